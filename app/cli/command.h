@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/compiler/timeline/timeline.h"
+
+namespace irscope::cli {
+
+enum class Exit { Fine = 0, Finding = 1, BadInput = 2 };
+
+/// Declares a command's own flags. It keeps CLI11, which is slow to compile, in one file.
+class Flags {
+ public:
+  virtual ~Flags() = default;
+  virtual void add(const std::string& name, bool& value, const std::string& help) = 0;
+  virtual void add(const std::string& name, std::string& value, const std::string& help) = 0;
+  /// Repeatable.
+  virtual void add(const std::string& name, std::vector<std::string>& values,
+                   const std::string& help) = 0;
+  /// Values below `least` are refused.
+  virtual void add(const std::string& name, std::optional<int64_t>& value, int64_t least,
+                   const std::string& help) = 0;
+  virtual void add(const std::string& name, std::optional<double>& value,
+                   const std::string& help) = 0;
+};
+
+/// The files and the options that every command takes.
+struct Request {
+  std::vector<std::string> files;
+  /// `--stage`; empty if not given.
+  std::string stage;
+  PipelineOptions options;
+  bool json = false;
+
+  /// All the files as one timeline.
+  TimelinePtr open() const;
+  /// The stage that was asked for, else the timeline's default.
+  size_t stageIn(const Timeline& timeline) const;
+};
+
+/// A stage to work on. Throws an `Error` if a model's pass failed on the way there.
+StagePtr requireStage(const Timeline& timeline, size_t index);
+
+/// A subcommand. It prints its report on stdout, and throws an `Error` for bad input.
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual void declare(Flags& /*flags*/) {}
+  virtual Exit run(const Request& request) = 0;
+};
+
+struct CommandEntry {
+  std::string name;
+  std::string summary;
+  std::function<std::unique_ptr<Command>()> create;
+};
+
+std::vector<CommandEntry>& commandRegistry();
+
+/// A command's file ends with `const Registration<ItsCommand> registration{"name", "summary"};`.
+template <typename T>
+struct Registration {
+  Registration(const char* name, const char* summary) {
+    commandRegistry().push_back({name, summary, [] { return std::make_unique<T>(); }});
+  }
+};
+
+}  // namespace irscope::cli

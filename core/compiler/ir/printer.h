@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/compiler/ir/listing.h"
+#include "core/compiler/ir/module.h"
+
+namespace irscope {
+
+/// Prints a module in irscope's own syntax, one node a line:
+///
+///     func @main(%images: f32[1,3,64,64]) {
+///       %w = const f32[8,3,3,3]
+///       %y = Conv(%images, %w) {strides=[2, 2]} : f32[1,8,31,31]  // stem/conv
+///       return %y
+///     }
+Listing print(const Module& module);
+
+}  // namespace irscope

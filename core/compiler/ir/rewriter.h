@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <tuple>
+
+#include "core/compiler/ir/history.h"
+#include "core/compiler/ir/module.h"
+
+namespace irscope {
+
+/// The only way to change a model's IR. Edits happen inside `transact`, which records them.
+///
+/// A `const Node&` stays valid until the rewriter is gone, but shows the node as it was when it was
+/// fetched. `Node::regions` is brought up to date only by `finish`.
+class Rewriter : public NodeTable {
+ public:
+  explicit Rewriter(ModulePtr base);
+
+  /// The snapshot that the pass started from.
+  const Module& base() const { return *base_; }
+
+  /// Each once.
+  std::vector<NodeId> users(Value value) const;
+  size_t useCount(Value value) const;
+  bool isUnused(NodeId id) const;
+  bool inSameBlock(NodeId a, NodeId b) const;
+
+  /// Runs `edits` as one recorded rewrite. New nodes take their lineage from `matched`.
+  void transact(std::string_view rule, std::vector<NodeId> matched,
+                const std::function<void()>& edits);
+  /// Records why a pattern that nearly matched did not apply.
+  void decline(std::string_view rule, NodeId node, std::string reason);
+
+  /// Adds a node without regions to the block of `anchor`, ahead of it, and gives it an id.
+  NodeId insert(NodeId anchor, Node node);
+  Value insertConstant(NodeId anchor, Tensor data, std::string name);
+  /// Copies a node and its regions ahead of `anchor`. Operands are looked up in `values`, which
+  /// gains the copy's results. `prefix` goes before every name.
+  NodeId insertCopy(NodeId anchor, const Node& original, const std::string& prefix,
+                    std::map<Value, Value>& values);
+  /// Changes a node; it keeps its id. Its regions and the number of its results must stay.
+  void update(NodeId id, const std::function<void(Node&)>& change);
+  /// Makes every user of `from` use `to`. A `to` that is new in this rewrite inherits the name.
+  void replace(Value from, Value to);
+  /// Moves a node to the block of `anchor`, ahead of it.
+  void move(NodeId id, NodeId anchor);
+  /// Removes an unused node and its regions.
+  void erase(NodeId id);
+  /// Erases a node if it is unused, then likewise whatever only it used. Arguments stay.
+  void eraseIfUnused(NodeId id);
+  /// Moves nodes of one block into a new group. No path may leave `members` and come back.
+  NodeId group(const std::vector<NodeId>& members, std::string_view op, std::string name);
+
+  ModuleInfo& mutableInfo() { return info_; }
+  size_t rewriteCount() const { return history_.rewrites.size(); }
+
+  struct Outcome {
+    ModulePtr module;  ///< the base itself if nothing was rewritten
+    History history;
+  };
+  Outcome finish();
+
+ private:
+  struct BlockKey {
+    NodeId owner = NodeId::None;
+    uint32_t region = 0;
+    uint32_t block = 0;
+
+    auto operator<=>(const BlockKey&) const = default;
+  };
+  struct Slot {
+    BlockKey block;
+    /// Where it would like to stand in its block. Operands still come first.
+    uint32_t position = 0;
+    std::vector<uint32_t> useCounts;
+    /// May hold former users: removing them at once would be quadratic.
+    std::vector<NodeId> users;
+  };
+
+  Rewrite& current();
+  NodeId allocate(BlockKey block, uint32_t position, Node node);
+  NodeId copyInto(BlockKey block, uint32_t position, const Node& original,
+                  const std::string& prefix, std::map<Value, Value>& values);
+  void store(Node node);
+  void place(NodeId id, BlockKey block, uint32_t position);
+  void countUses(const Node& node, int change);
+  std::vector<NodeId>& members(BlockKey block);
+  std::vector<NodeId> childrenOf(NodeId id);
+  std::vector<NodeId> dependencies(NodeId id);
+  std::vector<NodeId> sorted(BlockKey block);
+
+  ModulePtr base_;
+  std::vector<Slot> slots_;
+  /// The blocks that were edited, unordered and possibly with former members.
+  std::map<BlockKey, std::vector<NodeId>> editedBlocks_;
+  std::vector<NodePtr> superseded_;
+  History history_;
+  bool inTransaction_ = false;
+  /// The first id and the lineage of what the open transaction creates.
+  size_t firstNewId_ = 0;
+  std::vector<NodeId> lineage_;
+};
+
+}  // namespace irscope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/compiler/ir/module.h"
+
+namespace irscope {
+
+/// Reads an ONNX file. Initializers become parameters, and ops of older opsets take their current
+/// form. Throws an `Error` that names the file and the cause.
+ModulePtr importOnnx(const std::string& path);
+
+/// Reads a model in ONNX's text syntax. `path` is for messages.
+ModulePtr importOnnxText(const std::string& text, const std::string& path = "<text>");
+
+/// Reads a serialised `TensorProto`, and its name if `name` is given.
+Tensor parseOnnxTensor(std::string_view bytes, std::string* name = nullptr);
+
+}  // namespace irscope

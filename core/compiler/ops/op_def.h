@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/compiler/ir/node.h"
+
+namespace irscope {
+
+class InferContext;
+class EvalContext;
+
+/// How an op may take part in a fused kernel.
+enum class Fusion : uint8_t {
+  None,
+  Elementwise,  ///< each result element follows from the operands' elements there, broadcast
+  View,         ///< the first operand's bytes under another shape
+  Producer,     ///< a heavy kernel that can take an elementwise tail
+};
+
+/// An ONNX op in its current meaning.
+struct OpDef {
+  /// "Conv"; "com.microsoft.QLinearAdd" outside the default domain.
+  std::string_view name;
+  /// How many leading operands must be there.
+  size_t requiredOperands = 1;
+  void (*infer)(InferContext&) = nullptr;
+  /// Null where we know only the type rule; engines then delegate the node.
+  void (*evaluate)(EvalContext&) = nullptr;
+  Fusion fusion = Fusion::None;
+};
+
+const OpDef* findOp(std::string_view domain, std::string_view op);
+/// Sorted by name.
+std::vector<const OpDef*> allOps();
+
+/// An op of the default domain, ready for `Rewriter::insert`. Its one result is named like it.
+Node makeOp(std::string_view op, std::string name, std::vector<Value> operands,
+            Attributes attributes = {});
+
+/// Thrown by `evaluate` for a valid node that is beyond it, such as an exotic mode or dtype.
+class Unsupported : public std::exception {
+ public:
+  explicit Unsupported(std::string what) : what_(std::move(what)) {}
+  const char* what() const noexcept override { return what_.c_str(); }
+
+ private:
+  std::string what_;
+};
+
+/// Computes a node without regions by its plain definition. An operand that was left out is an
+/// empty `Tensor`. Results may share bytes with operands. Throws `Unsupported` if there is no
+/// definition for it, and an `Error` naming the node if the operands are wrong.
+std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands);
+
+}  // namespace irscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace irscope {
+
+struct BuiltinProfile {
+  std::string_view name;
+  std::string_view toml;
+};
+
+/// The files of `resources/targets`, by name. Defined by `cmake/EmbedProfiles.cmake`.
+const std::vector<BuiltinProfile>& builtinProfiles();
+
+}  // namespace irscope

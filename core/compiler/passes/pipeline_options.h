@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/compiler/ir/tensor.h"
+#include "core/compiler/partition/target.h"
+
+namespace irscope {
+
+/// Sizes that the user fixed.
+struct Pins {
+  /// By symbol.
+  std::map<std::string, int64_t> dims;
+  /// By input.
+  std::map<std::string, Shape> shapes;
+
+  bool empty() const { return dims.empty() && shapes.empty(); }
+  bool operator==(const Pins&) const = default;
+};
+
+/// Everything that the user can change about how a model is compiled.
+struct PipelineOptions {
+  Pins pins;
+  /// Passes that are switched off. They keep their place in the timeline and change nothing.
+  std::set<std::string> skipped;
+  /// Replaces the default list of passes.
+  std::optional<std::vector<std::string>> passes;
+  /// Null for none; the partitioning passes then change nothing. It applies to dumps too.
+  TargetPtr target;
+  /// Ids of the applied fixes that rewrite the graph, in order. Each is a stage, "fix:ID".
+  std::vector<std::string> fixes;
+
+  bool operator==(const PipelineOptions&) const = default;
+};
+
+}  // namespace irscope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "core/compiler/support/text.h"
+
+namespace irscope {
+
+/// A failure to show to the user as it is: the message names the place and the cause.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+template <typename... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  throw Error(cat(parts...));
+}
+
+}  // namespace irscope

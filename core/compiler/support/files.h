@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace irscope {
+
+/// A file's bytes, mapped read-only.
+class MappedFile {
+ public:
+  /// Throws an `Error` that names the file and the cause.
+  static std::shared_ptr<const MappedFile> open(const std::string& path);
+
+  MappedFile(void* address, size_t size) : address_(address), size_(size) {}
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+
+ private:
+  void* address_;
+  size_t size_;
+};
+
+/// Writes beside `path`, then renames: a failure leaves an existing file whole.
+void writeFileAtomically(const std::string& path, std::string_view bytes);
+
+/// Whether both paths exist and name one file.
+bool isSameFile(const std::string& a, const std::string& b);
+
+/// Where a worker program such as "irscope-layout" is, in a build tree or an installation.
+std::string workerPath(std::string_view name);
+
+}  // namespace irscope

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace irscope {
+
+/// One argument of `cat`. Numbers are written the same way in every locale.
+class TextPiece {
+ public:
+  TextPiece(std::string_view text) : text_(text) {}
+  TextPiece(const std::string& text) : text_(text) {}
+  TextPiece(const char* text) : text_(text) {}
+  TextPiece(char character);
+  TextPiece(double number);  ///< six significant digits
+  TextPiece(std::integral auto number) { setInteger(static_cast<int64_t>(number)); }
+  TextPiece(const TextPiece&) = delete;
+  TextPiece& operator=(const TextPiece&) = delete;
+
+  std::string_view text() const { return text_; }
+
+ private:
+  void setInteger(int64_t number);
+
+  std::string_view text_;
+  char digits_[24];
+};
+
+std::string concatenate(std::initializer_list<TextPiece> pieces);
+
+/// Concatenates strings and numbers. `<format>` would add seconds to every file's compile time.
+template <typename... Parts>
+std::string cat(const Parts&... parts) {
+  return concatenate({parts...});
+}
+
+template <typename Range, typename ToText>
+std::string join(const Range& items, std::string_view separator, const ToText& toText) {
+  std::string result;
+  bool first = true;
+  for (const auto& item : items) {
+    if (!first) result += separator;
+    result += TextPiece(toText(item)).text();
+    first = false;
+  }
+  return result;
+}
+
+template <typename Range>
+std::string join(const Range& items, std::string_view separator) {
+  return join(items, separator, [](const auto& item) { return cat(item); });
+}
+
+/// "1 op", "3 ops".
+std::string counted(int64_t count, std::string_view noun);
+std::string fixed(double number, int decimals);
+/// 0.125 gives "12.5%".
+std::string percent(double share);
+/// "13.2 MiB".
+std::string byteSize(int64_t bytes);
+/// "4.1 G", for counts such as MACs.
+std::string metric(double count);
+
+}  // namespace irscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/compiler/timeline/timeline.h"
+
+namespace irscope {
+
+/// A change that would help, with the effect that it had when it was tried on a copy.
+struct Fix {
+  /// "bind-params", "pin-dims", "split-maxpool".
+  std::string id;
+  /// Imperative and short: "Bind the parameters".
+  std::string title;
+  std::string description;
+  /// Whether the model still computes the same values.
+  bool exact = true;
+  /// The timeline's options with the fix applied: pass them to `Timeline::withOptions`.
+  PipelineOptions options;
+
+  int64_t dynamicOpsAfter = 0;
+  /// These are 0 without a target.
+  size_t partitionsAfter = 0;
+  int64_t offloadedOpsAfter = 0;
+  double macsShareAfter = 0;
+};
+
+/// The fixes that apply to a model, most helpful first. None for a dump.
+std::vector<Fix> proposeFixes(const Timeline& timeline,
+                              const Progress& progress = Progress::none());
+
+/// The timeline with a proposed fix applied; "exact" applies every exact one. Throws an `Error`
+/// that lists the fixes on offer.
+TimelinePtr applyFix(const TimelinePtr& timeline, const std::string& id,
+                     const Progress& progress = Progress::none());
+
+}  // namespace irscope

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/compiler/timeline/timeline.h"
+
+namespace irscope {
+
+/// The timeline of an imported model: "import", with the pins applied, then one stage a pass.
+TimelinePtr makeModelTimeline(ModulePtr imported, std::string path, PipelineOptions options);
+
+}  // namespace irscope

@@ -1,0 +1,2 @@
+add_library(irscope_runtime INTERFACE)
+target_link_libraries(irscope_runtime INTERFACE irscope_compiler)

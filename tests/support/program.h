@@ -1,0 +1,20 @@
+#pragma once
+
+#include <QJsonArray>
+#include <QJsonObject>
+#include <QString>
+#include <QStringList>
+
+namespace irscope::test {
+
+struct ProgramResult {
+  int exitCode = -1;  ///< -1 after a crash
+  QString out;
+  QString err;
+  QJsonObject json;  ///< `out`, where it is JSON
+};
+
+/// Runs the built `irscope` as a script would: with no display and no activated environment.
+ProgramResult runProgram(const QStringList& arguments);
+
+}  // namespace irscope::test
