@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/compiler/ir/module.h"
+
+namespace irscope {
+
+/// The newest that our ONNX Runtime loads and has kernels for.
+inline constexpr int64_t kExportOpset = 23;
+inline constexpr int64_t kExportIrVersion = 11;
+
+/// A graph stage of a model as a serialised ONNX model. Groups are expanded, and parameters and
+/// constants become initializers. `extraOutputs` names tensors of the entry function to list after
+/// the model's own outputs. Throws an `Error` for a dump, and for what ONNX cannot hold.
+std::string exportOnnx(const ModulePtr& module, const std::vector<std::string>& extraOutputs = {});
+
+/// One value that an exported node reads: an operand, or a capture of its regions.
+struct NodeInput {
+  Value value;
+  Type type;
+  /// If set, the value becomes an initializer and not an input.
+  Tensor constant;
+};
+
+/// A model of one node, with the functions that it calls. Its inputs are in the order of `inputs`,
+/// and its outputs are the node's results that have a name.
+std::string exportNode(const Module& module, const Node& node, std::span<const NodeInput> inputs);
+
+/// A serialised model with those of `names` that its main graph computes added to its outputs, and
+/// otherwise untouched.
+std::string withExtraOutputs(std::string_view model, const std::vector<std::string>& names);
+
+}  // namespace irscope
