@@ -12,4 +12,8 @@ namespace irscope {
 TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions options,
                          const Progress& progress = Progress::none());
 
+/// Opens pasted text. Throws an `Error` that names the formats that were tried if it holds no IR.
+TimelinePtr openText(std::string text, PipelineOptions options,
+                     const Progress& progress = Progress::none());
+
 }  // namespace irscope
