@@ -22,5 +22,10 @@ OpCounts countOps(const Module& module);
 /// Multiply-accumulates of a convolution or a matrix product; 0 for other ops. Empty where a size
 /// that it depends on is not static.
 std::optional<int64_t> macsOf(const NodeTable& module, const Node& node);
+/// The same in terms of the dims. Empty where a rank is unknown.
+std::optional<Dim> macsExpression(const NodeTable& module, const Node& node);
+
+/// Whether it is a convolution or a matrix op, where nearly all the work of a model is.
+bool isHeavy(const Node& node);
 
 }  // namespace irscope

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <map>
-#include <tuple>
+#include <unordered_set>
 
 #include "core/compiler/ir/history.h"
 #include "core/compiler/ir/module.h"
@@ -33,6 +33,7 @@ class Rewriter : public NodeTable {
   void decline(std::string_view rule, NodeId node, std::string reason);
 
   /// Adds a node without regions to the block of `anchor`, ahead of it, and gives it an id.
+  /// A result's name gets a suffix if it is taken.
   NodeId insert(NodeId anchor, Node node);
   Value insertConstant(NodeId anchor, Tensor data, std::string name);
   /// Copies a node and its regions ahead of `anchor`. Operands are looked up in `values`, which
@@ -83,18 +84,25 @@ class Rewriter : public NodeTable {
   NodeId copyInto(BlockKey block, uint32_t position, const Node& original,
                   const std::string& prefix, std::map<Value, Value>& values);
   void store(Node node);
+  void noteUpdate(NodeId id);
+  void redirect(NodeId user, const std::map<Value, Value>& replacements);
+  std::string unusedName(const std::string& wanted);
   void place(NodeId id, BlockKey block, uint32_t position);
   void countUses(const Node& node, int change);
   std::vector<NodeId>& members(BlockKey block);
-  std::vector<NodeId> childrenOf(NodeId id);
-  std::vector<NodeId> dependencies(NodeId id);
-  std::vector<NodeId> sorted(BlockKey block);
+  std::vector<NodeId> nodesIn(BlockKey block) const;
+  std::vector<NodeId> childrenOf(NodeId id) const;
+  std::vector<NodeId> dependencies(NodeId id) const;
+  NodeId ancestorIn(BlockKey block, NodeId id) const;
+  std::vector<NodeId> sorted(BlockKey block) const;
 
   ModulePtr base_;
   std::vector<Slot> slots_;
   /// The blocks that were edited, unordered and possibly with former members.
   std::map<BlockKey, std::vector<NodeId>> editedBlocks_;
   std::vector<NodePtr> superseded_;
+  /// The names of values, gathered when the first node is added.
+  std::unordered_set<std::string> names_;
   History history_;
   bool inTransaction_ = false;
   /// The first id and the lineage of what the open transaction creates.

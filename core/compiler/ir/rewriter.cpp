@@ -1,0 +1,390 @@
+#include "core/compiler/ir/rewriter.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+template <typename T>
+void sortUnique(std::vector<T>& items) {
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+// Original nodes stand at odd positions, which leaves room ahead of each.
+uint32_t positionOfIndex(size_t index) { return 2 * index + 1; }
+uint32_t positionAhead(uint32_t position) { return position & ~1U; }
+
+}  // namespace
+
+Rewriter::Rewriter(ModulePtr base) : NodeTable(*base), base_(std::move(base)), slots_(idLimit()) {
+  for (const NodePtr& owner : nodes_) {
+    if (!owner) continue;
+    slots_[indexOf(owner->id)].useCounts.resize(owner->results.size());
+    for (uint32_t r = 0; r < owner->regions.size(); ++r) {
+      for (uint32_t b = 0; b < owner->regions[r].blocks.size(); ++b) {
+        const Block& block = owner->regions[r].blocks[b];
+        for (const NodeId id : block.arguments) slots_[indexOf(id)].block = {owner->id, r, b};
+        for (size_t i = 0; i < block.nodes.size(); ++i) {
+          Slot& slot = slots_[indexOf(block.nodes[i])];
+          slot.block = {owner->id, r, b};
+          slot.position = positionOfIndex(i);
+        }
+      }
+    }
+  }
+  for (const NodePtr& user : nodes_)
+    if (user) countUses(*user, +1);
+}
+
+std::vector<NodeId> Rewriter::users(Value value) const {
+  std::vector<NodeId> found = slots_[indexOf(value.node)].users;
+  sortUnique(found);
+  std::erase_if(found, [&](NodeId id) {
+    const Node* user = find(id);
+    return !user || std::ranges::find(user->operands, value) == user->operands.end();
+  });
+  return found;
+}
+
+size_t Rewriter::useCount(Value value) const {
+  return slots_[indexOf(value.node)].useCounts[value.index];
+}
+
+bool Rewriter::isUnused(NodeId id) const {
+  return std::ranges::all_of(slots_[indexOf(id)].useCounts, [](uint32_t n) { return n == 0; });
+}
+
+bool Rewriter::inSameBlock(NodeId a, NodeId b) const {
+  return slots_[indexOf(a)].block == slots_[indexOf(b)].block;
+}
+
+void Rewriter::transact(std::string_view rule, std::vector<NodeId> matched,
+                        const std::function<void()>& edits) {
+  if (inTransaction_) fail("the rule ", rule, " began inside another rewrite");
+  lineage_.clear();
+  for (const NodeId id : matched) {
+    const Node& source = node(id);
+    if (source.sources.empty() && source.isOp()) lineage_.push_back(id);
+    lineage_.insert(lineage_.end(), source.sources.begin(), source.sources.end());
+  }
+  sortUnique(lineage_);
+  history_.rewrites.push_back({.rule = std::string(rule), .matched = std::move(matched)});
+  firstNewId_ = idLimit();
+  inTransaction_ = true;
+  edits();
+  sortUnique(current().updated);
+  inTransaction_ = false;
+}
+
+void Rewriter::decline(std::string_view rule, NodeId node, std::string reason) {
+  history_.declined.push_back({std::string(rule), node, std::move(reason)});
+}
+
+NodeId Rewriter::insert(NodeId anchor, Node node) {
+  const Slot& slot = slots_[indexOf(anchor)];
+  return allocate(slot.block, positionAhead(slot.position), std::move(node));
+}
+
+Value Rewriter::insertConstant(NodeId anchor, Tensor data, std::string name) {
+  Node constant;
+  constant.role = Role::Constant;
+  constant.op = "Constant";
+  constant.results.push_back({.name = name, .type = Type::of(data)});
+  constant.name = std::move(name);
+  constant.data = std::move(data);
+  return {insert(anchor, std::move(constant)), 0};
+}
+
+NodeId Rewriter::insertCopy(NodeId anchor, const Node& original, const std::string& prefix,
+                            std::map<Value, Value>& values) {
+  const Slot& slot = slots_[indexOf(anchor)];
+  return copyInto(slot.block, positionAhead(slot.position), original, prefix, values);
+}
+
+NodeId Rewriter::copyInto(BlockKey block, uint32_t position, const Node& original,
+                          const std::string& prefix, std::map<Value, Value>& values) {
+  Node copy = original;
+  copy.name = prefix + copy.name;
+  for (Result& result : copy.results)
+    if (!result.name.empty()) result.name = prefix + result.name;
+  for (Value& operand : copy.operands)
+    if (const auto mapped = values.find(operand); mapped != values.end()) operand = mapped->second;
+  for (Region& region : copy.regions) std::ranges::fill(region.blocks, Block{});
+  const NodeId id = allocate(block, position, std::move(copy));
+  for (uint32_t i = 0; i < original.results.size(); ++i) values[original.result(i)] = {id, i};
+  if (original.regions.empty()) return id;
+
+  Node owner = node(id);
+  for (uint32_t r = 0; r < original.regions.size(); ++r) {
+    const BlockKey inner{id, r, 0};
+    for (const NodeId argument : original.body(r).arguments)
+      owner.regions[r].blocks[0].arguments.push_back(
+          copyInto(inner, 0, node(argument), prefix, values));
+    size_t index = 0;
+    for (const NodeId member : sorted({original.id, r, 0}))
+      copyInto(inner, positionOfIndex(index++), node(member), prefix, values);
+  }
+  store(std::move(owner));
+  return id;
+}
+
+void Rewriter::update(NodeId id, const std::function<void(Node&)>& change) {
+  const Node& before = node(id);
+  Node after = before;
+  change(after);
+  if (after.results.size() != before.results.size() || after.regions != before.regions)
+    fail("an update changed the results or the regions of ", describe(before));
+  noteUpdate(id);
+  if (after.operands != before.operands) {
+    countUses(before, -1);
+    countUses(after, +1);
+    members(slots_[indexOf(id)].block);  // Its new operands may stand later.
+  }
+  store(std::move(after));
+}
+
+void Rewriter::replace(Value from, Value to) {
+  current().replaced.emplace_back(from, to);
+  if (indexOf(to.node) >= firstNewId_) {
+    const Result& old = producer(from).results[from.index];
+    update(to.node, [&](Node& heir) {
+      heir.results[to.index].name = old.name;
+      heir.results[to.index].declared = old.declared;
+      if (!heir.results[to.index].type.isTyped()) heir.results[to.index].type = old.type;
+    });
+  }
+  for (const NodeId user : users(from))
+    if (user != to.node) redirect(user, {{from, to}});
+}
+
+void Rewriter::move(NodeId id, NodeId anchor) {
+  noteUpdate(id);
+  members(slots_[indexOf(id)].block);
+  const Slot& slot = slots_[indexOf(anchor)];
+  place(id, slot.block, positionAhead(slot.position));
+}
+
+void Rewriter::erase(NodeId id) {
+  if (!isUnused(id)) fail(describe(node(id)), " was erased while in use");
+  members(slots_[indexOf(id)].block);
+  std::vector<NodeId> doomed{id};
+  for (size_t i = 0; i < doomed.size(); ++i)
+    for (const NodeId child : childrenOf(doomed[i])) doomed.push_back(child);
+  for (const NodeId victim : doomed) {
+    countUses(node(victim), -1);
+    current().erased.push_back(victim);
+    superseded_.push_back(std::move(nodes_[indexOf(victim)]));
+  }
+}
+
+void Rewriter::eraseIfUnused(NodeId id) {
+  std::vector<NodeId> candidates{id};
+  while (!candidates.empty()) {
+    const Node* candidate = find(candidates.back());
+    candidates.pop_back();
+    if (!candidate || candidate->role == Role::Argument || candidate->results.empty() ||
+        !isUnused(candidate->id))
+      continue;
+    for (const NodeId source : dependencies(candidate->id)) candidates.push_back(source);
+    erase(candidate->id);
+  }
+}
+
+NodeId Rewriter::group(const std::vector<NodeId>& members, std::string_view op, std::string name) {
+  const BlockKey outer = slots_[indexOf(members.front())].block;
+  uint32_t position = 0;
+  for (const NodeId id : members) position = std::max(position, slots_[indexOf(id)].position);
+
+  Node shell;
+  shell.role = Role::Group;
+  shell.op = op;
+  shell.name = std::move(name);
+  shell.regions.push_back({.name = "body", .blocks = {Block{}}});
+  const NodeId groupId = allocate(outer, position, std::move(shell));
+  const BlockKey inner{groupId, 0, 0};
+  for (const NodeId id : members) place(id, inner, slots_[indexOf(id)].position);
+
+  Node grouped = node(groupId);
+  Node yield;
+  yield.role = Role::Terminator;
+  yield.op = "yield";
+  std::map<Value, Value> escaping;
+  std::vector<NodeId> outsiders;
+  for (const NodeId id : members) {
+    for (uint32_t i = 0; i < node(id).results.size(); ++i) {
+      std::vector<NodeId> readers = users({id, i});
+      std::erase_if(readers, [&](NodeId user) { return ancestorIn(inner, user) != NodeId::None; });
+      if (readers.empty()) continue;
+      escaping[{id, i}] = grouped.result(grouped.results.size());
+      grouped.results.push_back(node(id).results[i]);
+      yield.operands.push_back({id, i});
+      outsiders.insert(outsiders.end(), readers.begin(), readers.end());
+    }
+  }
+  slots_[indexOf(groupId)].useCounts.resize(grouped.results.size());
+  store(std::move(grouped));
+  sortUnique(outsiders);
+  for (const NodeId user : outsiders) redirect(user, escaping);
+  allocate(inner, position + 2, std::move(yield));
+  return groupId;
+}
+
+Rewriter::Outcome Rewriter::finish() {
+  if (history_.rewrites.empty()) return {base_, std::move(history_)};
+  for (const auto& [block, unordered] : editedBlocks_) {
+    if (!find(block.owner)) continue;
+    Node owner = node(block.owner);
+    owner.regions[block.region].blocks[block.block].nodes = sorted(block);
+    store(std::move(owner));
+  }
+  auto module = std::make_shared<Module>();
+  static_cast<NodeTable&>(*module) = std::move(static_cast<NodeTable&>(*this));
+  return {std::move(module), std::move(history_)};
+}
+
+Rewrite& Rewriter::current() {
+  if (!inTransaction_) fail("the IR was edited outside a transaction");
+  return history_.rewrites.back();
+}
+
+NodeId Rewriter::allocate(BlockKey block, uint32_t position, Node node) {
+  const auto id = static_cast<NodeId>(idLimit());
+  current().created.push_back(id);
+  node.id = id;
+  node.sources = lineage_;
+  for (Result& result : node.results)
+    if (!result.name.empty()) result.name = unusedName(result.name);
+  slots_.push_back({.block = block, .useCounts = std::vector<uint32_t>(node.results.size())});
+  parents_.push_back(block.owner);
+  countUses(node, +1);
+  if (node.role != Role::Argument) place(id, block, position);
+  nodes_.push_back(std::make_shared<const Node>(std::move(node)));
+  return id;
+}
+
+void Rewriter::store(Node node) {
+  NodePtr& entry = nodes_[indexOf(node.id)];
+  superseded_.push_back(std::exchange(entry, std::make_shared<const Node>(std::move(node))));
+}
+
+void Rewriter::noteUpdate(NodeId id) {
+  Rewrite& rewrite = current();
+  if (indexOf(id) < firstNewId_) rewrite.updated.push_back(id);
+}
+
+void Rewriter::redirect(NodeId user, const std::map<Value, Value>& replacements) {
+  update(user, [&](Node& changed) {
+    for (Value& operand : changed.operands)
+      if (const auto found = replacements.find(operand); found != replacements.end())
+        operand = found->second;
+  });
+}
+
+std::string Rewriter::unusedName(const std::string& wanted) {
+  if (names_.empty())
+    for (const Node* existing : base_->allNodes())
+      for (const Result& result : existing->results) names_.insert(result.name);
+  std::string name = wanted;
+  while (!names_.insert(name).second) name += cat('_', idLimit());
+  return name;
+}
+
+void Rewriter::place(NodeId id, BlockKey block, uint32_t position) {
+  members(block).push_back(id);
+  slots_[indexOf(id)].block = block;
+  slots_[indexOf(id)].position = position;
+  parents_[indexOf(id)] = block.owner;
+}
+
+void Rewriter::countUses(const Node& node, int change) {
+  for (const Value operand : node.operands) {
+    if (!operand) continue;
+    Slot& slot = slots_[indexOf(operand.node)];
+    slot.useCounts[operand.index] += change;
+    if (change > 0 && (slot.users.empty() || slot.users.back() != node.id))
+      slot.users.push_back(node.id);
+  }
+}
+
+std::vector<NodeId>& Rewriter::members(BlockKey block) {
+  const auto [entry, isFirstEdit] = editedBlocks_.try_emplace(block);
+  if (isFirstEdit) entry->second = node(block.owner).regions[block.region].blocks[block.block].nodes;
+  return entry->second;
+}
+
+std::vector<NodeId> Rewriter::nodesIn(BlockKey block) const {
+  const auto edited = editedBlocks_.find(block);
+  if (edited == editedBlocks_.end())
+    return node(block.owner).regions[block.region].blocks[block.block].nodes;
+  std::vector<NodeId> present = edited->second;
+  std::erase_if(present, [&](NodeId id) { return !find(id) || slots_[indexOf(id)].block != block; });
+  sortUnique(present);
+  return present;
+}
+
+std::vector<NodeId> Rewriter::childrenOf(NodeId id) const {
+  std::vector<NodeId> children;
+  const std::vector<Region>& regions = node(id).regions;
+  for (uint32_t r = 0; r < regions.size(); ++r) {
+    for (uint32_t b = 0; b < regions[r].blocks.size(); ++b) {
+      for (const NodeId argument : regions[r].blocks[b].arguments) children.push_back(argument);
+      for (const NodeId member : nodesIn({id, r, b})) children.push_back(member);
+    }
+  }
+  return children;
+}
+
+/// The producers of the operands of a node and of all that it holds.
+std::vector<NodeId> Rewriter::dependencies(NodeId id) const {
+  std::vector<NodeId> producers;
+  std::vector<NodeId> pending{id};
+  for (size_t i = 0; i < pending.size(); ++i) {
+    for (const Value operand : node(pending[i]).operands)
+      if (operand) producers.push_back(operand.node);
+    for (const NodeId child : childrenOf(pending[i])) pending.push_back(child);
+  }
+  return producers;
+}
+
+/// The node of `block` that is or holds `id`; else `None`.
+NodeId Rewriter::ancestorIn(BlockKey block, NodeId id) const {
+  while (id != NodeId::None && slots_[indexOf(id)].block != block) id = parent(id);
+  return id;
+}
+
+/// By position, but each node after what it needs.
+std::vector<NodeId> Rewriter::sorted(BlockKey block) const {
+  std::vector<NodeId> wished = nodesIn(block);
+  std::ranges::stable_sort(wished, {}, [&](NodeId id) { return slots_[indexOf(id)].position; });
+
+  enum class State : uint8_t { Waiting, Opened, Placed };
+  std::unordered_map<NodeId, State> states;
+  for (const NodeId id : wished) states[id] = State::Waiting;
+  std::vector<NodeId> order;
+  std::vector<NodeId> stack(wished.rbegin(), wished.rend());
+  while (!stack.empty()) {
+    const NodeId id = stack.back();
+    State& state = states[id];
+    if (state != State::Waiting) {
+      if (state == State::Opened) order.push_back(id);
+      state = State::Placed;
+      stack.pop_back();
+      continue;
+    }
+    state = State::Opened;
+    const std::vector<NodeId> needed = dependencies(id);
+    for (auto source = needed.rbegin(); source != needed.rend(); ++source) {
+      const auto found = states.find(*source);
+      if (found == states.end() || found->second == State::Placed) continue;
+      if (found->second == State::Opened) fail("a rewrite made a cycle at ", describe(node(id)));
+      stack.push_back(*source);
+    }
+  }
+  return order;
+}
+
+}  // namespace irscope

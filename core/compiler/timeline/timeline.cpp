@@ -1,0 +1,27 @@
+#include "core/compiler/timeline/timeline.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+
+size_t Timeline::findStage(const std::string& indexOrName) const {
+  const std::vector<StageHeader>& stages = headers();
+  const auto named = std::ranges::find(stages, indexOrName, &StageHeader::name);
+  if (named != stages.end()) return named - stages.begin();
+
+  size_t index = 0;
+  const char* end = indexOrName.data() + indexOrName.size();
+  const auto parsed = std::from_chars(indexOrName.data(), end, index);
+  if (parsed.ec == std::errc() && parsed.ptr == end && index < stages.size()) return index;
+
+  constexpr size_t kMaxListed = 30;
+  const std::span listed = std::span(stages).first(std::min(stages.size(), kMaxListed));
+  fail("there is no stage '", indexOrName, "'; give an index from 0 to ", stages.size() - 1,
+       " or one of: ", join(listed, ", ", [](const StageHeader& header) { return header.name; }),
+       listed.size() < stages.size() ? ", …" : "");
+}
+
+}  // namespace irscope
