@@ -7,3 +7,4 @@ add_library(irscope_cli OBJECT ${sources})
 target_link_libraries(irscope_cli
   PUBLIC irscope_runtime
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(irscope_cli PRIVATE IRSCOPE_VERSION="${PROJECT_VERSION}")

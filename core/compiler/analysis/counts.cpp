@@ -17,9 +17,10 @@ const Dims* dimsOf(const NodeTable& module, Value value) {
 std::optional<Dim> weightsPerChannel(const Node& node, const Dims* weights, const Dims& image) {
   if (!weights || image.size() < 3) return std::nullopt;
   const Dim channels = node.attributes.text("layout") == "NHWC" ? image.back() : image[1];
-  return floorDiv(product(*weights), node.attributes.integer("channels_out") > 0 && !node.is("ConvTranspose")
-                                         ? Dim(node.attributes.integer("channels_out"))
-                                         : channels);
+  return floorDiv(product(*weights),
+                  node.attributes.integer("channels_out") > 0 && !node.is("ConvTranspose")
+                      ? Dim(node.attributes.integer("channels_out"))
+                      : channels);
 }
 
 std::optional<Dim> symbolicMacs(const NodeTable& module, const Node& node) {

@@ -87,7 +87,8 @@ std::vector<Value> Module::captures(const Node& parent) const {
 Value Module::throughGroups(Value value) const {
   while (value) {
     const Node& group = producer(value);
-    if (group.role != Role::Group || group.regions.empty() || group.regions[0].blocks.empty()) break;
+    if (group.role != Role::Group || group.regions.empty() || group.regions[0].blocks.empty())
+      break;
     const std::vector<NodeId>& members = group.body().nodes;
     if (members.empty() || node(members.back()).role != Role::Terminator) break;
     const Value inner = node(members.back()).operand(value.index);

@@ -15,9 +15,8 @@ std::string oneLine(std::string text) {
 }
 
 std::string sigiled(char sigil, const std::string& name) {
-  const bool plain = std::ranges::all_of(name, [](unsigned char c) {
-    return std::isalnum(c) || c == '_' || c == '.' || c == '/';
-  });
+  const bool plain = std::ranges::all_of(
+      name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '.' || c == '/'; });
   return plain ? cat(sigil, name) : cat(sigil, '"', oneLine(name), '"');
 }
 
@@ -124,7 +123,9 @@ class Printer {
 
   void attributes(const Node& node) {
     if (!node.attributes.empty() && node.callee.empty()) {
-      const auto entry = [](const auto& e) { return cat(oneLine(e.first), '=', toString(e.second)); };
+      const auto entry = [](const auto& e) {
+        return cat(oneLine(e.first), '=', toString(e.second));
+      };
       text_ += cat(" {", join(node.attributes, ", ", entry), '}');
     }
     if (node.placement.target.empty()) return;
@@ -133,7 +134,8 @@ class Printer {
   }
 
   void resultTypes(const Node& node) {
-    if (std::ranges::none_of(node.results, [](const Result& r) { return r.type.isTyped(); })) return;
+    if (std::ranges::none_of(node.results, [](const Result& r) { return r.type.isTyped(); }))
+      return;
     text_ += " : ";
     commaSeparated(node.results, [&](const Result& r) { text_ += oneLine(r.type.toString()); });
   }

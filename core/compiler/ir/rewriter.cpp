@@ -312,7 +312,8 @@ void Rewriter::countUses(const Node& node, int change) {
 
 std::vector<NodeId>& Rewriter::members(BlockKey block) {
   const auto [entry, isFirstEdit] = editedBlocks_.try_emplace(block);
-  if (isFirstEdit) entry->second = node(block.owner).regions[block.region].blocks[block.block].nodes;
+  if (isFirstEdit)
+    entry->second = node(block.owner).regions[block.region].blocks[block.block].nodes;
   return entry->second;
 }
 
@@ -321,7 +322,8 @@ std::vector<NodeId> Rewriter::nodesIn(BlockKey block) const {
   if (edited == editedBlocks_.end())
     return node(block.owner).regions[block.region].blocks[block.block].nodes;
   std::vector<NodeId> present = edited->second;
-  std::erase_if(present, [&](NodeId id) { return !find(id) || slots_[indexOf(id)].block != block; });
+  std::erase_if(present,
+                [&](NodeId id) { return !find(id) || slots_[indexOf(id)].block != block; });
   sortUnique(present);
   return present;
 }

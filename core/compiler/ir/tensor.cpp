@@ -22,20 +22,34 @@ struct Flag {
 template <typename Visitor>
 void withElementType(DType dtype, const Visitor& visit) {
   switch (dtype) {
-    case DType::F32: return visit(std::type_identity<float>());
-    case DType::F64: return visit(std::type_identity<double>());
-    case DType::F16: return visit(std::type_identity<Float16>());
-    case DType::BF16: return visit(std::type_identity<BFloat16>());
-    case DType::I8: return visit(std::type_identity<int8_t>());
-    case DType::I16: return visit(std::type_identity<int16_t>());
-    case DType::I32: return visit(std::type_identity<int32_t>());
-    case DType::I64: return visit(std::type_identity<int64_t>());
-    case DType::U8: return visit(std::type_identity<uint8_t>());
-    case DType::U16: return visit(std::type_identity<uint16_t>());
-    case DType::U32: return visit(std::type_identity<uint32_t>());
-    case DType::U64: return visit(std::type_identity<uint64_t>());
-    case DType::Bool: return visit(std::type_identity<Flag>());
-    default: fail("cannot read the elements of a ", nameOf(dtype), " tensor");
+    case DType::F32:
+      return visit(std::type_identity<float>());
+    case DType::F64:
+      return visit(std::type_identity<double>());
+    case DType::F16:
+      return visit(std::type_identity<Float16>());
+    case DType::BF16:
+      return visit(std::type_identity<BFloat16>());
+    case DType::I8:
+      return visit(std::type_identity<int8_t>());
+    case DType::I16:
+      return visit(std::type_identity<int16_t>());
+    case DType::I32:
+      return visit(std::type_identity<int32_t>());
+    case DType::I64:
+      return visit(std::type_identity<int64_t>());
+    case DType::U8:
+      return visit(std::type_identity<uint8_t>());
+    case DType::U16:
+      return visit(std::type_identity<uint16_t>());
+    case DType::U32:
+      return visit(std::type_identity<uint32_t>());
+    case DType::U64:
+      return visit(std::type_identity<uint64_t>());
+    case DType::Bool:
+      return visit(std::type_identity<Flag>());
+    default:
+      fail("cannot read the elements of a ", nameOf(dtype), " tensor");
   }
 }
 
@@ -126,9 +140,8 @@ size_t Tensor::byteSize() const { return (size_ * bitWidth(dtype_) + 7) / 8; }
 double Tensor::at(int64_t index) const {
   if (index < 0 || index >= size_) fail("a tensor ", toString(shape_), " has no element ", index);
   double value = 0;
-  withElementType(dtype_, [&]<typename T>(std::type_identity<T>) {
-    value = convert<double>(as<T>()[index]);
-  });
+  withElementType(
+      dtype_, [&]<typename T>(std::type_identity<T>) { value = convert<double>(as<T>()[index]); });
   return value;
 }
 

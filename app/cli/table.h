@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace irscope::cli {
+
+/// Prints rows in aligned columns. A column whose title starts with `>` is aligned right.
+class Table {
+ public:
+  explicit Table(std::vector<std::string> titles);
+
+  void add(std::vector<std::string> row) { rows_.push_back(std::move(row)); }
+  void print() const;
+
+ private:
+  std::vector<std::vector<std::string>> rows_;
+  std::vector<bool> alignsRight_;
+};
+
+}  // namespace irscope::cli
