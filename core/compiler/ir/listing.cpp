@@ -26,6 +26,11 @@ Listing::Listing(std::string text, std::vector<Span> spans, uint32_t firstLine)
   }
 }
 
+Listing::Listing(std::string text, std::vector<Span> spans, std::vector<uint32_t> lineNumbers)
+    : Listing(std::move(text), std::move(spans), lineNumbers.empty() ? 1 : lineNumbers.front()) {
+  lineNumbers_ = std::move(lineNumbers);
+}
+
 std::string_view Listing::line(size_t index) const {
   const size_t end = index + 1 < lineStarts_.size() ? lineStarts_[index + 1] : text_.size();
   auto line = std::string_view(text_).substr(lineStarts_[index], end - lineStarts_[index]);

@@ -28,6 +28,8 @@ class Listing {
  public:
   /// `firstLine` is the number of the text's first line in the user's file.
   Listing(std::string text, std::vector<Span> spans, uint32_t firstLine = 1);
+  /// For text spliced from several places of the file: the number of each line.
+  Listing(std::string text, std::vector<Span> spans, std::vector<uint32_t> lineNumbers);
 
   const std::string& text() const { return text_; }
   /// By `begin`, outer ones first.
@@ -39,6 +41,10 @@ class Listing {
   std::string_view line(size_t index) const;
   size_t lineStart(size_t index) const { return lineStarts_[index]; }
   size_t lineAt(size_t offset) const;
+  /// The number of a line in the user's file.
+  uint32_t lineNumber(size_t index) const {
+    return index < lineNumbers_.size() ? lineNumbers_[index] : firstLine_ + index;
+  }
 
   /// The innermost span that holds `offset`; else null.
   const Span* spanAt(size_t offset) const;
@@ -48,6 +54,7 @@ class Listing {
   std::string text_;
   std::vector<Span> spans_;
   uint32_t firstLine_;
+  std::vector<uint32_t> lineNumbers_;
   std::vector<size_t> lineStarts_;
   /// Indices into `spans_`, or -1: the span around each span, and each node's definition.
   std::vector<int64_t> enclosing_;

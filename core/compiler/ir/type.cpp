@@ -13,8 +13,7 @@ bool samePointee(const std::shared_ptr<const T>& a, const std::shared_ptr<const 
 }
 
 bool isShaped(const Type& type) {
-  return type.kind == TypeKind::Tensor || type.kind == TypeKind::Sequence ||
-         type.kind == TypeKind::Optional;
+  return type.isTyped() && type.kind != TypeKind::Other && !type.listsMembers();
 }
 
 template <typename Predicate>
@@ -73,8 +72,9 @@ std::optional<int64_t> Type::byteSize() const {
 std::string Type::toString() const {
   if (kind == TypeKind::Untyped) return "untyped";
   if (kind == TypeKind::Other) return text;
-  if (kind == TypeKind::Tuple)
-    return cat('(', join(members, ", ", [](const Type& member) { return member.toString(); }), ')');
+  if (listsMembers())
+    return cat(kind == TypeKind::Tuple ? "(" : "seq(",
+               join(members, ", ", [](const Type& member) { return member.toString(); }), ')');
   const std::string extents = dims ? join(*dims, ",", [](Dim dim) { return dim.toString(); }) : "*";
   std::string element = cat(nameOf(dtype), '[', extents, ']');
   if (kind == TypeKind::Tensor) return element;

@@ -13,8 +13,8 @@ namespace irscope {
 enum class TypeKind : uint8_t {
   Untyped,  ///< not inferred yet, or not printed in the dump
   Tensor,
-  Sequence,  ///< of tensors, which the dtype and dims describe
-  Optional,  ///< likewise
+  Sequence,  ///< of tensors: `members` lists them, or else the dtype and dims describe them all
+  Optional,  ///< a tensor, which the dtype and dims describe, or nothing
   Tuple,
   Other,  ///< a foreign type that has no shape: see `Type::text`
 };
@@ -22,7 +22,7 @@ enum class TypeKind : uint8_t {
 /// The elements of a small tensor, as far as inference knows them.
 struct Contents {
   Tensor exact;   ///< set when every element is known
-  Dims symbolic;  ///< otherwise: whole numbers, in row-major order
+  Dims symbolic;  ///< otherwise: whole numbers in row-major order, a bare `?` where unknown
 
   bool operator==(const Contents&) const = default;
 };
@@ -35,7 +35,7 @@ struct Type {
   /// Why the rank is unknown.
   std::shared_ptr<const Origin> rankOrigin;
   std::shared_ptr<const Contents> contents;
-  /// A tuple's members.
+  /// Of a tuple or a sequence.
   std::vector<Type> members;
   /// A foreign type as the dump wrote it.
   std::string text;
@@ -48,6 +48,10 @@ struct Type {
   static Type of(const Tensor& tensor);
 
   bool isTyped() const { return kind != TypeKind::Untyped; }
+  /// A tuple, or a sequence of known length.
+  bool listsMembers() const {
+    return kind == TypeKind::Tuple || (kind == TypeKind::Sequence && !dims && !rankOrigin);
+  }
   /// Of unknown rank, or with a dim that is not an integer. False when untyped.
   bool isDynamic() const;
   /// Of unknown rank, or with a `?`. False when untyped.
