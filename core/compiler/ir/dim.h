@@ -87,6 +87,9 @@ Dim minOf(Dim a, Dim b);
 Dim maxOf(Dim a, Dim b);
 Dim product(const Dims& dims);
 
+/// Whether it is the `?` without a number.
+bool isBareUnknown(Dim dim);
+
 Answer equal(Dim a, Dim b);
 Answer lessOrEqual(Dim a, Dim b);
 

@@ -60,7 +60,5 @@ int64_t checkedMultiply(int64_t a, int64_t b);
 /// The order of factors within a term.
 bool precedes(const Atom* a, const Atom* b);
 
-/// The `?` of a dump: two of them say nothing about each other.
-bool isBareUnknown(Dim dim);
 
 }  // namespace irscope

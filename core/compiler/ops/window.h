@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/compiler/ir/attributes.h"
+#include "core/compiler/ir/dim.h"
 
 namespace irscope {
 
@@ -20,5 +21,22 @@ struct Window {
 
 /// `input` and `kernel` hold the spatial extents only.
 Window resolveWindow(const Attributes& attributes, const Shape& input, const Shape& kernel);
+
+/// The spatial extents of the result, for sizes that may be symbolic.
+Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& kernel);
+
+/// A list attribute with `count` entries, none below `least`, which is also their default.
+Shape windowAttribute(const Attributes& attributes, std::string_view name, size_t count,
+                      int64_t least);
+
+/// For each place in the kernel, and each output position: the input position that it reads, or -1
+/// in the padding. All are flat and row-major.
+std::vector<std::vector<int64_t>> windowTaps(const Window& window);
+
+/// The extents after batch and channel.
+template <typename T>
+std::vector<T> spatial(const std::vector<T>& extents) {
+  return {extents.begin() + 2, extents.end()};
+}
 
 }  // namespace irscope

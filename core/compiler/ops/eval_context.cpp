@@ -1,0 +1,65 @@
+#include "core/compiler/ops/eval_context.h"
+
+#include "core/compiler/ops/indexing.h"
+#include "core/compiler/ops/infer_context.h"
+#include "core/compiler/ops/op_def.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+
+std::vector<Tensor> EvalContext::apply(const Node& node, std::span<const Tensor> operands,
+                                       std::span<const Type> types) {
+  const auto requireNumeric = [&](DType dtype) {
+    if (!isNumeric(dtype)) throw Unsupported(cat(node.op, " on ", nameOf(dtype)));
+  };
+  for (const Tensor& operand : operands)
+    if (operand) requireNumeric(operand.dtype());
+  requireNumeric(types.front().dtype);
+
+  EvalContext c(node, operands, types);
+  node.def->evaluate(c);
+  for (size_t i = 0; i < c.results_.size(); ++i)
+    if (c.wants(i) && !c.results_[i]) throw Unsupported(cat("result ", i, " of ", node.op));
+  return std::move(c.results_);
+}
+
+Tensor EvalContext::broadcast(size_t operand) const {
+  return broadcastTo(operands_[operand], shape());
+}
+
+bool EvalContext::wants(size_t result) const {
+  return result < node_.results.size() && !node_.results[result].name.empty();
+}
+
+Shape EvalContext::shape(size_t result) const {
+  auto shape = types_[result].staticShape();
+  if (!shape) throw Unsupported(cat(node_.op, " whose result's size cannot be worked out"));
+  return std::move(*shape);
+}
+
+void EvalContext::set(const std::vector<double>& values, size_t result) {
+  set(Tensor::fromDoubles(dtype(result), shape(result), values), result);
+}
+
+void EvalContext::set(const std::vector<int64_t>& values, size_t result) {
+  set(Tensor::fromInts(dtype(result), shape(result), values), result);
+}
+
+std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands) {
+  if (!node.def || !node.def->evaluate) throw Unsupported(node.op);
+  std::vector<Type> known(operands.size());
+  std::vector<const Type*> given(operands.size());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!operands[i]) continue;
+    known[i] = Type::of(operands[i]);
+    given[i] = &known[i];
+  }
+  const std::vector<Type> types = InferContext::applyAlone(node, given);
+  try {
+    return EvalContext::apply(node, operands, types);
+  } catch (const Error& error) {
+    fail(describe(node), ": ", error.what());
+  }
+}
+
+}  // namespace irscope

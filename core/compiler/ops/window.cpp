@@ -1,0 +1,89 @@
+#include "core/compiler/ops/window.h"
+
+#include <algorithm>
+
+#include "core/compiler/ops/indexing.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+
+Shape windowAttribute(const Attributes& attributes, std::string_view name, size_t count,
+                      int64_t least) {
+  Shape values = attributes.integers(name);
+  if (values.empty()) values.assign(count, least);
+  if (values.size() != count ||
+      std::ranges::any_of(values, [&](int64_t value) { return value < least || value > INT32_MAX; }))
+    fail("its ", name, " are ", toString(values), "; it needs ", count, " of at least ", least);
+  return values;
+}
+
+Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& kernel) {
+  const size_t rank = input.size();
+  const std::string autoPad = attributes.text("auto_pad", "NOTSET");
+  const Shape strides = windowAttribute(attributes, "strides", rank, 1);
+  const Shape dilations = windowAttribute(attributes, "dilations", rank, 1);
+  const Shape pads =
+      autoPad == "VALID" ? Shape(2 * rank) : windowAttribute(attributes, "pads", 2 * rank, 0);
+  Dims output;
+  for (size_t i = 0; i < rank; ++i) {
+    const Dim room = input[i] + pads[i] + pads[i + rank] - ((kernel[i] - 1) * dilations[i] + 1);
+    if (autoPad.starts_with("SAME"))
+      output.push_back(ceilDiv(input[i], strides[i]));
+    else if (attributes.integer("ceil_mode") != 0)  // No window starts in the padding at the end.
+      output.push_back(minOf(ceilDiv(room, strides[i]) + 1, ceilDiv(input[i] + pads[i], strides[i])));
+    else
+      output.push_back(floorDiv(room, strides[i]) + 1);
+    if (output[i].isStatic() && output[i].value() < 1 && input[i] != Dim(0))
+      fail("its kernel of ", kernel[i].toString(), " does not fit an input of ", input[i].toString());
+  }
+  return output;
+}
+
+Window resolveWindow(const Attributes& attributes, const Shape& input, const Shape& kernel) {
+  const size_t rank = input.size();
+  const std::string autoPad = attributes.text("auto_pad", "NOTSET");
+  const Shape pads = windowAttribute(attributes, "pads", 2 * rank, 0);
+  Window window{.input = input,
+                .kernel = kernel,
+                .strides = windowAttribute(attributes, "strides", rank, 1),
+                .dilations = windowAttribute(attributes, "dilations", rank, 1),
+                .padsBegin = Shape(rank),
+                .padsEnd = Shape(rank)};
+  const Dims output =
+      windowOutput(attributes, {input.begin(), input.end()}, {kernel.begin(), kernel.end()});
+  for (size_t i = 0; i < rank; ++i) {
+    window.output.push_back(output[i].value());
+    if (autoPad.starts_with("SAME")) {
+      const int64_t reach =
+          (window.output[i] - 1) * window.strides[i] + (kernel[i] - 1) * window.dilations[i] + 1;
+      const int64_t total = std::max<int64_t>(reach - input[i], 0);
+      window.padsBegin[i] = autoPad == "SAME_UPPER" ? total / 2 : total - total / 2;
+      window.padsEnd[i] = total - window.padsBegin[i];
+    } else if (autoPad != "VALID") {
+      window.padsBegin[i] = pads[i];
+      window.padsEnd[i] = pads[i + rank];
+    }
+  }
+  return window;
+}
+
+std::vector<std::vector<int64_t>> windowTaps(const Window& window) {
+  std::vector<std::vector<int64_t>> taps(elementCount(window.kernel));
+  Shape place(window.kernel.size());
+  for (std::vector<int64_t>& sources : taps) {
+    sources.resize(elementCount(window.output));
+    Shape position(place.size());
+    for (int64_t& source : sources) {
+      for (size_t i = 0; i < place.size() && source >= 0; ++i) {
+        const int64_t at =
+            position[i] * window.strides[i] + place[i] * window.dilations[i] - window.padsBegin[i];
+        source = at >= 0 && at < window.input[i] ? source * window.input[i] + at : -1;
+      }
+      advance(position, window.output);
+    }
+    advance(place, window.kernel);
+  }
+  return taps;
+}
+
+}  // namespace irscope
