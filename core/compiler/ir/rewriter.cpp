@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/topological_order.h"
 
 namespace irscope {
 namespace {
@@ -363,29 +364,19 @@ std::vector<NodeId> Rewriter::sorted(BlockKey block) const {
   std::vector<NodeId> wished = nodesIn(block);
   std::ranges::stable_sort(wished, {}, [&](NodeId id) { return slots_[indexOf(id)].position; });
 
-  enum class State : uint8_t { Waiting, Opened, Placed };
-  std::unordered_map<NodeId, State> states;
-  for (const NodeId id : wished) states[id] = State::Waiting;
+  std::unordered_map<NodeId, size_t> indices;
+  for (const NodeId id : wished) indices.emplace(id, indices.size());
+  std::vector<std::vector<size_t>> needs(wished.size());
+  for (size_t i = 0; i < wished.size(); ++i)
+    for (const NodeId source : dependencies(wished[i]))
+      if (const auto found = indices.find(source); found != indices.end())
+        needs[i].push_back(found->second);
+
+  const TopologicalOrder sorted = sortTopologically(needs);
+  if (sorted.cycle) fail("a rewrite made a cycle at ", describe(node(wished[*sorted.cycle])));
   std::vector<NodeId> order;
-  std::vector<NodeId> stack(wished.rbegin(), wished.rend());
-  while (!stack.empty()) {
-    const NodeId id = stack.back();
-    State& state = states[id];
-    if (state != State::Waiting) {
-      if (state == State::Opened) order.push_back(id);
-      state = State::Placed;
-      stack.pop_back();
-      continue;
-    }
-    state = State::Opened;
-    const std::vector<NodeId> needed = dependencies(id);
-    for (auto source = needed.rbegin(); source != needed.rend(); ++source) {
-      const auto found = states.find(*source);
-      if (found == states.end() || found->second == State::Placed) continue;
-      if (found->second == State::Opened) fail("a rewrite made a cycle at ", describe(node(id)));
-      stack.push_back(*source);
-    }
-  }
+  order.reserve(wished.size());
+  for (const size_t index : sorted.order) order.push_back(wished[index]);
   return order;
 }
 

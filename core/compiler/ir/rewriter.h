@@ -25,6 +25,10 @@ class Rewriter : public NodeTable {
   size_t useCount(Value value) const;
   bool isUnused(NodeId id) const;
   bool inSameBlock(NodeId a, NodeId b) const;
+  /// The nodes of a region as they now stand, in order.
+  std::vector<NodeId> blockNodes(NodeId owner, uint32_t region) const {
+    return sorted({owner, region, 0});
+  }
 
   /// Runs `edits` as one recorded rewrite. New nodes take their lineage from `matched`.
   void transact(std::string_view rule, std::vector<NodeId> matched,
@@ -54,7 +58,7 @@ class Rewriter : public NodeTable {
   NodeId group(const std::vector<NodeId>& members, std::string_view op, std::string name);
 
   ModuleInfo& mutableInfo() { return info_; }
-  size_t rewriteCount() const { return history_.rewrites.size(); }
+  const History& history() const { return history_; }
 
   struct Outcome {
     ModulePtr module;  ///< the base itself if nothing was rewritten

@@ -22,6 +22,7 @@ void mapNumbers(EvalContext& c, double (*onReal)(double), int64_t (*onInteger)(i
 }
 
 int64_t negated(int64_t x) { return static_cast<int64_t>(0 - static_cast<uint64_t>(x)); }
+double sign(double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 
@@ -147,7 +148,7 @@ OpList unaryOps() {
                 [](int64_t x) { return x < 0 ? negated(x) : x; });
           },
           inferWithValues<[](Dim x) { return maxOf(x, 0 - x); }>),
-      real<[](double x) { return x > 0 ? 1 : x < 0 ? -1 : x; }>("Sign"),
+      real<sign>("Sign"),
       real<[](double x) { return std::floor(x); }>("Floor", inferRounding),
       real<[](double x) { return std::ceil(x); }>("Ceil", inferRounding),
       real<[](double x) { return std::nearbyint(x); }>("Round", inferRounding),

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <functional>
+#include <map>
+
+#include "core/compiler/ir/attributes.h"
+#include "core/compiler/ir/type.h"
+#include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
+
+namespace irscope {
+
+/// A tensor's data lies in another file, which cannot be read. The graph is still of use.
+class ExternalDataError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Reads ONNX's tensors and attributes, mapping each file of external data once.
+class TensorReader {
+ public:
+  /// External data must lie in `folder` or below it.
+  explicit TensorReader(std::string folder) : folder_(std::move(folder)) {}
+
+  /// Takes the raw bytes out of `proto`, so that weights are not held twice.
+  Tensor take(onnx::TensorProto& proto);
+  /// For an attribute that is not a graph.
+  Attribute read(const onnx::AttributeProto& proto);
+
+ private:
+  Tensor mapExternal(const onnx::TensorProto& proto, DType dtype, const Shape& shape);
+
+  std::string folder_;
+  std::map<std::string, std::shared_ptr<const MappedFile>> files_;
+};
+
+/// Gives the dim for an axis that has no size, from its name, which may be empty.
+using DimNamer = std::function<Dim(const std::string& name, size_t axis)>;
+
+Type readType(const onnx::TypeProto& proto, const DimNamer& nameDim);
+
+}  // namespace irscope

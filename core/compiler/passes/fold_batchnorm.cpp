@@ -1,0 +1,73 @@
+#include <cmath>
+
+#include "core/compiler/ops/op_def.h"
+#include "core/compiler/passes/passes.h"
+
+namespace irscope {
+namespace {
+
+bool foldIntoConv(const Match& match) {
+  const Node& norm = match.root();
+  const Node* conv = match.producer(norm.operand(0), "Conv");
+  if (!conv) return match.decline("it does not follow a Conv");
+  if (norm.attributes.integer("training_mode") != 0) return match.decline("it is in training mode");
+  if (const std::string why = whyNotRescale(match, *conv); !why.empty()) return match.decline(why);
+
+  const int64_t filters = match.rewriter().constant(conv->operand(1))->shape()[0];
+  std::vector<std::vector<double>> statistics;
+  for (size_t operand = 1; operand < 5; ++operand) {
+    const Tensor* data = match.rewriter().constant(norm.operand(operand));
+    if (!data || data->size() != filters) return match.decline("its statistics are not constant");
+    statistics.push_back(data->toDoubles());
+  }
+  std::vector<double>& factors = statistics[0];
+  std::vector<double>& shifts = statistics[1];
+  for (int64_t i = 0; i < filters; ++i) {
+    factors[i] /= std::sqrt(statistics[3][i] + norm.attributes.real("epsilon", 1e-5F));
+    shifts[i] -= statistics[2][i] * factors[i];
+  }
+  return match.replace({conv->id}, [&] { return rescaleConv(match, *conv, factors, shifts); });
+}
+
+}  // namespace
+
+std::string whyNotRescale(const Match& match, const Node& conv) {
+  const Rewriter& rewriter = match.rewriter();
+  if (rewriter.useCount(conv.result()) != 1) return "the Conv's result has other users";
+  if (!rewriter.inSameBlock(conv.id, match.root().id)) return "the Conv stands in another block";
+  const Tensor* weights = rewriter.constant(conv.operand(1));
+  if (!weights || !isFloat(weights->dtype())) return "the Conv's weights are not constant";
+  if (conv.operand(2) && !rewriter.constant(conv.operand(2))) return "the Conv's bias is not constant";
+  return {};
+}
+
+Value rescaleConv(const Match& match, const Node& conv, const std::vector<double>& factors,
+                  const std::vector<double>& shifts) {
+  Rewriter& rewriter = match.rewriter();
+  const Tensor& weights = *rewriter.constant(conv.operand(1));
+  const int64_t filters = weights.shape()[0];
+  const auto constant = [&](const char* role, const Shape& shape, const std::vector<double>& values) {
+    return rewriter.insertConstant(match.root().id, Tensor::fromDoubles(weights.dtype(), shape, values),
+                                   conv.name + role);
+  };
+
+  std::vector<Value> operands{conv.operand(0), conv.operand(1)};
+  auto bias = conv.operand(2) ? rewriter.constant(conv.operand(2))->toDoubles()
+                              : std::vector<double>(filters);
+  if (!factors.empty()) {
+    std::vector<double> scaled = weights.toDoubles();
+    for (size_t i = 0; i < scaled.size(); ++i) scaled[i] *= factors[i / (scaled.size() / filters)];
+    for (int64_t i = 0; i < filters; ++i) bias[i] *= factors[i];
+    operands[1] = constant(".scaled_weight", weights.shape(), scaled);
+  }
+  for (size_t i = 0; i < shifts.size(); ++i) bias[i] += shifts[i];
+  operands.push_back(constant(".shifted_bias", {filters}, bias));
+  return {rewriter.insert(match.root().id, makeOp("Conv", conv.name, operands, conv.attributes)), 0};
+}
+
+Pass foldBatchNorm() {
+  return patternPass("fold-batchnorm", "Folds each BatchNormalization into the Conv before it.",
+                     {{"batchnorm-into-conv", "BatchNormalization", foldIntoConv}});
+}
+
+}  // namespace irscope

@@ -1,0 +1,64 @@
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/ops/op_def.h"
+#include "core/compiler/passes/passes.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+/// A few bytes of ConstantOfShape or Expand can ask for any amount of memory.
+constexpr int64_t kMaxGrowth = int64_t{64} << 20;
+
+int64_t growthOf(const Node& node, const std::vector<Tensor>& operands) {
+  std::vector<Type> types(operands.size());
+  std::vector<const Type*> given(operands.size());
+  int64_t growth = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!operands[i]) continue;
+    types[i] = Type::of(operands[i]);
+    given[i] = &types[i];
+    growth -= static_cast<int64_t>(operands[i].byteSize());
+  }
+  for (const Type& result : inferResults(node, given)) growth += result.byteSize().value_or(0);
+  return growth;
+}
+
+bool fold(const Match& match) {
+  const Node& node = match.root();
+  std::vector<Tensor> operands;
+  for (const Value operand : node.operands) {
+    const Tensor* data = match.rewriter().constant(operand);
+    if (operand && !data) return false;
+    operands.push_back(data ? *data : Tensor());
+  }
+  // Folding would turn quantised weights back into floats, which no toolchain wants.
+  if (node.is("DequantizeLinear")) return match.decline("its weights are to stay quantised");
+  if (!node.def || !node.def->evaluate) return match.decline("irscope cannot evaluate this op");
+
+  std::vector<Tensor> results;
+  try {
+    if (const int64_t growth = growthOf(node, operands); growth > kMaxGrowth)
+      return match.decline(cat("it would add ", byteSize(growth), " of constants"));
+    results = evaluate(node, operands);
+  } catch (const Unsupported& unsupported) {
+    return match.decline(cat("irscope cannot evaluate ", unsupported.what()));
+  } catch (const Error& error) {
+    return match.decline(error.what());  // It may stand in a branch that never runs.
+  }
+  return match.rewrite({}, [&] {
+    for (uint32_t i = 0; i < results.size(); ++i)
+      if (match.rewriter().useCount(node.result(i)) > 0)
+        match.rewriter().replace(node.result(i), match.constant("", results[i]));
+  });
+}
+
+}  // namespace
+
+Pattern foldConstantOp() { return {"fold-constant", "", fold}; }
+
+Pass foldConstants() {
+  return patternPass("fold-constants", "Evaluates the ops whose operands are all constant.",
+                     {foldConstantOp()});
+}
+
+}  // namespace irscope

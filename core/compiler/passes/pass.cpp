@@ -1,0 +1,26 @@
+#include "core/compiler/passes/pass.h"
+
+#include <algorithm>
+
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/ir/verifier.h"
+
+namespace irscope {
+
+Rewriter::Outcome runPass(const Pass& pass, const ModulePtr& input, const Progress& progress) {
+  Rewriter rewriter(input);
+  pass.run(rewriter, progress);
+  Rewriter::Outcome outcome = rewriter.finish();
+  if (outcome.module == input) return outcome;
+  verify(*outcome.module);
+  if (!input->info().inferred) return outcome;
+
+  Rewriter retyper(outcome.module);
+  inferTypes(retyper);
+  Rewriter::Outcome retyped = retyper.finish();
+  outcome.module = retyped.module;
+  std::ranges::move(retyped.history.rewrites, std::back_inserter(outcome.history.rewrites));
+  return outcome;
+}
+
+}  // namespace irscope

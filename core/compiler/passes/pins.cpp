@@ -1,0 +1,75 @@
+#include "core/compiler/passes/pins.h"
+
+#include <algorithm>
+
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+const Node& inputNamed(const Module& module, const std::string& name) {
+  const std::vector<NodeId>& inputs = module.entry()->body().arguments;
+  for (const NodeId input : inputs)
+    if (module.node(input).name == name) return module.node(input);
+  fail("there is no input '", name, "'; the inputs are: ",
+       join(inputs, ", ", [&](NodeId input) { return module.node(input).name; }));
+}
+
+std::map<std::string, int64_t> pinnedSymbols(const Module& module, const Pins& pins) {
+  const std::vector<std::string> symbols = inputSymbols(module);
+  for (const auto& [name, size] : pins.dims)
+    if (std::ranges::count(symbols, name) == 0)
+      fail("there is no symbolic dimension '", name, "'; ",
+           symbols.empty() ? "the inputs have none" : "the inputs have: " + join(symbols, ", "));
+
+  std::map<std::string, int64_t> sizes = pins.dims;
+  for (const auto& [name, shape] : pins.shapes) {
+    const Type& type = inputNamed(module, name).results[0].type;
+    bool fits = !type.dims || type.dims->size() == shape.size();
+    for (size_t axis = 0; fits && type.dims && axis < shape.size(); ++axis) {
+      const Dim dim = (*type.dims)[axis];
+      if (dim.isStatic())
+        fits = dim.value() == shape[axis];
+      else if (const auto [entry, isNew] = sizes.emplace(dim.toString(), shape[axis]);
+               entry->second != shape[axis])
+        fail("the dimension '", entry->first, "' is pinned to both ", entry->second, " and ", shape[axis]);
+    }
+    if (!fits) fail("the input '", name, "' is ", type.toString(), ", so it cannot be ", toString(shape));
+  }
+  return sizes;
+}
+
+}  // namespace
+
+std::vector<std::string> inputSymbols(const Module& module) {
+  std::vector<std::string> symbols;
+  for (const NodeId input : module.entry()->body().arguments)
+    for (const Dim dim : module.type({input, 0}).dims.value_or(Dims{}))
+      for (const std::string& symbol : dim.symbols())
+        if (std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
+  return symbols;
+}
+
+ModulePtr applyPins(const ModulePtr& module, const Pins& pins) {
+  if (pins.empty()) return module;
+  const auto sizes = pinnedSymbols(*module, pins);
+  const auto sizeOf = [&](const std::string& symbol) {
+    const auto found = sizes.find(symbol);
+    return found == sizes.end() ? std::nullopt : std::optional<Dim>(found->second);
+  };
+  const auto pin = [&](Node& input) {
+    Type& type = input.results[0].type;
+    if (const auto shape = pins.shapes.find(input.name); shape != pins.shapes.end())
+      type = Type::tensor(type.dtype, {shape->second.begin(), shape->second.end()});
+    for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis)
+      (*type.dims)[axis] = (*type.dims)[axis].substitute(sizeOf);
+  };
+  const auto pinAll = [&](Rewriter& rewriter, const Progress&) {
+    rewriter.transact("pin-inputs", {}, [&] {
+      for (const NodeId input : module->entry()->body().arguments) rewriter.update(input, pin);
+    });
+  };
+  return runPass({.run = pinAll}, module).module;
+}
+
+}  // namespace irscope

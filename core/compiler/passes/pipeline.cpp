@@ -1,0 +1,57 @@
+#include "core/compiler/passes/pipeline.h"
+
+#include <algorithm>
+
+#include "core/compiler/passes/passes.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+std::vector<Pass> defaultPipeline(const TargetPtr& /*target*/) {
+  return {
+      inlineFunctions(),
+      bindParams(),
+      inferShapes(),
+      foldConstants(),
+      dynamicToStatic(),
+      foldBatchNorm(),  // After folding: weights and statistics are often computed from constants.
+      canonicalize(),
+      cse(),
+      dce(),
+      fuse(),  // After partitioning: a kernel stays within one partition.
+  };
+}
+
+const Pass& passNamed(const std::vector<Pass>& passes, const std::string& name) {
+  const auto found = std::ranges::find(passes, name, &Pass::name);
+  if (found == passes.end())
+    fail("there is no pass '", name, "'; the passes are: ",
+         join(passes, ", ", [](const Pass& pass) { return pass.name; }));
+  return *found;
+}
+
+}  // namespace
+
+std::vector<Pass> makePipeline(const PipelineOptions& options) {
+  const std::vector<Pass> known = defaultPipeline(options.target);
+  std::vector<Pass> pipeline = options.passes ? std::vector<Pass>{} : known;
+  for (const std::string& name : options.passes.value_or(std::vector<std::string>{}))
+    pipeline.push_back(passNamed(known, name));
+  for (const std::string& name : options.skipped)
+    if (!name.starts_with("fix:")) passNamed(known, name);
+  return pipeline;
+}
+
+size_t graphPassCount(const std::vector<Pass>& pipeline) {
+  const auto lowers = [](const Pass& pass) {
+    return dependsOnTarget(pass) || pass.name == "partition" || pass.name == "fuse";
+  };
+  return std::ranges::find_if(pipeline, lowers) - pipeline.begin();
+}
+
+bool dependsOnTarget(const Pass& pass) {
+  return pass.name == "annotate-target" || pass.name == "merge-regions";
+}
+
+}  // namespace irscope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/compiler/passes/pass.h"
+#include "core/compiler/passes/pipeline_options.h"
+
+namespace irscope {
+
+/// The passes that the options ask for, skipped ones too. Throws an `Error` for an unknown name.
+std::vector<Pass> makePipeline(const PipelineOptions& options);
+
+/// How many of the passes come before partitioning and the back end.
+size_t graphPassCount(const std::vector<Pass>& pipeline);
+
+/// Whether what a pass does depends on `PipelineOptions::target`.
+bool dependsOnTarget(const Pass& pass);
+
+}  // namespace irscope

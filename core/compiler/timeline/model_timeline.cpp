@@ -1,0 +1,160 @@
+#include "core/compiler/timeline/model_timeline.h"
+
+#include <algorithm>
+#include <chrono>
+#include <mutex>
+
+#include "core/compiler/ir/printer.h"
+#include "core/compiler/passes/pins.h"
+#include "core/compiler/passes/pipeline.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+/// A stage that may not be computed yet. Timelines share it for as long as their passes agree.
+class Slot {
+ public:
+  StagePtr computed() const {
+    const std::lock_guard lock(resultMutex_);
+    return stage_;
+  }
+
+  StagePtr compute(const std::function<Stage()>& make) {
+    const std::lock_guard working(workMutex_);
+    if (StagePtr stage = computed()) return stage;
+    auto stage = std::make_shared<const Stage>(make());
+    const std::lock_guard lock(resultMutex_);
+    return stage_ = std::move(stage);
+  }
+
+ private:
+  std::mutex workMutex_;
+  mutable std::mutex resultMutex_;
+  StagePtr stage_;
+};
+
+Stage runStage(const Pass& pass, bool skipped, const Stage& before, const Progress& progress) {
+  Stage stage{.module = before.module, .counts = before.counts, .failed = before.failed, .error = before.error};
+  if (skipped || before.failed) return stage;
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    auto [module, history] = runPass(pass, before.module, progress);
+    stage.changed = module != before.module;
+    stage.module = std::move(module);
+    stage.history = std::move(history);
+    if (stage.changed) stage.counts = countOps(*stage.module);
+  } catch (const Error& error) {
+    stage.failed = true;
+    stage.error = cat(pass.name, " failed: ", error.what());
+  }
+  stage.milliseconds =
+      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return stage;
+}
+
+/// What took the place of a node that a pass erased.
+NodeId successorOf(NodeId node, const Stage& stage) {
+  for (const Rewrite& rewrite : stage.history.rewrites) {
+    if (std::ranges::count(rewrite.erased, node) == 0) continue;
+    const auto own = std::ranges::find(rewrite.replaced, node, [](const auto& pair) { return pair.first.node; });
+    if (rewrite.replaced.empty()) return NodeId::None;
+    node = (own != rewrite.replaced.end() ? *own : rewrite.replaced.front()).second.node;
+  }
+  return node;
+}
+
+/// What a pass made a new node from.
+NodeId predecessorOf(NodeId node, const Stage& stage) {
+  const std::vector<Rewrite>& rewrites = stage.history.rewrites;
+  for (auto rewrite = rewrites.rbegin(); rewrite != rewrites.rend(); ++rewrite)
+    if (std::ranges::count(rewrite->created, node) > 0)
+      node = rewrite->matched.empty() ? NodeId::None : rewrite->matched.front();
+  return node;
+}
+
+class ModelTimeline final : public Timeline {
+ public:
+  ModelTimeline(ModulePtr imported, std::string path, PipelineOptions options,
+                const ModelTimeline* earlier)
+      : imported_(std::move(imported)),
+        paths_{std::move(path)},
+        options_(std::move(options)),
+        passes_(makePipeline(options_)) {
+    headers_.push_back({.name = "import", .summary = "The model as the file has it."});
+    for (const Pass& pass : passes_)
+      headers_.push_back({pass.name, pass.summary, true, options_.skipped.contains(pass.name)});
+    while (earlier && slots_.size() < size() && agreesAt(slots_.size(), *earlier))
+      slots_.push_back(earlier->slots_[slots_.size()]);
+    while (slots_.size() < size()) slots_.push_back(std::make_shared<Slot>());
+    slots_[0]->compute([&] { return importStage(); });
+  }
+
+  Format format() const override { return Format::Onnx; }
+  const std::vector<std::string>& paths() const override { return paths_; }
+  const PipelineOptions& options() const override { return options_; }
+  const std::vector<StageHeader>& headers() const override { return headers_; }
+  size_t defaultStage() const override { return graphPassCount(passes_); }
+
+  TimelinePtr withOptions(PipelineOptions options) const override {
+    return std::make_shared<ModelTimeline>(imported_, paths_[0], std::move(options), this);
+  }
+
+  StagePtr stage(size_t index, const Progress& progress) const override {
+    if (StagePtr known = slots_[index]->computed()) return known;
+    StagePtr stage = slots_[0]->computed();
+    for (size_t i = 1; i <= index; ++i) {
+      stage = slots_[i]->compute([&] {
+        progress.report(static_cast<double>(i - 1) / static_cast<double>(index), headers_[i].name);
+        return runStage(passes_[i - 1], headers_[i].skipped, *stage, progress);
+      });
+    }
+    return stage;
+  }
+
+  ListingPtr listing(size_t index, const Progress& progress) const override {
+    return std::make_shared<Listing>(print(*stage(index, progress)->module));
+  }
+
+  StageDiff diff(size_t from, size_t to, const Progress& progress) const override {
+    return diffByIdentity(*stage(from, progress)->module, *stage(to, progress)->module);
+  }
+
+  NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const override {
+    for (size_t i = from + 1; i <= to; ++i) node = successorOf(node, *stage(i, progress));
+    for (size_t i = from; i > to; --i) node = predecessorOf(node, *stage(i, progress));
+    return stage(to, progress)->module->find(node) ? node : NodeId::None;
+  }
+
+ private:
+  Stage importStage() const {
+    try {
+      const ModulePtr pinned = applyPins(imported_, options_.pins);
+      return {.module = pinned, .counts = countOps(*pinned), .changed = true};
+    } catch (const Error& error) {
+      fail(paths_[0], ": ", error.what());
+    }
+  }
+
+  bool agreesAt(size_t index, const ModelTimeline& other) const {
+    if (index == 0) return options_.pins == other.options_.pins;
+    return index < other.size() && headers_[index].name == other.headers_[index].name &&
+           headers_[index].skipped == other.headers_[index].skipped &&
+           (options_.target == other.options_.target || !dependsOnTarget(passes_[index - 1]));
+  }
+
+  ModulePtr imported_;
+  std::vector<std::string> paths_;
+  PipelineOptions options_;
+  std::vector<Pass> passes_;
+  std::vector<StageHeader> headers_;
+  std::vector<std::shared_ptr<Slot>> slots_;
+};
+
+}  // namespace
+
+TimelinePtr makeModelTimeline(ModulePtr imported, std::string path, PipelineOptions options) {
+  return std::make_shared<ModelTimeline>(std::move(imported), std::move(path), std::move(options), nullptr);
+}
+
+}  // namespace irscope
