@@ -72,8 +72,9 @@ std::vector<Type> Inference::inferIf(const Node& node) {
 
   if (whenTrue.size() != whenFalse.size()) fail("its branches yield different numbers of values");
   for (size_t i = 0; i < whenTrue.size(); ++i) {
-    const Origin origin{node.id, Cause::Branch,
-                        cat("its branches give ", whenTrue[i].toString(), " and ", whenFalse[i].toString())};
+    const Origin origin{
+        node.id, Cause::Branch,
+        cat("its branches give ", whenTrue[i].toString(), " and ", whenFalse[i].toString())};
     whenTrue[i] = merge(whenTrue[i], whenFalse[i], origin);
   }
   return whenTrue;
@@ -112,7 +113,8 @@ std::vector<Type> Inference::inferLoop(const Node& node) {
   const std::vector<const Type*> operands = operandTypes(node);
   if (operands.size() < 2) fail("it lacks its trip count or its condition");
   std::vector<Type> arguments{Type::tensor(DType::I64, {}), Type::tensor(DType::Bool, {})};
-  for (size_t i = 2; i < operands.size(); ++i) arguments.push_back(operands[i] ? *operands[i] : Type{});
+  for (size_t i = 2; i < operands.size(); ++i)
+    arguments.push_back(operands[i] ? *operands[i] : Type{});
   const size_t carried = operands.size() - 2;
   std::vector<Type> results = inferIterated(node, arguments, 2, 1, carried);
 
@@ -155,7 +157,8 @@ std::vector<Type> Inference::inferScan(const Node& node) {
     length = InferContext::unify(length.value_or(*axis), *axis, "the lengths of its inputs");
     argument.dims->erase(axis);
   }
-  if (!length) length = fresh(arguments.back().rankOrigin ? *arguments.back().rankOrigin : Origin{});
+  if (!length)
+    length = fresh(arguments.back().rankOrigin ? *arguments.back().rankOrigin : Origin{});
   std::vector<Type> results = inferIterated(node, arguments, 0, 0, states);
   for (size_t i = states; i < results.size(); ++i)
     results[i] = stacked(results[i], *length, axisIn("scan_output_axes", i - states));

@@ -71,9 +71,11 @@ Origin Inference::originOfValues(size_t operand, std::string_view what) {
     case Obstacle::Data:
       return {node.id, Cause::Data, cat(what, " depend on tensor values")};
     case Obstacle::Parameter:
-      return inherited(node, {node.id, Cause::Parameter, cat(what, " come from unbound parameters")});
+      return inherited(node,
+                       {node.id, Cause::Parameter, cat(what, " come from unbound parameters")});
     case Obstacle::Unfolded:
-      return inherited(node, {node.id, Cause::Foldable, cat(what, " are constant, but not folded")});
+      return inherited(node,
+                       {node.id, Cause::Foldable, cat(what, " are constant, but not folded")});
     default:
       return {node.id, Cause::Input,
               cat(what, " follow from input sizes in a way that irscope cannot write down")};
@@ -130,7 +132,8 @@ void Inference::inferNode(const Node& node) {
   current_ = &node;
   try {
     types_[index] = resultTypes(node);
-    if (types_[index].size() < node.results.size()) fail("it has more results than its body yields");
+    if (types_[index].size() < node.results.size())
+      fail("it has more results than its body yields");
   } catch (const Error& error) {
     current_ = &node;
     info_.typeDiagnostics.push_back(
@@ -200,7 +203,8 @@ Inference::Provenance Inference::provenanceOf(const Node& node) const {
     return {Obstacle::EarlierUnknown, std::make_shared<Origin>(*origins.front())};
   }
   for (const Origin* origin : originsIn(results[0]))
-    if (origin->node == node.id && origin->cause == Cause::Data && familyOf(node) == Family::Reduction)
+    if (origin->node == node.id && origin->cause == Cause::Data &&
+        familyOf(node) == Family::Reduction)
       return {Obstacle::Data, std::make_shared<Origin>(*origin)};
   if (!node.regions.empty() || node.op.starts_with("Random")) return {Obstacle::Data};
 

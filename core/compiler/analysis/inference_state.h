@@ -49,8 +49,8 @@ class Inference final : public Unknowns {
   std::vector<Type> inferIf(const Node& node);
   std::vector<Type> inferLoop(const Node& node);
   std::vector<Type> inferScan(const Node& node);
-  std::vector<Type> inferIterated(const Node& node, std::vector<Type> arguments, size_t firstCarried,
-                                  size_t firstYielded, size_t carriedCount);
+  std::vector<Type> inferIterated(const Node& node, std::vector<Type> arguments,
+                                  size_t firstCarried, size_t firstYielded, size_t carriedCount);
   Type merge(const Type& a, const Type& b, const Origin& origin);
 
   const Module& module_;

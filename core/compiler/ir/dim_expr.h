@@ -60,5 +60,4 @@ int64_t checkedMultiply(int64_t a, int64_t b);
 /// The order of factors within a term.
 bool precedes(const Atom* a, const Atom* b);
 
-
 }  // namespace irscope

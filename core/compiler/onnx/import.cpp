@@ -84,7 +84,8 @@ class Importer {
       version = std::max(version, opset.version());
     }
     for (const auto& function : model_.functions())
-      functions_[cat(domainOf(function.domain()), ':', function.name(), ':', function.overload())] = &function;
+      functions_[cat(domainOf(function.domain()), ':', function.name(), ':', function.overload())] =
+          &function;
 
     Node& root = builder_.add(Role::Module, "module");
     Node& main = builder_.add(Role::Function, "func", "main");
@@ -125,7 +126,8 @@ class Importer {
     FunctionContext context{.opset = caller.opset};
     for (const auto& opset : proto.opset_import())
       if (domainOf(opset.domain()).empty()) context.opset = opset.version();
-    for (const auto& fallback : proto.attribute_proto()) context.attributes[fallback.name()] = &fallback;
+    for (const auto& fallback : proto.attribute_proto())
+      context.attributes[fallback.name()] = &fallback;
     for (const auto& given : call.attribute())
       if (const auto* value = resolve(given, caller)) context.attributes[given.name()] = value;
     std::string key = cat(proto.domain(), ':', proto.name(), ':', proto.overload());
@@ -142,7 +144,8 @@ class Importer {
     readNodes(proto.node(), declareNodes(proto.node(), scope), scope);
     Node& function = builder_.add(Role::Function, "func", uniqueName(proto.name(), functionNames_));
     function.domain = proto.domain();
-    function.regions.push_back({"body", {terminate({proto.output().begin(), proto.output().end()}, scope)}});
+    function.regions.push_back(
+        {"body", {terminate({proto.output().begin(), proto.output().end()}, scope)}});
     readFunctions_.push_back(function.id);
     --nesting_;
     return entry->second = function.name;
@@ -193,7 +196,8 @@ class Importer {
     try {
       node.data = tensors_.take(proto);
     } catch (const ExternalDataError& error) {
-      const std::string message = cat("Weights are missing, so the model cannot run: ", error.what(), '.');
+      const std::string message =
+          cat("Weights are missing, so the model cannot run: ", error.what(), '.');
       if (std::ranges::count(info_.diagnostics, message, &Diagnostic::message) == 0)
         info_.diagnostics.push_back({.node = node.id, .message = message});
     }
@@ -207,7 +211,8 @@ class Importer {
       return isPlaceholder(name) ? Dim::unknown() : Dim::symbol(name);
     });
     if (found != scope.values.end() && type.isTyped())
-      builder_.at(found->second.node).results[found->second.index].declared = std::make_shared<Type>(type);
+      builder_.at(found->second.node).results[found->second.index].declared =
+          std::make_shared<Type>(type);
   }
 
   /// Results come first, because a file's nodes need not be in order.
@@ -239,7 +244,8 @@ class Importer {
         if (used >= nodes.front()) needs[i].push_back(indexOf(used) - indexOf(nodes.front()));
     }
     const TopologicalOrder sorted = sortTopologically(needs);
-    if (sorted.cycle) fail("the graph has a cycle through ", describe(builder_.at(nodes[*sorted.cycle])));
+    if (sorted.cycle)
+      fail("the graph has a cycle through ", describe(builder_.at(nodes[*sorted.cycle])));
     for (const size_t index : sorted.order) scope.block.nodes.push_back(nodes[index]);
   }
 
@@ -282,18 +288,19 @@ class Importer {
   UpgradeContext upgradeContext(const Node& node, Scope& scope) {
     const auto stored = node.results.empty() ? nullptr : node.results[0].declared;
     const DType floatType = stored && isFloat(stored->dtype) ? stored->dtype : floatType_;
-    return {.opset = scope.function.opset,
-            .floatType = isFloat(floatType) ? floatType : DType::F32,
-            .addConstant =
-                [this, &node, &scope](Tensor data, std::string_view role) {
-                  const std::string name = uniqueName(cat(node.name, '.', role), scope.function.names);
-                  Node& constant = builder_.add(Role::Constant, "Constant", name);
-                  constant.results.push_back({.name = name, .type = Type::of(data)});
-                  constant.data = std::move(data);
-                  scope.block.nodes.push_back(constant.id);
-                  return constant.result();
-                },
-            .dataOf = [this](Value value) { return value ? builder_.at(value.node).data : Tensor(); }};
+    return {
+        .opset = scope.function.opset,
+        .floatType = isFloat(floatType) ? floatType : DType::F32,
+        .addConstant =
+            [this, &node, &scope](Tensor data, std::string_view role) {
+              const std::string name = uniqueName(cat(node.name, '.', role), scope.function.names);
+              Node& constant = builder_.add(Role::Constant, "Constant", name);
+              constant.results.push_back({.name = name, .type = Type::of(data)});
+              constant.data = std::move(data);
+              scope.block.nodes.push_back(constant.id);
+              return constant.result();
+            },
+        .dataOf = [this](Value value) { return value ? builder_.at(value.node).data : Tensor(); }};
   }
 
   Block terminate(const std::vector<std::string>& outputs, Scope& scope) {

@@ -42,9 +42,11 @@ std::vector<Type> inferWithOnnx(const Module& module, const Node& node,
   DimAliases aliases;
   std::vector<NodeInput> inputs;
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i] || std::ranges::count(inputs, node.operands[i], &NodeInput::value) > 0) continue;
+    if (!operands[i] || std::ranges::count(inputs, node.operands[i], &NodeInput::value) > 0)
+      continue;
     const auto& contents = operands[i]->contents;
-    inputs.push_back({node.operands[i], aliases.hide(*operands[i]), contents ? contents->exact : Tensor()});
+    inputs.push_back(
+        {node.operands[i], aliases.hide(*operands[i]), contents ? contents->exact : Tensor()});
   }
 
   onnx::ModelProto model;
@@ -52,11 +54,13 @@ std::vector<Type> inferWithOnnx(const Module& module, const Node& node,
     if (!model.ParseFromString(exportNode(module, node, inputs))) return types;
     for (auto& opset : *model.mutable_opset_import())
       if (opset.domain().empty())
-        opset.set_version(onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second);
+        opset.set_version(
+            onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second);
     model.mutable_graph()->clear_output();
     // Some of ONNX's rules index their operands unchecked.
     for (const auto& exported : model.graph().node())
-      if (const auto* schema = onnx::OpSchemaRegistry::Schema(exported.op_type(), exported.domain()))
+      if (const auto* schema =
+              onnx::OpSchemaRegistry::Schema(exported.op_type(), exported.domain()))
         schema->Verify(exported);
     onnx::shape_inference::InferShapes(model);
   } catch (const std::exception&) {

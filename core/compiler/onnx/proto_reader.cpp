@@ -21,7 +21,8 @@ Tensor fromField(const onnx::TensorProto& proto, const Tensor& layout, const Fie
                  size_t width) {
   requireSize(proto, layout, field.size() * width);
   Tensor tensor(layout.dtype(), layout.shape());
-  for (int i = 0; i < field.size(); ++i) std::memcpy(tensor.mutableBytes() + i * width, &field[i], width);
+  for (int i = 0; i < field.size(); ++i)
+    std::memcpy(tensor.mutableBytes() + i * width, &field[i], width);
   return tensor;
 }
 
@@ -29,13 +30,18 @@ Tensor fromTypedField(const onnx::TensorProto& proto, const Tensor& layout) {
   const size_t width = std::max(bitWidth(layout.dtype()) / 8, 1);
   switch (layout.dtype()) {
     case DType::F32:
-    case DType::C64: return fromField(proto, layout, proto.float_data(), sizeof(float));
+    case DType::C64:
+      return fromField(proto, layout, proto.float_data(), sizeof(float));
     case DType::F64:
-    case DType::C128: return fromField(proto, layout, proto.double_data(), sizeof(double));
-    case DType::I64: return fromField(proto, layout, proto.int64_data(), width);
+    case DType::C128:
+      return fromField(proto, layout, proto.double_data(), sizeof(double));
+    case DType::I64:
+      return fromField(proto, layout, proto.int64_data(), width);
     case DType::U32:
-    case DType::U64: return fromField(proto, layout, proto.uint64_data(), width);
-    default: return fromField(proto, layout, proto.int32_data(), width);
+    case DType::U64:
+      return fromField(proto, layout, proto.uint64_data(), width);
+    default:
+      return fromField(proto, layout, proto.int32_data(), width);
   }
 }
 
@@ -91,13 +97,20 @@ Tensor TensorReader::mapExternal(const onnx::TensorProto& proto, DType dtype, co
 Attribute TensorReader::read(const onnx::AttributeProto& proto) {
   using Proto = onnx::AttributeProto;
   switch (proto.type()) {
-    case Proto::INT: return proto.i();
-    case Proto::FLOAT: return double{proto.f()};
-    case Proto::STRING: return proto.s();
-    case Proto::INTS: return listOf<int64_t>(proto.ints());
-    case Proto::FLOATS: return listOf<double>(proto.floats());
-    case Proto::STRINGS: return listOf<std::string>(proto.strings());
-    default: break;
+    case Proto::INT:
+      return proto.i();
+    case Proto::FLOAT:
+      return double{proto.f()};
+    case Proto::STRING:
+      return proto.s();
+    case Proto::INTS:
+      return listOf<int64_t>(proto.ints());
+    case Proto::FLOATS:
+      return listOf<double>(proto.floats());
+    case Proto::STRINGS:
+      return listOf<std::string>(proto.strings());
+    default:
+      break;
   }
   if (proto.type() != Proto::TENSOR || proto.t().data_type() == onnx::TensorProto::STRING)
     return OpaqueAttribute{proto.SerializeAsString()};
@@ -108,8 +121,9 @@ Attribute TensorReader::read(const onnx::AttributeProto& proto) {
 Type readType(const onnx::TypeProto& proto, const DimNamer& nameDim) {
   if (proto.has_sequence_type() || proto.has_optional_type()) {
     const bool isSequence = proto.has_sequence_type();
-    Type type = readType(
-        isSequence ? proto.sequence_type().elem_type() : proto.optional_type().elem_type(), nameDim);
+    Type type =
+        readType(isSequence ? proto.sequence_type().elem_type() : proto.optional_type().elem_type(),
+                 nameDim);
     if (type.kind != TypeKind::Tensor)
       return {.kind = TypeKind::Other, .text = isSequence ? "sequence" : "optional"};
     type.kind = isSequence ? TypeKind::Sequence : TypeKind::Optional;
@@ -130,9 +144,11 @@ Type readType(const onnx::TypeProto& proto, const DimNamer& nameDim) {
 
 Tensor parseOnnxTensor(std::string_view bytes, std::string* name) {
   onnx::TensorProto proto;
-  if (bytes.size() > INT32_MAX || !proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+  if (bytes.size() > INT32_MAX ||
+      !proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
     fail("not an ONNX tensor");
-  if (proto.data_location() == onnx::TensorProto::EXTERNAL) fail("the tensor's data lies elsewhere");
+  if (proto.data_location() == onnx::TensorProto::EXTERNAL)
+    fail("the tensor's data lies elsewhere");
   if (name) *name = proto.name();
   return TensorReader({}).take(proto);
 }

@@ -13,7 +13,8 @@ class Upgrader {
   bool run() {
     if (hasNoCurrentForm()) return false;
     if (context_.opset < 9)
-      for (const char* name : {"consumed_inputs", "is_test", "broadcast", "spatial", "output_sequence"})
+      for (const char* name :
+           {"consumed_inputs", "is_test", "broadcast", "spatial", "output_sequence"})
         attributes_.erase(name);
     moveAttributesToOperands();
     keepOldDefaults();
@@ -28,7 +29,8 @@ class Upgrader {
   }
 
   bool hasNoCurrentForm() const {
-    const bool broadcastsFromAxis = attributes_.integer("broadcast") != 0 && attributes_.has("axis");
+    const bool broadcastsFromAxis =
+        attributes_.integer("broadcast") != 0 && attributes_.has("axis");
     const bool normalizesOddly = attributes_.integer("spatial", 1) == 0 || node_.results.size() > 1;
     return broadcastsFromAxis || before("Scan", 9) || before("GroupNormalization", 21) ||
            before("PRelu", 7) || before("Upsample", 7) ||
@@ -41,10 +43,12 @@ class Upgrader {
     attributes_.erase(attribute);
   }
   void moveInts(std::string_view name, size_t operand) {
-    if (attributes_.has(name)) setOperand(operand, Tensor::ofInts(attributes_.integers(name)), name);
+    if (attributes_.has(name))
+      setOperand(operand, Tensor::ofInts(attributes_.integers(name)), name);
   }
   void moveReal(std::string_view name, size_t operand, DType dtype) {
-    if (attributes_.has(name)) setOperand(operand, Tensor::scalar(dtype, attributes_.real(name)), name);
+    if (attributes_.has(name))
+      setOperand(operand, Tensor::scalar(dtype, attributes_.real(name)), name);
   }
 
   void moveAttributesToOperands() {
@@ -76,7 +80,8 @@ class Upgrader {
   void keepOldDefaults() {
     if (before("Split", 18) && !node_.operand(1))
       attributes_.set("num_outputs", std::ssize(node_.results));
-    if (before("RoiAlign", 16)) attributes_.set("coordinate_transformation_mode", "output_half_pixel");
+    if (before("RoiAlign", 16))
+      attributes_.set("coordinate_transformation_mode", "output_half_pixel");
     if (before("GridSample", 20) && attributes_.text("mode").starts_with("bi"))
       attributes_.set("mode", attributes_.text("mode").substr(2));
     if (before("Softmax", 13) || before("LogSoftmax", 13) || before("Hardmax", 13)) {

@@ -48,7 +48,8 @@ void inferGroupQueryAttention(InferContext& c) {
   c.setDims({query[0], query[1], headSize * heads});
   // The cache is either a buffer of fixed size or grows to the total length.
   const Dim total = c.sizeFrom(6, c.value(6), "the elements of its total length");
-  const Dims present{query[0], keyHeads, c.has(3) ? maxOf(c.dims(3, 4)[2], total) : total, headSize};
+  const Dims present{query[0], keyHeads, c.has(3) ? maxOf(c.dims(3, 4)[2], total) : total,
+                     headSize};
   c.setDims(present, 1);
   c.setDims(present, 2);
 }

@@ -35,7 +35,8 @@ Rows rowsOfElements(const Tensor& data, const Tensor& indices, const Attributes&
 
 Rows rowsOfTuples(const Tensor& data, const Tensor& indices, size_t batchAxes) {
   if (indices.rank() == 0 || batchAxes + indices.shape().back() > data.shape().size())
-    fail("its indices ", toString(indices.shape()), " do not suit its data ", toString(data.shape()));
+    fail("its indices ", toString(indices.shape()), " do not suit its data ",
+         toString(data.shape()));
   const int64_t depth = indices.shape().back();
   const int64_t count = extentOf(indices.shape(), 0, indices.rank() - 1);
   const int64_t perBatch = extentOf(indices.shape(), batchAxes, indices.rank() - 1);
@@ -52,7 +53,8 @@ Rows rowsOfTuples(const Tensor& data, const Tensor& indices, size_t batchAxes) {
 }
 
 void scatter(EvalContext& c, const Rows& named) {
-  if (c.attributes().text("reduction", "none") != "none") throw Unsupported("a scatter that reduces");
+  if (c.attributes().text("reduction", "none") != "none")
+    throw Unsupported("a scatter that reduces");
   const Tensor updates = c.operand(2).castTo(c.dtype());
   if (updates.size() != std::ssize(named.rows) * named.length)
     fail("its updates ", toString(updates.shape()), " do not suit its indices");
@@ -106,7 +108,8 @@ struct GatherND {
     c.setDims(std::move(dims));
   }
   static void evaluate(EvalContext& c) {
-    const Rows named = rowsOfTuples(c.operand(0), c.operand(1), c.attributes().integer("batch_dims"));
+    const Rows named =
+        rowsOfTuples(c.operand(0), c.operand(1), c.attributes().integer("batch_dims"));
     c.set(named.gatherFrom(c.operand(0)).reshaped(c.shape()));
   }
 };
@@ -129,10 +132,8 @@ struct ScatterND {
 
 OpList gatherOps() {
   return {
-      define<Gather>("Gather", 2),
-      define<GatherElements>("GatherElements", 2),
-      define<GatherND>("GatherND", 2),
-      define<ScatterElements>("ScatterElements", 3),
+      define<Gather>("Gather", 2),       define<GatherElements>("GatherElements", 2),
+      define<GatherND>("GatherND", 2),   define<ScatterElements>("ScatterElements", 3),
       define<ScatterND>("ScatterND", 3),
   };
 }

@@ -65,12 +65,13 @@ std::vector<Type> InferContext::apply(const std::function<void(InferContext&)>& 
   for (Type& result : c.results_)
     if (result.kind == TypeKind::Tensor && !result.dims && !result.rankOrigin)
       result = Type::unranked(
-          result.dtype,
-          c.rankOrigin_.value_or(Origin{node.id, Cause::Unknown, "no rule covers this form of it"}));
+          result.dtype, c.rankOrigin_.value_or(
+                            Origin{node.id, Cause::Unknown, "no rule covers this form of it"}));
   return std::move(c.results_);
 }
 
-std::vector<Type> InferContext::applyAlone(const Node& node, std::span<const Type* const> operands) {
+std::vector<Type> InferContext::applyAlone(const Node& node,
+                                           std::span<const Type* const> operands) {
   BareUnknowns unknowns;
   try {
     return apply(node.def ? node.def->infer : +[](InferContext& c) {
@@ -222,7 +223,8 @@ void InferContext::setValues(Dims values, size_t result) {
 }
 
 bool InferContext::tracksContents() const {
-  return std::ranges::all_of(results_, [](const Type& type) { return smallShape(type).has_value(); });
+  return std::ranges::all_of(results_,
+                             [](const Type& type) { return smallShape(type).has_value(); });
 }
 
 /// Where all are exact, `evaluateIfKnown` does better; where none is known, there is nothing to do.
@@ -297,7 +299,6 @@ void InferContext::evaluateIfKnown() {
     return;  // The shapes stand without the contents.
   }
 }
-
 
 size_t normalizeAxis(int64_t axis, size_t rank) {
   const auto count = static_cast<int64_t>(rank);

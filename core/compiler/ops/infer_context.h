@@ -96,7 +96,6 @@ class InferContext {
   std::optional<Origin> rankOrigin_;
 };
 
-
 /// Counts a negative axis from the end. Throws an `Error` if it is out of range.
 size_t normalizeAxis(int64_t axis, size_t rank);
 /// One flag an axis. Throws an `Error` if one is named twice.

@@ -21,8 +21,8 @@ void setAllUnknown(InferContext& c, size_t operand, std::string_view what) {
 
 struct Transpose {
   static void infer(InferContext& c) {
-    const size_t rank = c.attributes().has("perm") ? c.attributes().integers("perm").size()
-                                                   : c.dims(0).size();
+    const size_t rank =
+        c.attributes().has("perm") ? c.attributes().integers("perm").size() : c.dims(0).size();
     const Dims source = c.dims(0, rank);
     Dims dims;
     for (const int64_t axis : permutationOf(c.attributes(), rank)) dims.push_back(source[axis]);
@@ -118,7 +118,8 @@ struct Slice {
     if (!axes) return setAllUnknown(c, 3, kWhat);
     const Dims steps =
         c.has(4) ? c.values(4).value_or(Dims(axes->size(), Dim::unknown())) : Dims(axes->size(), 1);
-    if (starts->size() != axes->size() || ends->size() != axes->size() || steps.size() != axes->size())
+    if (starts->size() != axes->size() || ends->size() != axes->size() ||
+        steps.size() != axes->size())
       fail("its starts, ends, axes and steps differ in number");
     axisMask(*axes, dims.size());
 
@@ -126,10 +127,12 @@ struct Slice {
       Dim& extent = dims[normalizeAxis((*axes)[i], dims.size())];
       if (!steps[i].isStatic()) {
         extent = c.unknownFrom(4, kWhat);
-      } else if (const auto range = resolveSlice(extent, (*starts)[i], (*ends)[i], steps[i].value())) {
+      } else if (const auto range =
+                     resolveSlice(extent, (*starts)[i], (*ends)[i], steps[i].value())) {
         extent = range->count;
       } else {
-        const bool startIsKnown = (*starts)[i].isStatic() || (isBareUnknown((*ends)[i]) && !isBareUnknown((*starts)[i]));
+        const bool startIsKnown =
+            (*starts)[i].isStatic() || (isBareUnknown((*ends)[i]) && !isBareUnknown((*starts)[i]));
         extent = c.unknownFrom(startIsKnown ? 2 : 1, kWhat);
       }
     }
@@ -229,7 +232,8 @@ struct Pad {
       std::vector<int64_t> sources(c.shape()[axis]);
       for (int64_t k = 0; k < std::ssize(sources); ++k)
         sources[k] = sourceOf(k - pads[i], result.shape()[axis], mode);
-      result = take(result, axis, sources, c.has(2) && c.operand(2).size() > 0 ? c.operand(2) : Tensor());
+      result = take(result, axis, sources,
+                    c.has(2) && c.operand(2).size() > 0 ? c.operand(2) : Tensor());
     }
     c.set(std::move(result));
   }

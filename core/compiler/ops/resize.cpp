@@ -101,7 +101,8 @@ struct Resize {
         to[i] = c.unknownLike(product(from) + product(to));
         continue;
       }
-      const double scale = policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales);
+      const double scale =
+          policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales);
       to[i] = std::llround(scale * static_cast<double>(from[i].value()));
     }
     return to;

@@ -8,8 +8,8 @@ namespace {
 struct NonZero {
   static void infer(InferContext& c) {
     c.setDtype(DType::I64);
-    const Dim rank = c.type(0).dims ? Dim(std::max<int64_t>(std::ssize(c.dims(0)), 1))
-                                    : c.dims(0, 1).front();
+    const Dim rank =
+        c.type(0).dims ? Dim(std::max<int64_t>(std::ssize(c.dims(0)), 1)) : c.dims(0, 1).front();
     c.setDims({rank, c.unknown(Cause::Data, "it returns one index for each non-zero element")});
   }
   static void evaluate(EvalContext& c) {
@@ -62,10 +62,8 @@ void inferTopK(InferContext& c) {
 
 OpList selectionOps() {
   return {
-      define<NonZero>("NonZero", 1),
-      {"NonMaxSuppression", 2, inferNonMaxSuppression},
-      {"Compress", 2, inferCompress},
-      {"Unique", 1, inferUnique},
+      define<NonZero>("NonZero", 1),  {"NonMaxSuppression", 2, inferNonMaxSuppression},
+      {"Compress", 2, inferCompress}, {"Unique", 1, inferUnique},
       {"TopK", 2, inferTopK},
   };
 }

@@ -35,8 +35,9 @@ void inferInsert(InferContext& c) {
   if (!c.type(0).listsMembers() || !position.isStatic())
     return c.setType(sequenceOf(anyMember(c, c.type(1))));
   const int64_t size = std::ssize(members);
-  members.insert(members.begin() + (position == Dim(size) ? size : normalizeIndex(position.value(), size)),
-                 c.type(1));
+  members.insert(
+      members.begin() + (position == Dim(size) ? size : normalizeIndex(position.value(), size)),
+      c.type(1));
   c.setType(listOf(c.dtype(1), std::move(members)));
 }
 

@@ -104,7 +104,8 @@ void inferReshape(InferContext& c) {
       continue;
     }
     if (size == Dim(0) && c.attributes().integer("allowzero") == 0) {
-      if (source && axis >= source->size()) fail("its target shape copies an axis that is not there");
+      if (source && axis >= source->size())
+        fail("its target shape copies an axis that is not there");
       size = source ? (*source)[axis] : ofUnrankedSource();
     }
     size = c.sizeFrom(1, size, kWhat);
@@ -126,7 +127,8 @@ void inferFlatten(InferContext& c) {
   if (!c.type(0).dims) return c.setDims(c.dims(0, 2));
   const Dims& dims = c.dims(0);
   const int64_t axis = c.attributes().integer("axis", 1);
-  const auto cut = dims.begin() + (axis == std::ssize(dims) ? axis : normalizeAxis(axis, dims.size()));
+  const auto cut =
+      dims.begin() + (axis == std::ssize(dims) ? axis : normalizeAxis(axis, dims.size()));
   setView(c, {product({dims.begin(), cut}), product({cut, dims.end()})});
 }
 
@@ -155,9 +157,10 @@ void inferSqueeze(InferContext& c) {
     if (axes->empty() && isOne == Answer::Unknown) {
       const auto origins = dims[axis].origins();
       return c.rankUnknown(
-          !origins.empty() ? *origins[0]
-                           : Origin{c.node().id, Cause::Input,
-                                    cat("it drops the axis ", dims[axis].toString(), " only if it is 1")});
+          !origins.empty()
+              ? *origins[0]
+              : Origin{c.node().id, Cause::Input,
+                       cat("it drops the axis ", dims[axis].toString(), " only if it is 1")});
     }
     if (axes->empty() ? isOne == Answer::No : !named[axis]) kept.push_back(dims[axis]);
   }

@@ -11,8 +11,9 @@ Shape windowAttribute(const Attributes& attributes, std::string_view name, size_
                       int64_t least) {
   Shape values = attributes.integers(name);
   if (values.empty()) values.assign(count, least);
-  if (values.size() != count ||
-      std::ranges::any_of(values, [&](int64_t value) { return value < least || value > INT32_MAX; }))
+  if (values.size() != count || std::ranges::any_of(values, [&](int64_t value) {
+        return value < least || value > INT32_MAX;
+      }))
     fail("its ", name, " are ", toString(values), "; it needs ", count, " of at least ", least);
   return values;
 }
@@ -30,11 +31,13 @@ Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& k
     if (autoPad.starts_with("SAME"))
       output.push_back(ceilDiv(input[i], strides[i]));
     else if (attributes.integer("ceil_mode") != 0)  // No window starts in the padding at the end.
-      output.push_back(minOf(ceilDiv(room, strides[i]) + 1, ceilDiv(input[i] + pads[i], strides[i])));
+      output.push_back(
+          minOf(ceilDiv(room, strides[i]) + 1, ceilDiv(input[i] + pads[i], strides[i])));
     else
       output.push_back(floorDiv(room, strides[i]) + 1);
     if (output[i].isStatic() && output[i].value() < 1 && input[i] != Dim(0))
-      fail("its kernel of ", kernel[i].toString(), " does not fit an input of ", input[i].toString());
+      fail("its kernel of ", kernel[i].toString(), " does not fit an input of ",
+           input[i].toString());
   }
   return output;
 }

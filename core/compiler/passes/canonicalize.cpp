@@ -12,8 +12,9 @@ namespace {
 bool keepsShape(const Match& match, Value operand) {
   const Dims* before = match.dims(operand);
   const Dims* after = match.dims(match.root().result());
-  return before && after &&
-         std::ranges::equal(*before, *after, [](Dim a, Dim b) { return equal(a, b) == Answer::Yes; });
+  return before && after && std::ranges::equal(*before, *after, [](Dim a, Dim b) {
+           return equal(a, b) == Answer::Yes;
+         });
 }
 
 bool isFilledWith(const Match& match, Value value, double filler) {
@@ -40,7 +41,8 @@ Value passedThrough(const Match& match) {
     return onlyIf(from != DType::Unknown && from == node.results[0].type.dtype);
   }
   if (node.is("Transpose"))
-    return onlyIf(node.attributes.has("perm") && std::ranges::is_sorted(node.attributes.integers("perm")));
+    return onlyIf(node.attributes.has("perm") &&
+                  std::ranges::is_sorted(node.attributes.integers("perm")));
   if (node.is("Slice"))
     return onlyIf(keepsShape(match, first) &&
                   (!node.operand(4) || isFilledWith(match, node.operand(4), 1)));
@@ -50,7 +52,9 @@ Value passedThrough(const Match& match) {
   const Value second = node.operand(1);
   if (isFilledWith(match, second, isSum ? 0 : 1) && keepsShape(match, first)) return first;
   const bool commutes = node.is("Add") || node.is("Mul");
-  return commutes && isFilledWith(match, first, isSum ? 0 : 1) && keepsShape(match, second) ? second : Value{};
+  return commutes && isFilledWith(match, first, isSum ? 0 : 1) && keepsShape(match, second)
+             ? second
+             : Value{};
 }
 
 bool dropIdentity(const Match& match) {
@@ -79,14 +83,16 @@ bool mergeViews(const Match& match) {
   const Node& inner = match.rewriter().producer(outer.operand(0));
   const Dims* dims = match.dims(outer.result());
   if (!isView(inner) || !inner.operand(0) || !dims) return false;
-  if (keepsShape(match, inner.operand(0))) return match.replace({inner.id}, [&] { return inner.operand(0); });
+  if (keepsShape(match, inner.operand(0)))
+    return match.replace({inner.id}, [&] { return inner.operand(0); });
 
   std::vector<int64_t> target;
   for (const Dim size : *dims) target.push_back(size.isStatic() ? size.value() : -1);
   if (std::ranges::count(target, -1) > 1 || std::ranges::count(target, 0) > 0)
     return match.decline("no constant shape describes its result");
   return match.replace({inner.id}, [&] {
-    return match.op("Reshape", "", {inner.operand(0), match.constant(".shape", Tensor::ofInts(target))});
+    return match.op("Reshape", "",
+                    {inner.operand(0), match.constant(".shape", Tensor::ofInts(target))});
   });
 }
 
@@ -98,7 +104,8 @@ bool mergeSlices(const Match& match) {
   if (!merged || !outer) return match.decline("the bounds are not all constant");
   for (const auto& axis : *outer)
     if (!merged->insert(axis).second) return match.decline("both slice the same axis");
-  return match.replace({inner->id}, [&] { return addSlice(match, "", inner->operand(0), *merged); });
+  return match.replace({inner->id},
+                       [&] { return addSlice(match, "", inner->operand(0), *merged); });
 }
 
 bool castLikeToCast(const Match& match) {
@@ -135,9 +142,11 @@ bool foldScaleIntoConv(const Match& match) {
                             scale->size() == weights.shape()[0];
   if (scale->rank() > weights.rank() || (!isPerChannel && scale->size() != 1))
     return match.decline("the constant varies along more than the channels");
-  const auto values = broadcastTo(scale->reshaped({scale->size()}), {weights.shape()[0]}).toDoubles();
+  const auto values =
+      broadcastTo(scale->reshaped({scale->size()}), {weights.shape()[0]}).toDoubles();
   return match.replace({conv->id}, [&] {
-    return node.is("Mul") ? rescaleConv(match, *conv, values, {}) : rescaleConv(match, *conv, {}, values);
+    return node.is("Mul") ? rescaleConv(match, *conv, values, {})
+                          : rescaleConv(match, *conv, {}, values);
   });
 }
 

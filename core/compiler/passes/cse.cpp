@@ -42,7 +42,8 @@ void run(Rewriter& rewriter, const Progress& progress) {
       continue;
     }
     rewriter.transact(node.isOp() ? "share-op" : "share-constant", {*earlier, node.id}, [&] {
-      for (uint32_t i = 0; i < node.results.size(); ++i) rewriter.replace(node.result(i), {*earlier, i});
+      for (uint32_t i = 0; i < node.results.size(); ++i)
+        rewriter.replace(node.result(i), {*earlier, i});
       rewriter.erase(node.id);
     });
   }

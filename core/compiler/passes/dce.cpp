@@ -6,7 +6,8 @@ namespace {
 void run(Rewriter& rewriter, const Progress& /*progress*/) {
   for (const Node* original : rewriter.base().allNodes()) {
     const Node* node = rewriter.find(original->id);
-    if (node && node->role != Role::Argument && !node->results.empty() && rewriter.isUnused(node->id))
+    if (node && node->role != Role::Argument && !node->results.empty() &&
+        rewriter.isUnused(node->id))
       rewriter.transact("erase-unused", {node->id}, [&] { rewriter.eraseIfUnused(node->id); });
   }
 }

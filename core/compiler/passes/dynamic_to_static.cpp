@@ -44,10 +44,9 @@ bool makeReshapeStatic(const Match& match) {
 }  // namespace
 
 Pass dynamicToStatic() {
-  return patternPass("dynamic-to-static",
-                     "Replaces shape operands whose contents inference knows with constants.",
-                     {{"known-value", "", replaceKnownValue},
-                      {"static-reshape", "Reshape", makeReshapeStatic}});
+  return patternPass(
+      "dynamic-to-static", "Replaces shape operands whose contents inference knows with constants.",
+      {{"known-value", "", replaceKnownValue}, {"static-reshape", "Reshape", makeReshapeStatic}});
 }
 
 }  // namespace irscope

@@ -37,7 +37,8 @@ std::string whyNotRescale(const Match& match, const Node& conv) {
   if (!rewriter.inSameBlock(conv.id, match.root().id)) return "the Conv stands in another block";
   const Tensor* weights = rewriter.constant(conv.operand(1));
   if (!weights || !isFloat(weights->dtype())) return "the Conv's weights are not constant";
-  if (conv.operand(2) && !rewriter.constant(conv.operand(2))) return "the Conv's bias is not constant";
+  if (conv.operand(2) && !rewriter.constant(conv.operand(2)))
+    return "the Conv's bias is not constant";
   return {};
 }
 
@@ -46,9 +47,10 @@ Value rescaleConv(const Match& match, const Node& conv, const std::vector<double
   Rewriter& rewriter = match.rewriter();
   const Tensor& weights = *rewriter.constant(conv.operand(1));
   const int64_t filters = weights.shape()[0];
-  const auto constant = [&](const char* role, const Shape& shape, const std::vector<double>& values) {
-    return rewriter.insertConstant(match.root().id, Tensor::fromDoubles(weights.dtype(), shape, values),
-                                   conv.name + role);
+  const auto constant = [&](const char* role, const Shape& shape,
+                            const std::vector<double>& values) {
+    return rewriter.insertConstant(
+        match.root().id, Tensor::fromDoubles(weights.dtype(), shape, values), conv.name + role);
   };
 
   std::vector<Value> operands{conv.operand(0), conv.operand(1)};
@@ -62,7 +64,8 @@ Value rescaleConv(const Match& match, const Node& conv, const std::vector<double
   }
   for (size_t i = 0; i < shifts.size(); ++i) bias[i] += shifts[i];
   operands.push_back(constant(".shifted_bias", {filters}, bias));
-  return {rewriter.insert(match.root().id, makeOp("Conv", conv.name, operands, conv.attributes)), 0};
+  return {rewriter.insert(match.root().id, makeOp("Conv", conv.name, operands, conv.attributes)),
+          0};
 }
 
 Pass foldBatchNorm() {

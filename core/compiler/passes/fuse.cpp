@@ -62,10 +62,12 @@ class Fuser {
     const Kernel& kernel = kernels_[index];
     const Node& last = rewriter_.node(kernel.members.front());
     const auto isMember = [&](NodeId id) { return std::ranges::count(kernel.members, id) > 0; };
-    if (!std::ranges::all_of(users, isMember)) return "its result is also needed outside the kernel";
+    if (!std::ranges::all_of(users, isMember))
+      return "its result is also needed outside the kernel";
     if (!rewriter_.inSameBlock(node.id, last.id) || node.placement != last.placement)
       return "its user runs elsewhere";
-    if (kernel.hasProducer) return "its user's kernel already starts with a convolution or a product";
+    if (kernel.hasProducer)
+      return "its user's kernel already starts with a convolution or a product";
     if (node.results[0].type.dims != last.results[0].type.dims)
       return "its user broadcasts it, and would compute it many times";
     return kernel.members.size() < kMaxKernelOps ? nullptr : "its user's kernel is full";
@@ -80,7 +82,8 @@ class Fuser {
 }  // namespace
 
 Pass fuse() {
-  return {"fuse", "Groups elementwise ops, and the convolution or product before them, into kernels.",
+  return {"fuse",
+          "Groups elementwise ops, and the convolution or product before them, into kernels.",
           [](Rewriter& rewriter, const Progress&) { Fuser(rewriter).run(); }};
 }
 

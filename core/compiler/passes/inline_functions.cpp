@@ -16,7 +16,8 @@ void inlineCall(Rewriter& rewriter, const Node& call) {
     fail(describe(call), " does not match the function that it calls");
 
   std::map<Value, Value> values;
-  for (size_t i = 0; i < body.arguments.size(); ++i) values[{body.arguments[i], 0}] = call.operand(i);
+  for (size_t i = 0; i < body.arguments.size(); ++i)
+    values[{body.arguments[i], 0}] = call.operand(i);
   for (const NodeId id : body.nodes)
     if (module.node(id).role != Role::Terminator)
       rewriter.insertCopy(call.id, module.node(id), call.name + '/', values);

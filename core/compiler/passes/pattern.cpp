@@ -56,7 +56,8 @@ void applyPatterns(Rewriter& rewriter, const std::vector<Pattern>& patterns,
     if (!applyFirst(rewriter, patterns, *node, declines)) continue;
 
     const Rewrite& last = rewriter.history().rewrites.back();
-    if (rewriter.history().rewrites.size() > rewriteLimit) fail("the rule ", last.rule, " never settles");
+    if (rewriter.history().rewrites.size() > rewriteLimit)
+      fail("the rule ", last.rule, " never settles");
     for (const auto* touched : {&last.created, &last.updated})
       for (const NodeId id : *touched) enqueue(id);
   }
@@ -89,7 +90,8 @@ Value Match::constant(std::string_view suffix, Tensor data) const {
 }
 
 bool Match::decline(std::string reason) const {
-  if (declines_.emplace(rule_, root_.id).second) rewriter_.decline(rule_, root_.id, std::move(reason));
+  if (declines_.emplace(rule_, root_.id).second)
+    rewriter_.decline(rule_, root_.id, std::move(reason));
   return false;
 }
 

@@ -11,8 +11,9 @@ const Node& inputNamed(const Module& module, const std::string& name) {
   const std::vector<NodeId>& inputs = module.entry()->body().arguments;
   for (const NodeId input : inputs)
     if (module.node(input).name == name) return module.node(input);
-  fail("there is no input '", name, "'; the inputs are: ",
-       join(inputs, ", ", [&](NodeId input) { return module.node(input).name; }));
+  fail("there is no input '", name, "'; the inputs are: ", join(inputs, ", ", [&](NodeId input) {
+         return module.node(input).name;
+       }));
 }
 
 std::map<std::string, int64_t> pinnedSymbols(const Module& module, const Pins& pins) {
@@ -32,9 +33,11 @@ std::map<std::string, int64_t> pinnedSymbols(const Module& module, const Pins& p
         fits = dim.value() == shape[axis];
       else if (const auto [entry, isNew] = sizes.emplace(dim.toString(), shape[axis]);
                entry->second != shape[axis])
-        fail("the dimension '", entry->first, "' is pinned to both ", entry->second, " and ", shape[axis]);
+        fail("the dimension '", entry->first, "' is pinned to both ", entry->second, " and ",
+             shape[axis]);
     }
-    if (!fits) fail("the input '", name, "' is ", type.toString(), ", so it cannot be ", toString(shape));
+    if (!fits)
+      fail("the input '", name, "' is ", type.toString(), ", so it cannot be ", toString(shape));
   }
   return sizes;
 }

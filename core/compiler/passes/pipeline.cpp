@@ -26,8 +26,8 @@ std::vector<Pass> defaultPipeline(const TargetPtr& /*target*/) {
 const Pass& passNamed(const std::vector<Pass>& passes, const std::string& name) {
   const auto found = std::ranges::find(passes, name, &Pass::name);
   if (found == passes.end())
-    fail("there is no pass '", name, "'; the passes are: ",
-         join(passes, ", ", [](const Pass& pass) { return pass.name; }));
+    fail("there is no pass '", name,
+         "'; the passes are: ", join(passes, ", ", [](const Pass& pass) { return pass.name; }));
   return *found;
 }
 

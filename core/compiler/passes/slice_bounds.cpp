@@ -15,7 +15,8 @@ std::optional<SlicedAxes> constantBounds(const Match& match, const Node& slice) 
   SlicedAxes sliced;
   for (int64_t i = 0; i < std::ssize(*starts); ++i) {
     const int64_t axis = axes ? (*axes)[i] : i;
-    sliced[axis < 0 ? axis + std::ssize(*dims) : axis] = {(*starts)[i], (*ends)[i], steps ? (*steps)[i] : 1};
+    sliced[axis < 0 ? axis + std::ssize(*dims) : axis] = {(*starts)[i], (*ends)[i],
+                                                          steps ? (*steps)[i] : 1};
   }
   return sliced;
 }

@@ -35,7 +35,10 @@ class Slot {
 };
 
 Stage runStage(const Pass& pass, bool skipped, const Stage& before, const Progress& progress) {
-  Stage stage{.module = before.module, .counts = before.counts, .failed = before.failed, .error = before.error};
+  Stage stage{.module = before.module,
+              .counts = before.counts,
+              .failed = before.failed,
+              .error = before.error};
   if (skipped || before.failed) return stage;
   const auto start = std::chrono::steady_clock::now();
   try {
@@ -57,7 +60,8 @@ Stage runStage(const Pass& pass, bool skipped, const Stage& before, const Progre
 NodeId successorOf(NodeId node, const Stage& stage) {
   for (const Rewrite& rewrite : stage.history.rewrites) {
     if (std::ranges::count(rewrite.erased, node) == 0) continue;
-    const auto own = std::ranges::find(rewrite.replaced, node, [](const auto& pair) { return pair.first.node; });
+    const auto own =
+        std::ranges::find(rewrite.replaced, node, [](const auto& pair) { return pair.first.node; });
     if (rewrite.replaced.empty()) return NodeId::None;
     node = (own != rewrite.replaced.end() ? *own : rewrite.replaced.front()).second.node;
   }
@@ -154,7 +158,8 @@ class ModelTimeline final : public Timeline {
 }  // namespace
 
 TimelinePtr makeModelTimeline(ModulePtr imported, std::string path, PipelineOptions options) {
-  return std::make_shared<ModelTimeline>(std::move(imported), std::move(path), std::move(options), nullptr);
+  return std::make_shared<ModelTimeline>(std::move(imported), std::move(path), std::move(options),
+                                         nullptr);
 }
 
 }  // namespace irscope
