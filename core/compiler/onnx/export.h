@@ -10,12 +10,12 @@
 namespace irscope {
 
 /// The newest that our ONNX Runtime loads and has kernels for.
-inline constexpr int64_t kExportOpset = 23;
-inline constexpr int64_t kExportIrVersion = 11;
+inline constexpr int64_t kExportOpset = 25;
+inline constexpr int64_t kExportIrVersion = 13;
 
 /// A graph stage of a model as a serialised ONNX model. Groups are expanded, and parameters and
 /// constants become initializers. `extraOutputs` names tensors of the entry function to list after
-/// the model's own outputs. Throws an `Error` for a dump, and for what ONNX cannot hold.
+/// the model's own outputs, without types. Throws an `Error` for a dump, and for what ONNX cannot hold.
 std::string exportOnnx(const ModulePtr& module, const std::vector<std::string>& extraOutputs = {});
 
 /// One value that an exported node reads: an operand, or a capture of its regions.
@@ -24,6 +24,8 @@ struct NodeInput {
   Type type;
   /// If set, the value becomes an initializer and not an input.
   Tensor constant;
+  /// ONNX Runtime cannot be fed an empty sequence, so the model makes it itself.
+  bool isEmptySequence = false;
 };
 
 /// A model of one node, with the functions that it calls. Its inputs are in the order of `inputs`,

@@ -1,0 +1,81 @@
+#include "core/compiler/onnx/export_protos.h"
+
+#include <onnx/onnx_pb.h>
+
+#include "core/compiler/support/error.h"
+#include "core/compiler/support/overloaded.h"
+
+namespace irscope {
+namespace {
+
+onnx::TypeProto& elementType(onnx::TypeProto& proto, TypeKind kind) {
+  if (kind == TypeKind::Sequence) return *proto.mutable_sequence_type()->mutable_elem_type();
+  if (kind == TypeKind::Optional) return *proto.mutable_optional_type()->mutable_elem_type();
+  return proto;
+}
+
+}  // namespace
+
+void writeTensor(onnx::TensorProto& proto, const Tensor& tensor) {
+  proto.set_data_type(static_cast<int32_t>(tensor.dtype()));
+  proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
+  proto.mutable_raw_data()->assign(reinterpret_cast<const char*>(tensor.bytes()), tensor.byteSize());
+}
+
+void writeAttribute(onnx::AttributeProto& proto, const std::string& name, const Attribute& value) {
+  using Proto = onnx::AttributeProto;
+  const Overloaded write{
+      [&](int64_t integer) {
+        proto.set_i(integer);
+        return Proto::INT;
+      },
+      [&](double real) {
+        proto.set_f(static_cast<float>(real));
+        return Proto::FLOAT;
+      },
+      [&](const std::string& text) {
+        proto.set_s(text);
+        return Proto::STRING;
+      },
+      [&](const std::vector<int64_t>& integers) {
+        proto.mutable_ints()->Add(integers.begin(), integers.end());
+        return Proto::INTS;
+      },
+      [&](const std::vector<double>& reals) {
+        for (const double real : reals) proto.add_floats(static_cast<float>(real));
+        return Proto::FLOATS;
+      },
+      [&](const std::vector<std::string>& texts) {
+        proto.mutable_strings()->Add(texts.begin(), texts.end());
+        return Proto::STRINGS;
+      },
+      [&](const Tensor& tensor) {
+        writeTensor(*proto.mutable_t(), tensor);
+        return Proto::TENSOR;
+      },
+      [&](const OpaqueAttribute& opaque) {
+        if (!proto.ParseFromString(opaque.bytes)) fail("the attribute '", name, "' is damaged");
+        return proto.type();
+      }};
+  proto.set_type(std::visit(write, value));
+  proto.set_name(name);
+}
+
+void describeValue(onnx::ValueInfoProto& proto, const std::string& name, const Type& type) {
+  proto.set_name(name);
+  if (type.dtype == DType::Unknown) return;
+  auto& tensor = *elementType(*proto.mutable_type(), type.kind).mutable_tensor_type();
+  tensor.set_elem_type(static_cast<int32_t>(type.dtype));
+  if (!type.dims) return;
+  onnx::TensorShapeProto& shape = *tensor.mutable_shape();
+  for (const Dim& dim : *type.dims) {
+    onnx::TensorShapeProto::Dimension& written = *shape.add_dim();
+    if (dim.isStatic()) {
+      written.set_dim_value(dim.value());
+    } else if (!dim.hasUnknown()) {
+      written.set_dim_param(dim.toString());
+    }
+  }
+}
+
+}  // namespace irscope
