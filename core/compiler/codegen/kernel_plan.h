@@ -1,0 +1,150 @@
+#pragma once
+
+#include <limits>
+#include <variant>
+#include <vector>
+
+#include "core/compiler/codegen/loop_nest.h"
+#include "core/compiler/ir/node.h"
+#include "core/compiler/ops/window.h"
+
+namespace irscope {
+
+/// An index into `KernelPlan::buffers`.
+using BufferId = size_t;
+/// An optional operand or result that was left out.
+inline constexpr BufferId kNoBuffer = std::numeric_limits<BufferId>::max();
+
+enum class Storage : uint8_t {
+  Arena,
+  Input,     ///< a tensor from before the segment
+  Constant,  ///< weights, or what follows from weights and sizes alone
+  Alias,     ///< the bytes of `base`
+};
+
+struct Buffer {
+  DType dtype = DType::Unknown;
+  Shape shape;
+  Layout layout = Layout::RowMajor;
+  Storage storage = Storage::Arena;
+  /// Never an alias itself.
+  BufferId base = kNoBuffer;
+  /// The bytes of a constant, in `layout`.
+  Tensor constant;
+
+  int64_t byteSize() const { return (elementCount(shape) * bitWidth(dtype) + 7) / 8; }
+};
+
+/// An elementwise op that oneDNN applies to a result before it leaves the registers.
+struct PostOp {
+  enum class Kind : uint8_t {
+    Relu,         ///< `alpha` is the slope below zero
+    Clip,         ///< between `alpha` and `beta`
+    Linear,       ///< `alpha * x + beta`
+    HardSigmoid,  ///< likewise, then clipped to [0, 1]
+    HardSwish,
+    Sigmoid,
+    Swish,
+    Tanh,
+    Add,
+    Mul,
+  };
+
+  Kind kind = Kind::Relu;
+  float alpha = 0;
+  float beta = 0;
+  /// Of Add and Mul. It has the result's shape and layout, or one element a channel.
+  BufferId operand = kNoBuffer;
+  bool isPerChannel = false;
+};
+
+/// The kinds of kernel. Unless it says otherwise, each reads its operands in ONNX's order.
+namespace kernel {
+
+/// Its outputs are constants or aliases, so nothing is left to do.
+struct Nothing {};
+
+/// The op's plain definition, or ONNX Runtime where it has none.
+struct Reference {};
+
+struct Convolution {
+  Window window;
+  int64_t groups = 1;
+  bool hasBias = false;
+  std::vector<PostOp> postOps;
+};
+
+struct MatMul {
+  /// One matrix, or a batch of them. All three have the same rank.
+  struct Matrix {
+    Shape shape;
+    Shape strides;
+  };
+  Matrix left;
+  Matrix right;
+  Matrix result;
+  std::vector<PostOp> postOps;
+};
+
+struct Pooling {
+  enum class Kind : uint8_t { Max, Average, AverageWithPadding };
+  Kind kind = Kind::Max;
+  Window window;
+};
+
+/// Along the middle axis of the buffer, seen as `outer` by `extent` by `inner`.
+struct Softmax {
+  int64_t outer = 1;
+  int64_t extent = 1;
+  int64_t inner = 1;
+};
+
+/// Moves elements. Each piece reads one of the kernel's inputs and writes one of its outputs.
+struct Copy {
+  struct Piece {
+    BufferId source = kNoBuffer;
+    BufferId target = kNoBuffer;
+    Iteration iteration;
+  };
+  std::vector<Piece> pieces;
+};
+
+}  // namespace kernel
+
+/// A loop nest's accesses are the kernel's inputs, then its output.
+using KernelSpec = std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution,
+                                kernel::MatMul, kernel::Pooling, kernel::Softmax, kernel::Copy, LoopNest>;
+
+struct Binding {
+  Value value;
+  BufferId buffer = kNoBuffer;
+};
+
+struct Kernel {
+  /// The first op that it computes; null for a change of layout.
+  const Node* op = nullptr;
+  KernelSpec spec;
+  std::vector<BufferId> inputs;
+  std::vector<BufferId> outputs;
+  /// The tensors of the graph that can be looked at once it has run.
+  std::vector<Binding> completes;
+};
+
+/// One segment: the steps from `firstStep` up to `endStep`, for tensors of known sizes.
+struct KernelPlan {
+  size_t firstStep = 0;
+  size_t endStep = 0;
+  std::vector<Buffer> buffers;
+  std::vector<Kernel> kernels;
+  /// What it takes from earlier steps. The plan holds for these types, and for the very contents of
+  /// those that are constants.
+  std::vector<Binding> inputs;
+  /// What later steps and the model's outputs need, in row-major order.
+  std::vector<Binding> outputs;
+
+  BufferId baseOf(BufferId id) const {
+    return buffers[id].storage == Storage::Alias ? buffers[id].base : id;
+  }
+};
+
+}  // namespace irscope

@@ -1,0 +1,68 @@
+#include "core/compiler/codegen/memory_plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+constexpr int64_t kAlignment = 64;
+/// Beyond any machine's memory, and far enough from overflow.
+constexpr int64_t kMaxElements = int64_t{1} << 40;
+
+std::vector<Allocation> lifetimes(const KernelPlan& plan) {
+  std::map<BufferId, Allocation> byBuffer;
+  const auto need = [&](BufferId id, size_t time) {
+    if (id == kNoBuffer) return;
+    id = plan.baseOf(id);
+    const Buffer& buffer = plan.buffers[id];
+    if (buffer.storage != Storage::Arena) return;
+    if (elementCount(buffer.shape) > kMaxElements) {
+      fail("a tensor of shape ", toString(buffer.shape), " does not fit in memory");
+    }
+    const int64_t bytes = (buffer.byteSize() + kAlignment - 1) / kAlignment * kAlignment;
+    byBuffer.try_emplace(id, Allocation{id, 0, bytes, time}).first->second.last = time;
+  };
+  for (size_t time = 0; time < plan.kernels.size(); ++time) {
+    for (const BufferId id : plan.kernels[time].inputs) need(id, time);
+    for (const BufferId id : plan.kernels[time].outputs) need(id, time);
+  }
+  for (const Binding& output : plan.outputs) need(output.buffer, plan.kernels.size());
+
+  std::vector<Allocation> allocations;
+  allocations.reserve(byBuffer.size());
+  for (const auto& [id, allocation] : byBuffer) allocations.push_back(allocation);
+  return allocations;
+}
+
+/// `placed` is sorted by offset.
+int64_t lowestGap(const std::vector<Allocation>& placed, const Allocation& wanted) {
+  int64_t offset = 0;
+  for (const Allocation& other : placed) {
+    if (other.last < wanted.first || wanted.last < other.first) continue;
+    if (offset + wanted.bytes <= other.offset) break;
+    offset = std::max(offset, other.offset + other.bytes);
+  }
+  return offset;
+}
+
+}  // namespace
+
+MemoryPlan planMemory(const KernelPlan& plan) {
+  std::vector<Allocation> waiting = lifetimes(plan);
+  // The large ones choose first; the small ones then fit in the gaps.
+  std::ranges::stable_sort(waiting, std::greater{}, &Allocation::bytes);
+  MemoryPlan memory;
+  for (Allocation& allocation : waiting) {
+    allocation.offset = lowestGap(memory.allocations, allocation);
+    memory.arenaBytes = std::max(memory.arenaBytes, allocation.offset + allocation.bytes);
+    memory.allocations.insert(
+        std::ranges::upper_bound(memory.allocations, allocation.offset, {}, &Allocation::offset),
+        allocation);
+  }
+  return memory;
+}
+
+}  // namespace irscope

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/compiler/codegen/selectors.h"
+#include "core/compiler/ops/op_def.h"
+
+namespace irscope {
+namespace {
+
+size_t axisOf(int64_t axis, size_t rank) { return axis < 0 ? axis + rank : axis; }
+
+/// Collects the pieces of one kernel. The op's operands have passed its type rule.
+class CopyKernel {
+ public:
+  CopyKernel(PlanBuilder& builder, const Node& op) : builder_(builder), op_(op) {}
+
+  bool select() {
+    if (op_.is("Concat")) return concat();
+    if (op_.is("Split")) return split();
+    if (op_.is("Transpose")) return transpose();
+    if (op_.is("Slice")) return slice();
+    if (op_.is("Expand")) return expand();
+    if (op_.is("Tile")) return repeat(false);
+    if (op_.is("Resize")) return resizeRepeatsElements() && repeat(true);
+    return false;
+  }
+
+  Kernel finish() { return {&op_, std::move(copy_), std::move(inputs_), std::move(outputs_)}; }
+
+ private:
+  Value input() const { return op_.operand(0); }
+  const Shape& resultShape() const { return builder_.shape(op_.result()); }
+
+  Access whole(Value value) const {
+    return {0, stridesOf(builder_.shape(value), builder_.layoutOf(value))};
+  }
+
+  void allocate(Value result, Layout layout) {
+    outputs_.push_back(builder_.allocate(result, layout));
+  }
+
+  /// Copies to the latest output.
+  void addPiece(Value source, const Shape& extents, const Access& read, const Access& write) {
+    inputs_.push_back(builder_.bufferOf(source));
+    copy_.pieces.push_back({inputs_.back(), outputs_.back(), simplified({extents, {read, write}})});
+  }
+
+  bool gather(const Access& read, Layout layout) {
+    allocate(op_.result(), layout);
+    addPiece(input(), resultShape(), read, whole(op_.result()));
+    return true;
+  }
+
+  bool concat() {
+    const size_t axis = axisOf(op_.attributes.integer("axis"), resultShape().size());
+    const bool channelsLast = std::ranges::any_of(
+        op_.operands, [&](Value operand) { return builder_.isChannelsLast(operand); });
+    allocate(op_.result(), channelsLast ? Layout::ChannelsLast : Layout::RowMajor);
+    Access write = whole(op_.result());
+    for (const Value operand : op_.operands) {
+      addPiece(operand, builder_.shape(operand), whole(operand), write);
+      write.offset += builder_.shape(operand)[axis] * write.strides[axis];
+    }
+    return true;
+  }
+
+  bool split() {
+    if (!std::ranges::all_of(op_.results, [](const Result& r) { return !r.name.empty(); })) {
+      return false;
+    }
+    const size_t axis = axisOf(op_.attributes.integer("axis"), resultShape().size());
+    Access read = whole(input());
+    for (uint32_t i = 0; i < op_.results.size(); ++i) {
+      const Value part = op_.result(i);
+      allocate(part, builder_.layoutOf(input()));
+      addPiece(input(), builder_.shape(part), read, whole(part));
+      read.offset += builder_.shape(part)[axis] * read.strides[axis];
+    }
+    return true;
+  }
+
+  bool transpose() {
+    const Shape strides = whole(input()).strides;
+    Shape reversed(strides.size());
+    std::iota(reversed.rbegin(), reversed.rend(), 0);
+    Access read;
+    for (const int64_t axis : op_.attributes.integers("perm", reversed)) {
+      read.strides.push_back(strides[axisOf(axis, strides.size())]);
+    }
+    return gather(read, Layout::RowMajor);
+  }
+
+  /// An optional operand's elements; empty if they are not known while planning.
+  std::optional<Shape> integers(size_t operand, const Shape& fallback) const {
+    if (!op_.operand(operand)) return fallback;
+    const Tensor data = builder_.constant(op_.operand(operand));
+    return data ? std::optional(data.toInts()) : std::nullopt;
+  }
+
+  bool slice() {
+    const auto starts = integers(1, {});
+    if (!starts) return false;
+    Shape firstAxes(starts->size());
+    std::iota(firstAxes.begin(), firstAxes.end(), 0);
+    const auto axes = integers(3, firstAxes);
+    const auto steps = integers(4, Shape(starts->size(), 1));
+    if (!axes || !steps) return false;
+
+    const Shape& shape = builder_.shape(input());
+    Access read = whole(input());
+    for (size_t i = 0; i < starts->size(); ++i) {
+      const size_t axis = axisOf((*axes)[i], shape.size());
+      const int64_t start = (*starts)[i] < 0 ? (*starts)[i] + shape[axis] : (*starts)[i];
+      read.offset += std::clamp<int64_t>(start, 0, shape[axis] - 1) * read.strides[axis];
+      read.strides[axis] *= resultShape()[axis] > 1 ? (*steps)[i] : 0;
+    }
+    return gather(read, builder_.layoutOf(input()));
+  }
+
+  bool expand() {
+    const Shape& shape = builder_.shape(input());
+    Shape strides = broadcastStrides(shape, builder_.layoutOf(input()));
+    strides.insert(strides.begin(), resultShape().size() - shape.size(), 0);
+    return gather({0, strides}, Layout::RowMajor);
+  }
+
+  /// Whether it is a nearest-neighbour enlargement by whole factors, in a mode that aligns them.
+  bool resizeRepeatsElements() const {
+    const Attributes& attributes = op_.attributes;
+    const std::string coordinates = attributes.text("coordinate_transformation_mode", "half_pixel");
+    const std::string rounding = attributes.text("nearest_mode", "round_prefer_floor");
+    const bool aligned = coordinates == "asymmetric"
+                             ? rounding == "floor"
+                             : coordinates.ends_with("half_pixel") && rounding.starts_with("round");
+    if (!aligned || attributes.text("mode", "nearest") != "nearest" ||
+        attributes.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
+      return false;
+    }
+    if (const Value operand = op_.operand(2)) {
+      const Tensor scales = builder_.constant(operand);
+      const auto isWhole = [](double scale) { return scale == std::floor(scale); };
+      if (!scales || !std::ranges::all_of(scales.toDoubles(), isWhole)) return false;
+    }
+    return std::ranges::equal(resultShape(), builder_.shape(input()),
+                              [](int64_t result, int64_t source) { return result % source == 0; });
+  }
+
+  /// Repeats each element, or else each whole axis, until the result is full.
+  bool repeat(bool eachElement) {
+    allocate(op_.result(), builder_.layoutOf(input()));
+    const Shape& shape = builder_.shape(input());
+    Shape extents = shape;
+    Access read = whole(input());
+    Access write = whole(op_.result());
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const int64_t times = resultShape()[axis] / shape[axis];
+      extents.push_back(times);
+      read.strides.push_back(0);
+      write.strides.push_back(write.strides[axis] * (eachElement ? 1 : shape[axis]));
+      if (eachElement) write.strides[axis] *= times;
+    }
+    addPiece(input(), extents, read, write);
+    return true;
+  }
+
+  PlanBuilder& builder_;
+  const Node& op_;
+  kernel::Copy copy_;
+  std::vector<BufferId> inputs_;
+  std::vector<BufferId> outputs_;
+};
+
+bool selectView(PlanBuilder& builder, const Node& op) {
+  const Shape& shape = builder.shape(op.result());
+  BufferId id = builder.bufferOf(op.operand(0));
+  if (shape != builder.shape(op.operand(0))) {
+    id = builder.alias(builder.inLayout(id, Layout::RowMajor), shape, Layout::RowMajor);
+  }
+  builder.bind(op.result(), id);
+  builder.add({.op = &op, .spec = kernel::Nothing{}, .outputs = {id}});
+  return true;
+}
+
+}  // namespace
+
+bool selectCopy(PlanBuilder& builder, const Node& op) {
+  if (!op.operand(0) || !isNumeric(builder.dtype(op.operand(0)))) return false;
+  if (op.def->fusion == Fusion::View && op.results.size() == 1) return selectView(builder, op);
+  CopyKernel copy(builder, op);
+  if (!copy.select()) return false;
+  builder.add(copy.finish());
+  return true;
+}
+
+}  // namespace irscope

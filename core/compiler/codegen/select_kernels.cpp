@@ -1,0 +1,180 @@
+#include "core/compiler/codegen/select_kernels.h"
+
+#include <algorithm>
+
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/codegen/selectors.h"
+#include "core/compiler/ir/weights.h"
+#include "core/compiler/ops/op_def.h"
+
+namespace irscope {
+namespace {
+
+class Selection {
+ public:
+  Selection(const Module& module, const std::function<SegmentInput(Value)>& inputOf)
+      : module_(module), inputOf_(inputOf), builder_(module) {}
+
+  /// False if the segment has to end before this step.
+  bool add(const Step& step) {
+    if (!std::ranges::all_of(step.inputs, [&](Value value) { return admit(value); })) return false;
+    std::vector<const Node*> pending;
+    for (const Node* op : step.ops) {
+      if (fold(*op)) continue;
+      if (!declareResults(*op)) return false;
+      if (!isFolded(*op)) pending.push_back(op);
+    }
+    const bool endsInResult = !pending.empty() && step.results == std::vector{pending.back()->result()};
+    if (pending.empty()) {
+      builder_.add({.op = step.node, .spec = kernel::Nothing{}});
+    } else if (!endsInResult || !selectFused(pending)) {
+      for (const Node* op : pending) selectAlone(*op);
+    }
+    for (const Value result : step.results) {
+      completed_.push_back(result);
+      builder_.plan().kernels.back().completes.push_back({result, builder_.bufferOf(result)});
+    }
+    return true;
+  }
+
+  KernelPlan finish(const Schedule& schedule, size_t firstStep, size_t endStep) {
+    KernelPlan& plan = builder_.plan();
+    plan.firstStep = firstStep;
+    plan.endStep = endStep;
+    for (const Value value : completed_) {
+      if (schedule.lastUse.at(value) < endStep) continue;
+      plan.outputs.push_back({value, builder_.inLayout(value, Layout::RowMajor)});
+    }
+    return std::move(plan);
+  }
+
+ private:
+  /// Brings a value from before the segment into the plan.
+  bool admit(Value value) {
+    if (builder_.knows(value)) return true;
+    if (const Node& producer = module_.producer(value); holdsData(producer)) {
+      builder_.bind(value, builder_.addConstant(dataOf(producer)));
+      return true;
+    }
+    const auto [tensor, isConstant] = inputOf_(value);
+    if (!tensor) return false;
+    const BufferId id = isConstant ? builder_.addConstant(tensor) : builder_.addInput(tensor);
+    builder_.bind(value, id);
+    builder_.plan().inputs.push_back({value, id});
+    return true;
+  }
+
+  static bool hasRule(const Node& op) { return op.def != nullptr && op.regions.empty(); }
+
+  bool isFolded(const Node& op) const {
+    return std::ranges::all_of(valuesDefinedBy(op), [&](Value value) {
+      return static_cast<bool>(builder_.constant(value));
+    });
+  }
+
+  /// Computes an op on constants now. Shape arithmetic has to be, for later sizes to be known.
+  bool fold(const Node& op) {
+    if (!hasRule(op) || op.def->evaluate == nullptr) return false;
+    std::vector<Tensor> operands;
+    for (const Value operand : op.operands) {
+      operands.push_back(builder_.constant(operand));
+      if (operand && !operands.back()) return false;
+    }
+    try {
+      const std::vector<Tensor> results = evaluate(op, operands);
+      for (const Value value : valuesDefinedBy(op)) {
+        builder_.bind(value, builder_.addConstant(results[value.index]));
+      }
+      return true;
+    } catch (const Unsupported&) {
+      return false;
+    }
+  }
+
+  Type typeOf(Value value) const {
+    if (const Tensor data = builder_.constant(value)) return Type::of(data);
+    const Shape& shape = builder_.shape(value);
+    return Type::tensor(builder_.dtype(value), Dims(shape.begin(), shape.end()));
+  }
+
+  std::vector<Type> resultTypes(const Node& op) const {
+    std::vector<Type> types(op.operands.size());
+    std::vector<const Type*> operands(types.size());
+    for (size_t i = 0; i < types.size(); ++i) {
+      if (op.operands[i]) operands[i] = &(types[i] = typeOf(op.operands[i]));
+    }
+    return inferResults(op, operands);
+  }
+
+  bool declareResults(const Node& op) {
+    if (!hasRule(op)) return false;
+    const std::vector<Type> types = resultTypes(op);
+    for (const Value value : valuesDefinedBy(op)) {
+      const Type& type = types[value.index];
+      const auto shape = type.staticShape();
+      if (type.kind != TypeKind::Tensor || !shape || bitWidth(type.dtype) == 0) return false;
+      builder_.declare(value, type.dtype, *shape);
+      if (type.contents && type.contents->exact) {
+        builder_.bind(value, builder_.addConstant(type.contents->exact));
+      }
+    }
+    return true;
+  }
+
+  /// Fast kernels need not mind empty tensors, nor a first result that was left out.
+  bool isOrdinary(const Node& op) const {
+    const auto isEmpty = [&](Value value) { return value && elementCount(builder_.shape(value)) == 0; };
+    // Resize's unused operands are often empty tensors.
+    const auto operands = std::span(op.operands).first(op.is("Resize") ? 1 : op.operands.size());
+    return op.domain.empty() && !op.results[0].name.empty() && std::ranges::none_of(operands, isEmpty) &&
+           std::ranges::none_of(valuesDefinedBy(op), isEmpty);
+  }
+
+  bool selectFused(Ops ops) {
+    if (ops.size() < 2 || !std::ranges::all_of(ops, [&](const Node* op) { return isOrdinary(*op); })) {
+      return false;
+    }
+    if (selectPrimitive(builder_, *ops.front(), ops.subspan(1)) || selectLoop(builder_, ops)) {
+      return true;
+    }
+    selectAlone(*ops.front());
+    if (!selectLoop(builder_, ops.subspan(1))) {
+      for (const Node* op : ops.subspan(1)) selectAlone(*op);
+    }
+    return true;
+  }
+
+  void selectAlone(const Node& op) {
+    const Node* const alone[] = {&op};
+    if (isOrdinary(op) && (selectPrimitive(builder_, op, {}) || selectCopy(builder_, op) ||
+                           selectLoop(builder_, alone))) {
+      return;
+    }
+    Kernel kernel{.op = &op, .spec = kernel::Reference{}};
+    for (const Value operand : op.operands) {
+      kernel.inputs.push_back(builder_.inLayout(operand, Layout::RowMajor));
+    }
+    kernel.outputs.resize(op.results.size(), kNoBuffer);
+    for (const Value value : valuesDefinedBy(op)) {
+      kernel.outputs[value.index] = builder_.allocate(value, Layout::RowMajor);
+    }
+    builder_.add(std::move(kernel));
+  }
+
+  const Module& module_;
+  const std::function<SegmentInput(Value)>& inputOf_;
+  PlanBuilder builder_;
+  std::vector<Value> completed_;
+};
+
+}  // namespace
+
+KernelPlan selectKernels(const Module& module, const Schedule& schedule, size_t firstStep,
+                         const std::function<SegmentInput(Value)>& inputOf) {
+  Selection selection(module, inputOf);
+  size_t end = firstStep;
+  while (end < schedule.steps.size() && selection.add(schedule.steps[end])) ++end;
+  return selection.finish(schedule, firstStep, end);
+}
+
+}  // namespace irscope
