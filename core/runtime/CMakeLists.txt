@@ -1,2 +1,21 @@
-add_library(irscope_runtime INTERFACE)
-target_link_libraries(irscope_runtime INTERFACE irscope_compiler)
+find_package(dnnl CONFIG REQUIRED)
+find_package(libzip CONFIG REQUIRED)
+find_package(onnxruntime CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_library(irscope_ort_messages OBJECT ort/message.cpp)
+
+# ONNX Runtime can crash on a real model, so only this program links it.
+add_executable(irscope-ort ort/worker_main.cpp)
+target_link_libraries(irscope-ort PRIVATE irscope_ort_messages onnxruntime::onnxruntime)
+# The package's target names a folder below the one that its headers count on.
+target_include_directories(irscope-ort SYSTEM PRIVATE ${onnxruntime_DIR}/../../../include)
+set_target_properties(irscope-ort PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${IRSCOPE_WORKER_DIRECTORY})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/ort/(message|worker_main)\\.cpp$")
+add_library(irscope_runtime SHARED ${sources})
+target_link_libraries(irscope_runtime
+  PUBLIC irscope_compiler
+  PRIVATE irscope_ort_messages DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip)
+add_dependencies(irscope_runtime irscope-ort)

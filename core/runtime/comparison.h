@@ -6,15 +6,9 @@
 #include <vector>
 
 #include "core/compiler/timeline/timeline.h"
+#include "core/runtime/engine.h"
 
 namespace irscope {
-
-enum class EngineKind : uint8_t { Reference, Compiled, Ort };
-
-/// "reference", "compiled", "ort".
-std::string_view nameOf(EngineKind engine);
-
-using NamedTensors = std::map<std::string, Tensor>;
 
 /// One of the two runs of a comparison: a stage of a model on an engine.
 struct RunSpec {
@@ -23,6 +17,10 @@ struct RunSpec {
   EngineKind engine = EngineKind::Compiled;
 };
 
+/// The engine for a run. Throws an `Error` if a pass failed on the way to the stage.
+std::unique_ptr<Engine> makeEngine(const RunSpec& run, EngineOptions options,
+                                   const Progress& progress = Progress::none());
+
 struct ComparisonRequest {
   /// The run under test, and the reference.
   RunSpec a;
@@ -30,6 +28,12 @@ struct ComparisonRequest {
   /// Those that are missing are generated from the seed.
   NamedTensors inputs;
   uint64_t seed = 0;
+  /// Saved tensors to take as the reference, in place of run B.
+  std::optional<NamedTensors> expected;
+  /// Replaces the relative tolerance that each tensor's precision suggests.
+  std::optional<double> tolerance;
+  /// 0 for one a core.
+  int threads = 0;
 };
 
 /// One tensor that both runs computed.
@@ -49,6 +53,8 @@ struct TensorComparison {
   std::optional<int64_t> worstChannel;
   /// Why it is not ok, or a caveat such as "delegated to ONNX Runtime". May be empty.
   std::string note;
+  /// The channels that are wrong throughout.
+  std::vector<int64_t> badChannels;
 };
 
 struct Comparison {
@@ -62,6 +68,8 @@ struct Comparison {
   std::vector<std::string> unpaired;
   /// Op types that ONNX Runtime ran for one of our engines.
   std::vector<std::string> delegated;
+  /// The sizes that generated inputs have where the model leaves them open, by symbol.
+  std::map<std::string, int64_t> assumedDims;
 };
 
 /// Runs both and compares every tensor that they share. Throws an `Error` if either cannot run.

@@ -1,0 +1,158 @@
+#include "core/runtime/compiled/loops.h"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "core/compiler/codegen/jit.h"
+
+namespace irscope {
+namespace {
+
+/// One entry for each access.
+using PerAccess = std::array<int64_t, kMaxAccesses>;
+
+/// A rectangle of the two innermost loops. Offsets are in elements.
+struct Tile {
+  PerAccess offsets{};
+  int64_t rows = 0;
+  int64_t columns = 0;
+};
+
+struct Range {
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+/// Rows are numbered through all the loops but the innermost.
+template <typename Work>
+void visitTiles(const Iteration& iteration, Range rows, Range columns, const Work& work) {
+  const size_t rowLoop = iteration.extents.size() - 2;
+  const int64_t height = iteration.extents[rowLoop];
+  for (int64_t row = rows.begin; row < rows.end;) {
+    Tile tile{.rows = std::min(height - row % height, rows.end - row),
+              .columns = columns.end - columns.begin};
+    for (size_t a = 0; a < iteration.accesses.size(); ++a) {
+      const Access& access = iteration.accesses[a];
+      tile.offsets[a] = access.offset + columns.begin * access.strides.back();
+      int64_t rest = row;
+      for (size_t loop = rowLoop + 1; loop-- > 0; rest /= iteration.extents[loop]) {
+        tile.offsets[a] += rest % iteration.extents[loop] * access.strides[loop];
+      }
+    }
+    work(tile);
+    row += tile.rows;
+  }
+}
+
+template <typename Work>
+void forEachTile(const Iteration& iteration, const Work& work) {
+  // Below this, waking the other threads costs more than it gains.
+  constexpr int64_t kParallelElements = 16384;
+  const int64_t columns = iteration.extents.back();
+  const int64_t rows = elementCount(iteration.extents) / columns;
+  if (rows * columns < kParallelElements || omp_get_max_threads() == 1) {
+    visitTiles(iteration, {0, rows}, {0, columns}, work);
+    return;
+  }
+#pragma omp parallel
+  {
+    const int64_t thread = omp_get_thread_num();
+    const int64_t threads = omp_get_num_threads();
+    const auto share = [&](int64_t count) {
+      return Range{count * thread / threads, count * (thread + 1) / threads};
+    };
+    if (rows >= 4 * threads) {
+      visitTiles(iteration, share(rows), {0, columns}, work);
+    } else {
+      visitTiles(iteration, {0, rows}, share(columns), work);
+    }
+  }
+}
+
+/// Where the elements of a tile are.
+template <typename T>
+struct Plane {
+  T* start;
+  int64_t rowStride;
+  int64_t columnStride;
+
+  Plane(T* buffer, const Access& access, int64_t offset)
+      : start(buffer + offset),
+        rowStride(access.strides[access.strides.size() - 2]),
+        columnStride(access.strides.back()) {}
+
+  T& at(int64_t row, int64_t column) const { return start[row * rowStride + column * columnStride]; }
+};
+
+template <typename T>
+void copyTile(const Plane<const T>& from, const Plane<T>& to, int64_t rows, int64_t columns) {
+  if (from.columnStride == 1 && to.columnStride == 1) {
+    for (int64_t row = 0; row < rows; ++row) {
+      std::memcpy(&to.at(row, 0), &from.at(row, 0), columns * sizeof(T));
+    }
+    return;
+  }
+  // A transposition goes in strips, so that the lines that it reads stay in the cache.
+  const int64_t strip = from.rowStride == 1 ? 16 : columns;
+  for (int64_t first = 0; first < columns; first += strip) {
+    const int64_t end = std::min(first + strip, columns);
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = first; column < end; ++column) to.at(row, column) = from.at(row, column);
+    }
+  }
+}
+
+template <typename T>
+void copyAs(const Iteration& iteration, const std::byte* source, std::byte* target) {
+  forEachTile(iteration, [&](const Tile& tile) {
+    copyTile<T>({reinterpret_cast<const T*>(source), iteration.accesses[0], tile.offsets[0]},
+                {reinterpret_cast<T*>(target), iteration.accesses[1], tile.offsets[1]}, tile.rows,
+                tile.columns);
+  });
+}
+
+int64_t elementBytesOf(const Buffer& buffer) { return bitWidth(buffer.dtype) / 8; }
+
+}  // namespace
+
+void copyElements(const Iteration& iteration, int64_t elementBytes, const std::byte* source,
+                  std::byte* target) {
+  if (elementBytes == 1) copyAs<uint8_t>(iteration, source, target);
+  if (elementBytes == 2) copyAs<uint16_t>(iteration, source, target);
+  if (elementBytes == 4) copyAs<uint32_t>(iteration, source, target);
+  if (elementBytes == 8) copyAs<uint64_t>(iteration, source, target);
+}
+
+Runnable prepareCopy(const KernelPlan& plan, const kernel::Copy& copy) {
+  return {"copy", [&plan, &copy](Addresses addresses) {
+            for (const kernel::Copy::Piece& piece : copy.pieces) {
+              copyElements(piece.iteration, elementBytesOf(plan.buffers[piece.source]),
+                           addresses[piece.source], addresses[piece.target]);
+            }
+          }};
+}
+
+Runnable prepareLoop(const KernelPlan& plan, const Kernel& kernel, const LoopNest& nest) {
+  std::vector<BufferId> buffers = kernel.inputs;
+  buffers.push_back(kernel.outputs[0]);
+  PerAccess elementBytes{};
+  PerAccess rowStrides{};
+  for (size_t a = 0; a < buffers.size(); ++a) {
+    elementBytes[a] = elementBytesOf(plan.buffers[buffers[a]]);
+    rowStrides[a] = nest.iteration.accesses[a].strides[nest.iteration.extents.size() - 2];
+  }
+  return {"loop", [=, &nest, function = compileLoop(nest.body)](Addresses addresses) {
+            forEachTile(nest.iteration, [&](const Tile& tile) {
+              std::array<std::byte*, kMaxAccesses> starts{};
+              for (size_t a = 0; a < buffers.size(); ++a) {
+                starts[a] = addresses[buffers[a]] + tile.offsets[a] * elementBytes[a];
+              }
+              function(starts.data(), rowStrides.data(), tile.rows, tile.columns);
+            });
+          }};
+}
+
+}  // namespace irscope

@@ -1,0 +1,283 @@
+#include "core/runtime/compiled/primitives.h"
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include <map>
+
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+using Desc = dnnl::memory::desc;
+using dnnl::algorithm;
+
+constexpr auto kF32 = dnnl::memory::data_type::f32;
+constexpr auto kInference = dnnl::prop_kind::forward_inference;
+
+/// Weights in the order that a primitive wants.
+struct PackedWeights {
+  /// Held so that no other tensor gets its address, by which this is found.
+  Tensor source;
+  Desc sourceOrder;
+  dnnl::memory memory;
+};
+
+}  // namespace
+
+struct PrimitiveContext {
+  dnnl::engine engine{dnnl::engine::kind::cpu, 0};
+  dnnl::stream stream{engine};
+  Tensor scratchpad;
+  std::multimap<const std::byte*, std::weak_ptr<PackedWeights>> packed;
+
+  std::shared_ptr<PackedWeights> pack(const Tensor& weights, const Desc& given, const Desc& wanted) {
+    for (auto [entry, end] = packed.equal_range(weights.bytes()); entry != end;) {
+      const auto known = entry->second.lock();
+      if (known && known->sourceOrder == given && known->memory.get_desc() == wanted) return known;
+      entry = known ? std::next(entry) : packed.erase(entry);
+    }
+    auto result = std::make_shared<PackedWeights>(weights, given, dnnl::memory(wanted, engine));
+    dnnl::memory source(given, engine, const_cast<std::byte*>(weights.bytes()));
+    dnnl::reorder(source, result->memory).execute(stream, source, result->memory);
+    stream.wait();
+    packed.emplace(weights.bytes(), result);
+    return result;
+  }
+};
+
+namespace {
+
+/// A primitive with its arguments. Those that are a plan's buffers get their address at each run.
+class Call {
+ public:
+  Call(PrimitiveContext& context, const dnnl::primitive_desc_base& description)
+      : context_(&context), primitive_(description.get()) {
+    const Desc scratchpad = description.scratchpad_desc();
+    if (scratchpad.is_zero()) return;
+    if (scratchpad.get_size() > static_cast<size_t>(context.scratchpad.size())) {
+      context.scratchpad = Tensor(DType::U8, {static_cast<int64_t>(scratchpad.get_size())});
+    }
+    bind(DNNL_ARG_SCRATCHPAD, scratchpad, kNoBuffer);
+  }
+
+  void bind(int argument, const Desc& desc, BufferId buffer) {
+    floating_.emplace_back(dnnl::memory(desc, context_->engine, DNNL_MEMORY_NONE), buffer);
+    arguments_.push_back({argument, floating_.back().first.get()});
+  }
+
+  /// The memory must outlive the call.
+  void bind(int argument, const dnnl::memory& memory) { arguments_.push_back({argument, memory.get()}); }
+
+  void operator()(Addresses addresses) const {
+    for (const auto& [memory, buffer] : floating_) {
+      memory.set_data_handle(buffer == kNoBuffer ? context_->scratchpad.mutableBytes() : addresses[buffer]);
+    }
+    // Through the C interface, which needs no map of the arguments built each time.
+    const dnnl_status_t status = dnnl_primitive_execute(
+        primitive_.get(), context_->stream.get(), static_cast<int>(arguments_.size()), arguments_.data());
+    if (status != dnnl_success) fail("oneDNN failed with status ", static_cast<int>(status));
+  }
+
+ private:
+  PrimitiveContext* context_;
+  dnnl::primitive primitive_;
+  std::vector<std::pair<dnnl::memory, BufferId>> floating_;
+  std::vector<dnnl_exec_arg_t> arguments_;
+};
+
+Desc dense(const Shape& shape, Layout layout) { return {shape, kF32, stridesOf(shape, layout)}; }
+Desc anyOrder(const Shape& shape) { return {shape, kF32, dnnl::memory::format_tag::any}; }
+Desc descOf(const kernel::MatMul::Matrix& matrix) { return {matrix.shape, kF32, matrix.strides}; }
+
+/// oneDNN counts the gaps, where ONNX counts the step.
+Shape gapsOf(Shape dilations) {
+  for (int64_t& dilation : dilations) --dilation;
+  return dilations;
+}
+
+algorithm algorithmOf(PostOp::Kind kind) {
+  // clang-format off
+  switch (kind) {
+    case PostOp::Kind::Relu: return algorithm::eltwise_relu;
+    case PostOp::Kind::Clip: return algorithm::eltwise_clip_v2;
+    case PostOp::Kind::Linear: return algorithm::eltwise_linear;
+    case PostOp::Kind::HardSigmoid: return algorithm::eltwise_hardsigmoid;
+    case PostOp::Kind::HardSwish: return algorithm::eltwise_hardswish;
+    case PostOp::Kind::Sigmoid: return algorithm::eltwise_logistic;
+    case PostOp::Kind::Swish: return algorithm::eltwise_swish;
+    case PostOp::Kind::Tanh: return algorithm::eltwise_tanh;
+    case PostOp::Kind::Add: return algorithm::binary_add;
+    case PostOp::Kind::Mul: return algorithm::binary_mul;
+  }
+  // clang-format on
+  return algorithm::undef;
+}
+
+dnnl::primitive_attr sharedScratchpad() {
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  return attributes;
+}
+
+/// A kernel's post-ops, as oneDNN takes them.
+class Tail {
+ public:
+  Tail(const std::vector<PostOp>& postOps, const Desc& result, const Desc& channels) {
+    for (const PostOp& op : postOps) {
+      if (op.operand == kNoBuffer) {
+        chain_.append_eltwise(algorithmOf(op.kind), op.alpha, op.beta);
+        continue;
+      }
+      operands_.push_back({DNNL_ARG_ATTR_MULTIPLE_POST_OP(chain_.len()) | DNNL_ARG_SRC_1,
+                           op.isPerChannel ? channels : result, op.operand});
+      chain_.append_binary(algorithmOf(op.kind), operands_.back().desc);
+    }
+  }
+
+  dnnl::primitive_attr attributes() const {
+    dnnl::primitive_attr result = sharedScratchpad();
+    result.set_post_ops(chain_);
+    return result;
+  }
+
+  void bindTo(Call& call) const {
+    for (const Operand& operand : operands_) call.bind(operand.argument, operand.desc, operand.buffer);
+  }
+
+ private:
+  struct Operand {
+    int argument;
+    Desc desc;
+    BufferId buffer;
+  };
+
+  dnnl::post_ops chain_;
+  std::vector<Operand> operands_;
+};
+
+/// One element for each index along `axis`.
+Shape alongAxis(const Shape& shape, size_t axis) {
+  Shape result(shape.size(), 1);
+  result[axis] = shape[axis];
+  return result;
+}
+
+class Preparation {
+ public:
+  Preparation(PrimitiveContext& context, const KernelPlan& plan, const Kernel& kernel)
+      : context_(context), plan_(plan), kernel_(kernel) {}
+
+  Runnable prepare(const kernel::Convolution& spec) {
+    Shape filter = input(1).shape;
+    if (spec.groups > 1) {
+      filter[0] /= spec.groups;
+      filter.insert(filter.begin(), spec.groups);
+    }
+    const Desc result = dense(output().shape, output().layout);
+    const Desc bias = spec.hasBias ? dense(input(2).shape, Layout::RowMajor) : Desc();
+    const Tail tail(spec.postOps, result, dense(alongAxis(output().shape, 1), Layout::RowMajor));
+    const dnnl::convolution_forward::primitive_desc description(
+        context_.engine, kInference, algorithm::convolution_direct, dense(input(0).shape, input(0).layout),
+        anyOrder(filter), bias, result, spec.window.strides, gapsOf(spec.window.dilations),
+        spec.window.padsBegin, spec.window.padsEnd, tail.attributes());
+    Call call = begin(description);
+    if (spec.hasBias) call.bind(DNNL_ARG_BIAS, bias, kernel_.inputs[2]);
+    tail.bindTo(call);
+    return withWeights(description, call, dense(filter, Layout::RowMajor));
+  }
+
+  Runnable prepare(const kernel::MatMul& spec) {
+    const Shape& shape = spec.result.shape;
+    const Tail tail(spec.postOps, descOf(spec.result),
+                    dense(alongAxis(shape, shape.size() - 1), Layout::RowMajor));
+    const dnnl::matmul::primitive_desc description(
+        context_.engine, descOf(spec.left), constantWeights() ? anyOrder(spec.right.shape) : descOf(spec.right),
+        descOf(spec.result), tail.attributes());
+    Call call = begin(description);
+    tail.bindTo(call);
+    return withWeights(description, call, descOf(spec.right));
+  }
+
+  Runnable prepare(const kernel::Pooling& spec) {
+    using Kind = kernel::Pooling::Kind;
+    algorithm kind = algorithm::pooling_max;
+    if (spec.kind == Kind::Average) kind = algorithm::pooling_avg_exclude_padding;
+    if (spec.kind == Kind::AverageWithPadding) kind = algorithm::pooling_avg_include_padding;
+    const dnnl::pooling_forward::primitive_desc description(
+        context_.engine, kInference, kind, dense(input(0).shape, input(0).layout),
+        dense(output().shape, output().layout), spec.window.strides, spec.window.kernel,
+        gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd, sharedScratchpad());
+    return {description.impl_info_str(), begin(description)};
+  }
+
+  Runnable prepare(const kernel::Softmax& spec) {
+    const Desc data = dense({spec.outer, spec.extent, spec.inner}, Layout::RowMajor);
+    const dnnl::softmax_forward::primitive_desc description(
+        context_.engine, kInference, algorithm::softmax_accurate, data, data, 1, sharedScratchpad());
+    return {description.impl_info_str(), begin(description)};
+  }
+
+  template <typename Other>
+  Runnable prepare(const Other& /*spec*/) {
+    throw std::logic_error("not a kernel of oneDNN");
+  }
+
+ private:
+  const Buffer& input(size_t index) const { return plan_.buffers[kernel_.inputs[index]]; }
+  const Buffer& output() const { return plan_.buffers[kernel_.outputs[0]]; }
+  const Tensor& constantWeights() const { return plan_.buffers[plan_.baseOf(kernel_.inputs[1])].constant; }
+
+  Call begin(const dnnl::primitive_desc& description) {
+    Call call(context_, description);
+    call.bind(DNNL_ARG_SRC, description.src_desc(0), kernel_.inputs[0]);
+    call.bind(DNNL_ARG_DST, description.dst_desc(0), kernel_.outputs[0]);
+    return call;
+  }
+
+  /// Constant weights are packed now, and computed ones at each run.
+  Runnable withWeights(const dnnl::primitive_desc& description, Call call, const Desc& given) {
+    const std::string name = description.impl_info_str();
+    const Desc wanted = description.weights_desc(0);
+    if (wanted == given) {
+      call.bind(DNNL_ARG_WEIGHTS, given, kernel_.inputs[1]);
+      return {name, call};
+    }
+    if (constantWeights()) {
+      const auto weights = context_.pack(constantWeights(), given, wanted);
+      call.bind(DNNL_ARG_WEIGHTS, weights->memory);
+      return {name, [call, weights](Addresses addresses) { call(addresses); }};
+    }
+    const dnnl::memory weights(wanted, context_.engine);
+    Call pack(context_, dnnl::reorder::primitive_desc(context_.engine, given, context_.engine, wanted,
+                                                      sharedScratchpad()));
+    pack.bind(DNNL_ARG_SRC, given, kernel_.inputs[1]);
+    pack.bind(DNNL_ARG_DST, weights);
+    call.bind(DNNL_ARG_WEIGHTS, weights);
+    return {name, [pack, call, weights](Addresses addresses) {
+              pack(addresses);
+              call(addresses);
+            }};
+  }
+
+  PrimitiveContext& context_;
+  const KernelPlan& plan_;
+  const Kernel& kernel_;
+};
+
+}  // namespace
+
+Primitives::Primitives() : context_(std::make_unique<PrimitiveContext>()) {}
+Primitives::~Primitives() = default;
+
+Runnable Primitives::prepare(const KernelPlan& plan, const Kernel& kernel) {
+  try {
+    Preparation preparation(*context_, plan, kernel);
+    return std::visit([&](const auto& spec) { return preparation.prepare(spec); }, kernel.spec);
+  } catch (const dnnl::error& error) {
+    fail(describe(*kernel.op), ": oneDNN has no kernel for it (", error.what(),
+         "); the reference engine may run it");
+  }
+}
+
+}  // namespace irscope

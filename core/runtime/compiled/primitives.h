@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "core/compiler/codegen/kernel_plan.h"
+#include "core/runtime/compiled/runnable.h"
+
+namespace irscope {
+
+struct PrimitiveContext;
+
+/// Makes oneDNN's kernels, for as many threads as OpenMP is set to. They share one scratchpad and
+/// their packed weights, so they run one at a time, and only while this lives.
+class Primitives {
+ public:
+  Primitives();
+  ~Primitives();
+
+  /// For a convolution, a matrix product, a pooling or a softmax.
+  Runnable prepare(const KernelPlan& plan, const Kernel& kernel);
+
+ private:
+  std::unique_ptr<PrimitiveContext> context_;
+};
+
+}  // namespace irscope

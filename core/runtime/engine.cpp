@@ -1,0 +1,55 @@
+#include "core/runtime/engine.h"
+
+#include <omp.h>
+
+#include <array>
+
+#include "core/compiler/support/error.h"
+#include "core/runtime/engines.h"
+#include "core/runtime/stopwatch.h"
+
+namespace irscope {
+namespace {
+
+constexpr auto kNames = std::to_array<std::string_view>({"reference", "compiled", "ort"});
+
+}  // namespace
+
+std::string_view nameOf(EngineKind engine) { return kNames[static_cast<size_t>(engine)]; }
+
+EngineKind parseEngineKind(std::string_view name) {
+  for (size_t i = 0; i < kNames.size(); ++i) {
+    if (kNames[i] == name) return static_cast<EngineKind>(i);
+  }
+  fail("there is no engine '", name, "'; the engines are ", join(kNames, ", "));
+}
+
+double Engine::run(const NamedTensors& inputs, const Progress& progress) {
+  const Stopwatch stopwatch;
+  start(inputs, {});
+  while (advance(progress)) continue;
+  return stopwatch.milliseconds();
+}
+
+std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options) {
+  // Read before any engine has changed it, so that it follows OMP_NUM_THREADS and CPU affinity.
+  static const int allCores = omp_get_max_threads();
+  if (options.threads == 0) options.threads = allCores;
+  if (kind == EngineKind::Ort) return makeOrtEngine(std::move(module), options);
+  if (kind == EngineKind::Compiled) return makeCompiledEngine(std::move(module), options);
+  return makeReferenceEngine(std::move(module), options);
+}
+
+std::vector<std::string> delegatedOpTypes(const Engine& engine) {
+  std::set<std::string> types;
+  for (const Node* node : engine.delegated()) types.insert(node->op);
+  return {types.begin(), types.end()};
+}
+
+const Tensor& requireInput(const NamedTensors& inputs, const std::string& name) {
+  const auto found = inputs.find(name);
+  if (found == inputs.end()) fail("the input '", name, "' was not given");
+  return found->second;
+}
+
+}  // namespace irscope

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/compiler/ir/module.h"
+#include "core/compiler/support/progress.h"
+
+namespace irscope {
+
+enum class EngineKind : uint8_t { Reference, Compiled, Ort };
+
+/// "reference", "compiled", "ort".
+std::string_view nameOf(EngineKind engine);
+/// Throws an `Error` that lists the engines.
+EngineKind parseEngineKind(std::string_view name);
+
+using NamedTensors = std::map<std::string, Tensor>;
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+
+struct EngineOptions {
+  /// 0 for one a core.
+  int threads = 0;
+  /// For `ort`: the file that the module was imported from, unchanged. ONNX Runtime then reads
+  /// that, not our export, so that it is a check on the importer too.
+  std::string originalFile;
+  /// For `ort`: let it rewrite the graph. That is faster, but no longer the stage as it stands.
+  bool optimise = false;
+};
+
+struct KernelRun {
+  /// The first op of the kernel; null for a change of layout.
+  const Node* op = nullptr;
+  /// What ran it: "loop", "copy", "reference", "ort", or oneDNN's name for its code.
+  std::string_view implementation;
+  double milliseconds = 0;
+};
+
+/// What a caller wants to see of a run. Looking never changes what is compiled.
+struct Observer {
+  /// Tensors by name. One that a fused kernel keeps to itself never comes.
+  std::set<std::string> watched;
+  /// The tensor is the callee's to keep.
+  std::function<void(const std::string& name, const Tensor&)> onTensor;
+  /// Not called by `ort`, whose kernels are out of sight.
+  std::function<void(const KernelRun&)> onKernel;
+};
+
+/// Runs one stage of a model, as often as asked. One thread at a time may use it.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// Begins a run, giving up any that is under way. See `completeInputs`.
+  virtual void start(const NamedTensors& inputs, Observer observer) = 0;
+  /// Runs the next kernel; false if there was none left. Throws an `Error` that names the node.
+  virtual bool advance(const Progress& progress) = 0;
+  /// Copies of a finished run's results, in the model's order. A sequence `s` gives `s[0]` and on.
+  virtual std::vector<NamedTensor> outputs() const = 0;
+
+  /// A whole run. Gives the milliseconds that it took, apart from talking to a worker.
+  virtual double run(const NamedTensors& inputs, const Progress& progress);
+
+  /// The ops that it has handed to ONNX Runtime so far, in order of id.
+  virtual std::vector<const Node*> delegated() const { return {}; }
+  /// The time spent so far on preparing to run.
+  virtual double compileMilliseconds() const { return 0; }
+};
+
+/// Throws an `Error` for a dump.
+std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options = {});
+
+/// The op types of `Engine::delegated`, sorted, each once.
+std::vector<std::string> delegatedOpTypes(const Engine& engine);
+
+}  // namespace irscope

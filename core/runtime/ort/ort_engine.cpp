@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/onnx/export.h"
+#include "core/compiler/support/files.h"
+#include "core/runtime/engines.h"
+#include "core/runtime/ort/worker.h"
+#include "core/runtime/stopwatch.h"
+
+namespace irscope {
+namespace {
+
+/// The whole model is its one kernel.
+class OrtEngine : public Engine {
+ public:
+  OrtEngine(ModulePtr module, EngineOptions options)
+      : module_(std::move(module)),
+        schedule_(scheduleOf(*module_, FusedGroups::Expand)),
+        options_(std::move(options)) {}
+
+  void start(const NamedTensors& inputs, Observer observer) override {
+    // The watched tensors are outputs of the session.
+    if (observer.watched != observer_.watched) worker_.reset();
+    observer_ = std::move(observer);
+    outcome_.reset();
+    feeds_.clear();
+    for (const NamedValue& input : schedule_.inputs) {
+      feeds_.push_back({input.name, {requireInput(inputs, input.name)}});
+    }
+  }
+
+  bool advance(const Progress& progress) override {
+    if (outcome_) return false;
+    progress.report(0, "ONNX Runtime");
+    if (!worker_ || !worker_->isAlive()) load(progress);
+    outcome_ = worker_->run(session_, feeds_, progress);
+    for (const auto& [name, datum] : outcome_->outputs) {
+      if (datum.tensor && observer_.watched.contains(name)) observer_.onTensor(name, datum.tensor);
+    }
+    return true;
+  }
+
+  std::vector<NamedTensor> outputs() const override {
+    std::vector<NamedTensor> results;
+    for (const NamedValue& output : schedule_.outputs) {
+      const auto found = std::ranges::find(outcome_->outputs, output.name, &OrtWorker::NamedDatum::name);
+      appendOutput(results, output.name, found == outcome_->outputs.end() ? Datum{} : found->datum);
+    }
+    return results;
+  }
+
+  double run(const NamedTensors& inputs, const Progress& progress) override {
+    Engine::run(inputs, progress);
+    return outcome_->milliseconds;
+  }
+
+  double compileMilliseconds() const override { return loadMilliseconds_; }
+
+ private:
+  void load(const Progress& progress) {
+    const Stopwatch stopwatch;
+    auto worker = std::make_unique<OrtWorker>(options_.threads, options_.optimise);
+    const std::vector<std::string> extra(observer_.watched.begin(), observer_.watched.end());
+    const auto original = loadOriginal(*worker, extra, progress);
+    session_ = original ? *original : worker->load(exportOnnx(module_, extra), {}, progress);
+    worker_ = std::move(worker);
+    loadMilliseconds_ += stopwatch.milliseconds();
+  }
+
+  /// Empty if there is no such file, or if ONNX Runtime cannot read it as we could: it may be text,
+  /// or of an opset that is too old or too new.
+  std::optional<OrtWorker::Session> loadOriginal(OrtWorker& worker, const std::vector<std::string>& extra,
+                                                 const Progress& progress) const {
+    if (options_.originalFile.empty()) return std::nullopt;
+    try {
+      const auto file = MappedFile::open(options_.originalFile);
+      const std::string folder = std::filesystem::absolute(options_.originalFile).parent_path();
+      if (extra.empty()) return worker.load(file->bytes(), folder, progress);
+      return worker.load(withExtraOutputs(file->bytes(), extra), folder, progress);
+    } catch (const Error&) {
+      if (!worker.isAlive()) throw;
+      return std::nullopt;
+    }
+  }
+
+  ModulePtr module_;
+  Schedule schedule_;
+  EngineOptions options_;
+  Observer observer_;
+  std::vector<OrtWorker::NamedDatum> feeds_;
+  std::unique_ptr<OrtWorker> worker_;
+  OrtWorker::Session session_ = 0;
+  std::optional<OrtWorker::Outcome> outcome_;
+  double loadMilliseconds_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> makeOrtEngine(ModulePtr module, const EngineOptions& options) {
+  return std::make_unique<OrtEngine>(std::move(module), options);
+}
+
+}  // namespace irscope

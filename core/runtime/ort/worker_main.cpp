@@ -1,0 +1,168 @@
+// irscope-ort THREADS optimise|plain: serves the requests of message.h on its standard input, which
+// is a socket, until that closes.
+
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+#include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <map>
+
+#include "core/runtime/ort/message.h"
+#include "core/runtime/stopwatch.h"
+
+namespace irscope::ort {
+namespace {
+
+Ort::Value fromWire(const WireTensor& tensor) {
+  static const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
+  return Ort::Value::CreateTensor(memory, const_cast<char*>(tensor.bytes.data()), tensor.bytes.size(),
+                                  tensor.shape.data(), tensor.shape.size(),
+                                  static_cast<ONNXTensorElementDataType>(tensor.dtype));
+}
+
+Ort::Value fromWire(const WireValue& value) {
+  if (value.kind == WireValue::Kind::Tensor) return fromWire(value.tensors.at(0));
+  std::vector<Ort::Value> elements;
+  elements.reserve(value.tensors.size());
+  for (const WireTensor& tensor : value.tensors) elements.push_back(fromWire(tensor));
+  return Ort::Value::CreateSequence(elements);
+}
+
+WireTensor toWire(const Ort::Value& tensor) {
+  const auto info = tensor.GetTensorTypeAndShapeInfo();
+  return {info.GetElementType(),
+          info.GetShape(),
+          {static_cast<const char*>(tensor.GetTensorRawData()), tensor.GetTensorSizeInBytes()}};
+}
+
+/// That of a tensor, or of the tensors of a sequence; undefined for anything else.
+ONNXTensorElementDataType elementTypeOf(const Ort::Value& value) {
+  if (value == nullptr || !value.HasValue()) return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+  const Ort::TypeInfo type = value.GetTypeInfo();
+  if (type.GetONNXType() == ONNX_TYPE_TENSOR) return type.GetTensorTypeAndShapeInfo().GetElementType();
+  if (type.GetONNXType() == ONNX_TYPE_SEQUENCE) {
+    const Ort::TypeInfo element = type.GetSequenceTypeInfo().GetSequenceElementType();
+    if (element.GetONNXType() == ONNX_TYPE_TENSOR) {
+      return element.GetTensorTypeAndShapeInfo().GetElementType();
+    }
+  }
+  return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
+}
+
+/// Takes the value, so that its memory is free again once it is in the message.
+void writeValue(MessageWriter& answer, const std::string& name, Ort::Value value) {
+  WireValue wire{.name = name, .dtype = elementTypeOf(value)};
+  std::vector<Ort::Value> elements;
+  if (wire.dtype == ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED ||
+      wire.dtype == ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING) {
+    wire.kind = WireValue::Kind::Other;
+  } else if (value.IsTensor()) {
+    wire.kind = WireValue::Kind::Tensor;
+    elements.push_back(std::move(value));
+  } else {
+    wire.kind = WireValue::Kind::Sequence;
+    for (size_t i = 0; i < value.GetCount(); ++i) {
+      elements.push_back(value.GetValue(static_cast<int>(i), Ort::AllocatorWithDefaultOptions()));
+    }
+  }
+  for (const Ort::Value& element : elements) wire.tensors.push_back(toWire(element));
+  answer.value(wire);
+}
+
+std::vector<const char*> pointersTo(const std::vector<std::string>& names) {
+  std::vector<const char*> pointers;
+  pointers.reserve(names.size());
+  for (const std::string& name : names) pointers.push_back(name.c_str());
+  return pointers;
+}
+
+class Server {
+ public:
+  Server(int threads, bool optimise) : optimise_(optimise) {
+    // One pool for all sessions. It spins only when speed is the point: otherwise it would take the
+    // cores from the engine that is waiting for the answer.
+    Ort::ThreadingOptions pool;
+    pool.SetGlobalIntraOpNumThreads(threads).SetGlobalInterOpNumThreads(1);
+    pool.SetGlobalSpinControl(optimise ? 1 : 0);
+    environment_ = Ort::Env(pool, ORT_LOGGING_LEVEL_FATAL, "irscope");
+  }
+
+  void serve(MessageReader& request, MessageWriter& answer) {
+    answer.bytes("");
+    const auto kind = static_cast<Request>(request.integer());
+    if (kind == Request::Load) load(request, answer);
+    if (kind == Request::Run) run(request, answer);
+  }
+
+ private:
+  void load(MessageReader& request, MessageWriter& answer) {
+    const std::string_view model = request.bytes();
+    const std::string folder(request.bytes());
+    Ort::SessionOptions options;
+    options.DisablePerSessionThreads().SetLogSeverityLevel(ORT_LOGGING_LEVEL_FATAL);
+    options.SetGraphOptimizationLevel(optimise_ ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
+    if (!optimise_) options.DisableCpuMemArena().DisableMemPattern();
+    if (!folder.empty()) {
+      options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, folder.c_str());
+    }
+    sessions_.emplace(++lastSession_, Ort::Session(environment_, model.data(), model.size(), options));
+    answer.integer(lastSession_);
+  }
+
+  void run(MessageReader& request, MessageWriter& answer) {
+    Ort::Session& session = sessions_.at(request.integer());
+    std::vector<std::string> inputNames = session.GetInputNames();
+    std::vector<Ort::Value> inputs;
+    inputNames.resize(request.integer());
+    for (std::string& name : inputNames) {
+      const WireValue input = request.value();
+      if (!input.name.empty()) name = input.name;
+      inputs.push_back(fromWire(input));
+    }
+    const std::vector<std::string> outputNames = session.GetOutputNames();
+    const auto in = pointersTo(inputNames);
+    const auto out = pointersTo(outputNames);
+
+    const Stopwatch stopwatch;
+    std::vector<Ort::Value> outputs =
+        session.Run(Ort::RunOptions{nullptr}, in.data(), inputs.data(), in.size(), out.data(), out.size());
+    answer.integer(stopwatch.nanoseconds());
+    answer.integer(std::ssize(outputs));
+    for (size_t i = 0; i < outputs.size(); ++i) writeValue(answer, outputNames[i], std::move(outputs[i]));
+  }
+
+  bool optimise_;
+  Ort::Env environment_{nullptr};
+  std::map<int64_t, Ort::Session> sessions_;
+  int64_t lastSession_ = 0;
+};
+
+void serveUntilClosed(Server& server) {
+  while (auto request = MessageReader::receive(STDIN_FILENO)) {
+    try {
+      MessageWriter answer;
+      server.serve(*request, answer);
+      answer.send(STDIN_FILENO);
+    } catch (const std::exception& error) {
+      MessageWriter refusal;
+      refusal.bytes(*error.what() == '\0' ? "it gave no reason" : error.what());
+      refusal.send(STDIN_FILENO);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace irscope::ort
+
+int main(int argc, char** argv) {
+  try {
+    if (argc != 3) throw std::runtime_error("this program is started by irscope");
+    irscope::ort::Server server(std::stoi(argv[1]), std::string_view(argv[2]) == "optimise");
+    irscope::ort::serveUntilClosed(server);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "irscope-ort: %s\n", error.what());
+    return 2;
+  }
+}
