@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include "app/cli/json.h"
+#include "app/cli/run_options.h"
+#include "app/cli/table.h"
+#include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
+#include "core/runtime/comparison.h"
+#include "core/runtime/inputs.h"
+#include "core/runtime/stopwatch.h"
+#include "core/runtime/tensor_files.h"
+
+namespace irscope::cli {
+namespace {
+
+struct Report {
+  EngineKind engine = EngineKind::Compiled;
+  std::string stage;
+  std::map<std::string, int64_t> assumedDims;
+  std::vector<NamedTensor> outputs;
+  std::vector<std::string> delegated;
+  double medianMilliseconds = 0;
+  double compileMilliseconds = 0;
+};
+
+double medianOfRuns(Engine& engine, const NamedTensors& inputs, int64_t repeat) {
+  engine.run(inputs, Progress::none());  // compiles, and warms the caches
+  std::vector<double> times;
+  while (std::ssize(times) < repeat) times.push_back(engine.run(inputs, Progress::none()));
+  std::ranges::sort(times);
+  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+/// One more run, as a trace for Perfetto with one event a kernel.
+Json traceOfRun(Engine& engine, const NamedTensors& inputs) {
+  Json events = Json::array();
+  double start = 0;
+  const auto record = [&](const KernelRun& kernel) {
+    const double microseconds = kernel.milliseconds * 1000;
+    events.push_back({{"name", kernel.op != nullptr ? kernel.op->name : "reorder"},
+                      {"cat", kernel.op != nullptr ? kernel.op->op : "reorder"},
+                      {"ph", "X"},
+                      {"ts", start},
+                      {"dur", microseconds},
+                      {"pid", 1},
+                      {"tid", 1},
+                      {"args", {{"kernel", kernel.implementation}}}});
+    start += microseconds;
+  };
+  engine.start(inputs, {.onKernel = record});
+  while (engine.advance(Progress::none())) continue;
+  return {{"traceEvents", events}};
+}
+
+Json toJson(const Report& report) {
+  Json outputs = Json::array();
+  for (const auto& [name, tensor] : report.outputs) {
+    outputs.push_back({{"name", name}, {"shape", tensor.shape()}, {"dtype", nameOf(tensor.dtype())}});
+  }
+  return {{"engine", nameOf(report.engine)},
+          {"stage", report.stage},
+          {"outputs", outputs},
+          {"delegated", report.delegated},
+          {"assumed_dims", report.assumedDims},
+          {"median_ms", report.medianMilliseconds},
+          {"compile_ms", report.compileMilliseconds}};
+}
+
+void print(const Report& report) {
+  Table table({"output", "type", ">min", ">max"});
+  for (const auto& [name, tensor] : report.outputs) {
+    std::vector<std::string> row{name, cat(nameOf(tensor.dtype()), toString(tensor.shape())), "", ""};
+    if (isNumeric(tensor.dtype()) && tensor.size() > 0) {
+      const std::vector<double> values = tensor.toDoubles();
+      const bool hasNaN = std::ranges::any_of(values, [](double value) { return std::isnan(value); });
+      row[2] = hasNaN ? "NaN" : cat(std::ranges::min(values));
+      row[3] = hasNaN ? "NaN" : cat(std::ranges::max(values));
+    }
+    table.add(row);
+  }
+  table.print();
+  std::cout << cat("\nStage ", report.stage, " on ", nameOf(report.engine), ": ",
+                   fixed(report.medianMilliseconds, 2), " ms a run, ", fixed(report.compileMilliseconds, 0),
+                   " ms to compile.\n");
+  printCaveats(report.assumedDims, report.delegated);
+}
+
+class Run : public Command {
+ public:
+  void declare(Flags& flags) override {
+    options_.declare(flags);
+    flags.add("--output", output_, "Save the outputs as a .npz, or the only one as a .npy");
+    flags.add("--repeat", repeat_, 1, "How many runs to time after the first (default 1)");
+    flags.add("--profile", profile_, "Save each kernel's time as a JSON trace for Perfetto");
+  }
+
+  Exit run(const Request& request) override {
+    check(request);
+    const TimelinePtr timeline = openModel(request.files[0], request.options);
+    const RunSpec spec{timeline, stageFor(request, *timeline), options_.engine()};
+    const Stopwatch passes;
+    const ModulePtr module = requireStage(*timeline, spec.stage)->module;
+    const auto engine = makeEngine(spec, {.threads = options_.threads(), .optimise = true});
+    Report report{.engine = spec.engine,
+                  .stage = timeline->headers()[spec.stage].name,
+                  .compileMilliseconds = passes.milliseconds()};
+
+    const ModelInputs inputs = completeInputs(*module, options_.readInputs(*module), options_.seed());
+    try {
+      report.medianMilliseconds = medianOfRuns(*engine, inputs.tensors, repeat_.value_or(1));
+    } catch (const Error& error) {
+      failWithAssumptions(error, inputs);
+    }
+    report.assumedDims = inputs.assumedDims;
+    report.outputs = engine->outputs();
+    report.delegated = delegatedOpTypes(*engine);
+    report.compileMilliseconds += engine->compileMilliseconds();
+
+    if (!output_.empty()) writeTensors(output_, report.outputs);
+    if (!profile_.empty()) {
+      const Json trace = traceOfRun(*engine, inputs.tensors);
+      writeFileAtomically(profile_, trace.dump(-1, ' ', false, Json::error_handler_t::replace));
+    }
+    if (request.json) {
+      printJson(toJson(report));
+    } else {
+      print(report);
+    }
+    return Exit::Fine;
+  }
+
+ private:
+  void check(const Request& request) const {
+    if (request.files.size() != 1) fail("run takes one model");
+    for (const std::string& path : {output_, profile_}) {
+      if (isSameFile(path, request.files[0]) || options_.reads(path)) {
+        fail(path, ": this run reads that file, so it will not write to it");
+      }
+    }
+    if (!profile_.empty() && options_.engine() == EngineKind::Ort) {
+      fail("--profile times our own kernels, so it needs another engine than ort");
+    }
+  }
+
+  /// ONNX Runtime compiles the model itself, so it gets the file as it is.
+  size_t stageFor(const Request& request, const Timeline& timeline) const {
+    if (!request.stage.empty()) return timeline.findStage(request.stage);
+    return options_.engine() == EngineKind::Ort ? 0 : timeline.size() - 1;
+  }
+
+  RunOptions options_;
+  std::string output_;
+  std::string profile_;
+  std::optional<int64_t> repeat_;
+};
+
+const Registration<Run> registration{"run", "Run a model on the CPU, and time it"};
+
+}  // namespace
+}  // namespace irscope::cli
