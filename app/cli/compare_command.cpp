@@ -49,8 +49,9 @@ Json toJson(const Comparison& comparison) {
 void printTable(const Comparison& comparison) {
   Table table({"", "tensor", "op", "shape", ">max abs", ">relative", ">cosine", "note"});
   for (const TensorComparison& tensor : comparison.tensors) {
-    table.add({tensor.ok ? "ok" : "BAD", tensor.name, tensor.op, toString(tensor.shape), cat(tensor.maxAbs),
-               cat(tensor.relativeError), fixed(tensor.cosine, 6), tensor.note});
+    table.add({tensor.ok ? "ok" : "BAD", tensor.name, tensor.op, toString(tensor.shape),
+               cat(tensor.maxAbs), cat(tensor.relativeError), fixed(tensor.cosine, 6),
+               tensor.note});
   }
   table.print();
 }
@@ -59,21 +60,23 @@ void printVerdict(const Comparison& comparison) {
   const int64_t count = std::ssize(comparison.tensors);
   if (comparison.firstDivergence) {
     const TensorComparison& first = comparison.tensors[*comparison.firstDivergence];
-    std::cout << cat("Mismatch in ", std::ranges::count(comparison.tensors, false, &TensorComparison::ok), " of ",
-                     counted(count, "tensor"), ". The first is '", first.name, "', from ", first.op, " '",
-                     first.nodeName, "': ", first.note, ".\n");
+    std::cout << cat("Mismatch in ",
+                     std::ranges::count(comparison.tensors, false, &TensorComparison::ok), " of ",
+                     counted(count, "tensor"), ". The first is '", first.name, "', from ", first.op,
+                     " '", first.nodeName, "': ", first.note, ".\n");
   } else {
     std::cout << cat("Match: ", counted(count, "tensor"), " compared.\n");
   }
   if (!comparison.fusedAway.empty() || !comparison.unpaired.empty()) {
-    std::cout << cat("Not compared: ", comparison.fusedAway.size(), " fused away, ", comparison.unpaired.size(),
-                     " on one side only (--json names them).\n");
+    std::cout << cat("Not compared: ", comparison.fusedAway.size(), " fused away, ",
+                     comparison.unpaired.size(), " on one side only (--json names them).\n");
   }
   printCaveats(comparison.assumedDims, comparison.delegated);
 }
 
 std::string describe(const RunSpec& run) {
-  return cat(run.timeline->paths().front(), " at ", run.timeline->headers()[run.stage].name, " on ", nameOf(run.engine));
+  return cat(run.timeline->paths().front(), " at ", run.timeline->headers()[run.stage].name, " on ",
+             nameOf(run.engine));
 }
 
 class Compare : public Command {
@@ -92,7 +95,8 @@ class Compare : public Command {
       printJson(toJson(comparison));
     } else {
       printTable(comparison);
-      std::cout << cat('\n', describe(asked.a), ", against ", asked.expected ? against_ : describe(asked.b), ".\n");
+      std::cout << cat('\n', describe(asked.a), ", against ",
+                       asked.expected ? against_ : describe(asked.b), ".\n");
       printVerdict(comparison);
     }
     return comparison.firstDivergence ? Exit::Finding : Exit::Fine;
@@ -116,7 +120,8 @@ class Compare : public Command {
       useSavedTensors(asked, *module);
       return asked;
     }
-    asked.b = {hasOther ? openModel(request.files[1], request.options) : timeline, 0, options_.engine()};
+    asked.b = {hasOther ? openModel(request.files[1], request.options) : timeline, 0,
+               options_.engine()};
     if (namesEngine()) {
       asked.b.engine = parseEngineKind(against_);
     } else if (!against_.empty()) {
@@ -133,11 +138,13 @@ class Compare : public Command {
 
   bool namesFiles(const Timeline& timeline) const {
     const auto& stages = timeline.headers();
-    const bool namesStage = std::ranges::find(stages, against_, &StageHeader::name) != stages.end() ||
-                            against_.find_first_not_of("0123456789") == std::string::npos;
+    const bool namesStage =
+        std::ranges::find(stages, against_, &StageHeader::name) != stages.end() ||
+        against_.find_first_not_of("0123456789") == std::string::npos;
     if (namesStage || namesEngine()) return false;
     std::error_code ignored;
-    return against_.find_first_of("./") != std::string::npos || std::filesystem::exists(against_, ignored);
+    return against_.find_first_of("./") != std::string::npos ||
+           std::filesystem::exists(against_, ignored);
   }
 
   /// Inputs that were saved with the rest are used too, unless the user gave others.
@@ -154,7 +161,8 @@ class Compare : public Command {
   std::optional<double> tolerance_;
 };
 
-const Registration<Compare> registration{"compare", "Compare every tensor of a model with a reference"};
+const Registration<Compare> registration{"compare",
+                                         "Compare every tensor of a model with a reference"};
 
 }  // namespace
 }  // namespace irscope::cli

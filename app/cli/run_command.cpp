@@ -55,7 +55,8 @@ Json traceOfRun(Engine& engine, const NamedTensors& inputs) {
 Json toJson(const Report& report) {
   Json outputs = Json::array();
   for (const auto& [name, tensor] : report.outputs) {
-    outputs.push_back({{"name", name}, {"shape", tensor.shape()}, {"dtype", nameOf(tensor.dtype())}});
+    outputs.push_back(
+        {{"name", name}, {"shape", tensor.shape()}, {"dtype", nameOf(tensor.dtype())}});
   }
   return {{"engine", nameOf(report.engine)},
           {"stage", report.stage},
@@ -69,10 +70,12 @@ Json toJson(const Report& report) {
 void print(const Report& report) {
   Table table({"output", "type", ">min", ">max"});
   for (const auto& [name, tensor] : report.outputs) {
-    std::vector<std::string> row{name, cat(nameOf(tensor.dtype()), toString(tensor.shape())), "", ""};
+    std::vector<std::string> row{name, cat(nameOf(tensor.dtype()), toString(tensor.shape())), "",
+                                 ""};
     if (isNumeric(tensor.dtype()) && tensor.size() > 0) {
       const std::vector<double> values = tensor.toDoubles();
-      const bool hasNaN = std::ranges::any_of(values, [](double value) { return std::isnan(value); });
+      const bool hasNaN =
+          std::ranges::any_of(values, [](double value) { return std::isnan(value); });
       row[2] = hasNaN ? "NaN" : cat(std::ranges::min(values));
       row[3] = hasNaN ? "NaN" : cat(std::ranges::max(values));
     }
@@ -80,8 +83,8 @@ void print(const Report& report) {
   }
   table.print();
   std::cout << cat("\nStage ", report.stage, " on ", nameOf(report.engine), ": ",
-                   fixed(report.medianMilliseconds, 2), " ms a run, ", fixed(report.compileMilliseconds, 0),
-                   " ms to compile.\n");
+                   fixed(report.medianMilliseconds, 2), " ms a run, ",
+                   fixed(report.compileMilliseconds, 0), " ms to compile.\n");
   printCaveats(report.assumedDims, report.delegated);
 }
 
@@ -105,7 +108,8 @@ class Run : public Command {
                   .stage = timeline->headers()[spec.stage].name,
                   .compileMilliseconds = passes.milliseconds()};
 
-    const ModelInputs inputs = completeInputs(*module, options_.readInputs(*module), options_.seed());
+    const ModelInputs inputs =
+        completeInputs(*module, options_.readInputs(*module), options_.seed());
     try {
       report.medianMilliseconds = medianOfRuns(*engine, inputs.tensors, repeat_.value_or(1));
     } catch (const Error& error) {

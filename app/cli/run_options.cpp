@@ -63,7 +63,8 @@ NamedTensors RunOptions::readInputs(const Module& module) const {
 }
 
 bool RunOptions::reads(const std::string& path) const {
-  return isSameFile(path, archive_) || std::ranges::any_of(assignments_, [&](const std::string& text) {
+  return isSameFile(path, archive_) ||
+         std::ranges::any_of(assignments_, [&](const std::string& text) {
            return isSameFile(path, parseAssignment(text).path);
          });
 }
@@ -77,9 +78,11 @@ TimelinePtr openModel(const std::string& path, const PipelineOptions& options) {
 void printCaveats(const std::map<std::string, int64_t>& assumedDims,
                   const std::vector<std::string>& delegated) {
   if (!assumedDims.empty()) {
-    std::cout << "Inputs were generated with " << describeDims(assumedDims) << "; --dim sets other sizes.\n";
+    std::cout << "Inputs were generated with " << describeDims(assumedDims)
+              << "; --dim sets other sizes.\n";
   }
-  if (!delegated.empty()) std::cout << "Delegated to ONNX Runtime: " << join(delegated, ", ") << ".\n";
+  if (!delegated.empty())
+    std::cout << "Delegated to ONNX Runtime: " << join(delegated, ", ") << ".\n";
 }
 
 }  // namespace irscope::cli

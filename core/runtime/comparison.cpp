@@ -24,13 +24,16 @@ class Side {
  public:
   Side(const RunSpec& run, int threads, const Progress& progress)
       : module_(moduleOf(run, progress)),
-        schedule_(scheduleOf(*module_, run.engine == EngineKind::Compiled ? FusedGroups::Keep : FusedGroups::Expand)),
+        schedule_(scheduleOf(*module_, run.engine == EngineKind::Compiled ? FusedGroups::Keep
+                                                                          : FusedGroups::Expand)),
         engine_(makeEngine(run, {.threads = threads}, progress)),
         precisions_(precisionsOf(module_)) {
     for (const Step& step : schedule_.steps) {
-      for (const Value result : step.results) offer(module_->name(result), &module_->producer(result));
+      for (const Value result : step.results)
+        offer(module_->name(result), &module_->producer(result));
     }
-    for (const NamedValue& output : schedule_.outputs) offer(output.name, &module_->producer(output.value));
+    for (const NamedValue& output : schedule_.outputs)
+      offer(output.name, &module_->producer(output.value));
   }
 
   explicit Side(NamedTensors saved) : arrived_(std::move(saved)) {
@@ -48,14 +51,17 @@ class Side {
 
   Precision precision(const std::string& name, const Tensor& tensor) const {
     const auto found = precisions_.find(name);
-    return std::max(precisionOf(tensor.dtype()), found == precisions_.end() ? Precision::Exact : found->second);
+    return std::max(precisionOf(tensor.dtype()),
+                    found == precisions_.end() ? Precision::Exact : found->second);
   }
 
   void start(const NamedTensors& inputs, std::set<std::string> wanted) {
     if (!engine_) return;
     running_ = true;
     awaited_ = wanted;
-    engine_->start(inputs, {std::move(wanted), [this](const auto& name, const auto& tensor) { receive(name, tensor); }});
+    engine_->start(inputs, {std::move(wanted), [this](const auto& name, const auto& tensor) {
+                              receive(name, tensor);
+                            }});
   }
 
   /// Empty if the run ends without it, as for a sequence.
@@ -142,7 +148,8 @@ class PairedRuns {
       }
       const Tensor& tensor = inputs.tensors.at(isShared ? theirs[i].name : ours[i].name);
       const DType dtype = b.module().type(theirs[i].value).dtype;
-      tensors[theirs[i].name] = isFloat(dtype) && isFloat(tensor.dtype()) ? tensor.castTo(dtype) : tensor;
+      tensors[theirs[i].name] =
+          isFloat(dtype) && isFloat(tensor.dtype()) ? tensor.castTo(dtype) : tensor;
     }
     try {
       return completeInputs(b.module(), std::move(tensors), 0).tensors;
@@ -181,7 +188,8 @@ std::vector<std::string> unpairedIn(const PairedRuns& runs, const Comparison& co
   std::vector<std::string> names;
   for (const Side* side : {&runs.a, &runs.b}) {
     for (const std::string& name : side->names()) {
-      if (!runs.inputs.tensors.contains(name) && accounted.insert(name).second) names.push_back(name);
+      if (!runs.inputs.tensors.contains(name) && accounted.insert(name).second)
+        names.push_back(name);
     }
   }
   return names;
@@ -191,7 +199,8 @@ void noteDelegation(const PairedRuns& runs, Comparison& comparison) {
   std::set<NodeId> nodes;
   for (const Node* node : runs.a.engine()->delegated()) nodes.insert(node->id);
   for (TensorComparison& tensor : comparison.tensors) {
-    if (tensor.note.empty() && nodes.contains(tensor.node)) tensor.note = "delegated to ONNX Runtime";
+    if (tensor.note.empty() && nodes.contains(tensor.node))
+      tensor.note = "delegated to ONNX Runtime";
   }
   std::set<std::string> types;
   for (const Engine* engine : {runs.a.engine(), runs.b.engine()}) {
@@ -205,7 +214,8 @@ TensorComparison compareOne(const PairedRuns& runs, const std::string& name, con
                             std::optional<double> tolerance) {
   const Precision precision =
       std::max(runs.a.precision(name, pair.a), runs.b.precision(runs.partners.at(name), pair.b));
-  TensorComparison result = compareTensors(pair.a, pair.b, tolerance ? toleranceOf(*tolerance) : toleranceFor(precision));
+  TensorComparison result =
+      compareTensors(pair.a, pair.b, tolerance ? toleranceOf(*tolerance) : toleranceFor(precision));
   const Node& producer = runs.a.producerOf(name);
   result.name = name;
   result.node = producer.id;
@@ -216,7 +226,8 @@ TensorComparison compareOne(const PairedRuns& runs, const std::string& name, con
 
 }  // namespace
 
-std::unique_ptr<Engine> makeEngine(const RunSpec& run, EngineOptions options, const Progress& progress) {
+std::unique_ptr<Engine> makeEngine(const RunSpec& run, EngineOptions options,
+                                   const Progress& progress) {
   const Timeline& timeline = *run.timeline;
   if (run.stage == 0 && timeline.options().pins.empty() && timeline.paths().size() == 1) {
     options.originalFile = timeline.paths().front();
@@ -241,14 +252,16 @@ Comparison compareRuns(const ComparisonRequest& request, const Progress& progres
   }
   if (comparison.tensors.empty()) {
     fail("the model and the reference have no tensor of the same name; the model's outputs are ",
-         join(runs.a.schedule().outputs, ", ", [](const NamedValue& output) { return cat('\'', output.name, '\''); }));
+         join(runs.a.schedule().outputs, ", ",
+              [](const NamedValue& output) { return cat('\'', output.name, '\''); }));
   }
   comparison.unpaired = unpairedIn(runs, comparison);
   noteDelegation(runs, comparison);
   return comparison;
 }
 
-TensorPair captureTensor(const ComparisonRequest& request, const std::string& name, const Progress& progress) {
+TensorPair captureTensor(const ComparisonRequest& request, const std::string& name,
+                         const Progress& progress) {
   PairedRuns runs(request, progress);
   if (!runs.partners.contains(name)) fail("the two runs do not both have a tensor '", name, '\'');
   runs.start({name});

@@ -37,7 +37,9 @@ struct Sums {
 
   double rms() const { return count == 0 ? 0 : std::sqrt(reference / static_cast<double>(count)); }
   /// Where the reference is all zero, any error is a complete one.
-  double relativeError() const { return error == 0 ? 0 : std::sqrt(error / (reference > 0 ? reference : error)); }
+  double relativeError() const {
+    return error == 0 ? 0 : std::sqrt(error / (reference > 0 ? reference : error));
+  }
 
   double cosine() const {
     if (error == 0) return 1;
@@ -66,9 +68,11 @@ struct Measurement {
 
 /// Calls `visit(channel, begin, end)` for each run of elements of one channel.
 template <typename Visit>
-void forEachRun(const Shape& shape, size_t axis, std::vector<Channel>& channels, const Visit& visit) {
+void forEachRun(const Shape& shape, size_t axis, std::vector<Channel>& channels,
+                const Visit& visit) {
   const int64_t size = elementCount(shape);
-  const int64_t length = axis < shape.size() ? elementCount({shape.begin() + axis + 1, shape.end()}) : size;
+  const int64_t length =
+      axis < shape.size() ? elementCount({shape.begin() + axis + 1, shape.end()}) : size;
   for (int64_t begin = 0; begin < size;) {
     for (Channel& channel : channels) {
       visit(channel, begin, begin + length);
@@ -110,7 +114,8 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
       if (!std::isfinite(error)) continue;
       m.outliers += error > tolerance.element * (magnitude + rms) + tolerance.steps ? 1 : 0;
       channel.astray += channel.sums.count >= kFewElements || m.channels.size() == 1
-                            ? static_cast<int>(error > tolerance.channel * magnitude + floor) : 0;
+                            ? static_cast<int>(error > tolerance.channel * magnitude + floor)
+                            : 0;
     }
   });
   return m;
@@ -142,17 +147,22 @@ int64_t worstChannel(const Measurement& m) {
 std::string listed(const std::vector<int64_t>& indices) {
   constexpr size_t kShown = 8;
   if (indices.size() <= kShown) return join(indices, ", ");
-  return cat(join(std::span(indices).first(kShown), ", "), " and ", indices.size() - kShown, " more");
+  return cat(join(std::span(indices).first(kShown), ", "), " and ", indices.size() - kShown,
+             " more");
 }
 
 /// Empty if there is nothing to object to.
 std::string objection(const Measurement& m, int64_t size) {
-  if (m.clashes > 0) return cat(m.clashes, " of ", size, " elements are NaN or infinite on one side only");
+  if (m.clashes > 0)
+    return cat(m.clashes, " of ", size, " elements are NaN or infinite on one side only");
   const std::vector<int64_t> bad = badChannels(m);
   if (!bad.empty() && bad.size() < m.channels.size()) {
-    const bool zero = std::ranges::all_of(bad, [&](int64_t i) { return m.channels[i].sums.actual == 0; });
-    const bool zeroThere = std::ranges::all_of(bad, [&](int64_t i) { return m.channels[i].sums.reference == 0; });
-    const std::string subject = cat(bad.size() == 1 ? "channel " : "channels ", listed(bad), bad.size() == 1 ? " is " : " are ");
+    const bool zero =
+        std::ranges::all_of(bad, [&](int64_t i) { return m.channels[i].sums.actual == 0; });
+    const bool zeroThere =
+        std::ranges::all_of(bad, [&](int64_t i) { return m.channels[i].sums.reference == 0; });
+    const std::string subject = cat(bad.size() == 1 ? "channel " : "channels ", listed(bad),
+                                    bad.size() == 1 ? " is " : " are ");
     if (zeroThere) return subject + "all zero in the reference only";
     return subject + (zero ? "all zero" : "wrong throughout");
   }
@@ -160,27 +170,38 @@ std::string objection(const Measurement& m, int64_t size) {
   return m.outliers > 0 ? cat(m.outliers, " of ", size, " elements differ") : "";
 }
 
-std::string typeText(const Tensor& tensor) { return cat(nameOf(tensor.dtype()), toString(tensor.shape())); }
+std::string typeText(const Tensor& tensor) {
+  return cat(nameOf(tensor.dtype()), toString(tensor.shape()));
+}
 
 TensorComparison incomparable(const Tensor& actual, std::string note) {
-  return {.shape = actual.shape(), .ok = false, .maxAbs = INFINITY, .relativeError = INFINITY, .cosine = 0, .note = std::move(note)};
+  return {.shape = actual.shape(),
+          .ok = false,
+          .maxAbs = INFINITY,
+          .relativeError = INFINITY,
+          .cosine = 0,
+          .note = std::move(note)};
 }
 
 }  // namespace
 
-TensorComparison compareTensors(const Tensor& actual, const Tensor& reference, Tolerance tolerance) {
+TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
+                                Tolerance tolerance) {
   const bool sameKind = actual.dtype() == reference.dtype() ||
                         (isNumeric(actual.dtype()) && isNumeric(reference.dtype()) &&
                          isFloat(actual.dtype()) == isFloat(reference.dtype()));
   if (actual.shape() != reference.shape() || !sameKind) {
-    return incomparable(actual, cat("it is ", typeText(actual), ", and the reference is ", typeText(reference)));
+    return incomparable(
+        actual, cat("it is ", typeText(actual), ", and the reference is ", typeText(reference)));
   }
   if (actual.size() == 0) return {.shape = actual.shape(), .note = "it has no elements"};
   if (!isNumeric(actual.dtype())) {
-    return actual == reference ? TensorComparison{.shape = actual.shape()} : incomparable(actual, "its bits differ");
+    return actual == reference ? TensorComparison{.shape = actual.shape()}
+                               : incomparable(actual, "its bits differ");
   }
   // Only quantised values round: indices, sizes and truth values are right or wrong.
-  const bool isQuantised = tolerance.steps > 0 && isInteger(actual.dtype()) && bitWidth(actual.dtype()) <= 16;
+  const bool isQuantised =
+      tolerance.steps > 0 && isInteger(actual.dtype()) && bitWidth(actual.dtype()) <= 16;
   if (!isFloat(actual.dtype()) && !isQuantised) tolerance = {};
   if (!isQuantised) tolerance.steps = 0;
 
@@ -201,7 +222,8 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference, T
   }
   result.ok = result.note.empty();
   if (result.ok && m.sharedNonFinite > 0) {
-    result.note = cat(m.sharedNonFinite, " of ", actual.size(), " elements are NaN or infinite on both sides");
+    result.note = cat(m.sharedNonFinite, " of ", actual.size(),
+                      " elements are NaN or infinite on both sides");
   }
   return result;
 }

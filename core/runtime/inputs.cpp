@@ -47,15 +47,17 @@ void check(const Node& input, const Tensor& tensor, Sizes& sizes) {
 int64_t defaultSize(const Dims& dims, size_t axis) {
   if (axis == 0 || mentions(dims[axis].toString(), "batch")) return 1;
   const auto isColours = [](const Dim& dim) { return dim.isStatic() && dim.value() <= 4; };
-  const bool isImage = dims.size() == 4 && ((isColours(dims[1]) && !dims[2].isStatic() && !dims[3].isStatic()) ||
-                                            (isColours(dims[3]) && !dims[1].isStatic() && !dims[2].isStatic()));
+  const bool isImage =
+      dims.size() == 4 && ((isColours(dims[1]) && !dims[2].isStatic() && !dims[3].isStatic()) ||
+                           (isColours(dims[3]) && !dims[1].isStatic() && !dims[2].isStatic()));
   return isImage ? 256 : 16;
 }
 
 Shape shapeFor(const Node& input, Sizes& sizes, Sizes& assumed) {
   const Type& type = typeOf(input);
   if (!type.dims) {
-    fail("the model gives no shape for its input '", tensorName(input), "'; pin one, or give the tensor");
+    fail("the model gives no shape for its input '", tensorName(input),
+         "'; pin one, or give the tensor");
   }
   Shape shape;
   for (const Dim& dim : *type.dims) {
@@ -86,7 +88,9 @@ std::optional<int64_t> indexLimit(const Module& module, const Node& input) {
   std::set<Value> carriers{input.result()};
   std::optional<int64_t> limit;
   for (const Node* node : module.descendants(*module.entry())) {
-    const auto carries = [&](size_t i) { return carriers.contains(module.throughGroups(node->operand(i))); };
+    const auto carries = [&](size_t i) {
+      return carriers.contains(module.throughGroups(node->operand(i)));
+    };
     if (!node->isOp()) continue;
     if ((node->is("Gather") || node->is("GatherElements")) && carries(1)) {
       const auto extent = gatheredExtent(module, *node);
@@ -101,7 +105,8 @@ std::optional<int64_t> indexLimit(const Module& module, const Node& input) {
 }
 
 /// Both ends included.
-std::pair<int64_t, int64_t> integerRange(const Module& module, const Node& input, const Shape& shape) {
+std::pair<int64_t, int64_t> integerRange(const Module& module, const Node& input,
+                                         const Shape& shape) {
   if (const auto limit = indexLimit(module, input)) return {0, *limit - 1};
   // A mask of zeros hides everything, and a lone zero is a poor size, step or divisor.
   if (mentions(tensorName(input), "mask") || elementCount(shape) <= 4) return {1, 1};
@@ -155,7 +160,8 @@ ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t se
     const Type& type = typeOf(*input);
     const bool isGiven = result.tensors.contains(tensorName(*input));
     if (type.kind != TypeKind::Tensor || (!isGiven && !isNumeric(type.dtype))) {
-      fail("the input '", tensorName(*input), "' is ", type.toString(), ", and only tensors of numbers can be fed");
+      fail("the input '", tensorName(*input), "' is ", type.toString(),
+           ", and only tensors of numbers can be fed");
     }
     if (isGiven) continue;
     const Shape shape = shapeFor(*input, sizes, result.assumedDims);

@@ -31,7 +31,9 @@ std::optional<std::vector<Datum>> tryEvaluate(const Node& op, std::span<const Da
 }  // namespace
 
 Interpreter::Interpreter(ModulePtr module, FusedGroups groups, int threads)
-    : module_(std::move(module)), schedule_(scheduleOf(*module_, groups)), delegate_(*module_, threads) {}
+    : module_(std::move(module)),
+      schedule_(scheduleOf(*module_, groups)),
+      delegate_(*module_, threads) {}
 
 void Interpreter::start(const NamedTensors& inputs, Observer observer) {
   observer_ = std::move(observer);
@@ -78,7 +80,8 @@ std::string_view Interpreter::implementationOf(const Node& op) const {
 Datum Interpreter::valueOf(Value value) const {
   if (!value) return {};
   const Node& producer = module_->producer(value);
-  return holdsData(producer) ? Datum{.tensor = dataOf(producer), .isConstant = true} : values_.at(value);
+  return holdsData(producer) ? Datum{.tensor = dataOf(producer), .isConstant = true}
+                             : values_.at(value);
 }
 
 void Interpreter::skipTo(size_t end) {

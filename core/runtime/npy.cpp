@@ -20,10 +20,18 @@ struct Code {
   DType dtype;
 };
 
-constexpr auto kCodes = std::to_array<Code>({{"f2", DType::F16}, {"f4", DType::F32}, {"f8", DType::F64},
-                                             {"i1", DType::I8},  {"i2", DType::I16}, {"i4", DType::I32},
-                                             {"i8", DType::I64}, {"u1", DType::U8},  {"u2", DType::U16},
-                                             {"u4", DType::U32}, {"u8", DType::U64}, {"b1", DType::Bool}});
+constexpr auto kCodes = std::to_array<Code>({{"f2", DType::F16},
+                                             {"f4", DType::F32},
+                                             {"f8", DType::F64},
+                                             {"i1", DType::I8},
+                                             {"i2", DType::I16},
+                                             {"i4", DType::I32},
+                                             {"i8", DType::I64},
+                                             {"u1", DType::U8},
+                                             {"u2", DType::U16},
+                                             {"u4", DType::U32},
+                                             {"u8", DType::U64},
+                                             {"b1", DType::Bool}});
 
 std::string_view take(std::string_view& bytes, size_t count) {
   if (count > bytes.size()) fail("it is cut off in its header");
@@ -55,7 +63,8 @@ Shape parseShape(std::string_view text) {
   text = text.substr(0, text.find(')'));
   Shape shape;
   for (size_t at = 0; (at = text.find_first_not_of("(, L", at)) != std::string_view::npos;) {
-    const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), shape.emplace_back());
+    const auto [end, error] =
+        std::from_chars(text.data() + at, text.data() + text.size(), shape.emplace_back());
     if (error != std::errc()) fail("its header has no readable shape");
     at = end - text.data();
   }
@@ -79,12 +88,14 @@ Tensor parseNpy(std::string_view bytes) {
   std::string_view type = field(header, "descr").substr(1);
   type = type.substr(0, type.find_first_of("'\""));
   const auto code = std::ranges::find(kCodes, type.substr(type.empty() ? 0 : 1), &Code::text);
-  if (code == kCodes.end()) fail("its elements ('", type, "') are not floats, integers or booleans");
+  if (code == kCodes.end())
+    fail("its elements ('", type, "') are not floats, integers or booleans");
 
   const Shape shape = parseShape(field(header, "shape"));
   const size_t width = bitWidth(code->dtype) / 8;
   if (static_cast<size_t>(elementCount(shape)) > bytes.size() / width) {
-    fail("it is cut off: ", bytes.size(), " bytes are too few for ", nameOf(code->dtype), toString(shape));
+    fail("it is cut off: ", bytes.size(), " bytes are too few for ", nameOf(code->dtype),
+         toString(shape));
   }
   Tensor tensor(code->dtype, shape);
   bytes.copy(reinterpret_cast<char*>(tensor.mutableBytes()), tensor.byteSize());

@@ -59,7 +59,8 @@ NamedTensors parseNpz(std::string_view bytes) {
     if (!name.ends_with(".npy")) continue;
     name.resize(name.size() - 4);
     try {
-      tensors[name] = parseNpy(readAll([&](char* to, size_t n) { return zip_fread(entry.get(), to, n); }));
+      tensors[name] =
+          parseNpy(readAll([&](char* to, size_t n) { return zip_fread(entry.get(), to, n); }));
     } catch (const Error& error) {
       fail("array '", name, "': ", error.what());
     }
@@ -75,9 +76,9 @@ std::string serialiseNpz(const std::vector<NamedTensor>& tensors) {
   std::deque<std::string> arrays;  // read only when the archive is closed
   for (const auto& [name, tensor] : tensors) {
     const std::string& array = arrays.emplace_back(serialiseNpy(tensor));
-    const int64_t index = zip_file_add(archive.get(), cat(name, ".npy").c_str(),
-                                       zip_source_buffer(archive.get(), array.data(), array.size(), 0),
-                                       ZIP_FL_OVERWRITE);
+    const int64_t index = zip_file_add(
+        archive.get(), cat(name, ".npy").c_str(),
+        zip_source_buffer(archive.get(), array.data(), array.size(), 0), ZIP_FL_OVERWRITE);
     if (index < 0) fail("cannot add '", name, "': ", zip_strerror(archive.get()));
     zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
   }
@@ -110,7 +111,8 @@ NamedTensors readFolder(const fs::path& folder) {
       if (file.extension() != ".npy" && file.extension() != ".pb") continue;
       NamedTensors found = readFile(file, file.lexically_relative(folder).replace_extension());
       tensors.merge(found);
-      if (!found.empty()) fail(folder.string(), ": several files hold '", found.begin()->first, '\'');
+      if (!found.empty())
+        fail(folder.string(), ": several files hold '", found.begin()->first, '\'');
     }
   } catch (const fs::filesystem_error& error) {
     fail(folder.string(), ": cannot read: ", error.code().message());
@@ -141,7 +143,8 @@ void writeTensors(const std::string& path, const std::vector<NamedTensor>& tenso
   std::string bytes;
   try {
     const bool isSingle = path.ends_with(".npy");
-    if (isSingle && tensors.size() != 1) fail("a .npy holds one tensor, not ", tensors.size(), "; use .npz");
+    if (isSingle && tensors.size() != 1)
+      fail("a .npy holds one tensor, not ", tensors.size(), "; use .npz");
     bytes = isSingle ? serialiseNpy(tensors[0].tensor) : serialiseNpz(tensors);
   } catch (const Error& error) {
     fail(path, ": ", error.what());
@@ -153,7 +156,8 @@ NamedTensors withModelNames(const NamedTensors& saved, const Module& module) {
   const Schedule schedule = scheduleOf(module, FusedGroups::Expand);
   std::set<std::string> names;
   std::map<std::string, std::set<std::string>> meanings;
-  for (const auto& [kind, list] : {std::pair{"input_", &schedule.inputs}, {"output_", &schedule.outputs}}) {
+  for (const auto& [kind, list] :
+       {std::pair{"input_", &schedule.inputs}, {"output_", &schedule.outputs}}) {
     for (size_t i = 0; i < list->size(); ++i) {
       names.insert((*list)[i].name);
       meanings[cat(kind, i)].insert((*list)[i].name);
@@ -167,7 +171,8 @@ NamedTensors withModelNames(const NamedTensors& saved, const Module& module) {
   NamedTensors renamed;
   for (const auto& [name, tensor] : saved) {
     const std::set<std::string>& meant = meanings[asFileName(name)];
-    const bool renames = !names.contains(name) && meant.size() == 1 && !saved.contains(*meant.begin());
+    const bool renames =
+        !names.contains(name) && meant.size() == 1 && !saved.contains(*meant.begin());
     renamed[renames ? *meant.begin() : name] = tensor;
   }
   return renamed;

@@ -49,7 +49,8 @@ class LoopEmitter {
  private:
   llvm::Function* declare(const std::string& name) {
     auto* type = llvm::FunctionType::get(
-        ir_.getVoidTy(), {ir_.getPtrTy(), ir_.getPtrTy(), ir_.getInt64Ty(), ir_.getInt64Ty()}, false);
+        ir_.getVoidTy(), {ir_.getPtrTy(), ir_.getPtrTy(), ir_.getInt64Ty(), ir_.getInt64Ty()},
+        false);
     auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module_);
     function->addFnAttr(llvm::Attribute::NoUnwind);
     unsigned index = 0;
@@ -89,10 +90,16 @@ class LoopEmitter {
   }
 
   bool isBool(size_t stream) const { return body_.streams[stream].dtype == DType::Bool; }
-  llvm::Type* elementType(size_t stream) { return isBool(stream) ? ir_.getInt8Ty() : ir_.getFloatTy(); }
-  llvm::Type* vectorType(size_t stream) { return llvm::FixedVectorType::get(elementType(stream), kLanes); }
+  llvm::Type* elementType(size_t stream) {
+    return isBool(stream) ? ir_.getInt8Ty() : ir_.getFloatTy();
+  }
+  llvm::Type* vectorType(size_t stream) {
+    return llvm::FixedVectorType::get(elementType(stream), kLanes);
+  }
   llvm::Align alignment(size_t stream) const { return llvm::Align(isBool(stream) ? 1 : 4); }
-  V address(size_t stream, V column) { return ir_.CreateGEP(elementType(stream), rows_[stream], column); }
+  V address(size_t stream, V column) {
+    return ir_.CreateGEP(elementType(stream), rows_[stream], column);
+  }
 
   V truth(V condition) { return ir_.CreateUIToFP(condition, floats_); }
   V isTrue(V x) { return ir_.CreateFCmpUNE(x, math_.number(0)); }
@@ -105,7 +112,8 @@ class LoopEmitter {
       loaded = ir_.CreateMaskedLoad(vectorType(stream), address(stream, column), alignment(stream),
                                     mask, llvm::Constant::getNullValue(vectorType(stream)));
     } else {
-      loaded = ir_.CreateAlignedLoad(vectorType(stream), address(stream, column), alignment(stream));
+      loaded =
+          ir_.CreateAlignedLoad(vectorType(stream), address(stream, column), alignment(stream));
     }
     return isBool(stream) ? truth(ir_.CreateIsNotNull(loaded)) : loaded;
   }

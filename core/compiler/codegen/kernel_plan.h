@@ -112,8 +112,9 @@ struct Copy {
 }  // namespace kernel
 
 /// A loop nest's accesses are the kernel's inputs, then its output.
-using KernelSpec = std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution,
-                                kernel::MatMul, kernel::Pooling, kernel::Softmax, kernel::Copy, LoopNest>;
+using KernelSpec =
+    std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution, kernel::MatMul,
+                 kernel::Pooling, kernel::Softmax, kernel::Copy, LoopNest>;
 
 struct Binding {
   Value value;

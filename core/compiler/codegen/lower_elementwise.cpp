@@ -127,7 +127,8 @@ const std::map<std::string_view, Rule>& rules() {
        [](const Call& c) -> Lowered {
          return hardSigmoid(c[0], c.real("alpha", 0.2), c.real("beta", 0.5));
        }},
-      {"HardSwish", [](const Call& c) -> Lowered { return c[0] * hardSigmoid(c[0], 1.0 / 6, 0.5); }},
+      {"HardSwish",
+       [](const Call& c) -> Lowered { return c[0] * hardSigmoid(c[0], 1.0 / 6, 0.5); }},
       {"LeakyRelu",
        [](const Call& c) -> Lowered { return belowZero(c[0], c[0] * c.real("alpha", 0.01)); }},
       {"Less", chained<Less>},

@@ -35,8 +35,10 @@ BufferId PlanBuilder::addInput(const Tensor& example) {
 }
 
 BufferId PlanBuilder::addConstant(const Tensor& data) {
-  return addBuffer(
-      {.dtype = data.dtype(), .shape = data.shape(), .storage = Storage::Constant, .constant = data});
+  return addBuffer({.dtype = data.dtype(),
+                    .shape = data.shape(),
+                    .storage = Storage::Constant,
+                    .constant = data});
 }
 
 BufferId PlanBuilder::alias(BufferId id, Shape shape, Layout layout) {
@@ -54,7 +56,8 @@ BufferId PlanBuilder::inLayout(BufferId id, Layout layout) {
   if (layoutsCoincide(source.shape)) return alias(id, source.shape, layout);
   if (reordered_.contains(id)) return reordered_[id];
 
-  const BufferId target = addBuffer({.dtype = source.dtype, .shape = source.shape, .layout = layout});
+  const BufferId target =
+      addBuffer({.dtype = source.dtype, .shape = source.shape, .layout = layout});
   const kernel::Copy copy{{{id, target, reordering(source.shape, source.layout, layout)}}};
   add({.spec = copy, .inputs = {id}, .outputs = {target}});
   return reordered_[id] = target;

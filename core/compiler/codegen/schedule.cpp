@@ -82,7 +82,8 @@ Schedule scheduleOf(const Module& module, FusedGroups groups) {
   }
   const Block& block = module.entry()->body();
   Schedule schedule;
-  for (const NodeId id : block.arguments) schedule.inputs.push_back({module.name({id, 0}), {id, 0}});
+  for (const NodeId id : block.arguments)
+    schedule.inputs.push_back({module.name({id, 0}), {id, 0}});
   addSteps(module, block, groups, schedule.steps);
   const std::vector<Value> results = module.resultsOf(block);
   const auto names = module.node(block.nodes.back()).attributes.texts("names");

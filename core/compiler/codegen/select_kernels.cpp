@@ -24,7 +24,8 @@ class Selection {
       if (!declareResults(*op)) return false;
       if (!isFolded(*op)) pending.push_back(op);
     }
-    const bool endsInResult = !pending.empty() && step.results == std::vector{pending.back()->result()};
+    const bool endsInResult =
+        !pending.empty() && step.results == std::vector{pending.back()->result()};
     if (pending.empty()) {
       builder_.add({.op = step.node, .spec = kernel::Nothing{}});
     } else if (!endsInResult || !selectFused(pending)) {
@@ -123,15 +124,19 @@ class Selection {
 
   /// Fast kernels need not mind empty tensors, nor a first result that was left out.
   bool isOrdinary(const Node& op) const {
-    const auto isEmpty = [&](Value value) { return value && elementCount(builder_.shape(value)) == 0; };
+    const auto isEmpty = [&](Value value) {
+      return value && elementCount(builder_.shape(value)) == 0;
+    };
     // Resize's unused operands are often empty tensors.
     const auto operands = std::span(op.operands).first(op.is("Resize") ? 1 : op.operands.size());
-    return op.domain.empty() && !op.results[0].name.empty() && std::ranges::none_of(operands, isEmpty) &&
+    return op.domain.empty() && !op.results[0].name.empty() &&
+           std::ranges::none_of(operands, isEmpty) &&
            std::ranges::none_of(valuesDefinedBy(op), isEmpty);
   }
 
   bool selectFused(Ops ops) {
-    if (ops.size() < 2 || !std::ranges::all_of(ops, [&](const Node* op) { return isOrdinary(*op); })) {
+    if (ops.size() < 2 ||
+        !std::ranges::all_of(ops, [&](const Node* op) { return isOrdinary(*op); })) {
       return false;
     }
     if (selectPrimitive(builder_, *ops.front(), ops.subspan(1)) || selectLoop(builder_, ops)) {

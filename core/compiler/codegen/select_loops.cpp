@@ -27,8 +27,8 @@ class LoopLowering {
     for (size_t i = 0; i < operands.size(); ++i) {
       if (!op.operands[i]) continue;
       const bool perChannel = i > 0 && op.is("BatchNormalization");
-      operands[i] = read({builder_.resolve(op.operands[i]),
-                          perChannel ? builder_.shape(op.result()).size() : 0});
+      operands[i] = read(
+          {builder_.resolve(op.operands[i]), perChannel ? builder_.shape(op.result()).size() : 0});
       if (!operands[i]) return false;
     }
     const auto result = lowerElementwise(nest_.body, op, operands);
@@ -52,7 +52,8 @@ class LoopLowering {
     walked.push_back(kernel.outputs[0]);
     Iteration iteration{.extents = shape};
     for (const BufferId id : walked) {
-      iteration.accesses.push_back({0, broadcastStrides(builder_.plan().buffers[id].shape, layout)});
+      iteration.accesses.push_back(
+          {0, broadcastStrides(builder_.plan().buffers[id].shape, layout)});
     }
     nest_.iteration = simplified(iteration);
     for (size_t i = 0; i < walked.size(); ++i) {
@@ -99,7 +100,8 @@ class LoopLowering {
 
   BufferId bufferFor(const Source& source, size_t rank, Layout layout) {
     if (source.channelsOfRank == 0) return builder_.broadcastable(source.value, rank, layout);
-    return builder_.alias(builder_.bufferOf(source.value), alignedTo(rank, shapeOf(source)), layout);
+    return builder_.alias(builder_.bufferOf(source.value), alignedTo(rank, shapeOf(source)),
+                          layout);
   }
 
   PlanBuilder& builder_;

@@ -30,7 +30,8 @@ std::optional<PostOp> matchActivation(const PlanBuilder& builder, const Node& op
   if (op.is("Tanh")) return PostOp{Kind::Tanh};
   if (op.is("HardSwish")) return PostOp{Kind::HardSwish, 1.0F / 6, 0.5F};
   if (op.is("HardSigmoid")) {
-    return PostOp{Kind::HardSigmoid, realAttribute(op, "alpha", 0.2), realAttribute(op, "beta", 0.5)};
+    return PostOp{Kind::HardSigmoid, realAttribute(op, "alpha", 0.2),
+                  realAttribute(op, "beta", 0.5)};
   }
   return std::nullopt;
 }
@@ -91,7 +92,8 @@ std::optional<std::vector<PostOp>> matchPostOps(PlanBuilder& builder, Accumulato
     const Value result = tail[length - 1]->result();
     if (builder.shape(result) != builder.shape(accumulator.value)) return std::nullopt;
     const auto postOp = isSwish ? PostOp{Kind::Swish, 1} : matchOne(builder, accumulator, *tail[0]);
-    if (!postOp || !std::isfinite(postOp->alpha) || !std::isfinite(postOp->beta)) return std::nullopt;
+    if (!postOp || !std::isfinite(postOp->alpha) || !std::isfinite(postOp->beta))
+      return std::nullopt;
     postOps.push_back(*postOp);
     accumulator.value = result;
     tail = tail.subspan(length);

@@ -46,7 +46,8 @@ bool addWithTail(PlanBuilder& builder, const Node& op, Spec spec, std::vector<Bu
     if (postOp.operand != kNoBuffer) inputs.push_back(postOp.operand);
   }
   const Value result = tail.empty() ? op.result() : tail.back()->result();
-  builder.add({&op, std::move(spec), std::move(inputs), {builder.allocate(result, accumulator.layout)}});
+  builder.add(
+      {&op, std::move(spec), std::move(inputs), {builder.allocate(result, accumulator.layout)}});
   return true;
 }
 

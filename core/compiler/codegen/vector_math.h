@@ -31,7 +31,8 @@ class VectorMath {
     constexpr double kLn2High = 355.0 / 512;  // so few bits that its product with n is exact
     V r = multiplyAdd(n, number(-kLn2High), x);
     r = multiplyAdd(n, number(kLn2High - std::numbers::ln2), r);
-    const V series = polynomial(r, {1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040});
+    const V series =
+        polynomial(r, {1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040});
 
     // 2^n in two factors, as it may itself be too small or too large for a float.
     const V exponent = ir_.CreateSub(bits(shifted), bits(magic));

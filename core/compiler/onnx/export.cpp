@@ -198,7 +198,8 @@ class Exporter {
       for (const Node* function : module_.functions()) functions_[function->name] = function;
     }
     const auto found = functions_.find(call.callee);
-    if (found == functions_.end()) fail(describe(call), " calls '", call.callee, "', which is missing");
+    if (found == functions_.end())
+      fail(describe(call), " calls '", call.callee, "', which is missing");
     proto.set_op_type(call.callee);
     proto.set_domain(domainOf(*found->second));
     if (calledNames_.insert(call.callee).second) called_.push_back(found->second);
@@ -294,7 +295,8 @@ class Exporter {
 }  // namespace
 
 std::string exportOnnx(const ModulePtr& module, const std::vector<std::string>& extraOutputs) {
-  if (module->info().format != Format::Onnx) fail("only a model can be exported as ONNX, not a dump");
+  if (module->info().format != Format::Onnx)
+    fail("only a model can be exported as ONNX, not a dump");
   const ModulePtr typed = withTypes(module);
   return Exporter(*typed).entry(*typed->entry(), extraOutputs);
 }

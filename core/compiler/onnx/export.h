@@ -15,7 +15,8 @@ inline constexpr int64_t kExportIrVersion = 13;
 
 /// A graph stage of a model as a serialised ONNX model. Groups are expanded, and parameters and
 /// constants become initializers. `extraOutputs` names tensors of the entry function to list after
-/// the model's own outputs, without types. Throws an `Error` for a dump, and for what ONNX cannot hold.
+/// the model's own outputs, without types. Throws an `Error` for a dump, and for what ONNX cannot
+/// hold.
 std::string exportOnnx(const ModulePtr& module, const std::vector<std::string>& extraOutputs = {});
 
 /// One value that an exported node reads: an operand, or a capture of its regions.

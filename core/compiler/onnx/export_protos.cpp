@@ -19,44 +19,46 @@ onnx::TypeProto& elementType(onnx::TypeProto& proto, TypeKind kind) {
 void writeTensor(onnx::TensorProto& proto, const Tensor& tensor) {
   proto.set_data_type(static_cast<int32_t>(tensor.dtype()));
   proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
-  proto.mutable_raw_data()->assign(reinterpret_cast<const char*>(tensor.bytes()), tensor.byteSize());
+  proto.mutable_raw_data()->assign(reinterpret_cast<const char*>(tensor.bytes()),
+                                   tensor.byteSize());
 }
 
 void writeAttribute(onnx::AttributeProto& proto, const std::string& name, const Attribute& value) {
   using Proto = onnx::AttributeProto;
-  const Overloaded write{
-      [&](int64_t integer) {
-        proto.set_i(integer);
-        return Proto::INT;
-      },
-      [&](double real) {
-        proto.set_f(static_cast<float>(real));
-        return Proto::FLOAT;
-      },
-      [&](const std::string& text) {
-        proto.set_s(text);
-        return Proto::STRING;
-      },
-      [&](const std::vector<int64_t>& integers) {
-        proto.mutable_ints()->Add(integers.begin(), integers.end());
-        return Proto::INTS;
-      },
-      [&](const std::vector<double>& reals) {
-        for (const double real : reals) proto.add_floats(static_cast<float>(real));
-        return Proto::FLOATS;
-      },
-      [&](const std::vector<std::string>& texts) {
-        proto.mutable_strings()->Add(texts.begin(), texts.end());
-        return Proto::STRINGS;
-      },
-      [&](const Tensor& tensor) {
-        writeTensor(*proto.mutable_t(), tensor);
-        return Proto::TENSOR;
-      },
-      [&](const OpaqueAttribute& opaque) {
-        if (!proto.ParseFromString(opaque.bytes)) fail("the attribute '", name, "' is damaged");
-        return proto.type();
-      }};
+  const Overloaded write{[&](int64_t integer) {
+                           proto.set_i(integer);
+                           return Proto::INT;
+                         },
+                         [&](double real) {
+                           proto.set_f(static_cast<float>(real));
+                           return Proto::FLOAT;
+                         },
+                         [&](const std::string& text) {
+                           proto.set_s(text);
+                           return Proto::STRING;
+                         },
+                         [&](const std::vector<int64_t>& integers) {
+                           proto.mutable_ints()->Add(integers.begin(), integers.end());
+                           return Proto::INTS;
+                         },
+                         [&](const std::vector<double>& reals) {
+                           for (const double real : reals)
+                             proto.add_floats(static_cast<float>(real));
+                           return Proto::FLOATS;
+                         },
+                         [&](const std::vector<std::string>& texts) {
+                           proto.mutable_strings()->Add(texts.begin(), texts.end());
+                           return Proto::STRINGS;
+                         },
+                         [&](const Tensor& tensor) {
+                           writeTensor(*proto.mutable_t(), tensor);
+                           return Proto::TENSOR;
+                         },
+                         [&](const OpaqueAttribute& opaque) {
+                           if (!proto.ParseFromString(opaque.bytes))
+                             fail("the attribute '", name, "' is damaged");
+                           return proto.type();
+                         }};
   proto.set_type(std::visit(write, value));
   proto.set_name(name);
 }

@@ -45,7 +45,8 @@ class CompiledEngine : public Engine {
   Segment& nextSegment(const Progress& progress) {
     constexpr size_t kVariantsKept = 4;
     std::list<Segment>& variants = segments_[interpreter_.nextStep()];
-    if (const auto known = std::ranges::find_if(variants, &Segment::fits); known != variants.end()) {
+    if (const auto known = std::ranges::find_if(variants, &Segment::fits);
+        known != variants.end()) {
       variants.splice(variants.begin(), variants, known);
     } else {
       const Stopwatch stopwatch;

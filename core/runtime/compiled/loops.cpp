@@ -84,7 +84,9 @@ struct Plane {
         rowStride(access.strides[access.strides.size() - 2]),
         columnStride(access.strides.back()) {}
 
-  T& at(int64_t row, int64_t column) const { return start[row * rowStride + column * columnStride]; }
+  T& at(int64_t row, int64_t column) const {
+    return start[row * rowStride + column * columnStride];
+  }
 };
 
 template <typename T>
@@ -100,7 +102,8 @@ void copyTile(const Plane<const T>& from, const Plane<T>& to, int64_t rows, int6
   for (int64_t first = 0; first < columns; first += strip) {
     const int64_t end = std::min(first + strip, columns);
     for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = first; column < end; ++column) to.at(row, column) = from.at(row, column);
+      for (int64_t column = first; column < end; ++column)
+        to.at(row, column) = from.at(row, column);
     }
   }
 }

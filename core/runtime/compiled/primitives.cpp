@@ -31,7 +31,8 @@ struct PrimitiveContext {
   Tensor scratchpad;
   std::multimap<const std::byte*, std::weak_ptr<PackedWeights>> packed;
 
-  std::shared_ptr<PackedWeights> pack(const Tensor& weights, const Desc& given, const Desc& wanted) {
+  std::shared_ptr<PackedWeights> pack(const Tensor& weights, const Desc& given,
+                                      const Desc& wanted) {
     for (auto [entry, end] = packed.equal_range(weights.bytes()); entry != end;) {
       const auto known = entry->second.lock();
       if (known && known->sourceOrder == given && known->memory.get_desc() == wanted) return known;
@@ -67,15 +68,19 @@ class Call {
   }
 
   /// The memory must outlive the call.
-  void bind(int argument, const dnnl::memory& memory) { arguments_.push_back({argument, memory.get()}); }
+  void bind(int argument, const dnnl::memory& memory) {
+    arguments_.push_back({argument, memory.get()});
+  }
 
   void operator()(Addresses addresses) const {
     for (const auto& [memory, buffer] : floating_) {
-      memory.set_data_handle(buffer == kNoBuffer ? context_->scratchpad.mutableBytes() : addresses[buffer]);
+      memory.set_data_handle(buffer == kNoBuffer ? context_->scratchpad.mutableBytes()
+                                                 : addresses[buffer]);
     }
     // Through the C interface, which needs no map of the arguments built each time.
-    const dnnl_status_t status = dnnl_primitive_execute(
-        primitive_.get(), context_->stream.get(), static_cast<int>(arguments_.size()), arguments_.data());
+    const dnnl_status_t status =
+        dnnl_primitive_execute(primitive_.get(), context_->stream.get(),
+                               static_cast<int>(arguments_.size()), arguments_.data());
     if (status != dnnl_success) fail("oneDNN failed with status ", static_cast<int>(status));
   }
 
@@ -142,7 +147,8 @@ class Tail {
   }
 
   void bindTo(Call& call) const {
-    for (const Operand& operand : operands_) call.bind(operand.argument, operand.desc, operand.buffer);
+    for (const Operand& operand : operands_)
+      call.bind(operand.argument, operand.desc, operand.buffer);
   }
 
  private:
@@ -178,9 +184,10 @@ class Preparation {
     const Desc bias = spec.hasBias ? dense(input(2).shape, Layout::RowMajor) : Desc();
     const Tail tail(spec.postOps, result, dense(alongAxis(output().shape, 1), Layout::RowMajor));
     const dnnl::convolution_forward::primitive_desc description(
-        context_.engine, kInference, algorithm::convolution_direct, dense(input(0).shape, input(0).layout),
-        anyOrder(filter), bias, result, spec.window.strides, gapsOf(spec.window.dilations),
-        spec.window.padsBegin, spec.window.padsEnd, tail.attributes());
+        context_.engine, kInference, algorithm::convolution_direct,
+        dense(input(0).shape, input(0).layout), anyOrder(filter), bias, result, spec.window.strides,
+        gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd,
+        tail.attributes());
     Call call = begin(description);
     if (spec.hasBias) call.bind(DNNL_ARG_BIAS, bias, kernel_.inputs[2]);
     tail.bindTo(call);
@@ -192,8 +199,9 @@ class Preparation {
     const Tail tail(spec.postOps, descOf(spec.result),
                     dense(alongAxis(shape, shape.size() - 1), Layout::RowMajor));
     const dnnl::matmul::primitive_desc description(
-        context_.engine, descOf(spec.left), constantWeights() ? anyOrder(spec.right.shape) : descOf(spec.right),
-        descOf(spec.result), tail.attributes());
+        context_.engine, descOf(spec.left),
+        constantWeights() ? anyOrder(spec.right.shape) : descOf(spec.right), descOf(spec.result),
+        tail.attributes());
     Call call = begin(description);
     tail.bindTo(call);
     return withWeights(description, call, descOf(spec.right));
@@ -207,14 +215,16 @@ class Preparation {
     const dnnl::pooling_forward::primitive_desc description(
         context_.engine, kInference, kind, dense(input(0).shape, input(0).layout),
         dense(output().shape, output().layout), spec.window.strides, spec.window.kernel,
-        gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd, sharedScratchpad());
+        gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd,
+        sharedScratchpad());
     return {description.impl_info_str(), begin(description)};
   }
 
   Runnable prepare(const kernel::Softmax& spec) {
     const Desc data = dense({spec.outer, spec.extent, spec.inner}, Layout::RowMajor);
-    const dnnl::softmax_forward::primitive_desc description(
-        context_.engine, kInference, algorithm::softmax_accurate, data, data, 1, sharedScratchpad());
+    const dnnl::softmax_forward::primitive_desc description(context_.engine, kInference,
+                                                            algorithm::softmax_accurate, data, data,
+                                                            1, sharedScratchpad());
     return {description.impl_info_str(), begin(description)};
   }
 
@@ -226,7 +236,9 @@ class Preparation {
  private:
   const Buffer& input(size_t index) const { return plan_.buffers[kernel_.inputs[index]]; }
   const Buffer& output() const { return plan_.buffers[kernel_.outputs[0]]; }
-  const Tensor& constantWeights() const { return plan_.buffers[plan_.baseOf(kernel_.inputs[1])].constant; }
+  const Tensor& constantWeights() const {
+    return plan_.buffers[plan_.baseOf(kernel_.inputs[1])].constant;
+  }
 
   Call begin(const dnnl::primitive_desc& description) {
     Call call(context_, description);
@@ -249,8 +261,8 @@ class Preparation {
       return {name, [call, weights](Addresses addresses) { call(addresses); }};
     }
     const dnnl::memory weights(wanted, context_.engine);
-    Call pack(context_, dnnl::reorder::primitive_desc(context_.engine, given, context_.engine, wanted,
-                                                      sharedScratchpad()));
+    Call pack(context_, dnnl::reorder::primitive_desc(context_.engine, given, context_.engine,
+                                                      wanted, sharedScratchpad()));
     pack.bind(DNNL_ARG_SRC, given, kernel_.inputs[1]);
     pack.bind(DNNL_ARG_DST, weights);
     call.bind(DNNL_ARG_WEIGHTS, weights);

@@ -52,7 +52,8 @@ bool Segment::fits() const {
     const Tensor tensor = interpreter_.valueOf(input.value).tensor;
     const Buffer& buffer = plan_.buffers[input.buffer];
     return isShapedLike(tensor, buffer) &&
-           (!buffer.constant || tensor.bytes() == buffer.constant.bytes() || tensor == buffer.constant);
+           (!buffer.constant || tensor.bytes() == buffer.constant.bytes() ||
+            tensor == buffer.constant);
   });
 }
 
@@ -76,7 +77,8 @@ bool Segment::advance(const Progress& progress) {
   if (nextKernel_ == plan_.kernels.size()) return false;
   const Kernel& kernel = plan_.kernels[nextKernel_];
   const Runnable& runnable = runnables_[nextKernel_];
-  const double steps = static_cast<double>(plan_.endStep - plan_.firstStep) * nextKernel_ / runnables_.size();
+  const double steps =
+      static_cast<double>(plan_.endStep - plan_.firstStep) * nextKernel_ / runnables_.size();
   progress.report((plan_.firstStep + steps) / interpreter_.schedule().steps.size(),
                   kernel.op != nullptr ? std::string_view(kernel.op->name) : "reorder");
   ++nextKernel_;
@@ -87,9 +89,10 @@ bool Segment::advance(const Progress& progress) {
   if (isReference) runReference(kernel, progress);
   if (runnable.run) runnable.run(addresses_);
   if (observer.onKernel && (isReference || runnable.run)) {
-    observer.onKernel({kernel.op,
-                       isReference ? interpreter_.implementationOf(*kernel.op) : runnable.implementation,
-                       stopwatch.milliseconds()});
+    observer.onKernel(
+        {kernel.op,
+         isReference ? interpreter_.implementationOf(*kernel.op) : runnable.implementation,
+         stopwatch.milliseconds()});
   }
   for (const auto& [value, buffer] : kernel.completes) {
     if (!interpreter_.isWatched(value)) continue;
@@ -116,7 +119,8 @@ void Segment::leave() {
 void Segment::runReference(const Kernel& kernel, const Progress& progress) {
   std::vector<Datum> inputs;
   inputs.reserve(kernel.inputs.size());
-  for (const BufferId id : kernel.inputs) inputs.push_back(id == kNoBuffer ? Datum{} : Datum{view(id)});
+  for (const BufferId id : kernel.inputs)
+    inputs.push_back(id == kNoBuffer ? Datum{} : Datum{view(id)});
   const std::vector<Datum> results = interpreter_.apply(*kernel.op, inputs, progress);
   for (size_t i = 0; i < kernel.outputs.size(); ++i) {
     const BufferId id = kernel.outputs[i];
@@ -124,8 +128,8 @@ void Segment::runReference(const Kernel& kernel, const Progress& progress) {
     const Tensor& result = results[i].tensor;
     const Buffer& planned = plan_.buffers[id];
     if (!isShapedLike(result, planned)) {
-      fail(describe(*kernel.op), " gave ", nameOf(result.dtype()), toString(result.shape()), " where ",
-           nameOf(planned.dtype), toString(planned.shape), " was inferred");
+      fail(describe(*kernel.op), " gave ", nameOf(result.dtype()), toString(result.shape()),
+           " where ", nameOf(planned.dtype), toString(planned.shape), " was inferred");
     }
     std::copy_n(result.bytes(), result.byteSize(), addresses_[id]);
   }
@@ -145,8 +149,8 @@ Tensor Segment::rowMajorCopy(BufferId id) const {
   const Buffer& buffer = plan_.buffers[id];
   if (buffer.layout == Layout::RowMajor) return view(id).clone();
   Tensor copy(buffer.dtype, buffer.shape);
-  copyElements(reordering(buffer.shape, buffer.layout, Layout::RowMajor), bitWidth(buffer.dtype) / 8,
-               addresses_[id], copy.mutableBytes());
+  copyElements(reordering(buffer.shape, buffer.layout, Layout::RowMajor),
+               bitWidth(buffer.dtype) / 8, addresses_[id], copy.mutableBytes());
   return copy;
 }
 

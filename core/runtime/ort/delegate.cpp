@@ -52,7 +52,8 @@ std::vector<Datum> Delegate::run(const Node& op, std::span<const Datum> inputs,
   std::vector<OrtWorker::NamedDatum> feeds;
   for (size_t i = 0; i < values.size(); ++i) {
     if (!values[i] || !seen.insert(values[i]).second) continue;
-    const NodeInput& input = described.emplace_back(describeInput(module_, op, values[i], inputs[i]));
+    const NodeInput& input =
+        described.emplace_back(describeInput(module_, op, values[i], inputs[i]));
     if (!input.constant && !input.isEmptySequence) feeds.push_back({.datum = inputs[i]});
   }
   const OrtWorker::Session session = sessionFor(op, described, progress);

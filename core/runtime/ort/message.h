@@ -15,8 +15,8 @@ namespace irscope::ort {
 /// A message starts with one of these. An answer starts with a text, which is empty or says why the
 /// request failed.
 enum class Request : uint8_t {
-  Load,    ///< model, folder of its external weights -> session
-  Run,     ///< session, values -> nanoseconds, values
+  Load,  ///< model, folder of its external weights -> session
+  Run,   ///< session, values -> nanoseconds, values
 };
 
 struct WireTensor {

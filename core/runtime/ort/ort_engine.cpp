@@ -44,7 +44,8 @@ class OrtEngine : public Engine {
   std::vector<NamedTensor> outputs() const override {
     std::vector<NamedTensor> results;
     for (const NamedValue& output : schedule_.outputs) {
-      const auto found = std::ranges::find(outcome_->outputs, output.name, &OrtWorker::NamedDatum::name);
+      const auto found =
+          std::ranges::find(outcome_->outputs, output.name, &OrtWorker::NamedDatum::name);
       appendOutput(results, output.name, found == outcome_->outputs.end() ? Datum{} : found->datum);
     }
     return results;
@@ -70,7 +71,8 @@ class OrtEngine : public Engine {
 
   /// Empty if there is no such file, or if ONNX Runtime cannot read it as we could: it may be text,
   /// or of an opset that is too old or too new.
-  std::optional<OrtWorker::Session> loadOriginal(OrtWorker& worker, const std::vector<std::string>& extra,
+  std::optional<OrtWorker::Session> loadOriginal(OrtWorker& worker,
+                                                 const std::vector<std::string>& extra,
                                                  const Progress& progress) const {
     if (options_.originalFile.empty()) return std::nullopt;
     try {

@@ -26,7 +26,8 @@ ort::WireValue toWire(const OrtWorker::NamedDatum& input) {
   ort::WireValue wire{.name = input.name, .kind = ort::WireValue::Kind::Tensor};
   if (input.datum.sequence) {
     wire.kind = ort::WireValue::Kind::Sequence;
-    for (const Tensor& tensor : input.datum.sequence->tensors) wire.tensors.push_back(toWire(tensor));
+    for (const Tensor& tensor : input.datum.sequence->tensors)
+      wire.tensors.push_back(toWire(tensor));
   } else {
     wire.tensors.push_back(toWire(input.datum.tensor));
   }
@@ -76,7 +77,8 @@ OrtWorker::OrtWorker(int threads, bool optimise) {
   ::posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
   // Our standard output may be a JSON report.
   ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  const int cause = ::posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments.data(), environ);
+  const int cause =
+      ::posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments.data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   ::close(sockets[1]);
   socket_ = sockets[0];

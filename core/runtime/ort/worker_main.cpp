@@ -16,8 +16,8 @@ namespace {
 
 Ort::Value fromWire(const WireTensor& tensor) {
   static const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
-  return Ort::Value::CreateTensor(memory, const_cast<char*>(tensor.bytes.data()), tensor.bytes.size(),
-                                  tensor.shape.data(), tensor.shape.size(),
+  return Ort::Value::CreateTensor(memory, const_cast<char*>(tensor.bytes.data()),
+                                  tensor.bytes.size(), tensor.shape.data(), tensor.shape.size(),
                                   static_cast<ONNXTensorElementDataType>(tensor.dtype));
 }
 
@@ -40,7 +40,8 @@ WireTensor toWire(const Ort::Value& tensor) {
 ONNXTensorElementDataType elementTypeOf(const Ort::Value& value) {
   if (value == nullptr || !value.HasValue()) return ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED;
   const Ort::TypeInfo type = value.GetTypeInfo();
-  if (type.GetONNXType() == ONNX_TYPE_TENSOR) return type.GetTensorTypeAndShapeInfo().GetElementType();
+  if (type.GetONNXType() == ONNX_TYPE_TENSOR)
+    return type.GetTensorTypeAndShapeInfo().GetElementType();
   if (type.GetONNXType() == ONNX_TYPE_SEQUENCE) {
     const Ort::TypeInfo element = type.GetSequenceTypeInfo().GetSequenceElementType();
     if (element.GetONNXType() == ONNX_TYPE_TENSOR) {
@@ -104,9 +105,11 @@ class Server {
     options.SetGraphOptimizationLevel(optimise_ ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
     if (!optimise_) options.DisableCpuMemArena().DisableMemPattern();
     if (!folder.empty()) {
-      options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, folder.c_str());
+      options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath,
+                             folder.c_str());
     }
-    sessions_.emplace(++lastSession_, Ort::Session(environment_, model.data(), model.size(), options));
+    sessions_.emplace(++lastSession_,
+                      Ort::Session(environment_, model.data(), model.size(), options));
     answer.integer(lastSession_);
   }
 
@@ -125,11 +128,12 @@ class Server {
     const auto out = pointersTo(outputNames);
 
     const Stopwatch stopwatch;
-    std::vector<Ort::Value> outputs =
-        session.Run(Ort::RunOptions{nullptr}, in.data(), inputs.data(), in.size(), out.data(), out.size());
+    std::vector<Ort::Value> outputs = session.Run(Ort::RunOptions{nullptr}, in.data(),
+                                                  inputs.data(), in.size(), out.data(), out.size());
     answer.integer(stopwatch.nanoseconds());
     answer.integer(std::ssize(outputs));
-    for (size_t i = 0; i < outputs.size(); ++i) writeValue(answer, outputNames[i], std::move(outputs[i]));
+    for (size_t i = 0; i < outputs.size(); ++i)
+      writeValue(answer, outputNames[i], std::move(outputs[i]));
   }
 
   bool optimise_;

@@ -1,0 +1,192 @@
+#include <QDirIterator>
+#include <QTest>
+
+#include "core/compiler/timeline/open.h"
+#include "core/runtime/inputs.h"
+#include "tests/runtime/models.h"
+#include "tests/support/paths.h"
+
+using namespace irscope;
+using namespace irscope::test;
+
+namespace {
+
+ModulePtr lastStageOf(const TimelinePtr& timeline) {
+  return timeline->stage(timeline->size() - 1, Progress::none())->module;
+}
+
+Tensor integers(Shape shape, const std::vector<int64_t>& values, DType dtype = DType::I64) {
+  return Tensor::fromInts(dtype, std::move(shape), values);
+}
+
+/// The stages and engines on which a model of ordinary layers has to run by itself.
+void addNativeRows(const char* name, const std::string& path, int tensors) {
+  const auto add = [&](const char* variant, const char* stage, EngineKind engine, bool bound,
+                       int least) {
+    QTest::addRow("%s %s", name, variant)
+        << QString::fromStdString(path) << stage << engine << bound << least;
+  };
+  add("as imported", "import", EngineKind::Compiled, true, tensors);
+  add("by default", "", EngineKind::Compiled, true, tensors / 2);
+  add("fused", "fuse", EngineKind::Compiled, true, tensors / 4);
+  add("unbound", "fuse", EngineKind::Compiled, false, tensors / 4);
+  add("on reference", "fuse", EngineKind::Reference, true, tensors / 2);
+  add("exported", "fuse", EngineKind::Ort, true, tensors / 2);
+}
+
+/// What generated inputs cannot know about a model.
+void suitInputs(const QString& name, PipelineOptions& options, NamedTensors& inputs) {
+  if (name == "silero_vad.onnx") {
+    options.pins.shapes = {{"input", {1, 512}}, {"state", {2, 1, 128}}};
+    inputs["sr"] = integers({}, {16000});
+  } else if (name == "tiny_llama_fp16/model.onnx") {
+    options.pins.dims = {{"total_sequence_length", 32}};
+  } else if (name == "attention_loop_opset24.onnx") {
+    for (const char* input : {"unsqueeze_4", "unsqueeze_5", "unsqueeze_6"}) {
+      options.pins.shapes[input] = {1, 16, 12, 80};
+    }
+    inputs["c_lifted_tensor_0"] = integers({1}, {0});
+    inputs["cat_2"] = integers({3}, {0, 4, 12});
+  }
+}
+
+}  // namespace
+
+class EnginesTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void everyLayerAgreesWithOrt_data() {
+    QTest::addColumn<QString>("path");
+    QTest::addColumn<QString>("stage");
+    QTest::addColumn<EngineKind>("engine");
+    QTest::addColumn<bool>("bindsParameters");
+    QTest::addColumn<int>("leastTensors");
+    // The counts are those of the files' ops.
+    addNativeRows("detector", sourcePath("samples/detector.onnx"), 77);
+    addNativeRows("classifier", sourcePath("samples/classifier.onnx"), 24);
+    if (!hasCorpus()) return;
+    addNativeRows("yolox_nano", corpusPath("models/yolox_nano.onnx"), 369);
+    addNativeRows("nanotrack_head", corpusPath("models/nanotrack_head.onnx"), 89);
+    addNativeRows("nanotrack_backbone", corpusPath("models/nanotrack_backbone.onnx"), 105);
+    addNativeRows("mnist", corpusPath("models/mnist_opset7.onnx"), 12);
+  }
+
+  void everyLayerAgreesWithOrt() {
+    QFETCH(QString, path);
+    QFETCH(QString, stage);
+    QFETCH(EngineKind, engine);
+    QFETCH(bool, bindsParameters);
+    QFETCH(int, leastTensors);
+    PipelineOptions options;
+    if (!bindsParameters) options.skipped = {"bind-params"};
+    const TimelinePtr timeline = openTimeline({path.toStdString()}, options);
+    const Comparison comparison = compareRuns(againstOrt(timeline, stage.toStdString(), engine));
+    QCOMPARE(firstMismatch(comparison), "");
+    QCOMPARE_GE(std::ssize(comparison.tensors), leastTensors);
+    QVERIFY(comparison.delegated.empty());
+  }
+
+  void anyModelAgreesWithOrt_data() {
+    QTest::addColumn<QString>("path");
+    for (const std::string& folder : {sourcePath("tests/fixtures/cases"), corpusPath("models")}) {
+      const QDir root(QString::fromStdString(folder));
+      for (QDirIterator files(root.path(), {"*.onnx"}, QDir::Files, QDirIterator::Subdirectories);
+           files.hasNext();) {
+        const QString path = files.next();
+        QTest::newRow(qPrintable(root.relativeFilePath(path))) << path;
+      }
+    }
+  }
+
+  void anyModelAgreesWithOrt() {
+    QFETCH(QString, path);
+    PipelineOptions options;
+    NamedTensors inputs;
+    suitInputs(QTest::currentDataTag(), options, inputs);
+    const TimelinePtr timeline = openTimeline({path.toStdString()}, options);
+    for (const char* stage : {"import", "fuse"}) {
+      ComparisonRequest request = againstOrt(timeline, stage);
+      request.inputs = inputs;
+      QCOMPARE(firstMismatch(compareRuns(request)), "");
+    }
+  }
+
+  void threadsShareTheWork() {
+    ComparisonRequest request =
+        againstOrt(openTimeline({sourcePath("samples/detector.onnx")}, {}), "import");
+    request.threads = 3;
+    QCOMPARE(firstMismatch(compareRuns(request)), "");
+  }
+
+  void plansFollowTheSizesOfEachRun() {
+    const ModulePtr module = lastStageOf(modelOfText(R"((float[n] x) => (float[k] y) {
+      where = NonZero(x)
+      shape = Shape(x)
+      size = Cast<to=1>(shape)
+      places = Cast<to=1>(where)
+      shifted = Add(places, size)
+      flat = Constant<value_ints=[-1]>()
+      y = Reshape(shifted, flat) })"));
+    const auto engine = makeEngine(EngineKind::Compiled, module, {.threads = 1});
+    const auto run = [&](const std::vector<int64_t>& x) {
+      engine->run({{"x", integers({std::ssize(x)}, x, DType::F32)}}, Progress::none());
+      return engine->outputs()[0].tensor.toInts();
+    };
+    QCOMPARE(run({0, 1, 1}), (Shape{4, 5}));
+    QCOMPARE(run({1, 0, 0}), Shape{3});
+    QCOMPARE(run({0, 0, 0}), Shape{});
+    // As many elements as the first time, but the size of x is a constant of the plan.
+    QCOMPARE(run({0, 1, 1, 0}), (Shape{5, 6}));
+
+    const double compiled = engine->compileMilliseconds();
+    QCOMPARE(run({1, 1, 0}), (Shape{3, 4}));
+    QCOMPARE(engine->compileMilliseconds(), compiled);
+  }
+
+  void watchingChangesNothing() {
+    const ModulePtr module = lastStageOf(openTimeline({sourcePath("samples/detector.onnx")}, {}));
+    const NamedTensors inputs = completeInputs(*module, {}, 0).tensors;
+    const auto engine = makeEngine(EngineKind::Compiled, module, {.threads = 1});
+    engine->run(inputs, Progress::none());
+    const Tensor unwatched = engine->outputs()[0].tensor;
+
+    std::vector<std::string> seen;
+    engine->start(inputs, {{"stem/sigmoid", "stem/silu"},
+                           [&](const std::string& name, const Tensor&) { seen.push_back(name); }});
+    while (engine->advance(Progress::none())) continue;
+    QCOMPARE(seen, std::vector<std::string>{"stem/silu"});
+    QVERIFY(engine->outputs()[0].tensor == unwatched);
+  }
+
+  void aCancelledRunCanStartAgain() {
+    const ModulePtr module = lastStageOf(openTimeline({sourcePath("samples/detector.onnx")}, {}));
+    const NamedTensors inputs = completeInputs(*module, {}, 0).tensors;
+    for (const EngineKind kind : {EngineKind::Compiled, EngineKind::Reference}) {
+      const auto engine = makeEngine(kind, module, {.threads = 1});
+      engine->run(inputs, Progress::none());
+      const Tensor expected = engine->outputs()[0].tensor;
+
+      Progress progress([&](double fraction, std::string_view) {
+        if (fraction > 0.5) progress.cancel();
+      });
+      QVERIFY_THROWS_EXCEPTION(Cancelled, engine->run(inputs, progress));
+      engine->run(inputs, Progress::none());
+      QVERIFY(engine->outputs()[0].tensor == expected);
+    }
+  }
+
+  void anIndexOutOfRangeNamesTheNode() {
+    const ModulePtr module =
+        lastStageOf(modelOfText("(float[3] x, int64[1] i) => (y) { [pick] y = Gather(x, i) }"));
+    const NamedTensors inputs = completeInputs(*module, {{"i", integers({1}, {3})}}, 0).tensors;
+    for (const EngineKind kind : {EngineKind::Compiled, EngineKind::Reference, EngineKind::Ort}) {
+      const QString error =
+          errorOf([&] { makeEngine(kind, module)->run(inputs, Progress::none()); });
+      QVERIFY2(error.contains("'pick'"), qPrintable(error));
+    }
+  }
+};
+
+QTEST_GUILESS_MAIN(EnginesTest)
+#include "engines_test.moc"

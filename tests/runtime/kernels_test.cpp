@@ -1,0 +1,236 @@
+#include <QTest>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "core/compiler/codegen/jit.h"
+#include "core/compiler/codegen/memory_plan.h"
+#include "core/compiler/codegen/select_kernels.h"
+#include "core/compiler/support/text.h"
+#include "core/compiler/timeline/open.h"
+#include "core/runtime/inputs.h"
+#include "tests/runtime/models.h"
+#include "tests/support/paths.h"
+
+using namespace irscope;
+using namespace irscope::test;
+
+namespace {
+
+KernelPlan planOf(const Module& module) {
+  const NamedTensors inputs = completeInputs(module, {}, 0).tensors;
+  return selectKernels(module, scheduleOf(module, FusedGroups::Keep), 0,
+                       [&](Value value) { return SegmentInput{inputs.at(module.name(value))}; });
+}
+
+ModulePtr fusedStageOf(const TimelinePtr& timeline) {
+  return timeline->stage(timeline->findStage("fuse"), Progress::none())->module;
+}
+
+template <typename Spec>
+int64_t countOf(const KernelPlan& plan) {
+  return std::ranges::count_if(
+      plan.kernels, [](const Kernel& k) { return std::holds_alternative<Spec>(k.spec); });
+}
+
+/// Elementwise ops on tensors that broadcast together, some of which come channels-last from a
+/// pool. The ops are continuous, so that rounding cannot send the two runs different ways.
+class RandomGraph {
+ public:
+  explicit RandomGraph(unsigned seed) : random_(seed) {
+    Shape full(1 + below(5));
+    for (int64_t& extent : full) extent = pick<int64_t>({1, 2, 3, 5, 16, 19});
+    for (int i = 0; i < 4; ++i) addInput(i == 0 ? full : thinned(full));
+    for (int i = 0; i < 10; ++i) define(randomOp());
+  }
+
+  std::string text() const {
+    return cat('(', join(inputs_, ", "), ") => (", values_.back(), ", ",
+               values_[values_.size() / 2], ") {\n", body_, '}');
+  }
+
+ private:
+  size_t below(size_t limit) { return random_() % limit; }
+
+  template <typename T>
+  T pick(const std::vector<T>& choices) {
+    return choices[below(choices.size())];
+  }
+
+  Shape thinned(Shape shape) {
+    shape.erase(shape.begin(), shape.begin() + below(shape.size()));
+    for (int64_t& extent : shape) extent = below(3) == 0 ? 1 : extent;
+    return shape;
+  }
+
+  void addInput(const Shape& shape) {
+    const std::string name = cat('x', inputs_.size());
+    inputs_.push_back(cat("float", toString(shape), ' ', name));
+    if (shape.size() >= 3 && below(2) == 0) {
+      define(cat("MaxPool<kernel_shape=", toString(Shape(shape.size() - 2, 1)), ">(", name, ')'));
+    } else {
+      define(cat("Neg(", name, ')'));
+    }
+  }
+
+  std::string randomOp() {
+    const std::string a = below(2) == 0 ? values_.back() : pick(values_);
+    const std::string b = pick(values_);
+    if (below(8) == 0) {
+      body_ += cat('c', values_.size(), " = Less(", a, ", ", b, ")\n");
+      return cat("Where(c", values_.size(), ", ", a, ", ", b, ')');
+    }
+    if (below(2) == 0)
+      return cat(pick<std::string>({"Add", "Sub", "Mul", "Min", "Max"}), '(', a, ", ", b, ')');
+    return cat(pick<std::string>({"Relu", "Sigmoid", "Tanh", "Erf", "Abs", "HardSwish",
+                                  "HardSigmoid", "LeakyRelu", "Gelu"}),
+               '(', a, ')');
+  }
+
+  void define(const std::string& call) {
+    values_.push_back(cat('v', values_.size()));
+    body_ += cat(values_.back(), " = ", call, '\n');
+  }
+
+  std::mt19937 random_;
+  std::vector<std::string> inputs_;
+  std::vector<std::string> values_;
+  std::string body_;
+};
+
+}  // namespace
+
+class KernelsTest : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void kernelAgreesWithOrt_data() {
+    QTest::addColumn<QString>("graph");
+    const auto row = [](const char* name, const char* inputs, const char* body) {
+      QTest::newRow(name) << QString("(%1) => (y) { %2 }").arg(inputs, body);
+    };
+    // `p` holds what `x` does, channels-last.
+    const auto afterPool = [&](const char* name, const QString& body) {
+      row(name, "float[2,6,5,7] x", qPrintable("p = MaxPool<kernel_shape=[1,1]>(x) " + body));
+    };
+    row("conv grouped dilated", "float[2,6,11,9] x, float[4,3,3,2] w, float[4] b",
+        "y = Conv<group=2, dilations=[2,1], strides=[1,2], pads=[0,1,2,0]>(x, w, b)");
+    row("conv same", "float[1,3,8,8] x, float[5,3,4,4] w",
+        R"(y = Conv<auto_pad="SAME_LOWER", strides=[3,3]>(x, w))");
+    row("conv 1-d", "float[1,4,20] x, float[6,4,5] w",
+        "c = Conv<strides=[2]>(x, w) y = LeakyRelu<alpha=0.2>(c)");
+    row("conv 3-d", "float[1,2,4,5,6] x, float[3,2,2,2,2] w", "c = Conv(x, w) y = Tanh(c)");
+    row("conv residual", "float[1,8,5,5] x, float[8,8,1,1] w, float[8,1,1] s",
+        "c = Conv(x, w) m = Mul(s, c) a = Add(x, m) y = Relu(a)");
+    row("conv tail in a loop", "float[1,8,5,5] x, float[8,8,1,1] w, float[5] s",
+        "c = Conv(x, w) d = Sub(s, c) y = Mul(d, c)");
+    row("gemm", "float[4,3] a, float[5,4] b, float[5] c",
+        "g = Gemm<transA=1, transB=1, alpha=0.5>(a, b, c) y = HardSigmoid(g)");
+    row("matmul batches", "float[2,1,3,4] a, float[5,4,6] b, float[2,5,3,6] c",
+        "m = MatMul(a, b) y = Add(m, c)");
+    row("matmul rows", "float[2,3,4] a, float[4,6] b, float[6] c",
+        "m = MatMul(a, b) y = Add(c, m)");
+    row("matmul vector", "float[4] a, float[4,6] b", "y = MatMul(a, b)");
+    row("max pool ceil", "float[1,3,8,7] x",
+        "y = MaxPool<kernel_shape=[3,2], strides=[2,2], ceil_mode=1>(x)");
+    row("average pool", "float[1,3,8,7] x",
+        "y = AveragePool<kernel_shape=[3,3], pads=[1,0,1,2]>(x)");
+    row("average pool with padding", "float[1,3,8,7] x",
+        "y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1], count_include_pad=1>(x)");
+    row("global pools", "float[2,3,8,7] x",
+        "a = GlobalAveragePool(x) m = GlobalMaxPool(x) y = Sub(a, m)");
+    row("integer copies", "int64[3,4] x", "t = Transpose(x) y = Concat<axis=-1>(t, t)");
+    afterPool("softmax", "y = Softmax<axis=1>(p)");
+    afterPool("transpose", "y = Transpose<perm=[3,0,2,1]>(p)");
+    afterPool("reshape", "s = Constant<value_ints=[12,-1]>() y = Reshape(p, s)");
+    afterPool("concat of two layouts", "y = Concat<axis=2>(x, p, x)");
+    afterPool("split", "a, b, c = Split<axis=1, num_outputs=3>(p) y = Sum(c, a, b)");
+    afterPool("slice backwards",
+              "s = Constant<value_ints=[99,1]>() e = Constant<value_ints=[-99,6]>() "
+              "a = Constant<value_ints=[-1,1]>() t = Constant<value_ints=[-2,3]>() y = Slice(p, s, "
+              "e, a, t)");
+    afterPool("expand", "s = Constant<value_ints=[3,1,1,1,1]>() y = Expand(p, s)");
+    afterPool("tile", "r = Constant<value_ints=[1,2,3,1]>() y = Tile(p, r)");
+    afterPool("upsample", R"(s = Constant<value_floats=[1.0,1.0,3.0,2.0]>() y = Resize(p, "", s))");
+    row("batch normalization", "float[2,3,4,5] x, float[3] s, float[3] b, float[3] m, float[3] r",
+        "v = Abs(r) y = BatchNormalization(x, s, b, m, v)");
+    row("logic", "float[37] a, float[37] b, bool[37] c",
+        "g = GreaterOrEqual(a, b) n = Not(c) o = Or(g, n) l = And(o, c) y = Cast<to=1>(l)");
+    row("rounding", "float[37] a",
+        "f = Floor(a) c = Ceil(a) r = Round(a) e = Exp(a) y = Sum(f, c, r, e)");
+  }
+
+  void kernelAgreesWithOrt() {
+    QFETCH(QString, graph);
+    const TimelinePtr timeline = modelOfText(graph.toStdString());
+    QCOMPARE(firstMismatch(compareRuns(againstOrt(timeline, "fuse"))), "");
+    const ModulePtr module = fusedStageOf(timeline);
+    const KernelPlan plan = planOf(*module);
+    QCOMPARE(plan.endStep, scheduleOf(*module, FusedGroups::Keep).steps.size());
+    QCOMPARE(countOf<kernel::Reference>(plan), 0);
+  }
+
+  void randomElementwiseGraphsAgreeWithOrt() {
+    for (unsigned seed = 0; seed < 40; ++seed) {
+      const std::string text = RandomGraph(seed).text();
+      const TimelinePtr timeline = modelOfText(text);
+      const Comparison comparison =
+          compareRuns(againstOrt(timeline, seed % 4 == 0 ? "import" : "fuse"));
+      QVERIFY2(!comparison.firstDivergence,
+               qPrintable(firstMismatch(comparison) + " in " + text.c_str()));
+    }
+  }
+
+  void vectorMathIsAccurate() {
+    std::vector<float> x{0, -0.0F, 1e-30F, 88.7F, 89, -100, -200, INFINITY, -INFINITY, NAN};
+    for (int i = -20000; i <= 20000; ++i)
+      x.push_back(std::copysign(std::pow(i / 2200.0F, 2.0F), i));
+    using Exact = double (*)(double);
+    for (const auto& [op, exact] : {std::pair<ScalarOp, Exact>{ScalarOp::Exp, std::exp},
+                                    {ScalarOp::Tanh, std::tanh},
+                                    {ScalarOp::Erf, std::erf}}) {
+      const LoopBody body{{{}, {}}, {{ScalarOp::Load, {0}}, {op, {0}}}, 1};
+      std::vector<float> y(x.size());
+      const std::array buffers{reinterpret_cast<std::byte*>(x.data()),
+                               reinterpret_cast<std::byte*>(y.data())};
+      compileLoop(body)(buffers.data(), Shape{0, 0}.data(), 1, std::ssize(x));
+      for (size_t i = 0; i < x.size(); ++i) {
+        const auto expected = static_cast<float>(exact(x[i]));
+        const bool same = y[i] == expected || (std::isnan(y[i]) && std::isnan(expected));
+        const double allowed = 1e-6 * std::abs(expected) + std::numeric_limits<float>::denorm_min();
+        QVERIFY2(same || (std::isfinite(expected) && std::abs(y[i] - expected) <= allowed),
+                 cat(toString(body), "at ", x[i], " gave ", y[i]).c_str());
+      }
+    }
+  }
+
+  void theDetectorKeepsItsLayoutBetweenConvolutions() {
+    const KernelPlan plan =
+        planOf(*fusedStageOf(openTimeline({sourcePath("samples/detector.onnx")}, {})));
+    QCOMPARE(countOf<kernel::Convolution>(plan), 20);
+    QCOMPARE(countOf<kernel::Reference>(plan), 0);
+    QCOMPARE(countOf<LoopNest>(plan), 0);  // every activation is a post-op
+    // One into the stem, and one before each head's Reshape.
+    QCOMPARE_LE(std::ranges::count(plan.kernels, nullptr, &Kernel::op), 4);
+  }
+
+  void buffersThatLiveTogetherDoNotOverlap() {
+    const KernelPlan plan =
+        planOf(*fusedStageOf(openTimeline({sourcePath("samples/detector.onnx")}, {})));
+    const MemoryPlan memory = planMemory(plan);
+    std::vector<int64_t> live(plan.kernels.size() + 1);
+    for (const Allocation& a : memory.allocations) {
+      for (size_t time = a.first; time <= a.last; ++time) live[time] += a.bytes;
+      for (const Allocation& b : memory.allocations) {
+        if (a.buffer == b.buffer || a.last < b.first || b.last < a.first) continue;
+        QVERIFY(a.offset + a.bytes <= b.offset || b.offset + b.bytes <= a.offset);
+      }
+    }
+    QCOMPARE_LE(memory.arenaBytes, std::ranges::max(live) * 11 / 10);
+  }
+};
+
+QTEST_GUILESS_MAIN(KernelsTest)
+#include "kernels_test.moc"
