@@ -1,0 +1,127 @@
+#include "core/compiler/dumps/dump_timeline.h"
+
+#include <filesystem>
+
+#include "core/compiler/analysis/structural_diff.h"
+#include "core/compiler/dumps/dump_log.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope::dumps {
+namespace {
+
+/// What the timelines of one log share, whatever their options.
+struct Shared {
+  explicit Shared(std::vector<Dump> dumps) : log(std::move(dumps)) {}
+
+  DumpLog log;
+  std::vector<std::string> paths;
+  std::vector<StageHeader> headers;
+
+  /// The latest matching: a selection is followed across the stages that were just compared.
+  std::mutex mutex;
+  std::pair<size_t, size_t> matchedStages;
+  std::shared_ptr<const Matching> matching;
+};
+
+class DumpTimeline final : public Timeline {
+ public:
+  DumpTimeline(std::shared_ptr<Shared> shared, PipelineOptions options)
+      : shared_(std::move(shared)), options_(std::move(options)) {}
+
+  Format format() const override { return shared_->log.dumps().front().entry.format; }
+  const std::vector<std::string>& paths() const override { return shared_->paths; }
+  const PipelineOptions& options() const override { return options_; }
+  const std::vector<StageHeader>& headers() const override { return shared_->headers; }
+  size_t defaultStage() const override { return size() - 1; }
+
+  TimelinePtr withOptions(PipelineOptions options) const override {
+    return std::make_shared<DumpTimeline>(shared_, std::move(options));
+  }
+
+  StagePtr stage(size_t index, const Progress& progress) const override {
+    // The stage before comes first: the log is cheapest to read forwards.
+    const auto previous = index > 0 ? read(index - 1, progress) : nullptr;
+    const auto reading = read(index, progress);
+    auto stage = std::make_shared<Stage>();
+    stage->module = reading->module;
+    stage->counts = countOps(*reading->module);
+    stage->changed = !previous || previous->fingerprint != reading->fingerprint;
+    stage->truncated = reading->truncated;
+    stage->failed = shared_->log.dumps()[index].entry.failed;
+    if (stage->failed) stage->error = shared_->log.errorAhead(index);
+    if (stage->failed && stage->error.empty()) stage->error = "the log gives no reason";
+    return stage;
+  }
+
+  ListingPtr listing(size_t index, const Progress& progress) const override {
+    return read(index, progress)->listing;
+  }
+
+  StageDiff diff(size_t from, size_t to, const Progress& progress) const override {
+    const auto matching = match(from, to, progress);
+    return diffByStructure(*read(from, progress)->module, *read(to, progress)->module, *matching);
+  }
+
+  NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const override {
+    if (from == to) return node;
+    const auto matching = match(std::min(from, to), std::max(from, to), progress);
+    const std::vector<NodeId>& partners = from < to ? matching->forward : matching->backward;
+    return indexOf(node) < partners.size() ? partners[indexOf(node)] : NodeId::None;
+  }
+
+ private:
+  DumpLog::ReadingPtr read(size_t index, const Progress& progress) const {
+    if (index >= size())
+      fail("there is no stage ", index, "; the log has ", counted(size(), "stage"));
+    return shared_->log.read(index, progress);
+  }
+
+  std::shared_ptr<const Matching> match(size_t from, size_t to, const Progress& progress) const {
+    if (const std::scoped_lock lock(shared_->mutex);
+        shared_->matching && shared_->matchedStages == std::pair(from, to))
+      return shared_->matching;
+    const ModulePtr before = read(from, progress)->module;
+    auto matching =
+        std::make_shared<const Matching>(matchNodes(*before, *read(to, progress)->module));
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->matchedStages = {from, to};
+    return shared_->matching = matching;
+  }
+
+  std::shared_ptr<Shared> shared_;
+  PipelineOptions options_;
+};
+
+/// A dump that the log does not name is called after its file, if it has that to itself.
+StageHeader headerOf(const Dump& dump, bool isAlone, size_t index) {
+  const std::filesystem::path path = dump.file->path();
+  StageHeader header{dump.entry.name, dump.entry.header};
+  if (header.name.empty())
+    header.name = isAlone && !path.empty() ? path.stem().string() : cat("dump ", index + 1);
+  if (header.summary.empty())
+    header.summary = cat(path.empty() ? "The pasted text" : path.filename().string(),
+                         ", from line ", dump.entry.firstLine);
+  return header;
+}
+
+}  // namespace
+
+TimelinePtr makeDumpTimeline(const std::vector<LogFilePtr>& files, std::vector<std::string> paths,
+                             PipelineOptions options, const Progress& progress) {
+  std::vector<Dump> dumps;
+  std::vector<StageHeader> headers;
+  for (const LogFilePtr& file : files) {
+    std::vector<DumpEntry> entries = indexLog(*file, progress);
+    for (DumpEntry& entry : entries) {
+      dumps.push_back({file, std::move(entry)});
+      headers.push_back(headerOf(dumps.back(), entries.size() == 1, headers.size()));
+    }
+  }
+  if (dumps.empty()) return nullptr;
+  auto shared = std::make_shared<Shared>(std::move(dumps));
+  shared->paths = std::move(paths);
+  shared->headers = std::move(headers);
+  return std::make_shared<DumpTimeline>(std::move(shared), std::move(options));
+}
+
+}  // namespace irscope::dumps

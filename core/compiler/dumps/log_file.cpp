@@ -1,0 +1,121 @@
+#include "core/compiler/dumps/log_file.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "core/compiler/dumps/scanning.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope::dumps {
+namespace {
+
+constexpr uint64_t kLargeFile = 16 << 20;
+constexpr size_t kPiece = 256 << 10;
+constexpr size_t kSample = 4096;
+
+bool isUtf16(std::string_view bytes) { return startsWithAny(bytes, {"\xFF\xFE", "\xFE\xFF"}); }
+
+/// Windows PowerShell redirects to UTF-16. A surrogate becomes the replacement character.
+std::string fromUtf16(std::string_view bytes) {
+  const size_t high = bytes[0] == '\xFF' ? 1 : 0;
+  std::string text;
+  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    unsigned unit =
+        static_cast<uint8_t>(bytes[at + high]) << 8 | static_cast<uint8_t>(bytes[at + 1 - high]);
+    if (unit >= 0xD800 && unit < 0xE000) unit = 0xFFFD;
+    if (unit < 0x80) {
+      text += static_cast<char>(unit);
+      continue;
+    }
+    if (unit >= 0x800) text += static_cast<char>(0xE0 | unit >> 12);
+    text += static_cast<char>(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3F) : 0xC0 | unit >> 6);
+    text += static_cast<char>(0x80 | (unit & 0x3F));
+  }
+  return text;
+}
+
+}  // namespace
+
+LogFilePtr LogFile::open(const std::string& path) {
+  std::error_code error;
+  const auto file = std::make_shared<LogFile>();
+  file->path_ = path;
+  if (std::filesystem::is_other(path, error)) fail(path, ": is not a regular file");
+  file->size_ = std::filesystem::file_size(path, error);
+  if (error) fail(path, ": cannot open: ", error.message());
+
+  const auto bytesAt = [&](uint64_t offset, size_t count) {
+    std::string bytes(count, '\0');
+    bytes.resize(file->readFromDisk(offset, bytes.data(), count));
+    return bytes;
+  };
+  if (file->size_ < kLargeFile || isUtf16(bytesAt(0, 2))) {
+    file->setText(bytesAt(0, file->size_));
+  } else {
+    file->head_ = bytesAt(0, kSample);
+    file->tail_ = bytesAt(file->size_ - kSample, kSample);
+  }
+  return file;
+}
+
+LogFilePtr LogFile::ofText(std::string text) {
+  const auto file = std::make_shared<LogFile>();
+  file->setText(std::move(text));
+  return file;
+}
+
+void LogFile::setText(std::string text) {
+  text_ = isUtf16(text) ? fromUtf16(text) : std::move(text);
+  size_ = text_.size();
+}
+
+bool LogFile::isBinary() const {
+  const auto start = std::string_view(head_.empty() ? text_ : head_).substr(0, kSample);
+  const auto isControl = [](char c) { return c >= 0 && c < ' ' && !isSpace(c) && c != '\x1B'; };
+  return std::ranges::count_if(start, isControl) * 20 > std::ssize(start);
+}
+
+size_t LogFile::readFromDisk(uint64_t offset, char* bytes, size_t count) const {
+  std::ifstream stream(path_, std::ios::binary);
+  if (!stream) fail(path_, ": cannot open: ", std::strerror(errno));
+  stream.seekg(static_cast<std::streamoff>(offset));
+  stream.read(bytes, static_cast<std::streamsize>(count));
+  return stream.gcount();
+}
+
+std::string LogFile::read(uint64_t begin, uint64_t end) const {
+  if (head_.empty()) return text_.substr(begin, end - begin);
+  std::string bytes(end - begin, '\0');
+  std::string sample(kSample, '\0');
+  const auto stillHolds = [&](uint64_t offset, const std::string& expected) {
+    return readFromDisk(offset, sample.data(), kSample) == kSample && sample == expected;
+  };
+  if (readFromDisk(begin, bytes.data(), bytes.size()) < bytes.size() || !stillHolds(0, head_) ||
+      !stillHolds(size_ - kSample, tail_))
+    fail(path_, ": has changed since it was opened; open it again");
+  return bytes;
+}
+
+void LogFile::scan(const PieceVisitor& visit, const Progress& progress) const {
+  if (head_.empty()) return visit(text_, 0);
+  std::string buffer(kPiece, '\0');
+  for (uint64_t offset = 0; offset < size_;) {
+    progress.report(static_cast<double>(offset) / size_, "Indexing the log");
+    const size_t count =
+        readFromDisk(offset, buffer.data(), std::min<uint64_t>(buffer.size(), size_ - offset));
+    if (count == 0) return;
+    std::string_view piece(buffer.data(), count);
+    if (offset + count < size_ && count == buffer.size())
+      piece = piece.substr(0, piece.rfind('\n') + 1);
+    if (piece.empty())
+      buffer.resize(buffer.size() * 2);  // One line fills it.
+    else
+      visit(piece, offset);
+    offset += piece.size();
+  }
+}
+
+}  // namespace irscope::dumps
