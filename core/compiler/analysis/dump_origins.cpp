@@ -45,9 +45,20 @@ bool readsShape(const Node& node) {
          dumps::contains(node.op, "aten.size") || node.op == "get-dimension-size";
 }
 
+/// Whether operands are known to give its result's sizes.
+bool takesSizes(const Node& node) {
+  return isAnyOf(node.kind, {"Slice", "Reshape", "Resize", "Expand", "Tile", "Pad", "TopK", "Range",
+                             "ConstantOfShape", "OneHot", "Squeeze", "Unsqueeze", "Split"}) ||
+         dumps::contains(node.op, "dyn") ||
+         dumps::endsWithAny(node.op, {"empty", "init_tensor", "alloc", "alloca", "alloc_tensor",
+                                      "subview", "tensor.load", "reinterpret_cast"});
+}
+
 bool isSmall(const Type& type) {
   constexpr int64_t kLongestShape = 16;
-  if (type.kind != TypeKind::Tensor) return type.kind != TypeKind::Tuple;
+  if (type.kind == TypeKind::Other)
+    return dumps::contains(type.text, "int") || dumps::contains(type.text, "hape");
+  if (!type.isTyped()) return true;
   const auto shape = type.staticShape();
   return shape && (shape->empty() || (shape->size() == 1 && shape->front() <= kLongestShape));
 }
@@ -189,7 +200,7 @@ class OriginFinder {
         (facts.leadsToDynamic || (isUntyped && node.kind != "NonMaxSuppression"))) {
       facts.elements = {Source::Origin, &node};
       add(node, Cause::Data,
-          cat("How many elements ", node.op,
+          cat("How many elements ", node.callee.empty() ? node.op : node.callee,
               " gives depends on the values of its input, so it is "
               "known only at run time."));
     } else if (node.isDynamic() && !facts.isAccountedFor) {
@@ -258,8 +269,7 @@ class OriginFinder {
     if (node.is("If"))
       return add(node, Cause::Branch,
                  cat("The branches of this ", node.op, " give different shapes."));
-    if (sizes.empty() || !node.regions.empty() ||
-        (!node.callee.empty() && provenance.source == Source::Constants))
+    if (sizes.empty() || !takesSizes(node))
       return add(node, Cause::Unknown,
                  cat(node.op,
                      " has a dynamic result although its operands are static. The dump does not "

@@ -50,6 +50,7 @@ bool BareDumps::continuesBody(const LogLine& line, std::string_view code) {
 bool BareDumps::continuesScript(const LogLine& line, std::string_view code) {
   if (open_->entry.format != Format::Relax) return false;
   const std::string_view text = trimLeft(code);
+  if (text.starts_with("class ")) open_->hasCode = true;
   if (decorator_ && text.starts_with("def ")) {
     const std::string name(leading(text.substr(4), isWordChar));
     // Local functions, which are indented further, may share a name.

@@ -237,7 +237,7 @@ Value DumpBuilder::replaced(Value value) const {
 }
 
 void DumpBuilder::define(const Node& node, std::string_view text) {
-  text = trim(text);
+  text = trim(upToCut(text));
   spans_.push_back({offsetOf(text), offsetOf(text) + text.size(), node.id, SpanKind::Definition});
   include(text);
 }
@@ -247,7 +247,13 @@ void DumpBuilder::mention(NodeId node, std::string_view text) {
 }
 
 void DumpBuilder::include(std::string_view text) {
-  end_ = std::max(end_, offsetOf(text) + text.size());
+  end_ = std::max(end_, offsetOf(text) + upToCut(text).size());
+}
+
+/// What is never closed runs on into whatever follows the dump.
+std::string_view DumpBuilder::upToCut(std::string_view text) const {
+  if (!truncated_) return text;
+  return text.substr(0, std::max(end_ - std::min(end_, offsetOf(text)), before(text, "\n").size()));
 }
 
 void DumpBuilder::skip(std::string_view text, std::string_view reason) {

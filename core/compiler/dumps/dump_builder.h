@@ -102,6 +102,7 @@ class DumpBuilder {
 
   size_t offsetOf(std::string_view text) const { return text.data() - code().data(); }
   uint32_t lineOf(size_t offset) const;
+  std::string_view upToCut(std::string_view text) const;
   OpenRegion& functionBody();
   Region popRegion();
   void adoptUnbound(OpenRegion& body);

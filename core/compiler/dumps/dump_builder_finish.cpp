@@ -15,8 +15,9 @@ void DumpBuilder::reportSkipped() {
   const size_t understood = end_;
   for (Skipped& part : skipped_) {
     const bool isLast = part.begin >= understood;
-    if (isLast && !truncated_) break;
     if (isLast) part.end = std::min(part.end, code().find('\n', part.begin));
+    const std::string_view text = code().substr(part.begin, part.end - part.begin);
+    if (isLast && (!truncated_ || text.find_first_of("%=(") == kNowhere)) break;
     spans_.push_back({part.begin, part.end, NodeId::None, SpanKind::Unreadable});
     end_ = std::max(end_, part.end);
     if (isLast) break;

@@ -70,7 +70,7 @@ class Reader {
 
     std::string_view line;
     while (!cursor_.atEnd() && !(line = trim(cursor_.takeLine())).starts_with('}'))
-      if (!line.empty() && !line.starts_with("//")) readOrSkip(line);
+      if (!line.empty() && !line.starts_with("//")) readOrSkip(withContinuation(line));
     if (line.starts_with('}')) {
       builder_.include(line);
       if (last_) builder_.addReturn({root_ ? root_ : last_}, line);
@@ -80,6 +80,15 @@ class Reader {
     builder_.closeRegion(function);
     builder_.place(function);
     builder_.define(function, builder_.understoodFrom(header));
+  }
+
+  /// An attribute in JSON may take several lines.
+  std::string_view withContinuation(std::string_view line) {
+    if (!endsWithAny(line, {"{", "(", ","})) return line;
+    while (!cursor_.atEnd() && !startsWithAny(trimLeft(cursor_.rest()), {"%", "ROOT ", "}\n"}) &&
+           !contains(cursor_.restOfLine(), " = "))
+      line = spanning(line, trimRight(cursor_.takeLine()));
+    return line;
   }
 
   void readOrSkip(std::string_view line) {

@@ -156,7 +156,7 @@ class Reader {
   void readOperandsAndRegions(Node& node, OpScanner& scanner) {
     std::vector<std::string_view> arguments;
     for (bool hasRegion = true; hasRegion;) {
-      hasRegion = scanner.scan() == OpScanner::Stop::Region;
+      hasRegion = scanToRegion(node, scanner);
       // Both regions of a `while` take the arguments that stand ahead of the first.
       if (!node.op.ends_with("hlo.while")) arguments.clear();
       const bool isSignature = node.role == Role::Function;
@@ -173,6 +173,19 @@ class Reader {
     if (node.regions.empty() && (node.role == Role::Function || node.role == Role::Module)) {
       builder_.openRegion("body");
       builder_.closeRegion(node);
+    }
+  }
+
+  /// A whole region is not given up for what follows it.
+  bool scanToRegion(const Node& node, OpScanner& scanner) {
+    const Cursor start = cursor_;
+    try {
+      return scanner.scan() == OpScanner::Stop::Region;
+    } catch (const Unreadable& problem) {
+      if (node.regions.empty()) throw;
+      cursor_ = start;
+      builder_.skip(cursor_.takeLine(), problem.reason);
+      return false;
     }
   }
 

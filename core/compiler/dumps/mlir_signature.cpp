@@ -91,8 +91,8 @@ std::vector<std::string_view> printedResultTypes(Tokens tokens) {
   if (types.empty()) types = typesAfter(colon);
   if (types.empty() && outs != kNowhere && outs + 1 < tokens.size())
     types = splitList(after(enclosed(tokens[outs + 1].text, '('), ":"));
-  for (const std::string_view type : typesAfter(findLast(tokens, {"=>"})))
-    if (isType(type)) types.push_back(type);
+  for (size_t i = 0; i < tokens.size(); ++i)
+    if (tokens[i].text == "=>") std::ranges::copy_if(typesAfter(i), back_inserter(types), isType);
   if (types.empty() && !tokens.empty() && isAnyOf(tokens[0].text, {"true", "false"})) return {"i1"};
   return types;
 }

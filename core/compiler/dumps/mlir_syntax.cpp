@@ -96,7 +96,7 @@ bool OpScanner::opensRegion() const {
                                rest.substr(word.size()).starts_with(" %")));
   }
   const std::string_view next = nextCodeLine(cursor_.rest().substr(1));
-  return !isKeyOfEntry(next) && !startsWithAny(next, {"ro ", "wo ", "rw "});
+  return !isKeyOfEntry(next) && !startsWithAny(next, {"[", "(", "ro ", "wo ", "rw "});
 }
 
 void OpScanner::scanToken() {

@@ -36,7 +36,7 @@ class Reader {
       const std::string_view text = lines_[next_++].text;
       if (text.starts_with('@') && nextStartsWith("def "))
         readFunction(text);
-      else if (startsWithAny(text, {"@", "class ", "I."}) || contains(text, "= TypeVar("))
+      else if (startsWithAny(text, {"@", "class ", "I."}) || text == "pass")
         builder_.include(text);
       else if (isFragment_ && contains(text, "= R."))
         guarded(text, [&] { readBinding(text); });

@@ -66,6 +66,7 @@ class Reader {
   void readTopLevel() {
     const size_t begin = cursor_.position();
     if (cursor_.rest().starts_with("[def ")) cursor_.advance();  // As Python prints a list.
+    numbered_.clear();
     if (cursor_.eatWord("def")) {
       cursor_.skipBlanks();
       const std::string_view name = readName(cursor_);
@@ -190,13 +191,14 @@ class Reader {
     const bool isWord = name.empty() && isLetter(cursor_.peek());
     if (isWord && !isExpressionWord()) throw Unreadable{"it is no Relay statement"};
     const Expression expression = readExpression();
-    const bool isSequenced = endStatement();
     Node* node = expression.made;
+    const bool isSequenced = endStatement(node && !node->regions.empty());
     if (!name.empty()) {
       if (!node) node = &builder_.addAlias(expression.value, name);
       if (node->role == Role::Function) node->name = name;
       declared.applyTo(*node);
       builder_.bindResult(name, *node);
+      if (parseInteger(name.substr(1))) numbered_[name] = node->result();
     }
     if (node) builder_.define(*node, cursor_.since(begin));
     builder_.include(cursor_.since(begin));
@@ -211,11 +213,11 @@ class Reader {
            startsWithAny(trimLeft(rest), {"}", "/*"});
   }
 
-  /// Tells whether a ";" ends it.
-  bool endStatement() {
+  /// Tells whether a ";" ends it. A whole body is not given up for what follows it.
+  bool endStatement(bool hasBody) {
+    if (cursor_.eat(";")) return true;
     cursor_.skipBlanks();
-    if (cursor_.peek() == ';') return cursor_.advance(), true;
-    if (cursor_.atEnd() || contains("\n})", cursor_.rest().substr(0, 1))) return false;
+    if (hasBody || cursor_.atEnd() || contains("\n})", cursor_.rest().substr(0, 1))) return false;
     throw Unreadable{"something follows the expression"};
   }
 
@@ -275,6 +277,10 @@ class Reader {
   Value readVariable() {
     const size_t begin = cursor_.position();
     std::string_view name = readName(cursor_);
+    // The printer binds "%12" where it is first used, be that in a branch, and uses it anywhere.
+    if (const auto known = numbered_.find(before(name, "."));
+        known != numbered_.end() && !builder_.find(known->first))
+      builder_.bind(known->first, known->second);
     for (std::string_view stem = name; !builder_.find(stem) && parseInteger(lastComponent(stem));) {
       stem = stem.substr(0, stem.rfind('.'));
       if (builder_.find(stem)) name = stem;
@@ -417,6 +423,7 @@ class Reader {
   /// Numbers the body that is being read.
   size_t scope_ = 0;
   size_t scopeCount_ = 0;
+  std::unordered_map<std::string_view, Value> numbered_;
 };
 
 }  // namespace
