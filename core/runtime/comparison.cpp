@@ -27,7 +27,7 @@ class Side {
         schedule_(scheduleOf(*module_, run.engine == EngineKind::Compiled ? FusedGroups::Keep
                                                                           : FusedGroups::Expand)),
         engine_(makeEngine(run, {.threads = threads}, progress)),
-        precisions_(precisionsOf(module_)) {
+        accuracies_(accuraciesOf(module_)) {
     for (const Step& step : schedule_.steps) {
       for (const Value result : step.results)
         offer(module_->name(result), &module_->producer(result));
@@ -49,10 +49,9 @@ class Side {
   bool has(const std::string& name) const { return producers_.contains(name); }
   const Node& producerOf(const std::string& name) const { return *producers_.at(name); }
 
-  Precision precision(const std::string& name, const Tensor& tensor) const {
-    const auto found = precisions_.find(name);
-    return std::max(precisionOf(tensor.dtype()),
-                    found == precisions_.end() ? Precision::Exact : found->second);
+  Accuracy accuracy(const std::string& name) const {
+    const auto found = accuracies_.find(name);
+    return found == accuracies_.end() ? Accuracy{} : found->second;
   }
 
   void start(const NamedTensors& inputs, std::set<std::string> wanted) {
@@ -87,7 +86,7 @@ class Side {
   ModulePtr module_;
   Schedule schedule_;
   std::unique_ptr<Engine> engine_;
-  std::unordered_map<std::string, Precision> precisions_;
+  std::unordered_map<std::string, Accuracy> accuracies_;
   std::vector<std::string> names_;
   std::unordered_map<std::string, const Node*> producers_;
   std::set<std::string> awaited_;
@@ -210,12 +209,21 @@ void noteDelegation(const PairedRuns& runs, Comparison& comparison) {
   comparison.delegated.assign(types.begin(), types.end());
 }
 
-TensorComparison compareOne(const PairedRuns& runs, const std::string& name, const TensorPair& pair,
-                            std::optional<double> tolerance) {
-  const Precision precision =
-      std::max(runs.a.precision(name, pair.a), runs.b.precision(runs.partners.at(name), pair.b));
-  TensorComparison result =
-      compareTensors(pair.a, pair.b, tolerance ? toleranceOf(*tolerance) : toleranceFor(precision));
+Tolerance toleranceOf(const ComparisonRequest& request, Accuracy a, Accuracy b, const TensorPair& pair) {
+  if (request.tolerance) return relativeTolerance(*request.tolerance);
+  Tolerance tolerance = toleranceFor(
+      std::max({a.precision, b.precision, precisionOf(pair.a.dtype()), precisionOf(pair.b.dtype())}));
+  const bool isForeign =
+      request.expected || request.a.engine == EngineKind::Ort || request.b.engine == EngineKind::Ort;
+  if (a.isProbability && isForeign) tolerance.absolute = kProbabilityError;
+  return tolerance;
+}
+
+TensorComparison compareOne(const ComparisonRequest& request, const PairedRuns& runs,
+                            const std::string& name, const TensorPair& pair) {
+  const Tolerance tolerance =
+      toleranceOf(request, runs.a.accuracy(name), runs.b.accuracy(runs.partners.at(name)), pair);
+  TensorComparison result = compareTensors(pair.a, pair.b, tolerance);
   const Node& producer = runs.a.producerOf(name);
   result.name = name;
   result.node = producer.id;
@@ -245,7 +253,7 @@ Comparison compareRuns(const ComparisonRequest& request, const Progress& progres
   for (const std::string& name : shared) {
     const TensorPair pair = runs.take(name);
     if (!pair.a || !pair.b) continue;
-    comparison.tensors.push_back(compareOne(runs, name, pair, request.tolerance));
+    comparison.tensors.push_back(compareOne(request, runs, name, pair));
     if (!comparison.tensors.back().ok && !comparison.firstDivergence) {
       comparison.firstDivergence = comparison.tensors.size() - 1;
     }

@@ -106,13 +106,13 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
     // A few elements have no scale of their own: one of them may be near zero by chance.
     constexpr int64_t kFewElements = 8;
     const double scale = channel.sums.count < kFewElements ? rms : channel.sums.rms();
-    const double floor = tolerance.channel * scale + tolerance.noise * rms + tolerance.steps;
+    const double floor = tolerance.channel * scale + tolerance.noise * rms + tolerance.absolute;
     if (channel.sums.maxAbs <= std::min(floor, tolerance.element * rms)) return;
     for (int64_t i = begin; i < end; ++i) {
       const double magnitude = std::abs(b[i]);
       const double error = std::abs(static_cast<double>(a[i]) - b[i]);
       if (!std::isfinite(error)) continue;
-      m.outliers += error > tolerance.element * (magnitude + rms) + tolerance.steps ? 1 : 0;
+      m.outliers += error > tolerance.element * (magnitude + rms) + tolerance.absolute ? 1 : 0;
       channel.astray += channel.sums.count >= kFewElements || m.channels.size() == 1
                             ? static_cast<int>(error > tolerance.channel * magnitude + floor)
                             : 0;
@@ -196,14 +196,13 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   }
   if (actual.size() == 0) return {.shape = actual.shape(), .note = "it has no elements"};
   if (!isNumeric(actual.dtype())) {
-    return actual == reference ? TensorComparison{.shape = actual.shape()}
-                               : incomparable(actual, "its bits differ");
+    return actual == reference ? TensorComparison{.shape = actual.shape()} : incomparable(actual, "its bits differ");
   }
   // Only quantised values round: indices, sizes and truth values are right or wrong.
   const bool isQuantised =
       tolerance.steps > 0 && isInteger(actual.dtype()) && bitWidth(actual.dtype()) <= 16;
   if (!isFloat(actual.dtype()) && !isQuantised) tolerance = {};
-  if (!isQuantised) tolerance.steps = 0;
+  if (isQuantised) tolerance.absolute = tolerance.steps;
 
   const Measurement m = measure(actual, reference, 1, tolerance);
   TensorComparison result{.shape = actual.shape(),
@@ -219,6 +218,11 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   if (result.note.empty() && actual.rank() == 3 && m.whole.error > 0) {
     const std::string along = objection(measure(actual, reference, 2, tolerance), actual.size());
     if (!along.empty()) result.note = "on the last axis, " + along;
+  }
+  // A double cannot tell large integers apart.
+  if (result.note.empty() && actual.dtype() == reference.dtype() && bitWidth(actual.dtype()) == 64 &&
+      isInteger(actual.dtype()) && actual != reference) {
+    result.note = "its bits differ";
   }
   result.ok = result.note.empty();
   if (result.ok && m.sharedNonFinite > 0) {

@@ -7,6 +7,28 @@
 #include "core/compiler/ops/family.h"
 
 namespace irscope {
+namespace {
+
+bool givesProbabilities(const Node& op, const std::vector<Accuracy>& inputs) {
+  if (op.is("Sigmoid")) return true;
+  if (op.is("Mul")) return std::ranges::all_of(inputs, &Accuracy::isProbability);
+  const bool onlyPicks = familyOf(op) == Family::Movement || familyOf(op) == Family::Pooling ||
+                         op.is("ReduceMax") || op.is("TopK") || op.is("Cast");
+  return onlyPicks && std::ranges::any_of(inputs, &Accuracy::isProbability);
+}
+
+Accuracy accuracyAfter(const Node& op, const std::vector<Accuracy>& inputs) {
+  if (op.is("Shape") || op.is("Size")) return {};
+  Accuracy result{.isProbability = givesProbabilities(op, inputs)};
+  // Quantised weights are the same numbers in every run; only activations round differently.
+  if (familyOf(op) == Family::Quantization && !op.is("DequantizeLinear")) {
+    result.precision = Precision::Quantised;
+  }
+  for (const Accuracy& input : inputs) result.precision = std::max(result.precision, input.precision);
+  return result;
+}
+
+}  // namespace
 
 Precision precisionOf(DType dtype) {
   if (dtype == DType::F64) return Precision::Double;
@@ -30,29 +52,24 @@ Tolerance toleranceFor(Precision precision) {
   return {};
 }
 
-Tolerance toleranceOf(double relative) { return {relative, relative / 2, relative / 1000}; }
+Tolerance relativeTolerance(double relative) { return {relative, relative / 2, relative / 1000}; }
 
-std::unordered_map<std::string, Precision> precisionsOf(const ModulePtr& module) {
+std::unordered_map<std::string, Accuracy> accuraciesOf(const ModulePtr& module) {
   const ModulePtr typed = withTypes(module);
   const Schedule schedule = scheduleOf(*typed, FusedGroups::Expand);
-  std::unordered_map<Value, Precision> inherited;
+  std::unordered_map<Value, Accuracy> inherited;
   const auto of = [&](Value value) {
-    return std::max(inherited[value], precisionOf(typed->type(value).dtype));
+    Accuracy accuracy = inherited[value];
+    accuracy.precision = std::max(accuracy.precision, precisionOf(typed->type(value).dtype));
+    return accuracy;
   };
 
-  std::unordered_map<std::string, Precision> byName;
+  std::unordered_map<std::string, Accuracy> byName;
   for (const Step& step : schedule.steps) {
-    const Node& op = *step.node;
-    Precision coarsest = Precision::Exact;
-    for (const Value input : step.inputs) coarsest = std::max(coarsest, of(input));
-    if (familyOf(op) == Family::Quantization) {
-      // Quantised weights are the same numbers in every run; only activations round differently.
-      const bool roundsActivations = !op.is("DequantizeLinear");
-      if (roundsActivations) coarsest = std::max(coarsest, Precision::Quantised);
-    }
-    if (op.is("Shape") || op.is("Size")) coarsest = Precision::Exact;
+    std::vector<Accuracy> inputs(step.inputs.size());
+    std::ranges::transform(step.inputs, inputs.begin(), of);
     for (const Value result : step.results) {
-      inherited[result] = coarsest;
+      inherited[result] = accuracyAfter(*step.node, inputs);
       byName[typed->name(result)] = of(result);
     }
   }

@@ -103,9 +103,17 @@ class ComparisonTest : public QObject {
   void precisionIsInherited() {
     const TimelinePtr timeline =
         modelOfText("(float[4] x) => (y) { r = Relu(x) h = Cast<to=10>(r) y = Cast<to=1>(h) }");
-    const auto precisions = precisionsOf(timeline->stage(0, Progress::none())->module);
-    QCOMPARE(precisions.at("r"), Precision::Single);
-    QCOMPARE(precisions.at("y"), Precision::Half);
+    const auto accuracies = accuraciesOf(timeline->stage(0, Progress::none())->module);
+    QCOMPARE(accuracies.at("r").precision, Precision::Single);
+    QCOMPARE(accuracies.at("y").precision, Precision::Half);
+  }
+
+  void onlyAnotherRuntimeMayRoundTinyProbabilities() {
+    const auto shifted = [](const std::string& by) {
+      return modelOfText("(float[64] x) => (y) { k = Constant<value_float=" + by + ">() s = Sub(x, k) y = Sigmoid(s) }");
+    };
+    QCOMPARE(firstMismatch(compareRuns(againstOrt(shifted("19.0"), "import"))), "");
+    QVERIFY(!compareRuns({runOf(shifted("19.0")), runOf(shifted("19.5"))}).tensors.back().ok);
   }
 
   void aPadFoldedIntoMaxPoolIsFound() {
