@@ -21,7 +21,7 @@ Accuracy accuracyAfter(const Node& op, const std::vector<Accuracy>& inputs) {
   if (op.is("Shape") || op.is("Size")) return {};
   Accuracy result{.isProbability = givesProbabilities(op, inputs)};
   // Quantised weights are the same numbers in every run; only activations round differently.
-  if (familyOf(op) == Family::Quantization && !op.is("DequantizeLinear")) {
+  if (op.op.ends_with("QuantizeLinear") || op.op.starts_with("QLinear")) {
     result.precision = Precision::Quantised;
   }
   for (const Accuracy& input : inputs) result.precision = std::max(result.precision, input.precision);
