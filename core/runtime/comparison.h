@@ -55,6 +55,7 @@ struct TensorComparison {
   std::string note;
   /// The channels that are wrong throughout.
   std::vector<int64_t> badChannels;
+  double referenceRms = 0;
 };
 
 struct Comparison {

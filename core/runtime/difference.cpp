@@ -118,6 +118,7 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
                             : 0;
     }
   });
+  if (m.whole.relativeError() < tolerance.whole) m.outliers = 0;
   return m;
 }
 
@@ -196,7 +197,8 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   }
   if (actual.size() == 0) return {.shape = actual.shape(), .note = "it has no elements"};
   if (!isNumeric(actual.dtype())) {
-    return actual == reference ? TensorComparison{.shape = actual.shape()} : incomparable(actual, "its bits differ");
+    return actual == reference ? TensorComparison{.shape = actual.shape()}
+                               : incomparable(actual, "its bits differ");
   }
   // Only quantised values round: indices, sizes and truth values are right or wrong.
   const bool isQuantised =
@@ -209,7 +211,8 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
                           .maxAbs = m.clashes > 0 ? INFINITY : m.whole.maxAbs,
                           .relativeError = m.whole.relativeError(),
                           .cosine = m.whole.cosine(),
-                          .note = objection(m, actual.size())};
+                          .note = objection(m, actual.size()),
+                          .referenceRms = m.whole.rms()};
   if (actual.rank() >= 2) {
     result.worstChannel = worstChannel(m);
     result.badChannels = badChannels(m);
@@ -220,8 +223,8 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
     if (!along.empty()) result.note = "on the last axis, " + along;
   }
   // A double cannot tell large integers apart.
-  if (result.note.empty() && actual.dtype() == reference.dtype() && bitWidth(actual.dtype()) == 64 &&
-      isInteger(actual.dtype()) && actual != reference) {
+  if (result.note.empty() && actual.dtype() == reference.dtype() &&
+      bitWidth(actual.dtype()) == 64 && isInteger(actual.dtype()) && actual != reference) {
     result.note = "its bits differ";
   }
   result.ok = result.note.empty();

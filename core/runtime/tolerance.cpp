@@ -24,11 +24,17 @@ Accuracy accuracyAfter(const Node& op, const std::vector<Accuracy>& inputs) {
   if (op.op.ends_with("QuantizeLinear") || op.op.starts_with("QLinear")) {
     result.precision = Precision::Quantised;
   }
-  for (const Accuracy& input : inputs) result.precision = std::max(result.precision, input.precision);
+  for (const Accuracy& input : inputs)
+    result.precision = std::max(result.precision, input.precision);
   return result;
 }
 
 }  // namespace
+
+bool mayCancel(const Node& op) {
+  return op.is("ReduceMean") || op.is("ReduceSum") || op.is("GlobalAveragePool") || op.is("Sub") ||
+         op.is("Add");
+}
 
 Precision precisionOf(DType dtype) {
   if (dtype == DType::F64) return Precision::Double;
@@ -45,7 +51,7 @@ Tolerance toleranceFor(Precision precision) {
     case Precision::Single: return {1e-3, 1e-4, 1e-5};
     case Precision::Half: return {5e-2, 1e-2, 2e-4};
     // A value near the middle of two steps may round either way, and later layers inherit that.
-    case Precision::Quantised: return {1e-1, 5e-2, 1e-5, 1};
+    case Precision::Quantised: return {1e-1, 5e-2, 1e-5, 1, 5e-2};
     case Precision::Brain: return {2e-1, 5e-2, 1e-3};
   }
   // clang-format on

@@ -21,7 +21,9 @@ struct Tolerance {
   double noise = 0;
   /// What a quantised integer may be off by anyway.
   double steps = 0;
-  /// What any element may be off by anyway. Nearly always 0: see `Accuracy::isProbability`.
+  /// The relative error of the whole tensor up to which single elements may go beyond `element`.
+  double whole = 0;
+  /// What any element may be off by anyway. Mostly 0: see `Accuracy` and `mayCancel`.
   double absolute = 0;
 };
 
@@ -35,6 +37,10 @@ struct Accuracy {
 
 /// Two units in the last place of an f32 1.
 inline constexpr double kProbabilityError = 0x1p-22;
+
+/// Whether the op's result can be nothing but the rounding errors of its operands, as the mean of
+/// normalised values is. It then has to be judged on their scale.
+bool mayCancel(const Node& op);
 
 Precision precisionOf(DType dtype);
 Tolerance toleranceFor(Precision precision);

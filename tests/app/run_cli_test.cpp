@@ -46,7 +46,8 @@ class RunCliTest : public QObject {
 
  private slots:
   void runReportsOutputsAndTimes() {
-    const ProgramResult result = runProgram({"run", detector(), "--repeat", "3", "--threads", "1", "--json"});
+    const ProgramResult result =
+        runProgram({"run", detector(), "--repeat", "3", "--threads", "1", "--json"});
     QCOMPARE(result.exitCode, 0);
     QCOMPARE(result.json["outputs"][0]["name"], "detections");
     QCOMPARE(firstShape(result), QJsonArray({1, 16 * 16 + 8 * 8 + 4 * 4, 8}));
@@ -58,7 +59,10 @@ class RunCliTest : public QObject {
   void everyEngineSavesTheRightAnswer() {
     for (const QString engine : {"compiled", "reference", "ort"}) {
       const QString output = folder_.filePath(engine + ".npz");
-      QCOMPARE(runProgram({"run", padMaxPool(), "--inputs", ones(), "--engine", engine, "--output", output}).exitCode, 0);
+      QCOMPARE(runProgram({"run", padMaxPool(), "--inputs", ones(), "--engine", engine, "--output",
+                           output})
+                   .exitCode,
+               0);
       QVERIFY2(readTensors(output.toStdString()).at("y") == pooledOnes(), qPrintable(engine));
     }
   }
@@ -66,22 +70,30 @@ class RunCliTest : public QObject {
   void openSizesAreStatedOrPinned() {
     const QString classifier = source("samples/classifier.onnx");
     QVERIFY(runProgram({"run", classifier}).out.contains("generated with batch=1"));
-    QCOMPARE(firstShape(runProgram({"run", classifier, "--dim", "batch=3", "--json"})), QJsonArray({3, 10}));
+    QCOMPARE(firstShape(runProgram({"run", classifier, "--dim", "batch=3", "--json"})),
+             QJsonArray({3, 10}));
     const QString given = "images=" + save("two.npy", {{"", filled({2, 3, 32, 32}, 1)}});
-    QCOMPARE(firstShape(runProgram({"run", classifier, "--input", given, "--json"})), QJsonArray({2, 10}));
+    QCOMPARE(firstShape(runProgram({"run", classifier, "--input", given, "--json"})),
+             QJsonArray({2, 10}));
   }
 
   void theProfileHasAnEventForEachConvolution() {
     QFile trace(folder_.filePath("trace.json"));
-    QCOMPARE(runProgram({"run", detector(), "--threads", "1", "--profile", trace.fileName()}).exitCode, 0);
+    QCOMPARE(
+        runProgram({"run", detector(), "--threads", "1", "--profile", trace.fileName()}).exitCode,
+        0);
     QVERIFY(trace.open(QIODevice::ReadOnly));
     const QJsonArray events = QJsonDocument::fromJson(trace.readAll())["traceEvents"].toArray();
-    QCOMPARE(std::count_if(events.begin(), events.end(), [](const QJsonValue& event) { return event["cat"] == "Conv"; }), 20);
+    QCOMPARE(std::count_if(events.begin(), events.end(),
+                           [](const QJsonValue& event) { return event["cat"] == "Conv"; }),
+             20);
   }
 
   void theDetectorMatchesEveryReference() {
-    for (const QStringList& against : {QStringList{}, {"--against", "ort"}, {"--against", "reference"}, {"--against", "fuse"}}) {
-      const ProgramResult result = runProgram(QStringList{"compare", detector(), "--threads", "1", "--json"} + against);
+    for (const QStringList& against :
+         {QStringList{}, {"--against", "ort"}, {"--against", "reference"}, {"--against", "fuse"}}) {
+      const ProgramResult result =
+          runProgram(QStringList{"compare", detector(), "--threads", "1", "--json"} + against);
       QCOMPARE(result.exitCode, 0);
       QCOMPARE(result.json["match"], true);
       QVERIFY(result.json["first_divergence"].isNull());
@@ -91,21 +103,25 @@ class RunCliTest : public QObject {
 
   void twoModelsThatDifferAreAFinding() {
     const ProgramResult result =
-        runProgram({"compare", padMaxPool(), source("tests/fixtures/cases/pad_maxpool_miscompiled.onnx"), "--json"});
+        runProgram({"compare", padMaxPool(),
+                    source("tests/fixtures/cases/pad_maxpool_miscompiled.onnx"), "--json"});
     QCOMPARE(result.exitCode, 1);
     QCOMPARE(result.json["match"], false);
-    QCOMPARE(result.json["first_divergence"], QJsonObject({{"node", "y"}, {"op", "MaxPool"}, {"tensor", "y"}}));
+    QCOMPARE(result.json["first_divergence"],
+             QJsonObject({{"node", "y"}, {"op", "MaxPool"}, {"tensor", "y"}}));
   }
 
   void savedTensorsAreAReference() {
     const QString right = save("right.npz", {{"y", pooledOnes()}});
-    QCOMPARE(runProgram({"compare", padMaxPool(), "--inputs", ones(), "--against", right}).exitCode, 0);
+    QCOMPARE(runProgram({"compare", padMaxPool(), "--inputs", ones(), "--against", right}).exitCode,
+             0);
 
     QVERIFY(QDir(folder_.path()).mkdir("device"));
     save("device/a.npy", {{"", filled({1, 2, 7, 7}, 1)}});
     save("device/neg.npy", {{"", filled({1, 2, 7, 7}, -1)}});
     save("device/y.npy", {{"", filled({1, 2, 3, 3}, -1)}});
-    const ProgramResult result = runProgram({"compare", padMaxPool(), "--against", folder_.filePath("device"), "--json"});
+    const ProgramResult result =
+        runProgram({"compare", padMaxPool(), "--against", folder_.filePath("device"), "--json"});
     QCOMPARE(result.exitCode, 1);
     QCOMPARE(result.json["tensors"][0]["ok"], true);
     QCOMPARE(result.json["first_divergence"]["tensor"], "y");
@@ -114,7 +130,9 @@ class RunCliTest : public QObject {
 
   void onnxTestDataIsAReference() {
     const QString test = QString::fromStdString(onnxTestDataPath("node/test_gemm_all_attributes"));
-    QCOMPARE(runProgram({"compare", test + "/model.onnx", "--against", test + "/test_data_set_0"}).exitCode, 0);
+    QCOMPARE(runProgram({"compare", test + "/model.onnx", "--against", test + "/test_data_set_0"})
+                 .exitCode,
+             0);
   }
 
   void badInputIsExplained_data() {
@@ -123,12 +141,15 @@ class RunCliTest : public QObject {
     const auto row = [](const char* name, const QStringList& arguments, const char* message) {
       QTest::newRow(name) << arguments << message;
     };
-    row("name", {"run", detector(), "--inputs", ones()}, "no input 'a'; it takes 'images' f32[1,3,128,128]");
-    row("shape", {"run", detector(), "--input", "images=" + ones()}, "must be f32[1,3,128,128], but f32[1,2,7,7]");
+    row("name", {"run", detector(), "--inputs", ones()},
+        "no input 'a'; it takes 'images' f32[1,3,128,128]");
+    row("shape", {"run", detector(), "--input", "images=" + ones()},
+        "must be f32[1,3,128,128], but f32[1,2,7,7]");
     row("no name", {"run", detector(), "--input", "x.npy"}, "NAME=FILE");
     row("not tensors", {"run", detector(), "--inputs", detector()}, "not a NumPy array");
     row("engine", {"run", detector(), "--engine", "gpu"}, "reference, compiled, ort");
-    row("overwrite", {"run", padMaxPool(), "--inputs", ones(), "--output", ones()}, "will not write");
+    row("overwrite", {"run", padMaxPool(), "--inputs", ones(), "--output", ones()},
+        "will not write");
     row("stage", {"compare", detector(), "--against", "nonsense"}, "bind-params");
     row("missing file", {"compare", detector(), "--against", "gone.npz"}, "gone.npz");
     row("unrelated models", {"compare", detector(), padMaxPool()}, "in the reference model");

@@ -81,8 +81,7 @@ class BackendTest : public QObject {
         if (verdict == Verdict::Right) ++right;
         if (verdict == Verdict::Wrong) wrong << name;
       } catch (const Error& error) {
-        if (!QByteArray(error.what()).contains("could not be delegated"))
-          wrong << name + ": " + error.what();
+        if (!QByteArray(error.what()).contains("(delegated)")) wrong << name + ": " + error.what();
       }
     }
     qInfo() << right << "of" << cases.size() << "cases pass natively";

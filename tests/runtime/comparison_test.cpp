@@ -110,7 +110,8 @@ class ComparisonTest : public QObject {
 
   void onlyAnotherRuntimeMayRoundTinyProbabilities() {
     const auto shifted = [](const std::string& by) {
-      return modelOfText("(float[64] x) => (y) { k = Constant<value_float=" + by + ">() s = Sub(x, k) y = Sigmoid(s) }");
+      return modelOfText("(float[64] x) => (y) { k = Constant<value_float=" + by +
+                         ">() s = Sub(x, k) y = Sigmoid(s) }");
     };
     QCOMPARE(firstMismatch(compareRuns(againstOrt(shifted("19.0"), "import"))), "");
     QVERIFY(!compareRuns({runOf(shifted("19.0")), runOf(shifted("19.5"))}).tensors.back().ok);

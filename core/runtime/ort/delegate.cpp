@@ -67,7 +67,7 @@ std::vector<Datum> Delegate::run(const Node& op, std::span<const Datum> inputs,
   }
   return results;
 } catch (const Error& error) {
-  fail(describe(op), " has no kernel here, and could not be delegated: ", error.what());
+  fail(describe(op), " (delegated): ", error.what());
 }
 
 std::vector<const Node*> Delegate::nodes() const {
