@@ -23,10 +23,7 @@ struct Report {
   double compileMilliseconds = 0;
 };
 
-double medianOfRuns(Engine& engine, const NamedTensors& inputs, int64_t repeat) {
-  engine.run(inputs, Progress::none());  // compiles, and warms the caches
-  std::vector<double> times;
-  while (std::ssize(times) < repeat) times.push_back(engine.run(inputs, Progress::none()));
+double median(std::vector<double> times) {
   std::ranges::sort(times);
   return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 }
@@ -111,7 +108,7 @@ class Run : public Command {
     const ModelInputs inputs =
         completeInputs(*module, options_.readInputs(*module), options_.seed());
     try {
-      report.medianMilliseconds = medianOfRuns(*engine, inputs.tensors, repeat_.value_or(1));
+      report.medianMilliseconds = median(engine->time(inputs.tensors, repeat_.value_or(1), Progress::none()));
     } catch (const Error& error) {
       failWithAssumptions(error, inputs);
     }

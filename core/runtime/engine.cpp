@@ -24,11 +24,20 @@ EngineKind parseEngineKind(std::string_view name) {
   fail("there is no engine '", name, "'; the engines are ", join(kNames, ", "));
 }
 
-double Engine::run(const NamedTensors& inputs, const Progress& progress) {
-  const Stopwatch stopwatch;
+void Engine::run(const NamedTensors& inputs, const Progress& progress) {
   start(inputs, {});
   while (advance(progress)) continue;
-  return stopwatch.milliseconds();
+}
+
+std::vector<double> Engine::time(const NamedTensors& inputs, int64_t count, const Progress& progress) {
+  run(inputs, progress);
+  std::vector<double> times;
+  while (std::ssize(times) < count) {
+    const Stopwatch stopwatch;
+    run(inputs, progress);
+    times.push_back(stopwatch.milliseconds());
+  }
+  return times;
 }
 
 std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options) {

@@ -66,8 +66,11 @@ class Engine {
   /// Copies of a finished run's results, in the model's order. A sequence `s` gives `s[0]` and on.
   virtual std::vector<NamedTensor> outputs() const = 0;
 
-  /// A whole run. Gives the milliseconds that it took, apart from talking to a worker.
-  virtual double run(const NamedTensors& inputs, const Progress& progress);
+  /// A whole run.
+  void run(const NamedTensors& inputs, const Progress& progress);
+  /// Runs once to compile and to warm the caches, then `count` times back to back. Gives the
+  /// milliseconds of each of those, apart from talking to a worker.
+  virtual std::vector<double> time(const NamedTensors& inputs, int64_t count, const Progress& progress);
 
   /// The ops that it has handed to ONNX Runtime so far, in order of id.
   virtual std::vector<const Node*> delegated() const { return {}; }

@@ -89,22 +89,59 @@ struct Plane {
   }
 };
 
+/// Copies four rows by four columns, where the source runs along the rows and the target along the
+/// columns.
+void transposeBlock(const Plane<const uint32_t>& from, const Plane<uint32_t>& to, int64_t row, int64_t column) {
+  using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = uint32_t;
+  const auto read = [&](int i) -> Four { return *reinterpret_cast<const Four*>(&from.at(row, column + i)); };
+  const auto write = [&](int i) -> Four& { return *reinterpret_cast<Four*>(&to.at(row + i, column)); };
+  const Four a = __builtin_shufflevector(read(0), read(1), 0, 4, 1, 5);
+  const Four b = __builtin_shufflevector(read(2), read(3), 0, 4, 1, 5);
+  const Four c = __builtin_shufflevector(read(0), read(1), 2, 6, 3, 7);
+  const Four d = __builtin_shufflevector(read(2), read(3), 2, 6, 3, 7);
+  write(0) = __builtin_shufflevector(a, b, 0, 1, 4, 5);
+  write(1) = __builtin_shufflevector(a, b, 2, 3, 6, 7);
+  write(2) = __builtin_shufflevector(c, d, 0, 1, 4, 5);
+  write(3) = __builtin_shufflevector(c, d, 2, 3, 6, 7);
+}
+
+/// The planes come by value, so that the compiler knows that no write changes them.
 template <typename T>
-void copyTile(const Plane<const T>& from, const Plane<T>& to, int64_t rows, int64_t columns) {
-  if (from.columnStride == 1 && to.columnStride == 1) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::memcpy(&to.at(row, 0), &from.at(row, 0), columns * sizeof(T));
+void transposeTile(Plane<const T> from, Plane<T> to, int64_t rows, int64_t columns) {
+  // In bands, so that the lines that it writes stay in the cache until they are full.
+  constexpr int64_t kBand = 64;
+  for (int64_t first = 0; first < rows; first += kBand) {
+    const int64_t end = std::min(first + kBand, rows);
+    int64_t blockRows = first;
+    int64_t blockColumns = 0;
+    if constexpr (sizeof(T) == 4) {
+      blockRows = first + (end - first) / 4 * 4;
+      blockColumns = columns / 4 * 4;
+      for (int64_t column = 0; column < blockColumns; column += 4) {
+        for (int64_t row = first; row < blockRows; row += 4) transposeBlock(from, to, row, column);
+      }
     }
+    for (int64_t column = 0; column < columns; ++column) {
+      for (int64_t row = column < blockColumns ? blockRows : first; row < end; ++row) {
+        to.at(row, column) = from.at(row, column);
+      }
+    }
+  }
+}
+
+template <typename T>
+void copyTile(Plane<const T> from, Plane<T> to, int64_t rows, int64_t columns) {
+  if (to.columnStride == 1 && from.columnStride > 1 && from.rowStride == 1) {
+    transposeTile(from, to, rows, columns);
     return;
   }
-  // A transposition goes in strips, so that the lines that it reads stay in the cache.
-  const int64_t strip = from.rowStride == 1 ? 16 : columns;
-  for (int64_t first = 0; first < columns; first += strip) {
-    const int64_t end = std::min(first + strip, columns);
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = first; column < end; ++column)
-        to.at(row, column) = from.at(row, column);
+  for (int64_t row = 0; row < rows; ++row) {
+    if (from.columnStride == 1 && to.columnStride == 1) {
+      std::memcpy(&to.at(row, 0), &from.at(row, 0), columns * sizeof(T));
+      continue;
     }
+#pragma GCC unroll 4
+    for (int64_t column = 0; column < columns; ++column) to.at(row, column) = from.at(row, column);
   }
 }
 

@@ -16,7 +16,7 @@ namespace irscope::ort {
 /// request failed.
 enum class Request : uint8_t {
   Load,  ///< model, folder of its external weights -> session
-  Run,   ///< session, values -> nanoseconds, values
+  Run,   ///< session, number of runs, values -> nanoseconds of each run, values
 };
 
 struct WireTensor {

@@ -51,8 +51,9 @@ class OrtEngine : public Engine {
     return results;
   }
 
-  double run(const NamedTensors& inputs, const Progress& progress) override {
-    Engine::run(inputs, progress);
+  std::vector<double> time(const NamedTensors& inputs, int64_t count, const Progress& progress) override {
+    run(inputs, progress);
+    outcome_ = worker_->run(session_, feeds_, progress, count);
     return outcome_->milliseconds;
   }
 

@@ -134,16 +134,17 @@ OrtWorker::Session OrtWorker::load(std::string_view model, const std::string& fo
   return ask(request, progress).integer();
 }
 
-OrtWorker::Outcome OrtWorker::run(Session session, std::span<const NamedDatum> inputs,
-                                  const Progress& progress) {
+OrtWorker::Outcome OrtWorker::run(Session session, std::span<const NamedDatum> inputs, const Progress& progress, int64_t count) {
   ort::MessageWriter request;
   request.integer(static_cast<int64_t>(ort::Request::Run));
   request.integer(session);
+  request.integer(count);
   request.integer(std::ssize(inputs));
   for (const NamedDatum& input : inputs) request.value(toWire(input));
 
   ort::MessageReader answer = ask(request, progress);
-  Outcome outcome{.milliseconds = static_cast<double>(answer.integer()) / 1e6};
+  Outcome outcome{.milliseconds = std::vector<double>(count)};
+  for (double& time : outcome.milliseconds) time = static_cast<double>(answer.integer()) / 1e6;
   outcome.outputs.resize(answer.integer());
   for (NamedDatum& output : outcome.outputs) {
     const ort::WireValue wire = answer.value();

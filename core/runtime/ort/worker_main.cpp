@@ -115,7 +115,8 @@ class Server {
 
   void run(MessageReader& request, MessageWriter& answer) {
     Ort::Session& session = sessions_.at(request.integer());
-    std::vector<std::string> inputNames = session.GetInputNames();
+    const int64_t runs = request.integer();
+ std::vector<std::string> inputNames = session.GetInputNames();
     std::vector<Ort::Value> inputs;
     inputNames.resize(request.integer());
     for (std::string& name : inputNames) {
@@ -127,10 +128,13 @@ class Server {
     const auto in = pointersTo(inputNames);
     const auto out = pointersTo(outputNames);
 
-    const Stopwatch stopwatch;
-    std::vector<Ort::Value> outputs = session.Run(Ort::RunOptions{nullptr}, in.data(),
-                                                  inputs.data(), in.size(), out.data(), out.size());
-    answer.integer(stopwatch.nanoseconds());
+    std::vector<Ort::Value> outputs;
+    for (int64_t i = 0; i < runs; ++i) {
+      outputs.clear();
+      const Stopwatch stopwatch;
+      outputs = session.Run(Ort::RunOptions{nullptr}, in.data(), inputs.data(), in.size(), out.data(), out.size());
+      answer.integer(stopwatch.nanoseconds());
+    }
     answer.integer(std::ssize(outputs));
     for (size_t i = 0; i < outputs.size(); ++i)
       writeValue(answer, outputNames[i], std::move(outputs[i]));
