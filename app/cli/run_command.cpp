@@ -108,7 +108,8 @@ class Run : public Command {
     const ModelInputs inputs =
         completeInputs(*module, options_.readInputs(*module), options_.seed());
     try {
-      report.medianMilliseconds = median(engine->time(inputs.tensors, repeat_.value_or(1), Progress::none()));
+      report.medianMilliseconds =
+          median(engine->time(inputs.tensors, repeat_.value_or(1), Progress::none()));
     } catch (const Error& error) {
       failWithAssumptions(error, inputs);
     }

@@ -29,7 +29,8 @@ void Engine::run(const NamedTensors& inputs, const Progress& progress) {
   while (advance(progress)) continue;
 }
 
-std::vector<double> Engine::time(const NamedTensors& inputs, int64_t count, const Progress& progress) {
+std::vector<double> Engine::time(const NamedTensors& inputs, int64_t count,
+                                 const Progress& progress) {
   run(inputs, progress);
   std::vector<double> times;
   while (std::ssize(times) < count) {

@@ -70,7 +70,8 @@ class Engine {
   void run(const NamedTensors& inputs, const Progress& progress);
   /// Runs once to compile and to warm the caches, then `count` times back to back. Gives the
   /// milliseconds of each of those, apart from talking to a worker.
-  virtual std::vector<double> time(const NamedTensors& inputs, int64_t count, const Progress& progress);
+  virtual std::vector<double> time(const NamedTensors& inputs, int64_t count,
+                                   const Progress& progress);
 
   /// The ops that it has handed to ONNX Runtime so far, in order of id.
   virtual std::vector<const Node*> delegated() const { return {}; }

@@ -109,7 +109,12 @@ class Selection {
 
   bool declareResults(const Node& op) {
     if (!hasRule(op)) return false;
-    const std::vector<Type> types = resultTypes(op);
+    std::vector<Type> types;
+    try {
+      types = resultTypes(op);
+    } catch (const Error&) {
+      return false;  // The run says what is wrong when it gets there, after the layers before it.
+    }
     for (const Value value : valuesDefinedBy(op)) {
       const Type& type = types[value.index];
       const auto shape = type.staticShape();

@@ -9,6 +9,7 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/onnx/export_opset.h"
 #include "core/compiler/onnx/export_protos.h"
 #include "core/compiler/support/error.h"
 
@@ -181,6 +182,7 @@ class Exporter {
   void describeOp(onnx::NodeProto& proto, const Node& node) {
     proto.set_op_type(node.op);
     proto.set_domain(node.domain);
+    if (node.domain.empty()) standardOps_.push_back(&node);
     for (const auto& [key, value] : node.attributes) {
       writeAttribute(*proto.add_attribute(), key, value);
     }
@@ -253,14 +255,18 @@ class Exporter {
     }
   }
 
-  template <typename Proto>
-  void importOpsets(Proto& proto) const {
-    proto.add_opset_import()->set_version(kExportOpset);
+  int64_t declaredOpset(const std::string& domain) const {
     const auto& declared = module_.info().opsets;
+    return declared.contains(domain) ? declared.at(domain) : 1;
+  }
+
+  template <typename Proto>
+  void importOpsets(Proto& proto, int64_t standard) const {
+    proto.add_opset_import()->set_version(standard);
     for (const std::string& domain : domains_) {
       onnx::OperatorSetIdProto& opset = *proto.add_opset_import();
       opset.set_domain(domain);
-      opset.set_version(declared.contains(domain) ? declared.at(domain) : 1);
+      opset.set_version(declaredOpset(domain));
     }
   }
 
@@ -270,8 +276,9 @@ class Exporter {
       called_.pop_back();
       writeFunction(*model_.add_functions(), *function);
     }
-    for (onnx::FunctionProto& function : *model_.mutable_functions()) importOpsets(function);
-    importOpsets(model_);
+    const int64_t opset = exportOpsetFor(standardOps_, declaredOpset(""));
+    for (onnx::FunctionProto& function : *model_.mutable_functions()) importOpsets(function, opset);
+    importOpsets(model_, opset);
     model_.set_ir_version(kExportIrVersion);
     model_.set_producer_name("irscope");
     if (model_.ByteSizeLong() > INT_MAX) {
@@ -286,6 +293,7 @@ class Exporter {
   std::unordered_map<std::string, int> taken_;
   std::unordered_map<std::string, int> takenByNodes_;
   std::set<std::string> domains_;
+  std::vector<const Node*> standardOps_;
   std::unordered_map<std::string, const Node*> functions_;
   std::set<std::string> calledNames_;
   /// Those that are still to be written.

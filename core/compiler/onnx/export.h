@@ -9,10 +9,6 @@
 
 namespace irscope {
 
-/// The newest that our ONNX Runtime loads and has kernels for.
-inline constexpr int64_t kExportOpset = 25;
-inline constexpr int64_t kExportIrVersion = 13;
-
 /// A graph stage of a model as a serialised ONNX model. Groups are expanded, and parameters and
 /// constants become initializers. `extraOutputs` names tensors of the entry function to list after
 /// the model's own outputs, without types. Throws an `Error` for a dump, and for what ONNX cannot

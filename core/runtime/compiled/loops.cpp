@@ -91,10 +91,15 @@ struct Plane {
 
 /// Copies four rows by four columns, where the source runs along the rows and the target along the
 /// columns.
-void transposeBlock(const Plane<const uint32_t>& from, const Plane<uint32_t>& to, int64_t row, int64_t column) {
+void transposeBlock(const Plane<const uint32_t>& from, const Plane<uint32_t>& to, int64_t row,
+                    int64_t column) {
   using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = uint32_t;
-  const auto read = [&](int i) -> Four { return *reinterpret_cast<const Four*>(&from.at(row, column + i)); };
-  const auto write = [&](int i) -> Four& { return *reinterpret_cast<Four*>(&to.at(row + i, column)); };
+  const auto read = [&](int i) -> Four {
+    return *reinterpret_cast<const Four*>(&from.at(row, column + i));
+  };
+  const auto write = [&](int i) -> Four& {
+    return *reinterpret_cast<Four*>(&to.at(row + i, column));
+  };
   const Four a = __builtin_shufflevector(read(0), read(1), 0, 4, 1, 5);
   const Four b = __builtin_shufflevector(read(2), read(3), 0, 4, 1, 5);
   const Four c = __builtin_shufflevector(read(0), read(1), 2, 6, 3, 7);

@@ -51,7 +51,8 @@ class OrtEngine : public Engine {
     return results;
   }
 
-  std::vector<double> time(const NamedTensors& inputs, int64_t count, const Progress& progress) override {
+  std::vector<double> time(const NamedTensors& inputs, int64_t count,
+                           const Progress& progress) override {
     run(inputs, progress);
     outcome_ = worker_->run(session_, feeds_, progress, count);
     return outcome_->milliseconds;

@@ -134,7 +134,8 @@ OrtWorker::Session OrtWorker::load(std::string_view model, const std::string& fo
   return ask(request, progress).integer();
 }
 
-OrtWorker::Outcome OrtWorker::run(Session session, std::span<const NamedDatum> inputs, const Progress& progress, int64_t count) {
+OrtWorker::Outcome OrtWorker::run(Session session, std::span<const NamedDatum> inputs,
+                                  const Progress& progress, int64_t count) {
   ort::MessageWriter request;
   request.integer(static_cast<int64_t>(ort::Request::Run));
   request.integer(session);

@@ -34,7 +34,8 @@ class OrtWorker {
 
   /// `folder` holds the model's external weights, if any.
   Session load(std::string_view model, const std::string& folder, const Progress& progress);
-  Outcome run(Session session, std::span<const NamedDatum> inputs, const Progress& progress, int64_t count = 1);
+  Outcome run(Session session, std::span<const NamedDatum> inputs, const Progress& progress,
+              int64_t count = 1);
 
   /// Once it is not, its sessions are gone too.
   bool isAlive() const { return process_ != 0; }

@@ -116,7 +116,7 @@ class Server {
   void run(MessageReader& request, MessageWriter& answer) {
     Ort::Session& session = sessions_.at(request.integer());
     const int64_t runs = request.integer();
- std::vector<std::string> inputNames = session.GetInputNames();
+    std::vector<std::string> inputNames = session.GetInputNames();
     std::vector<Ort::Value> inputs;
     inputNames.resize(request.integer());
     for (std::string& name : inputNames) {
@@ -132,7 +132,8 @@ class Server {
     for (int64_t i = 0; i < runs; ++i) {
       outputs.clear();
       const Stopwatch stopwatch;
-      outputs = session.Run(Ort::RunOptions{nullptr}, in.data(), inputs.data(), in.size(), out.data(), out.size());
+      outputs = session.Run(Ort::RunOptions{nullptr}, in.data(), inputs.data(), in.size(),
+                            out.data(), out.size());
       answer.integer(stopwatch.nanoseconds());
     }
     answer.integer(std::ssize(outputs));
