@@ -1,11 +1,18 @@
 #include "app/cli/command.h"
 
+#include <iostream>
+
 #include "core/compiler/support/error.h"
+#include "core/compiler/timeline/fixes.h"
 #include "core/compiler/timeline/open.h"
 
 namespace irscope::cli {
 
-TimelinePtr Request::open() const { return openTimeline(files, options); }
+TimelinePtr Request::open(const std::vector<std::string>& fixes) const {
+  TimelinePtr timeline = openTimeline(files, options);
+  for (const std::string& id : fixes) timeline = applyFix(timeline, id);
+  return timeline;
+}
 
 size_t Request::stageIn(const Timeline& timeline) const {
   return stage.empty() ? timeline.defaultStage() : timeline.findStage(stage);
@@ -15,6 +22,12 @@ StagePtr requireStage(const Timeline& timeline, size_t index) {
   StagePtr stage = timeline.stage(index, Progress::none());
   if (stage->failed && timeline.isModel()) fail(timeline.paths().front(), ": ", stage->error);
   return stage;
+}
+
+bool passesGate(std::string_view flag, const std::optional<int64_t>& limit, int64_t actual) {
+  if (!limit || actual <= *limit) return true;
+  std::cerr << "irscope: " << flag << ' ' << *limit << " is violated: there are " << actual << '\n';
+  return false;
 }
 
 std::vector<CommandEntry>& commandRegistry() {

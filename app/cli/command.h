@@ -36,14 +36,17 @@ struct Request {
   PipelineOptions options;
   bool json = false;
 
-  /// All the files as one timeline.
-  TimelinePtr open() const;
+  /// All the files as one timeline, with the fixes applied in order.
+  TimelinePtr open(const std::vector<std::string>& fixes = {}) const;
   /// The stage that was asked for, else the timeline's default.
   size_t stageIn(const Timeline& timeline) const;
 };
 
 /// A stage to work on. Throws an `Error` if a model's pass failed on the way there.
 StagePtr requireStage(const Timeline& timeline, size_t index);
+
+/// False, with a line on stderr, if a `--max-…` flag was given and `actual` exceeds it.
+bool passesGate(std::string_view flag, const std::optional<int64_t>& limit, int64_t actual);
 
 /// A subcommand. It prints its report on stdout, and throws an `Error` for bad input.
 class Command {

@@ -58,11 +58,11 @@ std::vector<Type> Inference::inferCall(const Node& node) {
 std::vector<Type> Inference::inferIf(const Node& node) {
   const std::optional<bool> condition = truthOf(typeOf(node.operand(0)));
   const auto branch = [&](bool which) {
-    const size_t known = info_.typeDiagnostics.size();
+    const size_t known = info_.invalidNodes.size();
     auto types = inferRegion(node, regionNamed(node, which ? "then_branch" : "else_branch"), {});
     // A branch that is not taken need not make sense for these shapes.
-    const bool faulted = info_.typeDiagnostics.size() > known;
-    if (condition != which) info_.typeDiagnostics.resize(known);
+    const bool faulted = info_.invalidNodes.size() > known;
+    if (condition != which) info_.invalidNodes.resize(known);
     return std::pair(std::move(types), faulted);
   };
   auto [whenTrue, trueFaulted] = branch(true);
@@ -92,9 +92,9 @@ std::vector<Type> Inference::inferIterated(const Node& node, std::vector<Type> a
   for (Type& argument : arguments) argument.contents = nullptr;
   const std::vector<Type> initial = arguments;
   const Origin origin{node.id, Cause::Data, "a value changes shape from one iteration to the next"};
-  const size_t known = info_.typeDiagnostics.size();
+  const size_t known = info_.invalidNodes.size();
   while (true) {
-    info_.typeDiagnostics.resize(known);
+    info_.invalidNodes.resize(known);
     std::vector<Type> yielded = inferRegion(node, body, arguments);
     bool isStable = true;
     for (size_t i = 0; i < carriedCount; ++i) {

@@ -11,14 +11,6 @@
 namespace irscope {
 namespace {
 
-std::vector<const Origin*> originsIn(const Type& type) {
-  if (type.rankOrigin) return {type.rankOrigin.get()};
-  std::vector<const Origin*> origins;
-  for (const Dim dim : type.dims.value_or(Dims{}))
-    std::ranges::copy(dim.origins(), std::back_inserter(origins));
-  return origins;
-}
-
 /// A stored name says nothing, but a stored number contradicts an input's free symbol.
 bool contradicts(const Type& stored, const Type& inferred) {
   if (stored.kind != TypeKind::Tensor || inferred.kind != TypeKind::Tensor) return false;
@@ -43,7 +35,8 @@ Inference::Inference(const Module& module)
       unknownCounts_(module.idLimit()),
       visitsLeft_(100 * module.idLimit() + 1'000'000) {
   info_.inferred = true;
-  info_.typeDiagnostics.clear();
+  info_.invalidNodes.clear();
+  info_.staleTypes.clear();
 }
 
 void Inference::run() {
@@ -85,7 +78,7 @@ Origin Inference::originOfValues(size_t operand, std::string_view what) {
 /// A node whose operand is already dynamic for the same reason only follows from that origin.
 Origin Inference::inherited(const Node& node, const Origin& own) const {
   for (const Type* operand : operandTypes(node))
-    for (const Origin* earlier : operand ? originsIn(*operand) : std::vector<const Origin*>{})
+    for (const Origin* earlier : operand ? operand->origins() : std::vector<const Origin*>{})
       if (earlier->cause == own.cause) return *earlier;
   return own;
 }
@@ -136,7 +129,7 @@ void Inference::inferNode(const Node& node) {
       fail("it has more results than its body yields");
   } catch (const Error& error) {
     current_ = &node;
-    info_.typeDiagnostics.push_back(
+    info_.invalidNodes.push_back(
         {.node = node.id, .message = cat(describe(node), " is invalid: ", error.what(), '.')});
     types_[index] = inferOpaque(node, cat("it is invalid: ", error.what()), false);
   }
@@ -144,7 +137,7 @@ void Inference::inferNode(const Node& node) {
   for (size_t i = 0; i < node.results.size(); ++i)
     if (node.results[i].name.empty()) types_[index][i] = {};
   provenance_[index] = provenanceOf(node);
-  if (node.isOp()) checkStoredTypes(node);
+  if (node.isOp() && module_.parent(node.id) == info_.entry) checkStoredTypes(node);
 }
 
 std::vector<Type> Inference::resultTypes(const Node& node) {
@@ -169,8 +162,8 @@ std::vector<Type> Inference::inferOpaque(const Node& node, const std::string& wh
   for (const Type* operand : operands) {
     // ONNX's rule gave up for want of sizes, or there is nothing at all to go by.
     const bool explains = operand && (asksOnnx ? operand->hasUnknown() : !!operand->rankOrigin);
-    if (explains && origin.node == node.id && !originsIn(*operand).empty())
-      origin = *originsIn(*operand).front();
+    if (explains && origin.node == node.id && !operand->origins().empty())
+      origin = *operand->origins().front();
   }
   for (size_t i = 0; i < types.size(); ++i) {
     const auto& stored = node.results[i].declared;
@@ -198,11 +191,11 @@ Inference::Provenance Inference::provenanceOf(const Node& node) const {
 
   const Type* measured = node.is("Shape") || node.is("Size") ? typeOf(node.operand(0)) : nullptr;
   if (measured) {
-    const auto origins = originsIn(*measured);
+    const auto origins = measured->origins();
     if (origins.empty()) return {Obstacle::InputDims};
     return {Obstacle::EarlierUnknown, std::make_shared<Origin>(*origins.front())};
   }
-  for (const Origin* origin : originsIn(results[0]))
+  for (const Origin* origin : results[0].origins())
     if (origin->node == node.id && origin->cause == Cause::Data &&
         familyOf(node) == Family::Reduction)
       return {Obstacle::Data, std::make_shared<Origin>(*origin)};
@@ -223,7 +216,7 @@ void Inference::checkStoredTypes(const Node& node) {
     const Result& result = node.results[i];
     const Type& inferred = typesOf(node.id)[i];
     if (result.declared && contradicts(*result.declared, inferred))
-      info_.typeDiagnostics.push_back(
+      info_.staleTypes.push_back(
           {.node = node.id,
            .message = cat("The file stores '", result.name, "' as ", result.declared->toString(),
                           ", but ", describe(node), " gives ", inferred.toString(), '.')});
@@ -231,7 +224,7 @@ void Inference::checkStoredTypes(const Node& node) {
 }
 
 void inferTypes(Rewriter& rewriter) {
-  const Module& module = rewriter.base();
+  const Module& module = *rewriter.base();
   Inference inference(module);
   inference.run();
 
@@ -243,7 +236,8 @@ void inferTypes(Rewriter& rewriter) {
       outdated.push_back(node->id);
   }
   if (outdated.empty() && module.info().inferred &&
-      module.info().typeDiagnostics == inference.info().typeDiagnostics)
+      module.info().invalidNodes == inference.info().invalidNodes &&
+      module.info().staleTypes == inference.info().staleTypes)
     return;
   rewriter.transact("infer-types", {}, [&] {
     rewriter.mutableInfo() = inference.info();

@@ -24,6 +24,8 @@ struct ShapeOrigin {
 struct ShapeReport {
   /// Worst first.
   std::vector<ShapeOrigin> origins;
+  /// By node: indices into `origins`, ascending.
+  std::vector<std::vector<uint32_t>> reached;
 
   /// The origins that `node` is or is affected by, worst first.
   std::vector<const ShapeOrigin*> originsOf(NodeId node) const;

@@ -35,8 +35,10 @@ struct ModuleInfo {
   bool inferred = false;
   /// Met while reading the file.
   std::vector<Diagnostic> diagnostics;
-  /// Met by the latest inference: broken nodes, and stored shapes that contradict it.
-  std::vector<Diagnostic> typeDiagnostics;
+  /// Met by the latest inference: nodes that break their op's rules, and stored types that
+  /// contradict it.
+  std::vector<Diagnostic> invalidNodes;
+  std::vector<Diagnostic> staleTypes;
   /// The number of each `?` by the node that made it and a count within that node, so that `?3`
   /// stays `?3` from stage to stage.
   std::map<std::pair<NodeId, uint32_t>, uint32_t> unknownNumbers;

@@ -18,7 +18,7 @@ class Rewriter : public NodeTable {
   explicit Rewriter(ModulePtr base);
 
   /// The snapshot that the pass started from.
-  const Module& base() const { return *base_; }
+  const ModulePtr& base() const { return base_; }
 
   /// Each once.
   std::vector<NodeId> users(Value value) const;

@@ -52,6 +52,15 @@ bool Type::hasUnknown() const {
   return isUnrankedOrHasDim(*this, [](Dim dim) { return dim.hasUnknown(); });
 }
 
+std::vector<const Origin*> Type::origins() const {
+  if (rankOrigin) return {rankOrigin.get()};
+  std::vector<const Origin*> found;
+  for (size_t axis = 0; dims && axis < dims->size(); ++axis)
+    std::ranges::copy((*dims)[axis].origins(), std::back_inserter(found));
+  for (const Type& member : members) std::ranges::copy(member.origins(), std::back_inserter(found));
+  return found;
+}
+
 std::optional<Shape> Type::staticShape() const {
   if (kind != TypeKind::Tensor || isDynamic()) return std::nullopt;
   Shape shape;

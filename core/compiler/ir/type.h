@@ -56,6 +56,8 @@ struct Type {
   bool isDynamic() const;
   /// Of unknown rank, or with a `?`. False when untyped.
   bool hasUnknown() const;
+  /// Of its `?`s, or of its unknown rank.
+  std::vector<const Origin*> origins() const;
   std::optional<Shape> staticShape() const;
   std::optional<int64_t> byteSize() const;
 

@@ -7,6 +7,7 @@
 
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/onnx/proto_reader.h"
+#include "core/compiler/ops/op_def.h"
 
 namespace irscope {
 namespace {
@@ -33,6 +34,11 @@ class DimAliases {
 };
 
 }  // namespace
+
+bool isStandardOp(const std::string& name) {
+  // The registry takes a while to fill, so ask it last.
+  return findOp("", name) || onnx::OpSchemaRegistry::Schema(name);
+}
 
 std::vector<Type> inferWithOnnx(const Module& module, const Node& node,
                                 std::span<const Type* const> operands) {

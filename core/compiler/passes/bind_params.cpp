@@ -4,7 +4,7 @@ namespace irscope {
 namespace {
 
 void run(Rewriter& rewriter, const Progress& /*progress*/) {
-  for (const Node* node : rewriter.base().allNodes()) {
+  for (const Node* node : rewriter.base()->allNodes()) {
     if (node->role != Role::Parameter) continue;
     if (!node->data) {
       rewriter.decline("bind-parameter", node->id, "its data could not be read");

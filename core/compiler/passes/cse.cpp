@@ -29,7 +29,7 @@ bool computesTheSame(const Node& a, const Node& b) {
 
 void run(Rewriter& rewriter, const Progress& progress) {
   std::unordered_map<size_t, std::vector<NodeId>> seen;
-  for (const Node* original : rewriter.base().allNodes()) {
+  for (const Node* original : rewriter.base()->allNodes()) {
     progress.throwIfCancelled();
     const Node& node = rewriter.node(original->id);
     if (!isRepeatable(node)) continue;

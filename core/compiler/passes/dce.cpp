@@ -4,7 +4,7 @@ namespace irscope {
 namespace {
 
 void run(Rewriter& rewriter, const Progress& /*progress*/) {
-  for (const Node* original : rewriter.base().allNodes()) {
+  for (const Node* original : rewriter.base()->allNodes()) {
     const Node* node = rewriter.find(original->id);
     if (node && node->role != Role::Argument && !node->results.empty() &&
         rewriter.isUnused(node->id))

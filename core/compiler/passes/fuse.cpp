@@ -28,7 +28,8 @@ class Fuser {
   explicit Fuser(Rewriter& rewriter) : rewriter_(rewriter) {}
 
   void run() {
-    const std::vector<const Node*> nodes = rewriter_.base().descendants(*rewriter_.base().entry());
+    const std::vector<const Node*> nodes =
+        rewriter_.base()->descendants(*rewriter_.base()->entry());
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node)
       if (isFusible(**node) && rewriter_.node(rewriter_.parent((*node)->id)).op != kFusedGroup)
         assign(**node);

@@ -7,7 +7,7 @@ namespace {
 constexpr size_t kMaxNodes = 2'000'000;
 
 void inlineCall(Rewriter& rewriter, const Node& call) {
-  const Module& module = rewriter.base();
+  const Module& module = *rewriter.base();
   const Node* callee = module.function(call.callee);
   if (!callee) fail(describe(call), " calls ", call.callee, ", which is not there");
   const Block& body = callee->body();
@@ -27,7 +27,7 @@ void inlineCall(Rewriter& rewriter, const Node& call) {
 }
 
 void run(Rewriter& rewriter, const Progress& progress) {
-  const Module& module = rewriter.base();
+  const Module& module = *rewriter.base();
   std::vector<NodeId> pending;
   for (const Node* node : module.descendants(*module.entry())) pending.push_back(node->id);
   for (size_t i = 0; i < pending.size(); ++i) {

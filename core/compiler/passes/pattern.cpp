@@ -44,7 +44,8 @@ void applyPatterns(Rewriter& rewriter, const std::vector<Pattern>& patterns,
     if (!isPending[indexOf(id)]) pending.push_back(id);
     isPending[indexOf(id)] = true;
   };
-  for (const Node* node : rewriter.base().descendants(*rewriter.base().entry())) enqueue(node->id);
+  for (const Node* node : rewriter.base()->descendants(*rewriter.base()->entry()))
+    enqueue(node->id);
 
   const size_t rewriteLimit = 100 * rewriter.idLimit();
   Match::Declines declines;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "core/compiler/passes/fix_passes.h"
 #include "core/compiler/passes/passes.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
 namespace {
 
-std::vector<Pass> defaultPipeline(const TargetPtr& /*target*/) {
+std::vector<Pass> defaultPipeline(const TargetPtr& target) {
   return {
       inlineFunctions(),
       bindParams(),
@@ -19,6 +20,9 @@ std::vector<Pass> defaultPipeline(const TargetPtr& /*target*/) {
       canonicalize(),
       cse(),
       dce(),
+      annotateTarget(target),
+      mergeRegions(target),
+      partition(),
       fuse(),  // After partitioning: a kernel stays within one partition.
   };
 }
@@ -38,6 +42,8 @@ std::vector<Pass> makePipeline(const PipelineOptions& options) {
   std::vector<Pass> pipeline = options.passes ? std::vector<Pass>{} : known;
   for (const std::string& name : options.passes.value_or(std::vector<std::string>{}))
     pipeline.push_back(passNamed(known, name));
+  for (const std::string& id : options.fixes)
+    pipeline.insert(pipeline.begin() + graphPassCount(pipeline), fixPassNamed(id).pass);
   for (const std::string& name : options.skipped)
     if (!name.starts_with("fix:")) passNamed(known, name);
   return pipeline;

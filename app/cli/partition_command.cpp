@@ -1,0 +1,187 @@
+#include "app/cli/command.h"
+#include "app/cli/json.h"
+#include "app/cli/table.h"
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/partition/builtin_profiles.h"
+#include "core/compiler/partition/prediction.h"
+#include "core/compiler/support/error.h"
+#include "core/compiler/timeline/findings.h"
+#include "core/compiler/timeline/fixes.h"
+
+namespace irscope::cli {
+namespace {
+
+Json orNull(const std::optional<int64_t>& value) { return value ? Json(*value) : Json(); }
+std::string bytesOrUnknown(const std::optional<int64_t>& bytes) {
+  return bytes ? byteSize(*bytes) : "?";
+}
+
+Json namesOf(const Module& module, const std::vector<NodeId>& nodes) {
+  Json names = Json::array();
+  for (const NodeId id : nodes) names.push_back(module.node(id).name);
+  return names;
+}
+
+Json toJson(const Module& module, const Partition& partition) {
+  std::map<std::string, int64_t> ops;
+  for (const NodeId id : partition.nodes) ++ops[module.node(id).op];
+  return {{"nodes", namesOf(module, partition.nodes)},
+          {"ops", ops},
+          {"macs", partition.macs},
+          {"bytes_in", orNull(partition.bytesIn)},
+          {"bytes_out", orNull(partition.bytesOut)}};
+}
+
+Json toJson(const Module& module, const Rejection& rejection) {
+  const Node& node = module.node(rejection.node);
+  Json entry{{"node", node.name},
+             {"op", node.op},
+             {"rule", nameOf(rejection.rule)},
+             {"reason", rejection.reason}};
+  if (node.location.line > 0) entry["line"] = node.location.line;
+  if (rejection.origin != NodeId::None) entry["origin"] = module.node(rejection.origin).name;
+  return entry;
+}
+
+Json toJson(const Module& module, const Blocker& blocker) {
+  return {{"rule", nameOf(blocker.rule)},
+          {"summary", blocker.summary},
+          {"nodes", namesOf(module, blocker.nodes)},
+          {"partitions_without", blocker.partitionsWithout},
+          {"macs_share_without", blocker.macsShareWithout}};
+}
+
+Json toJson(const Module& /*module*/, const Fix& fix) {
+  return {{"id", fix.id},
+          {"exact", fix.exact},
+          {"title", fix.title},
+          {"description", fix.description},
+          {"partitions_after", fix.partitionsAfter},
+          {"macs_share_after", fix.macsShareAfter},
+          {"dynamic_ops_after", fix.dynamicOpsAfter}};
+}
+
+template <typename Item>
+Json listOf(const Module& module, const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(toJson(module, item));
+  return list;
+}
+
+void printPartitions(const Module& module, const Prediction& prediction) {
+  Table table({">partition", ">ops", ">MACs", ">in", ">out", "from", "to"});
+  for (size_t number = 0; const Partition& partition : prediction.partitions)
+    table.add({cat(number++), cat(partition.nodes.size()),
+               metric(static_cast<double>(partition.macs)), bytesOrUnknown(partition.bytesIn),
+               bytesOrUnknown(partition.bytesOut), module.node(partition.nodes.front()).name,
+               module.node(partition.nodes.back()).name});
+  std::cout << '\n';
+  table.print();
+}
+
+void printRejections(const Module& module, const Prediction& prediction) {
+  Table table({"node", "op", "rule", "reason"});
+  for (const Rejection& rejection : prediction.rejected) {
+    const Node& node = module.node(rejection.node);
+    table.add({node.name, node.op, std::string(nameOf(rejection.rule)), rejection.reason});
+  }
+  std::cout << '\n';
+  table.print();
+}
+
+void printFixes(const std::vector<Fix>& fixes) {
+  Table table({"--fix", "", ">partitions", ">MACs", ">dynamic ops", ""});
+  for (const Fix& fix : fixes)
+    table.add({fix.id, fix.exact ? "exact" : "not exact", cat(fix.partitionsAfter),
+               percent(fix.macsShareAfter), cat(fix.dynamicOpsAfter), fix.title});
+  std::cout << '\n';
+  table.print();
+}
+
+void reportEveryTarget(const Module& module, bool json) {
+  Json targets = Json::array();
+  Table table({"target (predicted)", ">partitions", ">ops", ">MACs", "worst blocker"});
+  for (const BuiltinProfile& profile : builtinProfiles()) {
+    const Prediction prediction = predictPartitions(module, *loadTarget(std::string(profile.name)));
+    targets.push_back({{"target", profile.name},
+                       {"partition_count", prediction.partitions.size()},
+                       {"offloaded_ops", prediction.offloadedOps},
+                       {"macs_share", prediction.macsShare}});
+    table.add({std::string(profile.name), cat(prediction.partitions.size()),
+               cat(prediction.offloadedOps, '/', prediction.ops), percent(prediction.macsShare),
+               prediction.blockers.empty() ? "" : prediction.blockers.front().summary});
+  }
+  json ? printJson({{"predicted", true}, {"targets", targets}}) : table.print();
+}
+
+class PartitionCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("--fix", fixIds_, "Apply a fix by its id, or every exact one with 'exact'");
+    flags.add("--all-targets", allTargets_, "Compare the built-in targets");
+    flags.add("--rejected", listsRejections_, "List each rule that each node breaks");
+    flags.add("--max-partitions", maxPartitions_, 0,
+              "Exit with 1 if there are more partitions than this");
+    flags.add("--max-dynamic", maxDynamic_, 0, "Exit with 1 if more ops than this are dynamic");
+  }
+
+  Exit run(const Request& request) override {
+    if (!request.options.target && !allTargets_) fail("partition needs --target, or --all-targets");
+    if (maxPartitions_ && allTargets_)
+      fail("--max-partitions needs one --target, not --all-targets");
+    const TimelinePtr timeline = request.open(fixIds_);
+    const size_t stage = request.stageIn(*timeline);
+    const ModulePtr module = withTypes(requireStage(*timeline, stage)->module);
+
+    bool passes = true;
+    if (allTargets_) {
+      reportEveryTarget(*module, request.json);
+    } else {
+      const Prediction prediction = predictPartitions(*module, *request.options.target);
+      request.json ? reportAsJson(*timeline, *module, prediction)
+                   : report(*timeline, stage, *module, prediction);
+      passes = passesGate("--max-partitions", maxPartitions_, std::ssize(prediction.partitions));
+    }
+    return passesGate("--max-dynamic", maxDynamic_, countOps(*module).dynamic) && passes
+               ? Exit::Fine
+               : Exit::Finding;
+  }
+
+ private:
+  static void reportAsJson(const Timeline& timeline, const Module& module,
+                           const Prediction& prediction) {
+    const Target& target = *timeline.options().target;
+    printJson({{"target", target.name},
+               {"toolchain", cat(target.toolchain, ", ", target.version)},
+               {"predicted", true},
+               {"notes", prediction.notes},
+               {"macs_share", prediction.macsShare},
+               {"partitions", listOf(module, prediction.partitions)},
+               {"blockers", listOf(module, prediction.blockers)},
+               {"fixes", listOf(module, proposeFixes(timeline))},
+               {"rejected", listOf(module, prediction.rejected)}});
+  }
+
+  void report(const Timeline& timeline, size_t stage, const Module& module,
+              const Prediction& prediction) const {
+    for (const Finding& finding : collectFindings(timeline, stage)) {
+      std::cout << finding.headline << '\n';
+      if (!finding.detail.empty()) std::cout << "    " << finding.detail << '\n';
+    }
+    if (!prediction.partitions.empty()) printPartitions(module, prediction);
+    if (listsRejections_ && !prediction.rejected.empty()) printRejections(module, prediction);
+    if (const std::vector<Fix> fixes = proposeFixes(timeline); !fixes.empty()) printFixes(fixes);
+  }
+
+  std::vector<std::string> fixIds_;
+  bool allTargets_ = false;
+  bool listsRejections_ = false;
+  std::optional<int64_t> maxPartitions_;
+  std::optional<int64_t> maxDynamic_;
+};
+
+const Registration<PartitionCommand> registration{
+    "partition", "Predict what a target would run, and why not the rest"};
+
+}  // namespace
+}  // namespace irscope::cli

@@ -1,0 +1,112 @@
+#include "app/cli/command.h"
+#include "app/cli/json.h"
+#include "app/cli/table.h"
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/analysis/origins.h"
+#include "core/compiler/support/text.h"
+
+namespace irscope::cli {
+namespace {
+
+Json dimsOf(const Type& type) {
+  if (!type.dims) return nullptr;
+  Json dims = Json::array();
+  for (const Dim dim : *type.dims)
+    dims.push_back(dim.isStatic() ? Json(dim.value()) : Json(dim.toString()));
+  return dims;
+}
+
+Json valuesOf(const Module& module) {
+  // Sorted by name, as an ordered object searches its keys one by one on each insertion.
+  std::map<std::string, Json> values;
+  const auto add = [&](const std::string& name, const Type& type) {
+    if (!name.empty() && type.kind == TypeKind::Tensor) values.try_emplace(name, dimsOf(type));
+  };
+  // Functions of a dump reuse names; those of the entry function win.
+  std::vector<const Node*> nodes;
+  if (module.entry()) nodes = module.descendants(*module.entry());
+  std::ranges::copy(module.allNodes(), std::back_inserter(nodes));
+  for (const Node* node : nodes) {
+    for (const Result& result : node->results) add(result.name, result.type);
+    if (node->role != Role::Terminator || module.info().format != Format::Onnx) continue;
+    const std::vector<std::string> outputs = node->attributes.texts("names");
+    for (size_t i = 0; i < outputs.size(); ++i) add(outputs[i], module.type(node->operands[i]));
+  }
+  return Json::object_t(values.begin(), values.end());
+}
+
+Json toJson(const Module& module, const ShapeReport& report, const OpCounts& counts) {
+  Json origins = Json::array();
+  for (const ShapeOrigin& origin : report.origins) {
+    const Node& node = module.node(origin.node);
+    origins.push_back(
+        {{"node", node.name},
+         {"op", node.op},
+         {"line", node.location.line > 0 ? Json(node.location.line) : Json()},
+         {"cause", nameOf(origin.cause)},
+         {"affects", origin.affected.size()},
+         {"explanation",
+          origin.remedy.empty() ? origin.explanation : origin.explanation + ' ' + origin.remedy}});
+  }
+  Json faults = Json::array();
+  for (const auto* list : {&module.info().invalidNodes, &module.info().staleTypes})
+    for (const Diagnostic& fault : *list)
+      faults.push_back({{"node", module.node(fault.node).name}, {"message", fault.message}});
+  return {{"dynamic_ops", counts.dynamic},
+          {"origins", origins},
+          {"faults", faults},
+          {"values", valuesOf(module)}};
+}
+
+void printReport(const Module& module, const ShapeReport& report, const OpCounts& counts) {
+  std::cout << counts.dynamic << " of " << counted(counts.ops, "op") << " are dynamic; "
+            << counts.unknown << " have a `?`.\n";
+  for (const auto* list : {&module.info().invalidNodes, &module.info().staleTypes})
+    for (const Diagnostic& fault : *list) std::cout << "Fault: " << fault.message << '\n';
+  if (report.origins.empty()) return;
+
+  Table table({"origin", "op", "line", "cause", ">affects"});
+  std::vector<const ShapeOrigin*> explained;
+  for (const ShapeOrigin& origin : report.origins) {
+    const Node& node = module.node(origin.node);
+    table.add({node.name, node.op, node.location.line > 0 ? cat(node.location.line) : "-",
+               std::string(nameOf(origin.cause)), cat(origin.affected.size())});
+    const auto isAlike = [&](const ShapeOrigin* other) {
+      return other->cause == origin.cause && module.node(other->node).op == node.op;
+    };
+    if (std::ranges::none_of(explained, isAlike)) explained.push_back(&origin);
+  }
+  std::cout << '\n';
+  table.print();
+  for (const ShapeOrigin* origin : explained)
+    std::cout << '\n'
+              << origin->explanation << (origin->remedy.empty() ? "" : "\n") << origin->remedy
+              << '\n';
+}
+
+class ShapesCommand final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("--max-dynamic", maxDynamic_, 0, "Exit with 1 if more ops than this are dynamic");
+  }
+
+  Exit run(const Request& request) override {
+    const TimelinePtr timeline = request.open();
+    const ModulePtr module = withTypes(requireStage(*timeline, request.stageIn(*timeline))->module);
+    const ShapeReport report = findOrigins(*module);
+    const OpCounts counts = countOps(*module);
+    if (request.json)
+      printJson(toJson(*module, report, counts));
+    else
+      printReport(*module, report, counts);
+    return passesGate("--max-dynamic", maxDynamic_, counts.dynamic) ? Exit::Fine : Exit::Finding;
+  }
+
+ private:
+  std::optional<int64_t> maxDynamic_;
+};
+
+const Registration<ShapesCommand> registration{"shapes", "Say where each dynamic shape comes from"};
+
+}  // namespace
+}  // namespace irscope::cli

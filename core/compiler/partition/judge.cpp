@@ -1,0 +1,243 @@
+#include "core/compiler/partition/judge.h"
+
+#include <algorithm>
+
+#include "core/compiler/partition/target_rules.h"
+#include "core/compiler/support/text.h"
+
+namespace irscope {
+namespace {
+
+bool names(const OpNames& ops, const Node& node) {
+  return std::ranges::count(ops, profileName(node)) > 0;
+}
+
+std::string alternatives(const OpNames& ops) { return join(ops, " or "); }
+
+/// Gathers the objections to one op.
+class Hearing {
+ public:
+  Hearing(const OpGraph& graph, size_t index, const Target& target, const ShapeReport& shapes)
+      : graph_(graph),
+        index_(index),
+        node_(graph.node(index)),
+        subject_{graph.module(), node_},
+        target_(target),
+        rules_(*target.rules),
+        shapes_(shapes) {}
+
+  std::vector<Objection> run(bool isInPattern) && {
+    const bool isDynamic = checkShapes();
+    for (const Condition& requirement : rules_.requirements) require(requirement, {});
+    dtypes_ = &rules_.dtypes;
+    if (!isInPattern) checkOp();
+    checkDtype();
+    if (objections_.empty() && isControlFlow(node_)) checkBodies();
+    // What cannot be told for want of sizes adds nothing to the sizes' being unknown.
+    if (isDynamic)
+      std::erase_if(objections_,
+                    [](const Objection& o) { return o.cause.starts_with(kUndecided); });
+    return std::move(objections_);
+  }
+
+ private:
+  static constexpr std::string_view kUndecided = "cannot tell";
+
+  /// `general` words the reason so that it fits every op with the same trouble.
+  void object(Answer answer, Rule rule, std::string reason, std::string general = {}) {
+    if (answer == Answer::Yes) return;
+    if (general.empty()) general = reason;
+    objections_.push_back(
+        {{node_.id, answer == Answer::No ? rule : Rule::Unknown, std::move(reason)},
+         std::move(general)});
+  }
+
+  /// Whether it objected.
+  bool checkShapes() {
+    std::vector<Value> values;
+    for (const OpGraph::Input& input : graph_.ops()[index_].inputs) values.push_back(input.value);
+    for (uint32_t i = 0; i < node_.results.size(); ++i) values.push_back(node_.result(i));
+    for (const Answer worst : {Answer::No, Answer::Unknown})
+      for (const Value value : values)
+        if (objectToShape(value, worst)) return true;
+    return false;
+  }
+
+  bool objectToShape(Value value, Answer sought) {
+    const Type& type = graph_.module().type(value);
+    if (!type.isDynamic()) return false;
+    const auto origins = shapes_.originsOf(value.node);
+    const auto born = std::ranges::find_if(
+        origins, [](const ShapeOrigin* o) { return o->cause != Cause::Input; });
+    const bool isUnknown = type.hasUnknown() && (origins.empty() || born != origins.end());
+    const Answer answer = type.kind == TypeKind::Tensor && !type.dims ? rules_.unknownRank
+                          : isUnknown                                 ? rules_.unknownDims
+                                                                      : rules_.symbolicDims;
+    if (answer != sought) return false;
+
+    const ShapeOrigin* origin = origins.empty() ? nullptr : isUnknown ? *born : origins.front();
+    std::string reason = cat(value.node == node_.id ? "its result " : "its operand ",
+                             type.toString(), " is not static");
+    if (origin) reason += ", because of " + describe(graph_.module().node(origin->node));
+    if (answer == Answer::Unknown) reason += "; the toolchain may or may not cope";
+    object(answer, Rule::DynamicShape, reason,
+           origin ? cat("dynamic shapes (cause: ", nameOf(origin->cause), ')') : "dynamic shapes");
+    if (origin) objections_.back().rejection.origin = origin->node;
+    return true;
+  }
+
+  void checkOp() {
+    const auto [first, last] = rules_.ops.equal_range(profileName(node_));
+    for (auto rule = first; rule != last; ++rule) checkRule(rule->second);
+    if (first != last) return;
+    const bool isForeign = node_.kind.empty() && graph_.module().info().format != Format::Onnx;
+    if (isForeign || !node_.callee.empty())
+      object(Answer::Unknown, {},
+             cat("irscope does not know what ", node_.op, " is in ONNX's terms"));
+    else if (rules_.unlistedOps == Answer::No)
+      object(Answer::No, Rule::UnsupportedOp,
+             cat(target_.name, " has no rule for ", profileName(node_)));
+    else if (rules_.unlistedOps == Answer::Unknown || node_.kind.empty())
+      object(Answer::Unknown, {},
+             cat("the profile does not say whether ", profileName(node_), " runs"));
+  }
+
+  void checkRule(const OpRule& rule) {
+    if (rule.when) {
+      const Verdict applies = rule.when->check(subject_);
+      if (applies.answer == Answer::Unknown) undecided(applies.reason);
+      if (applies.answer != Answer::Yes) return;
+    }
+    const std::string what =
+        rule.when ? cat(profileName(node_), " with ", rule.when->text()) : profileName(node_);
+    object(rule.verdict, rule.when ? Rule::Attribute : Rule::UnsupportedOp,
+           cat(rule.verdict == Answer::No ? cat(target_.name, " does not run ", what)
+                                          : cat("it is not known whether ", what, " runs"),
+               rule.note.empty() ? "" : ": ", rule.note));
+    if (rule.dtypes) dtypes_ = &*rule.dtypes;
+    for (const Condition& requirement : rule.requirements) require(requirement, rule.note);
+    for (const int64_t operand : rule.constants)
+      if (node_.operand(operand) && !isConstantOperand(subject_, operand))
+        object(Answer::No, Rule::Attribute, cat("operand ", operand, " is not constant"));
+    if (!rule.producers.empty()) checkProducer(rule.producers);
+    if (!rule.consumers.empty()) checkConsumer(rule.consumers);
+  }
+
+  void undecided(const std::string& why) {
+    object(Answer::Unknown, {}, cat(kUndecided, ": ", why));
+  }
+
+  void require(const Condition& requirement, const std::string& note) {
+    const Verdict verdict = requirement.check(subject_);
+    if (verdict.answer == Answer::Unknown) return undecided(verdict.reason);
+    object(verdict.answer, Rule::Attribute,
+           note.empty() ? verdict.reason : cat(verdict.reason, " (", note, ')'),
+           cat("the limit ", requirement.text()));
+  }
+
+  void checkDtype() {
+    const Value first = node_.operand(0);
+    const DType dtype = first ? graph_.module().type(first).dtype : DType::Unknown;
+    if (dtypes_->empty() || dtype == DType::Unknown || std::ranges::count(*dtypes_, dtype) > 0 ||
+        (rules_.quantized && isFloat(dtype)))
+      return;
+    object(Answer::No, Rule::Dtype,
+           cat("its input is ", nameOf(dtype), ", not ",
+               join(*dtypes_, " or ", [](DType d) { return nameOf(d); })));
+  }
+
+  void checkProducer(const OpNames& allowed) {
+    std::optional<size_t> producer = index_;
+    do {
+      const auto& inputs = graph_.ops()[*producer].inputs;
+      producer = inputs.empty() ? std::nullopt : inputs.front().producer;
+    } while (producer && names(rules_.transparent, graph_.node(*producer)));
+    if (producer && names(allowed, graph_.node(*producer))) return;
+    object(Answer::No, Rule::Attribute,
+           cat("it follows ", producer ? graph_.node(*producer).op : "no op", ", not ",
+               alternatives(allowed)),
+           "it must follow " + alternatives(allowed));
+  }
+
+  void checkConsumer(const OpNames& allowed) {
+    const std::vector<size_t>* users = &graph_.ops()[index_].users;
+    while (users->size() == 1 && names(rules_.transparent, graph_.node(users->front())))
+      users = &graph_.ops()[users->front()].users;
+    if (users->size() == 1 && names(allowed, graph_.node(users->front()))) return;
+    object(
+        Answer::No, Rule::Attribute,
+        cat("it feeds ",
+            users->size() == 1 ? graph_.node(users->front()).op : counted(std::ssize(*users), "op"),
+            ", not one ", alternatives(allowed)),
+        "it must feed one " + alternatives(allowed));
+  }
+
+  void checkBodies() {
+    for (const Region& region : node_.regions) {
+      for (std::vector<Objection>& inner :
+           judge(OpGraph(graph_.module(), region), target_, shapes_)) {
+        if (inner.empty()) continue;
+        Rejection& rejection = objections_.emplace_back(std::move(inner.front())).rejection;
+        rejection.reason = cat("it holds ", describe(graph_.module().node(rejection.node)), ": ",
+                               rejection.reason);
+        rejection.node = node_.id;
+        return;
+      }
+    }
+  }
+
+  const OpGraph& graph_;
+  size_t index_;
+  const Node& node_;
+  Subject subject_;
+  const Target& target_;
+  const TargetRules& rules_;
+  const ShapeReport& shapes_;
+  const std::vector<DType>* dtypes_ = nullptr;
+  std::vector<Objection> objections_;
+};
+
+/// The ops of the pattern, if it starts at `first`; else none.
+std::vector<size_t> matchPattern(const OpGraph& graph, const FusedPattern& pattern, size_t first) {
+  std::vector<size_t> chain{first};
+  while (true) {
+    if (profileName(graph.node(chain.back())) != pattern.ops[chain.size() - 1]) return {};
+    if (chain.size() == pattern.ops.size()) break;
+    const std::vector<size_t>& users = graph.ops()[chain.back()].users;
+    if (users.size() != 1) return {};
+    chain.push_back(users.front());
+  }
+  const auto feedsLast = [&](const OpGraph::Input& input) {
+    return graph.module().producer(input.value).role != Role::Constant &&
+           std::ranges::count(graph.ops()[chain.back()].inputs, input.value,
+                              &OpGraph::Input::value) > 0;
+  };
+  const auto holds = [&](const Condition& condition) {
+    return condition.check({graph.module(), graph.node(first)}).answer == Answer::Yes;
+  };
+  if (pattern.sharesInput && std::ranges::none_of(graph.ops()[first].inputs, feedsLast)) return {};
+  return std::ranges::all_of(pattern.requirements, holds) ? chain : std::vector<size_t>{};
+}
+
+}  // namespace
+
+std::vector<std::vector<Objection>> judge(const OpGraph& graph, const Target& target,
+                                          const ShapeReport& shapes) {
+  std::vector<bool> inPattern(graph.size());
+  std::vector<std::vector<Objection>> objections;
+  for (size_t op = 0; op < graph.size(); ++op) {
+    for (const FusedPattern& pattern : target.rules->patterns)
+      for (const size_t member : matchPattern(graph, pattern, op)) inPattern[member] = true;
+    objections.push_back(Hearing(graph, op, target, shapes).run(inPattern[op]));
+  }
+  return objections;
+}
+
+bool isControlFlow(const Node& node) { return node.is("If") || node.is("Loop") || node.is("Scan"); }
+
+std::string profileName(const Node& node) {
+  if (!node.kind.empty()) return node.kind;
+  return node.domain.empty() ? node.op : cat(node.domain, '.', node.op);
+}
+
+}  // namespace irscope

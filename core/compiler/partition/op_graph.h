@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/compiler/ir/module.h"
+
+namespace irscope {
+
+/// The ops of one region and the data that flows between them, looking through groups, tuples and
+/// aliases. An op with regions is one op, which also reads what its regions capture.
+class OpGraph {
+ public:
+  struct Input {
+    Value value;
+    /// Empty for an argument, a constant, or a value from outside.
+    std::optional<size_t> producer;
+  };
+  struct Op {
+    const Node* node = nullptr;
+    std::vector<Input> inputs;
+    /// Later ops, each once.
+    std::vector<size_t> users;
+  };
+
+  OpGraph(const Module& module, const Region& region);
+  /// Of the entry function; empty if there is none.
+  static OpGraph ofEntry(const Module& module);
+
+  const Module& module() const { return module_; }
+  /// Each after its producers.
+  std::span<const Op> ops() const { return ops_; }
+  size_t size() const { return ops_.size(); }
+  const Node& node(size_t index) const { return *ops_[index].node; }
+  /// What the region's terminators read.
+  const std::vector<Input>& outputs() const { return outputs_; }
+
+ private:
+  const Module& module_;
+  std::vector<Op> ops_;
+  std::vector<Input> outputs_;
+};
+
+}  // namespace irscope

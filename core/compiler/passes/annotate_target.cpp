@@ -1,0 +1,34 @@
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/partition/judge.h"
+#include "core/compiler/passes/passes.h"
+
+namespace irscope {
+namespace {
+
+constexpr std::string_view kRule = "place-on-target";
+
+void annotate(Rewriter& rewriter, const Target& target) {
+  const ModulePtr typed = withTypes(rewriter.base());
+  const OpGraph graph = OpGraph::ofEntry(*typed);
+  const auto objections = judge(graph, target, findOrigins(*typed));
+  for (size_t op = 0; op < graph.size(); ++op) {
+    const NodeId id = graph.node(op).id;
+    for (const Objection& objection : objections[op])
+      rewriter.decline(kRule, id, objection.rejection.reason);
+    if (!objections[op].empty()) continue;
+    rewriter.transact(kRule, {id}, [&] {
+      rewriter.update(id, [&](Node& node) { node.placement = {.target = target.name}; });
+    });
+  }
+}
+
+}  // namespace
+
+Pass annotateTarget(TargetPtr target) {
+  return {"annotate-target", "Marks each op that the target's profile accepts.",
+          [target = std::move(target)](Rewriter& rewriter, const Progress&) {
+            if (target) annotate(rewriter, *target);
+          }};
+}
+
+}  // namespace irscope

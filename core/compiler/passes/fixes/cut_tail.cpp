@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <set>
+
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/analysis/origins.h"
+#include "core/compiler/partition/op_graph.h"
+#include "core/compiler/passes/fix_passes.h"
+
+namespace irscope {
+namespace {
+
+/// The ops at which a data-dependent size is born, and all that follow from them.
+std::vector<bool> findTail(const OpGraph& graph) {
+  const Module& module = graph.module();
+  std::set<NodeId> starts;
+  for (const ShapeOrigin& origin : findOrigins(module).origins)
+    for (NodeId id = origin.node; origin.cause == Cause::Data && id != NodeId::None;
+         id = module.parent(id))
+      starts.insert(id);
+  std::vector<bool> inTail(graph.size());
+  for (size_t op = 0; op < graph.size(); ++op) {
+    if (starts.contains(graph.node(op).id)) inTail[op] = true;
+    for (const size_t user : graph.ops()[op].users) inTail[user] = inTail[user] || inTail[op];
+  }
+  return inTail;
+}
+
+/// What the tail and the outputs read of the rest. The application has the inputs, the constants
+/// and the sizes already, so tensors that follow from just those are left out.
+std::vector<Value> frontierOf(const OpGraph& graph, const std::vector<bool>& inTail) {
+  std::vector<bool> carriesData(graph.size());
+  const auto isData = [&](const OpGraph::Input& input) {
+    return input.producer ? carriesData[*input.producer]
+                          : graph.module().producer(input.value).role == Role::Argument;
+  };
+  std::vector<OpGraph::Input> wanted = graph.outputs();
+  for (size_t op = 0; op < graph.size(); ++op) {
+    const auto& inputs = graph.ops()[op].inputs;
+    carriesData[op] = !graph.node(op).is("Shape") && !graph.node(op).is("Size") &&
+                      std::ranges::any_of(inputs, isData);
+    if (inTail[op]) wanted.insert(wanted.end(), inputs.begin(), inputs.end());
+  }
+  std::vector<Value> frontier;
+  std::set<Value> seen;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const auto [value, producer] = wanted[i];
+    const bool isOutput = i < graph.outputs().size();
+    if (producer && !inTail[*producer] && (isOutput || carriesData[*producer]) &&
+        seen.insert(value).second)
+      frontier.push_back(value);
+  }
+  return frontier;
+}
+
+}  // namespace
+
+void cutDataDependentTail(Rewriter& rewriter, const Progress& /*progress*/) {
+  const ModulePtr module = withTypes(rewriter.base());
+  const OpGraph graph = OpGraph::ofEntry(*module);
+  const std::vector<bool> inTail = findTail(graph);
+  const std::vector<Value> frontier = frontierOf(graph, inTail);
+  if (frontier.empty() || std::ranges::count(inTail, true) == 0) return;
+
+  const Block& body = module->entry()->body();
+  const Node& exit = module->node(body.nodes.back());
+  const std::vector<std::string> oldNames = exit.attributes.texts("names");
+  std::vector<std::string> names;
+  for (const Value value : frontier) {
+    const auto kept = std::ranges::find(exit.operands, value);
+    names.push_back(kept == exit.operands.end() ? module->name(value)
+                                                : oldNames[kept - exit.operands.begin()]);
+  }
+  rewriter.transact("cut-tail", {}, [&] {
+    rewriter.update(exit.id, [&](Node& node) {
+      node.operands = frontier;
+      node.attributes.set("names", names);
+    });
+    for (const NodeId id : body.nodes) rewriter.eraseIfUnused(id);
+  });
+}
+
+}  // namespace irscope

@@ -1,0 +1,176 @@
+#include "core/compiler/timeline/fixes.h"
+
+#include <algorithm>
+
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/analysis/origins.h"
+#include "core/compiler/partition/prediction.h"
+#include "core/compiler/passes/fix_passes.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope {
+namespace {
+
+/// How well the graph that the partitioner sees would do.
+struct Standing {
+  ModulePtr module;
+  int64_t dynamicOps = 0;
+  Prediction prediction;
+
+  /// Those that are not just a consequence of the graph's being split.
+  int64_t objections() const {
+    return std::ranges::count_if(prediction.rejected,
+                                 [](const Rejection& r) { return r.rule != Rule::PartitionLimit; });
+  }
+
+  bool improvesOn(const Standing& before) const {
+    const Prediction& then = before.prediction;
+    return dynamicOps < before.dynamicOps || objections() < before.objections() ||
+           prediction.macsShare > then.macsShare + 1e-9 ||
+           (prediction.macsShare >= then.macsShare &&
+            prediction.partitions.size() < then.partitions.size());
+  }
+};
+
+std::optional<Standing> standingOf(const Timeline& timeline, const Progress& progress) {
+  const StagePtr stage = timeline.stage(timeline.defaultStage(), progress);
+  if (stage->failed) return std::nullopt;
+  Standing standing{.module = withTypes(stage->module)};
+  standing.dynamicOps = countOps(*standing.module).dynamic;
+  if (timeline.options().target)
+    standing.prediction = predictPartitions(*standing.module, *timeline.options().target);
+  return standing;
+}
+
+/// Switches passes back on, and puts them first where a custom list lacks them.
+PipelineOptions withPasses(PipelineOptions options, const std::vector<std::string>& names) {
+  for (auto name = names.rbegin(); name != names.rend(); ++name) {
+    options.skipped.erase(*name);
+    if (options.passes && std::ranges::count(*options.passes, *name) == 0)
+      options.passes->insert(options.passes->begin(), *name);
+  }
+  return options;
+}
+
+/// Only the user knows the real sizes. Any usual ones show what pinning would gain.
+std::optional<Fix> pinningFix(const Module& module, PipelineOptions options) {
+  std::map<std::string, int64_t> sizes;
+  for (const NodeId input : module.entry()->body().arguments) {
+    const Dims dims = module.type({input, 0}).dims.value_or(Dims{});
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (dims[axis].isStatic()) continue;
+      std::string name = dims[axis].toString();
+      const bool isImage = dims.size() == 4 && isFloat(module.type({input, 0}).dtype);
+      const bool isBatch = axis == 0 || name.find("batch") != std::string::npos;
+      sizes.emplace(std::move(name), isBatch ? 1 : !isImage ? 128 : axis == 1 ? 3 : 256);
+    }
+  }
+  if (sizes.empty()) return std::nullopt;
+  options.pins.dims.insert(sizes.begin(), sizes.end());
+  const std::string list =
+      join(sizes, ", ", [](const auto& pin) { return cat(pin.first, '=', pin.second); });
+  return Fix{.id = "pin-dims",
+             .title = "Pin " + list,
+             .description =
+                 "The model then takes just these sizes, which are guesses: pin your own instead "
+                 "if they differ.",
+             .options = std::move(options)};
+}
+
+/// Each fix that might apply, with no effect measured yet.
+std::vector<Fix> candidates(const PipelineOptions& options, const Module& module) {
+  std::vector<Fix> fixes;
+  const ShapeReport shapes = findOrigins(module);
+  const auto hasCause = [&](Cause cause) {
+    return std::ranges::count(shapes.origins, cause, &ShapeOrigin::cause) > 0;
+  };
+  if (const PipelineOptions bound = withPasses(options, {"bind-params"}); bound != options)
+    fixes.push_back({"bind-params", "Bind the parameters",
+                     "Initializers become constants, so shape inference can read them.", true,
+                     bound});
+  if (const PipelineOptions folded =
+          withPasses(options, {"infer-shapes", "fold-constants", "dynamic-to-static"});
+      folded != options && hasCause(Cause::Foldable))
+    fixes.push_back({"fold-constants", "Fold the constants",
+                     "Shape operands that follow from constants become constants.", true, folded});
+  if (auto pinning = pinningFix(module, options)) fixes.push_back(std::move(*pinning));
+  for (const FixPass& rewrite : fixPasses()) {
+    if (std::ranges::count(options.fixes, rewrite.id) > 0 &&
+        !options.skipped.contains(rewrite.pass.name))
+      continue;
+    Fix& fix =
+        fixes.emplace_back(rewrite.id, rewrite.title, rewrite.pass.summary, rewrite.exact, options);
+    if (fix.options.skipped.erase(rewrite.pass.name) == 0) fix.options.fixes.push_back(rewrite.id);
+  }
+  return fixes;
+}
+
+struct Trial {
+  Fix fix;
+  bool helps = false;
+};
+
+/// The fixes that change the model and leave it valid.
+std::vector<Trial> tryFixes(const Timeline& timeline, const Progress& progress) {
+  const auto before = timeline.isModel() ? standingOf(timeline, progress) : std::nullopt;
+  if (!before) return {};
+  std::vector<Trial> trials;
+  for (Fix& fix : candidates(timeline.options(), *before->module)) {
+    const TimelinePtr copy = timeline.withOptions(fix.options);
+    const bool isRewrite = fix.options.fixes != timeline.options().fixes;
+    if (isRewrite && !copy->stage(copy->defaultStage(), progress)->changed) continue;
+    const auto after = standingOf(*copy, progress);
+    if (!after ||
+        after->module->info().invalidNodes.size() > before->module->info().invalidNodes.size())
+      continue;
+    fix.dynamicOpsAfter = after->dynamicOps;
+    fix.partitionsAfter = after->prediction.partitions.size();
+    fix.offloadedOpsAfter = after->prediction.offloadedOps;
+    fix.macsShareAfter = after->prediction.macsShare;
+    trials.push_back({std::move(fix), after->improvesOn(*before)});
+  }
+  return trials;
+}
+
+TimelinePtr applyExactFixes(TimelinePtr timeline, const Progress& progress) {
+  // One at a time, since binding the parameters is what lets the others match.
+  while (true) {
+    const std::vector<Trial> trials = tryFixes(*timeline, progress);
+    const auto next = std::ranges::find_if(trials, [&](const Trial& trial) {
+      const bool hasTarget = timeline->options().target != nullptr;
+      // Pinning narrows what the model accepts, so only a target that needs it justifies it.
+      if (trial.fix.id == "pin-dims")
+        return hasTarget && std::ranges::count(standingOf(*timeline, progress)->prediction.rejected,
+                                               Rule::DynamicShape, &Rejection::rule) > 0;
+      return trial.fix.exact && (trial.helps || !hasTarget);
+    });
+    if (next == trials.end()) return timeline;
+    timeline = timeline->withOptions(next->fix.options);
+  }
+}
+
+}  // namespace
+
+std::vector<Fix> proposeFixes(const Timeline& timeline, const Progress& progress) {
+  std::vector<Fix> fixes;
+  for (Trial& trial : tryFixes(timeline, progress))
+    if (trial.helps) fixes.push_back(std::move(trial.fix));
+  std::ranges::stable_sort(fixes, {}, [](const Fix& fix) {
+    return std::tuple(fix.dynamicOpsAfter, -fix.macsShareAfter, fix.partitionsAfter, !fix.exact);
+  });
+  return fixes;
+}
+
+TimelinePtr applyFix(const TimelinePtr& timeline, const std::string& id, const Progress& progress) {
+  if (!timeline->isModel()) fail("fixes apply to a model, not to a dump");
+  if (id == "exact") return applyExactFixes(timeline, progress);
+  const std::vector<Trial> trials = tryFixes(*timeline, progress);
+  for (const Trial& trial : trials)
+    if (trial.fix.id == id) return timeline->withOptions(trial.fix.options);
+  fail(timeline->paths().front(), ": no fix '", id, "' applies to it; ",
+       trials.empty() ? "none does" : "these do: " + join(trials, ", ", [](const Trial& trial) {
+                                        return trial.fix.id;
+                                      }));
+}
+
+}  // namespace irscope
