@@ -82,10 +82,8 @@ void BareDumps::addLandmark(const LogLine& line, Landmark landmark, std::string_
   landmark.column += line.text.size() - code.size();
   if (isPrefixed) {
     const std::string_view prefix = line.text.substr(0, landmark.column);
-    if (std::string pass = passNamedIn(prefix); !pass.empty()) {
-      pass_ = std::move(pass);
-      passLine_ = trim(prefix);
-    }
+    if (pass_.empty()) notePass(std::string_view(lastOther_).substr(repeatedPrefix(lastOther_, prefix)));
+    notePass(prefix);
   }
   if (landmark.format == Format::Relax && landmark.kind == Kind::Function)
     decorator_ = entryAt(line, landmark);
@@ -108,13 +106,18 @@ void BareDumps::addLandmark(const LogLine& line, Landmark landmark, std::string_
   if (!landmark.symbol.empty()) dump.symbols.emplace(landmark.symbol);
 }
 
+void BareDumps::notePass(std::string_view line) {
+  const std::string pass = passNamedIn(line);
+  if (pass.empty()) return;
+  // Older TVM says "Before Running Pass:" on a line of its own.
+  pass_ = pass_ == "before Running Pass" ? "before " + pass : pass;
+  passLine_ = trim(line);
+}
+
 /// A line outside braces that bears no landmark.
 void BareDumps::addOther(const LogLine& line, std::string_view code) {
-  if (std::string pass = passNamedIn(code); !pass.empty()) {
-    // Older TVM says "Before Running Pass:" on a line of its own.
-    pass_ = pass_ == "before Running Pass" ? "before " + pass : pass;
-    passLine_ = code;
-  }
+  notePass(code);
+  lastOther_ = line.text;
   if (!open_) return;
   OpenDump& dump = *open_;
   const Format format = dump.entry.format;
@@ -147,6 +150,7 @@ void BareDumps::open(DumpEntry entry) {
   open_.emplace().entry = std::move(entry);
   pass_.clear();
   passLine_.clear();
+lastOther_.clear();
 }
 
 void BareDumps::close() {

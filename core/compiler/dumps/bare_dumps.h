@@ -42,6 +42,7 @@ class BareDumps {
   bool continuesScript(const LogLine& line, std::string_view code);
   bool startsAnew(const Landmark& landmark, std::string_view code) const;
   void addLandmark(const LogLine& line, Landmark landmark, std::string_view code);
+  void notePass(std::string_view line);
   void addOther(const LogLine& line, std::string_view code);
   DumpEntry entryAt(const LogLine& line, const Landmark& landmark) const;
   void open(DumpEntry entry);
@@ -56,6 +57,8 @@ class BareDumps {
   /// The pass last named since a dump began, and the line that named it.
   std::string pass_;
   std::string passLine_;
+  /// The latest line that was no IR. Its log prefix is known only once a dump follows.
+  std::string lastOther_;
 };
 
 }  // namespace irscope::dumps

@@ -120,8 +120,17 @@ void DumpBuilder::closeRegion(Node& owner) {
     functions_.emplace_back(owner.id, indexOf(lastNode_) - indexOf(owner.id));
 }
 
-void DumpBuilder::unwindTo(size_t depth) {
-  while (open_.size() > depth) popRegion();
+DumpBuilder::Checkpoint DumpBuilder::checkpoint() const {
+  const size_t placed = open_.back().region.blocks.back().nodes.size();
+  return {open_.size(), placed, spans_.size(), skipped_.size(), end_};
+}
+
+void DumpBuilder::rollBack(const Checkpoint& checkpoint) {
+  while (open_.size() > checkpoint.depth) popRegion();
+  open_.back().region.blocks.back().nodes.resize(checkpoint.placed);
+  spans_.resize(checkpoint.spans);
+  skipped_.resize(checkpoint.skipped);
+  end_ = checkpoint.end;
 }
 
 Region DumpBuilder::popRegion() {

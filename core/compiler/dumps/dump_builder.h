@@ -45,9 +45,18 @@ class DumpBuilder {
   void openBlock(std::string_view label);
   void addSuccessor(std::string_view label);
   void closeRegion(Node& owner);
-  /// Drops the regions that a statement which failed left open.
-  void unwindTo(size_t depth);
   size_t depth() const { return open_.size(); }
+
+  /// What had been read when a statement began, to go back to if it fails.
+  struct Checkpoint {
+    size_t depth;
+    size_t placed;
+    size_t spans;
+    size_t skipped;
+    size_t end;
+  };
+  Checkpoint checkpoint() const;
+  void rollBack(const Checkpoint& checkpoint);
 
   /// Makes `name` mean a value until the open region closes.
   void bind(std::string_view name, Value value);

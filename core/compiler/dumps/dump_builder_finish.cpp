@@ -94,7 +94,6 @@ NodeId DumpBuilder::chooseEntry(std::string_view wanted, const std::vector<bool>
 }
 
 ParsedDump DumpBuilder::finish(std::string_view entry) {
-  unwindTo(1);
   wrapLooseOps();
   Node& root = create(Role::Module, "module", code());
   closeRegion(root);

@@ -107,11 +107,11 @@ class Reader {
 
   void readOpOrSkip() {
     const Cursor start = cursor_;
-    const size_t depth = builder_.depth();
+    const auto checkpoint = builder_.checkpoint();
     try {
       readOp();
     } catch (const Unreadable& problem) {
-      builder_.unwindTo(depth);
+      builder_.rollBack(checkpoint);
       cursor_ = start;
       skipOp(problem.reason);
     }

@@ -241,8 +241,15 @@ Assignment splitAssignment(std::string_view statement) {
 
 std::vector<Assignment> splitParameters(std::string_view definition) {
   std::vector<Assignment> parameters;
-  for (const std::string_view parameter : splitList(enclosed(definition, '(')))
-    parameters.push_back(split(parameter));
+  bool isInComment = false;
+  for (std::string_view piece : splitList(enclosed(definition, '('))) {
+    // A comment comes after a comma, and may hold more.
+    while ((isInComment |= piece.starts_with('#')) && contains(piece, "\n")) {
+      piece = trim(after(piece, "\n"));
+      isInComment = false;
+    }
+    if (!isInComment) parameters.push_back(split(piece));
+  }
   return parameters;
 }
 

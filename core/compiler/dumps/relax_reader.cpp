@@ -54,12 +54,12 @@ class Reader {
 
   template <typename Read>
   void guarded(std::string_view text, const Read& read) {
-    const size_t depth = builder_.depth();
+    const auto checkpoint = builder_.checkpoint();
     try {
       read();
       builder_.include(text);
     } catch (const Unreadable& problem) {
-      builder_.unwindTo(depth);
+      builder_.rollBack(checkpoint);
       builder_.skip(text, problem.reason);
       const std::string_view name = leading(text, isWordChar);
       if (!name.empty() && contains(text, " = R."))

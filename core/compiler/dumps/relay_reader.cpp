@@ -34,12 +34,12 @@ class Reader {
   template <typename Read>
   void guarded(const Read& read) {
     const Cursor start = cursor_;
-    const size_t depth = builder_.depth();
+    const auto checkpoint = builder_.checkpoint();
     const size_t scope = scope_;
     try {
       read();
     } catch (const Unreadable& problem) {
-      builder_.unwindTo(depth);
+      builder_.rollBack(checkpoint);
       scope_ = scope;
       cursor_ = start;
       const std::string_view text = takeStatementLines();
@@ -264,7 +264,7 @@ class Reader {
     if (isDigit(first) || first == '-')
       return addLiteral(cursor_.takeWhile([](char c) { return isSymbolChar(c) || c == '+'; }));
     const std::string_view word = cursor_.takeWhile(isNameChar);
-    if (word.empty()) throw Unreadable{"an expression was expected"};
+    if (!isLetter(charAt(word, 0))) throw Unreadable{"an expression was expected"};
     if (word == "fn") return readLiteralFunction(begin);
     if (word == "if") return readIf(begin);
     if (word == "match") return readMatch(begin);
