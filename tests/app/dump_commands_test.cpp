@@ -7,7 +7,9 @@ using namespace irscope::test;
 
 namespace {
 
-QString sample(const std::string& name) { return QString::fromStdString(sourcePath("samples/" + name)); }
+QString sample(const std::string& name) {
+  return QString::fromStdString(sourcePath("samples/" + name));
+}
 
 QStringList opsIn(const QJsonValue& entries) {
   QStringList ops;
@@ -22,11 +24,13 @@ class DumpCommandsTest : public QObject {
 
  private slots:
   void diffOfTwoStages() {
-    const ProgramResult result = runProgram({"diff", sample("dumps/stem_relay.log"), "--stage", "DynamicToStatic", "--json"});
+    const ProgramResult result = runProgram(
+        {"diff", sample("dumps/stem_relay.log"), "--stage", "DynamicToStatic", "--json"});
     QCOMPARE(result.exitCode, 0);
     QCOMPARE(opsIn(result.json["removed"]), QStringList(2, "dyn.strided_slice"));
     QCOMPARE(opsIn(result.json["added"]), QStringList(2, "strided_slice"));
-    QCOMPARE(opsIn(result.json["changed"]), (QStringList{"concatenate", "nn.conv2d", "nn.relu", "nn.max_pool2d"}));
+    QCOMPARE(opsIn(result.json["changed"]),
+             (QStringList{"concatenate", "nn.conv2d", "nn.relu", "nn.max_pool2d"}));
   }
 
   void diffFromAnEarlierStage() {
@@ -35,8 +39,11 @@ class DumpCommandsTest : public QObject {
   }
 
   void diffOfTwoModels() {
-    const auto model = [](const char* name) { return QString::fromStdString(sourcePath("tests/fixtures/cases/")) + name; };
-    const ProgramResult result = runProgram({"diff", model("pad_maxpool.onnx"), model("pad_maxpool_miscompiled.onnx"), "--json"});
+    const auto model = [](const char* name) {
+      return QString::fromStdString(sourcePath("tests/fixtures/cases/")) + name;
+    };
+    const ProgramResult result = runProgram(
+        {"diff", model("pad_maxpool.onnx"), model("pad_maxpool_miscompiled.onnx"), "--json"});
     QCOMPARE(opsIn(result.json["removed"]), QStringList{"Pad"});
     QCOMPARE(opsIn(result.json["added"]), QStringList{});
     QCOMPARE(opsIn(result.json["changed"]), QStringList{"MaxPool"});
@@ -49,7 +56,8 @@ class DumpCommandsTest : public QObject {
   }
 
   void memory() {
-    const QJsonObject report = runProgram({"memory", sample("dumps/mlp_relay_vm.txt"), "--json"}).json;
+    const QJsonObject report =
+        runProgram({"memory", sample("dumps/mlp_relay_vm.txt"), "--json"}).json;
     QCOMPARE(report["buffers"].toInt(), 4);
     QCOMPARE(report["total_bytes"].toInt(), 2176);
     QCOMPARE(report["peak_live_bytes"].toInt(), 2048);
@@ -58,14 +66,17 @@ class DumpCommandsTest : public QObject {
 
   void memoryOfAModelGrowsWithItsBatch() {
     const auto peakAt = [](const char* pin) {
-      return runProgram({"memory", sample("classifier.onnx"), "--dim", pin, "--json"}).json["peak_live_bytes"].toInt();
+      return runProgram({"memory", sample("classifier.onnx"), "--dim", pin, "--json"})
+          .json["peak_live_bytes"]
+          .toInt();
     };
     QVERIFY(peakAt("batch=1") > 0);
     QCOMPARE(peakAt("batch=3"), 3 * peakAt("batch=1"));
   }
 
   void textWithoutIrIsBadInput() {
-    const ProgramResult result = runProgram({"stages", QString::fromStdString(sourcePath("environment.yml"))});
+    const ProgramResult result =
+        runProgram({"stages", QString::fromStdString(sourcePath("environment.yml"))});
     QCOMPARE(result.exitCode, 2);
     QVERIFY(result.err.contains("environment.yml: no IR found"));
   }
@@ -73,10 +84,12 @@ class DumpCommandsTest : public QObject {
   void noConvolutionOfThePastedYoloxIsOffloaded() {
     REQUIRE_CORPUS();
     const QString dump = QString::fromStdString(corpusPath("pasted/yolox_vitis_relay.txt"));
-    const QJsonObject report = runProgram({"partition", dump, "--target", "vitis-pyxir", "--json"}).json;
+    const QJsonObject report =
+        runProgram({"partition", dump, "--target", "vitis-pyxir", "--json"}).json;
     QSet<QString> rejected;
     for (const auto& entry : report["rejected"].toArray())
-      if (const QJsonObject why = entry.toObject(); why["op"] == "nn.conv2d" && why["rule"] == "dynamic-shape")
+      if (const QJsonObject why = entry.toObject();
+          why["op"] == "nn.conv2d" && why["rule"] == "dynamic-shape")
         rejected << why["node"].toString();
     QCOMPARE(rejected.size(), 113);
   }

@@ -192,7 +192,8 @@ class OriginFinder {
     const bool takesDynamic =
         std::ranges::any_of(node.operands, [&](Value operand) { return hasDynamicShape(operand); });
     facts.elements = elementsOf(node, takesDynamic);
-    facts.isAccountedFor |= takesDynamic;
+    facts.isAccountedFor |=
+        takesDynamic && (node.role != Role::Terminator || yieldsAccounted(node));
     if (!node.isOp()) return;
 
     const bool isUntyped = !node.results.empty() && !node.results[0].type.isTyped();
@@ -208,6 +209,11 @@ class OriginFinder {
     }
     for (const Result& result : node.results)
       for (std::string& symbol : symbolsOf(result.type)) symbols_.insert(std::move(symbol));
+  }
+
+  bool yieldsAccounted(const Node& terminator) {
+    return std::ranges::any_of(terminator.operands,
+                               [&](Value result) { return factsOf(result.node).isAccountedFor; });
   }
 
   Provenance elementsOf(const Node& node, bool takesDynamic) {

@@ -82,7 +82,8 @@ void BareDumps::addLandmark(const LogLine& line, Landmark landmark, std::string_
   landmark.column += line.text.size() - code.size();
   if (isPrefixed) {
     const std::string_view prefix = line.text.substr(0, landmark.column);
-    if (pass_.empty()) notePass(std::string_view(lastOther_).substr(repeatedPrefix(lastOther_, prefix)));
+    if (pass_.empty())
+      notePass(std::string_view(lastOther_).substr(repeatedPrefix(lastOther_, prefix)));
     notePass(prefix);
   }
   if (landmark.format == Format::Relax && landmark.kind == Kind::Function)
@@ -150,7 +151,7 @@ void BareDumps::open(DumpEntry entry) {
   open_.emplace().entry = std::move(entry);
   pass_.clear();
   passLine_.clear();
-lastOther_.clear();
+  lastOther_.clear();
 }
 
 void BareDumps::close() {

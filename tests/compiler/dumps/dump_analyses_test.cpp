@@ -12,7 +12,8 @@ namespace {
 
 /// "-%1 +%2 ~%3".
 QString changesBetween(const Probe& before, const Probe& after) {
-  const StageDiff diff = diffByStructure(before.module(), after.module(), matchNodes(before.module(), after.module()));
+  const StageDiff diff =
+      diffByStructure(before.module(), after.module(), matchNodes(before.module(), after.module()));
   QStringList changes;
   for (const NodeId id : diff.removed) changes << '-' + qt(before.module().node(id).name);
   for (const NodeId id : diff.added) changes << '+' + qt(after.module().node(id).name);
@@ -23,7 +24,8 @@ QString changesBetween(const Probe& before, const Probe& after) {
 
 /// The statements start at line 2.
 std::string relayFunction(const QString& parameters, QString statements) {
-  return ("def @main(" + parameters + ") {\n" + statements.replace("; ", ";\n") + "\n}\n").toStdString();
+  return ("def @main(" + parameters + ") {\n" + statements.replace("; ", ";\n") + "\n}\n")
+      .toStdString();
 }
 
 }  // namespace
@@ -36,26 +38,39 @@ class DumpAnalysesTest : public QObject {
     QTest::addColumn<QString>("after");
     QTest::addColumn<QString>("changes");
     QTest::newRow("renumbered and reordered")
-        << "%7 = log(%y); %5 = exp(%x); %6 = clip(%5, a_max=6f); %8 = subtract(%6, %7); %9 = add(%8, 1f); %9" << "";
-    QTest::newRow("removed") << "%0 = exp(%x); %1 = log(%y); %2 = subtract(%0, %1); %3 = add(%2, 1f); %3" << "-%1";
-    QTest::newRow("added")
-        << "%0 = exp(%x); %1 = exp(%0); %2 = clip(%1, a_max=6f); %3 = log(%y); %4 = subtract(%2, %3); %5 = add(%4, 1f); %5" << "+%1";
-    QTest::newRow("replaced")
-        << "%0 = exp(%x); %1 = nn.relu(%0); %2 = log(%y); %3 = subtract(%1, %2); %4 = add(%3, 1f); %4" << "-%1 +%1";
-    QTest::newRow("attribute")
-        << "%0 = exp(%x); %1 = clip(%0, a_max=7f); %2 = log(%y); %3 = subtract(%1, %2); %4 = add(%3, 1f); %4" << "~%1:attributes";
-    QTest::newRow("swapped operands")
-        << "%0 = exp(%x); %1 = clip(%0, a_max=6f); %2 = log(%y); %3 = subtract(%2, %1); %4 = add(%3, 1f); %4" << "~%3:operands";
-    QTest::newRow("constant")
-        << "%0 = exp(%x); %1 = clip(%0, a_max=6f); %2 = log(%y); %3 = subtract(%1, %2); %4 = add(%3, 2f); %4" << "~%4:operands";
-    QTest::newRow("type")
-        << "%0 = exp(%x) /* ty=float16 */; %1 = clip(%0, a_max=6f); %2 = log(%y); %3 = subtract(%1, %2); %4 = add(%3, 1f); %4" << "~%0:type";
+        << "%7 = log(%y); %5 = exp(%x); %6 = clip(%5, a_max=6f); %8 = subtract(%6, %7); %9 = "
+           "add(%8, 1f); %9"
+        << "";
+    QTest::newRow("removed")
+        << "%0 = exp(%x); %1 = log(%y); %2 = subtract(%0, %1); %3 = add(%2, 1f); %3" << "-%1";
+    QTest::newRow("added") << "%0 = exp(%x); %1 = exp(%0); %2 = clip(%1, a_max=6f); %3 = log(%y); "
+                              "%4 = subtract(%2, %3); %5 = add(%4, 1f); %5"
+                           << "+%1";
+    QTest::newRow("replaced") << "%0 = exp(%x); %1 = nn.relu(%0); %2 = log(%y); %3 = subtract(%1, "
+                                 "%2); %4 = add(%3, 1f); %4"
+                              << "-%1 +%1";
+    QTest::newRow("attribute") << "%0 = exp(%x); %1 = clip(%0, a_max=7f); %2 = log(%y); %3 = "
+                                  "subtract(%1, %2); %4 = add(%3, 1f); %4"
+                               << "~%1:attributes";
+    QTest::newRow("swapped operands") << "%0 = exp(%x); %1 = clip(%0, a_max=6f); %2 = log(%y); %3 "
+                                         "= subtract(%2, %1); %4 = add(%3, 1f); %4"
+                                      << "~%3:operands";
+    QTest::newRow("constant") << "%0 = exp(%x); %1 = clip(%0, a_max=6f); %2 = log(%y); %3 = "
+                                 "subtract(%1, %2); %4 = add(%3, 2f); %4"
+                              << "~%4:operands";
+    QTest::newRow("type") << "%0 = exp(%x) /* ty=float16 */; %1 = clip(%0, a_max=6f); %2 = "
+                             "log(%y); %3 = subtract(%1, %2); %4 = add(%3, 1f); %4"
+                          << "~%0:type";
   }
 
   void diff() {
     QFETCH(QString, after);
-    const QString before = "%0 = exp(%x); %1 = clip(%0, a_max=6f); %2 = log(%y); %3 = subtract(%1, %2); %4 = add(%3, 1f); %4";
-    QTEST(changesBetween(Probe(relayFunction("%x, %y", before)), Probe(relayFunction("%x, %y", after))), "changes");
+    const QString before =
+        "%0 = exp(%x); %1 = clip(%0, a_max=6f); %2 = log(%y); %3 = subtract(%1, %2); %4 = add(%3, "
+        "1f); %4";
+    QTEST(changesBetween(Probe(relayFunction("%x, %y", before)),
+                         Probe(relayFunction("%x, %y", after))),
+          "changes");
   }
 
   void foldingAConstantOnlyRemoves() {
@@ -82,23 +97,30 @@ class DumpAnalysesTest : public QObject {
     QTest::addColumn<QString>("origins");
     const QString dynamic = " /* ty=Tensor[(?), float32] */";
     const QString sizes = " /* ty=Tensor[(1), int64] */";
-    QTest::newRow("constant sizes") << "dyn.reshape(%x, meta[relay.Constant][0]" + sizes + ")" + dynamic << "foldable@2";
-    QTest::newRow("a static shape") << "%0 = shape_of(%x)" + sizes + "; dyn.reshape(%x, %0)" + dynamic << "foldable@3";
+    QTest::newRow("constant sizes")
+        << "dyn.reshape(%x, meta[relay.Constant][0]" + sizes + ")" + dynamic << "foldable@2";
+    QTest::newRow("a static shape")
+        << "%0 = shape_of(%x)" + sizes + "; dyn.reshape(%x, %0)" + dynamic << "foldable@3";
     QTest::newRow("an unbound parameter") << "dyn.reshape(%x, %size)" + dynamic << "parameter@2";
-    QTest::newRow("computed sizes") << "%0 = argmax(%x)" + sizes + "; dyn.reshape(%x, %0)" + dynamic << "data@3";
-    QTest::newRow("a dynamic shape")
-        << "%0 = argwhere(%x)" + dynamic + "; %1 = shape_of(%0)" + sizes + "; dyn.zeros(%1)" + dynamic << "data@2";
-    QTest::newRow("a count")
-        << "%0 = vision.non_max_suppression(%x)" + sizes + "; dyn.strided_slice(%x, %0)" + dynamic << "data@2";
+    QTest::newRow("computed sizes")
+        << "%0 = argmax(%x)" + sizes + "; dyn.reshape(%x, %0)" + dynamic << "data@3";
+    QTest::newRow("a dynamic shape") << "%0 = argwhere(%x)" + dynamic + "; %1 = shape_of(%0)" +
+                                            sizes + "; dyn.zeros(%1)" + dynamic
+                                     << "data@2";
+    QTest::newRow("a count") << "%0 = vision.non_max_suppression(%x)" + sizes +
+                                    "; dyn.strided_slice(%x, %0)" + dynamic
+                             << "data@2";
     QTest::newRow("a count that is no size") << "vision.non_max_suppression(%x)" + sizes << "";
-    QTest::newRow("branches")
-        << "if (%size) {\nzeros(shape=[1])" + dynamic + "\n} else {\nzeros(shape=[2])" + dynamic + "\n}" + dynamic << "branch@2";
+    QTest::newRow("branches") << "if (%size) {\nzeros(shape=[1])" + dynamic +
+                                     "\n} else {\nzeros(shape=[2])" + dynamic + "\n}" + dynamic
+                              << "branch@2";
     QTest::newRow("no rule") << "acme.filter(%x, 1)" + dynamic << "unknown@2";
   }
 
   void origins() {
     QFETCH(QString, statements);
-    const Probe probe(relayFunction("%x: Tensor[(64), float32], %size: Tensor[(1), int64]", statements));
+    const Probe probe(
+        relayFunction("%x: Tensor[(64), float32], %size: Tensor[(1), int64]", statements));
     QTEST(probe.origins().join(' '), "origins");
   }
 

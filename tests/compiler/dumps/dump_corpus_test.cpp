@@ -10,11 +10,15 @@ using namespace irscope::test;
 
 namespace {
 
-TimelinePtr openCorpus(const QString& file) { return openTimeline({corpusPath(file.toStdString())}, {}); }
+TimelinePtr openCorpus(const QString& file) {
+  return openTimeline({corpusPath(file.toStdString())}, {});
+}
 
 int64_t occurrences(const QString& text, const QString& pattern) {
   int64_t count = 0;
-  for (auto matches = QRegularExpression(pattern, QRegularExpression::MultilineOption).globalMatch(text); matches.hasNext(); matches.next())
+  for (auto matches =
+           QRegularExpression(pattern, QRegularExpression::MultilineOption).globalMatch(text);
+       matches.hasNext(); matches.next())
     ++count;
   return count;
 }
@@ -40,7 +44,8 @@ class DumpCorpusTest : public QObject {
     QCOMPARE(probe.count("nn.conv2d"), 113);
     QCOMPARE(probe.stage->counts.dynamic, 492);
     QCOMPARE(probe.type("%inputs"), "f32[1,3,416,416]");
-    QCOMPARE(probe.origins(), (QStringList{"foldable@134", "foldable@144", "foldable@154", "foldable@164"}));
+    QCOMPARE(probe.origins(),
+             (QStringList{"foldable@134", "foldable@144", "foldable@154", "foldable@164"}));
     QVERIFY(probe.diagnostics().empty());
   }
 
@@ -63,7 +68,9 @@ class DumpCorpusTest : public QObject {
     std::set<NodeId> reached{probe.node("%data").id};
     int convolutions = 0;
     for (const Node* node : nodes) {
-      const auto isReached = [&](Value value) { return reached.contains(probe.module().throughGroups(value).node); };
+      const auto isReached = [&](Value value) {
+        return reached.contains(probe.module().throughGroups(value).node);
+      };
       if (std::ranges::none_of(node->operands, isReached)) continue;
       reached.insert(node->id);
       convolutions += node->is("Conv");
@@ -117,13 +124,20 @@ class DumpCorpusTest : public QObject {
   void everyFile_data() {
     QTest::addColumn<QString>("format");
     QTest::addColumn<QString>("startOfDump");
-    const auto add = [](const char* format, const char* start, std::initializer_list<const char*> files) {
+    const auto add = [](const char* format, const char* start,
+                        std::initializer_list<const char*> files) {
       for (const char* file : files) QTest::newRow(file) << format << start;
     };
-    add("relay", "def @main", {"relay_pass_instrument.log", "relay_nasnet_adt.txt", "relay_nasnet_metadata.txt",
-         "relay_tinygpt_dynamic.relay", "relay_match_annotated.relay", "relay_match_partitioned.relay"});
-    add("relax", "^class Module", {"relax_llm_0_before_quantize.py", "relax_llm_1_quantized.py", "relax_llm_2_pipeline.py", "relax_old_syntax.relax"});
-    add("mlir", "IR Dump", {"mlir_bladedisc_dynamic.log", "mlir_iree_torch_cuda.log", "mlir_iree_codegen_noisy.log", "mlir_tt_loc.mlir"});
+    add("relay", "def @main",
+        {"relay_pass_instrument.log", "relay_nasnet_adt.txt", "relay_nasnet_metadata.txt",
+         "relay_tinygpt_dynamic.relay", "relay_match_annotated.relay",
+         "relay_match_partitioned.relay"});
+    add("relax", "^class Module",
+        {"relax_llm_0_before_quantize.py", "relax_llm_1_quantized.py", "relax_llm_2_pipeline.py",
+         "relax_old_syntax.relax"});
+    add("mlir", "IR Dump",
+        {"mlir_bladedisc_dynamic.log", "mlir_iree_torch_cuda.log", "mlir_iree_codegen_noisy.log",
+         "mlir_tt_loc.mlir"});
     add("mlir", "^module", {"mlir_onnx_mlir_mnist.mlir", "mlir_stablehlo_mixtral_dynamic.mlir"});
     add("llvm", "IR Dump", {"llvm_clang_before_after.txt"});
     add("hlo", "^HloModule", {"hlo_llama3_8b.txt"});
@@ -135,7 +149,8 @@ class DumpCorpusTest : public QObject {
     const QString file = QString("dumps/") + QTest::currentDataTag();
     const TimelinePtr timeline = openCorpus(file);
     QCOMPARE(qt(nameOf(timeline->format())), format);
-    QCOMPARE(std::ssize(timeline->headers()), occurrences(qt(readFile(corpusPath(file.toStdString()))), startOfDump));
+    QCOMPARE(std::ssize(timeline->headers()),
+             occurrences(qt(readFile(corpusPath(file.toStdString()))), startOfDump));
     for (size_t index = 0; index < timeline->size(); ++index) {
       const Probe probe(timeline, index);
       QCOMPARE(flawIn(probe), QString());
@@ -146,11 +161,15 @@ class DumpCorpusTest : public QObject {
 
       const QString text = qt(probe.listing->text());
       if (format == "relax")
-        QCOMPARE(probe.stage->counts.ops, occurrences(text, R"( = (R\.(?!shape|const)[\w.]+|cls\.\w+)\()"));
+        QCOMPARE(probe.stage->counts.ops,
+                 occurrences(text, R"( = (R\.(?!shape|const)[\w.]+|cls\.\w+)\()"));
       else if (format == "relay")
-        QCOMPARE(probe.stage->counts.ops, occurrences(text, R"(^ +(%\d+ = )?@?(?!tensor\d)[a-z][\w.]*\()"));
+        QCOMPARE(probe.stage->counts.ops,
+                 occurrences(text, R"(^ +(%\d+ = )?@?(?!tensor\d)[a-z][\w.]*\()"));
       else
-        QCOMPARE(boundNodes(probe.module()), occurrences(text, R"(^ *(ROOT )?%[\w.$-]+(:\d+)?(, %[\w.:]+)* = (?!.* parameter\(|\(%))"));
+        QCOMPARE(boundNodes(probe.module()),
+                 occurrences(
+                     text, R"(^ *(ROOT )?%[\w.$-]+(:\d+)?(, %[\w.:]+)* = (?!.* parameter\(|\(%))"));
     }
   }
 };

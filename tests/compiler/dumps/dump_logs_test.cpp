@@ -26,7 +26,9 @@ QStringList summaryOf(const std::string& text) {
     const Probe probe(timeline, index);
     summary << probe.diagnostics();
     for (const Node* node : probe.module().allNodes())
-      summary << qt(cat(node->location.line, node->name, node->op, indexOf(probe.module().parent(node->id)))) + probe.operands(*node);
+      summary << qt(cat(node->location.line, node->name, node->op,
+                        indexOf(probe.module().parent(node->id)))) +
+                     probe.operands(*node);
   }
   return summary;
 }
@@ -49,7 +51,9 @@ QString flawAfterOpening(const std::string& text) {
   return {};
 }
 
-std::string repeated(const std::string& text, int count) { return qt(text).repeated(count).toStdString(); }
+std::string repeated(const std::string& text, int count) {
+  return qt(text).repeated(count).toStdString();
+}
 
 QString errorOf(const std::function<void()>& action) {
   try {
@@ -71,26 +75,32 @@ class DumpLogsTest : public QObject {
     QTest::addColumn<QString>("name");
     QTest::newRow("2020") << "*** IR Dump After Canonicalizer ***" << "Canonicalizer";
     QTest::newRow("2021") << "// *** IR Dump After a::b::Pass ***" << "a::b::Pass";
-    QTest::newRow("2022") << "// -----// IR Dump After CSE (cse) ('func.func' operation: @f) //----- //" << "CSE";
-    QTest::newRow("options") << "// -----// IR Dump After CSEPass: cse{depth=1} //----- //" << "CSEPass";
+    QTest::newRow("2022")
+        << "// -----// IR Dump After CSE (cse) ('func.func' operation: @f) //----- //" << "CSE";
+    QTest::newRow("options") << "// -----// IR Dump After CSEPass: cse{depth=1} //----- //"
+                             << "CSEPass";
     QTest::newRow("before") << "// -----// IR Dump Before CSE (cse) //----- //" << "before CSE";
   }
 
   void headers() {
     QFETCH(QString, header);
-    const TimelinePtr timeline = openText(header.toStdString() + "\nfunc @f() {\n  return\n}\n", {});
+    const TimelinePtr timeline =
+        openText(header.toStdString() + "\nfunc @f() {\n  return\n}\n", {});
     QTEST(qt(timeline->headers()[0].name), "name");
     QCOMPARE(timeline->format(), Format::Mlir);
   }
 
   void passesAreNamedByTheLinesAhead() {
-    QCOMPARE(stageNames(*openText(sampleDump("stem_relay.log"), {})), (QStringList{"InferType", "DynamicToStatic", "FuseOps"}));
-    QCOMPARE(stageNames(*openText(sampleDump("block_relax.log"), {})), (QStringList{"before FoldConstant", "FoldConstant"}));
+    QCOMPARE(stageNames(*openText(sampleDump("stem_relay.log"), {})),
+             (QStringList{"InferType", "DynamicToStatic", "FuseOps"}));
+    QCOMPARE(stageNames(*openText(sampleDump("block_relax.log"), {})),
+             (QStringList{"before FoldConstant", "FoldConstant"}));
   }
 
   void dumpsWithNothingBetweenThemAreApart() {
     for (const auto& [name, text] : ownDumps())
-      QVERIFY2(openText(text + text, {})->size() == 2 * openText(text, {})->size(), qPrintable(name));
+      QVERIFY2(openText(text + text, {})->size() == 2 * openText(text, {})->size(),
+               qPrintable(name));
   }
 
   void aFunctionIsShownWithinTheModuleLastSeen() {
@@ -110,8 +120,11 @@ class DumpLogsTest : public QObject {
 
   void anInnerModuleDoesNotReplaceTheOuter() {
     const std::string header = "// -----// IR Dump After P //----- //\n";
-    const Probe probe(header + "module {\nfunc.func @host() {\nreturn\n}\nhal.executable @e {\nbuiltin.module {\n"
-                      "func.func @kernel() {\nreturn\n}\n}\n}\n}\n" + header + "module {\nllvm.func @kernel() {\nllvm.return\n}\n}\n");
+    const Probe probe(
+        header +
+        "module {\nfunc.func @host() {\nreturn\n}\nhal.executable @e {\nbuiltin.module {\n"
+        "func.func @kernel() {\nreturn\n}\n}\n}\n}\n" +
+        header + "module {\nllvm.func @kernel() {\nllvm.return\n}\n}\n");
     QCOMPARE(probe.module().functions().size(), 2u);
     QCOMPARE(qt(probe.node("kernel").op), "llvm.func");
   }
@@ -154,11 +167,14 @@ class DumpLogsTest : public QObject {
   void utf16IsRead() {
     const std::string text = sampleDump("conv_mlir.log");
     const QString wide = QChar::ByteOrderMark + qt(text);
-    QCOMPARE(summaryOf({reinterpret_cast<const char*>(wide.utf16()), static_cast<size_t>(wide.size()) * 2}), summaryOf(text));
+    QCOMPARE(summaryOf({reinterpret_cast<const char*>(wide.utf16()),
+                        static_cast<size_t>(wide.size()) * 2}),
+             summaryOf(text));
   }
 
   void aBadLineIsMarkedAndTheRestIsRead() {
-    const Probe probe("def @main(%x) {\n%0 = exp(%x);\n%1 = add(%0, ...;\n%2 = log(%1);\n%2\n}\nThanks!\n");
+    const Probe probe(
+        "def @main(%x) {\n%0 = exp(%x);\n%1 = add(%0, ...;\n%2 = log(%1);\n%2\n}\nThanks!\n");
     QCOMPARE(probe.stage->counts.ops, 2);
     QCOMPARE(probe.operands("%2"), "%1");
     QCOMPARE(probe.module().info().diagnostics.at(0).line, 3u);
@@ -191,15 +207,19 @@ class DumpLogsTest : public QObject {
   void anyCutIsSurvived() {
     for (const auto& [name, text] : ownDumps()) {
       for (size_t offset = 0; offset < text.size(); offset += 3) {
-        const QString flaw = flawAfterOpening(text.substr(0, offset)) + flawAfterOpening(text.substr(offset));
-        QVERIFY2(flaw.isEmpty(), qPrintable(QString("%1 at %2: %3").arg(name).arg(offset).arg(flaw)));
+        const QString flaw =
+            flawAfterOpening(text.substr(0, offset)) + flawAfterOpening(text.substr(offset));
+        QVERIFY2(flaw.isEmpty(),
+                 qPrintable(QString("%1 at %2: %3").arg(name).arg(offset).arg(flaw)));
       }
     }
   }
 
   void damageIsSurvived() {
     std::mt19937 random(1);
-    const int rounds = qEnvironmentVariableIsSet("IRSCOPE_FUZZ_ROUNDS") ? qEnvironmentVariableIntValue("IRSCOPE_FUZZ_ROUNDS") : 400;
+    const int rounds = qEnvironmentVariableIsSet("IRSCOPE_FUZZ_ROUNDS")
+                           ? qEnvironmentVariableIntValue("IRSCOPE_FUZZ_ROUNDS")
+                           : 400;
     for (const auto& [name, original] : ownDumps()) {
       for (int round = 0; round < rounds; ++round) {
         std::string text = original;
@@ -228,9 +248,11 @@ class DumpLogsTest : public QObject {
              relax + "x\n" + repeated("if x:\n", kDepth),
              repeated("@R.function\ndef f(x):\n", 1000),
              "// *** IR Dump After P ***\n" + repeated("module @m {\n", kDepth),
-             "func @f() {\n" + repeated("\"a.b\"() ({\n", kDepth) + repeated("}) : () -> ()\n", kDepth),
+             "func @f() {\n" + repeated("\"a.b\"() ({\n", kDepth) +
+                 repeated("}) : () -> ()\n", kDepth),
              std::string("#a = [#a, #a]\nfunc @f() {\na.b {c = #a}\n}"),
-             "HloModule m\nENTRY e {\n%a = " + repeated("(", kDepth) + repeated(")", kDepth) + " tuple()\n}",
+             "HloModule m\nENTRY e {\n%a = " + repeated("(", kDepth) + repeated(")", kDepth) +
+                 " tuple()\n}",
          })
       QCOMPARE(flawAfterOpening(text), QString());
   }
@@ -239,12 +261,16 @@ class DumpLogsTest : public QObject {
     constexpr int kLength = 30'000;
     const Probe probe("def @f(%x) {\n" + repeated("let %x = exp(%x);\n", kLength) + "%x\n}");
     QCOMPARE(probe.stage->counts.ops, kLength);
-    QVERIFY(diffByStructure(probe.module(), probe.module(), matchNodes(probe.module(), probe.module())).empty());
+    QVERIFY(
+        diffByStructure(probe.module(), probe.module(), matchNodes(probe.module(), probe.module()))
+            .empty());
   }
 
   void textWithoutIrNamesTheFormats() {
-    const QString message = errorOf([] { openText("We define a module and a func, then def it.\n", {}); });
-    for (const char* format : {"Relay", "Relax", "MLIR", "LLVM", "HLO"}) QVERIFY(message.contains(format));
+    const QString message =
+        errorOf([] { openText("We define a module and a func, then def it.\n", {}); });
+    for (const char* format : {"Relay", "Relax", "MLIR", "LLVM", "HLO"})
+      QVERIFY(message.contains(format));
   }
 
   void filesComeInNaturalOrder() {
@@ -258,9 +284,11 @@ class DumpLogsTest : public QObject {
     const std::vector paths{write("10_dce.txt", dump), write("2_cse.txt", dump)};
     write("notes.txt", "Nothing to see.");
     write("weights.bin", std::string(100, '\0'));
-    QCOMPARE(stageNames(*openTimeline({folder.path().toStdString()}, {})), (QStringList{"2_cse", "10_dce"}));
+    QCOMPARE(stageNames(*openTimeline({folder.path().toStdString()}, {})),
+             (QStringList{"2_cse", "10_dce"}));
     QCOMPARE(stageNames(*openTimeline(paths, {})), (QStringList{"2_cse", "10_dce"}));
-    QCOMPARE(stageNames(*openTimeline({write("before.txt", dump), write("after.txt", dump)}, {})), (QStringList{"before", "after"}));
+    QCOMPARE(stageNames(*openTimeline({write("before.txt", dump), write("after.txt", dump)}, {})),
+             (QStringList{"before", "after"}));
   }
 
   void aLargeLogIsReadOnDemand() {
@@ -271,7 +299,8 @@ class DumpLogsTest : public QObject {
     writeFileAtomically(path, repeated(sample, kCopies));
     const TimelinePtr timeline = openTimeline({path}, {});
     QCOMPARE(timeline->size(), 4u * kCopies);
-    QCOMPARE(Probe(timeline, 4 * kCopies - 2).firstOp("arith.mulf").location.line, qt(sample).count('\n') * (kCopies - 1) + 37);
+    QCOMPARE(Probe(timeline, 4 * kCopies - 2).firstOp("arith.mulf").location.line,
+             qt(sample).count('\n') * (kCopies - 1) + 37);
 
     // As when the compiler is run again.
     QVERIFY(QFile::resize(qt(path), 1000));

@@ -9,9 +9,13 @@
 
 namespace irscope::test {
 
-std::string readFile(const std::string& path) { return std::string(MappedFile::open(path)->bytes()); }
+std::string readFile(const std::string& path) {
+  return std::string(MappedFile::open(path)->bytes());
+}
 
-std::string sampleDump(const std::string& name) { return readFile(sourcePath("samples/dumps/" + name)); }
+std::string sampleDump(const std::string& name) {
+  return readFile(sourcePath("samples/dumps/" + name));
+}
 
 std::string fixtureDump(const std::string& name) {
   return readFile(sourcePath("tests/fixtures/dumps/" + name));
@@ -53,7 +57,8 @@ int64_t Probe::count(const std::string& op) const {
 
 QString Probe::operands(const Node& user) const {
   return qt(join(user.operands, " ", [&](Value operand) {
-    return module().name(operand).empty() ? module().producer(operand).name : module().name(operand);
+    return module().name(operand).empty() ? module().producer(operand).name
+                                          : module().name(operand);
   }));
 }
 
@@ -70,7 +75,8 @@ QStringList Probe::origins() const {
 
 QStringList Probe::diagnostics() const {
   QStringList messages;
-  for (const Diagnostic& diagnostic : module().info().diagnostics) messages << qt(diagnostic.message);
+  for (const Diagnostic& diagnostic : module().info().diagnostics)
+    messages << qt(diagnostic.message);
   return messages;
 }
 

@@ -14,7 +14,8 @@ class DumpReadersTest : public QObject {
       const TimelinePtr timeline = openText(text, {});
       for (size_t index = 0; index < timeline->size(); ++index) {
         const Probe probe(timeline, index);
-        QVERIFY2(probe.diagnostics().empty(), qPrintable(name + ": " + probe.diagnostics().join(' ')));
+        QVERIFY2(probe.diagnostics().empty(),
+                 qPrintable(name + ": " + probe.diagnostics().join(' ')));
         QVERIFY2(probe.module().entry(), qPrintable(name));
       }
     }
@@ -72,7 +73,8 @@ class DumpReadersTest : public QObject {
     const Probe probe(sampleDump("mlp_relay_vm.txt"));
     QCOMPARE(probe.operands(probe.firstOp("nn.relu")), "%a");
     QCOMPARE(probe.node("%a").operands[0].node, probe.node("%run_a").id);
-    QCOMPARE(probe.node("%run_a").operands[0].node, probe.module().parent(probe.firstOp("nn.dense").id));
+    QCOMPARE(probe.node("%run_a").operands[0].node,
+             probe.module().parent(probe.firstOp("nn.dense").id));
   }
 
   void relayExpressionOfOld() {
@@ -92,7 +94,8 @@ class DumpReadersTest : public QObject {
     QCOMPARE(probe.node("gv").results[0].type.dims->front(), Dim::symbol("n") * 2);
     QCOMPARE(probe.type("lv4"), "f32[n,512]");
     QCOMPARE(probe.operands("lv4"), "lv3");
-    QCOMPARE(probe.module().parent(probe.node("B").id), probe.module().function(probe.node("lv4").callee)->id);
+    QCOMPARE(probe.module().parent(probe.node("B").id),
+             probe.module().function(probe.node("lv4").callee)->id);
     QCOMPARE(probe.operands("B"), "var_A var_B");
     QCOMPARE(probe.type("var_A"), "f32[n,512]");
   }
@@ -194,49 +197,81 @@ class DumpReadersTest : public QObject {
     QTest::addColumn<QString>("kind");
     QTest::addColumn<QString>("attributes");
     const auto relay = [](const char* call) {
-      return QString("def @main(%x: Tensor[(1, 8, 8, 4), float32], %w: Tensor[(3, 5, 2, 6), float32]) {\n%y = ") + call + ";\n%y\n}";
+      return QString(
+                 "def @main(%x: Tensor[(1, 8, 8, 4), float32], %w: Tensor[(3, 5, 2, 6), float32]) "
+                 "{\n%y = ") +
+             call + ";\n%y\n}";
     };
     const auto mlir = [](const char* ops) {
-      return QString("func.func @main(%x: tensor<1x8x8x4xf32>, %w: tensor<3x5x2x6xf32>) {\n") + ops + "\n}";
+      return QString("func.func @main(%x: tensor<1x8x8x4xf32>, %w: tensor<3x5x2x6xf32>) {\n") +
+             ops + "\n}";
     };
     QTest::newRow("relay conv")
-        << relay(R"(nn.conv2d(%x, %w, padding=[1, 2], groups=2, dilation=[2, 2], data_layout="NHWC", kernel_layout="HWIO"))")
-        << "Conv" << R"(kernel_shape=[3, 5];pads=[1, 2, 1, 2];group=2;dilations=[2, 2];layout="NHWC";channels_in=4;channels_out=6)";
-    QTest::newRow("relay sum") << relay("sum(%x, axis=[0, -1], exclude=True)") << "ReduceSum" << "axes=[1, 2];keepdims=0";
-    QTest::newRow("relay max") << relay("max(%x, axis=[1], keepdims=True)") << "ReduceMax" << "axes=[1];keepdims=1";
+        << relay(
+               R"(nn.conv2d(%x, %w, padding=[1, 2], groups=2, dilation=[2, 2], data_layout="NHWC", kernel_layout="HWIO"))")
+        << "Conv"
+        << R"(kernel_shape=[3, 5];pads=[1, 2, 1, 2];group=2;dilations=[2, 2];layout="NHWC";channels_in=4;channels_out=6)";
+    QTest::newRow("relay sum") << relay("sum(%x, axis=[0, -1], exclude=True)") << "ReduceSum"
+                               << "axes=[1, 2];keepdims=0";
+    QTest::newRow("relay max") << relay("max(%x, axis=[1], keepdims=True)") << "ReduceMax"
+                               << "axes=[1];keepdims=1";
     QTest::newRow("relay clip") << relay("clip(%x, a_min=0f, a_max=6f)") << "Clip" << "min=0;max=6";
     QTest::newRow("relay cast") << relay(R"(cast(%x, dtype="float16"))") << "Cast" << "to=10";
-    QTest::newRow("relay layout") << relay(R"(layout_transform(%x, src_layout="NHWC", dst_layout="NCHW"))") << "Transpose" << "perm=[0, 3, 1, 2]";
-    QTest::newRow("relay pad") << relay(R"(nn.pad(%x, 0, pad_width=[[0, 0], [1, 2], [3, 4], [0, 0]], pad_mode="reflect"))")
-                               << "Pad" << R"(pads=[0, 1, 3, 0, 0, 2, 4, 0];mode="reflect")";
-    QTest::newRow("relay resize") << relay(R"(image.resize2d(%x, size=[16, 16], method="nearest_neighbor"))") << "Resize" << R"(mode="nearest")";
-    QTest::newRow("relay global pool") << relay("nn.adaptive_avg_pool2d(%x, output_size=[1, 1])") << "GlobalAveragePool" << "";
-    QTest::newRow("relax leaky") << "y = R.nn.leakyrelu(x, alpha=0.25)" << "LeakyRelu" << "alpha=0.25";
+    QTest::newRow("relay layout")
+        << relay(R"(layout_transform(%x, src_layout="NHWC", dst_layout="NCHW"))") << "Transpose"
+        << "perm=[0, 3, 1, 2]";
+    QTest::newRow("relay pad")
+        << relay(R"(nn.pad(%x, 0, pad_width=[[0, 0], [1, 2], [3, 4], [0, 0]], pad_mode="reflect"))")
+        << "Pad" << R"(pads=[0, 1, 3, 0, 0, 2, 4, 0];mode="reflect")";
+    QTest::newRow("relay resize")
+        << relay(R"(image.resize2d(%x, size=[16, 16], method="nearest_neighbor"))") << "Resize"
+        << R"(mode="nearest")";
+    QTest::newRow("relay global pool")
+        << relay("nn.adaptive_avg_pool2d(%x, output_size=[1, 1])") << "GlobalAveragePool" << "";
+    QTest::newRow("relax leaky") << "y = R.nn.leakyrelu(x, alpha=0.25)" << "LeakyRelu"
+                                 << "alpha=0.25";
     QTest::newRow("stablehlo conv")
-        << mlir("%y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f], window = {stride = [2, 1], pad = [[0, 1], [2, 3]]} {feature_group_count = 2 : i64} : (tensor<1x8x8x4xf32>, tensor<3x5x2x6xf32>) -> tensor<1x4x9x6xf32>")
-        << "Conv" << R"(kernel_shape=[3, 5];strides=[2, 1];pads=[0, 2, 1, 3];group=2;layout="NHWC";channels_out=6)";
+        << mlir(
+               "%y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, "
+               "1, f], window = {stride = [2, 1], pad = [[0, 1], [2, 3]]} {feature_group_count = 2 "
+               ": i64} : (tensor<1x8x8x4xf32>, tensor<3x5x2x6xf32>) -> tensor<1x4x9x6xf32>")
+        << "Conv"
+        << R"(kernel_shape=[3, 5];strides=[2, 1];pads=[0, 2, 1, 3];group=2;layout="NHWC";channels_out=6)";
     QTest::newRow("tosa pool")
-        << mlir("%y = tosa.max_pool2d %x {kernel = array<i64: 3, 3>, pad = array<i64: 0, 1, 2, 3>, stride = array<i64: 2, 2>} : (tensor<1x8x8x4xf32>) -> tensor<1x4x6x4xf32>")
+        << mlir(
+               "%y = tosa.max_pool2d %x {kernel = array<i64: 3, 3>, pad = array<i64: 0, 1, 2, 3>, "
+               "stride = array<i64: 2, 2>} : (tensor<1x8x8x4xf32>) -> tensor<1x4x6x4xf32>")
         << "MaxPool" << R"(kernel_shape=[3, 3];strides=[2, 2];pads=[0, 2, 1, 3];layout="NHWC")";
     QTest::newRow("linalg conv")
-        << mlir("%y = linalg.conv_2d_nhwc_hwcf {strides = dense<2> : tensor<2xi64>} ins(%x, %w : tensor<1x8x8x4xf32>, tensor<3x5x2x6xf32>) outs(%o : tensor<1x3x2x6xf32>) -> tensor<1x3x2x6xf32>")
+        << mlir(
+               "%y = linalg.conv_2d_nhwc_hwcf {strides = dense<2> : tensor<2xi64>} ins(%x, %w : "
+               "tensor<1x8x8x4xf32>, tensor<3x5x2x6xf32>) outs(%o : tensor<1x3x2x6xf32>) -> "
+               "tensor<1x3x2x6xf32>")
         << "Conv" << "kernel_shape=[3, 5];strides=[2, 2];group=1";
     QTest::newRow("torch pool")
-        << mlir("%int3 = torch.constant.int 3\n%int2 = torch.constant.int 2\n"
-                "%k = torch.prim.ListConstruct %int3, %int3 : (!torch.int, !torch.int) -> !torch.list<int>\n"
-                "%s = torch.prim.ListConstruct %int2, %int2 : (!torch.int, !torch.int) -> !torch.list<int>\n"
-                "%y = torch.aten.max_pool2d %x, %k, %s : !torch.vtensor<[1,8,8,4],f32>, !torch.list<int>, !torch.list<int> -> !torch.vtensor<[1,8,3,1],f32>")
+        << mlir(
+               "%int3 = torch.constant.int 3\n%int2 = torch.constant.int 2\n"
+               "%k = torch.prim.ListConstruct %int3, %int3 : (!torch.int, !torch.int) -> "
+               "!torch.list<int>\n"
+               "%s = torch.prim.ListConstruct %int2, %int2 : (!torch.int, !torch.int) -> "
+               "!torch.list<int>\n"
+               "%y = torch.aten.max_pool2d %x, %k, %s : !torch.vtensor<[1,8,8,4],f32>, "
+               "!torch.list<int>, !torch.list<int> -> !torch.vtensor<[1,8,3,1],f32>")
         << "MaxPool" << "kernel_shape=[3, 3];strides=[2, 2]";
     QTest::newRow("torch onnx")
-        << mlir(R"(%y = torch.operator "onnx.Softmax"(%x) {torch.onnx.axis = 3 : si64} : (tensor<1x8x8x4xf32>) -> tensor<1x8x8x4xf32>)")
+        << mlir(
+               R"(%y = torch.operator "onnx.Softmax"(%x) {torch.onnx.axis = 3 : si64} : (tensor<1x8x8x4xf32>) -> tensor<1x8x8x4xf32>)")
         << "Softmax" << "axis=3";
     QTest::newRow("onnx dialect")
-        << mlir(R"(%y = "onnx.Gemm"(%x, %w) {alpha = 2.0 : f32, transB = 1 : si64} : (tensor<1x8x8x4xf32>, tensor<3x5x2x6xf32>) -> tensor<*xf32>)")
+        << mlir(
+               R"(%y = "onnx.Gemm"(%x, %w) {alpha = 2.0 : f32, transB = 1 : si64} : (tensor<1x8x8x4xf32>, tensor<3x5x2x6xf32>) -> tensor<*xf32>)")
         << "Gemm" << "alpha=2;transB=1";
     QTest::newRow("hlo conv")
         << "%x = f32[1,8,8,4] parameter(0)\n%w = f32[3,3,4,6] parameter(1)\n"
-           "%y = f32[1,4,4,6] convolution(%x, %w), window={size=3x3 stride=2x2 pad=0_1x0_1}, dim_labels=b01f_01io->b01f"
-        << "Conv" << R"(kernel_shape=[3, 3];strides=[2, 2];pads=[0, 0, 1, 1];layout="NHWC";channels_in=4)";
+           "%y = f32[1,4,4,6] convolution(%x, %w), window={size=3x3 stride=2x2 pad=0_1x0_1}, "
+           "dim_labels=b01f_01io->b01f"
+        << "Conv"
+        << R"(kernel_shape=[3, 3];strides=[2, 2];pads=[0, 0, 1, 1];layout="NHWC";channels_in=4)";
     QTest::newRow("unknown") << mlir("%y = acme.add %x, %x : tensor<1x8x8x4xf32>") << "" << "";
   }
 
