@@ -39,7 +39,7 @@ struct EngineOptions {
 struct KernelRun {
   /// The first op of the kernel; null for a change of layout.
   const Node* op = nullptr;
-  /// What ran it: "loop", "copy", "reference", "ort", or oneDNN's name for its code.
+  /// What ran it: "loop", "copy", "sum", "reference", "ort", or oneDNN's name for its code.
   std::string_view implementation;
   double milliseconds = 0;
 };

@@ -16,14 +16,15 @@ using namespace irscope::test;
 
 namespace {
 
-/// Whether we have a definition for every op, and the model's ends are tensors of numbers.
+/// Whether we have a kernel for every op, and the model's ends are tensors of numbers.
 bool isOurs(const Module& module) {
   return std::ranges::all_of(module.descendants(*module.entry()), [](const Node* node) {
     const auto isPlain = [](const Result& result) {
       return !result.declared ||
              (result.declared->kind == TypeKind::Tensor && isNumeric(result.declared->dtype));
     };
-    const bool defined = !node->isOp() || (node->def != nullptr && node->def->evaluate != nullptr);
+    const bool defined = !node->isOp() || node->is("ConvTranspose") ||
+                         (node->def != nullptr && node->def->evaluate != nullptr);
     return defined && std::ranges::all_of(node->results, isPlain);
   });
 }
@@ -86,7 +87,7 @@ class BackendTest : public QObject {
     }
     qInfo() << right << "of" << cases.size() << "cases pass natively";
     QVERIFY2(wrong.isEmpty(), qPrintable(wrong.join('\n')));
-    QCOMPARE_GE(right, 300);
+    QCOMPARE_GE(right, 900);
   }
 };
 

@@ -126,6 +126,22 @@ class KernelsTest : public QObject {
         "c = Conv(x, w) m = Mul(s, c) a = Add(x, m) y = Relu(a)");
     row("conv tail in a loop", "float[1,8,5,5] x, float[8,8,1,1] w, float[5] s",
         "c = Conv(x, w) d = Sub(s, c) y = Mul(d, c)");
+    row("transposed conv", "float[1,4,5,6] x, float[4,3,3,2] w, float[6] b",
+        "y = ConvTranspose<group=2, strides=[2,3], pads=[1,0,0,1], output_padding=[1,2]>(x, w, b)");
+    row("transposed conv dilated", "float[2,3,9] x, float[3,5,3] w",
+        "y = ConvTranspose<dilations=[2]>(x, w)");
+    row("f16", "float16[1,4,9,9] x, float16[4,4,3,3] w",
+        "c = Conv<pads=[1,1,1,1]>(x, w) a = Add(c, x) r = Relu(a) p = "
+        "MaxPool<kernel_shape=[2,2]>(r) y = Cast<to=1>(p)");
+    row("layer normalization", "float[2,3,37] x, float[37] s, float[37] b",
+        "y = LayerNormalization(x, s, b)");
+    row("sums", "float[2,3,5,300] x",
+        "a = Constant<value_ints=[2,1]>() s = ReduceSum<keepdims=0>(x, a) l = "
+        "Constant<value_ints=[-1]>() y = ReduceMean(s, l)");
+    afterPool("pad",
+              "w = Constant<value_ints=[0,1,2,0,1,0,3,2]>() f = Constant<value_float=7.0>() y = "
+              "Pad(p, w, f)");
+    afterPool("mean of each channel", "y = GlobalAveragePool(p)");
     row("gemm", "float[4,3] a, float[5,4] b, float[5] c",
         "g = Gemm<transA=1, transB=1, alpha=0.5>(a, b, c) y = HardSigmoid(g)");
     row("matmul batches", "float[2,1,3,4] a, float[5,4,6] b, float[2,5,3,6] c",
@@ -181,6 +197,14 @@ class KernelsTest : public QObject {
       QVERIFY2(!comparison.firstDivergence,
                qPrintable(firstMismatch(comparison) + " in " + text.c_str()));
     }
+  }
+
+  void aFusedLoopOverflowsWhereF16Does() {
+    const TimelinePtr timeline =
+        modelOfText("(float16[2] x) => (y) { square = Mul(x, x) y = Sqrt(square) }");
+    const auto engine = makeEngine(EngineKind::Compiled, fusedStageOf(timeline));
+    engine->run({{"x", Tensor::fromInts(DType::F16, {2}, Shape{16, 256})}}, Progress::none());
+    QCOMPARE(engine->outputs()[0].tensor.toDoubles(), (std::vector<double>{16, INFINITY}));
   }
 
   void vectorMathIsAccurate() {

@@ -91,12 +91,15 @@ class LoopEmitter {
 
   bool isBool(size_t stream) const { return body_.streams[stream].dtype == DType::Bool; }
   llvm::Type* elementType(size_t stream) {
-    return isBool(stream) ? ir_.getInt8Ty() : ir_.getFloatTy();
+    if (isBool(stream)) return ir_.getInt8Ty();
+    return body_.streams[stream].dtype == DType::F16 ? ir_.getHalfTy() : ir_.getFloatTy();
   }
   llvm::Type* vectorType(size_t stream) {
     return llvm::FixedVectorType::get(elementType(stream), kLanes);
   }
-  llvm::Align alignment(size_t stream) const { return llvm::Align(isBool(stream) ? 1 : 4); }
+  llvm::Align alignment(size_t stream) const {
+    return llvm::Align(bitWidth(body_.streams[stream].dtype) / 8);
+  }
   V address(size_t stream, V column) {
     return ir_.CreateGEP(elementType(stream), rows_[stream], column);
   }
@@ -115,12 +118,13 @@ class LoopEmitter {
       loaded =
           ir_.CreateAlignedLoad(vectorType(stream), address(stream, column), alignment(stream));
     }
-    return isBool(stream) ? truth(ir_.CreateIsNotNull(loaded)) : loaded;
+    return isBool(stream) ? truth(ir_.CreateIsNotNull(loaded)) : ir_.CreateFPCast(loaded, floats_);
   }
 
   void store(V value, V column, V mask) {
     const size_t stream = body_.streams.size() - 1;
-    if (isBool(stream)) value = ir_.CreateZExt(isTrue(value), vectorType(stream));
+    value = isBool(stream) ? ir_.CreateZExt(isTrue(value), vectorType(stream))
+                           : ir_.CreateFPCast(value, vectorType(stream));
     if (mask != nullptr) {
       ir_.CreateMaskedStore(value, address(stream, column), alignment(stream), mask);
     } else {
@@ -162,6 +166,7 @@ class LoopEmitter {
       case ScalarOp::Floor: return ir_.CreateUnaryIntrinsic(intrinsic::floor, x[0]);
       case ScalarOp::Ceil: return ir_.CreateUnaryIntrinsic(intrinsic::ceil, x[0]);
       case ScalarOp::Round: return ir_.CreateUnaryIntrinsic(intrinsic::roundeven, x[0]);
+      case ScalarOp::RoundToHalf: return math_.roundToHalf(x[0]);
       case ScalarOp::Exp: return math_.exp(x[0]);
       case ScalarOp::Tanh: return math_.tanh(x[0]);
       case ScalarOp::Erf: return math_.erf(x[0]);

@@ -70,6 +70,7 @@ struct Reference {};
 struct Convolution {
   Window window;
   int64_t groups = 1;
+  bool isTransposed = false;
   bool hasBias = false;
   std::vector<PostOp> postOps;
 };
@@ -92,11 +93,25 @@ struct Pooling {
   Window window;
 };
 
-/// Along the middle axis of the buffer, seen as `outer` by `extent` by `inner`.
-struct Softmax {
+/// A buffer seen with three axes, for kernels that work along the middle one.
+struct Rows {
   int64_t outer = 1;
   int64_t extent = 1;
   int64_t inner = 1;
+};
+
+struct Softmax {
+  Rows rows;
+};
+
+struct LayerNormalization {
+  Rows rows;
+  float epsilon = 0;
+};
+
+struct Sum {
+  Rows rows;
+  bool isMean = false;
 };
 
 /// Moves elements. Each piece reads one of the kernel's inputs and writes one of its outputs.
@@ -112,9 +127,9 @@ struct Copy {
 }  // namespace kernel
 
 /// A loop nest's accesses are the kernel's inputs, then its output.
-using KernelSpec =
-    std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution, kernel::MatMul,
-                 kernel::Pooling, kernel::Softmax, kernel::Copy, LoopNest>;
+using KernelSpec = std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution,
+                                kernel::MatMul, kernel::Pooling, kernel::Softmax,
+                                kernel::LayerNormalization, kernel::Sum, kernel::Copy, LoopNest>;
 
 struct Binding {
   Value value;

@@ -9,9 +9,9 @@ namespace irscope {
 namespace {
 
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"load", "constant", "add", "sub",  "mul",           "div",   "min",
-     "max",  "neg",      "abs", "sqrt", "floor",         "ceil",  "round",
-     "exp",  "tanh",     "erf", "less", "less_or_equal", "equal", "select"});
+    {"load", "constant", "add",  "sub",           "mul",   "div",   "min",           "max",
+     "neg",  "abs",      "sqrt", "floor",         "ceil",  "round", "round_to_half", "exp",
+     "tanh", "erf",      "less", "less_or_equal", "equal", "select"});
 static_assert(kNames.size() == static_cast<size_t>(ScalarOp::Select) + 1);
 
 /// With as many digits as tell it from its neighbours.

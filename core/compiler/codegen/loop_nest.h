@@ -23,6 +23,7 @@ enum class ScalarOp : uint8_t {
   Floor,
   Ceil,
   Round,
+  RoundToHalf,  ///< to the nearest f16
   Exp,
   Tanh,
   Erf,
@@ -41,7 +42,7 @@ struct Instruction {
 
 /// How the innermost loop walks a buffer.
 struct Stream {
-  DType dtype = DType::F32;  ///< f32 or bool
+  DType dtype = DType::F32;  ///< f32, f16 or bool
   /// It stays on one element; otherwise it moves by one.
   bool isBroadcast = false;
 };

@@ -3,12 +3,12 @@
 #include <numeric>
 
 #include "core/compiler/codegen/selectors.h"
+#include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/ops/slicing.h"
 
 namespace irscope {
 namespace {
-
-size_t axisOf(int64_t axis, size_t rank) { return axis < 0 ? axis + rank : axis; }
 
 /// Collects the pieces of one kernel. The op's operands have passed its type rule.
 class CopyKernel {
@@ -20,6 +20,7 @@ class CopyKernel {
     if (op_.is("Split")) return split();
     if (op_.is("Transpose")) return transpose();
     if (op_.is("Slice")) return slice();
+    if (op_.is("Pad")) return pad();
     if (op_.is("Expand")) return expand();
     if (op_.is("Tile")) return repeat(false);
     if (op_.is("Resize")) return resizeRepeatsElements() && repeat(true);
@@ -41,9 +42,13 @@ class CopyKernel {
   }
 
   /// Copies to the latest output.
+  void addPiece(BufferId source, const Shape& extents, const Access& read, const Access& write) {
+    inputs_.push_back(source);
+    copy_.pieces.push_back({source, outputs_.back(), simplified({extents, {read, write}})});
+  }
+
   void addPiece(Value source, const Shape& extents, const Access& read, const Access& write) {
-    inputs_.push_back(builder_.bufferOf(source));
-    copy_.pieces.push_back({inputs_.back(), outputs_.back(), simplified({extents, {read, write}})});
+    addPiece(builder_.bufferOf(source), extents, read, write);
   }
 
   bool gather(const Access& read, Layout layout) {
@@ -53,7 +58,7 @@ class CopyKernel {
   }
 
   bool concat() {
-    const size_t axis = axisOf(op_.attributes.integer("axis"), resultShape().size());
+    const size_t axis = normalizeAxis(op_.attributes.integer("axis"), resultShape().size());
     const bool channelsLast = std::ranges::any_of(
         op_.operands, [&](Value operand) { return builder_.isChannelsLast(operand); });
     allocate(op_.result(), channelsLast ? Layout::ChannelsLast : Layout::RowMajor);
@@ -69,7 +74,7 @@ class CopyKernel {
     if (!std::ranges::all_of(op_.results, [](const Result& r) { return !r.name.empty(); })) {
       return false;
     }
-    const size_t axis = axisOf(op_.attributes.integer("axis"), resultShape().size());
+    const size_t axis = normalizeAxis(op_.attributes.integer("axis"), resultShape().size());
     Access read = whole(input());
     for (uint32_t i = 0; i < op_.results.size(); ++i) {
       const Value part = op_.result(i);
@@ -82,12 +87,9 @@ class CopyKernel {
 
   bool transpose() {
     const Shape strides = whole(input()).strides;
-    Shape reversed(strides.size());
-    std::iota(reversed.rbegin(), reversed.rend(), 0);
     Access read;
-    for (const int64_t axis : op_.attributes.integers("perm", reversed)) {
-      read.strides.push_back(strides[axisOf(axis, strides.size())]);
-    }
+    for (const int64_t axis : permutationOf(op_.attributes, strides.size()))
+      read.strides.push_back(strides[axis]);
     return gather(read, Layout::RowMajor);
   }
 
@@ -110,12 +112,40 @@ class CopyKernel {
     const Shape& shape = builder_.shape(input());
     Access read = whole(input());
     for (size_t i = 0; i < starts->size(); ++i) {
-      const size_t axis = axisOf((*axes)[i], shape.size());
+      const size_t axis = normalizeAxis((*axes)[i], shape.size());
       const int64_t start = (*starts)[i] < 0 ? (*starts)[i] + shape[axis] : (*starts)[i];
       read.offset += std::clamp<int64_t>(start, 0, shape[axis] - 1) * read.strides[axis];
       read.strides[axis] *= resultShape()[axis] > 1 ? (*steps)[i] : 0;
     }
     return gather(read, builder_.layoutOf(input()));
+  }
+
+  bool pad() {
+    const auto pads = integers(1, {});
+    if (op_.attributes.text("mode", "constant") != "constant" || op_.operand(3) || !pads ||
+        std::ranges::any_of(*pads, [](int64_t width) { return width < 0; })) {
+      return false;
+    }
+    allocate(op_.result(), builder_.layoutOf(input()));
+    Access write = whole(op_.result());
+    const BufferId fill = op_.operand(2)
+                              ? builder_.bufferOf(op_.operand(2))
+                              : builder_.addConstant(Tensor(builder_.dtype(input()), {}));
+    const Access still{0, Shape(write.strides.size(), 0)};
+    // Each axis fills its two borders, inside those of the axes before it.
+    Shape extents = resultShape();
+    for (size_t axis = 0; axis < extents.size(); ++axis) {
+      const int64_t kept = builder_.shape(input())[axis];
+      extents[axis] = (*pads)[axis];
+      if (extents[axis] > 0) addPiece(fill, extents, still, write);
+      write.offset += (*pads)[axis] * write.strides[axis];
+      const Access after{write.offset + kept * write.strides[axis], write.strides};
+      extents[axis] = (*pads)[axis + extents.size()];
+      if (extents[axis] > 0) addPiece(fill, extents, still, after);
+      extents[axis] = kept;
+    }
+    addPiece(input(), extents, whole(input()), write);
+    return true;
   }
 
   bool expand() {

@@ -156,8 +156,8 @@ class Selection {
 
   void selectAlone(const Node& op) {
     const Node* const alone[] = {&op};
-    if (isOrdinary(op) && (selectPrimitive(builder_, op, {}) || selectCopy(builder_, op) ||
-                           selectLoop(builder_, alone))) {
+    if (isOrdinary(op) && (selectPrimitive(builder_, op, {}) || selectWidened(builder_, op) ||
+                           selectCopy(builder_, op) || selectLoop(builder_, alone))) {
       return;
     }
     Kernel kernel{.op = &op, .spec = kernel::Reference{}};

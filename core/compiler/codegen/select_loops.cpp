@@ -6,7 +6,9 @@
 namespace irscope {
 namespace {
 
-bool fitsInLoop(DType dtype) { return dtype == DType::F32 || dtype == DType::Bool; }
+bool fitsInLoop(DType dtype) {
+  return dtype == DType::F32 || dtype == DType::F16 || dtype == DType::Bool;
+}
 
 /// A tensor that the loop reads.
 struct Source {
@@ -31,9 +33,13 @@ class LoopLowering {
           {builder_.resolve(op.operands[i]), perChannel ? builder_.shape(op.result()).size() : 0});
       if (!operands[i]) return false;
     }
-    const auto result = lowerElementwise(nest_.body, op, operands);
-    if (result) terms_[{op.result()}] = nest_.body.result = *result;
-    return result.has_value();
+    auto result = lowerElementwise(nest_.body, op, operands);
+    if (!result) return false;
+    // Fusing must not hide an overflow that the op would have had on its own.
+    if (builder_.dtype(op.result()) == DType::F16)
+      result = append(nest_.body, {ScalarOp::RoundToHalf, {*result}});
+    terms_[{op.result()}] = nest_.body.result = *result;
+    return true;
   }
 
   bool addKernel(const Node& first, Value result) {

@@ -1,18 +1,16 @@
 #include <algorithm>
+#include <set>
 
+#include "core/compiler/codegen/schedule.h"
 #include "core/compiler/codegen/selectors.h"
+#include "core/compiler/ops/indexing.h"
+#include "core/compiler/ops/infer_context.h"
 
 namespace irscope {
 namespace {
 
 /// oneDNN takes up to three spatial axes.
 bool isImageLike(const Shape& shape) { return shape.size() >= 3 && shape.size() <= 5; }
-
-Shape spatial(const Shape& shape) { return {shape.begin() + 2, shape.end()}; }
-
-int64_t productOf(const Shape& shape, int64_t from, int64_t to) {
-  return elementCount({shape.begin() + from, shape.begin() + to});
-}
 
 int64_t reach(const Window& window, size_t axis) {
   return (window.kernel[axis] - 1) * window.dilations[axis] + 1;
@@ -51,17 +49,41 @@ bool addWithTail(PlanBuilder& builder, const Node& op, Spec spec, std::vector<Bu
   return true;
 }
 
+/// Empty where the padding has to be worked out from the result's size, on which runtimes disagree.
+std::optional<Window> transposedWindow(const Attributes& attributes, const Shape& input,
+                                       const Shape& kernel, const Shape& output) {
+  if (attributes.has("output_shape") || attributes.text("auto_pad", "NOTSET") != "NOTSET")
+    return std::nullopt;
+  const size_t rank = input.size();
+  Window window{input,
+                output,
+                kernel,
+                windowAttribute(attributes, "strides", rank, 1),
+                windowAttribute(attributes, "dilations", rank, 1),
+                windowAttribute(attributes, "pads", 2 * rank, 0)};
+  window.padsBegin.resize(rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    // Negative where `output_padding` adds more than `pads` takes away.
+    const int64_t full = (input[axis] - 1) * window.strides[axis] + reach(window, axis);
+    window.padsEnd.push_back(full - window.padsBegin[axis] - output[axis]);
+  }
+  return window;
+}
+
 bool selectConvolution(PlanBuilder& builder, const Node& op, Ops tail) {
   const Shape& input = builder.shape(op.operand(0));
-  if (!isImageLike(input)) return false;
-  const Shape& weights = builder.shape(op.operand(1));
-  const kernel::Convolution spec{
-      .window = resolveWindow(op.attributes, spatial(input), spatial(weights)),
-      .groups = op.attributes.integer("group", 1),
-      .hasBias = static_cast<bool>(op.operand(2))};
-  if (input[1] != weights[1] * spec.groups) return false;
-  if (spec.hasBias && builder.shape(op.operand(2)) != Shape{weights[0]}) return false;
-
+  const Shape& result = builder.shape(op.result());
+  if (!isImageLike(input) || (op.operand(2) && builder.shape(op.operand(2)) != Shape{result[1]}))
+    return false;
+  const Shape extents = spatial(builder.shape(op.operand(1)));
+  const auto window =
+      op.is("Conv") ? resolveWindow(op.attributes, spatial(input), extents)
+                    : transposedWindow(op.attributes, spatial(input), extents, spatial(result));
+  if (!window) return false;
+  const kernel::Convolution spec{.window = *window,
+                                 .groups = op.attributes.integer("group", 1),
+                                 .isTransposed = op.is("ConvTranspose"),
+                                 .hasBias = static_cast<bool>(op.operand(2))};
   std::vector inputs{builder.inLayout(op.operand(0), Layout::ChannelsLast),
                      builder.inLayout(op.operand(1), Layout::RowMajor)};
   if (spec.hasBias) inputs.push_back(builder.bufferOf(op.operand(2)));
@@ -121,13 +143,12 @@ bool selectMatMul(PlanBuilder& builder, const Node& op, Ops tail) {
 bool selectPooling(PlanBuilder& builder, const Node& op) {
   using Kind = kernel::Pooling::Kind;
   const Shape& input = builder.shape(op.operand(0));
-  const bool givesIndices = op.results.size() > 1 && !op.results[1].name.empty();
-  if (!isImageLike(input) || givesIndices) return false;
+  if (!isImageLike(input)) return false;
 
   const Shape extents = op.attributes.integers("kernel_shape", spatial(input));
   const Window window = resolveWindow(op.attributes, spatial(input), extents);
   kernel::Pooling spec{.window = paddedToFit(window)};
-  if (op.kind.ends_with("AveragePool")) {
+  if (op.is("AveragePool")) {
     const bool countsPadding = op.attributes.integer("count_include_pad") != 0;
     // ONNX counts only the padding that was asked for.
     if (countsPadding && spec.window.padsEnd != window.padsEnd) return false;
@@ -139,33 +160,94 @@ bool selectPooling(PlanBuilder& builder, const Node& op) {
   return true;
 }
 
+kernel::Rows rowsOf(const Shape& shape, size_t begin, size_t end) {
+  return {extentOf(shape, 0, begin), extentOf(shape, begin, end), extentOf(shape, end)};
+}
+
+size_t axisOf(const PlanBuilder& builder, const Node& op) {
+  return normalizeAxis(op.attributes.integer("axis", -1), builder.shape(op.operand(0)).size());
+}
+
+void addRowMajor(PlanBuilder& builder, const Node& op, KernelSpec spec) {
+  Kernel kernel{&op, std::move(spec)};
+  for (const Value operand : op.operands) {
+    if (operand) kernel.inputs.push_back(builder.inLayout(operand, Layout::RowMajor));
+  }
+  kernel.outputs = {builder.allocate(op.result(), Layout::RowMajor)};
+  builder.add(std::move(kernel));
+}
+
 bool selectSoftmax(PlanBuilder& builder, const Node& op) {
   const Shape& shape = builder.shape(op.operand(0));
-  const int64_t rank = std::ssize(shape);
-  int64_t axis = op.attributes.integer("axis", -1);
-  if (axis < 0) axis += rank;
-  if (axis < 0 || axis >= rank) return false;
-  const int64_t end = op.attributes.has("flatten") ? rank : axis + 1;
-  const kernel::Softmax spec{productOf(shape, 0, axis), productOf(shape, axis, end),
-                             productOf(shape, end, rank)};
-  const BufferId source = builder.inLayout(op.operand(0), Layout::RowMajor);
+  const size_t axis = axisOf(builder, op);
+  const size_t end = op.attributes.has("flatten") ? shape.size() : axis + 1;
+  addRowMajor(builder, op, kernel::Softmax{rowsOf(shape, axis, end)});
+  return true;
+}
+
+bool selectLayerNormalization(PlanBuilder& builder, const Node& op) {
+  const Shape& shape = builder.shape(op.operand(0));
+  const size_t axis = axisOf(builder, op);
+  const Shape row(shape.begin() + axis, shape.end());
+  const auto spansRow = [&](Value operand) { return !operand || builder.shape(operand) == row; };
+  if (!spansRow(op.operand(1)) || !spansRow(op.operand(2))) return false;
+  addRowMajor(builder, op,
+              kernel::LayerNormalization{rowsOf(shape, axis, shape.size()),
+                                         static_cast<float>(op.attributes.real("epsilon", 1e-5))});
+  return true;
+}
+
+/// Empty unless they are known, and next to each other.
+std::optional<std::pair<size_t, size_t>> reducedRange(const PlanBuilder& builder, const Node& op) {
+  const size_t rank = builder.shape(op.operand(0)).size();
+  if (op.is("GlobalAveragePool")) return std::pair(2, rank);
+  const Tensor axes = builder.constant(op.operand(1));
+  if (!axes) return std::nullopt;
+  const std::vector<bool> reduced = axisMask(axes.toInts(), rank);
+  const auto begin = std::find(reduced.begin(), reduced.end(), true);
+  const auto end = std::find(begin, reduced.end(), false);
+  if (end - begin != axes.size()) return std::nullopt;
+  return std::pair(begin - reduced.begin(), end - reduced.begin());
+}
+
+bool selectSum(PlanBuilder& builder, const Node& op) {
+  const auto range = reducedRange(builder, op);
+  if (!range) return false;
+  const Value input = op.operand(0);
+  const Shape& shape = builder.shape(input);
+  kernel::Sum spec{rowsOf(shape, range->first, range->second), !op.is("ReduceSum")};
+  BufferId source = builder.bufferOf(input);
+  if (builder.isChannelsLast(input) && *range == std::pair(size_t{2}, shape.size())) {
+    spec.rows = {shape[0], spec.rows.extent, shape[1]};
+  } else {
+    source = builder.inLayout(input, Layout::RowMajor);
+  }
   builder.add({&op, spec, {source}, {builder.allocate(op.result(), Layout::RowMajor)}});
   return true;
 }
 
 }  // namespace
 
+bool isPrimitive(const Node& op) {
+  static const std::set<std::string_view> kinds{
+      "AveragePool",       "Conv",          "ConvTranspose",      "Gemm",
+      "GlobalAveragePool", "GlobalMaxPool", "LayerNormalization", "MatMul",
+      "MaxPool",           "ReduceMean",    "ReduceSum",          "Softmax"};
+  return kinds.contains(op.kind) && valuesDefinedBy(op).size() == 1;
+}
+
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail) {
   const auto isF32 = [&](Value value) { return !value || builder.dtype(value) == DType::F32; };
-  if (!std::ranges::all_of(op.operands, isF32)) return false;
-  if (op.is("Conv")) return selectConvolution(builder, op, tail);
+  const auto numbers =
+      std::span(op.operands).first(op.kind.starts_with("Reduce") ? 1 : op.operands.size());
+  if (!isPrimitive(op) || !std::ranges::all_of(numbers, isF32)) return false;
+  if (op.kind.starts_with("Conv")) return selectConvolution(builder, op, tail);
   if (op.is("Gemm") || op.is("MatMul")) return selectMatMul(builder, op, tail);
   if (!tail.empty()) return false;
-  if (op.is("MaxPool") || op.is("AveragePool") || op.is("GlobalMaxPool") ||
-      op.is("GlobalAveragePool")) {
-    return selectPooling(builder, op);
-  }
-  return op.is("Softmax") && selectSoftmax(builder, op);
+  if (op.is("Softmax")) return selectSoftmax(builder, op);
+  if (op.is("LayerNormalization")) return selectLayerNormalization(builder, op);
+  if (op.kind.starts_with("Reduce") || op.is("GlobalAveragePool")) return selectSum(builder, op);
+  return selectPooling(builder, op);
 }
 
 }  // namespace irscope

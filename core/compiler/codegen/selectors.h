@@ -12,8 +12,11 @@ using Ops = std::span<const Node* const>;
 // Each selector adds kernels for its ops, whose results are declared and not empty, and binds the
 // last op's results. Or it returns false, having bound nothing.
 
-/// Convolution, matrix product, pooling and softmax, for oneDNN. `tail` becomes post-ops.
+/// Convolutions, matrix products, pools, sums and normalisations in f32. `tail` becomes post-ops.
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail);
+bool isPrimitive(const Node& op);
+/// A primitive on f16: computed in f32 and rounded once, as its plain definition is.
+bool selectWidened(PlanBuilder& builder, const Node& op);
 /// Elementwise ops, as one loop nest.
 bool selectLoop(PlanBuilder& builder, Ops ops);
 /// Ops that only rename or move elements.

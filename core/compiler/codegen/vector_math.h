@@ -19,6 +19,10 @@ class VectorMath {
   V number(double value) const { return llvm::ConstantFP::get(type_, static_cast<float>(value)); }
   V abs(V x) const { return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x); }
 
+  V roundToHalf(V x) const {
+    return ir_.CreateFPExt(ir_.CreateFPTrunc(x, type_->getWithNewType(ir_.getHalfTy())), type_);
+  }
+
   V exp(V x) const {
     // Beyond these bounds the result is 0 or infinity anyway.
     x = ir_.CreateSelect(ir_.CreateFCmpOLT(x, number(-104)), number(-104), x);

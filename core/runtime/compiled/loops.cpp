@@ -11,6 +11,9 @@
 namespace irscope {
 namespace {
 
+/// Below this, waking the other threads costs more than it gains.
+constexpr int64_t kParallelElements = 16384;
+
 /// One entry for each access.
 using PerAccess = std::array<int64_t, kMaxAccesses>;
 
@@ -49,8 +52,6 @@ void visitTiles(const Iteration& iteration, Range rows, Range columns, const Wor
 
 template <typename Work>
 void forEachTile(const Iteration& iteration, const Work& work) {
-  // Below this, waking the other threads costs more than it gains.
-  constexpr int64_t kParallelElements = 16384;
   const int64_t columns = iteration.extents.back();
   const int64_t rows = elementCount(iteration.extents) / columns;
   if (rows * columns < kParallelElements || omp_get_max_threads() == 1) {
@@ -159,6 +160,42 @@ void copyAs(const Iteration& iteration, const std::byte* source, std::byte* targ
   });
 }
 
+constexpr int64_t kSumWidth = 256;
+
+/// Sums `count` rows of up to `kSumWidth` columns. In double, since there may be millions.
+void sumColumns(const float* from, int64_t stride, int64_t count, std::span<float> to,
+                double factor) {
+  if (stride == 1) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t i = 0; i < count; ++i) sum += from[i];
+    to[0] = static_cast<float>(sum * factor);
+    return;
+  }
+  std::array<double, kSumWidth> sums{};
+  double* const sum = sums.data();
+  const size_t width = to.size();
+  for (int64_t row = 0; row < count; ++row) {
+#pragma omp simd
+    for (size_t i = 0; i < width; ++i) sum[i] += from[row * stride + i];
+  }
+  for (size_t i = 0; i < width; ++i) to[i] = static_cast<float>(sum[i] * factor);
+}
+
+void sumRows(const kernel::Sum& sum, const float* from, float* to) {
+  const kernel::Rows rows = sum.rows;
+  const double factor = sum.isMean ? 1.0 / rows.extent : 1.0;
+#pragma omp parallel for collapse(2) if (rows.outer * rows.extent * rows.inner >= kParallelElements)
+  for (int64_t outer = 0; outer < rows.outer; ++outer) {
+    for (int64_t first = 0; first < rows.inner; first += kSumWidth) {
+      const std::span part(to + outer * rows.inner + first,
+                           std::min(kSumWidth, rows.inner - first));
+      sumColumns(from + outer * rows.extent * rows.inner + first, rows.inner, rows.extent, part,
+                 factor);
+    }
+  }
+}
+
 int64_t elementBytesOf(const Buffer& buffer) { return bitWidth(buffer.dtype) / 8; }
 
 }  // namespace
@@ -177,6 +214,13 @@ Runnable prepareCopy(const KernelPlan& plan, const kernel::Copy& copy) {
               copyElements(piece.iteration, elementBytesOf(plan.buffers[piece.source]),
                            addresses[piece.source], addresses[piece.target]);
             }
+          }};
+}
+
+Runnable prepareSum(const Kernel& kernel, const kernel::Sum& sum) {
+  return {"sum", [&kernel, &sum](Addresses addresses) {
+            sumRows(sum, reinterpret_cast<const float*>(addresses[kernel.inputs[0]]),
+                    reinterpret_cast<float*>(addresses[kernel.outputs[0]]));
           }};
 }
 

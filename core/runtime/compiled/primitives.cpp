@@ -101,6 +101,19 @@ Shape gapsOf(Shape dilations) {
   return dilations;
 }
 
+/// ONNX's weights under oneDNN's axes: groups, if any, then outputs, then inputs.
+Desc filterOf(const kernel::Convolution& spec, Shape shape) {
+  const size_t first = spec.groups > 1 ? 1 : 0;
+  shape[0] /= spec.groups;
+  shape.insert(shape.begin(), first, spec.groups);
+  Shape strides = stridesOf(shape, Layout::RowMajor);
+  if (spec.isTransposed) {
+    std::swap(shape[first], shape[first + 1]);
+    std::swap(strides[first], strides[first + 1]);
+  }
+  return {shape, kF32, strides};
+}
+
 algorithm algorithmOf(PostOp::Kind kind) {
   // clang-format off
   switch (kind) {
@@ -175,23 +188,9 @@ class Preparation {
       : context_(context), plan_(plan), kernel_(kernel) {}
 
   Runnable prepare(const kernel::Convolution& spec) {
-    Shape filter = input(1).shape;
-    if (spec.groups > 1) {
-      filter[0] /= spec.groups;
-      filter.insert(filter.begin(), spec.groups);
-    }
-    const Desc result = dense(output().shape, output().layout);
-    const Desc bias = spec.hasBias ? dense(input(2).shape, Layout::RowMajor) : Desc();
-    const Tail tail(spec.postOps, result, dense(alongAxis(output().shape, 1), Layout::RowMajor));
-    const dnnl::convolution_forward::primitive_desc description(
-        context_.engine, kInference, algorithm::convolution_direct,
-        dense(input(0).shape, input(0).layout), anyOrder(filter), bias, result, spec.window.strides,
-        gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd,
-        tail.attributes());
-    Call call = begin(description);
-    if (spec.hasBias) call.bind(DNNL_ARG_BIAS, bias, kernel_.inputs[2]);
-    tail.bindTo(call);
-    return withWeights(description, call, dense(filter, Layout::RowMajor));
+    return spec.isTransposed
+               ? convolution<dnnl::deconvolution_forward>(spec, algorithm::deconvolution_direct)
+               : convolution<dnnl::convolution_forward>(spec, algorithm::convolution_direct);
   }
 
   Runnable prepare(const kernel::MatMul& spec) {
@@ -221,11 +220,25 @@ class Preparation {
   }
 
   Runnable prepare(const kernel::Softmax& spec) {
-    const Desc data = dense({spec.outer, spec.extent, spec.inner}, Layout::RowMajor);
+    const Desc data = dense({spec.rows.outer, spec.rows.extent, spec.rows.inner}, Layout::RowMajor);
     const dnnl::softmax_forward::primitive_desc description(context_.engine, kInference,
                                                             algorithm::softmax_accurate, data, data,
                                                             1, sharedScratchpad());
     return {description.impl_info_str(), begin(description)};
+  }
+
+  Runnable prepare(const kernel::LayerNormalization& spec) {
+    using Flags = dnnl::normalization_flags;
+    const Desc data = dense({spec.rows.outer, spec.rows.extent}, Layout::RowMajor);
+    const Desc row = dense({spec.rows.extent}, Layout::RowMajor);
+    const bool hasBias = kernel_.inputs.size() > 2;
+    const dnnl::layer_normalization_forward::primitive_desc description(
+        context_.engine, kInference, data, data, spec.epsilon,
+        Flags::use_scale | (hasBias ? Flags::use_shift : Flags::none), sharedScratchpad());
+    Call call = begin(description);
+    call.bind(DNNL_ARG_SCALE, row, kernel_.inputs[1]);
+    if (hasBias) call.bind(DNNL_ARG_SHIFT, row, kernel_.inputs[2]);
+    return {description.impl_info_str(), call};
   }
 
   template <typename Other>
@@ -238,6 +251,23 @@ class Preparation {
   const Buffer& output() const { return plan_.buffers[kernel_.outputs[0]]; }
   const Tensor& constantWeights() const {
     return plan_.buffers[plan_.baseOf(kernel_.inputs[1])].constant;
+  }
+
+  template <typename Primitive>
+  Runnable convolution(const kernel::Convolution& spec, algorithm kind) {
+    const Desc filter = filterOf(spec, input(1).shape);
+    const Desc result = dense(output().shape, output().layout);
+    const Desc bias = spec.hasBias ? dense(input(2).shape, Layout::RowMajor) : Desc();
+    const Tail tail(spec.postOps, result, dense(alongAxis(output().shape, 1), Layout::RowMajor));
+    const typename Primitive::primitive_desc description(
+        context_.engine, kInference, kind, dense(input(0).shape, input(0).layout),
+        anyOrder(filter.get_dims()), bias, result, spec.window.strides,
+        gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd,
+        tail.attributes());
+    Call call = begin(description);
+    if (spec.hasBias) call.bind(DNNL_ARG_BIAS, bias, kernel_.inputs[2]);
+    tail.bindTo(call);
+    return withWeights(description, call, filter);
   }
 
   Call begin(const dnnl::primitive_desc& description) {

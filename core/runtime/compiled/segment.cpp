@@ -42,6 +42,7 @@ Runnable Segment::prepare(const Kernel& kernel, Primitives& primitives) const {
       [](const kernel::Nothing&) { return Runnable{}; },
       [](const kernel::Reference&) { return Runnable{}; },
       [&](const kernel::Copy& copy) { return prepareCopy(plan_, copy); },
+      [&](const kernel::Sum& sum) { return prepareSum(kernel, sum); },
       [&](const LoopNest& nest) { return prepareLoop(plan_, kernel, nest); },
       [&](const auto&) { return primitives.prepare(plan_, kernel); }};
   return std::visit(prepareSpec, kernel.spec);
