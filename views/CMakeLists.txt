@@ -1,2 +1,15 @@
-add_library(irscope_views INTERFACE)
-target_link_libraries(irscope_views INTERFACE irscope_runtime Qt6::Widgets)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
+
+# Graphviz is not thread-safe and cannot be interrupted, so it gets a process of its own.
+add_executable(irscope-layout graph/worker/main.cpp)
+target_link_libraries(irscope-layout PRIVATE PkgConfig::Graphviz)
+set_target_properties(irscope-layout PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${IRSCOPE_WORKER_DIRECTORY})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/graph/worker/")
+add_library(irscope_views SHARED ${sources})
+target_link_libraries(irscope_views PUBLIC irscope_runtime Qt6::Widgets)
+set_target_properties(irscope_views PROPERTIES AUTOMOC ON)
+add_dependencies(irscope_views irscope-layout)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+
+#include "views/common/snapshot.h"
+#include "views/common/theme.h"
+
+namespace irscope {
+
+// How changes and dynamic shapes are marked, alike in every view.
+
+inline Tone toneOf(Mark mark) {
+  constexpr std::array kTones{Tone::Normal, Tone::Good, Tone::Warning, Tone::Bad};
+  return kTones.at(static_cast<size_t>(mark));
+}
+
+inline QString signOf(Mark mark) {
+  constexpr std::array kSigns{"", "+", "~", "−"};
+  return kSigns.at(static_cast<size_t>(mark));
+}
+
+inline Tone toneOf(const Type& type) {
+  if (type.hasUnknown()) return Tone::Unknown;
+  return type.isDynamic() ? Tone::Symbolic : Tone::Muted;
+}
+
+}  // namespace irscope

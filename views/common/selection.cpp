@@ -1,0 +1,18 @@
+#include "views/common/selection.h"
+
+namespace irscope {
+
+void Selection::select(NodeId node) {
+  node_ = node;
+  emit selected();
+  emit changed();
+}
+
+void Selection::show(SnapshotPtr snapshot, NodeId node) {
+  snapshot_ = std::move(snapshot);
+  node_ = node;
+  emit stageShown();
+  emit changed();
+}
+
+}  // namespace irscope

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "core/compiler/analysis/origins.h"
+#include "core/compiler/timeline/timeline.h"
+
+namespace irscope {
+
+/// A node of one stage of one timeline.
+struct Place {
+  TimelinePtr timeline;
+  size_t stage = 0;
+  /// May be null in a place that is only asked for: see `Selection::goTo`.
+  ModulePtr module;
+  NodeId node = NodeId::None;
+
+  Place at(NodeId other) const { return {timeline, stage, module, other}; }
+};
+
+/// What the node of `from` is in the stage of `to`; `None` if nothing. Between timelines, such as
+/// a file before and after a reload, it goes by name. May be slow.
+NodeId follow(const Place& from, const Place& to, const Progress& progress);
+
+/// The stage that the one on show is compared with.
+struct DiffBase {
+  bool enabled = true;
+  /// Empty for the stage before.
+  std::optional<size_t> stage;
+};
+
+enum class Mark : uint8_t { None, Added, Changed, Removed };
+
+/// A line of the base's text, to be shown struck out above a line of this stage's.
+struct RemovedLine {
+  size_t above = 0;
+  size_t baseLine = 0;
+  NodeId node = NodeId::None;
+
+  auto operator<=>(const RemovedLine&) const = default;
+};
+
+struct Changes {
+  Place base;
+  ListingPtr baseListing;
+  StageDiff diff;
+  /// The added and changed nodes.
+  std::unordered_map<NodeId, Mark> marks;
+  /// Sorted.
+  std::vector<RemovedLine> removedLines;
+};
+
+/// All that the views need to show one stage. Immutable, so jobs may share it.
+struct Snapshot {
+  /// Its node is `None`.
+  Place place;
+  StagePtr stage;
+  ListingPtr listing;
+  UseIndex uses;
+  std::vector<const Node*> functions;
+  ShapeReport shapes;
+  /// Empty where there is nothing to compare with.
+  std::optional<Changes> changes;
+
+  const Module& module() const { return *place.module; }
+  const Timeline& timeline() const { return *place.timeline; }
+  const StageHeader& header() const { return timeline().headers()[place.stage]; }
+  Mark markOf(NodeId node) const;
+  /// Null unless shapes stop being static at `node`.
+  const ShapeOrigin* originAt(NodeId node) const;
+};
+
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBase& base,
+                         const Progress& progress);
+
+/// False for the stages of a model before inference, which have no shapes to show.
+bool hasTypes(const Module& module);
+
+/// The first node with that name, else the one that computes a tensor of that name; else `None`.
+NodeId findNode(const Module& module, std::string_view name);
+
+/// The function that holds `node`, or that it is; else null.
+const Node* enclosingFunction(const Module& module, NodeId node);
+
+}  // namespace irscope

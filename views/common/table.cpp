@@ -1,0 +1,247 @@
+#include "views/common/table.h"
+
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QSortFilterProxyModel>
+#include <QStyledItemDelegate>
+
+#include "views/common/strings.h"
+
+namespace irscope {
+namespace {
+
+constexpr int kRowHeight = 24;
+constexpr int kCheckWidth = 28;
+constexpr int kSortRole = Qt::UserRole;
+
+}  // namespace
+
+class TableModel : public QAbstractTableModel {
+ public:
+  TableModel(std::vector<Column> columns, QObject* parent)
+      : QAbstractTableModel(parent), columns_(std::move(columns)) {}
+
+  void reset(size_t count, Table::RowSource source) {
+    beginResetModel();
+    count_ = static_cast<int>(count);
+    source_ = std::move(source);
+    endResetModel();
+  }
+
+  const Column& column(int index) const { return columns_[index]; }
+
+  Cell cell(const QModelIndex& index) const {
+    std::vector<Cell> cells = source_(index.row());
+    return index.column() < std::ssize(cells) ? std::move(cells[index.column()]) : Cell{};
+  }
+
+  int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : count_; }
+  int columnCount(const QModelIndex& parent) const override {
+    return parent.isValid() ? 0 : static_cast<int>(columns_.size());
+  }
+
+  QVariant data(const QModelIndex& index, int role) const override {
+    if (!index.isValid()) return {};
+    const Cell shown = cell(index);
+    switch (role) {
+      case Qt::DisplayRole:
+        return shown.text;
+      case Qt::AccessibleDescriptionRole:
+        return shown.badge;
+      case Qt::ToolTipRole:
+        return plainTooltip(shown.tooltip.isEmpty() ? shown.text : shown.tooltip);
+      case Qt::CheckStateRole:
+        return shown.checked ? QVariant(*shown.checked ? Qt::Checked : Qt::Unchecked) : QVariant();
+      case kSortRole:
+        return shown.number ? QVariant(*shown.number) : QVariant(shown.text);
+      default:
+        return {};
+    }
+  }
+
+  QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+    if (orientation != Qt::Horizontal) return {};
+    if (role == Qt::DisplayRole) return column(section).title;
+    if (role != Qt::TextAlignmentRole) return {};
+    return alignmentOf(section).toInt();
+  }
+
+  Qt::Alignment alignmentOf(int section) const {
+    const bool number = column(section).kind == Column::Kind::Number;
+    return Qt::AlignVCenter | (number ? Qt::AlignRight : Qt::AlignLeft);
+  }
+
+ private:
+  std::vector<Column> columns_;
+  int count_ = 0;
+  Table::RowSource source_;
+};
+
+namespace {
+
+void paintCheck(QPainter& painter, const QRect& cell, bool checked) {
+  const QRectF box(cell.left() + 9.5, cell.center().y() - 5.5, 12, 12);
+  painter.setPen(checked ? theme().accent : theme().edge);
+  painter.setBrush(checked ? theme().accent : theme().surface);
+  painter.drawRoundedRect(box, 3, 3);
+  if (!checked) return;
+  painter.setPen(QPen(theme().surface, 1.6, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+  const QPolygonF tick(QList<QPointF>{{3, 6.2}, {5.2, 8.5}, {9, 3.8}});
+  painter.drawPolyline(tick.translated(box.topLeft()));
+}
+
+void paintMargin(QPainter& painter, QRect cell, const QString& text) {
+  cell.setWidth(kCheckWidth - 5);
+  painter.setFont(uiFont(text.size() > 3 ? 10 : 11));
+  painter.setPen(theme().edge);
+  painter.drawText(cell, Qt::AlignRight | Qt::AlignVCenter, text);
+}
+
+/// Gives the width that it took.
+int paintBadge(QPainter& painter, const QRect& room, const Cell& cell) {
+  painter.setFont(uiFont(11, QFont::Medium));
+  const int width = painter.fontMetrics().horizontalAdvance(cell.badge) + 12;
+  const QRect pill(room.right() - width, room.center().y() - 7, width, 16);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(theme().tint(theme().of(cell.badgeTone), 0.16));
+  painter.drawRoundedRect(pill, 8, 8);
+  painter.setPen(theme().of(cell.badgeTone));
+  painter.drawText(pill, Qt::AlignCenter, cell.badge);
+  return width + 4;
+}
+
+class CellDelegate : public QStyledItemDelegate {
+ public:
+  CellDelegate(const TableModel& rows, QSortFilterProxyModel& sorted)
+      : QStyledItemDelegate(&sorted), rows_(rows), sorted_(sorted) {}
+
+  QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex&) const override {
+    return {40, kRowHeight};
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+             const QModelIndex& index) const override {
+    const Cell cell = rows_.cell(sorted_.mapToSource(index));
+    const bool selected = option.state.testFlag(QStyle::State_Selected);
+    painter->save();
+    painter->fillRect(option.rect, theme().tint(theme().accent, selected ? 0.15 : 0));
+    painter->setRenderHint(QPainter::Antialiasing);
+
+    QRect room = option.rect.adjusted(
+        rows_.alignmentOf(index.column()).testFlag(Qt::AlignRight) ? 0 : 6, 0, -6, 0);
+    if (rows_.column(index.column()).kind == Column::Kind::Checkable)
+      room.setLeft(option.rect.left() + kCheckWidth);
+    if (cell.checked) paintCheck(*painter, option.rect, *cell.checked);
+    if (!cell.margin.isEmpty()) paintMargin(*painter, option.rect, cell.margin);
+    if (!cell.badge.isEmpty()) room.setRight(room.right() - paintBadge(*painter, room, cell));
+
+    painter->setFont(uiFont());
+    painter->setPen(theme().of(cell.tone));
+    painter->drawText(room, rows_.alignmentOf(index.column()).toInt() | Qt::TextSingleLine,
+                      painter->fontMetrics().elidedText(cell.text, Qt::ElideRight, room.width()));
+    painter->restore();
+  }
+
+ private:
+  const TableModel& rows_;
+  const QSortFilterProxyModel& sorted_;
+};
+
+}  // namespace
+
+Table::Table(const QString& name, std::vector<Column> columns)
+    : rows_(new TableModel(std::move(columns), this)), sorted_(new QSortFilterProxyModel(this)) {
+  setObjectName(name);
+  setAccessibleName(name);
+  sorted_->setSourceModel(rows_);
+  sorted_->setSortRole(kSortRole);
+  QTreeView::setModel(sorted_);
+  setItemDelegate(new CellDelegate(*rows_, *sorted_));
+  setRootIsDecorated(false);
+  setUniformRowHeights(true);
+  header()->setStretchLastSection(false);
+  header()->setSectionsMovable(false);
+  header()->setMinimumSectionSize(32);
+  for (int index = 0; index < rows_->columnCount({}); ++index) {
+    const int width = rows_->column(index).width;
+    header()->resizeSection(index, width);
+    if (width == 0) header()->setSectionResizeMode(index, QHeaderView::Stretch);
+  }
+}
+
+void Table::setRows(size_t count, RowSource source) {
+  const QScopedValueRollback quiet(quiet_, true);
+  rows_->reset(count, std::move(source));
+}
+
+void Table::setPlaceholder(const QString& text) {
+  placeholder_ = text;
+  viewport()->update();
+}
+
+void Table::allowSorting() {
+  header()->setSortIndicator(-1, Qt::AscendingOrder);
+  header()->setSortIndicatorClearable(true);
+  setSortingEnabled(true);
+}
+
+std::optional<size_t> Table::chosenRow() const {
+  const QModelIndexList chosen = selectionModel()->selectedRows();
+  if (chosen.isEmpty()) return std::nullopt;
+  return sorted_->mapToSource(chosen.front()).row();
+}
+
+void Table::setChosenRow(std::optional<size_t> row) {
+  const QScopedValueRollback quiet(quiet_, true);
+  if (!row) return clearSelection();
+  const QModelIndex index = sorted_->mapFromSource(rows_->index(static_cast<int>(*row), 0));
+  selectionModel()->setCurrentIndex(
+      index, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+  scrollTo(index);
+}
+
+void Table::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
+  QTreeView::selectionChanged(selected, deselected);
+  if (const auto row = chosenRow(); row && !quiet_) emit rowChosen(*row);
+}
+
+bool Table::toggle(const QModelIndex& index) {
+  if (!index.data(Qt::CheckStateRole).isValid()) return false;
+  emit rowToggled(sorted_->mapToSource(index).row());
+  return true;
+}
+
+void Table::mousePressEvent(QMouseEvent* event) {
+  const bool left = event->button() == Qt::LeftButton;
+  const QModelIndex index = indexAt(event->pos());
+  // A click on the box leaves the chosen row alone.
+  if (left && event->pos().x() < kCheckWidth && toggle(index)) return;
+  const bool again = left && selectionModel()->isSelected(index);
+  QTreeView::mousePressEvent(event);
+  if (const auto row = chosenRow(); row && again) emit rowChosen(*row);
+}
+
+void Table::mouseMoveEvent(QMouseEvent* event) {
+  // Dragging would choose rows, and a click on a box is rarely quite still.
+  if (event->buttons() == Qt::NoButton) QTreeView::mouseMoveEvent(event);
+}
+
+void Table::mouseDoubleClickEvent(QMouseEvent* event) { mousePressEvent(event); }
+
+void Table::keyPressEvent(QKeyEvent* event) {
+  if (event->key() == Qt::Key_Space && toggle(currentIndex().siblingAtColumn(0))) return;
+  QTreeView::keyPressEvent(event);
+}
+
+void Table::paintEvent(QPaintEvent* event) {
+  QTreeView::paintEvent(event);
+  if (rows_->rowCount({}) > 0) return;
+  QPainter painter(viewport());
+  painter.setPen(theme().muted);
+  painter.drawText(viewport()->rect().adjusted(16, 0, -16, 0), Qt::AlignCenter | Qt::TextWordWrap,
+                   placeholder_);
+}
+
+}  // namespace irscope

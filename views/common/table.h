@@ -1,0 +1,82 @@
+#pragma once
+
+#include <QTreeView>
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "views/common/theme.h"
+
+class QSortFilterProxyModel;
+
+namespace irscope {
+
+struct Column {
+  enum class Kind : uint8_t { Text, Number, Checkable };
+
+  QString title;
+  /// 0 takes the room that is left.
+  int width = 0;
+  Kind kind = Kind::Text;
+};
+
+struct Cell {
+  QString text;
+  Tone tone = Tone::Normal;
+  /// What it sorts by, if not by its text.
+  std::optional<double> number;
+  /// Its text, if empty.
+  QString tooltip;
+  /// A word or two in a pill at its right end.
+  QString badge;
+  Tone badgeTone = Tone::Bad;
+  /// A checkable column has room for one of these before the text.
+  std::optional<bool> checked;
+  QString margin;
+};
+
+class TableModel;
+
+/// Rows of plain data, which are asked for only as they come into view.
+class Table : public QTreeView {
+  Q_OBJECT
+
+ public:
+  using RowSource = std::function<std::vector<Cell>(size_t row)>;
+
+  Table(const QString& name, std::vector<Column> columns);
+
+  /// Rows are always named by their index here, however the user has sorted them.
+  void setRows(size_t count, RowSource source);
+  void clearRows() { setRows(0, {}); }
+  /// Shows this while there are no rows.
+  void setPlaceholder(const QString& text);
+  void allowSorting();
+
+  std::optional<size_t> chosenRow() const;
+  /// Does not emit `rowChosen`.
+  void setChosenRow(std::optional<size_t> row);
+
+ signals:
+  void rowChosen(size_t row);
+  void rowToggled(size_t row);
+
+ protected:
+  void selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  bool toggle(const QModelIndex& index);
+
+  TableModel* rows_;
+  QSortFilterProxyModel* sorted_;
+  QString placeholder_;
+  bool quiet_ = false;
+};
+
+}  // namespace irscope

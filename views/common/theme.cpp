@@ -1,0 +1,305 @@
+#include "views/common/theme.h"
+
+#include <QApplication>
+#include <QIconEngine>
+#include <QPainter>
+#include <QPalette>
+#include <QStyleHints>
+
+#include <array>
+
+#include "core/compiler/ops/family.h"
+
+namespace irscope {
+namespace {
+
+constexpr Theme kLight{.dark = false,
+                       .window = {243, 244, 247},
+                       .surface = {255, 255, 255},
+                       .canvas = {250, 251, 252},
+                       .border = {220, 223, 229},
+                       .edge = {140, 149, 164},
+                       .text = {29, 35, 48},
+                       .muted = {100, 110, 128},
+                       .accent = {37, 99, 235},
+                       .good = {22, 128, 70},
+                       .warning = {173, 106, 8},
+                       .bad = {205, 44, 36},
+                       .unknown = {208, 28, 120},
+                       .symbolic = {115, 72, 200},
+                       .keyword = {140, 60, 180},
+                       .value = {24, 92, 176},
+                       .number = {160, 86, 16},
+                       .string = {40, 125, 60},
+                       .type = {12, 122, 128}};
+
+constexpr Theme kDark{.dark = true,
+                      .window = {25, 28, 34},
+                      .surface = {33, 37, 45},
+                      .canvas = {28, 31, 38},
+                      .border = {55, 61, 73},
+                      .edge = {112, 122, 140},
+                      .text = {226, 230, 237},
+                      .muted = {148, 158, 175},
+                      .accent = {96, 156, 255},
+                      .good = {84, 200, 132},
+                      .warning = {232, 176, 72},
+                      .bad = {250, 116, 106},
+                      .unknown = {255, 110, 182},
+                      .symbolic = {180, 152, 255},
+                      .keyword = {204, 150, 240},
+                      .value = {128, 184, 255},
+                      .number = {232, 172, 112},
+                      .string = {142, 204, 140},
+                      .type = {92, 200, 200}};
+
+constexpr auto kStyleSheet = R"(
+QMainWindow, QMenuBar, QStatusBar, QDialog { background: @window; }
+QMenuBar::item { padding: 4px 9px; background: transparent; }
+QMenuBar::item:selected { background: @hover; border-radius: 4px; }
+QToolBar { background: @window; border: 0; border-bottom: 1px solid @border; padding: 2px 6px 4px; spacing: 4px; }
+QToolBar::separator { background: @border; width: 1px; margin: 5px 4px; }
+QStatusBar { border-top: 1px solid @border; color: @muted; }
+QStatusBar::item { border: 0; }
+QSplitter::handle { background: @border; }
+QToolButton { border: 0; border-radius: 5px; padding: 4px; background: transparent; }
+QToolButton:hover, QToolButton:focus { background: @hover; }
+QToolButton:checked, QToolButton:pressed { background: @selected; }
+QPushButton { background: @surface; border: 1px solid @border; border-radius: 5px; padding: 4px 12px; }
+QPushButton:hover, QPushButton:focus { border-color: @accent; }
+*[primary="true"] { background: @accent; color: @surface; border: 1px solid @accent; border-radius: 5px; padding: 4px 12px; font-weight: 500; }
+*[primary="true"]:hover, *[primary="true"]:focus { background: @pressed; }
+*[primary="true"]:disabled { background: @hover; border-color: @border; color: @muted; }
+QLineEdit { border: 1px solid @border; border-radius: 5px; padding: 2px 6px; background: @surface; }
+QLineEdit:focus { border-color: @accent; }
+QComboBox { combobox-popup: 0; }
+QCheckBox::indicator { width: 11px; height: 11px; border: 1px solid @edge; border-radius: 3px; background: @surface; }
+QCheckBox::indicator:checked { background: @accent; border-color: @accent; }
+QTreeView, QTextBrowser, QScrollArea, #page { background: @surface; border: 0; }
+QHeaderView::section { background: @surface; color: @muted; border: 0; border-bottom: 1px solid @border; padding: 3px 6px; font-size: 12px; }
+#header { background: @window; border-bottom: 1px solid @border; }
+#card { border-bottom: 1px solid @border; }
+#banner { background: @alarm; border-bottom: 1px solid @border; }
+QTabWidget::pane { border: 0; border-top: 1px solid @border; }
+QTabBar::tab { padding: 6px 14px; color: @muted; border-bottom: 2px solid transparent; }
+QTabBar::tab:hover { color: @text; }
+QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
+QScrollBar { background: @surface; border: 0; }
+QScrollBar:vertical { width: 11px; }
+QScrollBar:horizontal { height: 11px; }
+QScrollBar::handle { background: @handle; border-radius: 3px; margin: 2px; }
+QScrollBar::handle:vertical { min-height: 28px; }
+QScrollBar::handle:horizontal { min-width: 28px; }
+QScrollBar::handle:hover { background: @edge; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+QAbstractScrollArea::corner { background: @surface; border: 0; }
+QProgressBar { background: @border; border: 0; border-radius: 2px; max-height: 5px; }
+QProgressBar::chunk { background: @accent; border-radius: 2px; }
+QToolTip { background: @surface; color: @text; border: 1px solid @border; padding: 4px; }
+)";
+
+const Theme* current = &kLight;
+
+QString styleSheetOf(const Theme& colours) {
+  QString sheet = kStyleSheet;
+  for (int tone = 0; tone <= static_cast<int>(Tone::Symbolic); ++tone)
+    sheet +=
+        QString("*[tone=\"%1\"] { color: %2; }\n").arg(tone).arg(colours.of(Tone(tone)).name());
+  const std::initializer_list<std::pair<const char*, QColor>> variables{
+      {"@window", colours.window},
+      {"@surface", colours.surface},
+      {"@border", colours.border},
+      {"@edge", colours.edge},
+      {"@text", colours.text},
+      {"@muted", colours.muted},
+      {"@accent", colours.accent},
+      {"@hover", mix(colours.window, colours.text, 0.08)},
+      {"@handle", mix(colours.surface, colours.text, 0.22)},
+      {"@pressed", mix(colours.accent, colours.text, 0.25)},
+      {"@selected", colours.tint(colours.accent, 0.18)},
+      {"@alarm", colours.tint(colours.bad, 0.12)}};
+  for (const auto& [name, colour] : variables) sheet.replace(name, colour.name());
+  return sheet;
+}
+
+void install(const Theme& colours) {
+  current = &colours;
+  QPalette palette(colours.surface, colours.window);
+  palette.setColor(QPalette::Base, colours.surface);
+  palette.setColor(QPalette::Highlight, colours.accent);
+  palette.setColor(QPalette::HighlightedText, colours.surface);
+  palette.setColor(QPalette::Link, colours.accent);
+  palette.setColor(QPalette::PlaceholderText, colours.muted);
+  for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
+    palette.setColor(role, colours.text);
+    palette.setColor(QPalette::Disabled, role, colours.edge);
+  }
+  QApplication::setPalette(palette);
+  qApp->setStyleSheet(styleSheetOf(colours));
+}
+
+/// On a grid of 16 by 16.
+QList<QPolygonF> strokesOf(Glyph glyph) {
+  using Points = QList<QPointF>;
+  switch (glyph) {
+    case Glyph::Open:
+      return {Points{{2, 3}, {6, 3}, {8, 5}, {14, 5}, {14, 13}, {2, 13}, {2, 3}}};
+    case Glyph::Left:
+      return {Points{{10, 3}, {5, 8}, {10, 13}}};
+    case Glyph::Right:
+      return {Points{{6, 3}, {11, 8}, {6, 13}}};
+    case Glyph::Up:
+      return {Points{{3, 10}, {8, 5}, {13, 10}}};
+    case Glyph::Down:
+      return {Points{{3, 6}, {8, 11}, {13, 6}}};
+    case Glyph::Run:
+      return {Points{{4, 3}, {12, 8}, {4, 13}, {4, 3}}};
+    case Glyph::Fit:
+      return {Points{{3, 6}, {3, 3}, {6, 3}}, Points{{10, 3}, {13, 3}, {13, 6}},
+              Points{{13, 10}, {13, 13}, {10, 13}}, Points{{6, 13}, {3, 13}, {3, 10}}};
+    case Glyph::Plus:
+      return {Points{{3, 8}, {13, 8}}, Points{{8, 3}, {8, 13}}};
+    case Glyph::Minus:
+      return {Points{{3, 8}, {13, 8}}};
+    case Glyph::Search:
+      return {Points{{10.5, 10.5}, {14, 14}}};
+    case Glyph::Close:
+      return {Points{{4, 4}, {12, 12}}, Points{{12, 4}, {4, 12}}};
+    case Glyph::Logo:
+      return {Points{{10.7, 10.7}, {14.5, 14.5}}, Points{{5.2, 8.6}, {7, 5}, {8.8, 8.6}}};
+  }
+  return {};
+}
+
+class GlyphEngine : public QIconEngine {
+ public:
+  explicit GlyphEngine(Glyph glyph) : glyph_(glyph) {}
+
+  QIconEngine* clone() const override { return new GlyphEngine(glyph_); }
+
+  QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
+    QPixmap pixmap(size);
+    pixmap.fill(Qt::transparent);
+    QPainter painter(&pixmap);
+    paint(&painter, pixmap.rect(), mode, state);
+    return pixmap;
+  }
+
+  void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State) override {
+    const QColor colour = colourIn(mode);
+    painter->save();
+    painter->setRenderHint(QPainter::Antialiasing);
+    painter->translate(rect.topLeft());
+    painter->scale(rect.width() / 16.0, rect.height() / 16.0);
+    painter->setPen(QPen(colour, 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    if (glyph_ == Glyph::Search || glyph_ == Glyph::Logo) painter->drawEllipse({7, 7}, 4.8, 4.8);
+    painter->setBrush(colour);
+    for (const QPolygonF& stroke : strokesOf(glyph_)) {
+      if (glyph_ == Glyph::Run) painter->drawPolygon(stroke);
+      painter->drawPolyline(stroke);
+    }
+    painter->restore();
+  }
+
+ private:
+  QColor colourIn(QIcon::Mode mode) const {
+    if (mode == QIcon::Disabled) return mix(theme().window, theme().text, 0.25);
+    if (glyph_ == Glyph::Run) return theme().surface;
+    return glyph_ == Glyph::Logo ? theme().accent : mix(theme().text, theme().muted, 0.6);
+  }
+
+  Glyph glyph_;
+};
+
+}  // namespace
+
+QColor Theme::of(Tone tone) const {
+  const std::array colours{text, muted, accent, good, warning, bad, unknown, symbolic};
+  return colours.at(static_cast<size_t>(tone));
+}
+
+QColor Theme::of(Family family) const {
+  const auto adapted = [this](QRgb rgb) { return dark ? mix(rgb, Qt::white, 0.25) : QColor(rgb); };
+  switch (family) {
+    case Family::Convolution:
+      return adapted(0x2f6bd8);
+    case Family::Matrix:
+      return adapted(0x6650d0);
+    case Family::Activation:
+      return adapted(0xdd7420);
+    case Family::Normalization:
+      return adapted(0x139a86);
+    case Family::Pooling:
+      return adapted(0x4a9a38);
+    case Family::Elementwise:
+      return adapted(0xb08e0c);
+    case Family::Reduction:
+      return adapted(0x1590bd);
+    case Family::Movement:
+      return adapted(0x96705a);
+    case Family::Quantization:
+      return adapted(0xa04fbd);
+    case Family::Control:
+      return adapted(0xbf5048);
+    case Family::Memory:
+      return adapted(0x4f8496);
+    case Family::Shape:
+    case Family::Other:
+      break;
+  }
+  return adapted(0x76819a);
+}
+
+QColor Theme::partition(int index) const {
+  constexpr std::array<QRgb, 4> kHues{0x12b886, 0x22a6e0, 0x8cc428, 0x7a86f0};
+  return kHues.at(static_cast<size_t>(index) % kHues.size());
+}
+
+QColor Theme::tint(const QColor& colour, double strength) const {
+  return mix(surface, colour, dark ? strength * 1.25 : strength);
+}
+
+const Theme& theme() { return *current; }
+
+void applyTheme(ThemeChoice choice) {
+  static QMetaObject::Connection following;
+  QObject::disconnect(following);
+  QApplication::setStyle("Fusion");
+  QApplication::setFont(uiFont());
+  if (choice != ThemeChoice::System) return install(choice == ThemeChoice::Dark ? kDark : kLight);
+
+  const auto follow = [](Qt::ColorScheme scheme) {
+    install(scheme == Qt::ColorScheme::Dark ? kDark : kLight);
+  };
+  const QStyleHints* hints = QGuiApplication::styleHints();
+  following = QObject::connect(hints, &QStyleHints::colorSchemeChanged, qApp, follow);
+  follow(hints->colorScheme());
+}
+
+QColor mix(const QColor& from, const QColor& to, double amount) {
+  const auto between = [amount](int a, int b) { return qRound(a + (b - a) * amount); };
+  return {between(from.red(), to.red()), between(from.green(), to.green()),
+          between(from.blue(), to.blue())};
+}
+
+QFont uiFont(int pixels, QFont::Weight weight) {
+  QFont font(QStringList{"Ubuntu", "DejaVu Sans"});
+  font.setPixelSize(pixels);
+  font.setWeight(weight);
+  // Hinted widths would not scale with the graph's zoom.
+  font.setHintingPreference(QFont::PreferVerticalHinting);
+  font.setStyleStrategy(QFont::NoSubpixelAntialias);
+  return font;
+}
+
+QFont codeFont(int pixels) {
+  QFont font = uiFont(pixels);
+  font.setFamilies({"Source Code Pro", "DejaVu Sans Mono"});
+  font.setStyleHint(QFont::Monospace, QFont::NoSubpixelAntialias);
+  return font;
+}
+
+QIcon iconOf(Glyph glyph) { return QIcon(new GlyphEngine(glyph)); }
+
+}  // namespace irscope

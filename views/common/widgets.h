@@ -1,0 +1,78 @@
+#pragma once
+
+#include <QBoxLayout>
+#include <QFrame>
+#include <QLabel>
+#include <QScrollArea>
+
+#include <functional>
+#include <vector>
+
+#include "views/common/theme.h"
+
+class QComboBox;
+class QPushButton;
+class QToolButton;
+
+namespace irscope {
+
+/// Never reads its text as HTML.
+QLabel* plainLabel(const QString& text = {}, Tone tone = Tone::Normal);
+void setTone(QWidget& widget, Tone tone);
+
+/// One line of plain text that gives way when space is short.
+class ElidedLabel : public QLabel {
+ public:
+  explicit ElidedLabel(Tone tone = Tone::Muted);
+  QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+
+ protected:
+  bool event(QEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
+};
+
+QToolButton* toolButton(Glyph glyph, const QString& tooltip, const std::function<void()>& onClick);
+QPushButton* pushButton(const QString& text, bool primary, const std::function<void()>& onClick);
+/// Its width does not depend on its items, of which a log may give thousands.
+QComboBox* comboBox(const QString& name, int characters);
+
+/// A vertical layout without margins.
+QVBoxLayout* stackIn(QWidget* panel);
+/// Adds a strip for a panel's title and controls, and gives the layout for them.
+QHBoxLayout* addHeader(QVBoxLayout* panel, const QString& title = {});
+
+/// A message across the top of something. Hidden while it has none.
+class Banner : public QFrame {
+ public:
+  explicit Banner(bool dismissable);
+  void setMessage(const QString& message);
+  QString message() const { return label_->text(); }
+
+ private:
+  QLabel* label_;
+};
+
+struct Card {
+  struct Button {
+    QString text;
+    bool primary = false;
+    std::function<void()> onClick;
+  };
+
+  Tone tone = Tone::Normal;
+  QString headline;
+  QString detail;
+  /// A last line, in the accent colour.
+  QString note;
+  std::vector<Button> buttons;
+};
+
+/// Sentences with buttons, one below the other.
+class CardList : public QScrollArea {
+ public:
+  CardList();
+  /// `placeholder` shows if there are no cards.
+  void setCards(const std::vector<Card>& cards, const QString& placeholder);
+};
+
+}  // namespace irscope

@@ -1,0 +1,67 @@
+#include "views/findings/findings_view.h"
+
+#include <algorithm>
+
+#include "views/common/selection.h"
+#include "views/common/strings.h"
+
+namespace irscope {
+namespace {
+
+constexpr size_t kMaxCards = 60;
+
+Tone toneOf(Severity severity) {
+  if (severity == Severity::Problem) return Tone::Bad;
+  return severity == Severity::Warning ? Tone::Warning : Tone::Accent;
+}
+
+}  // namespace
+
+FindingsView::FindingsView(Selection& selection) : selection_(selection) {
+  setAccessibleName("Findings");
+}
+
+void FindingsView::setReport(ReportPtr report) {
+  report_ = std::move(report);
+  rebuild();
+}
+
+void FindingsView::setOffers(Offers offers) {
+  offers_ = std::move(offers);
+  rebuild();
+}
+
+void FindingsView::rebuild() {
+  if (!report_) return setCards({}, "Looking for problems…");
+  std::vector<Card> cards;
+  const std::vector<Finding>& findings = report_->findings;
+  for (size_t index = 0; index < std::min(findings.size(), kMaxCards); ++index)
+    cards.push_back(cardFor(findings[index]));
+  if (findings.size() > kMaxCards)
+    cards.push_back({Tone::Muted, qcat("And ", findings.size() - kMaxCards, " lesser findings.")});
+  setCards(cards, report_->prediction ? "No problems found."
+                                      : "No problems found. Choose a target to check offload too.");
+}
+
+Card FindingsView::cardFor(const Finding& finding) {
+  Card card{toneOf(finding.severity), qstr(finding.headline), qstr(finding.detail)};
+  if (!finding.nodes.empty() || finding.stage != report_->place.stage) {
+    // Each further click goes on to the next of its nodes.
+    const auto show = [this, finding, timeline = report_->place.timeline,
+                       clicks = size_t{0}]() mutable {
+      const auto& nodes = finding.nodes;
+      const NodeId node = nodes.empty() ? NodeId::None : nodes[clicks++ % nodes.size()];
+      selection_.goTo({.timeline = timeline, .stage = finding.stage, .node = node});
+    };
+    card.buttons.push_back({"Show", false, show});
+  }
+  const auto offer = std::ranges::find(offers_.fixes, finding.fix,
+                                       [](const Offer& offered) { return offered.fix.id; });
+  if (offer != offers_.fixes.end()) {
+    card.note = qcat(offer->fix.title, ": ") + effectOf(*offer, offers_.before);
+    card.buttons.push_back({"Fix", true, [this, fix = offer->fix] { emit fixChosen(fix); }});
+  }
+  return card;
+}
+
+}  // namespace irscope

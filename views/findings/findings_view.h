@@ -1,0 +1,34 @@
+#pragma once
+
+#include "views/common/report.h"
+#include "views/common/widgets.h"
+#include "views/findings/offers.h"
+
+namespace irscope {
+
+class Selection;
+
+/// What is wrong, in sentences, worst first.
+class FindingsView : public CardList {
+  Q_OBJECT
+
+ public:
+  explicit FindingsView(Selection& selection);
+
+  /// Null while it is being made.
+  void setReport(ReportPtr report);
+  void setOffers(Offers offers);
+
+ signals:
+  void fixChosen(const irscope::Fix& fix);
+
+ private:
+  void rebuild();
+  Card cardFor(const Finding& finding);
+
+  Selection& selection_;
+  ReportPtr report_;
+  Offers offers_;
+};
+
+}  // namespace irscope

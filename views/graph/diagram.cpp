@@ -1,0 +1,393 @@
+#include "views/graph/diagram.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "views/common/marks.h"
+#include "views/common/strings.h"
+
+namespace irscope {
+namespace {
+
+/// Beyond this, a dump's function is taken to receive its weights as arguments.
+constexpr size_t kMaxPlainArguments = 8;
+constexpr size_t kMaxBlockLines = 30;
+constexpr int64_t kMaxShownElements = 4;
+
+struct RegionBlock {
+  const Region* region;
+  const Block* block;
+};
+
+std::vector<RegionBlock> blocksIn(const Module& module, const Scope& scope) {
+  std::vector<RegionBlock> blocks;
+  for (const Region& region : module.node(scope.owner).regions)
+    for (const Block& block : region.blocks) blocks.push_back({&region, &block});
+  if (scope.block && *scope.block < blocks.size()) return {blocks[*scope.block]};
+  return blocks;
+}
+
+bool isAlias(const Node& node) {
+  return node.role == Role::Structure && node.operands.size() == 1 &&
+         (node.op == "alias" || node.op == "item");
+}
+
+/// Looks through groups, aliases and projections, which have no box of their own.
+Value sourceOf(const Module& module, Value value) {
+  for (size_t steps = 0; value && steps < module.idLimit(); ++steps) {
+    value = module.throughGroups(value);
+    const Node& node = module.producer(value);
+    const Node* parent = module.find(module.parent(node.id));
+    Value next;
+    if (isAlias(node)) {
+      next = node.operands.front();
+    } else if (node.role == Role::Argument && parent && parent->role == Role::Group) {
+      const auto& arguments = parent->body().arguments;
+      next = parent->operand(std::ranges::find(arguments, node.id) - arguments.begin());
+    }
+    if (!next) break;
+    value = next;
+  }
+  return value;
+}
+
+std::vector<Value> inputsOf(const Module& module, const Node& node) {
+  std::vector<Value> inputs = node.operands;
+  if (!node.regions.empty()) std::ranges::copy(module.captures(node), std::back_inserter(inputs));
+  std::erase(inputs, Value{});
+  return inputs;
+}
+
+bool isLiteral(const Node& node) {
+  return node.role == Role::Constant || node.role == Role::Parameter ||
+         node.role == Role::Function || (node.role == Role::Structure && node.operands.empty());
+}
+
+QString literalLabel(const Node& node) {
+  const Tensor& data = node.data;
+  if (data && isNumeric(data.dtype()) && data.size() <= kMaxShownElements && data.rank() <= 1) {
+    const std::string values = join(data.toDoubles(), ",", [](double value) {
+      return std::abs(value) >= 9e18 && std::abs(value) < 1e19 ? cat(value < 0 ? "-" : "", "max")
+                                                               : cat(value);
+    });
+    return data.rank() == 0 ? qstr(values) : qcat('[', values, ']');
+  }
+  if (data) return extentsLabel(data.shape());
+  const bool shaped = node.role != Role::Structure && !node.results.empty();
+  const std::string shape = shaped ? node.results.front().type.shapeLabel() : "";
+  if (!shape.empty()) return qstr(shape);
+  // Such as metadata["relax.expr.Constant"][7], which says nothing.
+  if (node.role == Role::Constant && node.name.starts_with("meta")) return "const";
+  return abridged(qstr(node.name), 24);
+}
+
+GraphBox boxFor(const Node& node) {
+  GraphBox box{
+      .node = node.id, .family = familyOf(node), .title = qstr(node.op), .name = qstr(node.name)};
+  if (!node.callee.empty()) box.lines.push_back({qstr(node.callee), Tone::Accent});
+  if (node.role == Role::Structure) box.kind = BoxKind::Structure;
+  if (node.role == Role::Argument) box.title = std::exchange(box.name, {});
+  if (node.role == Role::Argument || node.role == Role::Terminator) box.kind = BoxKind::Port;
+  return box;
+}
+
+class DataFlowBuilder {
+ public:
+  DataFlowBuilder(Diagram& diagram, const Progress& progress)
+      : diagram_(diagram),
+        snapshot_(*diagram.snapshot),
+        module_(snapshot_.module()),
+        progress_(progress) {}
+
+  void build() {
+    const std::vector<RegionBlock> blocks = blocksIn(module_, diagram_.scope);
+    for (const auto [region, block] : blocks) addBoxes(*region, *block);
+    for (const auto& [box, inputs] : pending_) connect(box, inputs);
+    for (const auto [region, block] : blocks) mapHiddenNodes(*block);
+    if (snapshot_.changes) addGhosts(*snapshot_.changes);
+  }
+
+ private:
+  uint32_t add(GraphBox box) {
+    diagram_.boxes.push_back(std::move(box));
+    return static_cast<uint32_t>(diagram_.boxes.size() - 1);
+  }
+
+  uint32_t addNode(GraphBox box, std::vector<Value> inputs) {
+    box.mark = snapshot_.markOf(box.node);
+    diagram_.boxIndices.try_emplace(box.node, diagram_.boxes.size());
+    return pending_.emplace_back(add(std::move(box)), std::move(inputs)).first;
+  }
+
+  bool isWeight(const Block& block, NodeId argument) const {
+    if (snapshot_.timeline().isModel() || block.arguments.size() <= kMaxPlainArguments)
+      return false;
+    const auto& users = snapshot_.uses.users(argument);
+    if (argument == block.arguments.front() || users.size() > 2 || snapshot_.originAt(argument))
+      return false;
+    return std::ranges::none_of(users, [&](NodeId id) {
+      const Node& user = module_.node(id);
+      return user.role == Role::Terminator || (user.isOp() && user.operand(0).node == argument);
+    });
+  }
+
+  void addBoxes(const Region& region, const Block& block) {
+    for (const NodeId argument : block.arguments) {
+      if (isWeight(block, argument)) {
+        weights_.insert(argument);
+      } else {
+        addNode(boxFor(module_.node(argument)), {});
+      }
+    }
+    for (const Node* node : module_.ungrouped(block)) {
+      // What has neither operands nor users is a statement, not a literal.
+      const bool isStatement =
+          node->role == Role::Structure && snapshot_.uses.users(node->id).empty();
+      if (node->role == Role::Terminator) {
+        addOutputs(region, *node);
+      } else if (!isAlias(*node) && (isStatement || !isLiteral(*node))) {
+        addNode(opBox(*node), inputsOf(module_, *node));
+      }
+    }
+  }
+
+  GraphBox opBox(const Node& node) {
+    GraphBox box = boxFor(node);
+    box.inside = scopeInside(module_, node);
+    if (const ShapeOrigin* origin = snapshot_.originAt(node.id)) {
+      box.isOrigin = true;
+      box.lines.push_back({qcat("? starts here: ", nameOf(origin->cause)), Tone::Unknown});
+    }
+    if (!node.placement.target.empty()) box.partition = std::max(node.placement.partition, 0);
+    for (const Node* group = module_.find(module_.parent(node.id));
+         group && group->role == Role::Group; group = module_.find(module_.parent(group->id))) {
+      diagram_.boxIndices.try_emplace(group->id, diagram_.boxes.size());
+      if (group->op != kPartitionGroup) {
+        box.fusedGroup = group->id;
+      } else if (box.partition < 0) {
+        box.partition = partitions_.try_emplace(group->id, partitions_.size()).first->second;
+      }
+    }
+    return box;
+  }
+
+  void addOutputs(const Region& region, const Node& terminator) {
+    GraphBox box = boxFor(terminator);
+    const std::vector<std::string> names = terminator.attributes.texts("names");
+    if (names.empty() || names.size() != terminator.operands.size()) {
+      box.name = qstr(region.name);
+      if (!terminator.operands.empty()) addNode(box, inputsOf(module_, terminator));
+      return;
+    }
+    box.name = module_.node(diagram_.scope.owner).regions.size() > 1 ? qstr(region.name) : "";
+    for (size_t index = 0; index < names.size(); ++index) {
+      box.title = qstr(names[index]);
+      addNode(box, {terminator.operands[index]});
+    }
+  }
+
+  void connect(uint32_t box, const std::vector<Value>& inputs) {
+    QString literals;
+    Tone literalTone = Tone::Muted;
+    std::set<Value> linked;
+    for (const Value input : inputs) {
+      const Value value = sourceOf(module_, input);
+      if (!value) continue;
+      const Node& source = module_.producer(value);
+      if (isLiteral(source) || weights_.contains(source.id)) {
+        literals += (literals.isEmpty() ? "" : " · ") + literalLabel(source);
+        if (source.role == Role::Parameter) literalTone = Tone::Warning;
+        diagram_.boxIndices.try_emplace(source.id, box);
+      } else if (linked.insert(value).second) {
+        link(boxOrStub(source), box, input, value);
+      }
+    }
+    auto& lines = diagram_.boxes[box].lines;
+    if (!literals.trimmed().isEmpty()) lines.insert(lines.begin(), {literals, literalTone});
+  }
+
+  void link(uint32_t from, uint32_t to, Value used, Value source) {
+    Link& link = diagram_.links.emplace_back(from, to);
+    for (const Value value : {used, source}) {
+      if (!hasTypes(module_) || value.index >= module_.producer(value).results.size()) continue;
+      const Type& type = module_.type(value);
+      link.label = abridged(qstr(type.shapeLabel()), 36);
+      link.tone = toneOf(type);
+      if (type.isTyped()) return;
+    }
+  }
+
+  /// A value from an outer scope gets a stub.
+  uint32_t boxOrStub(const Node& node) {
+    if (const auto own = diagram_.boxIndices.find(node.id); own != diagram_.boxIndices.end())
+      return own->second;
+    const auto [stub, isNew] = stubs_.try_emplace(node.id, diagram_.boxes.size());
+    const QString title = qstr(node.name.empty() ? node.op : node.name);
+    if (isNew) add({.kind = BoxKind::Stub, .node = node.id, .title = "from " + title});
+    return stub->second;
+  }
+
+  void mapHiddenNodes(const Block& block) {
+    for (const Node* node : module_.ungrouped(block)) {
+      if (!isAlias(*node)) continue;
+      const auto source = diagram_.boxIndices.find(sourceOf(module_, node->operand(0)).node);
+      if (source != diagram_.boxIndices.end())
+        diagram_.boxIndices.try_emplace(node->id, source->second);
+    }
+  }
+
+  std::vector<const Node*> opsBefore(const Changes& changes) const {
+    const Module& base = *changes.base.module;
+    const NodeId owner = follow(snapshot_.place.at(diagram_.scope.owner), changes.base, progress_);
+    std::vector<const Node*> ops;
+    if (owner == NodeId::None || diagram_.scope.block) return ops;
+    for (const auto [region, block] : blocksIn(base, {owner}))
+      std::ranges::copy_if(base.ungrouped(*block), std::back_inserter(ops), &Node::isOp);
+    return ops;
+  }
+
+  void addGhosts(const Changes& changes) {
+    if (changes.diff.removed.empty()) return;
+    const std::unordered_set<NodeId> removed(changes.diff.removed.begin(),
+                                             changes.diff.removed.end());
+    const std::vector<const Node*> ops = opsBefore(changes);
+    const auto isRemoved = [&](const Node* op) { return removed.contains(op->id); };
+    // After a lowering hardly anything is left, and the ghosts would be a second graph.
+    if (changes.diff.inferred && std::ranges::count_if(ops, isRemoved) * 2 > std::ssize(ops) &&
+        ops.size() > 20)
+      return;
+
+    for (const Node* op : ops) {
+      if (!isRemoved(op)) continue;
+      GraphBox ghost = boxFor(*op);
+      ghost.mark = Mark::Removed;
+      ghosts_[op->id] = add(std::move(ghost));
+    }
+    for (const Node* op : ops) linkGhosts(changes.base, *op);
+  }
+
+  void linkGhosts(const Place& base, const Node& user) {
+    const auto boxNow = [&](NodeId before) -> std::optional<uint32_t> {
+      if (const auto ghost = ghosts_.find(before); ghost != ghosts_.end()) return ghost->second;
+      const auto now =
+          diagram_.boxIndices.find(follow(base.at(before), snapshot_.place, progress_));
+      return now == diagram_.boxIndices.end() ? std::nullopt : std::optional(now->second);
+    };
+    for (const Value input : inputsOf(*base.module, user)) {
+      const Node* source = base.module->find(sourceOf(*base.module, input).node);
+      if (!source || isLiteral(*source)) continue;
+      if (!ghosts_.contains(source->id) && !ghosts_.contains(user.id)) continue;
+      const auto from = boxNow(source->id);
+      const auto to = boxNow(user.id);
+      if (from && to && from != to) diagram_.links.push_back({*from, *to, {}, Tone::Muted, true});
+    }
+  }
+
+  Diagram& diagram_;
+  const Snapshot& snapshot_;
+  const Module& module_;
+  const Progress& progress_;
+  /// Boxes with their inputs, to be linked once all boxes exist.
+  std::vector<std::pair<uint32_t, std::vector<Value>>> pending_;
+  std::unordered_set<NodeId> weights_;
+  std::unordered_map<NodeId, uint32_t> stubs_;
+  std::unordered_map<NodeId, uint32_t> ghosts_;
+  std::unordered_map<NodeId, int> partitions_;
+};
+
+BoxLine lineFor(const Snapshot& snapshot, const Node& node) {
+  const Listing& listing = *snapshot.listing;
+  const Span* span = listing.definitionOf(node.id);
+  const QString text =
+      span ? qstr(listing.line(listing.lineAt(span->begin)).substr(0, 200)) : qstr(node.op);
+  return {text.simplified(), toneOf(snapshot.markOf(node.id)), node.id};
+}
+
+void addBlock(Diagram& diagram, const Block& block) {
+  const Snapshot& snapshot = *diagram.snapshot;
+  const size_t index = diagram.boxes.size();
+  GraphBox box{.kind = BoxKind::Block,
+               .node = block.nodes.empty() ? NodeId::None : block.nodes.front(),
+               .title = block.label.empty() ? qcat("block ", index) : qstr(block.label),
+               .inside = Scope{diagram.scope.owner, index}};
+  for (const NodeId argument : block.arguments) diagram.boxIndices[argument] = index;
+  size_t hidden = 0;
+  for (const NodeId id : block.nodes) {
+    diagram.boxIndices[id] = index;
+    const Node& node = snapshot.module().node(id);
+    if (isLiteral(node) && !snapshot.listing->definitionOf(id)) continue;
+    const bool isLast = id == block.nodes.back();
+    if (isLast && hidden > 0) box.lines.push_back({qcat("… ", hidden, " more")});
+    if (isLast || box.lines.size() < kMaxBlockLines) {
+      box.lines.push_back(lineFor(snapshot, node));
+    } else {
+      ++hidden;
+    }
+  }
+  diagram.boxes.push_back(std::move(box));
+}
+
+/// Where it branches, or holds only statements whose data flow is not known, such as machine code.
+bool isBetterAsBlocks(const Module& module, const Node& owner) {
+  const auto branches = [](const Region& region) { return region.blocks.size() > 1; };
+  if (std::ranges::any_of(owner.regions, branches)) return true;
+  const std::vector<const Node*> nodes = module.descendants(owner);
+  return std::ranges::none_of(nodes, &Node::isOp) &&
+         std::ranges::count(nodes, Role::Structure, &Node::role) > 1;
+}
+
+void buildControlFlow(Diagram& diagram, const Node& owner) {
+  for (const Region& region : owner.regions) {
+    const auto first = static_cast<uint32_t>(diagram.boxes.size());
+    for (const Block& block : region.blocks) {
+      const auto from = static_cast<uint32_t>(diagram.boxes.size());
+      addBlock(diagram, block);
+      for (const uint32_t to : std::set(block.successors.begin(), block.successors.end()))
+        if (to < region.blocks.size()) diagram.links.push_back({from, first + to});
+    }
+  }
+}
+
+}  // namespace
+
+Scope defaultScope(const Module& module) {
+  return {module.entry() ? module.entry()->id : module.root().id};
+}
+
+Scope scopeShowing(const Module& module, NodeId node) {
+  if (module.node(node).role == Role::Function) return {node};
+  NodeId owner = module.parent(node);
+  while (owner != NodeId::None && module.node(owner).role == Role::Group)
+    owner = module.parent(owner);
+  return owner == NodeId::None ? defaultScope(module) : Scope{owner};
+}
+
+std::optional<Scope> scopeInside(const Module& module, const Node& node) {
+  if (!node.regions.empty()) return Scope{node.id};
+  if (node.callee.empty()) return std::nullopt;
+  const Node* callee = module.function(node.callee);
+  if (!callee) return std::nullopt;
+  return Scope{callee->id};
+}
+
+const GraphBox* Diagram::boxOf(NodeId node) const {
+  const auto found = boxIndices.find(node);
+  return found == boxIndices.end() ? nullptr : &boxes[found->second];
+}
+
+Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, const Progress& progress) {
+  const Node& owner = snapshot->module().node(scope.owner);
+
+  Diagram diagram{.snapshot = snapshot,
+                  .scope = scope,
+                  .isControlFlow = !scope.block && isBetterAsBlocks(snapshot->module(), owner)};
+  if (diagram.isControlFlow) {
+    buildControlFlow(diagram, owner);
+  } else {
+    DataFlowBuilder(diagram, progress).build();
+  }
+  return diagram;
+}
+
+}  // namespace irscope

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QByteArray>
+#include <QCache>
+#include <QString>
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "core/compiler/support/progress.h"
+#include "views/graph/layout/piece.h"
+
+namespace irscope {
+
+/// Gets the geometry of pieces from Graphviz, in a worker process, and remembers it. Any thread may
+/// call.
+class Graphviz {
+ public:
+  /// With the installed worker.
+  Graphviz();
+  /// A worker that takes longer than `patience` over one piece is killed.
+  Graphviz(QString program, std::chrono::milliseconds patience);
+
+  /// Empty for each piece that is too big, or over which the worker died or hung.
+  std::vector<std::optional<PieceGeometry>> arrange(const std::vector<Piece>& pieces,
+                                                    const Progress& progress);
+
+ private:
+  std::optional<QByteArray> recall(const QByteArray& request);
+  void remember(const QByteArray& request, const QByteArray& reply);
+
+  QString program_;
+  std::chrono::milliseconds patience_;
+  std::mutex mutex_;
+  QCache<QByteArray, QByteArray> replies_;
+};
+
+}  // namespace irscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <QWidget>
+
+#include "views/common/jobs.h"
+#include "views/common/report.h"
+
+class QTextBrowser;
+
+namespace irscope {
+
+class Selection;
+
+/// Describes the selected node, or else the stage.
+class Inspector : public QWidget {
+ public:
+  Inspector(Selection& selection, Jobs& jobs);
+
+  void setReport(ReportPtr report);
+
+ protected:
+  void changeEvent(QEvent* event) override;
+
+ private:
+  void describe();
+  void render();
+  void followLink(const QUrl& link);
+
+  Selection& selection_;
+  QTextBrowser* browser_;
+  Job job_;
+  ReportPtr report_;
+  /// What the page on show is about.
+  Place shown_;
+  QString html_;
+};
+
+}  // namespace irscope

@@ -1,0 +1,273 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/compiler/ops/family.h"
+#include "views/common/marks.h"
+#include "views/common/strings.h"
+#include "views/inspector/pages.h"
+
+namespace irscope {
+namespace {
+
+constexpr size_t kMaxListed = 40;
+constexpr int64_t kMaxShownElements = 8;
+/// Of larger weights, so many are sampled.
+constexpr int64_t kMaxSamples = 2'000'000;
+
+std::string summaryOf(const Tensor& data) {
+  if (!isNumeric(data.dtype()) || data.size() == 0) return byteSize(data.byteSize());
+  if (data.size() <= kMaxShownElements)
+    return isFloat(data.dtype()) ? join(data.toDoubles(), ", ") : join(data.toInts(), ", ");
+
+  const int64_t stride = (data.size() + kMaxSamples - 1) / kMaxSamples;
+  double least = INFINITY;
+  double most = -INFINITY;
+  double sum = 0;
+  int64_t finite = 0;
+  int64_t samples = 0;
+  for (int64_t index = 0; index < data.size(); index += stride, ++samples) {
+    const double value = data.at(index);
+    if (!std::isfinite(value)) continue;
+    least = std::min(least, value);
+    most = std::max(most, value);
+    sum += value;
+    ++finite;
+  }
+  const auto brief = [](double value) { return QString::number(value, 'g', 3).toStdString(); };
+  std::string text = byteSize(data.byteSize());
+  if (finite > 0)
+    text += cat(", ", brief(least), " to ", brief(most), ", mean ",
+                brief(sum / static_cast<double>(finite)));
+  if (finite < samples) text += cat(", ", samples - finite, " not finite");
+  return stride > 1 ? text + " (sampled)" : text;
+}
+
+bool hasUnknown(const Node& node) {
+  return std::ranges::any_of(node.results, [](const Result& r) { return r.type.hasUnknown(); });
+}
+
+class NodePageWriter {
+ public:
+  NodePageWriter(const Snapshot& snapshot, NodeId node, const Progress& progress)
+      : snapshot_(snapshot),
+        module_(snapshot.module()),
+        timeline_(snapshot.timeline()),
+        node_(module_.node(node)),
+        progress_(progress) {}
+
+  Page write(const Report* report) {
+    writeTitle();
+    writeOrigins();
+    if (report && report->prediction && node_.isOp()) writePlacement(*report);
+    writeOperands();
+    writeResults();
+    writeAttributes();
+    writeUsers();
+    writeSources();
+    writeHistory();
+    return page_;
+  }
+
+ private:
+  void list(size_t count, const auto& write) {
+    for (size_t index = 0; index < std::min(count, kMaxListed); ++index) write(index);
+    if (count > kMaxListed)
+      page_.paragraph(Html::toned(Tone::Muted, cat("and ", count - kMaxListed, " more")));
+  }
+
+  void writeTitle() {
+    page_.title(node_.op, node_.name);
+    if (node_.results.size() == 1) page_.paragraph(typeOf(node_.results.front().type));
+    std::vector<std::string> facts;
+    if (node_.isOp() && familyOf(node_) != Family::Other)
+      facts.emplace_back(nameOf(familyOf(node_)));
+    if (!node_.domain.empty()) facts.push_back(node_.domain);
+    if (node_.location.line != 0) facts.push_back(cat("line ", node_.location.line));
+    if (const auto macs = node_.isOp() ? macsOf(module_, node_) : std::nullopt; macs > 0)
+      facts.push_back(cat(metric(static_cast<double>(*macs)), " MACs"));
+    if (node_.data) facts.push_back(summaryOf(node_.data));
+    if (!facts.empty()) page_.paragraph(Html::toned(Tone::Muted, join(facts, " · ")));
+
+    if (const Node* callee = node_.callee.empty() ? nullptr : module_.function(node_.callee))
+      page_.paragraph(Html("Calls ") + linkTo(*callee));
+    if (const Node* group = module_.find(module_.parent(node_.id));
+        group && group->role == Role::Group)
+      page_.paragraph(Html(group->op == kFusedGroup ? "Fused into " : "Part of ") + linkTo(*group));
+    writeChange();
+  }
+
+  void writeChange() {
+    const Mark mark = snapshot_.markOf(node_.id);
+    if (mark == Mark::None) return;
+    const auto& changed = snapshot_.changes->diff.changed;
+    const auto change = std::ranges::find(changed, node_.id, &StageDiff::Change::after);
+    page_.paragraph(Html::toned(
+        toneOf(mark), change == changed.end() ? "Added" : cat("Changed: ", change->what)));
+  }
+
+  void writeOrigins() {
+    const bool unknown = hasUnknown(node_);
+    page_.section(unknown ? Html::toned(Tone::Unknown, "Where its ? comes from")
+                          : Html::toned(Tone::Symbolic, "Why its size varies"));
+    std::vector<const ShapeOrigin*> origins = snapshot_.shapes.originsOf(node_.id);
+    if (const ShapeOrigin* own = snapshot_.originAt(node_.id)) origins = {own};
+    if (!origins.empty()) {
+      const ShapeOrigin& worst = *origins.front();
+      Html names;
+      for (size_t index = 0; index < std::min<size_t>(origins.size(), 6); ++index)
+        names += Html(index == 0 ? "" : ", ") + linkTo(module_.node(origins[index]->node));
+      if (origins.size() > 6) names += cat(" and ", origins.size() - 6, " more");
+      page_.paragraph(worst.node == node_.id
+                          ? Html(cat("It starts here, and affects ",
+                                     counted(std::ssize(worst.affected), "op"), '.'))
+                          : Html("From ") + names + ".");
+      page_.paragraph(worst.explanation);
+      if (!worst.remedy.empty()) page_.paragraph(Html::toned(Tone::Muted, worst.remedy));
+    }
+    if (timeline_.isModel()) writeLifeOfUnknown();
+  }
+
+  /// At which stages the node's `?` appeared and vanished.
+  void writeLifeOfUnknown() {
+    bool had = false;
+    for (size_t index = 0; index <= std::max(timeline_.defaultStage(), snapshot_.place.stage);
+         ++index) {
+      const Place there{snapshot_.place.timeline, index, timeline_.stage(index, progress_)->module};
+      const Node* node = there.module->find(follow(snapshot_.place.at(node_.id), there, progress_));
+      const bool has = node && hasTypes(*there.module) && hasUnknown(*node);
+      if (std::exchange(had, has) == has) continue;
+      if (!hasUnknown(node_) && has) page_.section("Its ? in other stages");
+      page_.row(has ? "Appears in" : "Vanishes in",
+                Html::link(timeline_.headers()[index].name, node ? node->id : NodeId::None, index));
+    }
+  }
+
+  void writePlacement(const Report& report) {
+    const NodeId judged = follow(snapshot_.place.at(node_.id), report.place, progress_);
+    const std::string& target = report.place.timeline->options().target->name;
+    const auto& partitions = report.prediction->partitions;
+    for (size_t index = 0; index < partitions.size(); ++index) {
+      if (std::ranges::count(partitions[index].nodes, judged) == 0) continue;
+      page_.section(Html::toned(Tone::Good, "Offloaded"));
+      page_.paragraph(cat("Predicted to run on ", target, ", in partition ", index + 1, '.'));
+    }
+    page_.section(Html::toned(Tone::Warning, cat("Why it is not on ", target)));
+    for (const Rejection& rejection : report.prediction->rejected)
+      if (rejection.node == judged)
+        page_.paragraph(Html::toned(Tone::Muted, cat(nameOf(rejection.rule), ": ")) +
+                        rejection.reason);
+  }
+
+  void writeOperands() {
+    page_.section("Operands");
+    list(node_.operands.size(), [&](size_t index) {
+      const Value value = node_.operands[index];
+      if (!value) return page_.paragraph(Html::toned(Tone::Muted, "left out"));
+      const Node& source = module_.producer(value);
+      Html entry = linkTo(source);
+      if (source.role == Role::Parameter) entry += Html::toned(Tone::Warning, " unbound");
+      if (value.index < source.results.size() && module_.type(value).isTyped())
+        entry += Html::lineBreak() + typeOf(module_.type(value));
+      if (source.data)
+        entry += Html::lineBreak() + Html::toned(Tone::Muted, summaryOf(source.data));
+      page_.paragraph(entry);
+    });
+  }
+
+  void writeResults() {
+    page_.section(node_.results.size() == 1 ? "Result" : "Results");
+    list(node_.results.size(), [&](size_t index) {
+      const Result& result = node_.results[index];
+      if (node_.results.size() > 1) {
+        page_.paragraph(Html(result.name) + " " + typeOf(result.type));
+      } else if (!result.name.empty() && result.name != node_.name) {
+        page_.paragraph(result.name);
+      }
+      if (const auto& contents = result.type.contents; contents && !contents->symbolic.empty())
+        page_.paragraph(
+            Html::toned(Tone::Muted, "holds ") +
+            Html::code(cat('[', join(contents->symbolic, ", ", std::mem_fn(&Dim::toString)), ']')));
+    });
+  }
+
+  void writeAttributes() {
+    page_.section("Attributes");
+    for (const auto& [name, value] : node_.attributes) page_.row(name, Html::code(toString(value)));
+  }
+
+  void writeUsers() {
+    page_.section("Users");
+    const std::vector<NodeId>& users = snapshot_.uses.users(node_.id);
+    list(users.size(), [&](size_t index) {
+      const Node& user = module_.node(users[index]);
+      page_.paragraph(linkTo(user) +
+                      (user.name.empty() ? Html() : Html::toned(Tone::Muted, " " + user.op)));
+    });
+  }
+
+  void writeSources() {
+    page_.section("Source layers");
+    if (!node_.location.source.empty()) page_.paragraph(node_.location.source);
+    if (node_.sources.empty()) return;
+    const ModulePtr imported = timeline_.stage(0, progress_)->module;
+    list(node_.sources.size(), [&](size_t index) {
+      if (const Node* source = imported->find(node_.sources[index]))
+        page_.paragraph(linkTo(*source, 0) + Html::toned(Tone::Muted, " " + source->op));
+    });
+  }
+
+  const char* partIn(const Rewrite& rewrite) const {
+    const auto among = [&](const auto& nodes) { return std::ranges::count(nodes, node_.id) > 0; };
+    if (among(rewrite.created)) return "created it";
+    if (among(rewrite.updated)) return "updated it";
+    return among(rewrite.matched) ? "matched it" : nullptr;
+  }
+
+  void writeHistory() {
+    if (!timeline_.isModel()) return;
+    page_.section("Rewrites");
+    for (size_t index = 1; index <= snapshot_.place.stage; ++index) {
+      const StagePtr stage = timeline_.stage(index, progress_);
+      const std::string& pass = timeline_.headers()[index].name;
+      std::vector<std::string> lines;
+      const auto add = [&](const std::string& rule, std::string_view what) {
+        const std::string line = rule == pass ? cat(what) : cat(rule, ' ', what);
+        if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+      };
+      for (const Rewrite& rewrite : stage->history.rewrites)
+        if (const char* part = partIn(rewrite)) add(rewrite.rule, part);
+      for (const Declined& declined : stage->history.declined)
+        if (declined.node == node_.id) add(declined.rule, cat("declined: ", declined.reason));
+      const NodeId there = stage->module->find(node_.id) ? node_.id : NodeId::None;
+      if (!lines.empty())
+        page_.paragraph(Html::link(pass, there, index) +
+                        Html::toned(Tone::Muted, " " + join(lines, "; ")));
+    }
+  }
+
+  const Snapshot& snapshot_;
+  const Module& module_;
+  const Timeline& timeline_;
+  const Node& node_;
+  const Progress& progress_;
+  Page page_;
+};
+
+}  // namespace
+
+Html linkTo(const Node& node, std::optional<size_t> stage) {
+  return Html::link(node.name.empty() ? node.op : node.name, node.id, stage);
+}
+
+Html typeOf(const Type& type) {
+  if (!type.isTyped()) return {};
+  const Html text = Html::code(type.toString());
+  return type.isDynamic() ? Html::toned(toneOf(type), text) : text;
+}
+
+Page nodePage(const Snapshot& snapshot, NodeId node, const Report* report,
+              const Progress& progress) {
+  return NodePageWriter(snapshot, node, progress).write(report);
+}
+
+}  // namespace irscope

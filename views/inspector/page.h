@@ -1,0 +1,70 @@
+#pragma once
+
+#include <QString>
+#include <QUrl>
+
+#include <optional>
+#include <string_view>
+
+#include "core/compiler/ir/node.h"
+#include "views/common/theme.h"
+
+namespace irscope {
+
+/// A piece of rich text. Strings become one only by being escaped, so a name from a file can never
+/// pass for markup.
+class Html {
+ public:
+  Html() = default;
+  Html(std::string_view text);
+  Html(const std::string& text) : Html(std::string_view(text)) {}
+  Html(const char* text) : Html(std::string_view(text)) {}
+
+  static Html toned(Tone tone, const Html& content);
+  static Html code(const Html& content);
+  /// To a node of the stage on show, or of another.
+  static Html link(const Html& content, NodeId node, std::optional<size_t> stage = {});
+  static Html lineBreak() { return markup("<br>"); }
+
+  Html operator+(const Html& other) const { return markup(source_ + other.source_); }
+  Html& operator+=(const Html& other) { return *this = *this + other; }
+  bool empty() const { return source_.isEmpty(); }
+
+ private:
+  friend class Page;
+  static Html markup(QString source);
+
+  QString source_;
+};
+
+struct LinkTarget {
+  NodeId node = NodeId::None;
+  std::optional<size_t> stage;
+};
+
+LinkTarget targetOf(const QUrl& link);
+
+/// What the inspector shows. It holds no colours, so any thread may write one.
+class Page {
+ public:
+  void title(const Html& title, const Html& subtitle);
+  /// The heading appears only if something follows it.
+  void section(const Html& heading);
+  void paragraph(const Html& content);
+  void row(const Html& key, const Html& value);
+  /// A row of a tally, with the number at the right.
+  void count(const Html& what, int64_t count);
+
+  QString html() const;
+  /// For the current theme.
+  static QString styleSheet();
+
+ private:
+  void append(const QString& source, bool isRow);
+
+  QString source_;
+  Html pendingHeading_;
+  bool inTable_ = false;
+};
+
+}  // namespace irscope

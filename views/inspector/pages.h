@@ -1,0 +1,21 @@
+#pragma once
+
+#include "views/common/report.h"
+#include "views/inspector/page.h"
+
+namespace irscope {
+
+/// All that is known about a node. `report` may be null. It looks at other stages, so it may be
+/// slow.
+Page nodePage(const Snapshot& snapshot, NodeId node, const Report* report,
+              const Progress& progress);
+
+/// The stage as a whole: its inputs and outputs, what changed, and its ops by count.
+Page stagePage(const Snapshot& snapshot);
+
+/// A node's name, as a link to it.
+Html linkTo(const Node& node, std::optional<size_t> stage = {});
+/// Empty where there is no type to show.
+Html typeOf(const Type& type);
+
+}  // namespace irscope

@@ -1,0 +1,97 @@
+#include <algorithm>
+
+#include "views/common/marks.h"
+#include "views/common/strings.h"
+#include "views/inspector/pages.h"
+
+namespace irscope {
+namespace {
+
+constexpr size_t kMaxPorts = 6;
+
+using Tally = std::map<std::string, int64_t>;
+
+/// Most frequent first.
+void writeTally(Page& page, const Html& heading, const Tally& tally) {
+  std::vector<std::pair<std::string, int64_t>> rows(tally.begin(), tally.end());
+  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });
+  page.section(heading);
+  for (const auto& [op, count] : rows) page.count(op, count);
+}
+
+void writeChanges(Page& page, const Snapshot& snapshot) {
+  const Changes& changes = *snapshot.changes;
+  Tally added;
+  Tally changed;
+  Tally removed;
+  for (const NodeId node : changes.diff.added) ++added[snapshot.module().node(node).op];
+  for (const auto& change : changes.diff.changed)
+    ++changed[snapshot.module().node(change.after).op];
+  for (const NodeId node : changes.diff.removed) ++removed[changes.base.module->node(node).op];
+  writeTally(page, Html::toned(toneOf(Mark::Removed), "Removed"), removed);
+  writeTally(page, Html::toned(toneOf(Mark::Added), "Added"), added);
+  writeTally(page, Html::toned(toneOf(Mark::Changed), "Changed"), changed);
+}
+
+void writePorts(Page& page, const Module& module, const char* heading,
+                const std::vector<Value>& values) {
+  page.section(heading);
+  for (size_t index = 0; index < std::min(values.size(), kMaxPorts); ++index) {
+    const Value value = values[index];
+    if (!value || value.index >= module.producer(value).results.size()) continue;
+    const std::string& name = module.name(value);
+    page.paragraph((name.empty() ? linkTo(module.producer(value)) : Html::link(name, value.node)) +
+                   " " + typeOf(module.type(value)));
+  }
+  if (values.size() > kMaxPorts)
+    page.paragraph(Html::toned(Tone::Muted, cat("and ", values.size() - kMaxPorts, " more")));
+}
+
+void writeSignature(Page& page, const Module& module) {
+  const Node* entry = module.entry();
+  if (!entry || entry->regions.empty() || entry->regions.front().blocks.empty()) return;
+  const Block& body = entry->body();
+  std::vector<Value> inputs;
+  inputs.reserve(body.arguments.size());
+  for (const NodeId argument : body.arguments) inputs.push_back({argument});
+  writePorts(page, module, "Inputs", inputs);
+  if (!body.nodes.empty() && module.node(body.nodes.back()).role == Role::Terminator)
+    writePorts(page, module, "Outputs", module.resultsOf(body));
+}
+
+void writeCounts(Page& page, const Snapshot& snapshot) {
+  const Module& module = snapshot.module();
+  const OpCounts& counts = snapshot.stage->counts;
+  page.section("Size");
+  page.count("Ops", counts.ops);
+  if (hasTypes(module) && counts.unknown > 0)
+    page.count(Html::toned(Tone::Unknown, "with a ?"), counts.unknown);
+  if (hasTypes(module) && counts.dynamic > counts.unknown)
+    page.count(Html::toned(Tone::Symbolic, "with a symbolic size"),
+               counts.dynamic - counts.unknown);
+  if (snapshot.functions.size() > 1 && module.entry()) {
+    const int64_t own = std::ranges::count_if(module.descendants(*module.entry()), &Node::isOp);
+    if (own != counts.ops)
+      page.count(Html("in ") + Html::link("the entry function", module.entry()->id), own);
+    page.count("Functions", std::ssize(snapshot.functions));
+  }
+  const int64_t kernels = std::ranges::count_if(module.allNodes(), [](const Node* node) {
+    return node->role == Role::Group && node->op == kFusedGroup;
+  });
+  if (kernels > 0) page.count("Fused kernels", kernels);
+}
+
+}  // namespace
+
+Page stagePage(const Snapshot& snapshot) {
+  Page page;
+  page.title("This stage", "Select a node to inspect it.");
+  writeCounts(page, snapshot);
+  if (snapshot.changes) writeChanges(page, snapshot);
+  if (snapshot.timeline().isModel()) writeSignature(page, snapshot.module());
+  writeTally(page, "Ops by count", snapshot.stage->counts.byOp);
+  if (!snapshot.timeline().isModel()) writeSignature(page, snapshot.module());
+  return page;
+}
+
+}  // namespace irscope

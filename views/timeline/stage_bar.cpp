@@ -1,0 +1,114 @@
+#include "views/timeline/stage_bar.h"
+
+#include <QAbstractItemView>
+#include <QComboBox>
+#include <QToolButton>
+
+#include <algorithm>
+
+#include "views/common/marks.h"
+#include "views/common/selection.h"
+#include "views/common/strings.h"
+#include "views/common/widgets.h"
+#include "views/timeline/pass_list.h"
+
+namespace irscope {
+namespace {
+
+constexpr std::array kMarks{Mark::Added, Mark::Changed, Mark::Removed};
+constexpr std::array kMarkNames{"added", "changed", "removed"};
+
+/// The chooser's first rows; the stages follow.
+enum BaseRow : int { PreviousRow, NothingRow, FirstStageRow };
+
+std::vector<NodeId> nodesMarked(const StageDiff& diff, Mark mark) {
+  if (mark != Mark::Changed) return mark == Mark::Added ? diff.added : diff.removed;
+  std::vector<NodeId> nodes;
+  std::ranges::transform(diff.changed, std::back_inserter(nodes), &StageDiff::Change::after);
+  return nodes;
+}
+
+}  // namespace
+
+StageBar::StageBar(Selection& selection)
+    : selection_(selection),
+      name_(new ElidedLabel(Tone::Normal)),
+      summary_(new ElidedLabel),
+      against_(plainLabel({}, Tone::Muted)),
+      base_(comboBox("Compare with", 11)) {
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  auto* row = new QHBoxLayout(this);
+  row->setContentsMargins(4, 0, 2, 0);
+  row->setSpacing(4);
+  name_->setFont(uiFont(15, QFont::Medium));
+  summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  row->addWidget(name_);
+  row->addSpacing(6);
+  row->addWidget(summary_, 1);
+  for (size_t index = 0; index < kMarks.size(); ++index) {
+    QToolButton* button = counts_.at(index) = new QToolButton;
+    const Mark mark = kMarks.at(index);
+    button->setToolTip(mark == Mark::Removed ? "Go to the first one, in the stage that still has it"
+                                             : "Go to the next one");
+    button->setFocusPolicy(Qt::TabFocus);
+    button->hide();
+    setTone(*button, toneOf(mark));
+    connect(button, &QToolButton::clicked, this, [this, mark] { goToNext(mark); });
+    row->addWidget(button);
+  }
+  row->addWidget(against_);
+  row->addWidget(base_);
+  base_->view()->setMinimumWidth(300);
+
+  connect(&selection_, &Selection::stageShown, this, &StageBar::showStage);
+  connect(base_, &QComboBox::activated, this, [this](int index) {
+    DiffBase base{.enabled = index != NothingRow};
+    if (index >= FirstStageRow) base.stage = index - FirstStageRow;
+    emit baseChosen(base);
+  });
+}
+
+void StageBar::setTimeline(const Timeline& timeline, const DiffBase& base) {
+  QStringList rows{"previous stage", "nothing"};
+  for (size_t stage = 0; stage < timeline.size(); ++stage)
+    rows << qcat(stage, "  ") + shortStageName(timeline.headers()[stage].name);
+  base_->clear();
+  base_->addItems(rows);
+  const int automatic = base.enabled ? PreviousRow : NothingRow;
+  base_->setCurrentIndex(base.stage ? FirstStageRow + static_cast<int>(*base.stage) : automatic);
+  base_->setVisible(timeline.size() > 1);
+  against_->setVisible(timeline.size() > 1);
+}
+
+void StageBar::showStage() {
+  const Snapshot& snapshot = *selection_.snapshot();
+  const StageHeader& header = snapshot.header();
+  name_->setText(shortStageName(header.name));
+  summary_->setText(header.skipped ? "Switched off" : abridged(qstr(header.summary), 400));
+
+  const std::optional<Changes>& changes = snapshot.changes;
+  for (size_t index = 0; index < kMarks.size(); ++index) {
+    const size_t count = changes ? nodesMarked(changes->diff, kMarks.at(index)).size() : 0;
+    counts_.at(index)->setText(signOf(kMarks.at(index)) + qcat(count, ' ', kMarkNames.at(index)));
+    counts_.at(index)->setVisible(count > 0);
+  }
+  const bool inferred = changes && changes->diff.inferred;
+  if (!changes) {
+    against_->setText("Compare with");
+  } else {
+    against_->setText(qcat(changes->diff.empty() ? "Same ops " : "", inferred ? "(inferred) " : "",
+                           changes->diff.empty() ? "as" : "against"));
+  }
+  against_->setToolTip(inferred ? "A log does not record its rewrites: ops are matched by structure"
+                                : "");
+}
+
+void StageBar::goToNext(Mark mark) {
+  const Changes& changes = *selection_.snapshot()->changes;
+  const std::vector<NodeId> nodes = nodesMarked(changes.diff, mark);
+  if (mark == Mark::Removed) return selection_.goTo(changes.base.at(nodes.front()));
+  auto next = std::ranges::find(nodes, selection_.node());
+  selection_.select(next == nodes.end() || ++next == nodes.end() ? nodes.front() : *next);
+}
+
+}  // namespace irscope
