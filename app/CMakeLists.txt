@@ -1,8 +1,14 @@
 add_subdirectory(cli)
 
-# The window and its wiring, apart from main() so that tests can drive it.
-add_library(irscope_app INTERFACE)
-target_link_libraries(irscope_app INTERFACE irscope_views)
+# The screenshot command is here, not in cli/, which is free of Qt.
+set(program_sources main.cpp screenshot_command.cpp)
 
-add_executable(irscope main.cpp)
+# The window and its wiring, apart from main() so that tests can drive it.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources ${program_sources})
+add_library(irscope_app SHARED ${sources})
+target_link_libraries(irscope_app PUBLIC irscope_views)
+set_target_properties(irscope_app PROPERTIES AUTOMOC ON)
+
+add_executable(irscope ${program_sources})
 target_link_libraries(irscope PRIVATE irscope_cli irscope_app)

@@ -1,0 +1,137 @@
+#include <QBuffer>
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include "app/application.h"
+#include "app/cli/command.h"
+#include "app/main_window.h"
+#include "app/workbench.h"
+#include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
+#include "views/common/strings.h"
+#include "views/findings/findings_view.h"
+#include "views/findings/fixes_view.h"
+#include "views/graph/graph_view.h"
+#include "views/memory/memory_view.h"
+#include "views/partitions/partitions_view.h"
+#include "views/tensors/tensors_view.h"
+#include "views/text/text_view.h"
+
+namespace irscope::cli {
+namespace {
+
+constexpr QSize kSmallest(800, 500);
+constexpr QSize kLargest(8192, 8192);
+
+using Arrangement = void (*)(Workbench&);
+
+const std::map<std::string, Arrangement>& views() {
+  static const std::map<std::string, Arrangement> views{
+      {"all", [](Workbench&) {}},
+      {"graph", [](Workbench& bench) { bench.text->hide(); }},
+      {"text", [](Workbench& bench) { bench.graph->hide(); }},
+      {"findings", [](Workbench& bench) { bench.showPanel(bench.findings); }},
+      {"fixes", [](Workbench& bench) { bench.showPanel(bench.fixes); }},
+      {"partitions", [](Workbench& bench) { bench.showPanel(bench.partitions); }},
+      {"targets",
+       [](Workbench& bench) {
+         bench.showPanel(bench.partitions);
+         bench.partitions->showTargets();
+       }},
+      {"tensors", [](Workbench& bench) { bench.showPanel(bench.tensors); }},
+      {"memory", [](Workbench& bench) { bench.showPanel(bench.memory); }}};
+  return views;
+}
+
+std::string viewNames() {
+  return join(views(), ", ", [](const auto& view) { return view.first; });
+}
+
+QSize parseSize(const std::string& text) {
+  const QStringList parts = qstr(text).split('x');
+  const QSize size(parts.front().toInt(), parts.back().toInt());
+  if (parts.size() != 2 || size.expandedTo(kSmallest).boundedTo(kLargest) != size)
+    fail("--size '", text, "': write it like 1366x768, from ", kSmallest.width(), 'x',
+         kSmallest.height(), " to ", kLargest.width(), 'x', kLargest.height());
+  return size;
+}
+
+void settleOrFail(MainWindow& window) {
+  window.settle();
+  if (!window.error().isEmpty()) fail(window.error().toStdString());
+}
+
+class ScreenshotCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("-o,--output", output_, "The PNG file to write");
+    flags.add("--view", view_, "What to bring forward: " + viewNames());
+    flags.add("--select", node_, "Select a node, by its name or its tensor's");
+    flags.add("--size", size_, "The window's size: 1366x768");
+    flags.add("--dark", dark_, "Use the dark theme");
+  }
+
+  Exit run(const Request& request) override {
+    check(request);
+    const QSize size = parseSize(size_);
+    const Application application(Application::Display::Offscreen);
+    applyTheme(dark_ ? ThemeChoice::Dark : ThemeChoice::Light);
+    MainWindow window;
+    window.resize(size);
+    window.show();
+    QObject::connect(&window.document(), &Document::opened, &window, [&] {
+      // Once the workbench has its size, and before the graph is placed in it.
+      QMetaObject::invokeMethod(
+          &window, [&] { views().at(view_)(window.workbench()); }, Qt::QueuedConnection);
+    });
+    window.document().open(
+        {.paths = request.files, .options = request.options, .stage = request.stage});
+    settleOrFail(window);
+    if (!node_.empty()) select(window);
+    if (view_ == "tensors") window.workbench().tensors->run();
+    settleOrFail(window);
+    save(window.grab(), request.json);
+    return Exit::Fine;
+  }
+
+ private:
+  void check(const Request& request) const {
+    if (output_.empty()) fail("say where to write the picture: -o OUT.png");
+    if (!qstr(output_).endsWith(".png", Qt::CaseInsensitive))
+      fail(output_, ": a screenshot is a PNG, so its name must end in .png");
+    for (const std::string& file : request.files)
+      if (isSameFile(file, output_)) fail(output_, ": this is the input; choose another name");
+    if (!views().contains(view_)) fail("--view '", view_, "': choose one of ", viewNames());
+  }
+
+  void select(MainWindow& window) const {
+    const Snapshot& snapshot = *window.selection().snapshot();
+    const NodeId node = findNode(snapshot.module(), node_);
+    if (node == NodeId::None)
+      fail("--select '", node_, "': the stage ", snapshot.header().name, " has no such node");
+    window.selection().select(node);
+  }
+
+  void save(const QPixmap& picture, bool json) const {
+    QBuffer png;
+    if (!picture.save(&png, "PNG")) fail(output_, ": cannot encode the picture");
+    writeFileAtomically(output_, png.data().toStdString());
+    if (json)
+      std::cout << cat(R"({"width": )", picture.width(), R"(, "height": )", picture.height(),
+                       "}\n");
+  }
+
+  std::string output_;
+  std::string view_ = "all";
+  std::string node_;
+  std::string size_ = "1600x900";
+  bool dark_ = false;
+};
+
+const Registration<ScreenshotCommand> registration{
+    "screenshot", "Save a picture of the window; needs no display"};
+
+}  // namespace
+}  // namespace irscope::cli

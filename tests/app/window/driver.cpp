@@ -1,0 +1,172 @@
+#include "tests/app/window/driver.h"
+
+#include <QApplication>
+#include <QComboBox>
+#include <QDropEvent>
+#include <QLabel>
+#include <QMimeData>
+#include <QTest>
+#include <QTextBrowser>
+
+#include "core/compiler/support/error.h"
+#include "views/common/strings.h"
+#include "views/common/table.h"
+#include "views/graph/graph_view.h"
+#include "views/text/text_area.h"
+#include "views/text/text_view.h"
+
+namespace irscope::test {
+namespace {
+
+size_t offsetOf(const Snapshot& snapshot, NodeId node) {
+  const Span* span = snapshot.listing->definitionOf(node);
+  if (!span) fail("the node has no text");
+  return span->begin;
+}
+
+}  // namespace
+
+Driver::Driver() {
+  window.resize(1600, 900);
+  window.show();
+  if (!QTest::qWaitForWindowActive(&window)) fail("the window did not open");
+}
+
+void Driver::open(const std::vector<std::string>& paths) {
+  QList<QUrl> urls;
+  for (const std::string& path : paths) urls << QUrl::fromLocalFile(qstr(path));
+  QMimeData data;
+  data.setUrls(urls);
+  QDragEnterEvent enter({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(&window, &enter);
+  QDropEvent drop({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QApplication::sendEvent(&window, &drop);
+  window.settle();
+}
+
+void Driver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
+  QWidget* focus = QApplication::focusWidget();
+  QTest::keyClick(focus ? focus : &window, key, modifiers);
+  window.settle();
+}
+
+void Driver::type(const QString& text) {
+  if (!QApplication::focusWidget()) fail("nothing has the focus");
+  QTest::keyClicks(QApplication::focusWidget(), text);
+  window.settle();
+}
+
+void Driver::click(QWidget* widget, QPoint point) {
+  if (!widget->isVisible() || !widget->rect().contains(point)) fail("the target is out of sight");
+  QTest::mouseClick(widget, Qt::LeftButton, {}, point);
+  window.settle();
+}
+
+void Driver::clickButton(const QWidget& within, const QString& text) {
+  for (auto* button : within.findChildren<QAbstractButton*>())
+    if (button->isVisible() && button->text().contains(text))
+      return click(button, {8, button->height() / 2});
+  fail("no button says ", text.toStdString());
+}
+
+void Driver::clickCard(const QWidget& within, const QString& words, const QString& button) {
+  for (const auto* card : within.findChildren<QWidget*>("card"))
+    if (card->isVisible() && card->accessibleName().contains(words))
+      return clickButton(*card, button);
+  fail("no card says ", words.toStdString(), " in:\n", textOf(within).toStdString());
+}
+
+void Driver::clickRow(const QString& name, const QString& text, int column) {
+  const QModelIndex index = row(name, text, column);
+  table(name).scrollTo(index);
+  click(table(name).viewport(), table(name).visualRect(index).center());
+}
+
+void Driver::togglePass(const QString& name) {
+  const QRect cell = table("Passes").visualRect(row("Passes", name));
+  click(table("Passes").viewport(), {cell.left() + 15, cell.center().y()});
+}
+
+void Driver::choose(const QString& name, const QString& item) {
+  auto& box = find<QComboBox>(name);
+  const int wanted = box.findText(item, Qt::MatchEndsWith);
+  if (wanted < 0) fail(name.toStdString(), " does not offer ", item.toStdString());
+  for (int presses = 0; box.currentIndex() != wanted; ++presses) {
+    if (presses > box.count()) fail(name.toStdString(), " does not move");
+    QTest::keyClick(&box, wanted > box.currentIndex() ? Qt::Key_Down : Qt::Key_Up);
+    window.settle();
+  }
+}
+
+void Driver::clickInGraph(NodeId node, bool twice) {
+  GraphCanvas& canvas = bench.graph->canvas();
+  canvas.reveal(node);
+  const GraphBox* box = canvas.diagram()->boxOf(node);
+  if (!box) fail("the node is not in the graph");
+  const QPoint point = canvas.toViewport({box->rect.center().x(), box->rect.top() + 10}).toPoint();
+  click(canvas.viewport(), point);
+  if (twice) QTest::mouseDClick(canvas.viewport(), Qt::LeftButton, {}, point);
+  window.settle();
+}
+
+void Driver::clickInText(NodeId node) {
+  const TextArea& area = bench.text->area();
+  click(area.viewport(), area.pointOf(offsetOf(snapshot(), node)));
+}
+
+NodeId Driver::node(const std::string& name) {
+  const NodeId found = findNode(snapshot().module(), name);
+  if (found == NodeId::None) fail("no node is named ", name);
+  return found;
+}
+
+std::string Driver::selectedName() {
+  const Node* selected = snapshot().module().find(window.selection().node());
+  return selected ? selected->name : "";
+}
+
+bool Driver::graphShows(NodeId node) {
+  const GraphCanvas& canvas = bench.graph->canvas();
+  const GraphBox* box = canvas.diagram()->boxOf(node);
+  return box && canvas.visibleRect().contains(box->rect.center());
+}
+
+bool Driver::textShows(NodeId node) {
+  const TextArea& area = bench.text->area();
+  return area.viewport()->rect().contains(area.pointOf(offsetOf(snapshot(), node)));
+}
+
+QString Driver::inspectorText() const {
+  return find<QTextBrowser>("Inspector").toPlainText().simplified();
+}
+
+QString Driver::textOf(const QWidget& widget) {
+  QStringList lines;
+  for (const auto* label : widget.findChildren<QLabel*>())
+    if (label->isVisibleTo(&widget)) lines << label->text();
+  return lines.join('\n');
+}
+
+QWidget& Driver::findWidget(const QString& name) const {
+  for (auto* widget : window.findChildren<QWidget*>())
+    if (widget->accessibleName() == name) return *widget;
+  fail("no widget is named ", name.toStdString());
+}
+
+Table& Driver::table(const QString& name) const { return find<Table>(name); }
+
+QStringList Driver::column(const QString& name, int column) const {
+  const QAbstractItemModel& model = *table(name).model();
+  QStringList texts;
+  for (int row = 0; row < model.rowCount(); ++row)
+    texts << model.index(row, column).data().toString();
+  return texts;
+}
+
+QModelIndex Driver::row(const QString& name, const QString& text, int index) const {
+  const qsizetype found = column(name, index).indexOf(text);
+  if (found < 0) fail(name.toStdString(), " has no row ", text.toStdString());
+  return table(name).model()->index(static_cast<int>(found), index);
+}
+
+}  // namespace irscope::test

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QAbstractButton>
+#include <QStringList>
+
+#include "app/main_window.h"
+#include "app/workbench.h"
+
+namespace irscope {
+class Table;
+}
+
+namespace irscope::test {
+
+/// A window, worked with the mouse and the keyboard. Each gesture waits until it has settled. What
+/// is not there to be clicked throws, and so fails the test.
+class Driver {
+ public:
+  Driver();
+
+  MainWindow window;
+  Workbench& bench = window.workbench();
+
+  /// By dropping them on the window.
+  void open(const std::vector<std::string>& paths);
+  void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
+  void type(const QString& text);
+  void clickButton(const QWidget& within, const QString& text);
+  /// The button of the card whose headline holds `words`.
+  void clickCard(const QWidget& within, const QString& words, const QString& button);
+  /// The row whose text in `column` is `text`.
+  void clickRow(const QString& table, const QString& text, int column = 0);
+  void togglePass(const QString& name);
+  /// With the keyboard, in the combo box of that accessible name.
+  void choose(const QString& box, const QString& item);
+  void clickInGraph(NodeId node, bool twice = false);
+  void clickInText(NodeId node);
+
+  const Snapshot& snapshot() { return *window.selection().snapshot(); }
+  NodeId node(const std::string& name);
+  /// Empty if nothing is selected.
+  std::string selectedName();
+  bool graphShows(NodeId node);
+  bool textShows(NodeId node);
+  QString inspectorText() const;
+  /// All the labels of a widget, one a line.
+  static QString textOf(const QWidget& widget);
+
+  Table& table(const QString& name) const;
+  QStringList column(const QString& table, int column) const;
+  QModelIndex row(const QString& table, const QString& text, int column = 0) const;
+
+  /// The widget of that type and accessible name.
+  template <typename Widget>
+  Widget& find(const QString& name) const {
+    return dynamic_cast<Widget&>(findWidget(name));
+  }
+
+ private:
+  QWidget& findWidget(const QString& name) const;
+  void click(QWidget* widget, QPoint point);
+};
+
+}  // namespace irscope::test
+
+#define VERIFY_CONTAINS(text, words) QVERIFY2((text).contains(words), qPrintable(text))
