@@ -78,7 +78,7 @@ QCheckBox::indicator:checked { background: @accent; border-color: @accent; }
 QTreeView, QTextBrowser, QScrollArea, #page { background: @surface; border: 0; }
 QHeaderView::section { background: @surface; color: @muted; border: 0; border-bottom: 1px solid @border; padding: 3px 6px; font-size: 12px; }
 #header { background: @window; border-bottom: 1px solid @border; }
-#card { border-bottom: 1px solid @border; }
+#card { background: @surface; border-bottom: 1px solid @border; }
 #banner { background: @alarm; border-bottom: 1px solid @border; }
 QTabWidget::pane { border: 0; border-top: 1px solid @border; }
 QTabBar::tab { padding: 6px 14px; color: @muted; border-bottom: 2px solid transparent; }

@@ -73,10 +73,11 @@ QString literalLabel(const Node& node) {
     });
     return data.rank() == 0 ? qstr(values) : qcat('[', values, ']');
   }
-  if (data) return extentsLabel(data.shape());
+  // Angle brackets tell a shape from a value.
+  if (data) return "⟨" + extentsLabel(data.shape()) + "⟩";
   const bool shaped = node.role != Role::Structure && !node.results.empty();
   const std::string shape = shaped ? node.results.front().type.shapeLabel() : "";
-  if (!shape.empty()) return qstr(shape);
+  if (!shape.empty()) return qcat("⟨", shape, "⟩");
   // Such as metadata["relax.expr.Constant"][7], which says nothing.
   if (node.role == Role::Constant && node.name.starts_with("meta")) return "const";
   return abridged(qstr(node.name), 24);
@@ -196,7 +197,7 @@ class DataFlowBuilder {
       if (!value) continue;
       const Node& source = module_.producer(value);
       if (isLiteral(source) || weights_.contains(source.id)) {
-        literals += (literals.isEmpty() ? "" : " · ") + literalLabel(source);
+        literals += (literals.isEmpty() ? "" : " ") + literalLabel(source);
         if (source.role == Role::Parameter) literalTone = Tone::Warning;
         diagram_.boxIndices.try_emplace(source.id, box);
       } else if (linked.insert(value).second) {

@@ -305,7 +305,7 @@ void paintLegend(QPainter& painter, const Diagram& diagram, const Emphasis& emph
     painter.drawRoundedRect(QRectF(chip.left() + 6.5, chip.top() + 5.5, 9, 9), 2, 2);
     painter.setPen(theme().muted);
     painter.drawText(chip.adjusted(21, 1, 0, 0), Qt::AlignVCenter, text);
-    chip.moveLeft(chip.right() + 4);
+    chip.translate(0, -22);
   }
 }
 
