@@ -40,7 +40,7 @@ void suitInputs(const QString& name, PipelineOptions& options, NamedTensors& inp
     options.pins.shapes = {{"input", {1, 512}}, {"state", {2, 1, 128}}};
     inputs["sr"] = integers({}, {16000});
   } else if (name == "tiny_llama_fp16/model.onnx") {
-    options.pins.dims = {{"total_sequence_length", 32}};
+    options.pins.dims = {{"sequence_length", 1}, {"past_sequence_length", 7}, {"total_sequence_length", 8}};
   } else if (name == "attention_loop_opset24.onnx") {
     for (const char* input : {"unsqueeze_4", "unsqueeze_5", "unsqueeze_6"}) {
       options.pins.shapes[input] = {1, 16, 12, 80};
@@ -105,8 +105,8 @@ class EnginesTest : public QObject {
     NamedTensors inputs;
     suitInputs(QTest::currentDataTag(), options, inputs);
     const TimelinePtr timeline = openTimeline({path.toStdString()}, options);
-    for (const char* stage : {"import", "fuse"}) {
-      ComparisonRequest request = againstOrt(timeline, stage);
+    for (const auto& [stage, engine] : {std::pair{"import", EngineKind::Compiled}, {"fuse", EngineKind::Compiled}, {"fuse", EngineKind::Ort}}) {
+      ComparisonRequest request = againstOrt(timeline, stage, engine);
       request.inputs = inputs;
       QCOMPARE(firstMismatch(compareRuns(request)), "");
     }

@@ -28,6 +28,11 @@ const Type& bestType(const Result& result) {
   return complete || !result.declared ? result.type : *result.declared;
 }
 
+/// No inferred shape: ONNX Runtime would hold it against branches that never run.
+Type typeInRegion(const Result& result) {
+  return result.declared ? *result.declared : Type{.kind = result.type.kind, .dtype = result.type.dtype};
+}
+
 /// Writes one model. ONNX wants each name defined once, in whatever scope.
 class Exporter {
  public:
@@ -235,14 +240,12 @@ class Exporter {
     const Block& block = region.blocks.front();
     proto.set_name(region.name);
     for (const NodeId id : block.arguments) {
-      const Result& argument = module_.node(id).results[0];
-      describeValue(*proto.add_input(), name({id, 0}),
-                    argument.declared ? *argument.declared : argument.type);
+      describeValue(*proto.add_input(), name({id, 0}), typeInRegion(resultOf({id, 0})));
     }
     const std::vector<std::string> outputs = writeBody(*proto.mutable_node(), block);
     const std::vector<Value> results = module_.resultsOf(block);
     for (size_t i = 0; i < results.size(); ++i) {
-      describeValue(*proto.add_output(), outputs[i], bestType(resultOf(results[i])));
+      describeValue(*proto.add_output(), outputs[i], typeInRegion(resultOf(results[i])));
     }
   }
 
