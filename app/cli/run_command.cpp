@@ -15,6 +15,7 @@ namespace {
 
 struct Report {
   EngineKind engine = EngineKind::Compiled;
+  bool isOptimised = false;
   std::string stage;
   std::map<std::string, int64_t> assumedDims;
   std::vector<NamedTensor> outputs;
@@ -82,6 +83,9 @@ void print(const Report& report) {
   std::cout << cat("\nStage ", report.stage, " on ", nameOf(report.engine), ": ",
                    fixed(report.medianMilliseconds, 2), " ms a run, ",
                    fixed(report.compileMilliseconds, 0), " ms to compile.\n");
+  if (report.engine == EngineKind::Ort && !report.isOptimised) {
+    std::cout << "Its graph optimisations were off; --ort-optimise switches them on.\n";
+  }
   printCaveats(report.assumedDims, report.delegated);
 }
 
@@ -91,6 +95,7 @@ class Run : public Command {
     options_.declare(flags);
     flags.add("--output", output_, "Save the outputs as a .npz, or the only one as a .npy");
     flags.add("--repeat", repeat_, 1, "How many runs to time after the first (default 1)");
+    flags.add("--ort-optimise", optimise_, "With --engine ort: let it rewrite the graph for speed");
     flags.add("--profile", profile_, "Save each kernel's time as a JSON trace for Perfetto");
   }
 
@@ -100,8 +105,9 @@ class Run : public Command {
     const RunSpec spec{timeline, stageFor(request, *timeline), options_.engine()};
     const Stopwatch passes;
     const ModulePtr module = requireStage(*timeline, spec.stage)->module;
-    const auto engine = makeEngine(spec, {.threads = options_.threads(), .optimise = true});
+    const auto engine = makeEngine(spec, {.threads = options_.threads(), .optimise = optimise_});
     Report report{.engine = spec.engine,
+                  .isOptimised = optimise_,
                   .stage = timeline->headers()[spec.stage].name,
                   .compileMilliseconds = passes.milliseconds()};
 
@@ -139,12 +145,14 @@ class Run : public Command {
         fail(path, ": this run reads that file, so it will not write to it");
       }
     }
+    if (optimise_ && options_.engine() != EngineKind::Ort)
+      fail("--ort-optimise needs --engine ort");
     if (!profile_.empty() && options_.engine() == EngineKind::Ort) {
       fail("--profile times our own kernels, so it needs another engine than ort");
     }
   }
 
-  /// ONNX Runtime compiles the model itself, so it gets the file as it is.
+  /// ONNX Runtime is the second opinion, so it gets the file as it is.
   size_t stageFor(const Request& request, const Timeline& timeline) const {
     if (!request.stage.empty()) return timeline.findStage(request.stage);
     return options_.engine() == EngineKind::Ort ? 0 : timeline.size() - 1;
@@ -154,6 +162,7 @@ class Run : public Command {
   std::string output_;
   std::string profile_;
   std::optional<int64_t> repeat_;
+  bool optimise_ = false;
 };
 
 const Registration<Run> registration{"run", "Run a model on the CPU, and time it"};

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-ENGINES = ("compiled", "ort")
+ENGINES = (["--engine=compiled"], ["--engine=ort", "--ort-optimise"])
 THREADS = (1, 2)
 TURNS = 5
 REPEAT = 20
@@ -46,11 +46,13 @@ def models() -> list[Path]:
     return paths
 
 
-def time_once(program: Path, model: Path, engine: str, threads: int) -> Timing:
-    options = [f"--engine={engine}", f"--threads={threads}", f"--repeat={REPEAT}", "--json"]
+def time_once(program: Path, model: Path, engine: list[str], threads: int) -> Timing:
+    options = [*engine, f"--threads={threads}", f"--repeat={REPEAT}", "--json"]
     report = json.loads(subprocess.check_output([program, "run", model, *options]))
     if report["delegated"]:
-        sys.exit(f"{model.stem}: {report['delegated']} ran on ONNX Runtime, so the time is not ours")
+        sys.exit(
+            f"{model.stem}: {report['delegated']} ran on ONNX Runtime, so the time is not ours"
+        )
     return Timing(report["median_ms"], report["compile_ms"])
 
 

@@ -45,7 +45,9 @@ def measure(command: list[str]) -> tuple[float, int, str]:
 
 
 def run(build: Path) -> None:
-    print("Time to list every dump and read the last; memory is peak RSS, shared libraries included.")
+    print(
+        "Time to list every dump and read the last; memory is peak RSS, shared libraries included."
+    )
     print(f"{'log':8}{'dumps':>8}{'grep -c':>10}{'irscope':>10}{'ratio':>8}{'memory':>10}")
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "large.log"

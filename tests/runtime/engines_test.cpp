@@ -40,7 +40,8 @@ void suitInputs(const QString& name, PipelineOptions& options, NamedTensors& inp
     options.pins.shapes = {{"input", {1, 512}}, {"state", {2, 1, 128}}};
     inputs["sr"] = integers({}, {16000});
   } else if (name == "tiny_llama_fp16/model.onnx") {
-    options.pins.dims = {{"sequence_length", 1}, {"past_sequence_length", 7}, {"total_sequence_length", 8}};
+    options.pins.dims = {
+        {"sequence_length", 1}, {"past_sequence_length", 7}, {"total_sequence_length", 8}};
   } else if (name == "attention_loop_opset24.onnx") {
     for (const char* input : {"unsqueeze_4", "unsqueeze_5", "unsqueeze_6"}) {
       options.pins.shapes[input] = {1, 16, 12, 80};
@@ -105,7 +106,9 @@ class EnginesTest : public QObject {
     NamedTensors inputs;
     suitInputs(QTest::currentDataTag(), options, inputs);
     const TimelinePtr timeline = openTimeline({path.toStdString()}, options);
-    for (const auto& [stage, engine] : {std::pair{"import", EngineKind::Compiled}, {"fuse", EngineKind::Compiled}, {"fuse", EngineKind::Ort}}) {
+    for (const auto& [stage, engine] : {std::pair{"import", EngineKind::Compiled},
+                                        {"fuse", EngineKind::Compiled},
+                                        {"fuse", EngineKind::Ort}}) {
       ComparisonRequest request = againstOrt(timeline, stage, engine);
       request.inputs = inputs;
       QCOMPARE(firstMismatch(compareRuns(request)), "");

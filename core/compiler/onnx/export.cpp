@@ -30,7 +30,8 @@ const Type& bestType(const Result& result) {
 
 /// No inferred shape: ONNX Runtime would hold it against branches that never run.
 Type typeInRegion(const Result& result) {
-  return result.declared ? *result.declared : Type{.kind = result.type.kind, .dtype = result.type.dtype};
+  return result.declared ? *result.declared
+                         : Type{.kind = result.type.kind, .dtype = result.type.dtype};
 }
 
 /// Writes one model. ONNX wants each name defined once, in whatever scope.
