@@ -7,6 +7,7 @@
 #include "core/compiler/support/error.h"
 #include "core/compiler/timeline/findings.h"
 #include "core/compiler/timeline/fixes.h"
+#include "core/runtime/fix_check.h"
 
 namespace irscope::cli {
 namespace {
@@ -51,14 +52,28 @@ Json toJson(const Module& module, const Blocker& blocker) {
           {"macs_share_without", blocker.macsShareWithout}};
 }
 
-Json toJson(const Module& /*module*/, const Fix& fix) {
-  return {{"id", fix.id},
-          {"exact", fix.exact},
-          {"title", fix.title},
-          {"description", fix.description},
-          {"partitions_after", fix.partitionsAfter},
-          {"macs_share_after", fix.macsShareAfter},
-          {"dynamic_ops_after", fix.dynamicOpsAfter}};
+struct CheckedFix {
+  Fix fix;
+  std::optional<FixCheck> check;
+};
+
+Json toJson(const Module& /*module*/, const CheckedFix& checked) {
+  const auto& [fix, check] = checked;
+  Json entry{{"id", fix.id},
+             {"exact", fix.exact},
+             {"title", fix.title},
+             {"description", fix.description},
+             {"partitions_after", fix.partitionsAfter},
+             {"macs_share_after", fix.macsShareAfter},
+             {"dynamic_ops_after", fix.dynamicOpsAfter}};
+  if (check && check->failure.empty())
+    entry["check"] = {{"match", check->matches},
+                      {"relative_error", check->relativeError},
+                      {"max_abs", check->maxAbs},
+                      {"cosine", check->cosine}};
+  else if (check)
+    entry["check"] = {{"failure", check->failure}};
+  return entry;
 }
 
 template <typename Item>
@@ -70,13 +85,19 @@ Json listOf(const Module& module, const std::vector<Item>& items) {
 
 void printPartitions(const Module& module, const Prediction& prediction) {
   Table table({">partition", ">ops", ">MACs", ">in", ">out", "from", "to"});
-  for (size_t number = 0; const Partition& partition : prediction.partitions)
+  constexpr size_t kMaxListed = 12;
+  const std::span listed =
+      std::span(prediction.partitions).first(std::min(prediction.partitions.size(), kMaxListed));
+  for (size_t number = 0; const Partition& partition : listed)
     table.add({cat(number++), cat(partition.nodes.size()),
                metric(static_cast<double>(partition.macs)), bytesOrUnknown(partition.bytesIn),
                bytesOrUnknown(partition.bytesOut), module.node(partition.nodes.front()).name,
                module.node(partition.nodes.back()).name});
   std::cout << '\n';
   table.print();
+  if (listed.size() < prediction.partitions.size())
+    std::cout << "  and " << prediction.partitions.size() - listed.size()
+              << " more; --json lists them all\n";
 }
 
 void printRejections(const Module& module, const Prediction& prediction) {
@@ -89,11 +110,12 @@ void printRejections(const Module& module, const Prediction& prediction) {
   table.print();
 }
 
-void printFixes(const std::vector<Fix>& fixes) {
+void printFixes(const std::vector<CheckedFix>& fixes) {
   Table table({"--fix", "", ">partitions", ">MACs", ">dynamic ops", ""});
-  for (const Fix& fix : fixes)
+  for (const auto& [fix, check] : fixes)
     table.add({fix.id, fix.exact ? "exact" : "not exact", cat(fix.partitionsAfter),
-               percent(fix.macsShareAfter), cat(fix.dynamicOpsAfter), fix.title});
+               percent(fix.macsShareAfter), cat(fix.dynamicOpsAfter),
+               check ? cat(fix.title, ": ", describe(*check)) : fix.title});
   std::cout << '\n';
   table.print();
 }
@@ -118,6 +140,8 @@ class PartitionCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("--fix", fixIds_, "Apply a fix by its id, or every exact one with 'exact'");
+    flags.add("--no-check", skipsChecks_,
+              "Do not run the model to measure the error of each rewrite");
     flags.add("--all-targets", allTargets_, "Compare the built-in targets");
     flags.add("--rejected", listsRejections_, "List each rule that each node breaks");
     flags.add("--max-partitions", maxPartitions_, 0,
@@ -148,8 +172,19 @@ class PartitionCommand final : public Command {
   }
 
  private:
-  static void reportAsJson(const Timeline& timeline, const Module& module,
-                           const Prediction& prediction) {
+  std::vector<CheckedFix> fixesFor(const Timeline& timeline) const {
+    std::vector<CheckedFix> fixes;
+    for (const Fix& fix : proposeFixes(timeline)) {
+      const bool rewrites = fix.options.fixes != timeline.options().fixes;
+      fixes.push_back({fix, rewrites && !skipsChecks_
+                                ? std::optional(checkFix(timeline, fix.options))
+                                : std::nullopt});
+    }
+    return fixes;
+  }
+
+  void reportAsJson(const Timeline& timeline, const Module& module,
+                    const Prediction& prediction) const {
     const Target& target = *timeline.options().target;
     printJson({{"target", target.name},
                {"toolchain", cat(target.toolchain, ", ", target.version)},
@@ -158,7 +193,7 @@ class PartitionCommand final : public Command {
                {"macs_share", prediction.macsShare},
                {"partitions", listOf(module, prediction.partitions)},
                {"blockers", listOf(module, prediction.blockers)},
-               {"fixes", listOf(module, proposeFixes(timeline))},
+               {"fixes", listOf(module, fixesFor(timeline))},
                {"rejected", listOf(module, prediction.rejected)}});
   }
 
@@ -170,10 +205,11 @@ class PartitionCommand final : public Command {
     }
     if (!prediction.partitions.empty()) printPartitions(module, prediction);
     if (listsRejections_ && !prediction.rejected.empty()) printRejections(module, prediction);
-    if (const std::vector<Fix> fixes = proposeFixes(timeline); !fixes.empty()) printFixes(fixes);
+    if (const auto fixes = fixesFor(timeline); !fixes.empty()) printFixes(fixes);
   }
 
   std::vector<std::string> fixIds_;
+  bool skipsChecks_ = false;
   bool allTargets_ = false;
   bool listsRejections_ = false;
   std::optional<int64_t> maxPartitions_;

@@ -141,6 +141,12 @@ Dim extreme(Kind kind, Dim a, Dim b) {
   if (lessOrEqual(a, b) == Answer::Yes) return wantsMin ? a : b;
   if (lessOrEqual(b, a) == Answer::Yes) return wantsMin ? b : a;
   if (a.isStatic() || (!b.isStatic() && b.toString() < a.toString())) std::swap(a, b);
+  // min(min(x,9999),512) is min(x,512).
+  const Term lead = DimExpr::termsOf(a).front();
+  if (const Atom* inner = soleFactor(lead); inner && inner->kind == kind &&
+                                            inner->right.isStatic() && b.isStatic() &&
+                                            a == ofTerm({1, {inner}}))
+    return extreme(kind, inner->left, extreme(kind, inner->right, b));
   const Interval x = DimExpr::rangeOf(a);
   const Interval y = DimExpr::rangeOf(b);
   const auto pick = [&](double p, double q) { return wantsMin ? std::min(p, q) : std::max(p, q); };

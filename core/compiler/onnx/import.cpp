@@ -215,12 +215,29 @@ class Importer {
           std::make_shared<Type>(type);
   }
 
+  /// Scripts that patch a model leave two constants of one name. ONNX Runtime takes the last.
+  void supersedeConstant(const std::string& name, Scope& scope) {
+    const auto defined = scope.values.find(name);
+    if (defined == scope.values.end()) return;
+    Node& earlier = builder_.at(defined->second.node);
+    if (earlier.op != "Constant" && earlier.role != Role::Parameter) return;
+    info_.diagnostics.push_back(
+        {.node = earlier.id,
+         .message = cat("The constant '", name,
+                        "' is defined twice; the later one counts, as in ONNX Runtime.")});
+    scope.function.names.erase(
+        std::exchange(earlier.results[0].name, uniqueName(name, scope.function.names)));
+    scope.values.erase(defined);
+  }
+
   /// Results come first, because a file's nodes need not be in order.
   std::vector<NodeId> declareNodes(const NodeProtos& protos, Scope& scope) {
     std::vector<NodeId> nodes;
     for (const onnx::NodeProto& proto : protos) {
       Node& node = builder_.add(Role::Op, proto.op_type(), proto.name());
       node.domain = domainOf(proto.domain());
+      if (node.op == "Constant" && proto.output_size() == 1)
+        supersedeConstant(proto.output(0), scope);
       for (const std::string& output : proto.output()) {
         define(node, output, scope);
         if (node.name.empty()) node.name = output;

@@ -12,6 +12,10 @@ struct FixPass {
   bool exact = true;
   /// Named "fix:ID"; its summary describes the fix.
   Pass pass;
+  /// The kinds of op that it gets rid of. Empty if that depends on their shapes.
+  std::vector<std::string_view> removedKinds;
+
+  bool removes(const Node& node) const;
 };
 
 const std::vector<FixPass>& fixPasses();

@@ -7,6 +7,7 @@
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/partition/prediction.h"
+#include "core/compiler/passes/fix_passes.h"
 #include "core/compiler/support/text.h"
 #include "core/compiler/timeline/fixes.h"
 
@@ -32,8 +33,7 @@ class Collector {
 
   std::vector<Finding> run() && {
     reportStage();
-    reportDiagnostics(module_->info().diagnostics,
-                      timeline_.isModel() ? Severity::Problem : Severity::Warning);
+    reportDiagnostics(module_->info().diagnostics, Severity::Warning);
     reportDiagnostics(module_->info().invalidNodes, Severity::Problem);
     reportDiagnostics(module_->info().staleTypes, Severity::Warning,
                       "irscope goes by inference; tools that trust stored shapes may go wrong.");
@@ -176,27 +176,23 @@ class Collector {
     std::string detail;
     if (!blocker.summary.ends_with(example->reason))
       detail = cat(describe(module_->node(example->node)), ": ", example->reason, ". ");
-    if (blocker.macsShareWithout == prediction_.macsShare &&
-        blocker.partitionsWithout == prediction_.partitions.size())
-      detail += "Lifting this alone would not offload more MACs.";
+    if (blocker.macsShareWithout <= prediction_.macsShare &&
+        blocker.partitionsWithout >= prediction_.partitions.size())
+      detail += "Lifting this alone would gain nothing.";
     else
       detail += cat("Without it, ", percent(blocker.macsShareWithout),
                     " of the MACs would be offloaded, in ",
                     counted(static_cast<int64_t>(blocker.partitionsWithout), "partition"), '.');
     Finding& finding = add(Severity::Warning, std::move(headline), std::move(detail));
     finding.nodes = blocker.nodes;
-    if (blocker.rule != Rule::PartitionLimit) finding.fix = fixThatRemoves(blocker.nodes);
+    if (blocker.rule != Rule::PartitionLimit) finding.fix = fixFor(module_->node(example->node));
   }
 
-  /// The best rewrite after which most of `nodes` are gone.
-  std::string fixThatRemoves(const std::vector<NodeId>& nodes) {
+  /// The best of the proposed rewrites that remove such an op.
+  std::string fixFor(const Node& node) {
     for (const Fix& fix : fixes()) {
-      if (fix.options.fixes == timeline_.options().fixes) continue;
-      const TimelinePtr fixed = timeline_.withOptions(fix.options);
-      const ModulePtr before = fixed->stage(fixed->defaultStage() - 1, progress_)->module;
-      const ModulePtr after = fixed->stage(fixed->defaultStage(), progress_)->module;
-      const auto isRemoved = [&](NodeId id) { return before->find(id) && !after->find(id); };
-      if (2 * std::ranges::count_if(nodes, isRemoved) >= std::ssize(nodes)) return fix.id;
+      const auto rewrite = std::ranges::find(fixPasses(), fix.id, &FixPass::id);
+      if (rewrite != fixPasses().end() && rewrite->removes(node)) return fix.id;
     }
     return {};
   }

@@ -14,18 +14,29 @@ namespace {
 /// How well the graph that the partitioner sees would do.
 struct Standing {
   ModulePtr module;
-  int64_t dynamicOps = 0;
+  size_t origins = 0;
   Prediction prediction;
 
-  /// Those that are not just a consequence of the graph's being split.
-  int64_t objections() const {
-    return std::ranges::count_if(prediction.rejected,
-                                 [](const Rejection& r) { return r.rule != Rule::PartitionLimit; });
+  /// The ops that break a rule themselves, as opposed to by their shapes or the graph's being
+  /// split.
+  std::vector<const Node*> offenders() const {
+    std::vector<const Node*> nodes;
+    for (const Rejection& rejection : prediction.rejected)
+      if (rejection.rule != Rule::PartitionLimit && rejection.rule != Rule::DynamicShape)
+        nodes.push_back(&module->node(rejection.node));
+    return nodes;
+  }
+
+  bool mightGainBy(const FixPass& rewrite) const {
+    return rewrite.removedKinds.empty() || std::ranges::any_of(offenders(), [&](const Node* node) {
+             return rewrite.removes(*node);
+           });
   }
 
   bool improvesOn(const Standing& before) const {
     const Prediction& then = before.prediction;
-    return dynamicOps < before.dynamicOps || objections() < before.objections() ||
+    return origins < before.origins ||
+           (offenders().size() < before.offenders().size() && prediction.offloadedOps > 0) ||
            prediction.macsShare > then.macsShare + 1e-9 ||
            (prediction.macsShare >= then.macsShare &&
             prediction.partitions.size() < then.partitions.size());
@@ -36,7 +47,7 @@ std::optional<Standing> standingOf(const Timeline& timeline, const Progress& pro
   const StagePtr stage = timeline.stage(timeline.defaultStage(), progress);
   if (stage->failed) return std::nullopt;
   Standing standing{.module = withTypes(stage->module)};
-  standing.dynamicOps = countOps(*standing.module).dynamic;
+  standing.origins = findOrigins(*standing.module).origins.size();
   if (timeline.options().target)
     standing.prediction = predictPartitions(*standing.module, *timeline.options().target);
   return standing;
@@ -77,8 +88,13 @@ std::optional<Fix> pinningFix(const Module& module, PipelineOptions options) {
              .options = std::move(options)};
 }
 
+/// Trying a rewrite can copy every weight, so one that cannot help is tried only on request.
+enum class Search : uint8_t { Promising, Everything };
+
 /// Each fix that might apply, with no effect measured yet.
-std::vector<Fix> candidates(const PipelineOptions& options, const Module& module) {
+std::vector<Fix> candidates(const PipelineOptions& options, const Standing& standing,
+                            Search search) {
+  const Module& module = *standing.module;
   std::vector<Fix> fixes;
   const ShapeReport shapes = findOrigins(module);
   const auto hasCause = [&](Cause cause) {
@@ -98,6 +114,7 @@ std::vector<Fix> candidates(const PipelineOptions& options, const Module& module
     if (std::ranges::count(options.fixes, rewrite.id) > 0 &&
         !options.skipped.contains(rewrite.pass.name))
       continue;
+    if (search == Search::Promising && !standing.mightGainBy(rewrite)) continue;
     Fix& fix =
         fixes.emplace_back(rewrite.id, rewrite.title, rewrite.pass.summary, rewrite.exact, options);
     if (fix.options.skipped.erase(rewrite.pass.name) == 0) fix.options.fixes.push_back(rewrite.id);
@@ -108,14 +125,15 @@ std::vector<Fix> candidates(const PipelineOptions& options, const Module& module
 struct Trial {
   Fix fix;
   bool helps = false;
+  size_t originsAfter = 0;
 };
 
-/// The fixes that change the model and leave it valid.
-std::vector<Trial> tryFixes(const Timeline& timeline, const Progress& progress) {
+/// The fixes that change the model and leave it valid, most helpful first.
+std::vector<Trial> tryFixes(const Timeline& timeline, Search search, const Progress& progress) {
   const auto before = timeline.isModel() ? standingOf(timeline, progress) : std::nullopt;
   if (!before) return {};
   std::vector<Trial> trials;
-  for (Fix& fix : candidates(timeline.options(), *before->module)) {
+  for (Fix& fix : candidates(timeline.options(), *before, search)) {
     const TimelinePtr copy = timeline.withOptions(fix.options);
     const bool isRewrite = fix.options.fixes != timeline.options().fixes;
     if (isRewrite && !copy->stage(copy->defaultStage(), progress)->changed) continue;
@@ -123,21 +141,26 @@ std::vector<Trial> tryFixes(const Timeline& timeline, const Progress& progress) 
     if (!after ||
         after->module->info().invalidNodes.size() > before->module->info().invalidNodes.size())
       continue;
-    fix.dynamicOpsAfter = after->dynamicOps;
+    fix.dynamicOpsAfter = countOps(*after->module).dynamic;
     fix.partitionsAfter = after->prediction.partitions.size();
     fix.offloadedOpsAfter = after->prediction.offloadedOps;
     fix.macsShareAfter = after->prediction.macsShare;
-    trials.push_back({std::move(fix), after->improvesOn(*before)});
+    trials.push_back({std::move(fix), after->improvesOn(*before), after->origins});
   }
+  std::ranges::stable_sort(trials, {}, [](const Trial& trial) {
+    const Fix& fix = trial.fix;
+    return std::tuple(trial.originsAfter, -fix.macsShareAfter, fix.partitionsAfter, !fix.exact);
+  });
   return trials;
 }
 
 TimelinePtr applyExactFixes(TimelinePtr timeline, const Progress& progress) {
+  const bool hasTarget = timeline->options().target != nullptr;
   // One at a time, since binding the parameters is what lets the others match.
   while (true) {
-    const std::vector<Trial> trials = tryFixes(*timeline, progress);
+    const std::vector<Trial> trials =
+        tryFixes(*timeline, hasTarget ? Search::Promising : Search::Everything, progress);
     const auto next = std::ranges::find_if(trials, [&](const Trial& trial) {
-      const bool hasTarget = timeline->options().target != nullptr;
       // Pinning narrows what the model accepts, so only a target that needs it justifies it.
       if (trial.fix.id == "pin-dims")
         return hasTarget && std::ranges::count(standingOf(*timeline, progress)->prediction.rejected,
@@ -153,18 +176,15 @@ TimelinePtr applyExactFixes(TimelinePtr timeline, const Progress& progress) {
 
 std::vector<Fix> proposeFixes(const Timeline& timeline, const Progress& progress) {
   std::vector<Fix> fixes;
-  for (Trial& trial : tryFixes(timeline, progress))
+  for (Trial& trial : tryFixes(timeline, Search::Promising, progress))
     if (trial.helps) fixes.push_back(std::move(trial.fix));
-  std::ranges::stable_sort(fixes, {}, [](const Fix& fix) {
-    return std::tuple(fix.dynamicOpsAfter, -fix.macsShareAfter, fix.partitionsAfter, !fix.exact);
-  });
   return fixes;
 }
 
 TimelinePtr applyFix(const TimelinePtr& timeline, const std::string& id, const Progress& progress) {
   if (!timeline->isModel()) fail("fixes apply to a model, not to a dump");
   if (id == "exact") return applyExactFixes(timeline, progress);
-  const std::vector<Trial> trials = tryFixes(*timeline, progress);
+  const std::vector<Trial> trials = tryFixes(*timeline, Search::Everything, progress);
   for (const Trial& trial : trials)
     if (trial.fix.id == id) return timeline->withOptions(trial.fix.options);
   fail(timeline->paths().front(), ": no fix '", id, "' applies to it; ",
