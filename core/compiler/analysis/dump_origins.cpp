@@ -54,6 +54,11 @@ bool takesSizes(const Node& node) {
                                       "subview", "tensor.load", "reinterpret_cast"});
 }
 
+/// Once a function's tensors are opaque buffers, ops give its inputs their types.
+bool importsInput(const Node& node) {
+  return dumps::endsWithAny(node.op, {"tensor.import", "binding.subspan", "recv_input"});
+}
+
 bool isSmall(const Type& type) {
   constexpr int64_t kLongestShape = 16;
   if (type.kind == TypeKind::Other)
@@ -222,7 +227,8 @@ class OriginFinder {
     for (const Value operand : node.operands) provenance.include(factsOf(operand.node).elements);
     if (readsShape(node) && !node.operands.empty()) {
       const Type& type = module_.type(node.operands[0]);
-      if (takesDynamic) return {Source::Origin, &node};
+      // The shape of an opaque buffer is that of the input which is imported from it.
+      if (takesDynamic || type.kind == TypeKind::Other) return {Source::Origin, &node};
       if (type.kind == TypeKind::Tensor) return {};
     }
     for (const Value captured : module_.captures(node))
@@ -268,7 +274,9 @@ class OriginFinder {
     Provenance provenance;
     for (const Value size : sizes) provenance.include(factsOf(size.node).elements);
     factsOf(node.id).isAccountedFor = true;
-    if (provenance.source == Source::Origin || usesOnlyKnownSymbols(node) ||
+    if (importsInput(node))
+      return add(node, Cause::Input, cat(node.op, " brings in an input of the type ", node.results[0].type.toString(), ", which is not static."));
+    if (provenance.source == Source::Origin || node.op.starts_with("T.") || usesOnlyKnownSymbols(node) ||
         defined_.contains(node.callee))
       return;
 

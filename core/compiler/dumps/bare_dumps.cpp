@@ -35,7 +35,7 @@ bool BareDumps::continuesBody(const LogLine& line, std::string_view code) {
             : landmark->kind == Kind::Variable || code.substr(landmark->column).starts_with("fn ");
     if (!mayNest && landmark->kind != Kind::Statement) return false;
   }
-  dump.depth = std::max<int64_t>(0, dump.depth + braceStep(text));
+  dump.depth = std::max<int64_t>(0, dump.depth + braceBalance(text));
   dump.entry.end = line.end;
   const bool binds = text.ends_with(';') || text.starts_with("free_var") ||
                      (text[0] == '%' && contains(text, " = "));
@@ -50,7 +50,11 @@ bool BareDumps::continuesBody(const LogLine& line, std::string_view code) {
 bool BareDumps::continuesScript(const LogLine& line, std::string_view code) {
   if (open_->entry.format != Format::Relax) return false;
   const std::string_view text = trimLeft(code);
-  if (text.starts_with("class ")) open_->hasCode = true;
+  if (text.starts_with("class ") && !open_->hasCode) {
+    const std::string_view name = leading(text.substr(6), isWordChar);
+    if (open_->entry.name.empty() && name != "Module") open_->entry.name = name;
+    open_->hasCode = true;
+  }
   if (decorator_ && text.starts_with("def ")) {
     const std::string name(leading(text.substr(4), isWordChar));
     // Local functions, which are indented further, may share a name.
@@ -95,7 +99,8 @@ void BareDumps::addLandmark(const LogLine& line, Landmark landmark, std::string_
 
   OpenDump& dump = *open_;
   dump.entry.end = line.end;
-  dump.depth = landmark.format == Format::Relax ? 0 : line.text.ends_with('{');
+  const int64_t opened = std::max<int64_t>(0, braceBalance(line.text.substr(landmark.column)));
+ dump.depth = landmark.format == Format::Relax ? 0 : opened;
   dump.awaitsResult = landmark.kind == Kind::Variable;
   if (landmark.kind == Kind::Preamble || landmark.kind == Kind::Opening) {
     // HLO's computations and LLVM's globals bear no landmark.
@@ -123,7 +128,7 @@ void BareDumps::addOther(const LogLine& line, std::string_view code) {
   OpenDump& dump = *open_;
   const Format format = dump.entry.format;
   const bool hasLooseLines = format != Format::Relay && format != Format::Mlir;
-  const bool opensBody = format != Format::Relax && code.ends_with('{') &&
+  const bool opensBody = format != Format::Relax && braceBalance(code) > 0 &&
                          (code.size() == 1 || hasLooseLines || !dump.isComplete);
   // A signature or a long alias may take several lines.
   const bool continuesLine = !dump.isComplete && isSpace(line.text[0]);

@@ -116,7 +116,7 @@ void DumpBuilder::addSuccessor(std::string_view label) {
 
 void DumpBuilder::closeRegion(Node& owner) {
   owner.regions.push_back(popRegion());
-  if (owner.role == Role::Function)
+  if (owner.role == Role::Function || owner.role == Role::Module)
     functions_.emplace_back(owner.id, indexOf(lastNode_) - indexOf(owner.id));
 }
 
@@ -160,7 +160,8 @@ void DumpBuilder::adoptUnbound(OpenRegion& body) {
   std::ranges::sort(adopted);
   std::vector<NodeId>& arguments = body.region.blocks.front().arguments;
   arguments.insert(arguments.end(), adopted.begin(), adopted.end());
-  const Node& first = at(adopted[0]);
+  if (expectsUnbound_) return;
+ const Node& first = at(adopted[0]);
   const std::string others =
       adopted.size() == 1 ? "" : cat(", like ", counted(std::ssize(adopted) - 1, "other value"));
   info_.diagnostics.push_back(

@@ -85,6 +85,8 @@ class DumpBuilder {
     return code().substr(offsetOf(text), end_ - offsetOf(text));
   }
   void skip(std::string_view text, std::string_view reason);
+  /// For a part of a function, where values from the rest of it are no fault.
+  void expectUnboundNames() { expectsUnbound_ = true; }
   void markTruncated() { truncated_ = true; }
   /// For a format that says which function runs.
   void markEntry(std::string_view name) { entry_ = name; }
@@ -134,7 +136,7 @@ class DumpBuilder {
   std::unordered_map<Value, Value> written_;
   std::unordered_map<Value, Value> replacements_;
   std::unordered_set<NodeId> removed_;
-  /// Each with the number of nodes that it holds.
+  /// Functions and modules, each with the number of nodes that it holds.
   std::vector<std::pair<NodeId, size_t>> functions_;
   std::string_view entry_;
   std::vector<Span> spans_;
@@ -142,6 +144,7 @@ class DumpBuilder {
   /// The end of the last text that was understood.
   size_t end_ = 0;
   bool truncated_ = false;
+ bool expectsUnbound_ = false;
 };
 
 }  // namespace irscope::dumps

@@ -1,5 +1,6 @@
 #include "core/compiler/dumps/dump_timeline.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/compiler/analysis/structural_diff.h"
@@ -14,6 +15,7 @@ struct Shared {
   explicit Shared(std::vector<Dump> dumps) : log(std::move(dumps)) {}
 
   DumpLog log;
+ Format format = Format::Mlir;
   std::vector<std::string> paths;
   std::vector<StageHeader> headers;
 
@@ -28,7 +30,7 @@ class DumpTimeline final : public Timeline {
   DumpTimeline(std::shared_ptr<Shared> shared, PipelineOptions options)
       : shared_(std::move(shared)), options_(std::move(options)) {}
 
-  Format format() const override { return shared_->log.dumps().front().entry.format; }
+  Format format() const override { return shared_->format; }
   const std::vector<std::string>& paths() const override { return shared_->paths; }
   const PipelineOptions& options() const override { return options_; }
   const std::vector<StageHeader>& headers() const override { return shared_->headers; }
@@ -92,6 +94,13 @@ class DumpTimeline final : public Timeline {
   PipelineOptions options_;
 };
 
+/// A log may go on from one format to another, as from MLIR to LLVM.
+Format commonestFormat(const std::vector<Dump>& dumps) {
+  std::map<Format, size_t> counts;
+  for (const Dump& dump : dumps) ++counts[dump.entry.format];
+  return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+}
+
 /// A dump that the log does not name is called after its file, if it has that to itself.
 StageHeader headerOf(const Dump& dump, bool isAlone, size_t index) {
   const std::filesystem::path path = dump.file->path();
@@ -119,7 +128,8 @@ TimelinePtr makeDumpTimeline(const std::vector<LogFilePtr>& files, std::vector<s
   }
   if (dumps.empty()) return nullptr;
   auto shared = std::make_shared<Shared>(std::move(dumps));
-  shared->paths = std::move(paths);
+  shared->format = commonestFormat(shared->log.dumps());
+shared->paths = std::move(paths);
   shared->headers = std::move(headers);
   return std::make_shared<DumpTimeline>(std::move(shared), std::move(options));
 }

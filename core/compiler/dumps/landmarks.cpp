@@ -120,10 +120,10 @@ std::string_view undecorated(std::string_view text) {
 }  // namespace
 
 std::optional<DumpHeader> findHeader(std::string_view line) {
-  constexpr std::string_view kMarker = " IR Dump ";
+  constexpr std::string_view kMarker = "IR Dump ";
   const size_t marker = line.substr(0, kLongestPrefix).find(kMarker);
   if (marker == kNowhere) return std::nullopt;
-  const std::string_view ahead = line.substr(0, marker);
+  const std::string_view ahead = trimRight(line.substr(0, marker));
   std::string_view title = line.substr(marker + kMarker.size());
   if (!endsWithAny(ahead, {"//", "***", "---"}) ||
       !startsWithAny(title, {"After", "Before", "At Start"}))
@@ -165,7 +165,7 @@ std::string passNamedIn(std::string_view line) {
 
 std::optional<Landmark> findLandmark(std::string_view line) {
   if (const auto landmark = matchAtStart(line)) return landmark;
-  if (startsWithAny(trimLeft(line), {"// ", "%"})) return std::nullopt;
+  if (startsWithAny(trimLeft(line), {"//", "%"})) return std::nullopt;
   std::optional<Landmark> first;
   for (const Pattern& pattern : kPatterns)
     if (const auto found = match(line, pattern); found && (!first || found->column < first->column))
@@ -176,6 +176,16 @@ std::optional<Landmark> findLandmark(std::string_view line) {
 bool isAliasDefinition(std::string_view line) {
   if (!startsWithAny(line, {"#", "!"}) || !isLetter(charAt(line, 1))) return false;
   return line.substr(1 + symbolAt(line.substr(1)).size()).starts_with(" = ");
+}
+
+int64_t braceBalance(std::string_view line) {
+  if (!contains(line, "{") && !contains(line, "}")) return 0;
+  int64_t balance = 0;
+  for (size_t at = 0; at < line.size(); at = line[at] == '"' ? stringEnd(line, at) : at + 1) {
+    if (line[at] == '/' && charAt(line, at + 1) == '/') break;
+    balance += (line[at] == '{') - (line[at] == '}');
+  }
+  return balance;
 }
 
 int braceStep(std::string_view line) {

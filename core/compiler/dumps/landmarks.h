@@ -48,7 +48,9 @@ std::optional<Landmark> findLandmark(std::string_view line);
 /// Whether a trimmed line defines an MLIR alias: "#map = ...".
 bool isAliasDefinition(std::string_view line);
 
-/// For formats with braces, how a trimmed line changes the depth.
+/// The braces that a line opens, less those that it closes.
+int64_t braceBalance(std::string_view line);
+/// The same for a trimmed line of a printer, by its two ends alone, so that a damaged middle does no harm.
 int braceStep(std::string_view line);
 
 }  // namespace irscope::dumps

@@ -119,7 +119,8 @@ class Reader {
   void readFragment() {
     const std::string_view line = cursor_.restOfLine();
     Node& function = openFunction("define", "loop", line);
-    readBlocks(true);
+    builder_.expectUnboundNames();
+readBlocks(true);
     closeFunction(function, line);
   }
 

@@ -35,6 +35,13 @@ Role roleOf(std::string_view op, bool hasResults) {
   return ends ? Role::Terminator : Role::Op;
 }
 
+/// Of the text after an op's name: whether it is "@name(%argument: type) {", in whatever dialect.
+bool opensFunction(std::string_view text) {
+  const std::string_view symbol = after(before(text, "("), "@");
+  const std::string_view first = before(after(text, "("), " ");
+  return !symbol.empty() && symbol == symbolAt(symbol) && trim(text).ends_with('{') && first.starts_with('%') && first.ends_with(':');
+}
+
 struct ResultName {
   std::string_view name;
   int64_t count = 1;
@@ -141,6 +148,7 @@ class Reader {
     const std::string_view op = unquote(cursor_.take(symbolAt(cursor_.rest()).size()));
     if (op.empty()) throw Unreadable{"the name of an op is missing"};
     Node& node = builder_.create(roleOf(op, !results.empty()), op, cursor_.since(begin));
+    if (results.empty() && opensFunction(cursor_.restOfLine())) node.role = Role::Function;
 
     const size_t lineStart = builder_.code().substr(0, begin).rfind('\n') + 1;
     OpScanner scanner(cursor_, begin - lineStart);
@@ -148,8 +156,14 @@ class Reader {
     addResults(node, results);
     describeOp(node, scanner.tokens(), aliases_);
     refine(node, scanner.tokens());
-    builder_.place(node);
+    if (node.role == Role::Module && computes(node.body())) node.role = Role::Function;
+builder_.place(node);
     builder_.define(node, cursor_.since(begin));
+  }
+
+  /// A module that holds ops with results is shown as a function.
+  bool computes(const Block& block) {
+    return std::ranges::any_of(block.nodes, [&](NodeId id) { return builder_.at(id).isOp() && !builder_.at(id).results.empty(); });
   }
 
   /// A name that is not bound, ahead of a region, is an argument of that region.

@@ -199,13 +199,16 @@ class Reader {
       for (const std::string& symbol : dim.symbols()) symbols_.emplace(symbol, value);
   }
 
-  void collectSymbols(const Expression& expression, std::vector<Value>& definers) {
-    if (expression.kind == Kind::Name) {
+  /// Tells whether it has any symbol, defined or not.
+  bool collectSymbols(const Expression& expression, std::vector<Value>& definers) {
+    bool hasSymbol = expression.kind == Kind::Name && !isAnyOf(expression.text, {"None", "True", "False"});
+    if (hasSymbol) {
       const auto symbol = symbols_.find(std::string(expression.text));
       if (symbol != symbols_.end() && !std::ranges::count(definers, symbol->second))
         definers.push_back(symbol->second);
     }
-    for (const Expression& child : expression.children) collectSymbols(child, definers);
+    for (const Expression& child : expression.children) hasSymbol |= collectSymbols(child, definers);
+return hasSymbol;
   }
 
   Value valueOf(const Expression& expression) {
@@ -279,8 +282,7 @@ class Reader {
   /// Its operands are the values that define its symbols.
   Node& addLiteral(std::string_view op, const Expression& expression, std::string_view value) {
     std::vector<Value> definers;
-    collectSymbols(expression, definers);
-    const Role role = definers.empty() ? Role::Constant : Role::Structure;
+    const Role role = collectSymbols(expression, definers) ? Role::Structure : Role::Constant;
     Node& literal = builder_.addValue(role, op, expression.text, std::move(definers));
     literal.attributes.set("value", parseAttribute(value));
     return literal;
@@ -300,7 +302,7 @@ class Reader {
       return constant;
     }
 
-    const bool isOp = startsWithAny(call.head, {"R.", "relax."});
+    const bool isOp = contains(call.head, ".") && !startsWithAny(call.head, {"cls.", "self."}) && (startsWithAny(call.head, {"R.", "I."}) || isLower(call.head[0]));
     Node& node = builder_.create(Role::Op, isOp ? call.head : kCall, call.text);
     node.results.emplace_back();
     if (!isOp) node.callee = function;

@@ -192,7 +192,7 @@ class Reader {
     if (isWord && !isExpressionWord()) throw Unreadable{"it is no Relay statement"};
     const Expression expression = readExpression();
     Node* node = expression.made;
-    const bool isSequenced = endStatement(node && !node->regions.empty());
+    const bool isSequenced = endStatement(!name.empty() || (node && !node->regions.empty()));
     if (!name.empty()) {
       if (!node) node = &builder_.addAlias(expression.value, name);
       if (node->role == Role::Function) node->name = name;
@@ -213,11 +213,12 @@ class Reader {
            startsWithAny(trimLeft(rest), {"}", "/*"});
   }
 
-  /// Tells whether a ";" ends it. A whole body is not given up for what follows it.
-  bool endStatement(bool hasBody) {
+  /// Tells whether a ";" ends it. What `isSurelyIr` is not given up for what follows it, such as
+  /// the type errors that TVM prints in place.
+  bool endStatement(bool isSurelyIr) {
     if (cursor_.eat(";")) return true;
     cursor_.skipBlanks();
-    if (hasBody || cursor_.atEnd() || contains("\n})", cursor_.rest().substr(0, 1))) return false;
+    if (isSurelyIr || cursor_.atEnd() || contains("\n})", cursor_.rest().substr(0, 1))) return false;
     throw Unreadable{"something follows the expression"};
   }
 

@@ -72,14 +72,18 @@ Annotation readAnnotation(Cursor& cursor) {
   for (Cursor ahead = cursor;; cursor = ahead) {
     ahead.skipBlanks();
     const auto comment = readComment(ahead);
-    if (!comment) return annotation;
+    if (!comment || contains(*comment, "\n")) return annotation;
     if (!comment->starts_with("ty=")) {
       annotation.span = comment->starts_with("span=") ? after(*comment, "=") : *comment;
       continue;
     }
     Cursor inside(after(*comment, "="));
-    annotation.type = readType(inside);
-    if (inside.eat("span=")) annotation.span = inside.rest();
+    if (contains(*comment, " span=")) annotation.span = after(*comment, " span=");
+    try {
+      annotation.type = readType(inside);
+    } catch (const Unreadable&) {
+      annotation.type = {};  // The expression is still worth having.
+    }
   }
 }
 

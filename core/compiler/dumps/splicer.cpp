@@ -173,8 +173,8 @@ void Splicer::add(Excerpt excerpt, const DumpEntry& entry) {
     whole.children = std::move(parts);
     sections_ = {std::move(whole)};
   } else if (parts.empty()) {
-    // A loop's blocks. Or nothing, where the log says that the pass changed nothing.
-    if (!trim(shared->code).empty() || !contains(entry.header, " on ")) alone_ = {std::move(whole)};
+    // A loop's blocks, unless the log says that it has left the dump out.
+    if (!contains(entry.header, " omitted ") && !contains(entry.header, " filtered out")) alone_ = {std::move(whole)};
   } else if (parts.back().isCutOff && entry.mayBePart) {
     alone_ = std::move(parts);
   } else {

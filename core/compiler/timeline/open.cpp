@@ -50,8 +50,9 @@ std::vector<std::string> filesIn(const std::string& folder) {
       found.push_back(entry->path());
   }
   if (error) fail(folder, ": cannot list: ", error.message());
-  std::ranges::sort(found);
-  std::ranges::stable_sort(found, naturallyBefore, fileName);
+  std::ranges::sort(found, naturallyBefore);
+  const auto isNumbered = [](const std::string& path) { return dumps::isDigit(fileName(path)[0]); };
+  if (std::ranges::all_of(found, isNumbered)) std::ranges::stable_sort(found, naturallyBefore, fileName);
   return found;
 }
 
