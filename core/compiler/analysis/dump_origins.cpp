@@ -275,9 +275,11 @@ class OriginFinder {
     for (const Value size : sizes) provenance.include(factsOf(size.node).elements);
     factsOf(node.id).isAccountedFor = true;
     if (importsInput(node))
-      return add(node, Cause::Input, cat(node.op, " brings in an input of the type ", node.results[0].type.toString(), ", which is not static."));
-    if (provenance.source == Source::Origin || node.op.starts_with("T.") || usesOnlyKnownSymbols(node) ||
-        defined_.contains(node.callee))
+      return add(node, Cause::Input,
+                 cat(node.op, " brings in an input of the type ", node.results[0].type.toString(),
+                     ", which is not static."));
+    if (provenance.source == Source::Origin || node.op.starts_with("T.") ||
+        usesOnlyKnownSymbols(node) || defined_.contains(node.callee))
       return;
 
     if (node.is("If"))

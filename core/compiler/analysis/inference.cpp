@@ -35,8 +35,6 @@ Inference::Inference(const Module& module)
       unknownCounts_(module.idLimit()),
       visitsLeft_(100 * module.idLimit() + 1'000'000) {
   info_.inferred = true;
-  info_.invalidNodes.clear();
-  info_.staleTypes.clear();
 }
 
 void Inference::run() {
@@ -47,7 +45,23 @@ void Inference::run() {
     for (const Dim dim : inputs.back().dims.value_or(Dims{}))
       for (const std::string& symbol : dim.symbols()) inputSymbols_.insert(symbol);
   }
-  inferBlock(body, inputs);
+  // What one round learns of the symbols' limits simplifies the sizes of the next.
+  for (int round = 0; round < (limits_.empty() ? 1 : 2); ++round) {
+    info_.invalidNodes.clear();
+    info_.staleTypes.clear();
+    inferBlock(body, inputs);
+  }
+}
+
+void Inference::noteLimit(Dim size, int64_t limit) {
+  NodeId owner = module_.parent(current_->id);
+  while (module_.node(owner).role == Role::Group) owner = module_.parent(owner);
+  const std::vector<std::string> symbols = size.symbols();
+  if (owner != info_.entry || symbols.size() != 1) return;  // A branch may never run.
+  const Dim offset = size - Dim::symbol(symbols[0]);
+  if (!offset.isStatic() || limit - offset.value() < 1) return;
+  int64_t& known = limits_.try_emplace(symbols[0], INT64_MAX).first->second;
+  known = std::min(known, limit - offset.value());
 }
 
 Dim Inference::fresh(const Origin& origin) {
@@ -134,8 +148,12 @@ void Inference::inferNode(const Node& node) {
     types_[index] = inferOpaque(node, cat("it is invalid: ", error.what()), false);
   }
   types_[index].resize(node.results.size());
-  for (size_t i = 0; i < node.results.size(); ++i)
-    if (node.results[i].name.empty()) types_[index][i] = {};
+  for (size_t i = 0; i < node.results.size(); ++i) {
+    Type& type = types_[index][i];
+    if (node.results[i].name.empty()) type = {};
+    if (limits_.empty() || !type.dims) continue;
+    for (Dim& dim : *type.dims) dim = dim.assuming(limits_);
+  }
   provenance_[index] = provenanceOf(node);
   if (node.isOp() && module_.parent(node.id) == info_.entry) checkStoredTypes(node);
 }

@@ -21,6 +21,7 @@ class Inference final : public Unknowns {
 
   Origin originOfValues(size_t operand, std::string_view what) override;
   Dim fresh(const Origin& origin) override;
+  void noteLimit(Dim size, int64_t limit) override;
 
  private:
   /// What keeps a node's values from being known. Later ones are harder to cure, and win.
@@ -60,6 +61,8 @@ class Inference final : public Unknowns {
   std::vector<Provenance> provenance_;
   std::vector<uint32_t> unknownCounts_;
   std::set<std::string> inputSymbols_;
+  /// The largest value of each symbol for which the model can run at all.
+  std::map<std::string, int64_t> limits_;
   const Node* current_ = nullptr;
   int callDepth_ = 0;
   /// Calls and loops visit bodies repeatedly, which nesting multiplies.

@@ -225,6 +225,21 @@ Dim Dim::substitute(const std::function<std::optional<Dim>(const std::string&)>&
   return sum;
 }
 
+Dim Dim::assuming(const std::map<std::string, int64_t>& limits) const {
+  const auto limited = [&](const std::string& name) -> std::optional<Dim> {
+    const auto limit = limits.find(name);
+    if (limit == limits.end()) return std::nullopt;
+    return DimExpr::of(
+        {.kind = Kind::Symbol, .text = name, .range = {1, static_cast<double>(limit->second)}});
+  };
+  return substitute(limited).substitute(symbol);
+}
+
+std::optional<int64_t> Dim::upperBound() const {
+  const double high = DimExpr::rangeOf(*this).high;
+  return std::abs(high) < 0x1p53 ? std::optional(static_cast<int64_t>(high)) : std::nullopt;
+}
+
 std::string Dim::toString() const { return expr_ ? expr_->text : cat(value_); }
 
 std::string Dim::brief() const { return hasUnknown() ? "?" : toString(); }

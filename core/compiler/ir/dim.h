@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,6 +60,11 @@ class Dim {
 
   /// Replaces the symbols for which `valueOf` has an answer.
   Dim substitute(const std::function<std::optional<Dim>(const std::string&)>& valueOf) const;
+
+  /// Simplified for symbols that never exceed their limits: min(n,512) is n where n ≤ 512.
+  Dim assuming(const std::map<std::string, int64_t>& limits) const;
+  /// Empty if it can be as large as it likes.
+  std::optional<int64_t> upperBound() const;
 
   /// "64", "batch*4", "floor((h+1)/2)", "?3".
   std::string toString() const;

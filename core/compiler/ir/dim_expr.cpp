@@ -130,6 +130,7 @@ Dim DimExpr::canonical(Polynomial terms) {
 Dim DimExpr::of(Atom atom) {
   std::string key;
   appendBytes(key, atom.kind);
+  appendBytes(key, atom.range);
   appendBytes(key, atom.left);
   appendBytes(key, atom.right);
   appendBytes(key, atom.origin.node);

@@ -175,6 +175,10 @@ Dim InferContext::broadcast(Dim a, Dim b) {
   if (a.isStatic() || b.isStatic()) return a.isStatic() ? a : b;
   // An unknown may be 0, which wins over 1; otherwise the larger one does.
   if (a.hasUnknown() || b.hasUnknown()) return unknownLike(a.hasUnknown() ? a : b);
+  // A table cut to the sequence's length fits only while the sequence is no longer than the table.
+  for (const auto& [cut, whole] : {std::pair(a, b), std::pair(b, a)})
+    if (const auto limit = cut.upperBound(); limit > 1 && cut == minOf(whole, *limit))
+      unknowns_.noteLimit(whole, *limit);
   return maxOf(a, b);
 }
 
@@ -263,11 +267,12 @@ void InferContext::moveValues(size_t count) {
   }
 }
 
-void InferContext::combineValues(const std::function<Dim(const Dims&)>& combine) {
-  if (!hasSymbolicOperand(operandCount()) || !tracksContents()) return;
+void InferContext::combineValues(const std::function<Dim(const Dims&)>& combine, size_t count) {
+  count = std::min(count, operandCount());
+  if (!hasSymbolicOperand(count) || !tracksContents()) return;
   const Shape shape = *smallShape(results_[0]);
   std::vector<Dims> arguments(elementCount(shape));
-  for (size_t i = 0; i < operandCount(); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     const Dims elements = *values(i);
     const Tensor placed = broadcastTo(positions(*smallShape(type(i)), 0), shape);
     for (size_t k = 0; k < arguments.size(); ++k)

@@ -15,6 +15,8 @@ class Unknowns {
   /// Why the values of an operand are not known. `what` names them: "its bounds".
   virtual Origin originOfValues(size_t operand, std::string_view what) = 0;
   virtual Dim fresh(const Origin& origin) = 0;
+  /// Told that the node fails unless `size` is at most `limit`.
+  virtual void noteLimit(Dim /*size*/, int64_t /*limit*/) {}
 };
 
 /// What an op's type rule reads and writes. Every result starts as a tensor of the first operand's
@@ -78,8 +80,9 @@ class InferContext {
 
   /// Contents for an op that only moves the elements of its first `count` operands about.
   void moveValues(size_t count = 1);
-  /// Contents for an elementwise op: `combine` is given one element of each operand.
-  void combineValues(const std::function<Dim(const Dims&)>& combine);
+  /// Contents for an elementwise op: `combine` is given one element of each of the first `count`
+  /// operands.
+  void combineValues(const std::function<Dim(const Dims&)>& combine, size_t count = SIZE_MAX);
 
  private:
   InferContext(const Node& node, std::span<const Type* const> operands, Unknowns& unknowns);

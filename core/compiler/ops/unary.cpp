@@ -56,11 +56,13 @@ struct Cast {
         c.node().op == "CastLike" ? c.dtype(1) : dtypeFromOnnx(c.attributes().integer("to"));
     c.setDtype(to);
     inferSameShape(c);
-    c.combineValues([&](const Dims& x) -> Dim {
-      if (to != DType::Bool) return bitWidth(to) >= 32 ? x[0] : Dim::unknown();
-      const Answer isZero = equal(x[0], 0);
-      return isZero == Answer::Unknown ? Dim::unknown() : Dim(isZero == Answer::No ? 1 : 0);
-    });
+    c.combineValues(
+        [&](const Dims& x) -> Dim {
+          if (to != DType::Bool) return bitWidth(to) >= 32 ? x[0] : Dim::unknown();
+          const Answer isZero = equal(x[0], 0);
+          return isZero == Answer::Unknown ? Dim::unknown() : Dim(isZero == Answer::No ? 1 : 0);
+        },
+        1);
   }
   static void evaluate(EvalContext& c) { c.set(c.operand(0).castTo(c.dtype())); }
 };
