@@ -1,3 +1,6 @@
+# Tests spend their time in the libraries, and compile twice as fast like this.
+add_compile_options(-O0)
+
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(irscope_test_support SHARED ${support})
 target_link_libraries(irscope_test_support PUBLIC irscope_compiler Qt6::Test)
