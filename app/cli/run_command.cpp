@@ -155,7 +155,7 @@ class Run : public Command {
   /// ONNX Runtime is the second opinion, so it gets the file as it is.
   size_t stageFor(const Request& request, const Timeline& timeline) const {
     if (!request.stage.empty()) return timeline.findStage(request.stage);
-    return options_.engine() == EngineKind::Ort ? 0 : timeline.size() - 1;
+    return options_.engine() == EngineKind::Ort ? 0 : timeline.lastGraphStage();
   }
 
   RunOptions options_;

@@ -168,7 +168,7 @@ void TensorsView::reset(const QString& message) {
 
 RunSpec TensorsView::specOf(const Side& side) const {
   const int row = side.stage->currentIndex();
-  const size_t shown = std::min(selection_.snapshot()->place.stage, timeline_->size() - 1);
+  const size_t shown = std::min(selection_.snapshot()->place.stage, timeline_->lastGraphStage());
   return {timeline_, row == 0 ? shown : row - 1, kEngines.at(side.engine->currentIndex())};
 }
 

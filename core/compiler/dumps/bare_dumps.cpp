@@ -100,7 +100,7 @@ void BareDumps::addLandmark(const LogLine& line, Landmark landmark, std::string_
   OpenDump& dump = *open_;
   dump.entry.end = line.end;
   const int64_t opened = std::max<int64_t>(0, braceBalance(line.text.substr(landmark.column)));
- dump.depth = landmark.format == Format::Relax ? 0 : opened;
+  dump.depth = landmark.format == Format::Relax ? 0 : opened;
   dump.awaitsResult = landmark.kind == Kind::Variable;
   if (landmark.kind == Kind::Preamble || landmark.kind == Kind::Opening) {
     // HLO's computations and LLVM's globals bear no landmark.

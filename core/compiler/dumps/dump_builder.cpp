@@ -161,7 +161,7 @@ void DumpBuilder::adoptUnbound(OpenRegion& body) {
   std::vector<NodeId>& arguments = body.region.blocks.front().arguments;
   arguments.insert(arguments.end(), adopted.begin(), adopted.end());
   if (expectsUnbound_) return;
- const Node& first = at(adopted[0]);
+  const Node& first = at(adopted[0]);
   const std::string others =
       adopted.size() == 1 ? "" : cat(", like ", counted(std::ssize(adopted) - 1, "other value"));
   info_.diagnostics.push_back(

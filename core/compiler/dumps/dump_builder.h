@@ -144,7 +144,7 @@ class DumpBuilder {
   /// The end of the last text that was understood.
   size_t end_ = 0;
   bool truncated_ = false;
- bool expectsUnbound_ = false;
+  bool expectsUnbound_ = false;
 };
 
 }  // namespace irscope::dumps

@@ -86,7 +86,9 @@ NodeId DumpBuilder::chooseEntry(std::string_view wanted, const std::vector<bool>
     const Node& function = at(id);
     const std::tuple rank(function.name == wanted && size > 0, function.op != kPrimFunc,
                           function.name == "main", size);
-    if (function.role != Role::Function || !isHeld[indexOf(id)] || (best != NodeId::None && rank <= bestRank)) continue;
+    if (function.role != Role::Function || !isHeld[indexOf(id)] ||
+        (best != NodeId::None && rank <= bestRank))
+      continue;
     best = id;
     bestRank = rank;
   }

@@ -15,7 +15,7 @@ struct Shared {
   explicit Shared(std::vector<Dump> dumps) : log(std::move(dumps)) {}
 
   DumpLog log;
- Format format = Format::Mlir;
+  Format format = Format::Mlir;
   std::vector<std::string> paths;
   std::vector<StageHeader> headers;
 
@@ -98,7 +98,8 @@ class DumpTimeline final : public Timeline {
 Format commonestFormat(const std::vector<Dump>& dumps) {
   std::map<Format, size_t> counts;
   for (const Dump& dump : dumps) ++counts[dump.entry.format];
-  return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+  return std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })
+      ->first;
 }
 
 /// A dump that the log does not name is called after its file, if it has that to itself.
@@ -129,7 +130,7 @@ TimelinePtr makeDumpTimeline(const std::vector<LogFilePtr>& files, std::vector<s
   if (dumps.empty()) return nullptr;
   auto shared = std::make_shared<Shared>(std::move(dumps));
   shared->format = commonestFormat(shared->log.dumps());
-shared->paths = std::move(paths);
+  shared->paths = std::move(paths);
   shared->headers = std::move(headers);
   return std::make_shared<DumpTimeline>(std::move(shared), std::move(options));
 }

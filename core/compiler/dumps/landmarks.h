@@ -50,7 +50,8 @@ bool isAliasDefinition(std::string_view line);
 
 /// The braces that a line opens, less those that it closes.
 int64_t braceBalance(std::string_view line);
-/// The same for a trimmed line of a printer, by its two ends alone, so that a damaged middle does no harm.
+/// The same for a trimmed line of a printer, by its two ends alone, so that a damaged middle does
+/// no harm.
 int braceStep(std::string_view line);
 
 }  // namespace irscope::dumps

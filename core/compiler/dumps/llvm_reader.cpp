@@ -120,7 +120,7 @@ class Reader {
     const std::string_view line = cursor_.restOfLine();
     Node& function = openFunction("define", "loop", line);
     builder_.expectUnboundNames();
-readBlocks(true);
+    readBlocks(true);
     closeFunction(function, line);
   }
 

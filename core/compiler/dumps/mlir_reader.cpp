@@ -39,7 +39,8 @@ Role roleOf(std::string_view op, bool hasResults) {
 bool opensFunction(std::string_view text) {
   const std::string_view symbol = after(before(text, "("), "@");
   const std::string_view first = before(after(text, "("), " ");
-  return !symbol.empty() && symbol == symbolAt(symbol) && trim(text).ends_with('{') && first.starts_with('%') && first.ends_with(':');
+  return !symbol.empty() && symbol == symbolAt(symbol) && trim(text).ends_with('{') &&
+         first.starts_with('%') && first.ends_with(':');
 }
 
 struct ResultName {
@@ -157,13 +158,15 @@ class Reader {
     describeOp(node, scanner.tokens(), aliases_);
     refine(node, scanner.tokens());
     if (node.role == Role::Module && computes(node.body())) node.role = Role::Function;
-builder_.place(node);
+    builder_.place(node);
     builder_.define(node, cursor_.since(begin));
   }
 
   /// A module that holds ops with results is shown as a function.
   bool computes(const Block& block) {
-    return std::ranges::any_of(block.nodes, [&](NodeId id) { return builder_.at(id).isOp() && !builder_.at(id).results.empty(); });
+    return std::ranges::any_of(block.nodes, [&](NodeId id) {
+      return builder_.at(id).isOp() && !builder_.at(id).results.empty();
+    });
   }
 
   /// A name that is not bound, ahead of a region, is an argument of that region.

@@ -201,14 +201,16 @@ class Reader {
 
   /// Tells whether it has any symbol, defined or not.
   bool collectSymbols(const Expression& expression, std::vector<Value>& definers) {
-    bool hasSymbol = expression.kind == Kind::Name && !isAnyOf(expression.text, {"None", "True", "False"});
+    bool hasSymbol =
+        expression.kind == Kind::Name && !isAnyOf(expression.text, {"None", "True", "False"});
     if (hasSymbol) {
       const auto symbol = symbols_.find(std::string(expression.text));
       if (symbol != symbols_.end() && !std::ranges::count(definers, symbol->second))
         definers.push_back(symbol->second);
     }
-    for (const Expression& child : expression.children) hasSymbol |= collectSymbols(child, definers);
-return hasSymbol;
+    for (const Expression& child : expression.children)
+      hasSymbol |= collectSymbols(child, definers);
+    return hasSymbol;
   }
 
   Value valueOf(const Expression& expression) {
@@ -302,7 +304,8 @@ return hasSymbol;
       return constant;
     }
 
-    const bool isOp = contains(call.head, ".") && !startsWithAny(call.head, {"cls.", "self."}) && (startsWithAny(call.head, {"R.", "I."}) || isLower(call.head[0]));
+    const bool isOp = contains(call.head, ".") && !startsWithAny(call.head, {"cls.", "self."}) &&
+                      (startsWithAny(call.head, {"R.", "I."}) || isLower(call.head[0]));
     Node& node = builder_.create(Role::Op, isOp ? call.head : kCall, call.text);
     node.results.emplace_back();
     if (!isOp) node.callee = function;

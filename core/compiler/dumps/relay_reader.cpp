@@ -218,7 +218,8 @@ class Reader {
   bool endStatement(bool isSurelyIr) {
     if (cursor_.eat(";")) return true;
     cursor_.skipBlanks();
-    if (isSurelyIr || cursor_.atEnd() || contains("\n})", cursor_.rest().substr(0, 1))) return false;
+    if (isSurelyIr || cursor_.atEnd() || contains("\n})", cursor_.rest().substr(0, 1)))
+      return false;
     throw Unreadable{"something follows the expression"};
   }
 

@@ -174,7 +174,8 @@ void Splicer::add(Excerpt excerpt, const DumpEntry& entry) {
     sections_ = {std::move(whole)};
   } else if (parts.empty()) {
     // A loop's blocks, unless the log says that it has left the dump out.
-    if (!contains(entry.header, " omitted ") && !contains(entry.header, " filtered out")) alone_ = {std::move(whole)};
+    if (!contains(entry.header, " omitted ") && !contains(entry.header, " filtered out"))
+      alone_ = {std::move(whole)};
   } else if (parts.back().isCutOff && entry.mayBePart) {
     alone_ = std::move(parts);
   } else {

@@ -15,6 +15,8 @@ void sortUnique(std::vector<T>& items) {
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
+struct LimitReached {};
+
 // Original nodes stand at odd positions, which leaves room ahead of each.
 uint32_t positionOfIndex(size_t index) { return 2 * index + 1; }
 uint32_t positionAhead(uint32_t position) { return position & ~1U; }
@@ -66,6 +68,7 @@ bool Rewriter::inSameBlock(NodeId a, NodeId b) const {
 void Rewriter::transact(std::string_view rule, std::vector<NodeId> matched,
                         const std::function<void()>& edits) {
   if (inTransaction_) fail("the rule ", rule, " began inside another rewrite");
+  if (history_.rewrites.size() == rewriteLimit_) throw LimitReached();
   lineage_.clear();
   for (const NodeId id : matched) {
     const Node& source = node(id);
@@ -79,6 +82,15 @@ void Rewriter::transact(std::string_view rule, std::vector<NodeId> matched,
   edits();
   sortUnique(current().updated);
   inTransaction_ = false;
+}
+
+void Rewriter::runUpTo(size_t count, const std::function<void()>& pass) {
+  rewriteLimit_ = count;
+  try {
+    pass();
+  } catch (const LimitReached&) {
+    return;
+  }
 }
 
 void Rewriter::decline(std::string_view rule, NodeId node, std::string reason) {

@@ -33,6 +33,8 @@ class Rewriter : public NodeTable {
   /// Runs `edits` as one recorded rewrite. New nodes take their lineage from `matched`.
   void transact(std::string_view rule, std::vector<NodeId> matched,
                 const std::function<void()>& edits);
+  /// Calls `pass`, and abandons it when it begins a rewrite after the first `count`.
+  void runUpTo(size_t count, const std::function<void()>& pass);
   /// Records why a pattern that nearly matched did not apply.
   void decline(std::string_view rule, NodeId node, std::string reason);
 
@@ -108,6 +110,7 @@ class Rewriter : public NodeTable {
   /// The names of values, gathered when the first node is added.
   std::unordered_set<std::string> names_;
   History history_;
+  size_t rewriteLimit_ = SIZE_MAX;
   bool inTransaction_ = false;
   /// The first id and the lineage of what the open transaction creates.
   size_t firstNewId_ = 0;

@@ -9,8 +9,18 @@
 namespace irscope {
 namespace {
 
-std::vector<Pass> defaultPipeline(const TargetPtr& target) {
-  return {
+using Options = const PipelineOptions&;
+
+/// Marks a pass as reading these options, so that changing them computes its stage again.
+template <auto... members>
+Pass reading(Pass pass) {
+  pass.agrees = [](Options a, Options b) { return ((a.*members == b.*members) && ...); };
+  return pass;
+}
+
+std::vector<Pass> defaultPipeline(Options options) {
+  using O = PipelineOptions;
+  std::vector<Pass> passes{
       inlineFunctions(),
       bindParams(),
       inferShapes(),
@@ -20,11 +30,15 @@ std::vector<Pass> defaultPipeline(const TargetPtr& target) {
       canonicalize(),
       cse(),
       dce(),
-      annotateTarget(target),
-      mergeRegions(target),
+      reading<&O::target>(annotateTarget(options.target)),
+      reading<&O::target>(mergeRegions(options.target)),
       partition(),
       fuse(),  // After partitioning: a kernel stays within one partition.
   };
+  for (const auto& custom : options.customPasses)
+    passes.insert(std::ranges::find(passes, "cse", &Pass::name),
+                  reading<&O::customPasses>(*custom));
+  return passes;
 }
 
 const Pass& passNamed(const std::vector<Pass>& passes, const std::string& name) {
@@ -38,7 +52,7 @@ const Pass& passNamed(const std::vector<Pass>& passes, const std::string& name) 
 }  // namespace
 
 std::vector<Pass> makePipeline(const PipelineOptions& options) {
-  const std::vector<Pass> known = defaultPipeline(options.target);
+  const std::vector<Pass> known = defaultPipeline(options);
   std::vector<Pass> pipeline = options.passes ? std::vector<Pass>{} : known;
   for (const std::string& name : options.passes.value_or(std::vector<std::string>{}))
     pipeline.push_back(passNamed(known, name));
@@ -51,13 +65,10 @@ std::vector<Pass> makePipeline(const PipelineOptions& options) {
 
 size_t graphPassCount(const std::vector<Pass>& pipeline) {
   const auto lowers = [](const Pass& pass) {
-    return dependsOnTarget(pass) || pass.name == "partition" || pass.name == "fuse";
+    return pass.name == "annotate-target" || pass.name == "merge-regions" ||
+           pass.name == "partition" || pass.name == "fuse";
   };
   return std::ranges::find_if(pipeline, lowers) - pipeline.begin();
-}
-
-bool dependsOnTarget(const Pass& pass) {
-  return pass.name == "annotate-target" || pass.name == "merge-regions";
 }
 
 }  // namespace irscope

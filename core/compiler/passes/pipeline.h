@@ -11,7 +11,4 @@ std::vector<Pass> makePipeline(const PipelineOptions& options);
 /// How many of the passes come before partitioning and the back end.
 size_t graphPassCount(const std::vector<Pass>& pipeline);
 
-/// Whether what a pass does depends on `PipelineOptions::target`.
-bool dependsOnTarget(const Pass& pass);
-
 }  // namespace irscope

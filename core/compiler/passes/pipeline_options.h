@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +11,8 @@
 #include "core/compiler/partition/target.h"
 
 namespace irscope {
+
+struct Pass;
 
 /// Sizes that the user fixed.
 struct Pins {
@@ -33,6 +36,16 @@ struct PipelineOptions {
   TargetPtr target;
   /// Ids of the applied fixes that rewrite the graph, in order. Each is a stage, "fix:ID".
   std::vector<std::string> fixes;
+  /// Whether convert-layout moves the channels to the last axis.
+  bool channelsLast = false;
+  /// What mixed-precision lowers f32 to: f16 or bf16. With f32 it changes nothing.
+  DType precision = DType::F32;
+  /// The op kinds and node names that mixed-precision leaves alone.
+  std::set<std::string> keptInF32;
+  /// Passes from outside irscope. `passes` may name them; by default they run ahead of cse.
+  std::vector<std::shared_ptr<const Pass>> customPasses;
+  /// Whether external weights may lie outside the model's folder. Only opening a file reads it.
+  bool allowsOutsideData = false;
 
   bool operator==(const PipelineOptions&) const = default;
 };

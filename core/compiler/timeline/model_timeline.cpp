@@ -116,6 +116,12 @@ class ModelTimeline final : public Timeline {
     return stage;
   }
 
+  ModulePtr afterRewrites(size_t index, size_t count, const Progress& progress) const override {
+    const StagePtr whole = stage(index, progress);
+    if (count >= whole->history.rewrites.size()) return whole->module;
+    return runPassPartly(passes_[index - 1], stage(index - 1, progress)->module, count, progress);
+  }
+
   ListingPtr listing(size_t index, const Progress& progress) const override {
     return std::make_shared<Listing>(print(*stage(index, progress)->module));
   }
@@ -144,7 +150,8 @@ class ModelTimeline final : public Timeline {
     if (index == 0) return options_.pins == other.options_.pins;
     return index < other.size() && headers_[index].name == other.headers_[index].name &&
            headers_[index].skipped == other.headers_[index].skipped &&
-           (options_.target == other.options_.target || !dependsOnTarget(passes_[index - 1]));
+           (index > passes_.size() || !passes_[index - 1].agrees ||
+            passes_[index - 1].agrees(options_, other.options_));
   }
 
   ModulePtr imported_;

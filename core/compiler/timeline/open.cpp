@@ -52,7 +52,8 @@ std::vector<std::string> filesIn(const std::string& folder) {
   if (error) fail(folder, ": cannot list: ", error.message());
   std::ranges::sort(found, naturallyBefore);
   const auto isNumbered = [](const std::string& path) { return dumps::isDigit(fileName(path)[0]); };
-  if (std::ranges::all_of(found, isNumbered)) std::ranges::stable_sort(found, naturallyBefore, fileName);
+  if (std::ranges::all_of(found, isNumbered))
+    std::ranges::stable_sort(found, naturallyBefore, fileName);
   return found;
 }
 

@@ -7,6 +7,14 @@
 
 namespace irscope {
 
+size_t Timeline::lastGraphStage() const {
+  return std::ranges::count(headers(), Level::Graph, &StageHeader::level) - 1;
+}
+
+ModulePtr Timeline::afterRewrites(size_t index, size_t /*count*/, const Progress& progress) const {
+  return stage(index, progress)->module;
+}
+
 size_t Timeline::findStage(const std::string& indexOrName) const {
   const std::vector<StageHeader>& stages = headers();
   const auto named = std::ranges::find(stages, indexOrName, &StageHeader::name);

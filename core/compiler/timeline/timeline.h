@@ -14,6 +14,15 @@
 
 namespace irscope {
 
+/// How far a model has come down. A stage of a log is always `Graph`.
+enum class Level : uint8_t {
+  Graph,    ///< ops, which engines run and export writes
+  Kernels,  ///< what `compiled` calls, and its buffers
+  Loops,
+  Llvm,
+  Assembly,
+};
+
 /// What is known of a stage without computing or parsing it.
 struct StageHeader {
   std::string name;
@@ -22,6 +31,7 @@ struct StageHeader {
   /// Whether `PipelineOptions::skipped` can switch it off, and whether it has.
   bool switchable = false;
   bool skipped = false;
+  Level level = Level::Graph;
 };
 
 struct Stage {
@@ -35,6 +45,8 @@ struct Stage {
   /// The dump is cut off.
   bool truncated = false;
   bool failed = false;
+  /// It failed only because it needs sizes that are not pinned.
+  bool needsPins = false;
   std::string error;
   double milliseconds = 0;
 };
@@ -64,10 +76,14 @@ class Timeline {
   size_t size() const { return headers().size(); }
   /// The graph that the partitioner sees; in a log, the last stage.
   virtual size_t defaultStage() const = 0;
+  /// The last stage of `Level::Graph`: what `run` runs.
+  size_t lastGraphStage() const;
   /// By index or name. Throws an `Error` that lists the stages.
   size_t findStage(const std::string& indexOrName) const;
 
   virtual StagePtr stage(size_t index, const Progress& progress) const = 0;
+  /// The IR after the first `count` of a stage's `history.rewrites`; with 0, the stage before.
+  virtual ModulePtr afterRewrites(size_t index, size_t count, const Progress& progress) const;
   virtual ListingPtr listing(size_t index, const Progress& progress) const = 0;
   virtual StageDiff diff(size_t from, size_t to, const Progress& progress) const = 0;
   /// What a node of stage `from` became, or came from, in stage `to`; `None` if nothing.
