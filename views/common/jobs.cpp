@@ -60,6 +60,10 @@ void Jobs::cancelAll() {
   }
 }
 
+void Jobs::dispose(std::shared_ptr<const void> garbage) {
+  pool_->start([garbage = std::move(garbage)]() mutable { garbage.reset(); });
+}
+
 void Jobs::launch(const std::shared_ptr<Task>& task) {
   running_.push_back(task);
   pool_->start([this, task] {

@@ -29,6 +29,8 @@ class Jobs : public QObject {
   std::pair<QString, double> status() const;
   /// The user gives up: each job's owner is told that it was cancelled.
   void cancelAll();
+  /// Lets go of something on another thread: freeing a large graph takes a while.
+  void dispose(std::shared_ptr<const void> garbage);
 
  signals:
   void busyChanged();

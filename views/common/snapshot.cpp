@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/compiler/ir/printer.h"
+
 namespace irscope {
 namespace {
 
@@ -24,6 +26,52 @@ NodeId followByName(const Place& from, const Module& to) {
   const auto nodes = to.allNodes();
   const auto found = std::ranges::find_if(nodes, matches);
   return found == nodes.end() ? NodeId::None : (*found)->id;
+}
+
+/// What a node is after, or was before, some of a pass's rewrites.
+NodeId alongRewrites(NodeId node, const std::vector<Rewrite>& rewrites, size_t from, size_t to) {
+  for (size_t index = from; index < to; ++index) {
+    const Rewrite& rewrite = rewrites[index];
+    if (std::ranges::count(rewrite.erased, node) == 0) continue;
+    if (rewrite.replaced.empty()) return NodeId::None;
+    const auto own =
+        std::ranges::find(rewrite.replaced, node, [](const auto& pair) { return pair.first.node; });
+    node = (own != rewrite.replaced.end() ? *own : rewrite.replaced.front()).second.node;
+  }
+  for (size_t index = from; index > to; --index) {
+    const Rewrite& rewrite = rewrites[index - 1];
+    if (std::ranges::count(rewrite.created, node) > 0)
+      node = rewrite.matched.empty() ? NodeId::None : rewrite.matched.front();
+  }
+  return node;
+}
+
+/// Where either place is within a pass: out of the one, across the stages, and into the other.
+NodeId followWithinPasses(const Place& from, const Place& to, const Progress& progress) {
+  const Timeline& timeline = *to.timeline;
+  const bool isGraph = timeline.headers()[from.stage].level == Level::Graph &&
+                       timeline.headers()[to.stage].level == Level::Graph;
+  if (isGraph && to.module->find(from.node)) return from.node;
+
+  const StagePtr left = timeline.stage(from.stage, progress);
+  const StagePtr entered = timeline.stage(to.stage, progress);
+  const std::vector<Rewrite>& leaving = left->history.rewrites;
+  const std::vector<Rewrite>& entering = entered->history.rewrites;
+  const size_t start = from.rewrites.value_or(leaving.size());
+  const size_t end = to.rewrites.value_or(entering.size());
+  NodeId node = from.node;
+  if (from.stage == to.stage) {
+    node = alongRewrites(node, leaving, start, end);
+  } else if (from.stage < to.stage) {
+    node = alongRewrites(node, leaving, start, leaving.size());
+    node = timeline.follow(node, from.stage, to.rewrites ? to.stage - 1 : to.stage, progress);
+    if (to.rewrites) node = alongRewrites(node, entering, 0, end);
+  } else {
+    if (from.rewrites) node = alongRewrites(node, leaving, start, 0);
+    node = timeline.follow(node, from.rewrites ? from.stage - 1 : from.stage, to.stage, progress);
+    node = alongRewrites(node, entering, entering.size(), end);
+  }
+  return to.module->find(node) ? node : NodeId::None;
 }
 
 /// Puts the text of each removed op next to a neighbour that survived.
@@ -95,15 +143,21 @@ class RemovalPlacer {
   std::unordered_set<NodeId> removed_;
 };
 
-Changes changesSince(size_t base, const Snapshot& snapshot, const Progress& progress) {
-  const Timeline& timeline = snapshot.timeline();
-  Changes changes{.base = {snapshot.place.timeline, base, timeline.stage(base, progress)->module},
-                  .diff = timeline.diff(base, snapshot.place.stage, progress)};
+Changes changesOf(Place base, StageDiff diff) {
+  Changes changes{.base = std::move(base), .diff = std::move(diff)};
   for (const NodeId node : changes.diff.added) changes.marks[node] = Mark::Added;
   for (const auto& change : changes.diff.changed) changes.marks[change.after] = Mark::Changed;
-  if (!changes.diff.removed.empty()) changes.baseListing = timeline.listing(base, progress);
-  RemovalPlacer(snapshot, changes, progress).placeAll();
   return changes;
+}
+
+Snapshot snapshotOf(Place place, StagePtr stage, ListingPtr listing) {
+  const Module& module = *place.module;
+  return {.place = std::move(place),
+          .stage = std::move(stage),
+          .listing = std::move(listing),
+          .uses = UseIndex(module),
+          .functions = module.functions(),
+          .shapes = hasTypes(module) ? findOrigins(module) : ShapeReport()};
 }
 
 }  // namespace
@@ -118,6 +172,7 @@ NodeId follow(const Place& from, const Place& to, const Progress& progress) {
   if (from.module == to.module) return from.node;
   if (from.module->node(from.node).role == Role::Function || from.timeline != to.timeline)
     return followByName(from, *to.module);
+  if (from.rewrites || to.rewrites) return followWithinPasses(from, to, progress);
   return to.timeline->follow(from.node, from.stage, to.stage, progress);
 }
 
@@ -125,6 +180,10 @@ Mark Snapshot::markOf(NodeId node) const {
   if (!changes) return Mark::None;
   const auto found = changes->marks.find(node);
   return found == changes->marks.end() ? Mark::None : found->second;
+}
+
+const Rewrite* Snapshot::rewrite() const {
+  return place.rewrites > 0U ? &stage->history.rewrites[*place.rewrites - 1] : nullptr;
 }
 
 const ShapeOrigin* Snapshot::originAt(NodeId node) const {
@@ -135,17 +194,46 @@ const ShapeOrigin* Snapshot::originAt(NodeId node) const {
 SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBase& base,
                          const Progress& progress) {
   const StagePtr computed = timeline->stage(stage, progress);
-  const Module& module = *computed->module;
-  Snapshot snapshot{.place = {timeline, stage, computed->module},
-                    .stage = computed,
-                    .listing = timeline->listing(stage, progress),
-                    .uses = UseIndex(module),
-                    .functions = module.functions()};
-  if (hasTypes(module)) snapshot.shapes = findOrigins(module);
+  Snapshot snapshot =
+      snapshotOf({timeline, stage, computed->module}, computed, timeline->listing(stage, progress));
 
   const size_t other = base.stage.value_or(stage == 0 ? 0 : stage - 1);
-  if (base.enabled && other != stage && other < timeline->size())
-    snapshot.changes = changesSince(other, snapshot, progress);
+  if (base.enabled && other != stage && other < timeline->size()) {
+    Changes changes = changesOf({timeline, other, timeline->stage(other, progress)->module},
+                                timeline->diff(other, stage, progress));
+    if (!changes.diff.removed.empty() && !base.sideBySide) {
+      changes.baseListing = timeline->listing(other, progress);
+      RemovalPlacer(snapshot, changes, progress).placeAll();
+    }
+    snapshot.changes = std::move(changes);
+  }
+  return std::make_shared<const Snapshot>(std::move(snapshot));
+}
+
+SnapshotPtr takeSnapshotWithin(const TimelinePtr& timeline, size_t stage, size_t rewrites,
+                               const Progress& progress) {
+  const StagePtr whole = timeline->stage(stage, progress);
+  rewrites = std::min(rewrites, whole->history.rewrites.size());
+  const auto placeAfter = [&](size_t count) {
+    return Place{.timeline = timeline,
+                 .stage = stage,
+                 .module = timeline->afterRewrites(stage, count, progress),
+                 .rewrites = count};
+  };
+  const Place place = placeAfter(rewrites);
+  Stage partial = *whole;
+  partial.module = place.module;
+  partial.counts = countOps(*place.module);
+  Snapshot snapshot = snapshotOf(place, std::make_shared<const Stage>(std::move(partial)),
+                                 std::make_shared<const Listing>(print(*place.module)));
+  if (rewrites > 0) {
+    const Place before = placeAfter(rewrites - 1);
+    Changes changes = changesOf(before, diffByIdentity(*before.module, *place.module));
+    if (!changes.diff.removed.empty())
+      changes.baseListing = std::make_shared<const Listing>(print(*before.module));
+    RemovalPlacer(snapshot, changes, progress).placeAll();
+    snapshot.changes = std::move(changes);
+  }
   return std::make_shared<const Snapshot>(std::move(snapshot));
 }
 

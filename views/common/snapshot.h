@@ -15,8 +15,10 @@ struct Place {
   /// May be null in a place that is only asked for: see `Selection::goTo`.
   ModulePtr module;
   NodeId node = NodeId::None;
+  /// Set within a pass: how many of its rewrites `module` has been through.
+  std::optional<size_t> rewrites;
 
-  Place at(NodeId other) const { return {timeline, stage, module, other}; }
+  Place at(NodeId other) const { return {timeline, stage, module, other, rewrites}; }
 };
 
 /// What the node of `from` is in the stage of `to`; `None` if nothing. Between timelines, such as
@@ -28,6 +30,8 @@ struct DiffBase {
   bool enabled = true;
   /// Empty for the stage before.
   std::optional<size_t> stage;
+  /// Whether the base has views of its own, so that what was removed need not be shown in line.
+  bool sideBySide = false;
 };
 
 enum class Mark : uint8_t { None, Added, Changed, Removed };
@@ -67,6 +71,9 @@ struct Snapshot {
   const Timeline& timeline() const { return *place.timeline; }
   const StageHeader& header() const { return timeline().headers()[place.stage]; }
   Mark markOf(NodeId node) const;
+  /// Within a pass, the rewrite that was just made, which `changes` then shows; else null. Views
+  /// light the nodes that it matched, some of which are only in the base.
+  const Rewrite* rewrite() const;
   /// Null unless shapes stop being static at `node`.
   const ShapeOrigin* originAt(NodeId node) const;
 };
@@ -75,6 +82,11 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
 SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBase& base,
                          const Progress& progress);
+
+/// A stage of a model after only `rewrites` of its pass's rewrites, compared with the moment
+/// before.
+SnapshotPtr takeSnapshotWithin(const TimelinePtr& timeline, size_t stage, size_t rewrites,
+                               const Progress& progress);
 
 /// False for the stages of a model before inference, which have no shapes to show.
 bool hasTypes(const Module& module);

@@ -64,6 +64,7 @@ class TableModel : public QAbstractTableModel {
   QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
     if (orientation != Qt::Horizontal) return {};
     if (role == Qt::DisplayRole) return column(section).title;
+    if (role == Qt::ToolTipRole) return plainTooltip(column(section).tooltip);
     if (role != Qt::TextAlignmentRole) return {};
     return alignmentOf(section).toInt();
   }
@@ -127,6 +128,11 @@ class CellDelegate : public QStyledItemDelegate {
     const bool selected = option.state.testFlag(QStyle::State_Selected);
     painter->save();
     painter->fillRect(option.rect, theme().tint(theme().accent, selected ? 0.15 : 0));
+    if (cell.bar > 0) {
+      QRect bar = option.rect.adjusted(2, 4, -2, -4);
+      bar.setWidth(std::max(qRound(bar.width() * std::min(cell.bar, 1.0)), 1));
+      painter->fillRect(bar, theme().tint(theme().accent, selected ? 0.3 : 0.16));
+    }
     painter->setRenderHint(QPainter::Antialiasing);
 
     QRect room = option.rect.adjusted(
@@ -228,10 +234,17 @@ void Table::mouseMoveEvent(QMouseEvent* event) {
   if (event->buttons() == Qt::NoButton) QTreeView::mouseMoveEvent(event);
 }
 
-void Table::mouseDoubleClickEvent(QMouseEvent* event) { mousePressEvent(event); }
+void Table::mouseDoubleClickEvent(QMouseEvent* event) {
+  const QModelIndex index = indexAt(event->pos());
+  const bool onBox = event->pos().x() < kCheckWidth && index.data(Qt::CheckStateRole).isValid();
+  mousePressEvent(event);
+  if (const auto row = chosenRow(); row && index.isValid() && !onBox) emit rowOpened(*row);
+}
 
 void Table::keyPressEvent(QKeyEvent* event) {
   if (event->key() == Qt::Key_Space && toggle(currentIndex().siblingAtColumn(0))) return;
+  const bool isEnter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+  if (const auto row = chosenRow(); row && isEnter) return emit rowOpened(*row);
   QTreeView::keyPressEvent(event);
 }
 

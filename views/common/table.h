@@ -19,6 +19,7 @@ struct Column {
   /// 0 takes the room that is left.
   int width = 0;
   Kind kind = Kind::Text;
+  QString tooltip;
 };
 
 struct Cell {
@@ -34,6 +35,8 @@ struct Cell {
   /// A checkable column has room for one of these before the text.
   std::optional<bool> checked;
   QString margin;
+  /// From 0 to 1: the length of a bar behind the text.
+  double bar = 0;
 };
 
 class TableModel;
@@ -61,6 +64,8 @@ class Table : public QTreeView {
  signals:
   void rowChosen(size_t row);
   void rowToggled(size_t row);
+  /// By a double click or Enter.
+  void rowOpened(size_t row);
 
  protected:
   void selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) override;

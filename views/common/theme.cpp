@@ -1,8 +1,6 @@
 #include "views/common/theme.h"
 
 #include <QApplication>
-#include <QIconEngine>
-#include <QPainter>
 #include <QPalette>
 #include <QStyleHints>
 
@@ -100,6 +98,7 @@ QToolTip { background: @surface; color: @text; border: 1px solid @border; paddin
 )";
 
 const Theme* current = &kLight;
+ThemeChoice chosen = ThemeChoice::System;
 
 QString styleSheetOf(const Theme& colours) {
   QString sheet = kStyleSheet;
@@ -138,79 +137,6 @@ void install(const Theme& colours) {
   QApplication::setPalette(palette);
   qApp->setStyleSheet(styleSheetOf(colours));
 }
-
-/// On a grid of 16 by 16.
-QList<QPolygonF> strokesOf(Glyph glyph) {
-  using Points = QList<QPointF>;
-  switch (glyph) {
-    case Glyph::Open:
-      return {Points{{2, 3}, {6, 3}, {8, 5}, {14, 5}, {14, 13}, {2, 13}, {2, 3}}};
-    case Glyph::Left:
-      return {Points{{10, 3}, {5, 8}, {10, 13}}};
-    case Glyph::Right:
-      return {Points{{6, 3}, {11, 8}, {6, 13}}};
-    case Glyph::Up:
-      return {Points{{3, 10}, {8, 5}, {13, 10}}};
-    case Glyph::Down:
-      return {Points{{3, 6}, {8, 11}, {13, 6}}};
-    case Glyph::Run:
-      return {Points{{4, 3}, {12, 8}, {4, 13}, {4, 3}}};
-    case Glyph::Fit:
-      return {Points{{3, 6}, {3, 3}, {6, 3}}, Points{{10, 3}, {13, 3}, {13, 6}},
-              Points{{13, 10}, {13, 13}, {10, 13}}, Points{{6, 13}, {3, 13}, {3, 10}}};
-    case Glyph::Plus:
-      return {Points{{3, 8}, {13, 8}}, Points{{8, 3}, {8, 13}}};
-    case Glyph::Minus:
-      return {Points{{3, 8}, {13, 8}}};
-    case Glyph::Search:
-      return {Points{{10.5, 10.5}, {14, 14}}};
-    case Glyph::Close:
-      return {Points{{4, 4}, {12, 12}}, Points{{12, 4}, {4, 12}}};
-    case Glyph::Logo:
-      return {Points{{10.7, 10.7}, {14.5, 14.5}}, Points{{5.2, 8.6}, {7, 5}, {8.8, 8.6}}};
-  }
-  return {};
-}
-
-class GlyphEngine : public QIconEngine {
- public:
-  explicit GlyphEngine(Glyph glyph) : glyph_(glyph) {}
-
-  QIconEngine* clone() const override { return new GlyphEngine(glyph_); }
-
-  QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
-    QPixmap pixmap(size);
-    pixmap.fill(Qt::transparent);
-    QPainter painter(&pixmap);
-    paint(&painter, pixmap.rect(), mode, state);
-    return pixmap;
-  }
-
-  void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State) override {
-    const QColor colour = colourIn(mode);
-    painter->save();
-    painter->setRenderHint(QPainter::Antialiasing);
-    painter->translate(rect.topLeft());
-    painter->scale(rect.width() / 16.0, rect.height() / 16.0);
-    painter->setPen(QPen(colour, 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-    if (glyph_ == Glyph::Search || glyph_ == Glyph::Logo) painter->drawEllipse({7, 7}, 4.8, 4.8);
-    painter->setBrush(colour);
-    for (const QPolygonF& stroke : strokesOf(glyph_)) {
-      if (glyph_ == Glyph::Run) painter->drawPolygon(stroke);
-      painter->drawPolyline(stroke);
-    }
-    painter->restore();
-  }
-
- private:
-  QColor colourIn(QIcon::Mode mode) const {
-    if (mode == QIcon::Disabled) return mix(theme().window, theme().text, 0.25);
-    if (glyph_ == Glyph::Run) return theme().surface;
-    return glyph_ == Glyph::Logo ? theme().accent : mix(theme().text, theme().muted, 0.6);
-  }
-
-  Glyph glyph_;
-};
 
 }  // namespace
 
@@ -261,10 +187,14 @@ QColor Theme::tint(const QColor& colour, double strength) const {
 }
 
 const Theme& theme() { return *current; }
+const Theme& lightTheme() { return kLight; }
+const Theme& darkTheme() { return kDark; }
+ThemeChoice themeChoice() { return chosen; }
 
 void applyTheme(ThemeChoice choice) {
   static QMetaObject::Connection following;
   QObject::disconnect(following);
+  chosen = choice;
   QApplication::setStyle("Fusion");
   QApplication::setFont(uiFont());
   if (choice != ThemeChoice::System) return install(choice == ThemeChoice::Dark ? kDark : kLight);
@@ -299,7 +229,5 @@ QFont codeFont(int pixels) {
   font.setStyleHint(QFont::Monospace, QFont::NoSubpixelAntialias);
   return font;
 }
-
-QIcon iconOf(Glyph glyph) { return QIcon(new GlyphEngine(glyph)); }
 
 }  // namespace irscope

@@ -30,11 +30,15 @@ struct Theme {
 
 /// For the GUI thread.
 const Theme& theme();
+/// Whichever is in force; any thread may use these.
+const Theme& lightTheme();
+const Theme& darkTheme();
 
 enum class ThemeChoice : uint8_t { System, Light, Dark };
 
 /// Styles the application, and keeps following the system if that is the choice.
 void applyTheme(ThemeChoice choice);
+ThemeChoice themeChoice();
 
 QColor mix(const QColor& from, const QColor& to, double amount);
 
@@ -54,7 +58,24 @@ enum class Glyph : uint8_t {
   Minus,
   Search,
   Close,
-  Logo
+  Logo,
+  Back,
+  Forward,
+  StepInto,
+  StepOut,
+  RunOn,
+  Undo,
+  Redo,
+  Columns,
+  Sliders,
+  Export,
+  File,
+  Map,
+  Filter,
+  Focus,
+  Layers,
+  Check,
+  More,
 };
 
 /// Drawn when needed, so it is sharp at any scale and follows the theme.

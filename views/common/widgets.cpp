@@ -4,6 +4,7 @@
 #include <QEvent>
 #include <QPainter>
 #include <QPushButton>
+#include <QScrollBar>
 #include <QStyle>
 #include <QToolButton>
 
@@ -12,12 +13,15 @@
 namespace irscope {
 namespace {
 
-QLabel* paragraph(const QString& text, Tone tone) {
-  QLabel* label = plainLabel(abridged(text, 1500), tone);
-  label->setWordWrap(true);
-  label->setMinimumWidth(1);
-  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  return label;
+/// Shape as well as colour, for those who cannot tell the colours apart.
+QLabel* bulletFor(Tone tone) {
+  const char* sign = "●";
+  if (tone == Tone::Bad) sign = "✖";
+  if (tone == Tone::Warning) sign = "▲";
+  if (tone == Tone::Good) sign = "✔";
+  QLabel* bullet = plainLabel(sign, tone);
+  bullet->setFixedWidth(14);
+  return bullet;
 }
 
 QWidget* widgetFor(const Card& card) {
@@ -27,7 +31,7 @@ QWidget* widgetFor(const Card& card) {
   auto* row = new QHBoxLayout(frame);
   row->setContentsMargins(12, 8, 12, 8);
   row->setSpacing(8);
-  row->addWidget(plainLabel("●", card.tone), 0, Qt::AlignTop);
+  row->addWidget(bulletFor(card.tone), 0, Qt::AlignTop);
 
   auto* sentences = new QVBoxLayout;
   sentences->setSpacing(3);
@@ -35,7 +39,7 @@ QWidget* widgetFor(const Card& card) {
   headline->setFont(uiFont(13, QFont::Medium));
   sentences->addWidget(headline);
   if (!card.detail.isEmpty()) sentences->addWidget(paragraph(card.detail, Tone::Muted));
-  if (!card.note.isEmpty()) sentences->addWidget(paragraph(card.note, Tone::Accent));
+  if (!card.note.isEmpty()) sentences->addWidget(paragraph(card.note, card.noteTone));
   row->addLayout(sentences, 1);
 
   for (const Card::Button& button : card.buttons)
@@ -50,6 +54,14 @@ QLabel* plainLabel(const QString& text, Tone tone) {
   label->setTextFormat(Qt::PlainText);
   label->setText(text);
   label->setProperty("tone", static_cast<int>(tone));
+  return label;
+}
+
+QLabel* paragraph(const QString& text, Tone tone) {
+  QLabel* label = plainLabel(abridged(text, 1500), tone);
+  label->setWordWrap(true);
+  label->setMinimumWidth(1);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
   return label;
 }
 
@@ -128,20 +140,31 @@ QHBoxLayout* addHeader(QVBoxLayout* panel, const QString& title) {
   return row;
 }
 
-Banner::Banner(bool dismissable) : label_(paragraph({}, Tone::Normal)) {
+Banner::Banner(bool dismissable)
+    : label_(paragraph({})), button_(pushButton({}, true, [this] { onClick_(); })) {
   setObjectName("banner");
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(12, 6, 6, 6);
-  row->addWidget(plainLabel("●", Tone::Bad));
+  row->addWidget(bulletFor(Tone::Bad));
   row->addWidget(label_, 1);
+  row->addWidget(button_);
   if (dismissable) row->addWidget(toolButton(Glyph::Close, "Dismiss", [this] { setMessage({}); }));
   hide();
 }
 
 void Banner::setMessage(const QString& message) {
   label_->setText(abridged(message.section('\n', 0, 3), 600));
+  button_->hide();
   setVisible(!message.isEmpty());
+}
+
+void Banner::setRequest(const QString& message, const QString& button,
+                        std::function<void()> onClick) {
+  setMessage(message);
+  onClick_ = std::move(onClick);
+  button_->setText(button);
+  button_->show();
 }
 
 CardList::CardList() {
@@ -162,8 +185,10 @@ void CardList::setCards(const std::vector<Card>& cards, const QString& placehold
     column->addStretch(1);
   }
   // Later, because one of its buttons may be what called us.
+  const int scrolled = verticalScrollBar()->value();
   if (QWidget* old = takeWidget()) old->deleteLater();
   setWidget(page);
+  verticalScrollBar()->setValue(scrolled);
 }
 
 }  // namespace irscope

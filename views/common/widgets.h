@@ -20,6 +20,9 @@ namespace irscope {
 QLabel* plainLabel(const QString& text = {}, Tone tone = Tone::Normal);
 void setTone(QWidget& widget, Tone tone);
 
+/// Plain text that wraps, and that can be copied.
+QLabel* paragraph(const QString& text, Tone tone = Tone::Normal);
+
 /// One line of plain text that gives way when space is short.
 class ElidedLabel : public QLabel {
  public:
@@ -46,10 +49,14 @@ class Banner : public QFrame {
  public:
   explicit Banner(bool dismissable);
   void setMessage(const QString& message);
+  /// With a button that deals with it.
+  void setRequest(const QString& message, const QString& button, std::function<void()> onClick);
   QString message() const { return label_->text(); }
 
  private:
   QLabel* label_;
+  QPushButton* button_;
+  std::function<void()> onClick_;
 };
 
 struct Card {
@@ -62,9 +69,10 @@ struct Card {
   Tone tone = Tone::Normal;
   QString headline;
   QString detail;
-  /// A last line, in the accent colour.
+  /// A last line, in `noteTone`.
   QString note;
   std::vector<Button> buttons;
+  Tone noteTone = Tone::Accent;
 };
 
 /// Sentences with buttons, one below the other.
