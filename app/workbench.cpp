@@ -58,7 +58,7 @@ QString withCount(const char* title, size_t count) {
 Workbench::Workbench(Document& document, Selection& selection, Jobs& jobs)
     : passes(new PassList(jobs)),
       graph(new GraphView(selection, jobs)),
-      text(new TextView(selection)),
+      text(new TextView(selection, jobs)),
       inspector(new Inspector(selection, jobs)),
       panels(new QTabWidget),
       findings(new FindingsView(selection)),

@@ -15,4 +15,9 @@ void Selection::show(SnapshotPtr snapshot, NodeId node) {
   emit changed();
 }
 
+void Selection::setOverlay(OverlayPtr overlay) {
+  overlay_ = std::move(overlay);
+  emit overlayChanged();
+}
+
 }  // namespace irscope

@@ -2,6 +2,7 @@
 
 #include <QObject>
 
+#include "views/common/overlay.h"
 #include "views/common/snapshot.h"
 
 namespace irscope {
@@ -25,6 +26,10 @@ class Selection : public QObject {
   /// For the document: another stage is ready, and `node` is what the selection became in it.
   void show(SnapshotPtr snapshot, NodeId node);
 
+  /// What the graph is coloured by; null for the families of its ops.
+  const OverlayPtr& overlay() const { return overlay_; }
+  void setOverlay(OverlayPtr overlay);
+
  signals:
   /// Views hold still around the selection.
   void stageShown();
@@ -33,10 +38,12 @@ class Selection : public QObject {
   /// After either of the above.
   void changed();
   void placeRequested(const irscope::Place& place);
+  void overlayChanged();
 
  private:
   SnapshotPtr snapshot_;
   NodeId node_ = NodeId::None;
+  OverlayPtr overlay_;
 };
 
 }  // namespace irscope

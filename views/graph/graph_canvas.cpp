@@ -103,6 +103,7 @@ QRectF GraphCanvas::visibleRect() const {
 
 void GraphCanvas::panBy(QPointF pixels) {
   setCamera({camera_.top - pixels / camera_.zoom, camera_.zoom});
+  emit cameraMoved();
 }
 
 double GraphCanvas::fittingZoom() const {
@@ -117,6 +118,7 @@ void GraphCanvas::zoomAround(QPointF viewportPoint, double factor) {
   const double zoom = std::clamp(camera_.zoom * factor, std::min(fittingZoom(), 0.25), kMaxZoom);
   const QPointF fixed = toScene(viewportPoint);
   setCamera({fixed + (camera_.top - fixed) * camera_.zoom / zoom, zoom});
+  emit cameraMoved();
 }
 
 void GraphCanvas::zoomBy(double factor) {
@@ -128,6 +130,7 @@ void GraphCanvas::zoomBy(double factor) {
 
 void GraphCanvas::centreOn(QPointF scenePoint, double zoom) {
   setCamera({scenePoint - QPointF(0, viewport()->height() / zoom / 2), zoom});
+  emit cameraMoved();
 }
 
 void GraphCanvas::fit() {

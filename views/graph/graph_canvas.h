@@ -41,6 +41,8 @@ class GraphCanvas : public QAbstractScrollArea {
   void nodePicked(irscope::NodeId node);
   /// By a double click or Enter.
   void boxOpened(const irscope::GraphBox& box);
+  /// By a gesture or a command, but not by `setCamera`.
+  void cameraMoved();
 
  protected:
   void paintEvent(QPaintEvent* event) override;

@@ -90,7 +90,8 @@ GraphView::GraphView(Selection& selection, Jobs& jobs)
       functions_(comboBox("Function", 8)),
       trail_(new ElidedLabel),
       graphviz_(std::make_shared<Graphviz>()),
-      layout_(jobs, "Laying out the graph") {
+      layout_(jobs, "Laying out the graph"),
+      aligning_(jobs, "Scrolling along") {
   QVBoxLayout* column = stackIn(this);
   QHBoxLayout* header = addHeader(column, "Graph");
   header->setSpacing(3);
@@ -107,6 +108,7 @@ GraphView::GraphView(Selection& selection, Jobs& jobs)
   functions_->setMaximumWidth(340);
   functions_->view()->setMinimumWidth(380);
   setFocusProxy(canvas_);
+  connect(canvas_, &GraphCanvas::cameraMoved, this, [this] { emit viewpointMoved(viewpoint()); });
 
   connect(&selection_, &Selection::stageShown, this, &GraphView::showStage);
   connect(&selection_, &Selection::selected, this, &GraphView::showSelection);
@@ -138,6 +140,28 @@ void GraphView::forgetPlace() {
   visits_.clear();
   revealPending_ = false;
   canvas_->setDiagram(nullptr);
+}
+
+Viewpoint GraphView::viewpoint() const {
+  const DiagramPtr& diagram = canvas_->diagram();
+  if (!diagram) return {};
+  Viewpoint viewpoint{
+      diagram->snapshot->place.at(diagram->scope.owner), {}, canvas_->camera().zoom};
+  for (const Anchor& anchor : anchorsIn(*canvas_))
+    viewpoint.anchors.push_back({anchor.place.node, anchor.centre - canvas_->camera().top});
+  return viewpoint;
+}
+
+void GraphView::setViewpoint(const Viewpoint& viewpoint) {
+  if (!canvas_->diagram()) return;
+  std::vector<Anchor> anchors;
+  for (const auto& [node, at] : viewpoint.anchors)
+    anchors.push_back({viewpoint.place.at(node), at});
+  aligning_.start([anchors, diagram = canvas_->diagram()](
+                      const Progress& progress) { return driftOf(anchors, *diagram, progress); },
+                  [this, zoom = viewpoint.zoom](std::optional<QPointF> top) {
+                    if (top) canvas_->setCamera({*top, zoom});
+                  });
 }
 
 void GraphView::showStage() {

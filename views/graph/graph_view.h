@@ -4,6 +4,7 @@
 
 #include "views/common/jobs.h"
 #include "views/common/report.h"
+#include "views/common/viewpoint.h"
 #include "views/graph/graph_canvas.h"
 
 class QComboBox;
@@ -16,7 +17,10 @@ class Graphviz;
 class Selection;
 
 /// The graph of the stage on show, with the way into and out of functions and regions.
+/// Its commands are its `actions()`.
 class GraphView : public QWidget {
+  Q_OBJECT
+
  public:
   GraphView(Selection& selection, Jobs& jobs);
 
@@ -27,6 +31,14 @@ class GraphView : public QWidget {
   void forgetPlace();
   /// To where the user was before entering, else to the scope around this one.
   void goBack();
+
+  Viewpoint viewpoint() const;
+  /// Looks at the same nodes, as far as this stage has them. Emits nothing.
+  void setViewpoint(const Viewpoint& viewpoint);
+
+ signals:
+  /// By the user's panning and zooming.
+  void viewpointMoved(const irscope::Viewpoint& viewpoint);
 
  private:
   struct Request;
@@ -52,6 +64,7 @@ class GraphView : public QWidget {
   QLabel* trail_;
   std::shared_ptr<Graphviz> graphviz_;
   Job layout_;
+  Job aligning_;
   ReportPtr report_;
   std::vector<Visit> visits_;
   /// Whether the diagram being made has to bring the selection into sight.

@@ -2,6 +2,9 @@
 
 #include <QWidget>
 
+#include "views/common/jobs.h"
+#include "views/common/viewpoint.h"
+
 class QLabel;
 class QLineEdit;
 
@@ -11,14 +14,25 @@ class Selection;
 class TextArea;
 
 /// The text of the stage on show, under a field to search it.
+/// Its commands are its `actions()`.
 class TextView : public QWidget {
+  Q_OBJECT
+
  public:
-  explicit TextView(Selection& selection);
+  TextView(Selection& selection, Jobs& jobs);
 
   TextArea& area() const { return *area_; }
   void startSearch();
   /// 1 for the next match, -1 for the one before.
   void findAgain(int step);
+
+  Viewpoint viewpoint() const;
+  /// Scrolls to the same nodes, as far as this stage has them. Emits nothing.
+  void setViewpoint(const Viewpoint& viewpoint);
+
+ signals:
+  /// By the user's scrolling.
+  void viewpointMoved(const irscope::Viewpoint& viewpoint);
 
  private:
   void search();
@@ -27,6 +41,8 @@ class TextView : public QWidget {
   QLineEdit* needle_;
   QLabel* count_;
   size_t matches_ = 0;
+  Job aligning_;
+  bool isAligning_ = false;
 };
 
 }  // namespace irscope

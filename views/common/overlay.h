@@ -1,0 +1,25 @@
+#pragma once
+
+#include <QString>
+
+#include <functional>
+
+#include "views/common/snapshot.h"
+
+namespace irscope {
+
+/// A number for each node, such as its error or its time, by which the graph is coloured.
+struct Overlay {
+  QString title;
+  /// The stage that the nodes are of. A model's other graph stages show the nodes that they share.
+  Place place;
+  /// Larger is worse, and what is not finite is worst. A group's value serves its members too.
+  std::unordered_map<NodeId, double> values;
+  bool logarithmic = false;
+  /// With its unit. Three significant digits if empty.
+  std::function<QString(double)> format;
+};
+
+using OverlayPtr = std::shared_ptr<const Overlay>;
+
+}  // namespace irscope
