@@ -1,0 +1,81 @@
+"""The models that benchmarks use, and the peers that they are measured beside.
+
+Large models are made or fetched on first use and kept in $IRSCOPE_CACHE/models, where tests find
+them too. Run this file to get them all.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "maskrcnn")
+MINILM = "Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx"
+
+
+def cache() -> Path:
+    return Path(os.environ["IRSCOPE_CACHE"])
+
+
+def corpus_model(name: str) -> Path | None:
+    """None, with a line that says so, where the corpus is absent."""
+    corpus = Path(os.environ.get("IRSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
+    path = corpus / "models" / f"{name}.onnx"
+    if path.exists():
+        return path
+    print(f"{name}: skipped, as the corpus is absent; set IRSCOPE_CORPUS")
+    return None
+
+
+def peer_python(*packages: str) -> Path:
+    """The interpreter of an environment that has these packages from PyPI."""
+    prefix = cache() / f"peers-{hashlib.sha256(' '.join(packages).encode()).hexdigest()[:12]}"
+    python = prefix / "bin" / "python"
+    if not (prefix / ".complete").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", prefix], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], check=True)
+        (prefix / ".complete").touch()
+    return python
+
+
+def torch_python() -> Path:
+    """From conda-forge: the PyPI build of PyTorch brings gigabytes of CUDA with it."""
+    prefix = cache() / "torch"
+    if not (prefix / ".complete").exists():
+        client = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))
+        options = ["--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge"]
+        packages = ["python=3.11", "pytorch-cpu", "torchvision", "onnx"]
+        subprocess.run([client, "create", *options, *packages], check=True)
+        (prefix / ".complete").touch()
+    return prefix / "bin" / "python"
+
+
+def make(name: str, path: Path) -> None:
+    if name == "minilm":
+        hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
+        urllib.request.urlretrieve(f"{hub}/{MINILM}", path)
+    elif name == "maskrcnn":
+        script = Path(__file__).with_name("export_maskrcnn.py")
+        subprocess.run([torch_python(), "-W", "ignore", script, path], check=True)
+    else:
+        script = ROOT / "samples" / "generate_large.py"
+        subprocess.run([sys.executable, script, name, path], check=True)
+
+
+def large_model(name: str) -> Path:
+    path = cache() / "models" / f"{name}.onnx"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".part")
+        make(name, partial)
+        partial.replace(path)
+    return path
+
+
+if __name__ == "__main__":
+    for model in sys.argv[1:] or LARGE_MODELS:
+        print(large_model(model), flush=True)
