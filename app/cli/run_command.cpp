@@ -7,6 +7,7 @@
 #include "core/compiler/support/files.h"
 #include "core/runtime/comparison.h"
 #include "core/runtime/inputs.h"
+#include "core/runtime/profile.h"
 #include "core/runtime/stopwatch.h"
 #include "core/runtime/tensor_files.h"
 
@@ -22,33 +23,8 @@ struct Report {
   std::vector<std::string> delegated;
   double medianMilliseconds = 0;
   double compileMilliseconds = 0;
+  RunProfile profile;
 };
-
-double median(std::vector<double> times) {
-  std::ranges::sort(times);
-  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-}
-
-/// One more run, as a trace for Perfetto with one event a kernel.
-Json traceOfRun(Engine& engine, const NamedTensors& inputs) {
-  Json events = Json::array();
-  double start = 0;
-  const auto record = [&](const KernelRun& kernel) {
-    const double microseconds = kernel.milliseconds * 1000;
-    events.push_back({{"name", kernel.op != nullptr ? kernel.op->name : "reorder"},
-                      {"cat", kernel.op != nullptr ? kernel.op->op : "reorder"},
-                      {"ph", "X"},
-                      {"ts", start},
-                      {"dur", microseconds},
-                      {"pid", 1},
-                      {"tid", 1},
-                      {"args", {{"kernel", kernel.implementation}}}});
-    start += microseconds;
-  };
-  engine.start(inputs, {.onKernel = record});
-  while (engine.advance(Progress::none())) continue;
-  return {{"traceEvents", events}};
-}
 
 Json toJson(const Report& report) {
   Json outputs = Json::array();
@@ -63,6 +39,22 @@ Json toJson(const Report& report) {
           {"assumed_dims", report.assumedDims},
           {"median_ms", report.medianMilliseconds},
           {"compile_ms", report.compileMilliseconds}};
+}
+
+void printSlowest(const RunProfile& profile) {
+  constexpr size_t kListed = 10;
+  std::vector<KernelProfile> kernels = profile.kernels;
+  std::ranges::stable_sort(kernels, std::greater(), &KernelProfile::milliseconds);
+  kernels.resize(std::min(kernels.size(), kListed));
+  std::cout << cat("\nThe slowest of ", counted(profile.kernels.size(), "kernel"), ":\n");
+  Table table({"kernel", "ops", ">ms", ">share", ">MACs", ">GFLOP/s", "implementation"});
+  for (const KernelProfile& kernel : kernels) {
+    table.add({kernel.name, kernel.ops, fixed(kernel.milliseconds, 3),
+               percent(kernel.milliseconds / profile.milliseconds()),
+               kernel.macs > 0 ? metric(kernel.macs) : "",
+               kernel.macs > 0 ? fixed(kernel.gigaflops(), 1) : "", kernel.implementation});
+  }
+  table.print();
 }
 
 void print(const Report& report) {
@@ -87,6 +79,7 @@ void print(const Report& report) {
     std::cout << "Its graph optimisations were off; --ort-optimise switches them on.\n";
   }
   printCaveats(report.assumedDims, report.delegated);
+  if (report.profile.milliseconds() > 0) printSlowest(report.profile);
 }
 
 class Run : public Command {
@@ -126,8 +119,8 @@ class Run : public Command {
 
     if (!output_.empty()) writeTensors(output_, report.outputs);
     if (!profile_.empty()) {
-      const Json trace = traceOfRun(*engine, inputs.tensors);
-      writeFileAtomically(profile_, trace.dump(-1, ' ', false, Json::error_handler_t::replace));
+      report.profile = profileRuns(*engine, inputs.tensors, repeat_.value_or(1), Progress::none());
+      writeFileAtomically(profile_, traceOf(report.profile));
     }
     if (request.json) {
       printJson(toJson(report));

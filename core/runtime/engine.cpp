@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/compiler/support/error.h"
@@ -39,6 +40,11 @@ std::vector<double> Engine::time(const NamedTensors& inputs, int64_t count,
     times.push_back(stopwatch.milliseconds());
   }
   return times;
+}
+
+double median(std::vector<double> times) {
+  std::ranges::sort(times);
+  return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
 }
 
 std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options) {

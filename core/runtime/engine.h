@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,9 +40,16 @@ struct EngineOptions {
 struct KernelRun {
   /// The first op of the kernel; null for a change of layout.
   const Node* op = nullptr;
-  /// What ran it: "loop", "copy", "sum", "reference", "ort", or oneDNN's name for its code.
+  /// What ran it: "loop", "copy", "gather", "reference", "ort", or oneDNN's name for its code.
   std::string_view implementation;
   double milliseconds = 0;
+  /// All the ops that it computes; it may be empty where that is just `op`.
+  std::span<const Node* const> fused;
+  /// What a change of layout moves.
+  std::string_view tensor;
+  int64_t macs = 0;
+  /// Of its operands and results.
+  int64_t bytes = 0;
 };
 
 /// What a caller wants to see of a run. Looking never changes what is compiled.
@@ -78,6 +86,9 @@ class Engine {
   /// The time spent so far on preparing to run.
   virtual double compileMilliseconds() const { return 0; }
 };
+
+/// Of at least one time.
+double median(std::vector<double> times);
 
 /// Throws an `Error` for a dump.
 std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options = {});

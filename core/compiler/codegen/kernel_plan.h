@@ -22,7 +22,7 @@ enum class Storage : uint8_t {
   Alias,     ///< the bytes of `base`
 };
 
-struct Buffer {
+struct PlannedBuffer {
   DType dtype = DType::Unknown;
   Shape shape;
   Layout layout = Layout::RowMajor;
@@ -150,7 +150,7 @@ struct Kernel {
 struct KernelPlan {
   size_t firstStep = 0;
   size_t endStep = 0;
-  std::vector<Buffer> buffers;
+  std::vector<PlannedBuffer> buffers;
   std::vector<Kernel> kernels;
   /// What it takes from earlier steps. The plan holds for these types, and for the very contents of
   /// those that are constants.

@@ -17,7 +17,7 @@ std::vector<Allocation> lifetimes(const KernelPlan& plan) {
   const auto need = [&](BufferId id, size_t time) {
     if (id == kNoBuffer) return;
     id = plan.baseOf(id);
-    const Buffer& buffer = plan.buffers[id];
+    const PlannedBuffer& buffer = plan.buffers[id];
     if (buffer.storage != Storage::Arena) return;
     if (elementCount(buffer.shape) > kMaxElements) {
       fail("a tensor of shape ", toString(buffer.shape), " does not fit in memory");

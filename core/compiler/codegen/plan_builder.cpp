@@ -19,7 +19,7 @@ void PlanBuilder::bind(Value value, BufferId id) {
   values_[resolve(value)] = {plan_.buffers[id].dtype, plan_.buffers[id].shape, id};
 }
 
-BufferId PlanBuilder::addBuffer(Buffer buffer) {
+BufferId PlanBuilder::addBuffer(PlannedBuffer buffer) {
   plan_.buffers.push_back(std::move(buffer));
   return plan_.buffers.size() - 1;
 }
@@ -52,7 +52,7 @@ BufferId PlanBuilder::alias(BufferId id, Shape shape, Layout layout) {
 
 BufferId PlanBuilder::inLayout(BufferId id, Layout layout) {
   if (id == kNoBuffer || plan_.buffers[id].layout == layout) return id;
-  const Buffer source = plan_.buffers[id];
+  const PlannedBuffer source = plan_.buffers[id];
   if (layoutsCoincide(source.shape)) return alias(id, source.shape, layout);
   if (reordered_.contains(id)) return reordered_[id];
 

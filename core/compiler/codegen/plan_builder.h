@@ -53,7 +53,7 @@ class PlanBuilder {
   };
 
   const About& about(Value value) const { return values_.at(resolve(value)); }
-  BufferId addBuffer(Buffer buffer);
+  BufferId addBuffer(PlannedBuffer buffer);
 
   const Module& module_;
   KernelPlan plan_;

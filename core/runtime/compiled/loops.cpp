@@ -196,7 +196,7 @@ void sumRows(const kernel::Sum& sum, const float* from, float* to) {
   }
 }
 
-int64_t elementBytesOf(const Buffer& buffer) { return bitWidth(buffer.dtype) / 8; }
+int64_t elementBytesOf(const PlannedBuffer& buffer) { return bitWidth(buffer.dtype) / 8; }
 
 }  // namespace
 

@@ -247,8 +247,8 @@ class Preparation {
   }
 
  private:
-  const Buffer& input(size_t index) const { return plan_.buffers[kernel_.inputs[index]]; }
-  const Buffer& output() const { return plan_.buffers[kernel_.outputs[0]]; }
+  const PlannedBuffer& input(size_t index) const { return plan_.buffers[kernel_.inputs[index]]; }
+  const PlannedBuffer& output() const { return plan_.buffers[kernel_.outputs[0]]; }
   const Tensor& constantWeights() const {
     return plan_.buffers[plan_.baseOf(kernel_.inputs[1])].constant;
   }

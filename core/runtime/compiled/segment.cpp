@@ -19,7 +19,7 @@ KernelPlan planFrom(const Interpreter& interpreter) {
                        });
 }
 
-bool isShapedLike(const Tensor& tensor, const Buffer& buffer) {
+bool isShapedLike(const Tensor& tensor, const PlannedBuffer& buffer) {
   return tensor.dtype() == buffer.dtype && tensor.shape() == buffer.shape;
 }
 
@@ -34,7 +34,8 @@ Segment::Segment(Interpreter& interpreter, Primitives& primitives, const Progres
     progress.report(static_cast<double>(plan_.firstStep) / (plan_.endStep + 1), "compiling");
     runnables_.push_back(prepare(kernel, primitives));
   }
-  for (const Buffer& buffer : plan_.buffers) addresses_.push_back(addressOf(buffer.constant));
+  for (const PlannedBuffer& buffer : plan_.buffers)
+    addresses_.push_back(addressOf(buffer.constant));
 }
 
 Runnable Segment::prepare(const Kernel& kernel, Primitives& primitives) const {
@@ -51,7 +52,7 @@ Runnable Segment::prepare(const Kernel& kernel, Primitives& primitives) const {
 bool Segment::fits() const {
   return std::ranges::all_of(plan_.inputs, [&](const Binding& input) {
     const Tensor tensor = interpreter_.valueOf(input.value).tensor;
-    const Buffer& buffer = plan_.buffers[input.buffer];
+    const PlannedBuffer& buffer = plan_.buffers[input.buffer];
     return isShapedLike(tensor, buffer) &&
            (!buffer.constant || tensor.bytes() == buffer.constant.bytes() ||
             tensor == buffer.constant);
@@ -127,7 +128,7 @@ void Segment::runReference(const Kernel& kernel, const Progress& progress) {
     const BufferId id = kernel.outputs[i];
     if (id == kNoBuffer) continue;
     const Tensor& result = results[i].tensor;
-    const Buffer& planned = plan_.buffers[id];
+    const PlannedBuffer& planned = plan_.buffers[id];
     if (!isShapedLike(result, planned)) {
       fail(describe(*kernel.op), " gave ", nameOf(result.dtype()), toString(result.shape()),
            " where ", nameOf(planned.dtype), toString(planned.shape), " was inferred");
@@ -137,7 +138,7 @@ void Segment::runReference(const Kernel& kernel, const Progress& progress) {
 }
 
 Tensor Segment::view(BufferId id) const {
-  const Buffer& buffer = plan_.buffers[id];
+  const PlannedBuffer& buffer = plan_.buffers[id];
   const BufferId base = plan_.baseOf(id);
   if (plan_.buffers[base].storage == Storage::Arena) {
     return {buffer.dtype, buffer.shape, addresses_[id], arena_};
@@ -147,7 +148,7 @@ Tensor Segment::view(BufferId id) const {
 }
 
 Tensor Segment::rowMajorCopy(BufferId id) const {
-  const Buffer& buffer = plan_.buffers[id];
+  const PlannedBuffer& buffer = plan_.buffers[id];
   if (buffer.layout == Layout::RowMajor) return view(id).clone();
   Tensor copy(buffer.dtype, buffer.shape);
   copyElements(reordering(buffer.shape, buffer.layout, Layout::RowMajor),
