@@ -4,6 +4,7 @@
 
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/runtime/containers.h"
 #include "core/runtime/engines.h"
 #include "core/runtime/stopwatch.h"
 
@@ -11,11 +12,13 @@ namespace irscope {
 namespace {
 
 /// Empty where the op's definition does not reach.
-std::optional<std::vector<Datum>> tryEvaluate(const Node& op, std::span<const Datum> inputs) {
+std::optional<std::vector<Datum>> tryEvaluate(const Module& module, const Node& op, std::span<const Datum> inputs) {
   if (op.def == nullptr || op.def->evaluate == nullptr || !op.regions.empty()) return std::nullopt;
   std::vector<Tensor> operands;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (op.operands[i] && !inputs[i].tensor) return std::nullopt;
+    // A call may leave out an argument of its function.
+    const bool isLeftOut = !op.operands[i] || (i >= op.def->requiredOperands && !inputs[i] && module.producer(op.operands[i]).role == Role::Argument);
+    if (!isLeftOut && !inputs[i].tensor) return std::nullopt;
     operands.push_back(inputs[i].tensor);
   }
   try {
@@ -30,10 +33,16 @@ std::optional<std::vector<Datum>> tryEvaluate(const Node& op, std::span<const Da
 
 }  // namespace
 
-Interpreter::Interpreter(ModulePtr module, FusedGroups groups, int threads)
+Interpreter::Interpreter(ModulePtr module, FusedGroups groups, int threads, const Block* block)
     : module_(std::move(module)),
-      schedule_(scheduleOf(*module_, groups)),
-      delegate_(*module_, threads) {}
+      schedule_(block != nullptr ? scheduleOf(*module_, *block, groups) : scheduleOf(*module_, groups)),
+      delegate_(std::make_shared<Delegate>(*module_, threads)),
+      isBody_(block != nullptr),
+      bodies_(*this, threads) {}
+
+double Interpreter::compileMilliseconds() const {
+  return bodies_.compileMilliseconds() + (isBody_ ? 0 : delegate_->loadMilliseconds());
+}
 
 void Interpreter::start(const NamedTensors& inputs, Observer observer) {
   observer_ = std::move(observer);
@@ -69,12 +78,23 @@ void Interpreter::runOp(const Node& op, const Progress& progress) {
 
 std::vector<Datum> Interpreter::apply(const Node& op, std::span<const Datum> inputs,
                                       const Progress& progress) {
-  if (auto results = tryEvaluate(op, inputs)) return std::move(*results);
-  return delegate_.run(op, inputs, progress);
+  if (auto results = tryEvaluate(*module_, op, inputs)) return std::move(*results);
+  if (auto results = applyNatively(op, inputs, progress)) return std::move(*results);
+  return delegate_->run(op, inputs, progress);
+}
+
+/// For the ops that a definition on tensors cannot describe.
+std::optional<std::vector<Datum>> Interpreter::applyNatively(const Node& op, std::span<const Datum> inputs, const Progress& progress) try {
+  if (isContainerOp(op.kind) && op.results.size() == 1) return std::vector{runContainerOp(op, inputs)};
+  return bodies_.run(op, inputs, progress);
+} catch (const Unsupported&) {
+  return std::nullopt;
+} catch (const Error& error) {
+  fail(describe(op), ": ", error.what());
 }
 
 std::string_view Interpreter::implementationOf(const Node& op) const {
-  return nameOf(delegate_.hasRun(op) ? EngineKind::Ort : EngineKind::Reference);
+  return nameOf(delegate_->hasRun(op) ? EngineKind::Ort : EngineKind::Reference);
 }
 
 Datum Interpreter::valueOf(Value value) const {

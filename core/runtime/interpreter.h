@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/compiler/codegen/schedule.h"
+#include "core/runtime/bodies.h"
 #include "core/runtime/ort/delegate.h"
 
 namespace irscope {
@@ -12,15 +13,20 @@ namespace irscope {
 /// stands it is the `reference` engine; `compiled` leaves to it what no plan covers.
 class Interpreter : public Engine {
  public:
-  Interpreter(ModulePtr module, FusedGroups groups, int threads);
+  /// With `block`, it runs that and not the entry function: see `BlockEngine`.
+  Interpreter(ModulePtr module, FusedGroups groups, int threads, const Block* block = nullptr);
 
   void start(const NamedTensors& inputs, Observer observer) override;
   bool advance(const Progress& progress) override;
   std::vector<NamedTensor> outputs() const override;
-  std::vector<const Node*> delegated() const override { return delegate_.nodes(); }
-  double compileMilliseconds() const override { return delegate_.loadMilliseconds(); }
+  std::vector<const Node*> delegated() const override { return delegate_->nodes(); }
+  double compileMilliseconds() const override;
 
   const Module& module() const { return *module_; }
+  const ModulePtr& sharedModule() const { return module_; }
+  Bodies& bodies() { return bodies_; }
+  /// So that the bodies of one model use one worker, and report what they hand to it.
+  void shareDelegateOf(const Interpreter& outer) { delegate_ = outer.delegate_; }
   const Schedule& schedule() const { return schedule_; }
   const Observer& observer() const { return observer_; }
   size_t nextStep() const { return nextStep_; }
@@ -39,10 +45,13 @@ class Interpreter : public Engine {
 
  private:
   void runOp(const Node& op, const Progress& progress);
+  std::optional<std::vector<Datum>> applyNatively(const Node& op, std::span<const Datum> inputs, const Progress& progress);
 
   ModulePtr module_;
   Schedule schedule_;
-  Delegate delegate_;
+  std::shared_ptr<Delegate> delegate_;
+  bool isBody_;
+  Bodies bodies_;
   Observer observer_;
   std::unordered_map<Value, Datum> values_;
   size_t nextStep_ = 0;

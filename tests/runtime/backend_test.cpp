@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/compiler/ops/op_def.h"
+#include "core/compiler/ir/low_bit.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/comparison.h"
@@ -16,23 +16,21 @@ using namespace irscope::test;
 
 namespace {
 
-/// Whether we have a kernel for every op, and the model's ends are tensors of numbers.
-bool isOurs(const Module& module) {
-  return std::ranges::all_of(module.descendants(*module.entry()), [](const Node* node) {
-    const auto isPlain = [](const Result& result) {
-      return !result.declared ||
-             (result.declared->kind == TypeKind::Tensor && isNumeric(result.declared->dtype));
-    };
-    const bool defined = !node->isOp() || node->is("ConvTranspose") ||
-                         (node->def != nullptr && node->def->evaluate != nullptr);
-    return defined && std::ranges::all_of(node->results, isPlain);
+/// Strings, sequences and optionals cannot be fed or returned.
+bool hasPlainEnds(const Module& module) {
+  const Block& body = module.entry()->body();
+  std::vector<Value> ends = module.resultsOf(body);
+  for (const NodeId input : body.arguments) ends.push_back({input, 0});
+  return std::ranges::all_of(ends, [&](Value end) {
+    const auto& type = module.producer(end).results[end.index].declared;
+    return type && type->kind == TypeKind::Tensor && bitWidth(type->dtype) > 0;
   });
 }
 
 /// By the bounds of ONNX's own runner; a 16-bit float may also be off by its last place.
 bool isClose(const Tensor& actual, const Tensor& expected) {
   if (actual.dtype() != expected.dtype() || actual.shape() != expected.shape()) return false;
-  if (!isFloat(expected.dtype())) return actual == expected;
+  if (!isFloat(expected.dtype()) && !isLowBitFloat(expected.dtype())) return actual == expected;
   const double relative = expected.dtype() == DType::BF16 ? 0x1p-7 : 1e-3;
   return std::ranges::equal(actual.toDoubles(), expected.toDoubles(), [&](double a, double b) {
     return a == b || (std::isnan(a) && std::isnan(b)) ||
@@ -45,9 +43,9 @@ enum class Verdict { Right, Wrong, NotOurs };
 Verdict judge(const std::string& folder, EngineKind kind) {
   const TimelinePtr timeline = openTimeline({folder + "/model.onnx"}, {});
   const ModulePtr imported = timeline->stage(0, Progress::none())->module;
-  if (!isOurs(*imported)) return Verdict::NotOurs;
+  if (!hasPlainEnds(*imported)) return Verdict::NotOurs;
   const NamedTensors data = withModelNames(readTensors(folder + "/test_data_set_0"), *imported);
-  const size_t stage = kind == EngineKind::Compiled ? timeline->size() - 1 : 0;
+  const size_t stage = kind == EngineKind::Compiled ? timeline->lastGraphStage() : 0;
   const auto engine = makeEngine(RunSpec{timeline, stage, kind}, {.threads = 1});
   engine->run(data, Progress::none());
   if (!engine->delegated().empty()) return Verdict::NotOurs;
@@ -87,7 +85,7 @@ class BackendTest : public QObject {
     }
     qInfo() << right << "of" << cases.size() << "cases pass natively";
     QVERIFY2(wrong.isEmpty(), qPrintable(wrong.join('\n')));
-    QCOMPARE_GE(right, 900);
+    QCOMPARE_GE(right, 1350);
   }
 };
 

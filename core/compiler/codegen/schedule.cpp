@@ -81,14 +81,19 @@ Schedule scheduleOf(const Module& module, FusedGroups groups) {
     fail("a dump cannot be run, as it holds no weights; open the ONNX model instead");
   }
   const Block& block = module.entry()->body();
-  Schedule schedule;
+  Schedule schedule = scheduleOf(module, block, groups);
   for (const NodeId id : block.arguments)
     schedule.inputs.push_back({module.name({id, 0}), {id, 0}});
+  return schedule;
+}
+
+Schedule scheduleOf(const Module& module, const Block& block, FusedGroups groups) {
+  Schedule schedule;
   addSteps(module, block, groups, schedule.steps);
   const std::vector<Value> results = module.resultsOf(block);
   const auto names = module.node(block.nodes.back()).attributes.texts("names");
   for (size_t i = 0; i < results.size(); ++i) {
-    schedule.outputs.push_back({names[i], module.throughGroups(results[i])});
+    schedule.outputs.push_back({i < names.size() ? names[i] : "", module.throughGroups(results[i])});
   }
   findLastUses(schedule);
   return schedule;

@@ -39,6 +39,8 @@ enum class FusedGroups : uint8_t { Keep, Expand };
 
 /// It points into `module`. Throws an `Error` for a dump.
 Schedule scheduleOf(const Module& module, FusedGroups groups);
+/// Of a region or a function. It lists no inputs.
+Schedule scheduleOf(const Module& module, const Block& block, FusedGroups groups);
 
 /// A node's operands, with gaps where they were left out, and then what its regions capture.
 std::vector<Value> valuesReadBy(const Module& module, const Node& node);

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "core/compiler/dumps/scanning.h"
+#include "core/compiler/support/encodings.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope::dumps {
@@ -15,27 +16,8 @@ namespace {
 constexpr uint64_t kLargeFile = 16 << 20;
 constexpr size_t kPiece = 256 << 10;
 constexpr size_t kSample = 4096;
-
-bool isUtf16(std::string_view bytes) { return startsWithAny(bytes, {"\xFF\xFE", "\xFE\xFF"}); }
-
-/// Windows PowerShell redirects to UTF-16. A surrogate becomes the replacement character.
-std::string fromUtf16(std::string_view bytes) {
-  const size_t high = bytes[0] == '\xFF' ? 1 : 0;
-  std::string text;
-  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    unsigned unit =
-        static_cast<uint8_t>(bytes[at + high]) << 8 | static_cast<uint8_t>(bytes[at + 1 - high]);
-    if (unit >= 0xD800 && unit < 0xE000) unit = 0xFFFD;
-    if (unit < 0x80) {
-      text += static_cast<char>(unit);
-      continue;
-    }
-    if (unit >= 0x800) text += static_cast<char>(0xE0 | unit >> 12);
-    text += static_cast<char>(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3F) : 0xC0 | unit >> 6);
-    text += static_cast<char>(0x80 | (unit & 0x3F));
-  }
-  return text;
-}
+/// One line holds a whole constant where they are not elided.
+constexpr size_t kLongestLine = 1 << 30;
 
 }  // namespace
 
@@ -52,10 +34,17 @@ LogFilePtr LogFile::open(const std::string& path) {
     bytes.resize(file->readFromDisk(offset, bytes.data(), count));
     return bytes;
   };
-  if (file->size_ < kLargeFile || isUtf16(bytesAt(0, 2))) {
-    file->setText(bytesAt(0, file->size_));
+  const std::string start = bytesAt(0, kSample);
+  if (file->size_ < kLargeFile || isUtf16(start) || isGzip(start)) {
+    try {
+      if (file->size_ > 2 * kMaxUnpackedBytes)
+        fail("a compressed or UTF-16 log may take ", byteSize(2 * kMaxUnpackedBytes), "; turn it into plain UTF-8 first");
+      file->setText(bytesAt(0, file->size_));
+    } catch (const Error& problem) {
+      fail(path, ": ", problem.what());
+    }
   } else {
-    file->head_ = bytesAt(0, kSample);
+    file->head_ = start;
     file->tail_ = bytesAt(file->size_ - kSample, kSample);
   }
   return file;
@@ -68,14 +57,19 @@ LogFilePtr LogFile::ofText(std::string text) {
 }
 
 void LogFile::setText(std::string text) {
-  text_ = isUtf16(text) ? fromUtf16(text) : std::move(text);
+  text_ = decodeText(isGzip(text) ? gunzip(text) : std::move(text));
   size_ = text_.size();
 }
 
+std::string_view LogFile::start() const {
+  return std::string_view(head_.empty() ? text_ : head_).substr(0, kSample);
+}
+
 bool LogFile::isBinary() const {
-  const auto start = std::string_view(head_.empty() ? text_ : head_).substr(0, kSample);
+  // A model starts with the tag of its IR version, and may go on with pages of documentation.
+  if (start().starts_with('\x08')) return true;
   const auto isControl = [](char c) { return c >= 0 && c < ' ' && !isSpace(c) && c != '\x1B'; };
-  return std::ranges::count_if(start, isControl) * 20 > std::ssize(start);
+  return std::ranges::count_if(start(), isControl) * 20 > std::ssize(start());
 }
 
 size_t LogFile::readFromDisk(uint64_t offset, char* bytes, size_t count) const {
@@ -110,6 +104,7 @@ void LogFile::scan(const PieceVisitor& visit, const Progress& progress) const {
     std::string_view piece(buffer.data(), count);
     if (offset + count < size_ && count == buffer.size())
       piece = piece.substr(0, piece.rfind('\n') + 1);
+    if (piece.empty() && buffer.size() >= kLongestLine) fail(path_, ": a line is longer than ", byteSize(kLongestLine));
     if (piece.empty())
       buffer.resize(buffer.size() * 2);  // One line fills it.
     else

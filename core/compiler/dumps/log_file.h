@@ -21,6 +21,8 @@ class LogFile {
   /// Empty for pasted text.
   const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
+  /// Its first few kilobytes.
+  std::string_view start() const;
   /// Whether it starts with bytes that no text holds.
   bool isBinary() const;
 

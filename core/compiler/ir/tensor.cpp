@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/compiler/ir/low_bit.h"
 #include "core/compiler/ir/narrow_float.h"
 #include "core/compiler/support/error.h"
 
@@ -60,6 +61,8 @@ int64_t truncate(double value) {
 
 template <typename To, typename From>
 To convert(From value) {
+  if constexpr (std::is_same_v<To, uint64_t> && std::is_floating_point_v<From>)
+    if (value >= 0x1p63 && value < 0x1p64) return static_cast<To>(value);
   if constexpr (std::is_integral_v<To> && !std::is_integral_v<From>)
     return static_cast<To>(truncate(static_cast<double>(value)));
   else if constexpr (std::is_arithmetic_v<To> && std::is_arithmetic_v<From>)
@@ -71,6 +74,10 @@ To convert(From value) {
 template <typename To>
 std::vector<To> readAll(const Tensor& tensor) {
   std::vector<To> values(tensor.size());
+  if (isLowBit(tensor.dtype())) {
+    for (int64_t i = 0; i < tensor.size(); ++i) values[i] = convert<To>(lowBitAt(tensor, i));
+    return values;
+  }
   withElementType(tensor.dtype(), [&]<typename T>(std::type_identity<T>) {
     std::transform(tensor.as<T>().begin(), tensor.as<T>().end(), values.begin(), convert<To, T>);
   });
@@ -82,6 +89,8 @@ Tensor writeAll(DType dtype, Shape shape, std::span<const From> values) {
   Tensor tensor(dtype, std::move(shape));
   if (tensor.size() != std::ssize(values))
     fail(values.size(), " values do not fill the shape ", toString(tensor.shape()));
+  if (isLowBit(dtype))
+    return encodeLowBit(dtype, tensor.shape(), std::vector<double>(values.begin(), values.end()));
   withElementType(dtype, [&]<typename T>(std::type_identity<T>) {
     std::transform(values.begin(), values.end(), tensor.mutableAs<T>().begin(), convert<T, From>);
   });
@@ -139,6 +148,7 @@ size_t Tensor::byteSize() const { return (size_ * bitWidth(dtype_) + 7) / 8; }
 
 double Tensor::at(int64_t index) const {
   if (index < 0 || index >= size_) fail("a tensor ", toString(shape_), " has no element ", index);
+  if (isLowBit(dtype_)) return lowBitAt(*this, index);
   double value = 0;
   withElementType(
       dtype_, [&]<typename T>(std::type_identity<T>) { value = convert<double>(as<T>()[index]); });
@@ -151,7 +161,7 @@ std::vector<int64_t> Tensor::toInts() const { return readAll<int64_t>(*this); }
 
 Tensor Tensor::castTo(DType dtype) const {
   if (dtype == dtype_) return *this;
-  const bool viaDoubles = isFloat(dtype_) || (dtype_ == DType::U64 && isFloat(dtype));
+  const bool viaDoubles = isFloat(dtype_) || isLowBit(dtype_) || (dtype_ == DType::U64 && isFloat(dtype));
   return viaDoubles ? fromDoubles(dtype, shape_, toDoubles()) : fromInts(dtype, shape_, toInts());
 }
 

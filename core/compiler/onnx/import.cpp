@@ -1,13 +1,13 @@
 #include "core/compiler/onnx/import.h"
 
-#include <onnx/defs/parser.h>
-
 #include <algorithm>
-#include <filesystem>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/compiler/onnx/limits.h"
 #include "core/compiler/onnx/model_file.h"
+
+#include "core/compiler/onnx/schemas.h"
 #include "core/compiler/onnx/proto_reader.h"
 #include "core/compiler/onnx/upgrade.h"
 #include "core/compiler/ops/op_def.h"
@@ -18,8 +18,7 @@ namespace {
 
 using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
-constexpr size_t kMaxNesting = 100;
-constexpr size_t kMaxFunctions = 100'000;
+
 
 std::string domainOf(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
@@ -32,7 +31,7 @@ bool isPlaceholder(const std::string& name) {
 Type readInputType(const onnx::ValueInfoProto& input, NodeId node) {
   std::string stem = input.name();
   std::ranges::replace_if(stem, [](unsigned char c) { return !std::isalnum(c); }, '_');
-  if (stem.empty() || std::isdigit(stem[0])) stem.insert(0, "input_");
+  if (stem.empty() || std::isdigit(static_cast<unsigned char>(stem[0]))) stem.insert(0, "input_");
   Type type = readType(input.type(), [&](const std::string& name, size_t axis) {
     return Dim::symbol(isPlaceholder(name) ? cat(stem, "_dim", axis) : name);
   });
@@ -61,12 +60,24 @@ struct FunctionContext {
   std::map<std::string, const onnx::AttributeProto*> attributes;
   /// Sibling graphs may reuse a name, but a pass can move both into one graph.
   std::unordered_set<std::string> names;
+  /// How deep it nests, and how many nodes it has, with its calls replaced by their bodies.
+  size_t depth = 0;
+  size_t size = 0;
+};
+
+/// A function for one set of attributes.
+struct Specialization {
+  /// Empty while its body is being read.
+  std::string name;
+  size_t depth = 0;
+  size_t size = 0;
 };
 
 /// One graph, while it is read.
 struct Scope {
   FunctionContext& function;
   Scope* outer = nullptr;
+  size_t depth = outer ? outer->depth + 1 : 0;
   std::unordered_map<std::string, Value> values;
   Block block;
   /// What the node that is being read uses of this graph, in its subgraphs too.
@@ -75,12 +86,13 @@ struct Scope {
 
 class Importer {
  public:
-  Importer(onnx::ModelProto& model, const std::string& path)
-      : model_(model), tensors_(std::filesystem::path(path).parent_path()) {}
+  Importer(onnx::ModelProto& model, const std::string& path, OutsideData outside) : model_(model), tensors_(path, outside) {}
 
   ModulePtr run() {
     for (const auto& opset : model_.opset_import()) {
       int64_t& version = info_.opsets[domainOf(opset.domain())];
+      if (version != 0 && version != opset.version())
+        note(NodeId::None, cat("The model imports the opsets ", version, " and ", opset.version(), " of one domain; the newer one counts."));
       version = std::max(version, opset.version());
     }
     for (const auto& function : model_.functions())
@@ -98,11 +110,33 @@ class Importer {
   }
 
  private:
+  /// A fault that many nodes share is told once.
+  void note(NodeId node, const std::string& message, const std::string& kind = {}) {
+    if (noted_.insert(kind.empty() ? message : kind).second)
+      info_.diagnostics.push_back({.node = node, .message = message});
+  }
+
+  static void grow(Scope& scope, size_t depth, size_t size) {
+    scope.function.depth = std::max(scope.function.depth, scope.depth + depth);
+    scope.function.size += size;
+    if (scope.function.depth > kMaxModelNesting) fail("its graphs and calls nest over ", kMaxModelNesting, " deep");
+    if (scope.function.size > kMaxInlinedNodes) fail("with its calls inlined, it has over ", kMaxInlinedNodes, " nodes");
+  }
+
+  /// Counts the importer's own recursion, which `grow` learns of only on the way back.
+  void descend() {
+    if (++nesting_ > kMaxModelNesting) fail("its graphs and calls nest over ", kMaxModelNesting, " deep");
+  }
+
   Block readGraph(onnx::GraphProto& graph, FunctionContext& function, Scope* outer) {
     Scope scope{.function = function, .outer = outer};
-    if (graph.sparse_initializer_size() > 0) fail("irscope cannot read sparse initializers");
     for (onnx::TensorProto& initializer : *graph.mutable_initializer())
       readInitializer(initializer, scope);
+    for (const onnx::SparseTensorProto& sparse : graph.sparse_initializer()) {
+      Node& node = addParameter(sparse.values().name(), scope);
+      node.data = tensors_.densify(sparse);
+      node.results[0].type = Type::shapedLike(node.data);
+    }
     for (const onnx::ValueInfoProto& input : graph.input()) {
       if (scope.values.contains(input.name())) continue;
       Node& argument = addArgument(input.name(), scope);
@@ -121,7 +155,7 @@ class Importer {
   }
 
   /// A function is read once for each set of attributes, so that its body refers to none.
-  std::string readFunction(const onnx::FunctionProto& proto, const onnx::NodeProto& call,
+  const Specialization& readFunction(const onnx::FunctionProto& proto, const onnx::NodeProto& call,
                            const FunctionContext& caller) {
     FunctionContext context{.opset = caller.opset};
     for (const auto& opset : proto.opset_import())
@@ -134,10 +168,9 @@ class Importer {
     for (const auto& [name, value] : context.attributes) key += name + value->SerializeAsString();
 
     const auto [entry, isNew] = specializations_.try_emplace(key);
-    if (!isNew && entry->second.empty()) fail("the function ", proto.name(), " calls itself");
+    if (!isNew && entry->second.name.empty()) fail("the function ", proto.name(), " calls itself");
     if (!isNew) return entry->second;
-    if (++nesting_ > kMaxNesting || specializations_.size() > kMaxFunctions)
-      fail("the calls of ", proto.name(), " nest too deeply or are too many");
+    descend();
 
     Scope scope{.function = context};
     for (const std::string& input : proto.input()) addArgument(input, scope);
@@ -148,7 +181,7 @@ class Importer {
         {"body", {terminate({proto.output().begin(), proto.output().end()}, scope)}});
     readFunctions_.push_back(function.id);
     --nesting_;
-    return entry->second = function.name;
+    return entry->second = {function.name, context.depth, context.size};
   }
 
   std::string uniqueName(std::string name, std::unordered_set<std::string>& taken) {
@@ -179,10 +212,16 @@ class Importer {
     return argument;
   }
 
-  void readInitializer(onnx::TensorProto& proto, Scope& scope) {
-    Node& node = builder_.add(Role::Parameter, "Parameter", proto.name());
-    define(node, proto.name(), scope);
+  Node& addParameter(const std::string& name, Scope& scope) {
+    supersedeConstant(name, scope);
+    Node& node = builder_.add(Role::Parameter, "Parameter", name);
+    define(node, name, scope);
     scope.block.nodes.push_back(node.id);
+    return node;
+  }
+
+  void readInitializer(onnx::TensorProto& proto, Scope& scope) {
+    Node& node = addParameter(proto.name(), scope);
     if (proto.data_type() == onnx::TensorProto::STRING) {
       onnx::AttributeProto value;
       value.set_name("value");
@@ -193,13 +232,14 @@ class Importer {
       node.attributes.set("value", tensors_.read(value));
       return;
     }
+    readWeights(proto, node);
+  }
+
+  void readWeights(onnx::TensorProto& proto, Node& node) {
     try {
       node.data = tensors_.take(proto);
     } catch (const ExternalDataError& error) {
-      const std::string message =
-          cat("Weights are missing, so the model cannot run: ", error.what(), '.');
-      if (std::ranges::count(info_.diagnostics, message, &Diagnostic::message) == 0)
-        info_.diagnostics.push_back({.node = node.id, .message = message});
+      note(node.id, cat("Weights are missing, so the model cannot run: ", error.what(), '.'));
     }
     node.results[0].type =
         Type::tensor(dtypeFromOnnx(proto.data_type()), {proto.dims().begin(), proto.dims().end()});
@@ -221,10 +261,7 @@ class Importer {
     if (defined == scope.values.end()) return;
     Node& earlier = builder_.at(defined->second.node);
     if (earlier.op != "Constant" && earlier.role != Role::Parameter) return;
-    info_.diagnostics.push_back(
-        {.node = earlier.id,
-         .message = cat("The constant '", name,
-                        "' is defined twice; the later one counts, as in ONNX Runtime.")});
+    note(earlier.id, cat("The constant '", name, "' is defined twice; the later one counts, as in ONNX Runtime."));
     scope.function.names.erase(
         std::exchange(earlier.results[0].name, uniqueName(name, scope.function.names)));
     scope.values.erase(defined);
@@ -248,13 +285,18 @@ class Importer {
   }
 
   void readNodes(const NodeProtos& protos, const std::vector<NodeId>& nodes, Scope& scope) {
+    grow(scope, 0, nodes.size());
     // `declareNodes` gave them consecutive ids.
     std::vector<std::vector<size_t>> needs(nodes.size());
+ const size_t level = nesting_;
     for (size_t i = 0; i < nodes.size(); ++i) {
       Node& node = builder_.at(nodes[i]);
       try {
         readNode(protos[static_cast<int>(i)], node, scope);
       } catch (const Error& error) {
+        // The way down to a fault in a subgraph can be long: its first steps are enough.
+        constexpr size_t kStepsNamed = 3;
+        if (level >= kStepsNamed) throw;
         fail(describe(node), ": ", error.what());
       }
       for (const NodeId used : std::exchange(scope.used, {}))
@@ -278,14 +320,28 @@ class Importer {
       node.operands.push_back(input.empty() ? Value{} : lookUp(input, scope));
     const auto callee = functions_.find(cat(node.domain, ':', node.op, ':', proto.overload()));
     if (callee != functions_.end()) {
-      node.callee = readFunction(*callee->second, proto, scope.function);
+      const Specialization& called = readFunction(*callee->second, proto, scope.function);
+      node.callee = called.name;
+      return grow(scope, called.depth + 1, called.size);
+    }
+    // Functions have opsets and attributes of their own.
+    if (const std::string fault = nesting_ == scope.depth ? faultOf(proto, info_.opsets) : ""; !fault.empty())
+      note(node.id, cat("ONNX's checker rejects ", describe(node), ": ", fault, '.'), cat(node.op, fault));
+    if (node.domain.empty() && node.op == "Constant" && node.results.size() == 1 && proto.attribute_size() == 1 &&
+        proto.attribute(0).t().data_location() == onnx::TensorProto::EXTERNAL) {
+      onnx::TensorProto external = proto.attribute(0).t();
+      readWeights(external, node);
+      node.role = node.data ? Role::Constant : Role::Parameter;
+      if (node.data) node.results[0].type = Type::of(node.data);
       return;
     }
     for (const onnx::AttributeProto& written : proto.attribute()) {
       const onnx::AttributeProto* attribute = resolve(written, scope.function);
       if (attribute && attribute->has_g()) {
-        onnx::GraphProto graph = attribute->g();
+        descend();
+ onnx::GraphProto graph = attribute->g();
         node.regions.push_back({written.name(), {readGraph(graph, scope.function, &scope)}});
+ --nesting_;
       } else if (attribute) {
         node.attributes.set(written.name(), tensors_.read(*attribute));
       }
@@ -335,35 +391,36 @@ class Importer {
   /// That of the first float input.
   DType floatType_ = DType::Unknown;
   std::map<std::string, const onnx::FunctionProto*> functions_;
-  /// The name of each; empty while its body is being read.
-  std::map<std::string, std::string> specializations_;
+  std::map<std::string, Specialization> specializations_;
+ std::unordered_set<std::string> noted_;
   std::unordered_set<std::string> functionNames_{"main"};
   std::vector<NodeId> readFunctions_;
   size_t nesting_ = 0;
   size_t serial_ = 0;
 };
 
-ModulePtr importModel(onnx::ModelProto& model, const std::string& path) {
-  try {
-    return Importer(model, path).run();
-  } catch (const Error& error) {
-    fail(path, ": ", error.what());
-  }
-}
-
 }  // namespace
 
-ModulePtr importOnnx(const std::string& path) {
+ModulePtr importModel(onnx::ModelProto& model, const std::string& path, OutsideData outside) {
+  return Importer(model, path, outside).run();
+}
+
+ModulePtr importOnnx(const std::string& path, OutsideData outside) {
+  return importOnnxBytes(MappedFile::open(path)->bytes(), path, outside);
+}
+
+ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path, OutsideData outside) try {
   onnx::ModelProto model;
-  readModelFile(path, model);
-  return importModel(model, path);
+  parseModel(bytes, model);
+  return importModel(model, path, outside);
+} catch (const Error& error) {
+  fail(path, ": ", error.what());
+} catch (const std::bad_alloc&) {
+  fail(path, ": the model does not fit in memory");
 }
 
 ModulePtr importOnnxText(const std::string& text, const std::string& path) {
-  onnx::ModelProto model;
-  const auto status = onnx::OnnxParser::Parse(model, text.c_str());
-  if (!status.IsOK()) fail(path, ": ", status.ErrorMessage());
-  return importModel(model, path);
+  return importOnnxBytes(text, path);
 }
 
 }  // namespace irscope

@@ -7,9 +7,15 @@
 
 namespace irscope {
 
+/// Whether external weights may lie outside the model's folder.
+enum class OutsideData : uint8_t { Refused, Allowed };
+
 /// Reads an ONNX file. Initializers become parameters, and ops of older opsets take their current
 /// form. Throws an `Error` that names the file and the cause.
-ModulePtr importOnnx(const std::string& path);
+ModulePtr importOnnx(const std::string& path, OutsideData outside = OutsideData::Refused);
+
+/// Likewise from the bytes of the file.
+ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path, OutsideData outside = OutsideData::Refused);
 
 /// Reads a model in ONNX's text syntax. `path` is for messages.
 ModulePtr importOnnxText(const std::string& text, const std::string& path = "<text>");

@@ -3,8 +3,11 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/onnx_pb.h>
 
+#include "core/compiler/onnx/limits.h"
+#include "core/compiler/onnx/model_text.h"
+#include "core/compiler/support/encodings.h"
 #include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/compiler/support/foreign_files.h"
 
 namespace irscope {
 namespace {
@@ -14,7 +17,7 @@ uint64_t sizeIfCutOff(std::string_view bytes) {
   constexpr uint32_t kIrVersionTag = 0x08;
   constexpr uint32_t kVarint = 0;
   constexpr uint32_t kLengthDelimited = 2;
-  if (bytes[0] != kIrVersionTag) return 0;
+  if (bytes[0] != kIrVersionTag || bytes.size() > INT32_MAX) return 0;
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                 static_cast<int>(bytes.size()));
   while (const uint32_t tag = stream.ReadTag()) {
@@ -30,35 +33,42 @@ uint64_t sizeIfCutOff(std::string_view bytes) {
 }
 
 std::string diagnose(std::string_view bytes) {
-  const std::string_view start = bytes.substr(0, 512);
-  const auto mentions = [&](std::string_view text) { return start.find(text) != start.npos; };
-  if (start.starts_with("version https://git-lfs"))
-    return "it is a Git LFS pointer; fetch the model with `git lfs pull`";
-  if (mentions("<!DOCTYPE") || mentions("<!doctype") || mentions("<html"))
-    return "it is a web page; download the raw file instead";
-  if (start.starts_with("PK\x03\x04") || start.starts_with("\x80\x02"))
-    return "it is a zip or pickle file; convert a PyTorch model with torch.onnx.export";
-  if (start.find("TFL3") == 4) return "it is a TensorFlow Lite model; convert it with tf2onnx";
   if (const uint64_t needed = sizeIfCutOff(bytes))
     return cat("it is cut off at byte ", bytes.size(), " of at least ", needed);
-  return "its bytes do not parse as one";
+  if (std::string foreign = explainForeignFile(bytes); !foreign.empty()) return foreign;
+  if (bytes.size() > INT32_MAX) return "those are under 2 GiB, with larger weights in other files";
+  return cat("its bytes do not parse as one, or its graphs nest over ", kMaxModelNesting, " deep");
+}
+
+bool parseBinary(std::string_view bytes, onnx::ModelProto& model) {
+  if (bytes.size() > INT32_MAX) return false;
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+  stream.SetRecursionLimit(kMaxMessageNesting);
+  return model.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
+}
+
+void parseUnpacked(std::string_view bytes, onnx::ModelProto& model) {
+  constexpr std::string_view kNoModel = "not a readable ONNX model: ";
+  if (bytes.empty()) fail("the file is empty");
+  if (isOnnxText(decodeText(std::string(bytes.substr(0, 8192)))))
+    parseModelText(decodeText(std::string(bytes)), model);
+  else if (!parseBinary(bytes, model))
+    fail(kNoModel, diagnose(bytes));
+  if (!model.has_graph()) {
+    const std::string foreign = explainForeignFile(bytes);
+    if (!foreign.empty()) fail(kNoModel, foreign);
+    fail(kNoModel, "it holds no graph", model.has_ir_version() ? ", and may be cut off" : "");
+  }
+  if (model.opset_import().empty() && model.ir_version() >= 3)
+    fail(kNoModel, "it names no opset, and may be cut off");
 }
 
 }  // namespace
 
-void readModelFile(const std::string& path, onnx::ModelProto& model) {
-  const auto file = MappedFile::open(path);
-  const std::string_view bytes = file->bytes();
-  if (bytes.empty()) fail(path, ": the file is empty");
-  if (bytes.size() > INT32_MAX)
-    fail(path, ": not an ONNX model: those are under 2 GiB, with larger weights in other files");
-  if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-    fail(path, ": not a readable ONNX model: ", diagnose(bytes));
-  if (!model.has_graph())
-    fail(path, ": not a readable ONNX model: it holds no graph",
-         model.has_ir_version() ? ", and may be cut off" : "");
-  if (model.opset_import().empty() && model.ir_version() >= 3)
-    fail(path, ": not a readable ONNX model: it names no opset, and may be cut off");
+void parseModel(std::string_view bytes, onnx::ModelProto& model) {
+  if (isGzip(bytes)) return parseUnpacked(gunzip(bytes), model);
+  parseUnpacked(bytes, model);
 }
 
 }  // namespace irscope

@@ -2,13 +2,20 @@
 
 #include <string>
 
+#include "core/compiler/ir/module.h"
+#include "core/compiler/onnx/import.h"
+
 namespace onnx {
 class ModelProto;
 }
 
 namespace irscope {
 
-/// Parses a file as an ONNX model. If it is none, the `Error` says what it seems to be instead.
-void readModelFile(const std::string& path, onnx::ModelProto& model);
+/// Parses the bytes of a file, which may be compressed or text. If they are no ONNX model, the
+/// `Error` says what they seem to be instead.
+void parseModel(std::string_view bytes, onnx::ModelProto& model);
+
+/// Takes the weights out of `model`. External ones are looked for beside `path`.
+ModulePtr importModel(onnx::ModelProto& model, const std::string& path, OutsideData outside);
 
 }  // namespace irscope

@@ -7,6 +7,7 @@
 
 #include "core/compiler/ir/attributes.h"
 #include "core/compiler/ir/type.h"
+#include "core/compiler/onnx/import.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 
@@ -21,18 +22,22 @@ class ExternalDataError : public Error {
 /// Reads ONNX's tensors and attributes, mapping each file of external data once.
 class TensorReader {
  public:
-  /// External data must lie in `folder` or below it.
-  explicit TensorReader(std::string folder) : folder_(std::move(folder)) {}
+  TensorReader(std::string modelPath, OutsideData outside) : modelPath_(std::move(modelPath)), outside_(outside) {}
 
   /// Takes the raw bytes out of `proto`, so that weights are not held twice.
   Tensor take(onnx::TensorProto& proto);
+  Tensor densify(onnx::SparseTensorProto proto);
   /// For an attribute that is not a graph.
   Attribute read(const onnx::AttributeProto& proto);
 
  private:
   Tensor mapExternal(const onnx::TensorProto& proto, DType dtype, const Shape& shape);
 
-  std::string folder_;
+  std::shared_ptr<const MappedFile> openExternal(const std::string& location) const;
+
+  std::string modelPath_;
+  OutsideData outside_;
+  int64_t densifiedBytes_ = 0;
   std::map<std::string, std::shared_ptr<const MappedFile>> files_;
 };
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "core/compiler/ops/definitions.h"
@@ -18,6 +19,7 @@ void fold(EvalContext& c, std::vector<T> (Tensor::*read)() const, T (*combine)(T
 
 void foldNumbers(EvalContext& c, double (*onReals)(double, double),
                  int64_t (*onIntegers)(int64_t, int64_t)) {
+  requireSignedRange(c);
   if (isFloat(c.operand(0).dtype()) || isFloat(c.operand(c.operandCount() - 1).dtype()))
     fold(c, &Tensor::toDoubles, onReals);
   else
@@ -165,6 +167,32 @@ Answer greater(Dim a, Dim b) { return less(b, a); }
 Answer greaterOrEqual(Dim a, Dim b) { return lessOrEqual(b, a); }
 Answer differ(Dim a, Dim b) { return equal(a + b, 1); }
 
+void inferAlike(InferContext& c) {
+  inferWithValues(c, [](Dim, Dim) { return Dim::unknown(); });
+}
+
+void evaluateMean(EvalContext& c) {
+  std::vector<double> sums(elementCount(c.shape()));
+  for (size_t operand = 0; operand < c.operandCount(); ++operand)
+    std::ranges::transform(sums, c.broadcast(operand).toDoubles(), sums.begin(), std::plus<>());
+  for (double& sum : sums) sum /= static_cast<double>(c.operandCount());
+  c.set(sums);
+}
+
+template <typename Combine>
+OpDef bitwise(std::string_view name) {
+  const auto evaluate = [](EvalContext& c) {
+    fold<int64_t>(c, &Tensor::toInts, [](int64_t a, int64_t b) { return Combine()(a, b); });
+  };
+  return {name, 2, inferAlike, evaluate};
+}
+
+void evaluateBitShift(EvalContext& c) {
+  const auto left = [](int64_t x, int64_t by) { return static_cast<int64_t>(bits(by) < 64 ? bits(x) << by : 0); };
+  const auto right = [](int64_t x, int64_t by) { return static_cast<int64_t>(bits(by) < 64 ? bits(x) >> by : 0); };
+  fold<int64_t>(c, &Tensor::toInts, c.attributes().text("direction") == "LEFT" ? +left : +right);
+}
+
 struct Where {
   static void infer(InferContext& c) {
     c.setDtype(c.dtype(1));
@@ -190,6 +218,13 @@ struct Where {
 
 }  // namespace
 
+void requireSignedRange(const EvalContext& c) {
+  for (size_t i = 0; i < c.operandCount(); ++i)
+    if (c.operand(i).dtype() == DType::U64 &&
+        std::ranges::any_of(c.operand(i).as<int64_t>(), [](int64_t x) { return x < 0; }))
+      throw Unsupported(cat(c.node().op, " on a u64 of 2^63 or more"));
+}
+
 OpList binaryOps() {
   constexpr Fusion kElementwise = Fusion::Elementwise;
   return {
@@ -212,6 +247,11 @@ OpList binaryOps() {
       define<Comparison<std::greater<>, greater>>("Greater", 2, kElementwise),
       define<Comparison<std::greater_equal<>, greaterOrEqual>>("GreaterOrEqual", 2, kElementwise),
       define<Where>("Where", 3, kElementwise),
+      {"Mean", 1, inferAlike, evaluateMean},
+      {"BitShift", 2, inferAlike, evaluateBitShift},
+      bitwise<std::bit_and<>>("BitwiseAnd"),
+      bitwise<std::bit_or<>>("BitwiseOr"),
+      bitwise<std::bit_xor<>>("BitwiseXor"),
   };
 }
 

@@ -6,6 +6,7 @@
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/ops/products.h"
 #include "core/compiler/support/error.h"
 
 // What the files that define ops have in common. Each lists its ops in one of these functions.
@@ -30,6 +31,11 @@ OpList quantizationOps();
 OpList recurrentOps();
 OpList attentionOps();
 OpList sequenceOps();
+OpList castOps();
+OpList einsumOps();
+OpList maskOps();
+OpList samplingOps();
+OpList signalOps();
 
 /// For a struct with the static functions `infer` and `evaluate`.
 template <typename Op>
@@ -37,14 +43,15 @@ OpDef define(std::string_view name, size_t requiredOperands, Fusion fusion = Fus
   return {name, requiredOperands, Op::infer, Op::evaluate, fusion};
 }
 
+/// For definitions that compare or divide in int64: throws `Unsupported` for a u64 beyond that.
+void requireSignedRange(const EvalContext& c);
+
 // Rules that the quantised ops share with the float ones. The numbers are operands.
 void inferConv(InferContext& c, size_t weights);
 void inferMatMul(InferContext& c, size_t right);
 void inferPool(InferContext& c);
 void inferGlobalPool(InferContext& c);
 
-/// c[rows][columns] += a[rows][depth] * b[depth][columns]; the rows of `c` are `pitch` apart.
-void multiplyAdd(const double* a, const double* b, double* c, int64_t rows, int64_t depth,
-                 int64_t columns, int64_t pitch);
+
 
 }  // namespace irscope

@@ -1,16 +1,30 @@
 #include "core/compiler/ops/eval_context.h"
 
+#include <algorithm>
+#include <array>
+
+#include "core/compiler/ir/low_bit.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
+namespace {
+
+/// Low-bit tensors are packed, and hold nothing to compute with: most ops must not see one.
+bool takesLowBits(const Node& node) {
+  constexpr auto kOps = std::to_array<std::string_view>(
+      {"Cast", "CastLike", "BitCast", "QuantizeLinear", "DequantizeLinear", "Shape", "Size"});
+  return node.def->fusion == Fusion::View || std::ranges::count(kOps, node.op) > 0;
+}
+
+}  // namespace
 
 std::vector<Tensor> EvalContext::apply(const Node& node, std::span<const Tensor> operands,
                                        std::span<const Type> types) {
   const auto requireNumeric = [&](DType dtype) {
-    if (!isNumeric(dtype)) throw Unsupported(cat(node.op, " on ", nameOf(dtype)));
+    if (!isNumeric(dtype) && !(isLowBit(dtype) && takesLowBits(node))) throw Unsupported(cat(node.op, " on ", nameOf(dtype)));
   };
   for (const Tensor& operand : operands)
     if (operand) requireNumeric(operand.dtype());
@@ -27,6 +41,11 @@ Tensor EvalContext::broadcast(size_t operand) const {
   return broadcastTo(operands_[operand], shape());
 }
 
+int64_t EvalContext::integer(size_t operand) const {
+  if (operands_[operand].size() != 1) fail("operand ", operand, " must hold one value");
+  return operands_[operand].toInts()[0];
+}
+
 bool EvalContext::wants(size_t result) const {
   return result < node_.results.size() && !node_.results[result].name.empty();
 }
@@ -37,11 +56,17 @@ Shape EvalContext::shape(size_t result) const {
   return std::move(*shape);
 }
 
+void EvalContext::set(Tensor tensor, size_t result) {
+  if (result < results_.size()) results_[result] = std::move(tensor);
+}
+
 void EvalContext::set(const std::vector<double>& values, size_t result) {
+  if (result < results_.size())
   set(Tensor::fromDoubles(dtype(result), shape(result), values), result);
 }
 
 void EvalContext::set(const std::vector<int64_t>& values, size_t result) {
+  if (result < results_.size())
   set(Tensor::fromInts(dtype(result), shape(result), values), result);
 }
 
@@ -59,6 +84,10 @@ std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands)
     return EvalContext::apply(node, operands, types);
   } catch (const Error& error) {
     fail(describe(node), ": ", error.what());
+  } catch (const std::bad_alloc&) {
+    fail(describe(node), ": its result, ", types[0].toString(), ", does not fit in memory");
+  } catch (const std::length_error&) {
+    fail(describe(node), ": its result, ", types[0].toString(), ", does not fit in memory");
   }
 }
 

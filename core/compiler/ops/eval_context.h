@@ -20,6 +20,10 @@ class EvalContext {
   size_t operandCount() const { return operands_.size(); }
   bool has(size_t operand) const { return operand < operands_.size() && operands_[operand]; }
   const Tensor& operand(size_t index) const { return operands_[index]; }
+  /// Empty if it was left out.
+  Tensor optional(size_t index) const { return has(index) ? operands_[index] : Tensor(); }
+  /// The one element of an operand.
+  int64_t integer(size_t operand) const;
   /// An operand broadcast to the shape of the first result.
   Tensor broadcast(size_t operand) const;
 
@@ -29,7 +33,8 @@ class EvalContext {
   Shape shape(size_t result = 0) const;
   DType dtype(size_t result = 0) const { return types_[result].dtype; }
 
-  void set(Tensor tensor, size_t result = 0) { results_[result] = std::move(tensor); }
+  /// The setters ignore a result that the node does not have.
+  void set(Tensor tensor, size_t result = 0);
   /// These give the values the result's dtype and shape.
   void set(const std::vector<double>& values, size_t result = 0);
   void set(const std::vector<int64_t>& values, size_t result = 0);

@@ -52,12 +52,33 @@ Rows rowsOfTuples(const Tensor& data, const Tensor& indices, size_t batchAxes) {
   return named;
 }
 
+template <typename T>
+void reduceInto(EvalContext& c, const Rows& named, std::vector<T> (Tensor::*read)() const) {
+  // Integers wrap round.
+  using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+  const std::string name = c.attributes().text("reduction");
+  T (*combine)(T, T) = nullptr;
+  if (name == "add") combine = [](T a, T b) { return static_cast<T>(static_cast<Wrapping>(a) + b); };
+  if (name == "mul") combine = [](T a, T b) { return static_cast<T>(static_cast<Wrapping>(a) * b); };
+  if (name == "min") combine = [](T a, T b) { return std::min(a, b); };
+  if (name == "max") combine = [](T a, T b) { return std::max(a, b); };
+  if (!combine) fail("its reduction '", name, "' is unknown");
+  requireSignedRange(c);
+  std::vector<T> values = (c.operand(0).*read)();
+  const std::vector<T> updates = (c.operand(2).*read)();
+  for (size_t i = 0; i < updates.size(); ++i) {
+    T& value = values[named.rows[i / named.length] * named.length + i % named.length];
+    value = combine(value, updates[i]);
+  }
+  c.set(values);
+}
+
 void scatter(EvalContext& c, const Rows& named) {
-  if (c.attributes().text("reduction", "none") != "none")
-    throw Unsupported("a scatter that reduces");
   const Tensor updates = c.operand(2).castTo(c.dtype());
   if (updates.size() != std::ssize(named.rows) * named.length)
     fail("its updates ", toString(updates.shape()), " do not suit its indices");
+  if (c.attributes().text("reduction", "none") != "none")
+    return isFloat(c.dtype()) ? reduceInto(c, named, &Tensor::toDoubles) : reduceInto(c, named, &Tensor::toInts);
   Tensor result = c.operand(0).clone();
   const size_t bytes = named.length * bitWidth(c.dtype()) / 8;
   for (size_t i = 0; i < named.rows.size(); ++i)

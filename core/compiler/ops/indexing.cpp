@@ -1,9 +1,12 @@
 #include "core/compiler/ops/indexing.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
+#include "core/compiler/ops/infer_context.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -32,6 +35,23 @@ int64_t extentOf(const Shape& shape, size_t begin, size_t end) {
   int64_t extent = 1;
   for (size_t axis = begin; axis < std::min(end, shape.size()); ++axis) extent *= shape[axis];
   return extent;
+}
+
+Lines::Lines(const Shape& shape, size_t axis)
+    : count(shape[axis] == 0 ? 0 : elementCount(shape) / shape[axis]), length(shape[axis]), stride(extentOf(shape, axis + 1)) {}
+
+std::vector<int64_t> orderKeys(const Tensor& tensor) {
+  if (!isFloat(tensor.dtype())) {
+    std::vector<int64_t> keys = tensor.toInts();
+    for (int64_t& key : keys) key ^= tensor.dtype() == DType::U64 ? INT64_MIN : 0;
+    return keys;
+  }
+  std::vector<int64_t> keys(tensor.size());
+  std::ranges::transform(tensor.toDoubles(), keys.begin(), [](double value) {
+    const auto magnitude = std::bit_cast<int64_t>(std::abs(value));
+    return std::isnan(value) ? INT64_MAX : value < 0 ? -magnitude : magnitude;
+  });
+  return keys;
 }
 
 bool advance(Shape& index, const Shape& shape) {
@@ -101,6 +121,33 @@ Tensor take(const Tensor& source, size_t axis, std::span<const int64_t> indices,
       else
         std::memcpy(to, source.bytes() + (outer * extent + index) * length * width, length * width);
       to += length * width;
+    }
+  }
+  return result;
+}
+
+Tensor joinAlong(const std::vector<Tensor>& parts, int64_t axis, Joint joint) {
+  const size_t along = normalizeAxis(axis, parts[0].rank() + (joint == Joint::NewAxis ? 1 : 0));
+  const auto across = [&](const Tensor& part) {
+    Shape shape = part.shape();
+    if (joint == Joint::NewAxis) shape.insert(shape.begin() + along, 0);
+    shape[along] = 0;
+    return shape;
+  };
+  Shape shape = across(parts[0]);
+  for (const Tensor& part : parts) {
+    if (part.dtype() != parts[0].dtype() || part.rank() != parts[0].rank() || across(part) != across(parts[0]))
+      fail("it cannot join ", nameOf(parts[0].dtype()), toString(parts[0].shape()), " and ",
+           nameOf(part.dtype()), toString(part.shape()));
+    shape[along] += joint == Joint::NewAxis ? 1 : part.shape()[along];
+  }
+  Tensor result(parts[0].dtype(), shape);
+  const int64_t rows = result.size() == 0 ? 0 : extentOf(shape, 0, along);
+  std::byte* to = result.mutableBytes();
+  for (int64_t row = 0; row < rows; ++row) {
+    for (const Tensor& part : parts) {
+      const size_t length = part.byteSize() / rows;
+      to = std::copy_n(part.bytes() + row * length, length, to);
     }
   }
   return result;

@@ -102,6 +102,14 @@ Dims InferContext::dims(size_t operand, size_t rank) {
   return dims;
 }
 
+void InferContext::expect(size_t operand, const Dims& dims) const {
+  if (!has(operand) || !type(operand).dims) return;
+  const auto mayBeEqual = [](Dim a, Dim b) { return !a.isStatic() || !b.isStatic() || a == b; };
+  if (!std::ranges::equal(*type(operand).dims, dims, mayBeEqual))
+    fail("operand ", operand, " is ", type(operand).toString(), ", but must be [",
+         join(dims, ",", [](Dim dim) { return dim.brief(); }), ']');
+}
+
 const Tensor* InferContext::exact(size_t operand) const {
   const auto& contents = type(operand).contents;
   return contents && contents->exact ? &contents->exact : nullptr;

@@ -42,6 +42,9 @@ class InferContext {
   /// For an operand whose rank the op dictates.
   Dims dims(size_t operand, size_t rank);
 
+  /// Fails if an operand is there and cannot have these dims.
+  void expect(size_t operand, const Dims& dims) const;
+
   /// Null unless every element is known.
   const Tensor* exact(size_t operand) const;
   std::optional<std::vector<int64_t>> ints(size_t operand) const;

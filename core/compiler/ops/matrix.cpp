@@ -1,39 +1,45 @@
+#include <algorithm>
+#include <cmath>
+
 #include "core/compiler/ops/definitions.h"
 
 namespace irscope {
 namespace {
 
-void addScaled(double* __restrict to, const double* __restrict from, double factor, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) to[i] += factor * from[i];
-}
-
 struct MatMul {
   static void infer(InferContext& c) { inferMatMul(c, 1); }
+  static void evaluate(EvalContext& c) { c.set(multiplyMatrices(c.operand(0), c.operand(1), c.shape())); }
+};
 
+struct Det {
+  static void infer(InferContext& c) {
+    const Dims& dims = c.dims(0);
+    if (dims.size() < 2) fail("its operand is no matrix");
+    InferContext::unify(dims.back(), dims[dims.size() - 2], "the sides of its matrices");
+    c.setDims({dims.begin(), dims.end() - 2});
+  }
+
+  /// By Gaussian elimination with pivoting, which destroys the matrix.
+  static double determinant(double* matrix, int64_t side) {
+    double result = 1;
+    for (int64_t k = 0; k < side && result != 0; ++k) {
+      double* const top = matrix + k * side;
+      double* pivot = top;
+      for (double* row = top; row != matrix + side * side; row += side)
+        if (std::abs(row[k]) > std::abs(pivot[k])) pivot = row;
+      if (pivot != top) std::swap_ranges(top, top + side, pivot);
+      result *= pivot != top ? -top[k] : top[k];
+      for (double* row = top + side; row != matrix + side * side; row += side)
+        for (int64_t i = k + 1; i < side; ++i) row[i] -= row[k] / top[k] * top[i];
+    }
+    return result;
+  }
   static void evaluate(EvalContext& c) {
-    Tensor a = c.operand(0);
-    Tensor b = c.operand(1);
-    Shape batch = c.shape();
-    batch.resize(batch.size() - (a.rank() > 1 ? 1 : 0) - (b.rank() > 1 ? 1 : 0));
-    if (a.rank() == 1) a = a.reshaped({1, a.size()});
-    if (b.rank() == 1) b = b.reshaped({b.size(), 1});
-    const int64_t rows = a.shape()[a.rank() - 2];
-    const int64_t depth = a.shape().back();
-    const int64_t columns = b.shape().back();
-    const auto batched = [&](const Tensor& matrices, int64_t height, int64_t width) {
-      Shape shape = batch;
-      shape.insert(shape.end(), {height, width});
-      return broadcastTo(matrices, shape).toDoubles();
-    };
-    const std::vector<double> left = batched(a, rows, depth);
-    const bool sharesRight = b.rank() == 2;
-    const std::vector<double> right = sharesRight ? b.toDoubles() : batched(b, depth, columns);
-    std::vector<double> output(elementCount(c.shape()));
-    for (int64_t i = 0; i < elementCount(batch); ++i)
-      multiplyAdd(left.data() + i * rows * depth,
-                  right.data() + (sharesRight ? 0 : i * depth * columns),
-                  output.data() + i * rows * columns, rows, depth, columns, columns);
-    c.set(output);
+    const int64_t side = c.operand(0).shape().back();
+    std::vector<double> matrices = c.operand(0).toDoubles();
+    std::vector<double> results(elementCount(c.shape()));
+    for (size_t i = 0; i < results.size(); ++i) results[i] = determinant(matrices.data() + i * side * side, side);
+    c.set(results);
   }
 };
 
@@ -52,27 +58,39 @@ struct Gemm {
       return c.attributes().integer(flag) != 0 ? transpose(c.operand(operand), {1, 0})
                                                : c.operand(operand);
     };
-    const Tensor a = matrix(0, "transA");
-    const Shape shape = c.shape();
-    std::vector<double> products(elementCount(shape));
-    multiplyAdd(a.toDoubles().data(), matrix(1, "transB").toDoubles().data(), products.data(),
-                shape[0], a.shape()[1], shape[1], shape[1]);
-    std::vector<double> output(products.size());
-    addScaled(output.data(), products.data(), c.attributes().real("alpha", 1), std::ssize(output));
-    if (c.has(2))
-      addScaled(output.data(), c.broadcast(2).toDoubles().data(), c.attributes().real("beta", 1),
-                std::ssize(output));
+    std::vector<double> output = multiplyMatrices(matrix(0, "transA"), matrix(1, "transB"), c.shape());
+    const double alpha = c.attributes().real("alpha", 1);
+    const double beta = c.attributes().real("beta", 1);
+    const auto bias = c.has(2) ? c.broadcast(2).toDoubles() : std::vector<double>(output.size());
+    for (size_t i = 0; i < output.size(); ++i) output[i] = alpha * output[i] + beta * bias[i];
     c.set(output);
   }
 };
 
 }  // namespace
 
-void multiplyAdd(const double* a, const double* b, double* c, int64_t rows, int64_t depth,
-                 int64_t columns, int64_t pitch) {
-  for (int64_t row = 0; row < rows; ++row)
-    for (int64_t k = 0; k < depth; ++k)
-      addScaled(c + row * pitch, b + k * columns, a[row * depth + k], columns);
+std::vector<double> multiplyMatrices(Tensor a, Tensor b, const Shape& shape) {
+  std::vector<double> output(elementCount(shape));
+  if (output.empty()) return output;
+  Shape batch = shape;
+  batch.resize(batch.size() - (a.rank() > 1 ? 1 : 0) - (b.rank() > 1 ? 1 : 0));
+  if (a.rank() == 1) a = a.reshaped({1, a.size()});
+  if (b.rank() == 1) b = b.reshaped({b.size(), 1});
+  const int64_t rows = a.shape()[a.rank() - 2];
+  const int64_t depth = a.shape().back();
+  const int64_t columns = b.shape().back();
+  const auto batched = [&](const Tensor& matrices, int64_t height, int64_t width) {
+    Shape all = batch;
+    all.insert(all.end(), {height, width});
+    return broadcastTo(matrices, all).toDoubles();
+  };
+  const std::vector<double> left = batched(a, rows, depth);
+  const bool sharesRight = b.rank() == 2;
+  const std::vector<double> right = sharesRight ? b.toDoubles() : batched(b, depth, columns);
+  for (int64_t i = 0; i < elementCount(batch); ++i)
+    multiplyAdd(left.data() + i * rows * depth, right.data() + (sharesRight ? 0 : i * depth * columns),
+                output.data() + i * rows * columns, rows, depth, columns, columns);
+  return output;
 }
 
 void inferMatMul(InferContext& c, size_t right) {
@@ -91,7 +109,7 @@ void inferMatMul(InferContext& c, size_t right) {
 }
 
 OpList matrixOps() {
-  return {define<MatMul>("MatMul", 2, Fusion::Producer), define<Gemm>("Gemm", 2, Fusion::Producer)};
+  return {define<MatMul>("MatMul", 2, Fusion::Producer), define<Gemm>("Gemm", 2, Fusion::Producer), define<Det>("Det", 1)};
 }
 
 }  // namespace irscope

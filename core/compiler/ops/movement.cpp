@@ -55,17 +55,9 @@ struct Concat {
     c.moveValues(c.operandCount());
   }
   static void evaluate(EvalContext& c) {
-    Tensor result(c.dtype(), c.shape());
-    const size_t axis = normalizeAxis(c.attributes().integer("axis"), result.rank());
-    const int64_t rows = result.size() == 0 ? 0 : extentOf(result.shape(), 0, axis);
-    std::byte* to = result.mutableBytes();
-    for (int64_t row = 0; row < rows; ++row) {
-      for (size_t operand = 0; operand < c.operandCount(); ++operand) {
-        const size_t length = c.operand(operand).byteSize() / rows;
-        to = std::copy_n(c.operand(operand).bytes() + row * length, length, to);
-      }
-    }
-    c.set(std::move(result));
+    std::vector<Tensor> parts(c.operandCount());
+    for (size_t i = 0; i < parts.size(); ++i) parts[i] = c.operand(i);
+    c.set(joinAlong(parts, c.attributes().integer("axis")));
   }
 };
 

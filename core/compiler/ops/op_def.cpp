@@ -13,7 +13,7 @@ const std::map<std::string_view, OpDef>& registry() {
     for (const auto list :
          {unaryOps, binaryOps, shapeOps, movementOps, gatherOps, reductionOps, selectionOps,
           convolutionOps, poolingOps, resizeOps, matrixOps, normalizationOps, quantizationOps,
-          recurrentOps, attentionOps, sequenceOps})
+          recurrentOps, attentionOps, sequenceOps, castOps, einsumOps, maskOps, samplingOps, signalOps})
       for (const OpDef& def : list()) byName.emplace(def.name, def);
     return byName;
   }();

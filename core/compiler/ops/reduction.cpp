@@ -43,6 +43,7 @@ void inferReduce(InferContext& c, Dim (*combine)(Dim, Dim)) {
   c.setDims(dims);
   if (!combine || !c.type(0).contents || c.exact(0) || product(dims) != Dim(1)) return;
   const Dims values = *c.values(0);
+ if (values.empty()) return;
   c.setValues({std::accumulate(values.begin() + 1, values.end(), values.front(), combine)});
 }
 
@@ -63,21 +64,43 @@ void reduceRows(EvalContext& c, const std::vector<T>& rows, const Reduce& reduce
   c.set(results);
 }
 
-void evaluateReduce(EvalContext& c, double (*onReals)(Reals), Dim (*onIntegers)(Dim, Dim)) {
+/// How integers are reduced without the rounding of a double. They wrap round.
+struct Exact {
+  int64_t (*combine)(int64_t, int64_t) = nullptr;
+  /// The same for sizes.
+  Dim (*sizes)(Dim, Dim) = nullptr;
+};
+
+constexpr Exact kSum{[](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) + b); }, [](Dim a, Dim b) { return a + b; }};
+constexpr Exact kProduct{[](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) * b); }, [](Dim a, Dim b) { return a * b; }};
+constexpr Exact kMax{[](int64_t a, int64_t b) { return std::max(a, b); }, maxOf};
+constexpr Exact kMin{[](int64_t a, int64_t b) { return std::min(a, b); }, minOf};
+constexpr Exact kInexact;
+
+/// An infinity becomes the end of the type's range.
+int64_t saturated(double value, DType dtype) {
+  if (!std::isinf(value)) return static_cast<int64_t>(value);
+  if (!nameOf(dtype).starts_with('i')) return value < 0 ? 0 : -1;
+  const int64_t highest = INT64_MAX >> (64 - bitWidth(dtype));
+  return value < 0 ? ~highest : highest;
+}
+
+void evaluateReduce(EvalContext& c, double (*onReals)(Reals), const Exact& exact) {
   const Tensor& source = c.operand(0);
   const auto axes = c.has(1) ? c.operand(1).toInts() : std::vector<int64_t>{};
   const Tensor rows = rowsToReduce(source, reducedAxes(c.attributes(), axes, source.rank()));
-  if (!isFloat(c.dtype()) && rows.size() == 0) throw Unsupported("a reduction of no integers");
-  if (isFloat(c.dtype()) || !onIntegers) return reduceRows(c, rows.toDoubles(), onReals);
+  if (isFloat(c.dtype()) || !exact.combine) return reduceRows(c, rows.toDoubles(), onReals);
+  requireSignedRange(c);
   reduceRows(c, rows.toInts(), [&](std::span<const int64_t> row) {
-    return std::accumulate(row.begin() + 1, row.end(), Dim(row.front()), onIntegers).value();
+    if (row.empty()) return saturated(onReals({}), c.dtype());
+    return std::accumulate(row.begin() + 1, row.end(), row.front(), exact.combine);
   });
 }
 
-template <double (*OnReals)(Reals), Dim (*OnSizes)(Dim, Dim) = nullptr>
+template <double (*OnReals)(Reals), const Exact& OnIntegers = kInexact>
 OpDef reduction(std::string_view name) {
-  return {name, 1, [](InferContext& c) { inferReduce(c, OnSizes); },
-          [](EvalContext& c) { evaluateReduce(c, OnReals, OnSizes); }};
+  return {name, 1, [](InferContext& c) { inferReduce(c, OnIntegers.sizes); },
+          [](EvalContext& c) { evaluateReduce(c, OnReals, OnIntegers); }};
 }
 
 double sum(Reals row) { return std::accumulate(row.begin(), row.end(), 0.0); }
@@ -94,6 +117,41 @@ double extreme(Reals row) {
   for (const double value : row)
     if (std::isnan(value) || Sign * value > Sign * best) best = value;
   return best;
+}
+
+double magnitudes(Reals row) {
+  return std::accumulate(row.begin(), row.end(), 0.0, [](double total, double x) { return total + std::abs(x); });
+}
+double logSum(Reals row) { return std::log(sum(row)); }
+
+double logSumExp(Reals row) {
+  const double peak = extreme<+1>(row);
+  if (!std::isfinite(peak)) return peak;
+  double total = 0;
+  for (const double value : row) total += std::exp(value - peak);
+  return peak + std::log(total);
+}
+
+template <typename T, typename Combine>
+void accumulateLines(EvalContext& c, std::vector<T> values, T initial, const Combine& combine) {
+  const Lines lines(c.shape(), normalizeAxis(c.integer(1), c.operand(0).rank()));
+  const bool isExclusive = c.attributes().integer("exclusive") != 0;
+  const bool isReversed = c.attributes().integer("reverse") != 0;
+  for (int64_t line = 0; line < lines.count; ++line) {
+    T total = initial;
+    for (int64_t i = 0; i < lines.length; ++i) {
+      T& value = values[lines.at(line, isReversed ? lines.length - 1 - i : i)];
+      const T before = std::exchange(total, combine(total, value));
+      value = isExclusive ? before : total;
+    }
+  }
+  c.set(values);
+}
+
+template <typename OnReals, const Exact& OnIntegers, int Initial>
+void evaluateCumulative(EvalContext& c) {
+  if (isFloat(c.dtype())) return accumulateLines<double>(c, c.operand(0).toDoubles(), Initial, OnReals());
+  accumulateLines<int64_t>(c, c.operand(0).toInts(), Initial, OnIntegers.combine);
 }
 
 template <int Sign>
@@ -121,10 +179,15 @@ struct ArgExtreme {
 
 OpList reductionOps() {
   return {
-      reduction<sum, [](Dim a, Dim b) { return a + b; }>("ReduceSum"),
-      reduction<multiplied, [](Dim a, Dim b) { return a * b; }>("ReduceProd"),
-      reduction<extreme<+1>, maxOf>("ReduceMax"),
-      reduction<extreme<-1>, minOf>("ReduceMin"),
+      reduction<sum, kSum>("ReduceSum"),
+      reduction<multiplied, kProduct>("ReduceProd"),
+      reduction<extreme<+1>, kMax>("ReduceMax"),
+      reduction<extreme<-1>, kMin>("ReduceMin"),
+      reduction<magnitudes>("ReduceL1"),
+      reduction<logSum>("ReduceLogSum"),
+      reduction<logSumExp>("ReduceLogSumExp"),
+      {"CumSum", 2, inferSameShape, evaluateCumulative<std::plus<>, kSum, 0>},
+      {"CumProd", 2, inferSameShape, evaluateCumulative<std::multiplies<>, kProduct, 1>},
       reduction<mean>("ReduceMean"),
       reduction<squares>("ReduceSumSquare"),
       reduction<norm>("ReduceL2"),

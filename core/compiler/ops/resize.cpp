@@ -3,10 +3,12 @@
 #include <numeric>
 
 #include "core/compiler/ops/definitions.h"
+#include "core/compiler/ops/interpolation.h"
 
 namespace irscope {
 namespace {
 
+constexpr size_t kRegion = 1;
 constexpr size_t kScales = 2;
 constexpr size_t kSizes = 3;
 
@@ -14,7 +16,8 @@ std::vector<int64_t> resizedAxes(const Attributes& attributes, size_t rank) {
   std::vector<int64_t> all(rank);
   std::iota(all.begin(), all.end(), 0);
   std::vector<int64_t> axes = attributes.integers("axes", all);
-  for (int64_t& axis : axes) axis = static_cast<int64_t>(normalizeAxis(axis, rank));
+  axisMask(axes, rank);
+ for (int64_t& axis : axes) axis = static_cast<int64_t>(normalizeAxis(axis, rank));
   return axes;
 }
 
@@ -24,6 +27,9 @@ struct Axis {
   int64_t from = 0;
   int64_t to = 0;
   float scale = 1;
+  /// The part that tf_crop_and_resize takes, as shares of the axis.
+  float start = 0;
+  float end = 1;
 
   float sourceOf(int64_t position, const std::string& mode) const {
     const auto x = static_cast<float>(position);
@@ -33,14 +39,16 @@ struct Axis {
     if (mode == "asymmetric") return x / scale;
     if (mode == "pytorch_half_pixel") return to > 1 ? (x + 0.5F) / scale - 0.5F : 0;
     if (mode == "tf_half_pixel_for_nn") return (x + 0.5F) / scale;
+    if (mode == "half_pixel_symmetric")
+      return input / 2 * (1 - output / (scale * input)) + (x + 0.5F) / scale - 0.5F;
+    if (mode == "tf_crop_and_resize")
+      return to > 1 ? start * (input - 1) + x * (end - start) * (input - 1) / (output - 1) : (start + end) / 2 * (input - 1);
     // ONNX's reference divides by the unrounded size here, and ONNX Runtime by the rounded one.
     if (mode == "align_corners" && std::abs(input * scale - output) < 1e-3F)
       return to > 1 ? x * (input - 1) / (output - 1) : 0;
     throw Unsupported("Resize with coordinates " + mode);
   }
-  int64_t clamped(float position) const {
-    return static_cast<int64_t>(std::clamp<double>(position, 0, static_cast<double>(from - 1)));
-  }
+  
 };
 
 float rounded(float position, const std::string& mode) {
@@ -49,32 +57,51 @@ float rounded(float position, const std::string& mode) {
   return mode == "round_prefer_ceil" ? std::floor(position + 0.5F) : std::ceil(position - 0.5F);
 }
 
-Tensor resizeNearest(const Tensor& source, size_t index, const Axis& axis,
-                     const std::string& coordinates, const std::string& rounding) {
-  std::vector<int64_t> sources(axis.to);
-  for (int64_t i = 0; i < axis.to; ++i)
-    sources[i] = axis.clamped(rounded(axis.sourceOf(i, coordinates), rounding));
-  return take(source, index, sources);
+/// What each element of the resized axis is made of; nothing where it is extrapolated.
+std::vector<std::vector<Tap>> tapsOf(const Axis& axis, const Attributes& attributes) {
+  const std::string coordinates = attributes.text("coordinate_transformation_mode", "half_pixel");
+  const std::string rounding = attributes.text("nearest_mode", "round_prefer_floor");
+  const bool excludesOutside = attributes.integer("exclude_outside") != 0;
+  Interpolation interpolation{filterNamed(attributes.text("mode", "nearest")), attributes.real("cubic_coeff_a", -0.75)};
+  const bool isNearest = interpolation.filter == Filter::Nearest;
+  if (!isNearest && attributes.integer("antialias") != 0) interpolation.stretch = std::max(1.0, 1.0 / axis.scale);
+
+  std::vector<std::vector<Tap>> all(axis.to);
+  for (int64_t i = 0; i < axis.to; ++i) {
+    const float position = axis.sourceOf(i, coordinates);
+    if (coordinates == "tf_crop_and_resize" && (position < 0 || position > static_cast<float>(axis.from - 1))) continue;
+    appendTaps(all[i], isNearest ? rounded(position, rounding) : position, interpolation);
+    if (excludesOutside && !isNearest)
+      std::erase_if(all[i], [&](const Tap& tap) { return tap.index < 0 || tap.index >= axis.from; });
+    double total = 0;
+    for (const Tap& tap : all[i]) total += tap.weight;
+    for (Tap& tap : all[i]) tap = {std::clamp<int64_t>(tap.index, 0, axis.from - 1), tap.weight / total};
+  }
+  return all;
+}
+
+Tensor pickAlong(const Tensor& source, size_t axis, const std::vector<std::vector<Tap>>& taps, double outside) {
+  std::vector<int64_t> sources(taps.size());
+  for (size_t i = 0; i < taps.size(); ++i) sources[i] = taps[i].empty() ? -1 : taps[i][0].index;
+  return take(source, axis, sources, Tensor::scalar(source.dtype(), outside));
 }
 
 /// `source` is f64, so that each axis adds no rounding of its own.
-Tensor resizeLinear(const Tensor& source, size_t index, const Axis& axis,
-                    const std::string& coordinates) {
-  std::vector<int64_t> below(axis.to);
-  std::vector<int64_t> above(axis.to);
-  std::vector<double> shares(axis.to);
-  for (int64_t i = 0; i < axis.to; ++i) {
-    const float position = axis.sourceOf(i, coordinates);
-    below[i] = axis.clamped(std::floor(position));
-    above[i] = axis.clamped(std::ceil(position));
-    shares[i] = position - std::floor(position);
-  }
-  Tensor result = take(source, index, below);
-  const Tensor upper = take(source, index, above);
-  const int64_t inner = extentOf(source.shape(), index + 1);
-  for (int64_t i = 0; double& value : result.mutableAs<double>()) {
-    value = std::lerp(value, upper.as<double>()[i], shares[i / inner % axis.to]);
-    ++i;
+Tensor blendAlong(const Tensor& source, size_t axis, const std::vector<std::vector<Tap>>& taps, double outside) {
+  Shape shape = source.shape();
+  const int64_t extent = std::exchange(shape[axis], std::ssize(taps));
+  const int64_t inner = extentOf(shape, axis + 1);
+  Tensor result(DType::F64, shape);
+  double* to = result.mutableAs<double>().data();
+  for (int64_t outer = 0, count = extentOf(shape, 0, axis); outer < count; ++outer) {
+    for (const std::vector<Tap>& sources : taps) {
+      if (sources.empty()) std::fill_n(to, inner, outside);
+      for (const Tap& tap : sources) {
+        const double* const from = &source.as<double>()[(outer * extent + tap.index) * inner];
+        for (int64_t i = 0; i < inner; ++i) to[i] += tap.weight * from[i];
+      }
+      to += inner;
+    }
   }
   return result;
 }
@@ -133,46 +160,47 @@ struct Resize {
     c.setDims(std::move(dims));
   }
 
+  static std::vector<float> scalesOf(const EvalContext& c, const std::vector<int64_t>& axes) {
+    const bool hasSizes = c.optional(kSizes).size() > 0;
+    std::vector<float> scales;
+    for (const double value : c.operand(hasSizes ? kSizes : kScales).toDoubles()) {
+      const auto extent = static_cast<float>(c.operand(0).shape()[axes[scales.size()]]);
+      scales.push_back(static_cast<float>(value) / (hasSizes ? extent : 1));
+    }
+    const std::string policy = c.attributes().text("keep_aspect_ratio_policy", "stretch");
+    if (hasSizes && policy != "stretch")
+      scales.assign(scales.size(), policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales));
+    return scales;
+  }
+
   static void evaluate(EvalContext& c) {
     const Attributes& attributes = c.attributes();
-    const std::string mode = attributes.text("mode", "nearest");
-    const std::string coordinates = attributes.text("coordinate_transformation_mode", "half_pixel");
-    const bool isNearest = mode == "nearest";
-    if ((!isNearest && (mode != "linear" || !isFloat(c.dtype()))) ||
-        attributes.integer("antialias") != 0 || coordinates == "tf_crop_and_resize" ||
-        attributes.text("keep_aspect_ratio_policy", "stretch") != "stretch")
-      throw Unsupported("this form of Resize");
-
+    const bool isNearest = attributes.text("mode", "nearest") == "nearest";
+    // The specification does not say how they round, and runtimes differ.
+    if (!isNearest && !isFloat(c.dtype())) throw Unsupported("a Resize that blends integers");
     const Shape shape = c.shape();
     if (elementCount(shape) == 0) return c.set(Tensor(c.dtype(), shape));
     if (c.operand(0).size() == 0) fail("it cannot enlarge an empty tensor");
-    const bool hasSizes = c.has(kSizes) && c.operand(kSizes).size() > 0;
+
+    const std::vector<int64_t> axes = resizedAxes(attributes, shape.size());
+    const std::vector<float> scales = scalesOf(c, axes);
+    const bool crops = attributes.text("coordinate_transformation_mode") == "tf_crop_and_resize" && c.optional(kRegion).size() > 0;
     Tensor result = isNearest ? c.operand(0) : c.operand(0).castTo(DType::F64);
-    for (int64_t i = 0; const int64_t index : resizedAxes(attributes, shape.size())) {
-      Axis axis{result.shape()[index], shape[index]};
-      axis.scale = hasSizes ? static_cast<float>(axis.to) / static_cast<float>(axis.from)
-                            : static_cast<float>(c.operand(kScales).at(i++));
-      if (axis.scale == 1) continue;
-      result = isNearest ? resizeNearest(result, index, axis, coordinates,
-                                         attributes.text("nearest_mode", "round_prefer_floor"))
-                         : resizeLinear(result, index, axis, coordinates);
+    for (int64_t i = 0; i < std::ssize(axes); ++i) {
+      Axis axis{result.shape()[axes[i]], shape[axes[i]], scales[i]};
+      if (crops) {
+        axis.start = static_cast<float>(c.operand(kRegion).at(i));
+        axis.end = static_cast<float>(c.operand(kRegion).at(i + std::ssize(axes)));
+      }
+      if (axis.scale == 1 && axis.from == axis.to && axis.start == 0 && axis.end == 1) continue;
+      result = (isNearest ? pickAlong : blendAlong)(result, axes[i], tapsOf(axis, attributes), attributes.real("extrapolation_value"));
     }
     c.set(result.castTo(c.dtype()));
   }
 };
 
-void inferGridSample(InferContext& c) {
-  const size_t rank = c.dims(c.type(0).dims ? 0 : 1).size();
-  if (rank < 3) fail("its operands have rank ", rank, ", but need at least 3");
-  const Dims input = c.dims(0, rank);
-  const Dims grid = c.dims(1, rank);
-  Dims dims{InferContext::unify(input[0], grid[0], "its batch sizes"), input[1]};
-  dims.insert(dims.end(), grid.begin() + 1, grid.end() - 1);
-  c.setDims(std::move(dims));
-}
-
 }  // namespace
 
-OpList resizeOps() { return {define<Resize>("Resize", 1), {"GridSample", 2, inferGridSample}}; }
+OpList resizeOps() { return {define<Resize>("Resize", 1)}; }
 
 }  // namespace irscope

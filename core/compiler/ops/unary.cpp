@@ -15,6 +15,7 @@ void mapReals(EvalContext& c, const std::function<double(double)>& function) {
 
 /// Doubles cannot hold every int64.
 void mapNumbers(EvalContext& c, double (*onReal)(double), int64_t (*onInteger)(int64_t)) {
+  requireSignedRange(c);
   if (isFloat(c.operand(0).dtype())) return mapReals(c, onReal);
   std::vector<int64_t> values = c.operand(0).toInts();
   for (int64_t& value : values) value = onInteger(value);
@@ -50,23 +51,6 @@ void inferPredicate(InferContext& c) {
   inferSameShape(c);
 }
 
-struct Cast {
-  static void infer(InferContext& c) {
-    const DType to =
-        c.node().op == "CastLike" ? c.dtype(1) : dtypeFromOnnx(c.attributes().integer("to"));
-    c.setDtype(to);
-    inferSameShape(c);
-    c.combineValues(
-        [&](const Dims& x) -> Dim {
-          if (to != DType::Bool) return bitWidth(to) >= 32 ? x[0] : Dim::unknown();
-          const Answer isZero = equal(x[0], 0);
-          return isZero == Answer::Unknown ? Dim::unknown() : Dim(isZero == Answer::No ? 1 : 0);
-        },
-        1);
-  }
-  static void evaluate(EvalContext& c) { c.set(c.operand(0).castTo(c.dtype())); }
-};
-
 struct Clip {
   static void infer(InferContext& c) {
     inferSameShape(c);
@@ -92,9 +76,22 @@ struct Clip {
     c.set(values);
   }
   static void evaluate(EvalContext& c) {
-    isFloat(c.dtype()) ? clip(c, &Tensor::toDoubles) : clip(c, &Tensor::toInts);
+ requireSignedRange(c);
+ isFloat(c.dtype()) ? clip(c, &Tensor::toDoubles) : clip(c, &Tensor::toInts);
   }
 };
+
+void evaluateIsInf(EvalContext& c) {
+  const bool below = c.attributes().integer("detect_negative", 1) != 0;
+  const bool above = c.attributes().integer("detect_positive", 1) != 0;
+  mapReals(c, [=](double x) { return std::isinf(x) && (x < 0 ? below : above) ? 1 : 0; });
+}
+
+void evaluateBitwiseNot(EvalContext& c) {
+  std::vector<int64_t> values = c.operand(0).toInts();
+  for (int64_t& value : values) value = ~value;
+  c.set(values);
+}
 
 void evaluateGelu(EvalContext& c) {
   using std::numbers::pi;
@@ -107,7 +104,9 @@ void evaluateGelu(EvalContext& c) {
 
 OpList activations() {
   return {
-      real<[](double x) { return std::max(x, 0.0); }>("Relu"),
+      elementwise("Relu", [](EvalContext& c) {
+        mapNumbers(c, [](double x) { return std::max(x, 0.0); }, [](int64_t x) { return std::max<int64_t>(x, 0); });
+      }),
       real<sigmoid>("Sigmoid"),
       real<softplus>("Softplus"),
       real<[](double x) { return std::tanh(x); }>("Tanh"),
@@ -130,6 +129,28 @@ OpList activations() {
                     const double alpha = c.attributes().real("alpha", 1);
                     mapReals(c, [=](double x) { return x < 0 ? alpha * std::expm1(x) : x; });
                   }),
+      elementwise("Selu", [](EvalContext& c) {
+        const double alpha = c.attributes().real("alpha", 1.67326319217681884765625);
+        const double gamma = c.attributes().real("gamma", 1.05070102214813232421875);
+        mapReals(c, [=](double x) { return gamma * (x > 0 ? x : alpha * std::expm1(x)); });
+      }),
+      elementwise("Celu", [](EvalContext& c) {
+        const double alpha = c.attributes().real("alpha", 1);
+        mapReals(c, [=](double x) { return x > 0 ? x : alpha * std::expm1(x / alpha); });
+      }),
+      elementwise("ThresholdedRelu", [](EvalContext& c) {
+        const double alpha = c.attributes().real("alpha", 1);
+        mapReals(c, [=](double x) { return x > alpha ? x : 0; });
+      }),
+      elementwise("Swish", [](EvalContext& c) {
+        const double alpha = c.attributes().real("alpha", 1);
+        mapReals(c, [=](double x) { return x * sigmoid(alpha * x); });
+      }),
+      elementwise("Shrink", [](EvalContext& c) {
+        const double bias = c.attributes().real("bias");
+        const double limit = c.attributes().real("lambd", 0.5);
+        mapReals(c, [=](double x) { return x < -limit ? x + bias : x > limit ? x - bias : 0; });
+      }),
       elementwise("Gelu", evaluateGelu),
       define<Clip>("Clip", 1, Fusion::Elementwise),
   };
@@ -163,8 +184,17 @@ OpList unaryOps() {
       real<[](double x) { return std::cos(x); }>("Cos"),
       real<[](double x) { return 1 - x; }>("Not", inferWithValues<[](Dim x) { return 1 - x; }>),
       real<[](double x) { return std::isnan(x) ? 1.0 : 0.0; }>("IsNaN", inferPredicate),
-      define<Cast>("Cast", 1, Fusion::Elementwise),
-      define<Cast>("CastLike", 2),
+      real<[](double x) { return std::tan(x); }>("Tan"),
+      real<[](double x) { return std::asin(x); }>("Asin"),
+      real<[](double x) { return std::acos(x); }>("Acos"),
+      real<[](double x) { return std::atan(x); }>("Atan"),
+      real<[](double x) { return std::sinh(x); }>("Sinh"),
+      real<[](double x) { return std::cosh(x); }>("Cosh"),
+      real<[](double x) { return std::asinh(x); }>("Asinh"),
+      real<[](double x) { return std::acosh(x); }>("Acosh"),
+      real<[](double x) { return std::atanh(x); }>("Atanh"),
+      elementwise("IsInf", evaluateIsInf, inferPredicate),
+      elementwise("BitwiseNot", evaluateBitwiseNot),
   };
   std::ranges::copy(activations(), std::back_inserter(ops));
   return ops;

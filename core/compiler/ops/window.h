@@ -22,6 +22,9 @@ struct Window {
 /// `input` and `kernel` hold the spatial extents only.
 Window resolveWindow(const Attributes& attributes, const Shape& input, const Shape& kernel);
 
+/// Of a ConvTranspose from `input` to `output`: the window of the Conv that goes the other way.
+Window resolveTransposedWindow(const Attributes& attributes, const Shape& input, const Shape& kernel, const Shape& output);
+
 /// The spatial extents of the result, for sizes that may be symbolic.
 Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& kernel);
 

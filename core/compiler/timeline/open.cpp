@@ -6,7 +6,10 @@
 #include "core/compiler/dumps/dump_timeline.h"
 #include "core/compiler/dumps/scanning.h"
 #include "core/compiler/onnx/import.h"
+#include "core/compiler/onnx/model_text.h"
+
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/foreign_files.h"
 #include "core/compiler/timeline/model_timeline.h"
 
 namespace irscope {
@@ -72,7 +75,14 @@ bool isFolder(const std::string& path) {
 }
 
 TimelinePtr openModel(const std::string& path, PipelineOptions options) {
-  return makeModelTimeline(importOnnx(path), path, std::move(options));
+  const OutsideData outside = options.allowsOutsideData ? OutsideData::Allowed : OutsideData::Refused;
+  return makeModelTimeline(importOnnx(path, outside), path, std::move(options));
+}
+
+/// Or a file that is meant to be one, so that the importer says what is wrong with it.
+bool isModel(const LogFile& file) {
+  return file.isBinary() || file.size() == 0 || isOnnxText(file.start()) ||
+         (file.path().ends_with(".onnx") && !explainForeignFile(file.start()).empty());
 }
 
 }  // namespace
@@ -86,8 +96,10 @@ TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions 
     const bool isListed = isFolder(path);
     for (const std::string& member : isListed ? filesIn(path) : std::vector{path}) {
       LogFilePtr file = LogFile::open(member);
-      if (isOneFile && (file->isBinary() || file->size() == 0))
+      if (isOneFile && isModel(*file)) {
+        file.reset();
         return openModel(path, std::move(options));
+      }
       if (file->isBinary() && !isListed)
         fail(path, ": is not text; only dumps can be opened several at a time");
       if (!file->isBinary()) files.push_back(std::move(file));
@@ -96,10 +108,13 @@ TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions 
   if (TimelinePtr timeline = dumps::makeDumpTimeline(files, paths, options, progress))
     return timeline;
   if (isOneFile && paths[0].ends_with(".onnx")) return openModel(paths[0], std::move(options));
-  fail(join(paths, ", "), ": ", kNoIr);
+  const std::string foreign = isOneFile ? explainForeignFile(files[0]->start()) : "";
+  fail(join(paths, ", "), ": ", foreign, foreign.empty() ? "" : " (", kNoIr, foreign.empty() ? "" : ")");
 }
 
 TimelinePtr openText(std::string text, PipelineOptions options, const Progress& progress) {
+  if (isOnnxText(text))
+    fail("the pasted text: it is a model in ONNX's text form; save it to a file, and open that");
   TimelinePtr timeline =
       dumps::makeDumpTimeline({LogFile::ofText(std::move(text))}, {}, std::move(options), progress);
   if (!timeline) fail("the pasted text: ", kNoIr);

@@ -14,8 +14,16 @@ namespace {
 /// once the interpreter has run them.
 class CompiledEngine : public Engine {
  public:
-  CompiledEngine(ModulePtr module, int threads)
-      : threads_(threads), interpreter_(std::move(module), FusedGroups::Keep, threads) {}
+  CompiledEngine(ModulePtr module, int threads, const Block* block = nullptr)
+      : threads_(threads), interpreter_(std::move(module), FusedGroups::Keep, threads, block) {
+    interpreter_.bodies().useForHeavyBodies(forBlock);
+  }
+
+  static BlockEngine forBlock(const ModulePtr& module, const Block& block, int threads) {
+    auto engine = std::make_unique<CompiledEngine>(module, threads, &block);
+    Interpreter* const interpreter = &engine->interpreter_;
+    return {std::move(engine), interpreter};
+  }
 
   void start(const NamedTensors& inputs, Observer observer) override {
     interpreter_.start(inputs, std::move(observer));

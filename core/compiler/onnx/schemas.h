@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace onnx {
+class NodeProto;
+}
+
+namespace irscope {
+
+/// An op of the default domain, as ONNX's newest opset describes it.
+struct StandardOp {
+  std::string name;
+  int version = 0;
+  bool hasFunctionBody = false;
+  bool needsStrings = false;
+};
+
+/// Sorted by name.
+std::vector<StandardOp> standardOps();
+
+/// What ONNX's checker holds against a node under these opsets, as a clause; empty if nothing.
+std::string faultOf(const onnx::NodeProto& node, const std::map<std::string, int64_t>& opsets);
+
+}  // namespace irscope
