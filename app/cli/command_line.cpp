@@ -84,6 +84,8 @@ struct CommonArguments {
     flags.add("--stage", request.stage, "A stage, by index or name");
     flags.add("--dim", dims, "Pin a symbolic dimension: NAME=N");
     flags.add("--shape", shapes, "Pin an input's whole shape: INPUT=1x3x64x64");
+    flags.add("--allow-outside-data", request.options.allowsOutsideData,
+              "Read external weights that lie outside the model's folder");
     flags.add("--skip-pass", skipped, "Switch a pass off");
     flags.add("--passes", passes, "Run these passes instead of the default ones: a,b,c");
     flags.add("--target", target,

@@ -86,7 +86,8 @@ std::vector<Datum> Bodies::runBlock(const Node& op, std::span<const Datum> input
     bindings.emplace_back(Value{block.arguments[i], 0}, std::move(argument));
   }
   const std::vector<Value> read = valuesReadBy(owner_.module(), op);
-  for (size_t i = op.operands.size(); i < read.size(); ++i) bindings.emplace_back(read[i], inputs[i]);
+  for (size_t i = op.operands.size(); i < read.size(); ++i)
+    bindings.emplace_back(read[i], inputs[i]);
   return runToEnd(body, bindings, progress);
 }
 

@@ -24,8 +24,8 @@ class Bodies {
 
   Bodies(Interpreter& owner, int threads) : owner_(owner), threads_(threads) {}
 
-  /// For bodies that hold a convolution or a matrix product. The others are interpreted: their sizes
-  /// often change with each iteration, and compiling would cost more than it saves.
+  /// For bodies that hold a convolution or a matrix product. The others are interpreted: their
+  /// sizes often change with each iteration, and compiling would cost more than it saves.
   void useForHeavyBodies(EngineMaker maker) { makeHeavy_ = std::move(maker); }
 
   /// As `Interpreter::apply`. Empty if the op has no body that runs without ONNX Runtime's help.

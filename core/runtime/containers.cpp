@@ -15,7 +15,8 @@ struct Call {
 
   bool has(size_t index) const { return index < operands.size() && operands[index]; }
   const Tensor& tensor(size_t index) const {
-    if (!has(index) || !operands[index].tensor) fail("operand ", index, " is not a tensor of numbers");
+    if (!has(index) || !operands[index].tensor)
+      fail("operand ", index, " is not a tensor of numbers");
     return operands[index].tensor;
   }
   const Sequence& sequence() const {

@@ -126,7 +126,8 @@ class ControlFlow {
     const Type& type = result.declared ? *result.declared : result.type;
     if (!isNumeric(type.dtype)) throw Unsupported("a loop that never runs");
     Shape shape;
-    for (const Dim dim : type.dims.value_or(Dims{})) shape.push_back(dim.isStatic() ? dim.value() : 0);
+    for (const Dim dim : type.dims.value_or(Dims{}))
+      shape.push_back(dim.isStatic() ? dim.value() : 0);
     shape.insert(shape.begin() + normalizeAxis(axis, shape.size() + 1), 0);
     return {type.dtype, shape};
   }

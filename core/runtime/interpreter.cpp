@@ -12,12 +12,15 @@ namespace irscope {
 namespace {
 
 /// Empty where the op's definition does not reach.
-std::optional<std::vector<Datum>> tryEvaluate(const Module& module, const Node& op, std::span<const Datum> inputs) {
+std::optional<std::vector<Datum>> tryEvaluate(const Module& module, const Node& op,
+                                              std::span<const Datum> inputs) {
   if (op.def == nullptr || op.def->evaluate == nullptr || !op.regions.empty()) return std::nullopt;
   std::vector<Tensor> operands;
   for (size_t i = 0; i < inputs.size(); ++i) {
     // A call may leave out an argument of its function.
-    const bool isLeftOut = !op.operands[i] || (i >= op.def->requiredOperands && !inputs[i] && module.producer(op.operands[i]).role == Role::Argument);
+    const bool isLeftOut =
+        !op.operands[i] || (i >= op.def->requiredOperands && !inputs[i] &&
+                            module.producer(op.operands[i]).role == Role::Argument);
     if (!isLeftOut && !inputs[i].tensor) return std::nullopt;
     operands.push_back(inputs[i].tensor);
   }
@@ -35,7 +38,8 @@ std::optional<std::vector<Datum>> tryEvaluate(const Module& module, const Node& 
 
 Interpreter::Interpreter(ModulePtr module, FusedGroups groups, int threads, const Block* block)
     : module_(std::move(module)),
-      schedule_(block != nullptr ? scheduleOf(*module_, *block, groups) : scheduleOf(*module_, groups)),
+      schedule_(block != nullptr ? scheduleOf(*module_, *block, groups)
+                                 : scheduleOf(*module_, groups)),
       delegate_(std::make_shared<Delegate>(*module_, threads)),
       isBody_(block != nullptr),
       bodies_(*this, threads) {}
@@ -84,8 +88,11 @@ std::vector<Datum> Interpreter::apply(const Node& op, std::span<const Datum> inp
 }
 
 /// For the ops that a definition on tensors cannot describe.
-std::optional<std::vector<Datum>> Interpreter::applyNatively(const Node& op, std::span<const Datum> inputs, const Progress& progress) try {
-  if (isContainerOp(op.kind) && op.results.size() == 1) return std::vector{runContainerOp(op, inputs)};
+std::optional<std::vector<Datum>> Interpreter::applyNatively(const Node& op,
+                                                             std::span<const Datum> inputs,
+                                                             const Progress& progress) try {
+  if (isContainerOp(op.kind) && op.results.size() == 1)
+    return std::vector{runContainerOp(op, inputs)};
   return bodies_.run(op, inputs, progress);
 } catch (const Unsupported&) {
   return std::nullopt;

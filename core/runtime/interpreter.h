@@ -45,7 +45,8 @@ class Interpreter : public Engine {
 
  private:
   void runOp(const Node& op, const Progress& progress);
-  std::optional<std::vector<Datum>> applyNatively(const Node& op, std::span<const Datum> inputs, const Progress& progress);
+  std::optional<std::vector<Datum>> applyNatively(const Node& op, std::span<const Datum> inputs,
+                                                  const Progress& progress);
 
   ModulePtr module_;
   Schedule schedule_;

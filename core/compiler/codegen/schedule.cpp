@@ -93,7 +93,8 @@ Schedule scheduleOf(const Module& module, const Block& block, FusedGroups groups
   const std::vector<Value> results = module.resultsOf(block);
   const auto names = module.node(block.nodes.back()).attributes.texts("names");
   for (size_t i = 0; i < results.size(); ++i) {
-    schedule.outputs.push_back({i < names.size() ? names[i] : "", module.throughGroups(results[i])});
+    schedule.outputs.push_back(
+        {i < names.size() ? names[i] : "", module.throughGroups(results[i])});
   }
   findLastUses(schedule);
   return schedule;

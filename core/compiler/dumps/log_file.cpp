@@ -38,7 +38,8 @@ LogFilePtr LogFile::open(const std::string& path) {
   if (file->size_ < kLargeFile || isUtf16(start) || isGzip(start)) {
     try {
       if (file->size_ > 2 * kMaxUnpackedBytes)
-        fail("a compressed or UTF-16 log may take ", byteSize(2 * kMaxUnpackedBytes), "; turn it into plain UTF-8 first");
+        fail("a compressed or UTF-16 log may take ", byteSize(2 * kMaxUnpackedBytes),
+             "; turn it into plain UTF-8 first");
       file->setText(bytesAt(0, file->size_));
     } catch (const Error& problem) {
       fail(path, ": ", problem.what());
@@ -104,7 +105,8 @@ void LogFile::scan(const PieceVisitor& visit, const Progress& progress) const {
     std::string_view piece(buffer.data(), count);
     if (offset + count < size_ && count == buffer.size())
       piece = piece.substr(0, piece.rfind('\n') + 1);
-    if (piece.empty() && buffer.size() >= kLongestLine) fail(path_, ": a line is longer than ", byteSize(kLongestLine));
+    if (piece.empty() && buffer.size() >= kLongestLine)
+      fail(path_, ": a line is longer than ", byteSize(kLongestLine));
     if (piece.empty())
       buffer.resize(buffer.size() * 2);  // One line fills it.
     else

@@ -37,7 +37,8 @@ struct MiniFloat {
     // The mantissa's leading one carries into the exponent, which also serves subnormals.
     int code = ((exponent + bias - 1) << mantissaBits) +
                static_cast<int>(std::nearbyint(std::ldexp(size, mantissaBits - exponent)));
-    if (code > largest) code = saturates || nan == kNone ? largest : infinity != kNone ? infinity : nan;
+    if (code > largest)
+      code = saturates || nan == kNone ? largest : infinity != kNone ? infinity : nan;
     return code == 0 && nan == sign ? 0 : code | negative;
   }
 };
@@ -97,7 +98,8 @@ double lowBitAt(const Tensor& tensor, int64_t index) {
   const int byte = std::to_integer<int>(tensor.bytes()[index * bits / 8]);
   const int code = (byte >> (index * bits % 8)) & ((1 << bits) - 1);
   if (const auto format = formatOf(dtype)) return format->decode(code);
-  if (dtype == DType::F8E8M0) return code == kExponentNan ? NAN : std::ldexp(1, code - kExponentBias);
+  if (dtype == DType::F8E8M0)
+    return code == kExponentNan ? NAN : std::ldexp(1, code - kExponentBias);
   const bool isNegative = (dtype == DType::I4 || dtype == DType::I2) && code >> (bits - 1) != 0;
   return isNegative ? code - (1 << bits) : code;
 }

@@ -161,7 +161,8 @@ std::vector<int64_t> Tensor::toInts() const { return readAll<int64_t>(*this); }
 
 Tensor Tensor::castTo(DType dtype) const {
   if (dtype == dtype_) return *this;
-  const bool viaDoubles = isFloat(dtype_) || isLowBit(dtype_) || (dtype_ == DType::U64 && isFloat(dtype));
+  const bool viaDoubles =
+      isFloat(dtype_) || isLowBit(dtype_) || (dtype_ == DType::U64 && isFloat(dtype));
   return viaDoubles ? fromDoubles(dtype, shape_, toDoubles()) : fromInts(dtype, shape_, toInts());
 }
 

@@ -6,9 +6,8 @@
 
 #include "core/compiler/onnx/limits.h"
 #include "core/compiler/onnx/model_file.h"
-
-#include "core/compiler/onnx/schemas.h"
 #include "core/compiler/onnx/proto_reader.h"
+#include "core/compiler/onnx/schemas.h"
 #include "core/compiler/onnx/upgrade.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/support/topological_order.h"
@@ -17,8 +16,6 @@ namespace irscope {
 namespace {
 
 using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
-
-
 
 std::string domainOf(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
@@ -86,13 +83,15 @@ struct Scope {
 
 class Importer {
  public:
-  Importer(onnx::ModelProto& model, const std::string& path, OutsideData outside) : model_(model), tensors_(path, outside) {}
+  Importer(onnx::ModelProto& model, const std::string& path, OutsideData outside)
+      : model_(model), tensors_(path, outside) {}
 
   ModulePtr run() {
     for (const auto& opset : model_.opset_import()) {
       int64_t& version = info_.opsets[domainOf(opset.domain())];
       if (version != 0 && version != opset.version())
-        note(NodeId::None, cat("The model imports the opsets ", version, " and ", opset.version(), " of one domain; the newer one counts."));
+        note(NodeId::None, cat("The model imports the opsets ", version, " and ", opset.version(),
+                               " of one domain; the newer one counts."));
       version = std::max(version, opset.version());
     }
     for (const auto& function : model_.functions())
@@ -119,13 +118,16 @@ class Importer {
   static void grow(Scope& scope, size_t depth, size_t size) {
     scope.function.depth = std::max(scope.function.depth, scope.depth + depth);
     scope.function.size += size;
-    if (scope.function.depth > kMaxModelNesting) fail("its graphs and calls nest over ", kMaxModelNesting, " deep");
-    if (scope.function.size > kMaxInlinedNodes) fail("with its calls inlined, it has over ", kMaxInlinedNodes, " nodes");
+    if (scope.function.depth > kMaxModelNesting)
+      fail("its graphs and calls nest over ", kMaxModelNesting, " deep");
+    if (scope.function.size > kMaxInlinedNodes)
+      fail("with its calls inlined, it has over ", kMaxInlinedNodes, " nodes");
   }
 
   /// Counts the importer's own recursion, which `grow` learns of only on the way back.
   void descend() {
-    if (++nesting_ > kMaxModelNesting) fail("its graphs and calls nest over ", kMaxModelNesting, " deep");
+    if (++nesting_ > kMaxModelNesting)
+      fail("its graphs and calls nest over ", kMaxModelNesting, " deep");
   }
 
   Block readGraph(onnx::GraphProto& graph, FunctionContext& function, Scope* outer) {
@@ -156,7 +158,7 @@ class Importer {
 
   /// A function is read once for each set of attributes, so that its body refers to none.
   const Specialization& readFunction(const onnx::FunctionProto& proto, const onnx::NodeProto& call,
-                           const FunctionContext& caller) {
+                                     const FunctionContext& caller) {
     FunctionContext context{.opset = caller.opset};
     for (const auto& opset : proto.opset_import())
       if (domainOf(opset.domain()).empty()) context.opset = opset.version();
@@ -261,7 +263,8 @@ class Importer {
     if (defined == scope.values.end()) return;
     Node& earlier = builder_.at(defined->second.node);
     if (earlier.op != "Constant" && earlier.role != Role::Parameter) return;
-    note(earlier.id, cat("The constant '", name, "' is defined twice; the later one counts, as in ONNX Runtime."));
+    note(earlier.id, cat("The constant '", name,
+                         "' is defined twice; the later one counts, as in ONNX Runtime."));
     scope.function.names.erase(
         std::exchange(earlier.results[0].name, uniqueName(name, scope.function.names)));
     scope.values.erase(defined);
@@ -288,7 +291,7 @@ class Importer {
     grow(scope, 0, nodes.size());
     // `declareNodes` gave them consecutive ids.
     std::vector<std::vector<size_t>> needs(nodes.size());
- const size_t level = nesting_;
+    const size_t level = nesting_;
     for (size_t i = 0; i < nodes.size(); ++i) {
       Node& node = builder_.at(nodes[i]);
       try {
@@ -325,9 +328,12 @@ class Importer {
       return grow(scope, called.depth + 1, called.size);
     }
     // Functions have opsets and attributes of their own.
-    if (const std::string fault = nesting_ == scope.depth ? faultOf(proto, info_.opsets) : ""; !fault.empty())
-      note(node.id, cat("ONNX's checker rejects ", describe(node), ": ", fault, '.'), cat(node.op, fault));
-    if (node.domain.empty() && node.op == "Constant" && node.results.size() == 1 && proto.attribute_size() == 1 &&
+    if (const std::string fault = nesting_ == scope.depth ? faultOf(proto, info_.opsets) : "";
+        !fault.empty())
+      note(node.id, cat("ONNX's checker rejects ", describe(node), ": ", fault, '.'),
+           cat(node.op, fault));
+    if (node.domain.empty() && node.op == "Constant" && node.results.size() == 1 &&
+        proto.attribute_size() == 1 &&
         proto.attribute(0).t().data_location() == onnx::TensorProto::EXTERNAL) {
       onnx::TensorProto external = proto.attribute(0).t();
       readWeights(external, node);
@@ -339,9 +345,9 @@ class Importer {
       const onnx::AttributeProto* attribute = resolve(written, scope.function);
       if (attribute && attribute->has_g()) {
         descend();
- onnx::GraphProto graph = attribute->g();
+        onnx::GraphProto graph = attribute->g();
         node.regions.push_back({written.name(), {readGraph(graph, scope.function, &scope)}});
- --nesting_;
+        --nesting_;
       } else if (attribute) {
         node.attributes.set(written.name(), tensors_.read(*attribute));
       }
@@ -392,7 +398,7 @@ class Importer {
   DType floatType_ = DType::Unknown;
   std::map<std::string, const onnx::FunctionProto*> functions_;
   std::map<std::string, Specialization> specializations_;
- std::unordered_set<std::string> noted_;
+  std::unordered_set<std::string> noted_;
   std::unordered_set<std::string> functionNames_{"main"};
   std::vector<NodeId> readFunctions_;
   size_t nesting_ = 0;
@@ -409,7 +415,8 @@ ModulePtr importOnnx(const std::string& path, OutsideData outside) {
   return importOnnxBytes(MappedFile::open(path)->bytes(), path, outside);
 }
 
-ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path, OutsideData outside) try {
+ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path,
+                          OutsideData outside) try {
   onnx::ModelProto model;
   parseModel(bytes, model);
   return importModel(model, path, outside);

@@ -15,7 +15,8 @@ enum class OutsideData : uint8_t { Refused, Allowed };
 ModulePtr importOnnx(const std::string& path, OutsideData outside = OutsideData::Refused);
 
 /// Likewise from the bytes of the file.
-ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path, OutsideData outside = OutsideData::Refused);
+ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path,
+                          OutsideData outside = OutsideData::Refused);
 
 /// Reads a model in ONNX's text syntax. `path` is for messages.
 ModulePtr importOnnxText(const std::string& text, const std::string& path = "<text>");

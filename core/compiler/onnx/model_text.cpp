@@ -25,9 +25,11 @@ Syntax syntaxOf(std::string_view text) {
   }
   const auto mentions = [&](std::string_view word) { return text.find(word) != text.npos; };
   if (text.starts_with("ir_version:")) return Syntax::Protobuf;
-  if (text.starts_with('{') && (mentions("\"ir_version\"") || mentions("\"irVersion\""))) return Syntax::Json;
+  if (text.starts_with('{') && (mentions("\"ir_version\"") || mentions("\"irVersion\"")))
+    return Syntax::Json;
   const std::string_view header = text.substr(0, text.find('>'));
-  const bool isHeader = header.starts_with('<') && (header.find("ir_version") != text.npos || header.find("opset_import") != text.npos);
+  const bool isHeader = header.starts_with('<') && (header.find("ir_version") != text.npos ||
+                                                    header.find("opset_import") != text.npos);
   return isHeader ? Syntax::Onnx : Syntax::None;
 }
 

@@ -111,7 +111,9 @@ Tensor TensorReader::densify(onnx::SparseTensorProto proto) {
     fail("its sparse tensors would take over ", byteSize(kMaxDensifiedBytes));
   // An index is a flat position, or one coordinate an axis.
   const Shape extents = indices.rank() == 2 ? shape : Shape{elementCount(shape)};
-  const auto misfit = [&] { fail("the indices of the sparse tensor '", proto.values().name(), "' do not fit it"); };
+  const auto misfit = [&] {
+    fail("the indices of the sparse tensor '", proto.values().name(), "' do not fit it");
+  };
   if (indices.size() != values.size() * std::ssize(extents) || width == 0) misfit();
   const std::vector<int64_t> coordinates = indices.toInts();
   Tensor dense(values.dtype(), shape);
@@ -126,7 +128,8 @@ Tensor TensorReader::densify(onnx::SparseTensorProto proto) {
   return dense;
 }
 
-std::shared_ptr<const MappedFile> TensorReader::openExternal(const std::string& location) const try {
+std::shared_ptr<const MappedFile> TensorReader::openExternal(const std::string& location) const
+    try {
   namespace fs = std::filesystem;
   if (location.empty()) fail("a tensor does not say which file holds it");
   const fs::path model = fs::absolute(modelPath_);
@@ -135,7 +138,8 @@ std::shared_ptr<const MappedFile> TensorReader::openExternal(const std::string& 
   const bool isInside = liesIn(file, fs::weakly_canonical(model.parent_path())) ||
                         liesIn(file, fs::weakly_canonical(model).parent_path());
   if (!isInside && outside_ == OutsideData::Refused)
-    fail('\'', location, "' lies outside the model's folder, and is read only with --allow-outside-data");
+    fail('\'', location,
+         "' lies outside the model's folder, and is read only with --allow-outside-data");
   return MappedFile::open(file);
 } catch (const std::runtime_error& error) {
   throw ExternalDataError(error.what());
@@ -148,7 +152,8 @@ Tensor TensorReader::mapExternal(const onnx::TensorProto& proto, DType dtype, co
   const size_t offset = externalNumber(proto, "offset").value_or(0);
   const std::string_view bytes = file->bytes().substr(std::min(offset, file->bytes().size()));
   const Tensor view(dtype, shape, bytes.data(), file);
-  if (const size_t length = externalNumber(proto, "length").value_or(0); length > 0) requireSize(proto, view, length);
+  if (const size_t length = externalNumber(proto, "length").value_or(0); length > 0)
+    requireSize(proto, view, length);
   if (bytes.size() < view.byteSize()) throw ExternalDataError(cat('\'', location, "' is cut off"));
   return offset % std::max(bitWidth(dtype) / 8, 1) == 0 ? view : view.clone();
 }
@@ -156,8 +161,8 @@ Tensor TensorReader::mapExternal(const onnx::TensorProto& proto, DType dtype, co
 Attribute TensorReader::read(const onnx::AttributeProto& proto) {
   using Proto = onnx::AttributeProto;
   switch (typeOf(proto)) {
- case Proto::SPARSE_TENSOR:
- return densify(proto.sparse_tensor());
+    case Proto::SPARSE_TENSOR:
+      return densify(proto.sparse_tensor());
     case Proto::INT:
       return proto.i();
     case Proto::FLOAT:

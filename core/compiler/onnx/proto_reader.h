@@ -22,7 +22,8 @@ class ExternalDataError : public Error {
 /// Reads ONNX's tensors and attributes, mapping each file of external data once.
 class TensorReader {
  public:
-  TensorReader(std::string modelPath, OutsideData outside) : modelPath_(std::move(modelPath)), outside_(outside) {}
+  TensorReader(std::string modelPath, OutsideData outside)
+      : modelPath_(std::move(modelPath)), outside_(outside) {}
 
   /// Takes the raw bytes out of `proto`, so that weights are not held twice.
   Tensor take(onnx::TensorProto& proto);

@@ -13,8 +13,10 @@ std::vector<StandardOp> standardOps() {
   for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas()) {
     if (!schema.domain().empty()) continue;
     const auto isString = [](const auto* type) { return *type == "tensor(string)"; };
-    ops.push_back({schema.Name(), schema.since_version(), schema.HasFunction() || schema.HasContextDependentFunction(),
-                   !schema.inputs().empty() && std::ranges::all_of(schema.inputs()[0].GetTypes(), isString)});
+    ops.push_back(
+        {schema.Name(), schema.since_version(),
+         schema.HasFunction() || schema.HasContextDependentFunction(),
+         !schema.inputs().empty() && std::ranges::all_of(schema.inputs()[0].GetTypes(), isString)});
   }
   std::ranges::sort(ops, {}, &StandardOp::name);
   return ops;

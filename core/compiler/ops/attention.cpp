@@ -61,7 +61,7 @@ OpList attentionOps() {
       {"Attention", 3,
        [](InferContext& c) { inferAttention(c, {"q_num_heads", "kv_num_heads", 4}); }},
       {"RotaryEmbedding", 3, inferSameShape},
-{"com.microsoft.MultiHeadAttention", 1, inferMultiHeadAttention},
+      {"com.microsoft.MultiHeadAttention", 1, inferMultiHeadAttention},
       {"com.microsoft.GroupQueryAttention", 1, inferGroupQueryAttention},
       {"com.microsoft.RotaryEmbedding", 4, inferSameShape},
       {"com.microsoft.Gelu", 1, inferSameShape},

@@ -188,8 +188,12 @@ OpDef bitwise(std::string_view name) {
 }
 
 void evaluateBitShift(EvalContext& c) {
-  const auto left = [](int64_t x, int64_t by) { return static_cast<int64_t>(bits(by) < 64 ? bits(x) << by : 0); };
-  const auto right = [](int64_t x, int64_t by) { return static_cast<int64_t>(bits(by) < 64 ? bits(x) >> by : 0); };
+  const auto left = [](int64_t x, int64_t by) {
+    return static_cast<int64_t>(bits(by) < 64 ? bits(x) << by : 0);
+  };
+  const auto right = [](int64_t x, int64_t by) {
+    return static_cast<int64_t>(bits(by) < 64 ? bits(x) >> by : 0);
+  };
   fold<int64_t>(c, &Tensor::toInts, c.attributes().text("direction") == "LEFT" ? +left : +right);
 }
 

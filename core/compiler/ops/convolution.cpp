@@ -88,19 +88,22 @@ void evaluateConvTranspose(EvalContext& c) {
   const Shape shape = c.shape();
   std::vector<double> output = biased(c.optional(2), shape);
   if (output.empty() || c.operand(0).size() == 0) return c.set(output);
-  const auto taps = windowTaps(resolveTransposedWindow(c.attributes(), spatial(x), spatial(w), spatial(shape)));
+  const auto taps =
+      windowTaps(resolveTransposedWindow(c.attributes(), spatial(x), spatial(w), spatial(shape)));
   const int64_t groups = c.attributes().integer("group", 1);
   const int64_t channels = x[1] / groups;
   const int64_t depth = extentOf(w, 1);
   const int64_t positions = extentOf(x, 2);
   const int64_t plane = extentOf(shape, 2);
   const auto input = c.operand(0).toDoubles();
-  const auto weights = transpose(c.operand(1).reshaped({groups, channels, depth}), {0, 2, 1}).toDoubles();
+  const auto weights =
+      transpose(c.operand(1).reshaped({groups, channels, depth}), {0, 2, 1}).toDoubles();
   std::vector<double> patches;
   for (int64_t slab = 0; slab < x[0] * groups; ++slab) {
     patches.assign(elementCount({depth, positions}), 0);
-    multiplyAdd(weights.data() + slab % groups * depth * channels, input.data() + slab * channels * positions,
-                patches.data(), depth, channels, positions, positions);
+    multiplyAdd(weights.data() + slab % groups * depth * channels,
+                input.data() + slab * channels * positions, patches.data(), depth, channels,
+                positions, positions);
     addPatches(taps, patches, output.data() + slab * w[1] * plane, plane);
   }
   c.set(output);
@@ -119,7 +122,8 @@ struct Col2Im {
   static void evaluate(EvalContext& c) {
     const Shape shape = c.shape();
     const Window window = resolveWindow(c.attributes(), spatial(shape), c.operand(2).toInts());
-    const Shape columns{shape[0], shape[1] * elementCount(window.kernel), elementCount(window.output)};
+    const Shape columns{shape[0], shape[1] * elementCount(window.kernel),
+                        elementCount(window.output)};
     if (c.operand(0).shape() != columns) fail("its columns must be ", toString(columns));
     std::vector<double> output(elementCount(shape));
     if (c.operand(0).size() > 0)
@@ -156,7 +160,8 @@ std::vector<double> convolve(const Tensor& input, const Tensor& weights, const T
           for (const int64_t source : std::span(sources).subspan(first, count))
             *patch++ = source < 0 ? 0 : values[channel * plane + source];
       multiplyAdd(factors.data() + slab % groups * filters * depth, patches.data(),
-                  output.data() + slab * filters * positions + first, filters, depth, count, positions);
+                  output.data() + slab * filters * positions + first, filters, depth, count,
+                  positions);
     }
   }
   return output;
@@ -173,7 +178,9 @@ void inferConv(InferContext& c, size_t weights) {
 }
 
 OpList convolutionOps() {
-  return {define<Conv>("Conv", 2, Fusion::Producer), {"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose}, define<Col2Im>("Col2Im", 3)};
+  return {define<Conv>("Conv", 2, Fusion::Producer),
+          {"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose},
+          define<Col2Im>("Col2Im", 3)};
 }
 
 }  // namespace irscope

@@ -52,6 +52,4 @@ void inferMatMul(InferContext& c, size_t right);
 void inferPool(InferContext& c);
 void inferGlobalPool(InferContext& c);
 
-
-
 }  // namespace irscope

@@ -47,7 +47,8 @@ struct Equation {
     }
     for (const auto& [label, count] : uses)
       if (label < 0 || count == 1) result.push_back(label);
-    if (arrow != std::string::npos) result = labelsOf(std::string_view(text).substr(arrow + 2), widest);
+    if (arrow != std::string::npos)
+      result = labelsOf(std::string_view(text).substr(arrow + 2), widest);
     for (const int label : result)
       if (!uses.contains(label) || std::ranges::count(result, label) > 1)
         fail("its equation's result repeats a letter, or has one that no operand has");
@@ -74,7 +75,8 @@ class Contraction {
     Shape strides(labels.size());
     for (size_t i = 0; i < labels.size(); ++i)
       for (size_t axis = 0; axis < own.size(); ++axis)
-        if (term.labels[axis] == labels[i] && term.tensor.shape()[axis] != 1) strides[i] += own[axis];
+        if (term.labels[axis] == labels[i] && term.tensor.shape()[axis] != 1)
+          strides[i] += own[axis];
     return stridedCopy(term.tensor, shapeOf(labels), strides);
   }
 
@@ -88,14 +90,20 @@ class Contraction {
       const bool inA = holds(a.labels, label);
       const bool inB = holds(b.labels, label);
       if (inA || inB)
-        (!holds(needed, label) ? depth : inA && inB ? batch : inA ? rows : columns).push_back(label);
+        (!holds(needed, label) ? depth
+         : inA && inB          ? batch
+         : inA                 ? rows
+                               : columns)
+            .push_back(label);
     }
     const auto sizes = [&](const Labels& height, const Labels& width) {
-      return Shape{elementCount(shapeOf(batch)), elementCount(shapeOf(height)), elementCount(shapeOf(width))};
+      return Shape{elementCount(shapeOf(batch)), elementCount(shapeOf(height)),
+                   elementCount(shapeOf(width))};
     };
     const auto stacked = [&](const Labels& height, const Labels& width) {
       Labels labels = batch;
-      for (const Labels* part : {&height, &width}) labels.insert(labels.end(), part->begin(), part->end());
+      for (const Labels* part : {&height, &width})
+        labels.insert(labels.end(), part->begin(), part->end());
       return labels;
     };
     const std::vector<double> products = multiplyMatrices(

@@ -24,7 +24,8 @@ bool takesLowBits(const Node& node) {
 std::vector<Tensor> EvalContext::apply(const Node& node, std::span<const Tensor> operands,
                                        std::span<const Type> types) {
   const auto requireNumeric = [&](DType dtype) {
-    if (!isNumeric(dtype) && !(isLowBit(dtype) && takesLowBits(node))) throw Unsupported(cat(node.op, " on ", nameOf(dtype)));
+    if (!isNumeric(dtype) && !(isLowBit(dtype) && takesLowBits(node)))
+      throw Unsupported(cat(node.op, " on ", nameOf(dtype)));
   };
   for (const Tensor& operand : operands)
     if (operand) requireNumeric(operand.dtype());
@@ -62,12 +63,11 @@ void EvalContext::set(Tensor tensor, size_t result) {
 
 void EvalContext::set(const std::vector<double>& values, size_t result) {
   if (result < results_.size())
-  set(Tensor::fromDoubles(dtype(result), shape(result), values), result);
+    set(Tensor::fromDoubles(dtype(result), shape(result), values), result);
 }
 
 void EvalContext::set(const std::vector<int64_t>& values, size_t result) {
-  if (result < results_.size())
-  set(Tensor::fromInts(dtype(result), shape(result), values), result);
+  if (result < results_.size()) set(Tensor::fromInts(dtype(result), shape(result), values), result);
 }
 
 std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands) {

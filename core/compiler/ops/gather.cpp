@@ -58,8 +58,10 @@ void reduceInto(EvalContext& c, const Rows& named, std::vector<T> (Tensor::*read
   using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
   const std::string name = c.attributes().text("reduction");
   T (*combine)(T, T) = nullptr;
-  if (name == "add") combine = [](T a, T b) { return static_cast<T>(static_cast<Wrapping>(a) + b); };
-  if (name == "mul") combine = [](T a, T b) { return static_cast<T>(static_cast<Wrapping>(a) * b); };
+  if (name == "add")
+    combine = [](T a, T b) { return static_cast<T>(static_cast<Wrapping>(a) + b); };
+  if (name == "mul")
+    combine = [](T a, T b) { return static_cast<T>(static_cast<Wrapping>(a) * b); };
   if (name == "min") combine = [](T a, T b) { return std::min(a, b); };
   if (name == "max") combine = [](T a, T b) { return std::max(a, b); };
   if (!combine) fail("its reduction '", name, "' is unknown");
@@ -78,7 +80,8 @@ void scatter(EvalContext& c, const Rows& named) {
   if (updates.size() != std::ssize(named.rows) * named.length)
     fail("its updates ", toString(updates.shape()), " do not suit its indices");
   if (c.attributes().text("reduction", "none") != "none")
-    return isFloat(c.dtype()) ? reduceInto(c, named, &Tensor::toDoubles) : reduceInto(c, named, &Tensor::toInts);
+    return isFloat(c.dtype()) ? reduceInto(c, named, &Tensor::toDoubles)
+                              : reduceInto(c, named, &Tensor::toInts);
   Tensor result = c.operand(0).clone();
   const size_t bytes = named.length * bitWidth(c.dtype()) / 8;
   for (size_t i = 0; i < named.rows.size(); ++i)

@@ -38,7 +38,9 @@ int64_t extentOf(const Shape& shape, size_t begin, size_t end) {
 }
 
 Lines::Lines(const Shape& shape, size_t axis)
-    : count(shape[axis] == 0 ? 0 : elementCount(shape) / shape[axis]), length(shape[axis]), stride(extentOf(shape, axis + 1)) {}
+    : count(shape[axis] == 0 ? 0 : elementCount(shape) / shape[axis]),
+      length(shape[axis]),
+      stride(extentOf(shape, axis + 1)) {}
 
 std::vector<int64_t> orderKeys(const Tensor& tensor) {
   if (!isFloat(tensor.dtype())) {
@@ -136,7 +138,8 @@ Tensor joinAlong(const std::vector<Tensor>& parts, int64_t axis, Joint joint) {
   };
   Shape shape = across(parts[0]);
   for (const Tensor& part : parts) {
-    if (part.dtype() != parts[0].dtype() || part.rank() != parts[0].rank() || across(part) != across(parts[0]))
+    if (part.dtype() != parts[0].dtype() || part.rank() != parts[0].rank() ||
+        across(part) != across(parts[0]))
       fail("it cannot join ", nameOf(parts[0].dtype()), toString(parts[0].shape()), " and ",
            nameOf(part.dtype()), toString(part.shape()));
     shape[along] += joint == Joint::NewAxis ? 1 : part.shape()[along];

@@ -30,7 +30,8 @@ void appendTaps(std::vector<Tap>& taps, double position, const Interpolation& in
   for (auto index = static_cast<int64_t>(std::floor(position - reach)) + 1;
        static_cast<double>(index) < position + reach; ++index) {
     const double distance = std::abs(static_cast<double>(index) - position) / interpolation.stretch;
-    taps.push_back({index, isCubic ? cubicWeight(distance, interpolation.cubicCoefficient) : 1 - distance});
+    taps.push_back(
+        {index, isCubic ? cubicWeight(distance, interpolation.cubicCoefficient) : 1 - distance});
   }
 }
 

@@ -40,7 +40,8 @@ struct EyeLike {
     const int64_t columns = c.shape()[1];
     const int64_t diagonal = c.attributes().integer("k");
     std::vector<int64_t> values(c.operand(0).size());
-    for (int64_t i = 0; i < std::ssize(values); ++i) values[i] = i % columns - i / columns == diagonal ? 1 : 0;
+    for (int64_t i = 0; i < std::ssize(values); ++i)
+      values[i] = i % columns - i / columns == diagonal ? 1 : 0;
     c.set(values);
   }
 };
@@ -50,7 +51,8 @@ struct OneHot {
     c.setDtype(c.dtype(2));
     c.expect(2, {2});
     Dims dims = c.dims(0);
-    const Dim depth = c.exact(1) && c.exact(1)->size() == 1 ? Dim(c.exact(1)->toInts()[0]) : c.value(1);
+    const Dim depth =
+        c.exact(1) && c.exact(1)->size() == 1 ? Dim(c.exact(1)->toInts()[0]) : c.value(1);
     dims.insert(dims.begin() + normalizeAxis(c.attributes().integer("axis", -1), dims.size() + 1),
                 c.sizeFrom(1, depth, "the elements of its depth"));
     c.setDims(std::move(dims));
@@ -86,11 +88,13 @@ struct ReverseSequence {
     std::vector<int64_t> rows(shape[0] * shape[1]);
     for (int64_t member = 0; member < times.count; ++member) {
       const int64_t length = lengths[member];
-      if (length < 0 || length > times.length) fail("a sequence of ", times.length, " steps cannot be ", length, " long");
+      if (length < 0 || length > times.length)
+        fail("a sequence of ", times.length, " steps cannot be ", length, " long");
       for (int64_t i = 0; i < times.length; ++i)
         rows[times.at(member, i)] = times.at(member, i < length ? length - 1 - i : i);
     }
-    c.set(take(c.operand(0).reshaped({std::ssize(rows), extentOf(shape, 2)}), 0, rows).reshaped(shape));
+    c.set(take(c.operand(0).reshaped({std::ssize(rows), extentOf(shape, 2)}), 0, rows)
+              .reshaped(shape));
   }
 };
 
@@ -134,8 +138,11 @@ struct TensorScatter {
 
 OpList maskOps() {
   return {
-      define<Trilu>("Trilu", 1),   define<EyeLike>("EyeLike", 1), define<OneHot>("OneHot", 3),
-      define<ReverseSequence>("ReverseSequence", 2), define<TensorScatter>("TensorScatter", 2),
+      define<Trilu>("Trilu", 1),
+      define<EyeLike>("EyeLike", 1),
+      define<OneHot>("OneHot", 3),
+      define<ReverseSequence>("ReverseSequence", 2),
+      define<TensorScatter>("TensorScatter", 2),
   };
 }
 

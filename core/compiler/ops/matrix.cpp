@@ -8,7 +8,9 @@ namespace {
 
 struct MatMul {
   static void infer(InferContext& c) { inferMatMul(c, 1); }
-  static void evaluate(EvalContext& c) { c.set(multiplyMatrices(c.operand(0), c.operand(1), c.shape())); }
+  static void evaluate(EvalContext& c) {
+    c.set(multiplyMatrices(c.operand(0), c.operand(1), c.shape()));
+  }
 };
 
 struct Det {
@@ -38,7 +40,8 @@ struct Det {
     const int64_t side = c.operand(0).shape().back();
     std::vector<double> matrices = c.operand(0).toDoubles();
     std::vector<double> results(elementCount(c.shape()));
-    for (size_t i = 0; i < results.size(); ++i) results[i] = determinant(matrices.data() + i * side * side, side);
+    for (size_t i = 0; i < results.size(); ++i)
+      results[i] = determinant(matrices.data() + i * side * side, side);
     c.set(results);
   }
 };
@@ -58,7 +61,8 @@ struct Gemm {
       return c.attributes().integer(flag) != 0 ? transpose(c.operand(operand), {1, 0})
                                                : c.operand(operand);
     };
-    std::vector<double> output = multiplyMatrices(matrix(0, "transA"), matrix(1, "transB"), c.shape());
+    std::vector<double> output =
+        multiplyMatrices(matrix(0, "transA"), matrix(1, "transB"), c.shape());
     const double alpha = c.attributes().real("alpha", 1);
     const double beta = c.attributes().real("beta", 1);
     const auto bias = c.has(2) ? c.broadcast(2).toDoubles() : std::vector<double>(output.size());
@@ -88,7 +92,8 @@ std::vector<double> multiplyMatrices(Tensor a, Tensor b, const Shape& shape) {
   const bool sharesRight = b.rank() == 2;
   const std::vector<double> right = sharesRight ? b.toDoubles() : batched(b, depth, columns);
   for (int64_t i = 0; i < elementCount(batch); ++i)
-    multiplyAdd(left.data() + i * rows * depth, right.data() + (sharesRight ? 0 : i * depth * columns),
+    multiplyAdd(left.data() + i * rows * depth,
+                right.data() + (sharesRight ? 0 : i * depth * columns),
                 output.data() + i * rows * columns, rows, depth, columns, columns);
   return output;
 }
@@ -109,7 +114,8 @@ void inferMatMul(InferContext& c, size_t right) {
 }
 
 OpList matrixOps() {
-  return {define<MatMul>("MatMul", 2, Fusion::Producer), define<Gemm>("Gemm", 2, Fusion::Producer), define<Det>("Det", 1)};
+  return {define<MatMul>("MatMul", 2, Fusion::Producer), define<Gemm>("Gemm", 2, Fusion::Producer),
+          define<Det>("Det", 1)};
 }
 
 }  // namespace irscope

@@ -13,7 +13,8 @@ struct Moments {
 };
 
 /// Of each of `rows` equal runs of the values. Unless `centres`, the mean is taken to be 0.
-std::vector<Moments> momentsOf(const std::vector<double>& values, int64_t rows, bool centres = true) {
+std::vector<Moments> momentsOf(const std::vector<double>& values, int64_t rows,
+                               bool centres = true) {
   std::vector<Moments> moments(rows);
   for (int64_t i = 0; i < rows; ++i) {
     const auto row = std::span(values).subspan(values.size() / rows * i, values.size() / rows);
@@ -31,9 +32,11 @@ double inverseDeviation(const EvalContext& c, const Moments& moments) {
 }
 
 /// Normalises equal runs of the values, one for each of the moments, then scales and shifts them.
-void normalize(EvalContext& c, std::vector<double> values, const std::vector<Moments>& moments, const Tensor& scale, const Tensor& bias) {
+void normalize(EvalContext& c, std::vector<double> values, const std::vector<Moments>& moments,
+               const Tensor& scale, const Tensor& bias) {
   const auto scales = broadcastTo(scale, c.shape()).toDoubles();
-  const auto biases = bias ? broadcastTo(bias, c.shape()).toDoubles() : std::vector<double>(values.size());
+  const auto biases =
+      bias ? broadcastTo(bias, c.shape()).toDoubles() : std::vector<double>(values.size());
   for (size_t i = 0; const Moments& row : moments) {
     const double factor = inverseDeviation(c, row);
     for (const size_t end = i + values.size() / moments.size(); i < end; ++i)
@@ -54,11 +57,13 @@ void evaluateGroupNormalization(EvalContext& c) {
   const Shape shape = c.shape();
   if (elementCount(shape) == 0) return c.set(c.operand(0));
   const int64_t groups = c.attributes().integer("num_groups", shape[1]);
-  if (groups < 1 || shape[1] % groups != 0) fail("its ", shape[1], " channels do not make ", groups, " groups");
+  if (groups < 1 || shape[1] % groups != 0)
+    fail("its ", shape[1], " channels do not make ", groups, " groups");
   Shape perChannel(shape.size() - 1, 1);
   perChannel[0] = shape[1];
   const std::vector<double> values = c.operand(0).toDoubles();
-  normalize(c, values, momentsOf(values, shape[0] * groups), c.operand(1).reshaped(perChannel), c.operand(2).reshaped(perChannel));
+  normalize(c, values, momentsOf(values, shape[0] * groups), c.operand(1).reshaped(perChannel),
+            c.operand(2).reshaped(perChannel));
 }
 
 struct BatchNormalization {
@@ -74,7 +79,8 @@ struct BatchNormalization {
   static void train(EvalContext& c, std::vector<double>& mean, std::vector<double>& variance) {
     const Shape shape = c.shape();
     const int64_t channels = std::ssize(mean);
-    const Tensor planes = c.operand(0).reshaped({extentOf(shape, 0, 1), channels, extentOf(shape, 2)});
+    const Tensor planes =
+        c.operand(0).reshaped({extentOf(shape, 0, 1), channels, extentOf(shape, 2)});
     const auto moments = momentsOf(transpose(planes, {1, 0, 2}).toDoubles(), channels);
     const double momentum = c.attributes().real("momentum", 0.9F);
     for (int64_t i = 0; i < channels; ++i) {
@@ -138,13 +144,15 @@ void inferRmsNormalization(InferContext& c) {
 }
 
 void evaluateLpNormalization(EvalContext& c) {
-  const Lines lines(c.shape(), normalizeAxis(c.attributes().integer("axis", -1), c.operand(0).rank()));
+  const Lines lines(c.shape(),
+                    normalizeAxis(c.attributes().integer("axis", -1), c.operand(0).rank()));
   const bool isEuclidean = c.attributes().integer("p", 2) == 2;
   std::vector<double> values = c.operand(0).toDoubles();
   for (int64_t line = 0; line < lines.count; ++line) {
     const auto at = [&](int64_t i) -> double& { return values[lines.at(line, i)]; };
     double norm = 0;
-    for (int64_t i = 0; i < lines.length; ++i) norm += isEuclidean ? at(i) * at(i) : std::abs(at(i));
+    for (int64_t i = 0; i < lines.length; ++i)
+      norm += isEuclidean ? at(i) * at(i) : std::abs(at(i));
     if (isEuclidean) norm = std::sqrt(norm);
     for (int64_t i = 0; norm != 0 && i < lines.length; ++i) at(i) /= norm;
   }
@@ -163,7 +171,8 @@ void evaluateLrn(EvalContext& c) {
   for (int64_t line = 0; line < lines.count; ++line) {
     for (int64_t i = 0; i < lines.length; ++i) {
       double squares = 0;
-      for (int64_t k = std::max<int64_t>(i - (size - 1) / 2, 0); k < std::min(i + size / 2 + 1, lines.length); ++k)
+      for (int64_t k = std::max<int64_t>(i - (size - 1) / 2, 0);
+           k < std::min(i + size / 2 + 1, lines.length); ++k)
         squares += input[lines.at(line, k)] * input[lines.at(line, k)];
       output[lines.at(line, i)] /= std::pow(bias + alpha * squares, beta);
     }

@@ -11,9 +11,10 @@ const std::map<std::string_view, OpDef>& registry() {
   static const auto ops = [] {
     std::map<std::string_view, OpDef> byName;
     for (const auto list :
-         {unaryOps, binaryOps, shapeOps, movementOps, gatherOps, reductionOps, selectionOps,
-          convolutionOps, poolingOps, resizeOps, matrixOps, normalizationOps, quantizationOps,
-          recurrentOps, attentionOps, sequenceOps, castOps, einsumOps, maskOps, samplingOps, signalOps})
+         {unaryOps,        binaryOps,      shapeOps,     movementOps, gatherOps, reductionOps,
+          selectionOps,    convolutionOps, poolingOps,   resizeOps,   matrixOps, normalizationOps,
+          quantizationOps, recurrentOps,   attentionOps, sequenceOps, castOps,   einsumOps,
+          maskOps,         samplingOps,    signalOps})
       for (const OpDef& def : list()) byName.emplace(def.name, def);
     return byName;
   }();

@@ -47,10 +47,12 @@ std::vector<int64_t> placesOfMaxima(const EvalContext& c) {
     const int64_t first = i / positions * plane;
     int64_t best = -1;
     for (const std::vector<int64_t>& sources : taps)
-      if (const int64_t at = sources[i % positions]; at >= 0 && (best < 0 || input[first + at] > input[first + best]))
+      if (const int64_t at = sources[i % positions];
+          at >= 0 && (best < 0 || input[first + at] > input[first + best]))
         best = at;
     int64_t transposed = 0;
-    for (int64_t axis = std::ssize(window.input), rest = best; best >= 0 && axis-- > 0; rest /= window.input[axis])
+    for (int64_t axis = std::ssize(window.input), rest = best; best >= 0 && axis-- > 0;
+         rest /= window.input[axis])
       transposed = transposed * window.input[axis] + rest % window.input[axis];
     places[i] = first + (isColumnMajor ? transposed : best);
   }
@@ -72,8 +74,9 @@ struct LpPool {
   static void infer(InferContext& c) { IsGlobal ? inferGlobalPool(c) : inferPool(c); }
   static void evaluate(EvalContext& c) {
     const double p = c.attributes().real("p", 2);
-    std::vector<double> sums = pool(c.operand(0), windowOf(c, IsGlobal), 0,
-                                    [=](double sum, double x) { return sum + std::pow(std::abs(x), p); });
+    std::vector<double> sums =
+        pool(c.operand(0), windowOf(c, IsGlobal), 0,
+             [=](double sum, double x) { return sum + std::pow(std::abs(x), p); });
     for (double& sum : sums) sum = std::pow(sum, 1 / p);
     c.set(sums);
   }
@@ -161,8 +164,8 @@ OpList poolingOps() {
       define<AveragePool<false>>("AveragePool", 1),
       define<AveragePool<true>>("GlobalAveragePool", 1),
       define<LpPool<false>>("LpPool", 1),
-define<LpPool<true>>("GlobalLpPool", 1),
-define<MaxUnpool>("MaxUnpool", 2),
+      define<LpPool<true>>("GlobalLpPool", 1),
+      define<MaxUnpool>("MaxUnpool", 2),
   };
 }
 

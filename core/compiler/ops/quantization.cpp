@@ -54,7 +54,8 @@ Tensor quantized(std::vector<double> values, const std::vector<double>& zeros, D
   const double count = std::ldexp(1, bitWidth(dtype));
   const double lowest = isSigned ? -count / 2 : 0;
   for (size_t i = 0; i < values.size(); ++i)
-    values[i] = std::min(std::max(lowest, std::nearbyint(values[i]) + zeros[i]), lowest + count - 1);
+    values[i] =
+        std::min(std::max(lowest, std::nearbyint(values[i]) + zeros[i]), lowest + count - 1);
   return Tensor::fromDoubles(dtype, shape, values);
 }
 
@@ -146,7 +147,10 @@ void inferQLinear(InferContext& c) {
 }
 
 void evaluateQLinearConv(EvalContext& c) {
-  requantize(c, convolve(centred(c, 0, 2, 1), centred(c, 3, 5, 0), c.optional(8), c.attributes(), c.shape()), 1, 1);
+  requantize(
+      c,
+      convolve(centred(c, 0, 2, 1), centred(c, 3, 5, 0), c.optional(8), c.attributes(), c.shape()),
+      1, 1);
 }
 
 void evaluateQLinearMatMul(EvalContext& c) {

@@ -6,7 +6,16 @@
 namespace irscope {
 namespace {
 
-enum Operand : uint8_t { Input, Weights, Recurrence, Bias, Lengths, FirstState, FirstCell, Peepholes };
+enum Operand : uint8_t {
+  Input,
+  Weights,
+  Recurrence,
+  Bias,
+  Lengths,
+  FirstState,
+  FirstCell,
+  Peepholes
+};
 
 using Reals = std::vector<double>;
 using Activation = std::function<double(double)>;
@@ -57,13 +66,17 @@ std::vector<Activation> activationsOf(const Node& node, std::vector<std::string>
     if (name == "softsign") f = [](double x) { return x / (1 + std::abs(x)); };
     if (name == "softplus") f = [](double x) { return std::log1p(std::exp(x)); };
     if (name == "leakyrelu") f = [a = next(alphas, 0.01)](double x) { return x < 0 ? a * x : x; };
-    if (name == "elu") f = [a = next(alphas, 1)](double x) { return x < 0 ? a * std::expm1(x) : x; };
+    if (name == "elu")
+      f = [a = next(alphas, 1)](double x) { return x < 0 ? a * std::expm1(x) : x; };
     if (name == "thresholdedrelu") f = [a = next(alphas, 1)](double x) { return x > a ? x : 0; };
-    if (name == "affine") f = [a = next(alphas, 1), b = next(betas, 0)](double x) { return a * x + b; };
+    if (name == "affine")
+      f = [a = next(alphas, 1), b = next(betas, 0)](double x) { return a * x + b; };
     if (name == "scaledtanh")
       f = [a = next(alphas, 1), b = next(betas, 1)](double x) { return a * std::tanh(b * x); };
     if (name == "hardsigmoid")
-      f = [a = next(alphas, 0.2), b = next(betas, 0.5)](double x) { return std::clamp(a * x + b, 0.0, 1.0); };
+      f = [a = next(alphas, 0.2), b = next(betas, 0.5)](double x) {
+        return std::clamp(a * x + b, 0.0, 1.0);
+      };
     if (!f) fail("its activation '", name, "' is unknown");
   }
   return functions;
@@ -100,7 +113,8 @@ class Cell {
   /// What each of `rows` inputs adds to the gates.
   Reals project(const Reals& inputs, int64_t rows, int64_t features) const {
     Reals sums(rows * width());
-    for (int64_t row = 0; row < rows; ++row) std::copy_n(bias_.data(), width(), sums.data() + row * width());
+    for (int64_t row = 0; row < rows; ++row)
+      std::copy_n(bias_.data(), width(), sums.data() + row * width());
     multiplyAdd(inputs.data(), weights_.data(), sums.data(), rows, features, width(), width());
     return sums;
   }
@@ -114,7 +128,9 @@ class Cell {
   }
 
  private:
-  double activate(size_t which, double x) const { return activations_[which](std::clamp(x, -clip_, clip_)); }
+  double activate(size_t which, double x) const {
+    return activations_[which](std::clamp(x, -clip_, clip_));
+  }
 
   void recur(const double* state, Reals& sums) const {
     sums.assign(bias_.begin() + width(), bias_.end());
@@ -185,15 +201,18 @@ void evaluateRecurrent(EvalContext& c) {
     const Reals fromInputs = cell.project(input.toDoubles(), steps * batch, input.shape()[2]);
     for (int64_t member = 0; member < batch; ++member) {
       const int64_t length = lengths[member];
-      if (length < 0 || length > steps) fail("a sequence of ", steps, " steps cannot be ", length, " long");
+      if (length < 0 || length > steps)
+        fail("a sequence of ", steps, " steps cannot be ", length, " long");
       const int64_t slot = (direction * batch + member) * hidden;
       for (int64_t i = 0; i < length; ++i) {
         const int64_t time = isReversed ? length - 1 - i : i;
-        cell.step(fromInputs.data() + (time * batch + member) * cell.width(), states.data() + slot, cells.data() + slot);
+        cell.step(fromInputs.data() + (time * batch + member) * cell.width(), states.data() + slot,
+                  cells.data() + slot);
         std::copy_n(states.data() + slot, hidden, history.data() + time * states.size() + slot);
       }
       // ONNX Runtime gives zeros for an empty sequence, whatever the first state.
-      for (Reals* kept : {&states, &cells}) std::fill_n(kept->data() + slot, length == 0 ? hidden : 0, 0);
+      for (Reals* kept : {&states, &cells})
+        std::fill_n(kept->data() + slot, length == 0 ? hidden : 0, 0);
     }
   }
   const Tensor all = Tensor::fromDoubles(c.dtype(), {steps, directions, batch, hidden}, history);

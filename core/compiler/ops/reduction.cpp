@@ -43,7 +43,7 @@ void inferReduce(InferContext& c, Dim (*combine)(Dim, Dim)) {
   c.setDims(dims);
   if (!combine || !c.type(0).contents || c.exact(0) || product(dims) != Dim(1)) return;
   const Dims values = *c.values(0);
- if (values.empty()) return;
+  if (values.empty()) return;
   c.setValues({std::accumulate(values.begin() + 1, values.end(), values.front(), combine)});
 }
 
@@ -71,8 +71,12 @@ struct Exact {
   Dim (*sizes)(Dim, Dim) = nullptr;
 };
 
-constexpr Exact kSum{[](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) + b); }, [](Dim a, Dim b) { return a + b; }};
-constexpr Exact kProduct{[](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) * b); }, [](Dim a, Dim b) { return a * b; }};
+constexpr Exact kSum{
+    [](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) + b); },
+    [](Dim a, Dim b) { return a + b; }};
+constexpr Exact kProduct{
+    [](int64_t a, int64_t b) { return static_cast<int64_t>(static_cast<uint64_t>(a) * b); },
+    [](Dim a, Dim b) { return a * b; }};
 constexpr Exact kMax{[](int64_t a, int64_t b) { return std::max(a, b); }, maxOf};
 constexpr Exact kMin{[](int64_t a, int64_t b) { return std::min(a, b); }, minOf};
 constexpr Exact kInexact;
@@ -120,7 +124,8 @@ double extreme(Reals row) {
 }
 
 double magnitudes(Reals row) {
-  return std::accumulate(row.begin(), row.end(), 0.0, [](double total, double x) { return total + std::abs(x); });
+  return std::accumulate(row.begin(), row.end(), 0.0,
+                         [](double total, double x) { return total + std::abs(x); });
 }
 double logSum(Reals row) { return std::log(sum(row)); }
 
@@ -150,7 +155,8 @@ void accumulateLines(EvalContext& c, std::vector<T> values, T initial, const Com
 
 template <typename OnReals, const Exact& OnIntegers, int Initial>
 void evaluateCumulative(EvalContext& c) {
-  if (isFloat(c.dtype())) return accumulateLines<double>(c, c.operand(0).toDoubles(), Initial, OnReals());
+  if (isFloat(c.dtype()))
+    return accumulateLines<double>(c, c.operand(0).toDoubles(), Initial, OnReals());
   accumulateLines<int64_t>(c, c.operand(0).toInts(), Initial, OnIntegers.combine);
 }
 

@@ -17,7 +17,7 @@ std::vector<int64_t> resizedAxes(const Attributes& attributes, size_t rank) {
   std::iota(all.begin(), all.end(), 0);
   std::vector<int64_t> axes = attributes.integers("axes", all);
   axisMask(axes, rank);
- for (int64_t& axis : axes) axis = static_cast<int64_t>(normalizeAxis(axis, rank));
+  for (int64_t& axis : axes) axis = static_cast<int64_t>(normalizeAxis(axis, rank));
   return axes;
 }
 
@@ -42,13 +42,13 @@ struct Axis {
     if (mode == "half_pixel_symmetric")
       return input / 2 * (1 - output / (scale * input)) + (x + 0.5F) / scale - 0.5F;
     if (mode == "tf_crop_and_resize")
-      return to > 1 ? start * (input - 1) + x * (end - start) * (input - 1) / (output - 1) : (start + end) / 2 * (input - 1);
+      return to > 1 ? start * (input - 1) + x * (end - start) * (input - 1) / (output - 1)
+                    : (start + end) / 2 * (input - 1);
     // ONNX's reference divides by the unrounded size here, and ONNX Runtime by the rounded one.
     if (mode == "align_corners" && std::abs(input * scale - output) < 1e-3F)
       return to > 1 ? x * (input - 1) / (output - 1) : 0;
     throw Unsupported("Resize with coordinates " + mode);
   }
-  
 };
 
 float rounded(float position, const std::string& mode) {
@@ -62,32 +62,40 @@ std::vector<std::vector<Tap>> tapsOf(const Axis& axis, const Attributes& attribu
   const std::string coordinates = attributes.text("coordinate_transformation_mode", "half_pixel");
   const std::string rounding = attributes.text("nearest_mode", "round_prefer_floor");
   const bool excludesOutside = attributes.integer("exclude_outside") != 0;
-  Interpolation interpolation{filterNamed(attributes.text("mode", "nearest")), attributes.real("cubic_coeff_a", -0.75)};
+  Interpolation interpolation{filterNamed(attributes.text("mode", "nearest")),
+                              attributes.real("cubic_coeff_a", -0.75)};
   const bool isNearest = interpolation.filter == Filter::Nearest;
-  if (!isNearest && attributes.integer("antialias") != 0) interpolation.stretch = std::max(1.0, 1.0 / axis.scale);
+  if (!isNearest && attributes.integer("antialias") != 0)
+    interpolation.stretch = std::max(1.0, 1.0 / axis.scale);
 
   std::vector<std::vector<Tap>> all(axis.to);
   for (int64_t i = 0; i < axis.to; ++i) {
     const float position = axis.sourceOf(i, coordinates);
-    if (coordinates == "tf_crop_and_resize" && (position < 0 || position > static_cast<float>(axis.from - 1))) continue;
+    if (coordinates == "tf_crop_and_resize" &&
+        (position < 0 || position > static_cast<float>(axis.from - 1)))
+      continue;
     appendTaps(all[i], isNearest ? rounded(position, rounding) : position, interpolation);
     if (excludesOutside && !isNearest)
-      std::erase_if(all[i], [&](const Tap& tap) { return tap.index < 0 || tap.index >= axis.from; });
+      std::erase_if(all[i],
+                    [&](const Tap& tap) { return tap.index < 0 || tap.index >= axis.from; });
     double total = 0;
     for (const Tap& tap : all[i]) total += tap.weight;
-    for (Tap& tap : all[i]) tap = {std::clamp<int64_t>(tap.index, 0, axis.from - 1), tap.weight / total};
+    for (Tap& tap : all[i])
+      tap = {std::clamp<int64_t>(tap.index, 0, axis.from - 1), tap.weight / total};
   }
   return all;
 }
 
-Tensor pickAlong(const Tensor& source, size_t axis, const std::vector<std::vector<Tap>>& taps, double outside) {
+Tensor pickAlong(const Tensor& source, size_t axis, const std::vector<std::vector<Tap>>& taps,
+                 double outside) {
   std::vector<int64_t> sources(taps.size());
   for (size_t i = 0; i < taps.size(); ++i) sources[i] = taps[i].empty() ? -1 : taps[i][0].index;
   return take(source, axis, sources, Tensor::scalar(source.dtype(), outside));
 }
 
 /// `source` is f64, so that each axis adds no rounding of its own.
-Tensor blendAlong(const Tensor& source, size_t axis, const std::vector<std::vector<Tap>>& taps, double outside) {
+Tensor blendAlong(const Tensor& source, size_t axis, const std::vector<std::vector<Tap>>& taps,
+                  double outside) {
   Shape shape = source.shape();
   const int64_t extent = std::exchange(shape[axis], std::ssize(taps));
   const int64_t inner = extentOf(shape, axis + 1);
@@ -169,7 +177,8 @@ struct Resize {
     }
     const std::string policy = c.attributes().text("keep_aspect_ratio_policy", "stretch");
     if (hasSizes && policy != "stretch")
-      scales.assign(scales.size(), policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales));
+      scales.assign(scales.size(),
+                    policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales));
     return scales;
   }
 
@@ -184,7 +193,8 @@ struct Resize {
 
     const std::vector<int64_t> axes = resizedAxes(attributes, shape.size());
     const std::vector<float> scales = scalesOf(c, axes);
-    const bool crops = attributes.text("coordinate_transformation_mode") == "tf_crop_and_resize" && c.optional(kRegion).size() > 0;
+    const bool crops = attributes.text("coordinate_transformation_mode") == "tf_crop_and_resize" &&
+                       c.optional(kRegion).size() > 0;
     Tensor result = isNearest ? c.operand(0) : c.operand(0).castTo(DType::F64);
     for (int64_t i = 0; i < std::ssize(axes); ++i) {
       Axis axis{result.shape()[axes[i]], shape[axes[i]], scales[i]};
@@ -193,7 +203,8 @@ struct Resize {
         axis.end = static_cast<float>(c.operand(kRegion).at(i + std::ssize(axes)));
       }
       if (axis.scale == 1 && axis.from == axis.to && axis.start == 0 && axis.end == 1) continue;
-      result = (isNearest ? pickAlong : blendAlong)(result, axes[i], tapsOf(axis, attributes), attributes.real("extrapolation_value"));
+      result = (isNearest ? pickAlong : blendAlong)(result, axes[i], tapsOf(axis, attributes),
+                                                    attributes.real("extrapolation_value"));
     }
     c.set(result.castTo(c.dtype()));
   }

@@ -72,7 +72,8 @@ struct GridSample {
     if (rank < 3) fail("its operands have rank ", rank, ", but need at least 3");
     const Dims input = c.dims(0, rank);
     const Dims grid = c.dims(1, rank);
-    InferContext::unify(grid.back(), static_cast<int64_t>(rank - 2), "its coordinates and its axes");
+    InferContext::unify(grid.back(), static_cast<int64_t>(rank - 2),
+                        "its coordinates and its axes");
     Dims dims{InferContext::unify(input[0], grid[0], "its batch sizes"), input[1]};
     dims.insert(dims.end(), grid.begin() + 1, grid.end() - 1);
     c.setDims(std::move(dims));
@@ -91,10 +92,12 @@ struct GridSample {
     for (int64_t point = 0; point < shape[0] * positions; ++point) {
       taps.assign(1, {0, 1});
       for (size_t axis = 0; axis < image.size(); ++axis)  // The grid lists x first.
-        sampler.sampleAxis(static_cast<float>(grid[(point + 1) * image.size() - 1 - axis]), image[axis], taps);
+        sampler.sampleAxis(static_cast<float>(grid[(point + 1) * image.size() - 1 - axis]),
+                           image[axis], taps);
       const int64_t first = point / positions * shape[1];
       for (int64_t channel = first; channel < first + shape[1]; ++channel)
-        output[channel * positions + point % positions] = blend(input.data() + channel * plane, taps);
+        output[channel * positions + point % positions] =
+            blend(input.data() + channel * plane, taps);
     }
     c.set(output);
   }
@@ -102,7 +105,8 @@ struct GridSample {
 
 struct RoiAlign {
   static void infer(InferContext& c) {
-    const Dim count = InferContext::unify(c.dims(1, 2)[0], c.dims(2, 1)[0], "its boxes and batch indices");
+    const Dim count =
+        InferContext::unify(c.dims(1, 2)[0], c.dims(2, 1)[0], "its boxes and batch indices");
     c.expect(1, {count, 4});
     c.setDims({count, c.dims(0, 4)[1], c.attributes().integer("output_height", 1),
                c.attributes().integer("output_width", 1)});
@@ -115,7 +119,8 @@ struct RoiAlign {
 
     Axis(const Attributes& attributes, double from, double to, int64_t bins, int64_t extent) {
       const auto scale = static_cast<float>(attributes.real("spatial_scale", 1));
-      const bool isHalfPixel = attributes.text("coordinate_transformation_mode", "half_pixel") == "half_pixel";
+      const bool isHalfPixel =
+          attributes.text("coordinate_transformation_mode", "half_pixel") == "half_pixel";
       const float offset = isHalfPixel ? 0.5F : 0;
       const float start = static_cast<float>(from) * scale - offset;
       const float length = static_cast<float>(to) * scale - offset - start;
@@ -129,14 +134,17 @@ struct RoiAlign {
         const float position = start + static_cast<float>(index) * bin +
                                (static_cast<float>(i % samples) + 0.5F) * bin / count;
         const bool isInside = position >= -1 && position <= static_cast<float>(extent);
-        const float clamped = isInside ? std::clamp(position, 0.0F, static_cast<float>(extent - 1)) : 0;
+        const float clamped =
+            isInside ? std::clamp(position, 0.0F, static_cast<float>(extent - 1)) : 0;
         const auto low = static_cast<int64_t>(clamped);
         const double share = clamped - static_cast<float>(low);
         taps.push_back({low, isInside ? 1 - share : 0});
         taps.push_back({std::min(low + 1, extent - 1), share});
       }
     }
-    std::span<const Tap> ofBin(int64_t bin) const { return std::span(taps).subspan(2 * bin * samples, 2 * samples); }
+    std::span<const Tap> ofBin(int64_t bin) const {
+      return std::span(taps).subspan(2 * bin * samples, 2 * samples);
+    }
   };
 
   static void evaluate(EvalContext& c) {
@@ -158,7 +166,8 @@ struct RoiAlign {
         const double* const plane = input.data() + channel * image[2] * image[3];
         for (int64_t bin = 0; bin < shape[2] * shape[3]; ++bin) {
           double sum = 0;
-          double peak = -HUGE_VAL;  // ONNX takes it over the weighted corners, not over the samples.
+          double peak =
+              -HUGE_VAL;  // ONNX takes it over the weighted corners, not over the samples.
           for (const Tap& y : rows.ofBin(bin / shape[3])) {
             for (const Tap& x : columns.ofBin(bin % shape[3])) {
               const double value = y.weight * x.weight * plane[y.index * image[3] + x.index];
@@ -193,7 +202,8 @@ struct DeformConv {
     const int64_t points = elementCount({x[0], groups, places, positions});
     const auto input = c.operand(Input).toDoubles();
     const auto offsets = c.operand(Offsets).reshaped({points * rank}).toDoubles();
-    const auto mask = c.has(Mask) ? c.operand(Mask).reshaped({points}).toDoubles() : std::vector(points, 1.0);
+    const auto mask =
+        c.has(Mask) ? c.operand(Mask).reshaped({points}).toDoubles() : std::vector(points, 1.0);
 
     Tensor patches(DType::F64, {x[0], x[1] * places, positions});
     Shape place(rank);
@@ -204,15 +214,21 @@ struct DeformConv {
       const int64_t slice = point / positions;
       taps.assign(1, {0, mask[point]});
       for (int64_t i = 0; i < rank; ++i) {
-        const int64_t regular = position[i] * window.strides[i] + place[i] * window.dilations[i] - window.padsBegin[i];
+        const int64_t regular =
+            position[i] * window.strides[i] + place[i] * window.dilations[i] - window.padsBegin[i];
         along.clear();
-        appendTaps(along, static_cast<double>(regular) + offsets[(slice * rank + i) * positions + point % positions], {Filter::Linear});
-        std::erase_if(along, [&](const Tap& tap) { return tap.index < 0 || tap.index >= window.input[i]; });
+        appendTaps(along,
+                   static_cast<double>(regular) +
+                       offsets[(slice * rank + i) * positions + point % positions],
+                   {Filter::Linear});
+        std::erase_if(
+            along, [&](const Tap& tap) { return tap.index < 0 || tap.index >= window.input[i]; });
         extend(taps, along, window.input[i]);
       }
       const int64_t first = slice / places * (x[1] / groups);
       for (int64_t channel = first; channel < first + x[1] / groups; ++channel)
-        patches.mutableAs<double>()[(channel * places + slice % places) * positions + point % positions] =
+        patches.mutableAs<double>()[(channel * places + slice % places) * positions +
+                                    point % positions] =
             blend(input.data() + channel * extentOf(x, 2), taps);
       if (!advance(position, window.output)) advance(place, window.kernel);
     }
@@ -224,7 +240,8 @@ struct DeformConv {
 }  // namespace
 
 OpList samplingOps() {
-  return {define<GridSample>("GridSample", 2), define<RoiAlign>("RoiAlign", 3), define<DeformConv>("DeformConv", 3)};
+  return {define<GridSample>("GridSample", 2), define<RoiAlign>("RoiAlign", 3),
+          define<DeformConv>("DeformConv", 3)};
 }
 
 }  // namespace irscope

@@ -61,7 +61,9 @@ struct NonMaxSuppression {
   }
 
   static void evaluate(EvalContext& c) {
-    const auto setting = [&](size_t operand) { return c.optional(operand).size() > 0 ? c.operand(operand).at(0) : 0; };
+    const auto setting = [&](size_t operand) {
+      return c.optional(operand).size() > 0 ? c.operand(operand).at(0) : 0;
+    };
     const Shape& shape = c.operand(Scores).shape();
     const Tensor corners = c.operand(Boxes).castTo(DType::F32);
     const std::vector<double> scores = c.operand(Scores).toDoubles();
@@ -78,13 +80,16 @@ struct NonMaxSuppression {
       std::vector<int64_t> candidates;
       for (int64_t i = 0; i < shape[2]; ++i)
         if (!hasThreshold || scores[first + i] > threshold) candidates.push_back(i);
-      std::ranges::stable_sort(candidates, std::greater<>(), [&](int64_t i) { return keys[first + i]; });
+      std::ranges::stable_sort(candidates, std::greater<>(),
+                               [&](int64_t i) { return keys[first + i]; });
       const int64_t member = list / shape[1];
       std::vector<Box> kept;
       for (const int64_t i : candidates) {
         if (static_cast<double>(kept.size()) >= limit) break;
         const Box box(&corners.as<float>()[(member * shape[2] + i) * 4], isCentred);
-        if (std::ranges::any_of(kept, [&](const Box& better) { return box.overlaps(better, overlap); })) continue;
+        if (std::ranges::any_of(kept,
+                                [&](const Box& better) { return box.overlaps(better, overlap); }))
+          continue;
         kept.push_back(box);
         selected.insert(selected.end(), {member, list % shape[1], i});
       }
@@ -137,7 +142,8 @@ struct Unique {
     const std::vector<int64_t> keys = orderKeys(source);
     const auto precedes = [&](int64_t a, int64_t b) {
       for (int64_t line = 0; line < lines.count; ++line)
-        if (keys[lines.at(line, a)] != keys[lines.at(line, b)]) return keys[lines.at(line, a)] < keys[lines.at(line, b)];
+        if (keys[lines.at(line, a)] != keys[lines.at(line, b)])
+          return keys[lines.at(line, a)] < keys[lines.at(line, b)];
       return false;
     };
     std::vector<int64_t> order(lines.length);
@@ -207,7 +213,8 @@ struct TopK {
 OpList selectionOps() {
   return {
       define<NonZero>("NonZero", 1),   define<NonMaxSuppression>("NonMaxSuppression", 2),
-      define<Compress>("Compress", 2), define<Unique>("Unique", 1), define<TopK>("TopK", 2),
+      define<Compress>("Compress", 2), define<Unique>("Unique", 1),
+      define<TopK>("TopK", 2),
   };
 }
 

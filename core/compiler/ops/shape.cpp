@@ -185,7 +185,7 @@ struct Dropout {
   }
   static void evaluate(EvalContext& c) {
     const bool drops = !c.has(1) || c.operand(1).at(0) != 0;
- if (drops && c.has(2) && c.operand(2).at(0) != 0) throw Unsupported("Dropout in training mode");
+    if (drops && c.has(2) && c.operand(2).at(0) != 0) throw Unsupported("Dropout in training mode");
     c.set(c.operand(0));
     if (c.wants(1)) c.set(broadcastTo(Tensor::scalar(DType::Bool, 1), c.shape()), 1);
   }

@@ -33,7 +33,8 @@ class Fourier {
     int64_t factor = 2;
     while (count % factor != 0) ++factor;
     const int64_t part = count / factor;
-    for (int64_t i = 0; i < factor; ++i) transform(signal + i * stride, stride * factor, spectrum + i * part);
+    for (int64_t i = 0; i < factor; ++i)
+      transform(signal + i * stride, stride * factor, spectrum + i * part);
     for (int64_t k = 0; k < count; ++k) {
       scratch_[k] = 0;
       for (int64_t i = 0; i < factor; ++i)
@@ -51,7 +52,8 @@ std::vector<Complex> complexesOf(const Tensor& signal) {
   if (parts != 1 && parts != 2) fail("its signal's last axis is ", parts, ", not 1 or 2");
   const std::vector<double> reals = signal.toDoubles();
   std::vector<Complex> points(reals.size() / parts);
-  for (size_t i = 0; i < points.size(); ++i) points[i] = {reals[i * parts], parts == 2 ? reals[i * 2 + 1] : 0};
+  for (size_t i = 0; i < points.size(); ++i)
+    points[i] = {reals[i * parts], parts == 2 ? reals[i * 2 + 1] : 0};
   return points;
 }
 
@@ -92,7 +94,9 @@ struct Dft {
     std::vector<Complex> spectrum(length);
     std::vector<double> output(elementCount(shape));
     for (int64_t line = 0; line < extentOf(shape, 0, axis) * inner; ++line) {
-      const auto at = [&](int64_t i, int64_t extent) { return (line / inner * extent + i) * inner + line % inner; };
+      const auto at = [&](int64_t i, int64_t extent) {
+        return (line / inner * extent + i) * inner + line % inner;
+      };
       for (int64_t i = 0; i < length; ++i) {
         // The spectrum of a real signal mirrors its first half.
         if (shape.back() == 1 && i > length / 2)
@@ -120,20 +124,25 @@ struct Stft {
     Dim length = signal[1];
     if (c.has(Length)) length = c.value(Length);
     if (c.has(Weights))
-      length = InferContext::unify(c.dims(Weights, 1)[0], c.has(Length) ? length : Dim::unknown(), "its window and frames");
+      length = InferContext::unify(c.dims(Weights, 1)[0], c.has(Length) ? length : Dim::unknown(),
+                                   "its window and frames");
     length = c.sizeFrom(Length, length, "the elements of its frame length");
     const Dim step = c.sizeFrom(Step, c.value(Step), "the elements of its frame step");
     const bool isOneSided = c.attributes().integer("onesided", 1) != 0;
-    c.setDims({signal[0], floorDiv(signal[1] - length, step) + 1, isOneSided ? floorDiv(length, 2) + 1 : length, 2});
+    c.setDims({signal[0], floorDiv(signal[1] - length, step) + 1,
+               isOneSided ? floorDiv(length, 2) + 1 : length, 2});
   }
 
   static void evaluate(EvalContext& c) {
     const Shape shape = c.shape();
     const Shape& given = c.operand(Signal).shape();
     const int64_t step = c.operand(Step).toInts()[0];
-    const int64_t length = c.has(Weights) ? c.operand(Weights).size() : c.has(Length) ? c.operand(Length).toInts()[0] : given[1];
+    const int64_t length = c.has(Weights)  ? c.operand(Weights).size()
+                           : c.has(Length) ? c.operand(Length).toInts()[0]
+                                           : given[1];
     const auto weights = c.has(Weights) ? c.operand(Weights).toDoubles() : std::vector(length, 1.0);
-    const auto input = complexesOf(c.operand(Signal).reshaped({given[0], given[1], extentOf(given, 2)}));
+    const auto input =
+        complexesOf(c.operand(Signal).reshaped({given[0], given[1], extentOf(given, 2)}));
     Fourier fourier(length, false);
     std::vector<Complex> frame(length);
     std::vector<Complex> spectrum(length);
@@ -143,7 +152,8 @@ struct Stft {
       const int64_t start = index / shape[1] * given[1] + index % shape[1] * step;
       for (int64_t i = 0; i < length; ++i) frame[i] = input[start + i] * weights[i];
       fourier.transform(frame.data(), spectrum.data());
-      for (int64_t i = 0; i < shape[2]; ++i) output.insert(output.end(), {spectrum[i].real(), spectrum[i].imag()});
+      for (int64_t i = 0; i < shape[2]; ++i)
+        output.insert(output.end(), {spectrum[i].real(), spectrum[i].imag()});
     }
     c.set(output);
   }

@@ -76,8 +76,8 @@ struct Clip {
     c.set(values);
   }
   static void evaluate(EvalContext& c) {
- requireSignedRange(c);
- isFloat(c.dtype()) ? clip(c, &Tensor::toDoubles) : clip(c, &Tensor::toInts);
+    requireSignedRange(c);
+    isFloat(c.dtype()) ? clip(c, &Tensor::toDoubles) : clip(c, &Tensor::toInts);
   }
 };
 
@@ -104,9 +104,12 @@ void evaluateGelu(EvalContext& c) {
 
 OpList activations() {
   return {
-      elementwise("Relu", [](EvalContext& c) {
-        mapNumbers(c, [](double x) { return std::max(x, 0.0); }, [](int64_t x) { return std::max<int64_t>(x, 0); });
-      }),
+      elementwise("Relu",
+                  [](EvalContext& c) {
+                    mapNumbers(
+                        c, [](double x) { return std::max(x, 0.0); },
+                        [](int64_t x) { return std::max<int64_t>(x, 0); });
+                  }),
       real<sigmoid>("Sigmoid"),
       real<softplus>("Softplus"),
       real<[](double x) { return std::tanh(x); }>("Tanh"),
@@ -129,28 +132,37 @@ OpList activations() {
                     const double alpha = c.attributes().real("alpha", 1);
                     mapReals(c, [=](double x) { return x < 0 ? alpha * std::expm1(x) : x; });
                   }),
-      elementwise("Selu", [](EvalContext& c) {
-        const double alpha = c.attributes().real("alpha", 1.67326319217681884765625);
-        const double gamma = c.attributes().real("gamma", 1.05070102214813232421875);
-        mapReals(c, [=](double x) { return gamma * (x > 0 ? x : alpha * std::expm1(x)); });
-      }),
-      elementwise("Celu", [](EvalContext& c) {
-        const double alpha = c.attributes().real("alpha", 1);
-        mapReals(c, [=](double x) { return x > 0 ? x : alpha * std::expm1(x / alpha); });
-      }),
-      elementwise("ThresholdedRelu", [](EvalContext& c) {
-        const double alpha = c.attributes().real("alpha", 1);
-        mapReals(c, [=](double x) { return x > alpha ? x : 0; });
-      }),
-      elementwise("Swish", [](EvalContext& c) {
-        const double alpha = c.attributes().real("alpha", 1);
-        mapReals(c, [=](double x) { return x * sigmoid(alpha * x); });
-      }),
-      elementwise("Shrink", [](EvalContext& c) {
-        const double bias = c.attributes().real("bias");
-        const double limit = c.attributes().real("lambd", 0.5);
-        mapReals(c, [=](double x) { return x < -limit ? x + bias : x > limit ? x - bias : 0; });
-      }),
+      elementwise("Selu",
+                  [](EvalContext& c) {
+                    const double alpha = c.attributes().real("alpha", 1.67326319217681884765625);
+                    const double gamma = c.attributes().real("gamma", 1.05070102214813232421875);
+                    mapReals(c,
+                             [=](double x) { return gamma * (x > 0 ? x : alpha * std::expm1(x)); });
+                  }),
+      elementwise("Celu",
+                  [](EvalContext& c) {
+                    const double alpha = c.attributes().real("alpha", 1);
+                    mapReals(c,
+                             [=](double x) { return x > 0 ? x : alpha * std::expm1(x / alpha); });
+                  }),
+      elementwise("ThresholdedRelu",
+                  [](EvalContext& c) {
+                    const double alpha = c.attributes().real("alpha", 1);
+                    mapReals(c, [=](double x) { return x > alpha ? x : 0; });
+                  }),
+      elementwise("Swish",
+                  [](EvalContext& c) {
+                    const double alpha = c.attributes().real("alpha", 1);
+                    mapReals(c, [=](double x) { return x * sigmoid(alpha * x); });
+                  }),
+      elementwise("Shrink",
+                  [](EvalContext& c) {
+                    const double bias = c.attributes().real("bias");
+                    const double limit = c.attributes().real("lambd", 0.5);
+                    mapReals(c, [=](double x) {
+                      return x < -limit ? x + bias : x > limit ? x - bias : 0;
+                    });
+                  }),
       elementwise("Gelu", evaluateGelu),
       define<Clip>("Clip", 1, Fusion::Elementwise),
   };

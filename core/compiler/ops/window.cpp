@@ -70,19 +70,25 @@ Window resolveWindow(const Attributes& attributes, const Shape& input, const Sha
   return window;
 }
 
-Window resolveTransposedWindow(const Attributes& attributes, const Shape& input, const Shape& kernel, const Shape& output) {
+Window resolveTransposedWindow(const Attributes& attributes, const Shape& input,
+                               const Shape& kernel, const Shape& output) {
   const size_t rank = input.size();
   const std::string autoPad = attributes.text("auto_pad", "NOTSET");
   const Shape pads = windowAttribute(attributes, "pads", 2 * rank, 0);
   const Shape extra = windowAttribute(attributes, "output_padding", rank, 0);
-  Window window{.input = output, .output = input, .kernel = kernel,
+  Window window{.input = output,
+                .output = input,
+                .kernel = kernel,
                 .strides = windowAttribute(attributes, "strides", rank, 1),
                 .dilations = windowAttribute(attributes, "dilations", rank, 1)};
   for (size_t i = 0; i < rank; ++i) {
-    const int64_t full = (input[i] - 1) * window.strides[i] + (kernel[i] - 1) * window.dilations[i] + 1 + extra[i];
+    const int64_t full =
+        (input[i] - 1) * window.strides[i] + (kernel[i] - 1) * window.dilations[i] + 1 + extra[i];
     const int64_t total = std::max<int64_t>(full - output[i], 0);
     const bool isGiven = autoPad == "NOTSET" && !attributes.has("output_shape");
-    window.padsBegin.push_back(isGiven ? pads[i] : autoPad == "SAME_UPPER" ? total / 2 : total - total / 2);
+    window.padsBegin.push_back(isGiven                   ? pads[i]
+                               : autoPad == "SAME_UPPER" ? total / 2
+                                                         : total - total / 2);
     window.padsEnd.push_back(total - window.padsBegin[i]);
   }
   return window;

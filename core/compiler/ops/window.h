@@ -23,7 +23,8 @@ struct Window {
 Window resolveWindow(const Attributes& attributes, const Shape& input, const Shape& kernel);
 
 /// Of a ConvTranspose from `input` to `output`: the window of the Conv that goes the other way.
-Window resolveTransposedWindow(const Attributes& attributes, const Shape& input, const Shape& kernel, const Shape& output);
+Window resolveTransposedWindow(const Attributes& attributes, const Shape& input,
+                               const Shape& kernel, const Shape& output);
 
 /// The spatial extents of the result, for sizes that may be symbolic.
 Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& kernel);

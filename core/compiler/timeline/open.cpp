@@ -7,7 +7,6 @@
 #include "core/compiler/dumps/scanning.h"
 #include "core/compiler/onnx/import.h"
 #include "core/compiler/onnx/model_text.h"
-
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/foreign_files.h"
 #include "core/compiler/timeline/model_timeline.h"
@@ -75,7 +74,8 @@ bool isFolder(const std::string& path) {
 }
 
 TimelinePtr openModel(const std::string& path, PipelineOptions options) {
-  const OutsideData outside = options.allowsOutsideData ? OutsideData::Allowed : OutsideData::Refused;
+  const OutsideData outside =
+      options.allowsOutsideData ? OutsideData::Allowed : OutsideData::Refused;
   return makeModelTimeline(importOnnx(path, outside), path, std::move(options));
 }
 
@@ -109,7 +109,8 @@ TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions 
     return timeline;
   if (isOneFile && paths[0].ends_with(".onnx")) return openModel(paths[0], std::move(options));
   const std::string foreign = isOneFile ? explainForeignFile(files[0]->start()) : "";
-  fail(join(paths, ", "), ": ", foreign, foreign.empty() ? "" : " (", kNoIr, foreign.empty() ? "" : ")");
+  fail(join(paths, ", "), ": ", foreign, foreign.empty() ? "" : " (", kNoIr,
+       foreign.empty() ? "" : ")");
 }
 
 TimelinePtr openText(std::string text, PipelineOptions options, const Progress& progress) {

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "core/compiler/codegen/schedule.h"
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/support/files.h"
 #include "core/runtime/engines.h"
@@ -77,6 +78,9 @@ class OrtEngine : public Engine {
                                                  const std::vector<std::string>& extra,
                                                  const Progress& progress) const {
     if (options_.originalFile.empty()) return std::nullopt;
+    // Weights that the importer refused to read must not be read by ONNX Runtime either.
+    for (const Node* node : module_->allNodes())
+      if (holdsData(*node)) dataOf(*node);
     try {
       const auto file = MappedFile::open(options_.originalFile);
       const std::string folder = std::filesystem::absolute(options_.originalFile).parent_path();
