@@ -62,7 +62,7 @@ std::optional<std::vector<Datum>> Bodies::run(const Node& op, std::span<const Da
   std::vector<Datum> results;
   if (!op.callee.empty())
     results = runner(owner_.module().function(op.callee)->body(), operands);
-  else if (isControlFlow(op.kind))
+  else if (isControlFlowOp(op.kind))
     results = runControlFlow(owner_.module(), op, operands, runner);
   else
     return runFunctionBody(op, inputs, progress);

@@ -145,7 +145,7 @@ class ControlFlow {
 
 }  // namespace
 
-bool isControlFlow(std::string_view op) { return op == "If" || op == "Loop" || op == "Scan"; }
+bool isControlFlowOp(std::string_view op) { return op == "If" || op == "Loop" || op == "Scan"; }
 
 std::vector<Datum> runControlFlow(const Module& module, const Node& op,
                                   std::span<const Datum> operands, const BlockRunner& run) {

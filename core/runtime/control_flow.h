@@ -11,7 +11,7 @@ namespace irscope {
 using BlockRunner = std::function<std::vector<Datum>(const Block&, std::span<const Datum>)>;
 
 /// Whether `runControlFlow` covers a standard op of this name.
-bool isControlFlow(std::string_view op);
+bool isControlFlowOp(std::string_view op);
 
 /// The meaning of If, Loop and Scan. Gives one datum for each of the node's results. Throws
 /// `Unsupported` where a loop that never ran leaves the type of a result open.

@@ -124,7 +124,7 @@ void addControlCases() {
 std::string_view howItRuns(const StandardOp& op) {
   const OpDef* def = findOp("", op.name);
   const bool isImported = op.name == "Constant" || op.name == "Upsample" || op.name == "Scatter";
-  if ((def != nullptr && def->evaluate != nullptr) || isImported || isControlFlow(op.name) ||
+  if ((def != nullptr && def->evaluate != nullptr) || isImported || isControlFlowOp(op.name) ||
       isContainerOp(op.name))
     return "native";
   if (op.needsStrings) return "refused";

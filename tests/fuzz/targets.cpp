@@ -1,0 +1,188 @@
+#include "tests/fuzz/targets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <set>
+
+#include "core/compiler/analysis/memory.h"
+#include "core/compiler/ir/weights.h"
+#include "core/compiler/onnx/export.h"
+#include "core/compiler/onnx/import.h"
+#include "core/compiler/ops/infer_context.h"
+#include "core/compiler/ops/op_def.h"
+#include "core/compiler/partition/prediction.h"
+#include "core/compiler/support/files.h"
+#include "core/compiler/timeline/findings.h"
+#include "core/compiler/timeline/model_timeline.h"
+#include "core/compiler/timeline/open.h"
+#include "core/runtime/tensor_files.h"
+#include "tests/support/paths.h"
+
+namespace irscope::fuzz {
+namespace {
+
+using test::sourcePath;
+
+constexpr size_t kLargestSeed = 32 << 10;
+
+const TargetPtr& someProfile() {
+  static const TargetPtr profile = loadTarget("vitis-dpu");
+  return profile;
+}
+
+void readDump(const std::string& input) {
+  const Progress& progress = Progress::none();
+  const TimelinePtr timeline = openText(input, {.target = someProfile()});
+  for (size_t i = 0; i < std::min<size_t>(timeline->size(), 4); ++i) {
+    const StagePtr stage = timeline->stage(i, progress);
+    timeline->listing(i, progress);
+    if (i > 0) timeline->diff(i - 1, i, progress);
+    collectFindings(*timeline, i);
+    analyzeMemory(*stage->module);
+  }
+}
+
+bool isSmall(const Type& type) {
+  constexpr int64_t kLimit = 1 << 14;
+  const auto shape = type.staticShape();
+  int64_t room = kLimit;
+  for (const int64_t extent : shape.value_or(Shape{})) room /= std::max<int64_t>(extent, 1);
+  return !shape || room > 0;
+}
+
+/// Small whole numbers serve as data, and as axes, indices and sizes too.
+Tensor someTensor(const Type& type, std::mt19937& random) {
+  const auto shape = type.staticShape();
+  if (!shape || !isSmall(type) || !isNumeric(type.dtype)) return {};
+  std::vector<int64_t> values(elementCount(*shape));
+  const int64_t lowest = random() % 4 == 0 ? -2 : static_cast<int64_t>(random() % 2);
+  for (int64_t& value : values) value = lowest + static_cast<int64_t>(random() % 4);
+  return Tensor::fromInts(type.dtype, *shape, values);
+}
+
+/// Runs the definitions, as constant folding would. Each must give what its rule promises.
+void evaluateOps(const Module& module, std::mt19937 random) {
+  std::map<Value, Tensor> values;
+  for (const Node* node : module.descendants(*module.entry())) {
+    if (holdsData(*node)) values[node->result()] = node->data;
+    if (node->role == Role::Argument) values[node->result()] = someTensor(node->results[0].type, random);
+    if (node->def == nullptr || node->def->evaluate == nullptr) continue;
+    std::vector<Tensor> operands;
+    std::vector<Type> types(node->operands.size());
+    std::vector<const Type*> given;
+    for (const Value operand : node->operands) {
+      operands.push_back(values[operand]);
+      given.push_back(operands.back() ? &(types[given.size()] = Type::of(operands.back())) : nullptr);
+    }
+    try {
+      const std::vector<Type> promised = InferContext::applyAlone(*node, given);
+      if (!std::ranges::all_of(promised, isSmall)) continue;
+      for (uint32_t i = 0; const Tensor& result : evaluate(*node, operands)) {
+        if (result && (promised[i].staticShape().value_or(result.shape()) != result.shape() || promised[i].dtype != result.dtype()))
+          throw std::logic_error(cat(node->op, " does not give ", promised[i].toString()));
+        values[node->result(i++)] = result;
+      }
+    } catch (const Error&) {
+      continue;
+    } catch (const Unsupported&) {
+      continue;
+    }
+  }
+}
+
+void compileModel(const std::string& input) {
+  // A folder that is not there, so that no external weights are found.
+  const std::string path = sourcePath("tests/fuzz/nowhere/model.onnx");
+  const ModulePtr imported = importOnnxBytes(input, path);
+  evaluateOps(*imported, std::mt19937(input.size()));
+  const PipelineOptions options{.target = input.size() % 2 == 0 ? someProfile() : nullptr,
+                                .channelsLast = input.size() % 3 == 0,
+                                .precision = input.size() % 5 == 0 ? DType::F16 : DType::F32};
+  const TimelinePtr timeline = makeModelTimeline(imported, path, options);
+  const StagePtr last = timeline->stage(timeline->lastGraphStage(), Progress::none());
+  timeline->listing(timeline->lastGraphStage(), Progress::none());
+  collectFindings(*timeline, timeline->defaultStage());
+  exportOnnx(last->module);
+}
+
+/// For the readers that take a path.
+std::string asFile(const std::string& input) {
+  static const int file = memfd_create("input", 0);
+  if (ftruncate(file, 0) != 0 || pwrite(file, input.data(), input.size(), 0) < 0)
+    throw std::logic_error("cannot hold the input");
+  return cat("/proc/self/fd/", file);
+}
+
+void readTensorFile(const std::string& input) {
+  const bool isNumpy = input.starts_with("PK") || input.starts_with('\x93');
+  for (const auto& [name, tensor] : isNumpy ? readTensors(asFile(input)) : NamedTensors{{"", parseOnnxTensor(input)}})
+    tensor.toDoubles();
+}
+
+void applyProfile(const std::string& input) {
+  static const ModulePtr model = [] {
+    const TimelinePtr timeline = openTimeline({sourcePath("samples/classifier.onnx")}, {});
+    return timeline->stage(timeline->defaultStage(), Progress::none())->module;
+  }();
+  predictPartitions(*model, *parseTarget(input, "profile.toml"));
+}
+
+using Places = std::vector<std::pair<std::string, std::string>>;
+
+/// Each place is a folder, and what the paths in it must hold.
+Target target(std::string name, void (*run)(const std::string&), const Places& places) {
+  return {std::move(name), run, [places] {
+            std::vector<std::string> seeds;
+            for (const auto& [folder, part] : places) std::ranges::copy(filesIn(folder, part), std::back_inserter(seeds));
+            return seeds;
+          }};
+}
+
+Target dumpTarget(std::string name, const std::string& part) {
+  return target(std::move(name), readDump, {{sourcePath("samples/dumps"), part}, {sourcePath("tests/fixtures/dumps"), part}});
+}
+
+}  // namespace
+
+const std::vector<Target>& targets() {
+  static const std::vector<Target> all{
+      dumpTarget("relay", "relay"),
+      dumpTarget("tvmscript", "relax"),
+      dumpTarget("mlir", "mlir"),
+      dumpTarget("llvm", "llvm"),
+      dumpTarget("hlo", "hlo"),
+      target("model", compileModel, {{sourcePath("tests/fixtures"), ".onnx"}, {test::onnxTestDataPath("node"), "model.onnx"}}),
+      target("tensors", readTensorFile, {{sourcePath("tests/fixtures/tensors"), ".np"}, {test::onnxTestDataPath("node/test_top_k"), ".pb"}}),
+      target("profile", applyProfile, {{sourcePath("resources/targets"), ".toml"}}),
+  };
+  return all;
+}
+
+bool isAccepted(const Target& target, const std::string& input) {
+  try {
+    target.run(input);
+    return true;
+  } catch (const Error&) {
+    return false;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+}
+
+std::vector<std::string> filesIn(const std::string& folder, std::string_view part) {
+  std::set<std::string> paths;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, ignored))
+    if (entry.path().native().find(part, folder.size()) != std::string::npos && entry.is_regular_file() && entry.file_size() <= kLargestSeed)
+      paths.insert(entry.path());
+  std::vector<std::string> contents;
+  contents.reserve(paths.size());
+  for (const std::string& path : paths) contents.emplace_back(MappedFile::open(path)->bytes());
+  return contents;
+}
+
+}  // namespace irscope::fuzz
