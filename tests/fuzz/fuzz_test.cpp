@@ -32,7 +32,8 @@ class FuzzTest : public QObject {
     QVERIFY(!seeds.empty());
     Random random(1);
     int accepted = 0;
-    for (int run = 0; run < kRuns; ++run) accepted += isAccepted(target, mutate(seeds, random)) ? 1 : 0;
+    for (int run = 0; run < kRuns; ++run)
+      accepted += isAccepted(target, mutate(seeds, random)) ? 1 : 0;
     // Or else the mutations would never get past the first check.
     QCOMPARE_GE(accepted, kRuns / 50);
   }

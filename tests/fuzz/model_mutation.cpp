@@ -29,7 +29,8 @@ void collectFields(Message& message, std::vector<Field>& fields) {
       if (isMessage) collectFields(*reflection->MutableMessage(&message, field), fields);
       continue;
     }
-    for (int i = 0; i < reflection->FieldSize(message, field) && (isMessage || i < kElementsOfNumbers); ++i) {
+    for (int i = 0;
+         i < reflection->FieldSize(message, field) && (isMessage || i < kElementsOfNumbers); ++i) {
       fields.push_back({&message, field, i});
       if (isMessage) collectFields(*reflection->MutableRepeatedMessage(&message, field, i), fields);
     }
@@ -40,7 +41,8 @@ void remove(const Field& field) {
   const auto& [message, descriptor, index] = field;
   const auto* reflection = message->GetReflection();
   if (index < 0) return reflection->ClearField(message, descriptor);
-  reflection->SwapElements(message, descriptor, index, reflection->FieldSize(*message, descriptor) - 1);
+  reflection->SwapElements(message, descriptor, index,
+                           reflection->FieldSize(*message, descriptor) - 1);
   reflection->RemoveLast(message, descriptor);
 }
 
@@ -52,19 +54,24 @@ void overwrite(const Field& field, const Field& source, Random& random) {
   const int64_t number = awkwardInteger(random);
   if (descriptor->cpp_type() == FieldDescriptor::CPPTYPE_INT64) {
     if (appends) return r->AddInt64(message, descriptor, number);
-    index < 0 ? r->SetInt64(message, descriptor, number) : r->SetRepeatedInt64(message, descriptor, index, number);
+    index < 0 ? r->SetInt64(message, descriptor, number)
+              : r->SetRepeatedInt64(message, descriptor, index, number);
   } else if (descriptor->cpp_type() == FieldDescriptor::CPPTYPE_INT32 && index < 0) {
     r->SetInt32(message, descriptor, static_cast<int32_t>(random() % 28));
   } else if (descriptor->cpp_type() == FieldDescriptor::CPPTYPE_FLOAT) {
     const float real = random() % 8 == 0 ? NAN : static_cast<float>(number) / 2;
-    index < 0 ? r->SetFloat(message, descriptor, real) : r->SetRepeatedFloat(message, descriptor, index, real);
+    index < 0 ? r->SetFloat(message, descriptor, real)
+              : r->SetRepeatedFloat(message, descriptor, index, real);
   } else if (descriptor->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
-    std::string text = index < 0 ? r->GetString(*source.message, descriptor) : r->GetRepeatedString(*source.message, descriptor, source.index);
+    std::string text = index < 0 ? r->GetString(*source.message, descriptor)
+                                 : r->GetRepeatedString(*source.message, descriptor, source.index);
     if (random() % 6 == 0) text.clear();
     if (appends) return r->AddString(message, descriptor, text);
-    index < 0 ? r->SetString(message, descriptor, text) : r->SetRepeatedString(message, descriptor, index, text);
+    index < 0 ? r->SetString(message, descriptor, text)
+              : r->SetRepeatedString(message, descriptor, index, text);
   } else if (descriptor->cpp_type() == FieldDescriptor::CPPTYPE_MESSAGE && index >= 0) {
-    const std::string copy = r->GetRepeatedMessage(*source.message, descriptor, source.index).SerializeAsString();
+    const std::string copy =
+        r->GetRepeatedMessage(*source.message, descriptor, source.index).SerializeAsString();
     std::ignore = r->AddMessage(message, descriptor)->ParseFromString(copy);
   }
 }
@@ -83,7 +90,8 @@ void bindInput(onnx::GraphProto& graph, Random& random) {
     count *= dim.dim_value();
   }
   for (; count > 0; --count) {
-    const int64_t value = random() % 4 == 0 ? awkwardInteger(random) : static_cast<int64_t>(random() % 3);
+    const int64_t value =
+        random() % 4 == 0 ? awkwardInteger(random) : static_cast<int64_t>(random() % 3);
     if (tensor.data_type() == onnx::TensorProto::FLOAT)
       tensor.add_float_data(static_cast<float>(value));
     else if (tensor.data_type() == onnx::TensorProto::INT64)
@@ -98,13 +106,15 @@ void bindInput(onnx::GraphProto& graph, Random& random) {
 
 bool mutateModel(std::string& bytes, const std::string& donor, Random& random) {
   onnx::ModelProto model;
-  if (!bytes.starts_with('\x08') || !model.ParseFromString(bytes) || !model.has_graph()) return false;
+  if (!bytes.starts_with('\x08') || !model.ParseFromString(bytes) || !model.has_graph())
+    return false;
   std::vector<Field> fields;
   collectFields(model, fields);
   const Field field = fields[random() % fields.size()];
   onnx::ModelProto other;
   if (random() % 2 == 0 && other.ParseFromString(donor)) collectFields(other, fields);
-  std::erase_if(fields, [&](const Field& candidate) { return candidate.descriptor != field.descriptor; });
+  std::erase_if(fields,
+                [&](const Field& candidate) { return candidate.descriptor != field.descriptor; });
 
   if (random() % 5 == 0 && model.graph().input_size() > 0)
     bindInput(*model.mutable_graph(), random);

@@ -14,7 +14,9 @@ struct Range {
   size_t size;
 };
 
-bool isInWord(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.'; }
+bool isInWord(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.';
+}
 bool isInLine(char c) { return c != '\n'; }
 bool isInNumber(char c) { return c >= '0' && c <= '9'; }
 
@@ -49,7 +51,10 @@ void mutateBytes(std::string& text, const std::string& donor, Random& random) {
       [&] { replace(isInWord, piece(donor, isInWord)); },
       [&] { replace(isInLine, random() % 2 == 0 ? "" : piece(text, isInLine)); },
       [&] { replace(isInLine, piece(donor, isInLine) + '\n' + piece(text, isInLine)); },
-      [&] { text.replace(at, std::string::npos, donor, random() % (donor.size() + 1), random() % 2 * kLargestInput); },
+      [&] {
+        text.replace(at, std::string::npos, donor, random() % (donor.size() + 1),
+                     random() % 2 * kLargestInput);
+      },
       [&] {
         // Deep nesting and long lists.
         const std::string repeated = text.substr(at, 1 + random() % 12);
@@ -63,8 +68,10 @@ void mutateBytes(std::string& text, const std::string& donor, Random& random) {
 }  // namespace
 
 int64_t awkwardInteger(Random& random) {
-  constexpr auto kLimits = std::to_array<int64_t>({255, 65536, INT32_MAX, int64_t{1} << 32, int64_t{1} << 62, INT64_MAX, INT64_MIN, INT32_MIN});
-  return random() % 4 == 0 ? kLimits[random() % kLimits.size()] : static_cast<int64_t>(random() % 10) - 2;
+  constexpr auto kLimits = std::to_array<int64_t>(
+      {255, 65536, INT32_MAX, int64_t{1} << 32, int64_t{1} << 62, INT64_MAX, INT64_MIN, INT32_MIN});
+  return random() % 4 == 0 ? kLimits[random() % kLimits.size()]
+                           : static_cast<int64_t>(random() % 10) - 2;
 }
 
 std::string mutate(const std::vector<std::string>& inputs, Random& random) {

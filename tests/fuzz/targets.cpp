@@ -69,20 +69,23 @@ void evaluateOps(const Module& module, std::mt19937 random) {
   std::map<Value, Tensor> values;
   for (const Node* node : module.descendants(*module.entry())) {
     if (holdsData(*node)) values[node->result()] = node->data;
-    if (node->role == Role::Argument) values[node->result()] = someTensor(node->results[0].type, random);
+    if (node->role == Role::Argument)
+      values[node->result()] = someTensor(node->results[0].type, random);
     if (node->def == nullptr || node->def->evaluate == nullptr) continue;
     std::vector<Tensor> operands;
     std::vector<Type> types(node->operands.size());
     std::vector<const Type*> given;
     for (const Value operand : node->operands) {
       operands.push_back(values[operand]);
-      given.push_back(operands.back() ? &(types[given.size()] = Type::of(operands.back())) : nullptr);
+      given.push_back(operands.back() ? &(types[given.size()] = Type::of(operands.back()))
+                                      : nullptr);
     }
     try {
       const std::vector<Type> promised = InferContext::applyAlone(*node, given);
       if (!std::ranges::all_of(promised, isSmall)) continue;
       for (uint32_t i = 0; const Tensor& result : evaluate(*node, operands)) {
-        if (result && (promised[i].staticShape().value_or(result.shape()) != result.shape() || promised[i].dtype != result.dtype()))
+        if (result && (promised[i].staticShape().value_or(result.shape()) != result.shape() ||
+                       promised[i].dtype != result.dtype()))
           throw std::logic_error(cat(node->op, " does not give ", promised[i].toString()));
         values[node->result(i++)] = result;
       }
@@ -119,7 +122,8 @@ std::string asFile(const std::string& input) {
 
 void readTensorFile(const std::string& input) {
   const bool isNumpy = input.starts_with("PK") || input.starts_with('\x93');
-  for (const auto& [name, tensor] : isNumpy ? readTensors(asFile(input)) : NamedTensors{{"", parseOnnxTensor(input)}})
+  for (const auto& [name, tensor] :
+       isNumpy ? readTensors(asFile(input)) : NamedTensors{{"", parseOnnxTensor(input)}})
     tensor.toDoubles();
 }
 
@@ -137,13 +141,15 @@ using Places = std::vector<std::pair<std::string, std::string>>;
 Target target(std::string name, void (*run)(const std::string&), const Places& places) {
   return {std::move(name), run, [places] {
             std::vector<std::string> seeds;
-            for (const auto& [folder, part] : places) std::ranges::copy(filesIn(folder, part), std::back_inserter(seeds));
+            for (const auto& [folder, part] : places)
+              std::ranges::copy(filesIn(folder, part), std::back_inserter(seeds));
             return seeds;
           }};
 }
 
 Target dumpTarget(std::string name, const std::string& part) {
-  return target(std::move(name), readDump, {{sourcePath("samples/dumps"), part}, {sourcePath("tests/fixtures/dumps"), part}});
+  return target(std::move(name), readDump,
+                {{sourcePath("samples/dumps"), part}, {sourcePath("tests/fixtures/dumps"), part}});
 }
 
 }  // namespace
@@ -155,8 +161,12 @@ const std::vector<Target>& targets() {
       dumpTarget("mlir", "mlir"),
       dumpTarget("llvm", "llvm"),
       dumpTarget("hlo", "hlo"),
-      target("model", compileModel, {{sourcePath("tests/fixtures"), ".onnx"}, {test::onnxTestDataPath("node"), "model.onnx"}}),
-      target("tensors", readTensorFile, {{sourcePath("tests/fixtures/tensors"), ".np"}, {test::onnxTestDataPath("node/test_top_k"), ".pb"}}),
+      target("model", compileModel,
+             {{sourcePath("tests/fixtures"), ".onnx"},
+              {test::onnxTestDataPath("node"), "model.onnx"}}),
+      target("tensors", readTensorFile,
+             {{sourcePath("tests/fixtures/tensors"), ".np"},
+              {test::onnxTestDataPath("node/test_top_k"), ".pb"}}),
       target("profile", applyProfile, {{sourcePath("resources/targets"), ".toml"}}),
   };
   return all;
@@ -177,7 +187,8 @@ std::vector<std::string> filesIn(const std::string& folder, std::string_view par
   std::set<std::string> paths;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, ignored))
-    if (entry.path().native().find(part, folder.size()) != std::string::npos && entry.is_regular_file() && entry.file_size() <= kLargestSeed)
+    if (entry.path().native().find(part, folder.size()) != std::string::npos &&
+        entry.is_regular_file() && entry.file_size() <= kLargestSeed)
       paths.insert(entry.path());
   std::vector<std::string> contents;
   contents.reserve(paths.size());

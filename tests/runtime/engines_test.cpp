@@ -39,6 +39,8 @@ void suitInputs(const QString& name, PipelineOptions& options, NamedTensors& inp
   if (name == "silero_vad.onnx") {
     options.pins.shapes = {{"input", {1, 512}}, {"state", {2, 1, 128}}};
     inputs["sr"] = integers({}, {16000});
+  } else if (name == "gpt2_past.onnx") {
+    options.pins.dims = {{"seq_len", 5}};  // It has 8 positions.
   } else if (name == "tiny_llama_fp16/model.onnx") {
     options.pins.dims = {
         {"sequence_length", 1}, {"past_sequence_length", 7}, {"total_sequence_length", 8}};

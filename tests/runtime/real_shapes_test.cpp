@@ -55,7 +55,7 @@ class RealShapesTest : public QObject {
     if (!hasCorpus()) return;
     const auto model = [](const char* name) { return corpusPath(cat("models/", name, ".onnx")); };
     add(model("bert_toy"), {"batch", "max_seq_len_in_batch"}, {{1, 1}, {2, 7}, {3, 32}});
-    add(model("gpt2_past"), {"batch_size", "seq_len"}, {{1, 1}, {2, 5}, {3, 12}});
+    add(model("gpt2_past"), {"batch_size", "seq_len"}, {{1, 1}, {2, 5}, {3, 7}});
     add(model("ppocr_v3_det"),
         {"p2o.DynamicDimension.0", "p2o.DynamicDimension.1", "p2o.DynamicDimension.2"},
         {{1, 32, 32}, {2, 64, 96}, {1, 127, 63}});

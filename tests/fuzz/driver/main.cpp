@@ -56,7 +56,9 @@ struct Shared {
   char input[1 << 20];
 };
 
-void save(const std::string& path, std::string_view bytes) { std::ofstream(path, std::ios::binary) << bytes; }
+void save(const std::string& path, std::string_view bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
+}
 
 /// By the CPU time that is used, so that a busy machine makes no findings.
 void limitTime() {
@@ -65,7 +67,8 @@ void limitTime() {
 }
 
 /// Keeps the inputs that reach new code, and mutates those.
-void explore(const Target& target, const std::vector<std::string>& seeds, const std::string& folder, Clock::time_point end, Shared& shared) {
+void explore(const Target& target, const std::vector<std::string>& seeds, const std::string& folder,
+             Clock::time_point end, Shared& shared) {
   const auto reachesNewCode = [&](const std::string& input) {
     shared.inputSize = input.copy(shared.input, sizeof shared.input);
     const size_t seen = shared.coverage.seen;
@@ -75,7 +78,8 @@ void explore(const Target& target, const std::vector<std::string>& seeds, const 
     return shared.coverage.seen > seen;
   };
   recordCoverageIn(shared.coverage);
-  while (shared.seedsTried < seeds.size() && Clock::now() < end) reachesNewCode(seeds[shared.seedsTried++]);
+  while (shared.seedsTried < seeds.size() && Clock::now() < end)
+    reachesNewCode(seeds[shared.seedsTried++]);
   std::vector<std::string> inputs = target.seeds();
   std::ranges::copy(filesIn(folder + "/inputs"), std::back_inserter(inputs));
   for (Random random(std::random_device{}()); Clock::now() < end;) {
@@ -91,7 +95,8 @@ size_t fuzzTarget(const Target& target, const std::string& folder, int seconds) 
   std::filesystem::create_directories(folder + "/inputs");
   std::vector<std::string> seeds = target.seeds();
   std::ranges::copy(filesIn(folder + "/inputs"), std::back_inserter(seeds));
-  Shared& shared = *static_cast<Shared*>(mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  Shared& shared = *static_cast<Shared*>(
+      mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   const Clock::time_point start = Clock::now();
   const Clock::time_point end = start + std::chrono::seconds(seconds);
   size_t findings = 0;
@@ -99,7 +104,8 @@ size_t fuzzTarget(const Target& target, const std::string& folder, int seconds) 
   while (Clock::now() < end && findings < kMostFindings) {
     const std::string report = folder + "/report";
     if (fork() == 0) {
-      if (std::freopen(report.c_str(), "w", stderr) != nullptr) explore(target, seeds, folder, end, shared);
+      if (std::freopen(report.c_str(), "w", stderr) != nullptr)
+        explore(target, seeds, folder, end, shared);
       _exit(0);
     }
     int status = 0;
@@ -109,27 +115,35 @@ size_t fuzzTarget(const Target& target, const std::string& folder, int seconds) 
     if (status == 0) break;
     const std::string_view input(shared.input, shared.inputSize);
     const bool isSlow = WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF;
-    const std::string name = cat(folder, isSlow ? "/slow-" : "/crash-", std::hash<std::string_view>()(input) % 100'000'000);
+    const std::string name = cat(folder, isSlow ? "/slow-" : "/crash-",
+                                 std::hash<std::string_view>()(input) % 100'000'000);
     save(name, input);
     std::filesystem::rename(report, name + ".txt");
     ++findings;
   }
-  std::puts(cat(target.name, ": ", (Clock::now() - start) / std::chrono::seconds(1), " s (", busy, " s of CPU), ", shared.runs, " inputs, ",
-                shared.accepted, " accepted, ", shared.coverage.seen, " branches, ", counted(findings, "finding"), findings > 0 ? " in " + folder : "").c_str());
+  std::puts(cat(target.name, ": ", (Clock::now() - start) / std::chrono::seconds(1), " s (", busy,
+                " s of CPU), ", shared.runs, " inputs, ", shared.accepted, " accepted, ",
+                shared.coverage.seen, " branches, ", counted(findings, "finding"),
+                findings > 0 ? " in " + folder : "")
+                .c_str());
   std::fflush(stdout);
   return findings;
 }
 
 }  // namespace
 
-/// usage: irscope-fuzz FOLDER SECONDS [TARGET...]. With 0 seconds, it runs one target on the file FOLDER.
+/// usage: irscope-fuzz FOLDER SECONDS [TARGET...]. With 0 seconds, it runs one target on the file
+/// FOLDER.
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() < 2) throw std::invalid_argument("usage: irscope-fuzz FOLDER SECONDS [TARGET...]");
+  if (arguments.size() < 2)
+    throw std::invalid_argument("usage: irscope-fuzz FOLDER SECONDS [TARGET...]");
   const std::vector<std::string> names(arguments.begin() + 2, arguments.end());
   for (const std::string& name : names)
     if (std::ranges::count(targets(), name, &Target::name) == 0)
-      throw std::invalid_argument("the targets are " + join(targets(), ", ", [](const Target& target) { return target.name; }));
+      throw std::invalid_argument(
+          "the targets are " +
+          join(targets(), ", ", [](const Target& target) { return target.name; }));
   const int seconds = std::stoi(arguments[1]);
   size_t findings = 0;
   for (const Target& target : targets()) {
