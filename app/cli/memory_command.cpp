@@ -65,13 +65,19 @@ void printAsText(const Module& module, const MemoryReport& report) {
   if (report.peakLiveBytes > 0) printPeak(module, report);
 }
 
+/// Code runs in the memory that plan-memory gave it.
+size_t stageFor(const Request& request, const Timeline& timeline) {
+  const size_t asked = request.stageIn(timeline);
+  const bool isCode = timeline.headers()[asked].level >= Level::Llvm;
+  return timeline.isModel() && (request.stage.empty() || isCode) ? timeline.findStage("plan-memory")
+                                                                 : asked;
+}
+
 class MemoryCommand final : public Command {
  public:
   Exit run(const Request& request) override {
     const TimelinePtr timeline = request.open();
-    // A model's buffers are those of its last graph: fusion removes many.
-    const bool takesLast = request.stage.empty() && timeline->isModel();
-    const size_t index = takesLast ? timeline->size() - 1 : request.stageIn(*timeline);
+    const size_t index = stageFor(request, *timeline);
     const ModulePtr module = withTypes(requireStage(*timeline, index)->module);
     const MemoryReport report = analyzeMemory(*module);
     if (request.json)

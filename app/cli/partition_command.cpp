@@ -154,7 +154,8 @@ class PartitionCommand final : public Command {
     if (maxPartitions_ && allTargets_)
       fail("--max-partitions needs one --target, not --all-targets");
     const TimelinePtr timeline = request.open(fixIds_);
-    const size_t stage = request.stageIn(*timeline);
+    // Partitions are of ops, so a lowered stage has those of the last graph.
+    const size_t stage = std::min(request.stageIn(*timeline), timeline->lastGraphStage());
     const ModulePtr module = withTypes(requireStage(*timeline, stage)->module);
 
     bool passes = true;

@@ -147,8 +147,17 @@ class Run : public Command {
 
   /// ONNX Runtime is the second opinion, so it gets the file as it is.
   size_t stageFor(const Request& request, const Timeline& timeline) const {
-    if (!request.stage.empty()) return timeline.findStage(request.stage);
-    return options_.engine() == EngineKind::Ort ? 0 : timeline.lastGraphStage();
+    if (request.stage.empty()) {
+      return options_.engine() == EngineKind::Ort ? 0 : timeline.lastGraphStage();
+    }
+    // The lowered stages show what `compiled` makes of the last graph.
+    const size_t stage = timeline.findStage(request.stage);
+    if (stage > timeline.lastGraphStage() && options_.engine() != EngineKind::Compiled) {
+      fail("only the compiled engine runs ", timeline.headers()[stage].name,
+           "; the last stage for ", nameOf(options_.engine()), " is ",
+           timeline.headers()[timeline.lastGraphStage()].name);
+    }
+    return std::min(stage, timeline.lastGraphStage());
   }
 
   RunOptions options_;

@@ -92,7 +92,8 @@ class ShapesCommand final : public Command {
 
   Exit run(const Request& request) override {
     const TimelinePtr timeline = request.open();
-    const ModulePtr module = withTypes(requireStage(*timeline, request.stageIn(*timeline))->module);
+    const size_t stage = std::min(request.stageIn(*timeline), timeline->lastGraphStage());
+    const ModulePtr module = withTypes(requireStage(*timeline, stage)->module);
     const ShapeReport report = findOrigins(*module);
     const OpCounts counts = countOps(*module);
     if (request.json)

@@ -5,8 +5,8 @@
 #include <bit>
 #include <charconv>
 
+#include "core/compiler/ops/indexing.h"
 #include "core/compiler/support/error.h"
-#include "core/runtime/compiled/loops.h"
 
 namespace irscope {
 namespace {
@@ -72,13 +72,9 @@ Shape parseShape(std::string_view text) {
 }
 
 Tensor fromFortranOrder(const Tensor& stored) {
-  Shape strides = stridesOf({stored.shape().rbegin(), stored.shape().rend()}, Layout::RowMajor);
+  Shape strides = stridesOf({stored.shape().rbegin(), stored.shape().rend()});
   std::ranges::reverse(strides);
-  Tensor tensor(stored.dtype(), stored.shape());
-  const Access write{.strides = stridesOf(stored.shape(), Layout::RowMajor)};
-  copyElements(simplified({stored.shape(), {{0, strides}, write}}), bitWidth(stored.dtype()) / 8,
-               stored.bytes(), tensor.mutableBytes());
-  return tensor;
+  return stridedCopy(stored, stored.shape(), strides);
 }
 
 }  // namespace

@@ -85,7 +85,10 @@ class RunCliTest : public QObject {
     QVERIFY(trace.open(QIODevice::ReadOnly));
     const QJsonArray events = QJsonDocument::fromJson(trace.readAll())["traceEvents"].toArray();
     QCOMPARE(std::count_if(events.begin(), events.end(),
-                           [](const QJsonValue& event) { return event["cat"] == "Conv"; }),
+                           [](const QJsonValue& event) {
+                             return event["cat"].toString().startsWith("Conv") &&
+                                    event["args"]["macs"].toDouble() > 0;
+                           }),
              20);
   }
 

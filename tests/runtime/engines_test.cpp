@@ -12,7 +12,7 @@ using namespace irscope::test;
 namespace {
 
 ModulePtr lastStageOf(const TimelinePtr& timeline) {
-  return timeline->stage(timeline->size() - 1, Progress::none())->module;
+  return timeline->stage(timeline->lastGraphStage(), Progress::none())->module;
 }
 
 Tensor integers(Shape shape, const std::vector<int64_t>& values, DType dtype = DType::I64) {

@@ -11,6 +11,7 @@
 #include "core/compiler/support/text.h"
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/inputs.h"
+#include "core/runtime/profile.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"
 
@@ -158,6 +159,43 @@ class KernelsTest : public QObject {
     row("global pools", "float[2,3,8,7] x",
         "a = GlobalAveragePool(x) m = GlobalMaxPool(x) y = Sub(a, m)");
     row("integer copies", "int64[3,4] x", "t = Transpose(x) y = Concat<axis=-1>(t, t)");
+    row("softmax of masked scores", "float[3,5,37] x, float[37] m", "a = Add(x, m) y = Softmax(a)");
+    row("softmax down columns", "float[3,5,37] x", "y = Softmax<axis=1>(x)");
+    row("log softmax", "float[3,40] x", "y = LogSoftmax(x)");
+    row("layer normalization by hand", "float[4,3,50] x, float[4,3,50] r, float[50] s",
+        "l = Constant<value_ints=[-1]>() e = Constant<value_float=1e-5>() a = Add(x, r) "
+        "m = ReduceMean(a, l) d = Sub(a, m) q = Mul(d, d) v = ReduceMean(q, l) w = Add(v, e) "
+        "t = Sqrt(w) n = Div(d, t) y = Mul(n, s)");
+    row("reductions over two different axes", "float[4,19,50] x",
+        "l = Constant<value_ints=[2]>() k = Constant<value_ints=[1]>() m = ReduceMax(x, l) "
+        "d = Sub(x, m) s = ReduceL2(d, k) y = Div(d, s)");
+    row("large reductions", "float[3,300,70] x",
+        "k = Constant<value_ints=[1]>() a = ReduceMin(x, k) b = ReduceSumSquare(x) y = Add(a, b)");
+    row("reduction of one element", "float[5,1] x",
+        "l = Constant<value_ints=[1]>() s = ReduceSum(x, l) y = Add(s, x)");
+
+    afterPool("sum that drops channels",
+              "k = Constant<value_ints=[1]>() y = ReduceSum<keepdims=0>(p, k)");
+    afterPool("mean that drops the image",
+              "k = Constant<value_ints=[2,3]>() y = ReduceMean<keepdims=0>(p, k)");
+    afterPool("transpose to NHWC and back",
+              "t = Transpose<perm=[0,2,3,1]>(p) r = Relu(t) y = Transpose<perm=[0,3,1,2]>(r)");
+    afterPool("reshape that keeps channels",
+              "s = Constant<value_ints=[2,6,35]>() y = Reshape(p, s)");
+    afterPool("gather", "i = Constant<value_ints=[4,-1,0]>() y = Gather<axis=2>(p, i)");
+    row("large transpose", "float[3,150,77] x", "y = Transpose<perm=[2,0,1]>(x)");
+    row("transpose of bytes", "uint8[19,33] x", "t = Transpose(x) y = Cast<to=1>(t)");
+    row("product with gelu", "float[5,8] a, float[8,24] b",
+        "r = Constant<value_float=1.4142135>() o = Constant<value_float=1.0>() "
+        "h = Constant<value_float=0.5>() m = MatMul(a, b) d = Div(m, r) e = Erf(d) p = Add(e, o) "
+        "q = Mul(m, p) y = Mul(q, h)");
+    row("product with what only looks like gelu", "float[5,8] a, float[8,24] b",
+        "r = Constant<value_float=1.5>() o = Constant<value_float=1.0>() "
+        "h = Constant<value_float=0.5>() m = MatMul(a, b) d = Div(m, r) e = Erf(d) p = Add(e, o) "
+        "q = Mul(m, p) y = Mul(q, h)");
+    row("quantisation along an axis", "float[2,3,19] x",
+        "s = Constant<value_floats=[0.01,0.1,0.5]>() z = Constant<value=int8[3] {-3,0,100}>() "
+        "q = QuantizeLinear(x, s, z) y = DequantizeLinear(q, s, z)");
     afterPool("softmax", "y = Softmax<axis=1>(p)");
     afterPool("transpose", "y = Transpose<perm=[3,0,2,1]>(p)");
     afterPool("reshape", "s = Constant<value_ints=[12,-1]>() y = Reshape(p, s)");
@@ -207,19 +245,82 @@ class KernelsTest : public QObject {
     QCOMPARE(engine->outputs()[0].tensor.toDoubles(), (std::vector<double>{16, INFINITY}));
   }
 
+  void aMaximumKeepsNaN() {
+    const auto engine = makeEngine(
+        EngineKind::Compiled,
+        fusedStageOf(modelOfText(
+            "(float[2,3] x) => (y) { l = Constant<value_ints=[1]>() y = ReduceMax(x, l) }")));
+    const std::vector<double> x{1, NAN, 2, -3, -1, -2};
+    engine->run({{"x", Tensor::fromDoubles(DType::F32, {2, 3}, x)}}, Progress::none());
+    QVERIFY(std::isnan(engine->outputs()[0].tensor.at(0)));
+    QCOMPARE(engine->outputs()[0].tensor.at(1), -1);
+  }
+
+  void bfloatRoundsToNearestEven() {
+    const auto engine =
+        makeEngine(EngineKind::Compiled,
+                   fusedStageOf(modelOfText("(float[4] x) => (y) { y = Cast<to=16>(x) }")));
+    // Between 256 and 512, bf16 holds the even numbers.
+    const std::vector<double> x{257, 259, -257.5, 3.4e38};
+    engine->run({{"x", Tensor::fromDoubles(DType::F32, {4}, x)}}, Progress::none());
+    QCOMPARE(engine->outputs()[0].tensor.toDoubles(),
+             (std::vector<double>{256, 260, -258, INFINITY}));
+  }
+
+  void threadsShareReductionsWithoutCuttingThem() {
+    for (const char* axis : {"0", "1", "2"}) {
+      ComparisonRequest request = againstOrt(
+          modelOfText(cat("(float[3,70,101] x) => (y) { y = Softmax<axis=", axis, ">(x) }")),
+          "fuse");
+      request.threads = 3;
+      QCOMPARE(firstMismatch(compareRuns(request)), "");
+    }
+  }
+
+  void errorsNameTheNode() {
+    const auto errorIn = [](const std::string& text, const Tensor& x) {
+      const auto engine = makeEngine(EngineKind::Compiled, fusedStageOf(modelOfText(text)));
+      return errorOf([&] { engine->run({{"x", x}}, Progress::none()); });
+    };
+    const QString index =
+        errorIn("(int64[1] x) => (y) { t = Constant<value_floats=[1.0,2.0]>() y = Gather(t, x) }",
+                Tensor::ofInts({7}));
+    QVERIFY2(index.contains("Gather 'y'") && index.contains("7"), qPrintable(index));
+    const QString size = errorIn(
+        "(int64[1] x) => (y) { s = Constant<value_ints=[900000,900000]>() y = Expand(x, s) }",
+        Tensor::ofInts({7}));
+    QVERIFY2(size.contains("Expand 'y'") && size.contains("memory"), qPrintable(size));
+  }
+
+  void aProfileCountsTheWorkOfEachKernel() {
+    const ModulePtr module = fusedStageOf(
+        modelOfText("(float[1,4,6,6] x, float[8,4,3,3] w) => (y) { c = Conv(x, w) y = Relu(c) }"));
+    const auto engine = makeEngine(EngineKind::Compiled, module);
+    const RunProfile profile =
+        profileRuns(*engine, completeInputs(*module, {}, 0).tensors, 3, Progress::none());
+    QCOMPARE(join(profile.kernels, " ", std::mem_fn(&KernelProfile::ops)),
+             "reorder Conv+Relu reorder");
+    QCOMPARE(profile.kernels[0].name, "x");
+    QCOMPARE(profile.macs(), 8 * 4 * 4 * 4 * 3 * 3);
+    QCOMPARE(profile.kernels[1].bytes, 4 * (4 * 6 * 6 + 8 * 4 * 3 * 3 + 8 * 4 * 4));
+    QCOMPARE_GT(profile.kernels[1].gigaflops(), 0);
+  }
+
   void vectorMathIsAccurate() {
-    std::vector<float> x{0, -0.0F, 1e-30F, 88.7F, 89, -100, -200, INFINITY, -INFINITY, NAN};
+    std::vector<float> x{0,  -0.0F, 1e-30F, 1e-42F,   3e38F,     88.7F,
+                         89, -100,  -200,   INFINITY, -INFINITY, NAN};
     for (int i = -20000; i <= 20000; ++i)
       x.push_back(std::copysign(std::pow(i / 2200.0F, 2.0F), i));
     using Exact = double (*)(double);
     for (const auto& [op, exact] : {std::pair<ScalarOp, Exact>{ScalarOp::Exp, std::exp},
+                                    {ScalarOp::Log, std::log},
                                     {ScalarOp::Tanh, std::tanh},
                                     {ScalarOp::Erf, std::erf}}) {
       const LoopBody body{{{}, {}}, {{ScalarOp::Load, {0}}, {op, {0}}}, 1};
       std::vector<float> y(x.size());
       const std::array buffers{reinterpret_cast<std::byte*>(x.data()),
                                reinterpret_cast<std::byte*>(y.data())};
-      compileLoop(body)(buffers.data(), Shape{0, 0}.data(), 1, std::ssize(x));
+      compileLoop(body)(buffers.data(), Shape{0, 0, 1, 1}.data(), 1, std::ssize(x));
       for (size_t i = 0; i < x.size(); ++i) {
         const auto expected = static_cast<float>(exact(x[i]));
         const bool same = y[i] == expected || (std::isnan(y[i]) && std::isnan(expected));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/compiler/codegen/stages/planned_memory.h"
 #include "core/compiler/dumps/scanning.h"
 #include "core/compiler/dumps/structure.h"
 
@@ -232,11 +233,44 @@ void plan(MemoryReport& report) {
   }
 }
 
+/// A planned model states its offsets and lifetimes. The arenas of its segments lie end to end.
+MemoryReport readPlan(const Module& module) {
+  MemoryReport report{.function = module.entry()->id, .explicitAllocation = true};
+  int64_t arenaStart = 0;
+  for (const NodeId id : module.entry()->body().nodes) {
+    const Node& node = module.node(id);
+    if (node.op == planned_memory::kArena) {
+      arenaStart = report.plannedBytes;
+      report.plannedBytes += node.attributes.integer("bytes");
+    } else if (node.op == planned_memory::kBuffer) {
+      const std::vector<int64_t> live = node.attributes.integers("live");
+      report.buffers.push_back({id, node.attributes.integer("bytes"), static_cast<size_t>(live[0]),
+                                static_cast<size_t>(live[1]),
+                                arenaStart + node.attributes.integer("offset")});
+    } else if (node.isOp()) {
+      report.steps.push_back(id);
+      if (node.op == planned_memory::kUnplanned) report.unsized.push_back(id);
+    }
+  }
+  measure(report);
+  return report;
+}
+
+/// An op of a file may have any name, but only a lowered one stands without a domain or a kind.
+bool isPlanned(const Module& module) {
+  return module.info().format == Format::Onnx &&
+         std::ranges::any_of(module.entry()->body().nodes, [&](NodeId id) {
+           const Node& node = module.node(id);
+           return node.op == planned_memory::kArena && node.domain.empty() && node.kind.empty();
+         });
+}
+
 }  // namespace
 
 MemoryReport analyzeMemory(const Module& module) {
   const Node* function = module.entry();
   if (!function) return {};
+  if (isPlanned(module)) return readPlan(module);
   const auto allocationsIn = [&](const Node& candidate) {
     return std::ranges::count_if(module.descendants(candidate),
                                  [](const Node* node) { return allocates(*node); });

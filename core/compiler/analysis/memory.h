@@ -39,7 +39,7 @@ struct MemoryReport {
 };
 
 /// Of the entry function or, if that allocates nothing, of the function that allocates most often.
-/// A model must have its types.
+/// A model must have its types. From plan-memory on, it is the plan that the compiled engine uses.
 MemoryReport analyzeMemory(const Module& module);
 
 }  // namespace irscope

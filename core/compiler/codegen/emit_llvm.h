@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "core/compiler/codegen/loop_nest.h"
 
 namespace llvm {
@@ -10,7 +8,8 @@ class Module;
 
 namespace irscope {
 
-/// Adds a `LoopFunction` of this name: the two innermost loops of a nest, in vector instructions.
-void emitLoopFunction(llvm::Module& module, const std::string& name, const LoopBody& body);
+/// Adds a `LoopFunction`: the two innermost loops of a nest, in vector instructions. Gives its
+/// name: that of `functionNameOf`, with a suffix if that is taken.
+std::string emitLoopFunction(llvm::Module& module, const LoopBody& body);
 
 }  // namespace irscope

@@ -4,8 +4,8 @@
 
 namespace irscope {
 
-Shape stridesOf(const Shape& shape, Layout layout) {
-  const bool channelsLast = layout == Layout::ChannelsLast && shape.size() > 2;
+Shape stridesOf(const Shape& shape, MemoryLayout layout) {
+  const bool channelsLast = layout == MemoryLayout::ChannelsLast && shape.size() > 2;
   Shape strides(shape.size(), 1);
   int64_t stride = channelsLast ? shape[1] : 1;
   for (size_t axis = shape.size(); axis-- > 0;) {
@@ -27,7 +27,7 @@ Shape alignedTo(size_t rank, const Shape& shape) {
   return aligned;
 }
 
-Shape broadcastStrides(const Shape& shape, Layout layout) {
+Shape broadcastStrides(const Shape& shape, MemoryLayout layout) {
   Shape strides = stridesOf(shape, layout);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) strides[axis] = 0;
@@ -62,7 +62,7 @@ Iteration simplified(const Iteration& iteration) {
   return result;
 }
 
-Iteration reordering(const Shape& shape, Layout from, Layout to) {
+Iteration reordering(const Shape& shape, MemoryLayout from, MemoryLayout to) {
   return simplified({shape, {{0, stridesOf(shape, from)}, {0, stridesOf(shape, to)}}});
 }
 

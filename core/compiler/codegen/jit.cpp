@@ -1,12 +1,11 @@
 #include "core/compiler/codegen/jit.h"
 
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
-#include <llvm/Support/TargetSelect.h>
 
 #include <map>
 #include <mutex>
 
-#include "core/compiler/codegen/emit_llvm.h"
+#include "core/compiler/codegen/llvm_program.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -24,30 +23,40 @@ T take(llvm::Expected<T> expected) {
 
 class Jit {
  public:
-  Jit() {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    jit_ = take(llvm::orc::LLJITBuilder().create());
-  }
-
   LoopFunction compile(const LoopBody& body) {
-    const std::scoped_lock lock(mutex_);
-    LoopFunction& function = functions_[toString(body)];
-    if (function != nullptr) return function;
-
-    const std::string name = cat("loop", functions_.size());
-    auto context = std::make_unique<llvm::LLVMContext>();
-    auto module = std::make_unique<llvm::Module>(name, *context);
-    module->setDataLayout(jit_->getDataLayout());
-    emitLoopFunction(*module, name, body);
-    check(jit_->addIRModule({std::move(module), std::move(context)}));
-    return function = take(jit_->lookup(name)).toPtr<LoopFunction>();
+    Entry& entry = entryFor(body);
+    const std::scoped_lock lock(entry.mutex);
+    if (entry.function != nullptr) return entry.function;
+    LlvmProgram program({&body, 1});
+    for (const LlvmPass& pass : kLlvmPasses) program.run(pass);
+    return entry.function = load(program.objectFile(), program.functionNames()[0]);
   }
 
  private:
+  struct Entry {
+    std::mutex mutex;
+    LoopFunction function = nullptr;
+  };
+
+  Entry& entryFor(const LoopBody& body) {
+    const std::scoped_lock lock(mutex_);
+    return entries_[toString(body)];
+  }
+
+  LoopFunction load(const std::string& object, const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    if (!jit_) jit_ = take(llvm::orc::LLJITBuilder().create());
+    // A library each, as two bodies may hash to one name.
+    auto library = jit_->createJITDylib(cat("loop", libraries_++));
+    check(library.takeError());
+    check(jit_->addObjectFile(*library, llvm::MemoryBuffer::getMemBufferCopy(object)));
+    return take(jit_->lookup(*library, name)).toPtr<LoopFunction>();
+  }
+
   std::mutex mutex_;
   std::unique_ptr<llvm::orc::LLJIT> jit_;
-  std::map<std::string, LoopFunction> functions_;
+  size_t libraries_ = 0;
+  std::map<std::string, Entry> entries_;
 };
 
 }  // namespace

@@ -25,12 +25,14 @@ enum class Storage : uint8_t {
 struct PlannedBuffer {
   DType dtype = DType::Unknown;
   Shape shape;
-  Layout layout = Layout::RowMajor;
+  MemoryLayout layout = MemoryLayout::RowMajor;
   Storage storage = Storage::Arena;
   /// Never an alias itself.
   BufferId base = kNoBuffer;
   /// The bytes of a constant, in `layout`.
   Tensor constant;
+  /// The first tensor of the graph that it held, or whose copy it is.
+  Value value;
 
   int64_t byteSize() const { return (elementCount(shape) * bitWidth(dtype) + 7) / 8; }
 };
@@ -46,6 +48,8 @@ struct PostOp {
     Sigmoid,
     Swish,
     Tanh,
+    Gelu,
+    GeluTanh,
     Add,
     Mul,
   };
@@ -93,25 +97,11 @@ struct Pooling {
   Window window;
 };
 
-/// A buffer seen with three axes, for kernels that work along the middle one.
-struct Rows {
+/// Picks slices along the middle axis of its first operand, seen as having three.
+struct Gather {
   int64_t outer = 1;
   int64_t extent = 1;
   int64_t inner = 1;
-};
-
-struct Softmax {
-  Rows rows;
-};
-
-struct LayerNormalization {
-  Rows rows;
-  float epsilon = 0;
-};
-
-struct Sum {
-  Rows rows;
-  bool isMean = false;
 };
 
 /// Moves elements. Each piece reads one of the kernel's inputs and writes one of its outputs.
@@ -127,9 +117,9 @@ struct Copy {
 }  // namespace kernel
 
 /// A loop nest's accesses are the kernel's inputs, then its output.
-using KernelSpec = std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution,
-                                kernel::MatMul, kernel::Pooling, kernel::Softmax,
-                                kernel::LayerNormalization, kernel::Sum, kernel::Copy, LoopNest>;
+using KernelSpec =
+    std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution, kernel::MatMul,
+                 kernel::Pooling, kernel::Gather, kernel::Copy, LoopNest>;
 
 struct Binding {
   Value value;
@@ -137,13 +127,15 @@ struct Binding {
 };
 
 struct Kernel {
-  /// The first op that it computes; null for a change of layout.
+  /// The first op that it computes; null for a change of layout or precision.
   const Node* op = nullptr;
   KernelSpec spec;
   std::vector<BufferId> inputs;
   std::vector<BufferId> outputs;
   /// The tensors of the graph that can be looked at once it has run.
   std::vector<Binding> completes;
+  /// All the ops that it computes.
+  std::vector<const Node*> ops;
 };
 
 /// One segment: the steps from `firstStep` up to `endStep`, for tensors of known sizes.
@@ -161,6 +153,10 @@ struct KernelPlan {
   BufferId baseOf(BufferId id) const {
     return buffers[id].storage == Storage::Alias ? buffers[id].base : id;
   }
+  /// Multiply-accumulates of a convolution or a matrix product; 0 for other kernels.
+  int64_t macsOf(const Kernel& kernel) const;
+  /// Of its operands and results.
+  int64_t bytesOf(const Kernel& kernel) const;
 };
 
 }  // namespace irscope

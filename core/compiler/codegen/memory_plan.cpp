@@ -20,7 +20,7 @@ std::vector<Allocation> lifetimes(const KernelPlan& plan) {
     const PlannedBuffer& buffer = plan.buffers[id];
     if (buffer.storage != Storage::Arena) return;
     if (elementCount(buffer.shape) > kMaxElements) {
-      fail("a tensor of shape ", toString(buffer.shape), " does not fit in memory");
+      failForSize(plan, {.buffer = id, .first = time});
     }
     const int64_t bytes = (buffer.byteSize() + kAlignment - 1) / kAlignment * kAlignment;
     byBuffer.try_emplace(id, Allocation{id, 0, bytes, time}).first->second.last = time;
@@ -28,6 +28,7 @@ std::vector<Allocation> lifetimes(const KernelPlan& plan) {
   for (size_t time = 0; time < plan.kernels.size(); ++time) {
     for (const BufferId id : plan.kernels[time].inputs) need(id, time);
     for (const BufferId id : plan.kernels[time].outputs) need(id, time);
+    for (const Binding& result : plan.kernels[time].completes) need(result.buffer, time);
   }
   for (const Binding& output : plan.outputs) need(output.buffer, plan.kernels.size());
 
@@ -49,6 +50,17 @@ int64_t lowestGap(const std::vector<Allocation>& placed, const Allocation& wante
 }
 
 }  // namespace
+
+void failForSize(const KernelPlan& plan, const Allocation& allocation) {
+  const PlannedBuffer& buffer = plan.buffers[allocation.buffer];
+  // A change of layout is made for the op after it, or else for an output.
+  const auto kernel = std::find_if(plan.kernels.begin() + allocation.first, plan.kernels.end(),
+                                   [](const Kernel& k) { return k.op != nullptr; });
+  const double bytes = static_cast<double>(elementCount(buffer.shape)) * bitWidth(buffer.dtype) / 8;
+  fail(kernel != plan.kernels.end() ? describe(*kernel->op) : "an output", ": ",
+       nameOf(buffer.dtype), toString(buffer.shape), " takes ", fixed(bytes / 0x1p30, 1),
+       " GiB, which does not fit in memory");
+}
 
 MemoryPlan planMemory(const KernelPlan& plan) {
   std::vector<Allocation> waiting = lifetimes(plan);

@@ -25,4 +25,7 @@ struct MemoryPlan {
 /// Packs a segment's buffers into one arena, so that no two that are alive together overlap.
 MemoryPlan planMemory(const KernelPlan& plan);
 
+/// Throws an `Error` that names the op which asks for this much memory.
+[[noreturn]] void failForSize(const KernelPlan& plan, const Allocation& allocation);
+
 }  // namespace irscope

@@ -28,19 +28,19 @@ class PlanBuilder {
 
   /// `kNoBuffer` for an operand that was left out.
   BufferId bufferOf(Value value) const { return value ? about(value).buffer : kNoBuffer; }
-  Layout layoutOf(Value value) const { return plan_.buffers[bufferOf(value)].layout; }
+  MemoryLayout layoutOf(Value value) const { return plan_.buffers[bufferOf(value)].layout; }
   void bind(Value value, BufferId id);
   /// Gives a declared value its place in the arena.
-  BufferId allocate(Value value, Layout layout);
+  BufferId allocate(Value value, MemoryLayout layout);
   BufferId addInput(const Tensor& example);
   BufferId addConstant(const Tensor& data);
   /// The same bytes under another shape or layout.
-  BufferId alias(BufferId id, Shape shape, Layout layout);
+  BufferId alias(BufferId id, Shape shape, MemoryLayout layout);
   /// Adds a kernel to reorder the buffer, unless an earlier one did.
-  BufferId inLayout(BufferId id, Layout layout);
-  BufferId inLayout(Value value, Layout layout) { return inLayout(bufferOf(value), layout); }
+  BufferId inLayout(BufferId id, MemoryLayout layout);
+  BufferId inLayout(Value value, MemoryLayout layout) { return inLayout(bufferOf(value), layout); }
   /// As `inLayout`, with the shape aligned to `rank` for broadcasting.
-  BufferId broadcastable(Value value, size_t rank, Layout layout);
+  BufferId broadcastable(Value value, size_t rank, MemoryLayout layout);
 
   void add(Kernel kernel) { plan_.kernels.push_back(std::move(kernel)); }
   KernelPlan& plan() { return plan_; }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/compiler/codegen/selectors.h"
+#include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/slicing.h"
@@ -37,7 +38,7 @@ class CopyKernel {
     return {0, stridesOf(builder_.shape(value), builder_.layoutOf(value))};
   }
 
-  void allocate(Value result, Layout layout) {
+  void allocate(Value result, MemoryLayout layout) {
     outputs_.push_back(builder_.allocate(result, layout));
   }
 
@@ -51,7 +52,7 @@ class CopyKernel {
     addPiece(builder_.bufferOf(source), extents, read, write);
   }
 
-  bool gather(const Access& read, Layout layout) {
+  bool gather(const Access& read, MemoryLayout layout) {
     allocate(op_.result(), layout);
     addPiece(input(), resultShape(), read, whole(op_.result()));
     return true;
@@ -61,7 +62,7 @@ class CopyKernel {
     const size_t axis = normalizeAxis(op_.attributes.integer("axis"), resultShape().size());
     const bool channelsLast = std::ranges::any_of(
         op_.operands, [&](Value operand) { return builder_.isChannelsLast(operand); });
-    allocate(op_.result(), channelsLast ? Layout::ChannelsLast : Layout::RowMajor);
+    allocate(op_.result(), channelsLast ? MemoryLayout::ChannelsLast : MemoryLayout::RowMajor);
     Access write = whole(op_.result());
     for (const Value operand : op_.operands) {
       addPiece(operand, builder_.shape(operand), whole(operand), write);
@@ -90,7 +91,7 @@ class CopyKernel {
     Access read;
     for (const int64_t axis : permutationOf(op_.attributes, strides.size()))
       read.strides.push_back(strides[axis]);
-    return gather(read, Layout::RowMajor);
+    return gather(read, MemoryLayout::RowMajor);
   }
 
   /// An optional operand's elements; empty if they are not known while planning.
@@ -152,7 +153,7 @@ class CopyKernel {
     const Shape& shape = builder_.shape(input());
     Shape strides = broadcastStrides(shape, builder_.layoutOf(input()));
     strides.insert(strides.begin(), resultShape().size() - shape.size(), 0);
-    return gather({0, strides}, Layout::RowMajor);
+    return gather({0, strides}, MemoryLayout::RowMajor);
   }
 
   /// Whether it is a nearest-neighbour enlargement by whole factors, in a mode that aligns them.
@@ -201,14 +202,48 @@ class CopyKernel {
   std::vector<BufferId> outputs_;
 };
 
-bool selectView(PlanBuilder& builder, const Node& op) {
-  const Shape& shape = builder.shape(op.result());
-  BufferId id = builder.bufferOf(op.operand(0));
-  if (shape != builder.shape(op.operand(0))) {
-    id = builder.alias(builder.inLayout(id, Layout::RowMajor), shape, Layout::RowMajor);
-  }
+bool addView(PlanBuilder& builder, const Node& op, BufferId source, MemoryLayout layout) {
+  const BufferId id = builder.alias(source, builder.shape(op.result()), layout);
   builder.bind(op.result(), id);
-  builder.add({.op = &op, .spec = kernel::Nothing{}, .outputs = {id}});
+  builder.add({&op, kernel::Nothing{}, {source}, {id}});
+  return true;
+}
+
+bool selectView(PlanBuilder& builder, const Node& op) {
+  const Value input = op.operand(0);
+  const Shape& from = builder.shape(input);
+  const Shape& to = builder.shape(op.result());
+  const bool keepsChannels =
+      from.size() > 2 && to.size() > 2 && from[0] == to[0] && from[1] == to[1];
+  const MemoryLayout layout = keepsChannels ? builder.layoutOf(input) : MemoryLayout::RowMajor;
+  return addView(builder, op, builder.inLayout(input, layout), layout);
+}
+
+/// A Transpose moves nothing if its result, in one of the layouts, lies as its operand does.
+bool selectTransposedView(PlanBuilder& builder, const Node& op) {
+  const Value input = op.operand(0);
+  const Shape strides = broadcastStrides(builder.shape(input), builder.layoutOf(input));
+  Shape moved;
+  for (const int64_t axis : permutationOf(op.attributes, strides.size())) {
+    moved.push_back(strides[axis]);
+  }
+  for (const MemoryLayout layout : {MemoryLayout::RowMajor, MemoryLayout::ChannelsLast}) {
+    if (moved == broadcastStrides(builder.shape(op.result()), layout)) {
+      return addView(builder, op, builder.bufferOf(input), layout);
+    }
+  }
+  return false;
+}
+
+bool selectGather(PlanBuilder& builder, const Node& op) {
+  const DType indices = builder.dtype(op.operand(1));
+  if (indices != DType::I64 && indices != DType::I32) return false;
+  const Shape& shape = builder.shape(op.operand(0));
+  const size_t axis = normalizeAxis(op.attributes.integer("axis"), shape.size());
+  const kernel::Gather spec{extentOf(shape, 0, axis), shape[axis], extentOf(shape, axis + 1)};
+  const std::vector inputs{builder.inLayout(op.operand(0), MemoryLayout::RowMajor),
+                           builder.inLayout(op.operand(1), MemoryLayout::RowMajor)};
+  builder.add({&op, spec, inputs, {builder.allocate(op.result(), MemoryLayout::RowMajor)}});
   return true;
 }
 
@@ -217,6 +252,8 @@ bool selectView(PlanBuilder& builder, const Node& op) {
 bool selectCopy(PlanBuilder& builder, const Node& op) {
   if (!op.operand(0) || !isNumeric(builder.dtype(op.operand(0)))) return false;
   if (op.def->fusion == Fusion::View && op.results.size() == 1) return selectView(builder, op);
+  if (op.is("Gather")) return selectGather(builder, op);
+  if (op.is("Transpose") && selectTransposedView(builder, op)) return true;
   CopyKernel copy(builder, op);
   if (!copy.select()) return false;
   builder.add(copy.finish());

@@ -1,6 +1,7 @@
 #include "core/compiler/codegen/select_kernels.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/codegen/selectors.h"
@@ -9,6 +10,35 @@
 
 namespace irscope {
 namespace {
+
+/// A selector that gave up may have asked for some.
+void dropUnusedReorders(KernelPlan& plan) {
+  std::vector<bool> isRead(plan.buffers.size());
+  for (const Binding& output : plan.outputs) isRead[plan.baseOf(output.buffer)] = true;
+  std::vector<Kernel> kept;
+  for (Kernel& kernel : std::views::reverse(plan.kernels)) {
+    if (kernel.op == nullptr && kernel.completes.empty() && !isRead[kernel.outputs[0]]) continue;
+    for (const BufferId id : kernel.inputs) {
+      if (id != kNoBuffer) isRead[plan.baseOf(id)] = true;
+    }
+    for (const Binding& result : kernel.completes) isRead[plan.baseOf(result.buffer)] = true;
+    kept.push_back(std::move(kernel));
+  }
+  std::ranges::reverse(kept);
+  plan.kernels = std::move(kept);
+}
+
+/// Whether, of the first `count` ops, only the last has a result that is needed afterwards.
+bool hasOneResult(Ops ops, size_t count, const Step& step) {
+  const Ops inside = ops.first(count - 1);
+  const auto isInside = [&](Value value) {
+    return std::ranges::count(inside, value.node, &Node::id) > 0;
+  };
+  return std::ranges::none_of(step.results, isInside) &&
+         std::ranges::none_of(ops.subspan(count), [&](const Node* op) {
+           return std::ranges::any_of(op->operands, isInside);
+         });
+}
 
 class Selection {
  public:
@@ -24,13 +54,8 @@ class Selection {
       if (!declareResults(*op)) return false;
       if (!isFolded(*op)) pending.push_back(op);
     }
-    const bool endsInResult =
-        !pending.empty() && step.results == std::vector{pending.back()->result()};
-    if (pending.empty()) {
-      builder_.add({.op = step.node, .spec = kernel::Nothing{}});
-    } else if (!endsInResult || !selectFused(pending)) {
-      for (const Node* op : pending) selectAlone(*op);
-    }
+    if (pending.empty()) builder_.add({.op = step.node, .spec = kernel::Nothing{}});
+    for (Ops rest = pending; !rest.empty();) rest = rest.subspan(selectLeading(rest, step));
     for (const Value result : step.results) {
       completed_.push_back(result);
       builder_.plan().kernels.back().completes.push_back({result, builder_.bufferOf(result)});
@@ -44,8 +69,9 @@ class Selection {
     plan.endStep = endStep;
     for (const Value value : completed_) {
       if (schedule.lastUse.at(value) < endStep) continue;
-      plan.outputs.push_back({value, builder_.inLayout(value, Layout::RowMajor)});
+      plan.outputs.push_back({value, builder_.inLayout(value, MemoryLayout::RowMajor)});
     }
+    dropUnusedReorders(plan);
     return std::move(plan);
   }
 
@@ -53,8 +79,8 @@ class Selection {
   /// Brings a value from before the segment into the plan.
   bool admit(Value value) {
     if (builder_.knows(value)) return true;
-    if (const Node& producer = module_.producer(value); holdsData(producer)) {
-      builder_.bind(value, builder_.addConstant(dataOf(producer)));
+    if (const Node& producer = module_.producer(value); holdsData(producer) && producer.data) {
+      builder_.bind(value, builder_.addConstant(producer.data));
       return true;
     }
     const auto [tensor, isConstant] = inputOf_(value);
@@ -133,40 +159,38 @@ class Selection {
       return value && elementCount(builder_.shape(value)) == 0;
     };
     // Resize's unused operands are often empty tensors.
-    const auto operands = std::span(op.operands).first(op.is("Resize") ? 1 : op.operands.size());
-    return op.domain.empty() && !op.results[0].name.empty() &&
+    const auto operands = std::span(op.operands).first(op.op == "Resize" ? 1 : op.operands.size());
+    return op.domain.empty() && !op.results.empty() && !op.results[0].name.empty() &&
            std::ranges::none_of(operands, isEmpty) &&
            std::ranges::none_of(valuesDefinedBy(op), isEmpty);
   }
 
-  bool selectFused(Ops ops) {
-    if (ops.size() < 2 ||
-        !std::ranges::all_of(ops, [&](const Node* op) { return isOrdinary(*op); })) {
-      return false;
+  /// Makes one kernel of as many of the first ops as it can, and tells how many.
+  size_t selectLeading(Ops ops, const Step& step) {
+    const auto isUsual = [&](const Node* op) { return isOrdinary(*op); };
+    size_t count = std::ranges::find_if_not(ops, isUsual) - ops.begin();
+
+    while (count > 0 &&
+           !(hasOneResult(ops, count, step) && selectStandard(builder_, ops.first(count)))) {
+      --count;
     }
-    if (selectPrimitive(builder_, *ops.front(), ops.subspan(1)) || selectLoop(builder_, ops)) {
-      return true;
+    if (count == 0) {
+      selectReference(*ops[0]);
+      count = 1;
     }
-    selectAlone(*ops.front());
-    if (!selectLoop(builder_, ops.subspan(1))) {
-      for (const Node* op : ops.subspan(1)) selectAlone(*op);
-    }
-    return true;
+    const auto kernels = std::views::reverse(builder_.plan().kernels);
+    std::ranges::find(kernels, ops[0], &Kernel::op)->ops.assign(ops.begin(), ops.begin() + count);
+    return count;
   }
 
-  void selectAlone(const Node& op) {
-    const Node* const alone[] = {&op};
-    if (isOrdinary(op) && (selectPrimitive(builder_, op, {}) || selectWidened(builder_, op) ||
-                           selectCopy(builder_, op) || selectLoop(builder_, alone))) {
-      return;
-    }
+  void selectReference(const Node& op) {
     Kernel kernel{.op = &op, .spec = kernel::Reference{}};
     for (const Value operand : op.operands) {
-      kernel.inputs.push_back(builder_.inLayout(operand, Layout::RowMajor));
+      kernel.inputs.push_back(builder_.inLayout(operand, MemoryLayout::RowMajor));
     }
     kernel.outputs.resize(op.results.size(), kNoBuffer);
     for (const Value value : valuesDefinedBy(op)) {
-      kernel.outputs[value.index] = builder_.allocate(value, Layout::RowMajor);
+      kernel.outputs[value.index] = builder_.allocate(value, MemoryLayout::RowMajor);
     }
     builder_.add(std::move(kernel));
   }
@@ -178,6 +202,13 @@ class Selection {
 };
 
 }  // namespace
+
+bool selectStandard(PlanBuilder& builder, Ops ops) {
+  const Node& first = *ops[0];
+  return selectPrimitive(builder, first, ops.subspan(1)) ||
+         (ops.size() == 1 && (selectWidened(builder, first) || selectCopy(builder, first))) ||
+         selectLoop(builder, ops);
+}
 
 KernelPlan selectKernels(const Module& module, const Schedule& schedule, size_t firstStep,
                          const std::function<SegmentInput(Value)>& inputOf) {

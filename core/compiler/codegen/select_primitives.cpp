@@ -3,8 +3,6 @@
 
 #include "core/compiler/codegen/schedule.h"
 #include "core/compiler/codegen/selectors.h"
-#include "core/compiler/ops/indexing.h"
-#include "core/compiler/ops/infer_context.h"
 
 namespace irscope {
 namespace {
@@ -84,14 +82,14 @@ bool selectConvolution(PlanBuilder& builder, const Node& op, Ops tail) {
                                  .groups = op.attributes.integer("group", 1),
                                  .isTransposed = op.is("ConvTranspose"),
                                  .hasBias = static_cast<bool>(op.operand(2))};
-  std::vector inputs{builder.inLayout(op.operand(0), Layout::ChannelsLast),
-                     builder.inLayout(op.operand(1), Layout::RowMajor)};
+  std::vector inputs{builder.inLayout(op.operand(0), MemoryLayout::ChannelsLast),
+                     builder.inLayout(op.operand(1), MemoryLayout::RowMajor)};
   if (spec.hasBias) inputs.push_back(builder.bufferOf(op.operand(2)));
-  return addWithTail(builder, op, spec, inputs, {op.result(), 1, Layout::ChannelsLast}, tail);
+  return addWithTail(builder, op, spec, inputs, {op.result(), 1, MemoryLayout::ChannelsLast}, tail);
 }
 
 kernel::MatMul::Matrix matrix(const Shape& shape, bool transposed = false) {
-  kernel::MatMul::Matrix result{shape, stridesOf(shape, Layout::RowMajor)};
+  kernel::MatMul::Matrix result{shape, stridesOf(shape, MemoryLayout::RowMajor)};
   if (transposed) {
     std::ranges::reverse(result.shape);
     std::ranges::reverse(result.strides);
@@ -135,8 +133,8 @@ bool selectMatMul(PlanBuilder& builder, const Node& op, Ops tail) {
   const auto spec =
       op.is("Gemm") ? describeGemm(builder, op, accumulator) : describeMatMul(builder, op);
   if (!spec) return false;
-  const std::vector inputs{builder.inLayout(op.operand(0), Layout::RowMajor),
-                           builder.inLayout(op.operand(1), Layout::RowMajor)};
+  const std::vector inputs{builder.inLayout(op.operand(0), MemoryLayout::RowMajor),
+                           builder.inLayout(op.operand(1), MemoryLayout::RowMajor)};
   return addWithTail(builder, op, *spec, inputs, accumulator, tail);
 }
 
@@ -145,7 +143,7 @@ bool selectPooling(PlanBuilder& builder, const Node& op) {
   const Shape& input = builder.shape(op.operand(0));
   if (!isImageLike(input)) return false;
 
-  const Shape extents = op.attributes.integers("kernel_shape", spatial(input));
+  const Shape extents = op.attributes.integers("kernel_shape");
   const Window window = resolveWindow(op.attributes, spatial(input), extents);
   kernel::Pooling spec{.window = paddedToFit(window)};
   if (op.is("AveragePool")) {
@@ -155,99 +153,26 @@ bool selectPooling(PlanBuilder& builder, const Node& op) {
     spec.kind = countsPadding ? Kind::AverageWithPadding : Kind::Average;
   }
   if (strays(spec.window) || elementCount(window.dilations) != 1) return false;
-  const BufferId source = builder.inLayout(op.operand(0), Layout::ChannelsLast);
-  builder.add({&op, spec, {source}, {builder.allocate(op.result(), Layout::ChannelsLast)}});
-  return true;
-}
-
-kernel::Rows rowsOf(const Shape& shape, size_t begin, size_t end) {
-  return {extentOf(shape, 0, begin), extentOf(shape, begin, end), extentOf(shape, end)};
-}
-
-size_t axisOf(const PlanBuilder& builder, const Node& op) {
-  return normalizeAxis(op.attributes.integer("axis", -1), builder.shape(op.operand(0)).size());
-}
-
-void addRowMajor(PlanBuilder& builder, const Node& op, KernelSpec spec) {
-  Kernel kernel{&op, std::move(spec)};
-  for (const Value operand : op.operands) {
-    if (operand) kernel.inputs.push_back(builder.inLayout(operand, Layout::RowMajor));
-  }
-  kernel.outputs = {builder.allocate(op.result(), Layout::RowMajor)};
-  builder.add(std::move(kernel));
-}
-
-bool selectSoftmax(PlanBuilder& builder, const Node& op) {
-  const Shape& shape = builder.shape(op.operand(0));
-  const size_t axis = axisOf(builder, op);
-  const size_t end = op.attributes.has("flatten") ? shape.size() : axis + 1;
-  addRowMajor(builder, op, kernel::Softmax{rowsOf(shape, axis, end)});
-  return true;
-}
-
-bool selectLayerNormalization(PlanBuilder& builder, const Node& op) {
-  const Shape& shape = builder.shape(op.operand(0));
-  const size_t axis = axisOf(builder, op);
-  const Shape row(shape.begin() + axis, shape.end());
-  const auto spansRow = [&](Value operand) { return !operand || builder.shape(operand) == row; };
-  if (!spansRow(op.operand(1)) || !spansRow(op.operand(2))) return false;
-  addRowMajor(builder, op,
-              kernel::LayerNormalization{rowsOf(shape, axis, shape.size()),
-                                         static_cast<float>(op.attributes.real("epsilon", 1e-5))});
-  return true;
-}
-
-/// Empty unless they are known, and next to each other.
-std::optional<std::pair<size_t, size_t>> reducedRange(const PlanBuilder& builder, const Node& op) {
-  const size_t rank = builder.shape(op.operand(0)).size();
-  if (op.is("GlobalAveragePool")) return std::pair(2, rank);
-  const Tensor axes = builder.constant(op.operand(1));
-  if (!axes) return std::nullopt;
-  const std::vector<bool> reduced = axisMask(axes.toInts(), rank);
-  const auto begin = std::find(reduced.begin(), reduced.end(), true);
-  const auto end = std::find(begin, reduced.end(), false);
-  if (end - begin != axes.size()) return std::nullopt;
-  return std::pair(begin - reduced.begin(), end - reduced.begin());
-}
-
-bool selectSum(PlanBuilder& builder, const Node& op) {
-  const auto range = reducedRange(builder, op);
-  if (!range) return false;
-  const Value input = op.operand(0);
-  const Shape& shape = builder.shape(input);
-  kernel::Sum spec{rowsOf(shape, range->first, range->second), !op.is("ReduceSum")};
-  BufferId source = builder.bufferOf(input);
-  if (builder.isChannelsLast(input) && *range == std::pair(size_t{2}, shape.size())) {
-    spec.rows = {shape[0], spec.rows.extent, shape[1]};
-  } else {
-    source = builder.inLayout(input, Layout::RowMajor);
-  }
-  builder.add({&op, spec, {source}, {builder.allocate(op.result(), Layout::RowMajor)}});
+  const BufferId source = builder.inLayout(op.operand(0), MemoryLayout::ChannelsLast);
+  builder.add({&op, spec, {source}, {builder.allocate(op.result(), MemoryLayout::ChannelsLast)}});
   return true;
 }
 
 }  // namespace
 
 bool isPrimitive(const Node& op) {
-  static const std::set<std::string_view> kinds{
-      "AveragePool",       "Conv",          "ConvTranspose",      "Gemm",
-      "GlobalAveragePool", "GlobalMaxPool", "LayerNormalization", "MatMul",
-      "MaxPool",           "ReduceMean",    "ReduceSum",          "Softmax"};
+  static const std::set<std::string_view> kinds{"AveragePool", "Conv",   "ConvTranspose",
+                                                "Gemm",        "MatMul", "MaxPool"};
   return kinds.contains(op.kind) && valuesDefinedBy(op).size() == 1;
 }
 
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail) {
   const auto isF32 = [&](Value value) { return !value || builder.dtype(value) == DType::F32; };
-  const auto numbers =
-      std::span(op.operands).first(op.kind.starts_with("Reduce") ? 1 : op.operands.size());
-  if (!isPrimitive(op) || !std::ranges::all_of(numbers, isF32)) return false;
+
+  if (!isPrimitive(op) || !std::ranges::all_of(op.operands, isF32)) return false;
   if (op.kind.starts_with("Conv")) return selectConvolution(builder, op, tail);
   if (op.is("Gemm") || op.is("MatMul")) return selectMatMul(builder, op, tail);
-  if (!tail.empty()) return false;
-  if (op.is("Softmax")) return selectSoftmax(builder, op);
-  if (op.is("LayerNormalization")) return selectLayerNormalization(builder, op);
-  if (op.kind.starts_with("Reduce") || op.is("GlobalAveragePool")) return selectSum(builder, op);
-  return selectPooling(builder, op);
+  return tail.empty() && selectPooling(builder, op);
 }
 
 }  // namespace irscope

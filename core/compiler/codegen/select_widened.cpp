@@ -4,36 +4,41 @@ namespace irscope {
 namespace {
 
 /// Binds the value to a copy of its buffer in another float type.
-void convert(PlanBuilder& builder, const Node& op, Value value, DType dtype) {
+void convert(PlanBuilder& builder, Value value, DType dtype) {
   if (const Tensor constant = builder.constant(value)) {
     builder.bind(value, builder.addConstant(constant.castTo(dtype)));
     return;
   }
   const BufferId source = builder.bufferOf(value);
-  const Layout layout = builder.layoutOf(value);
-  const LoopNest nest{simplified({{elementCount(builder.shape(value))}, {{0, {1}}, {0, {1}}}}),
-                      {{{builder.dtype(value)}, {dtype}}, {{ScalarOp::Load, {0}}}}};
+  const MemoryLayout layout = builder.layoutOf(value);
+  LoopNest nest{simplified({{elementCount(builder.shape(value))}, {{0, {1}}, {0, {1}}}}),
+                {{{builder.dtype(value)}, {dtype}}, {{ScalarOp::Load, {0}}}}};
+  if (dtype == DType::BF16) {
+    nest.body.instructions.push_back({ScalarOp::RoundToBFloat, {0}});
+    nest.body.result = 1;
+  }
   builder.declare(value, dtype, builder.shape(value));
-  builder.add({&op, nest, {source}, {builder.allocate(value, layout)}});
+  builder.add({nullptr, nest, {source}, {builder.allocate(value, layout)}});
 }
 
 }  // namespace
 
 bool selectWidened(PlanBuilder& builder, const Node& op) {
   const Value result = op.result();
-  if (!isPrimitive(op) || builder.dtype(result) != DType::F16) return false;
+  const DType dtype = builder.dtype(result);
+  if (!isPrimitive(op) || (dtype != DType::F16 && dtype != DType::BF16)) return false;
   std::vector<Binding> narrow;
   for (const Value operand : op.operands) {
-    if (!operand || builder.dtype(operand) != DType::F16) continue;
+    if (!operand || builder.dtype(operand) != dtype) continue;
     narrow.push_back({operand, builder.bufferOf(operand)});
-    convert(builder, op, operand, DType::F32);
+    convert(builder, operand, DType::F32);
   }
   builder.declare(result, DType::F32, builder.shape(result));
   const bool selected = selectPrimitive(builder, op, {});
   if (selected) {
-    convert(builder, op, result, DType::F16);
+    convert(builder, result, dtype);
   } else {
-    builder.declare(result, DType::F16, builder.shape(result));
+    builder.declare(result, dtype, builder.shape(result));
   }
   for (const auto& [operand, buffer] : narrow) builder.bind(operand, buffer);
   return selected;

@@ -12,12 +12,17 @@ using Ops = std::span<const Node* const>;
 // Each selector adds kernels for its ops, whose results are declared and not empty, and binds the
 // last op's results. Or it returns false, having bound nothing.
 
-/// Convolutions, matrix products, pools, sums and normalisations in f32. `tail` becomes post-ops.
+/// One kernel for all of them, by whichever of the selectors below can make it.
+bool selectStandard(PlanBuilder& builder, Ops ops);
+/// The first op is one of our NHWC ops: the standard op's kernel serves, on the same bytes.
+bool selectChannelsLast(PlanBuilder& builder, Ops ops);
+
+/// Convolutions, matrix products and pools in f32. `tail` becomes post-ops.
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail);
 bool isPrimitive(const Node& op);
-/// A primitive on f16: computed in f32 and rounded once, as its plain definition is.
+/// A primitive on f16 or bf16: computed in f32 and rounded once, as its plain definition is.
 bool selectWidened(PlanBuilder& builder, const Node& op);
-/// Elementwise ops, as one loop nest.
+/// Elementwise ops and reductions, as one loop nest.
 bool selectLoop(PlanBuilder& builder, Ops ops);
 /// Ops that only rename or move elements.
 bool selectCopy(PlanBuilder& builder, const Node& op);
@@ -26,7 +31,7 @@ bool selectCopy(PlanBuilder& builder, const Node& op);
 struct Accumulator {
   Value value;
   size_t channelAxis = 1;
-  Layout layout = Layout::RowMajor;
+  MemoryLayout layout = MemoryLayout::RowMajor;
 };
 
 /// `tail` as post-ops, if each of its ops takes the result of the one before and has such a form.

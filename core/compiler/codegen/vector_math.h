@@ -23,6 +23,45 @@ class VectorMath {
     return ir_.CreateFPExt(ir_.CreateFPTrunc(x, type_->getWithNewType(ir_.getHalfTy())), type_);
   }
 
+  V roundToBFloat(V x) const {
+    const V odd = ir_.CreateAnd(ir_.CreateLShr(bits(x), 16), 1);
+    const V raised = ir_.CreateAdd(ir_.CreateAdd(bits(x), odd), integer(0x7FFF));
+    const V rounded = ir_.CreateBitCast(ir_.CreateAnd(raised, 0xFFFF0000), type_);
+    return ir_.CreateSelect(ir_.CreateFCmpUNO(x, x), llvm::ConstantFP::getNaN(type_), rounded);
+  }
+
+  V fromBFloatBits(V narrow) const {
+    const V wide = ir_.CreateZExt(narrow, llvm::VectorType::getInteger(type_));
+    return ir_.CreateBitCast(ir_.CreateShl(wide, 16), type_);
+  }
+
+  V toBFloatBits(V x) const {
+    return ir_.CreateTrunc(ir_.CreateLShr(bits(x), 16), type_->getWithNewType(ir_.getInt16Ty()));
+  }
+
+  V log(V x) const {
+    // x = m 2^n with m within a factor of sqrt 2 from 1. A subnormal is scaled up first.
+    const V isTiny = ir_.CreateFCmpOLT(x, number(0x1p-126));
+    const V scaled = bits(ir_.CreateSelect(isTiny, ir_.CreateFMul(x, number(0x1p24)), x));
+    const V lowest = bits(number(1 / std::numbers::sqrt2));
+    const V exponent = ir_.CreateAShr(ir_.CreateSub(scaled, lowest), 23);
+    const V m = ir_.CreateBitCast(ir_.CreateSub(scaled, ir_.CreateShl(exponent, 23)), type_);
+    const V n = ir_.CreateFSub(ir_.CreateSIToFP(exponent, type_),
+                               ir_.CreateSelect(isTiny, number(24), number(0)));
+
+    // log m = 2 artanh s
+    const V s = ir_.CreateFDiv(ir_.CreateFSub(m, number(1)), ir_.CreateFAdd(m, number(1)));
+    const V series = polynomial(ir_.CreateFMul(s, s), {2, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9});
+    const V result = multiplyAdd(n, number(std::numbers::ln2), ir_.CreateFMul(s, series));
+
+    const V finite =
+        ir_.CreateSelect(ir_.CreateFCmpOLT(x, llvm::ConstantFP::getInfinity(type_)), result, x);
+    const V notPositive = ir_.CreateSelect(ir_.CreateFCmpOEQ(x, number(0)),
+                                           llvm::ConstantFP::getInfinity(type_, true),
+                                           llvm::ConstantFP::getNaN(type_));
+    return ir_.CreateSelect(ir_.CreateFCmpOGT(x, number(0)), finite, notPositive);
+  }
+
   V exp(V x) const {
     // Beyond these bounds the result is 0 or infinity anyway.
     x = ir_.CreateSelect(ir_.CreateFCmpOLT(x, number(-104)), number(-104), x);
@@ -65,12 +104,16 @@ class VectorMath {
  private:
   V bits(V x) const { return ir_.CreateBitCast(x, llvm::VectorType::getInteger(type_)); }
 
+  V integer(uint32_t value) const {
+    return llvm::ConstantInt::get(llvm::VectorType::getInteger(type_), value);
+  }
+
   V multiplyAdd(V a, V b, V c) const {
     return ir_.CreateIntrinsic(llvm::Intrinsic::fmuladd, {type_}, {a, b, c});
   }
 
   V powerOfTwo(V exponent) const {
-    const V biased = ir_.CreateAdd(exponent, llvm::ConstantInt::get(exponent->getType(), 127));
+    const V biased = ir_.CreateAdd(exponent, integer(127));
     return ir_.CreateBitCast(ir_.CreateShl(biased, 23), type_);
   }
 

@@ -6,9 +6,6 @@
 #include "core/compiler/support/text.h"
 
 namespace irscope {
-namespace {
-
-/// A name from a file must not be able to start a line of its own.
 std::string oneLine(std::string text) {
   std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
   return text;
@@ -19,6 +16,8 @@ std::string sigiled(char sigil, const std::string& name) {
       name, [](unsigned char c) { return std::isalnum(c) || c == '_' || c == '.' || c == '/'; });
   return plain ? cat(sigil, name) : cat(sigil, '"', oneLine(name), '"');
 }
+
+namespace {
 
 class Printer {
  public:
@@ -51,7 +50,9 @@ class Printer {
   void statement(const Node& node) {
     text_.append(2 * depth_, ' ');
     spanned(node.id, SpanKind::Definition, [&] {
-      if (node.role == Role::Function)
+      if (const auto* line = std::get_if<std::string>(node.attributes.find(kStatement)))
+        loopStatement(node, *line);
+      else if (node.role == Role::Function)
         function(node);
       else if (node.role == Role::Terminator)
         terminator(node);
@@ -67,6 +68,11 @@ class Printer {
     text_ += "func " + sigiled('@', node.name);
     arguments(node.body());
     block(node.body());
+  }
+
+  void loopStatement(const Node& node, const std::string& line) {
+    text_ += oneLine(line);
+    if (!node.regions.empty()) block(node.body());
   }
 
   void terminator(const Node& node) {

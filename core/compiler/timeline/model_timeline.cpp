@@ -2,37 +2,19 @@
 
 #include <algorithm>
 #include <chrono>
-#include <mutex>
 
 #include "core/compiler/ir/printer.h"
 #include "core/compiler/passes/pins.h"
 #include "core/compiler/passes/pipeline.h"
 #include "core/compiler/support/error.h"
+#include "core/compiler/timeline/lazy.h"
+#include "core/compiler/timeline/lowered_stages.h"
 
 namespace irscope {
 namespace {
 
 /// A stage that may not be computed yet. Timelines share it for as long as their passes agree.
-class Slot {
- public:
-  StagePtr computed() const {
-    const std::lock_guard lock(resultMutex_);
-    return stage_;
-  }
-
-  StagePtr compute(const std::function<Stage()>& make) {
-    const std::lock_guard working(workMutex_);
-    if (StagePtr stage = computed()) return stage;
-    auto stage = std::make_shared<const Stage>(make());
-    const std::lock_guard lock(resultMutex_);
-    return stage_ = std::move(stage);
-  }
-
- private:
-  std::mutex workMutex_;
-  mutable std::mutex resultMutex_;
-  StagePtr stage_;
-};
+using Slot = Lazy<Stage>;
 
 Stage runStage(const Pass& pass, bool skipped, const Stage& before, const Progress& progress) {
   Stage stage{.module = before.module,
@@ -90,8 +72,11 @@ class ModelTimeline final : public Timeline {
       headers_.push_back({pass.name, pass.summary, true, options_.skipped.contains(pass.name)});
     while (earlier && slots_.size() < size() && agreesAt(slots_.size(), *earlier))
       slots_.push_back(earlier->slots_[slots_.size()]);
+    const bool sharesGraph = earlier && slots_.size() == size() && slots_ == earlier->slots_;
+    lowered_ = sharesGraph ? earlier->lowered_ : std::make_shared<Lazy<LoweredStages>>();
     while (slots_.size() < size()) slots_.push_back(std::make_shared<Slot>());
     slots_[0]->compute([&] { return importStage(); });
+    std::ranges::copy(LoweredStages::headers(), std::back_inserter(headers_));
   }
 
   Format format() const override { return Format::Onnx; }
@@ -105,6 +90,7 @@ class ModelTimeline final : public Timeline {
   }
 
   StagePtr stage(size_t index, const Progress& progress) const override {
+    if (isLowered(index)) return lowered(progress).stage(loweredIndex(index), progress);
     if (StagePtr known = slots_[index]->computed()) return known;
     StagePtr stage = slots_[0]->computed();
     for (size_t i = 1; i <= index; ++i) {
@@ -123,20 +109,41 @@ class ModelTimeline final : public Timeline {
   }
 
   ListingPtr listing(size_t index, const Progress& progress) const override {
+    if (isLowered(index)) return lowered(progress).listing(loweredIndex(index), progress);
     return std::make_shared<Listing>(print(*stage(index, progress)->module));
   }
 
   StageDiff diff(size_t from, size_t to, const Progress& progress) const override {
-    return diffByIdentity(*stage(from, progress)->module, *stage(to, progress)->module);
+    if (isLowered(from) && isLowered(to))
+      return lowered(progress).diff(loweredIndex(from), loweredIndex(to), progress);
+    const Module& before = *stage(from, progress)->module;
+    const Module& after = *stage(to, progress)->module;
+    return before.info().format == after.info().format ? diffByIdentity(before, after)
+                                                       : replacementOf(before, after);
   }
 
   NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const override {
+    const size_t last = passes_.size();
+    if (from < last) node = followInGraph(node, from, std::min(to, last), progress);
+    if (isLowered(from) || isLowered(to))
+      node = lowered(progress).follow(node, loweredIndex(from), loweredIndex(to), progress);
+    return from >= last && to <= last ? followInGraph(node, last, to, progress) : node;
+  }
+
+ private:
+  bool isLowered(size_t index) const { return index > passes_.size(); }
+  size_t loweredIndex(size_t index) const { return isLowered(index) ? index - passes_.size() : 0; }
+
+  const LoweredStages& lowered(const Progress& progress) const {
+    return *lowered_->compute([&] { return LoweredStages(stage(passes_.size(), progress)); });
+  }
+
+  NodeId followInGraph(NodeId node, size_t from, size_t to, const Progress& progress) const {
     for (size_t i = from + 1; i <= to; ++i) node = successorOf(node, *stage(i, progress));
     for (size_t i = from; i > to; --i) node = predecessorOf(node, *stage(i, progress));
     return stage(to, progress)->module->find(node) ? node : NodeId::None;
   }
 
- private:
   Stage importStage() const {
     try {
       const ModulePtr pinned = applyPins(imported_, options_.pins);
@@ -148,10 +155,9 @@ class ModelTimeline final : public Timeline {
 
   bool agreesAt(size_t index, const ModelTimeline& other) const {
     if (index == 0) return options_.pins == other.options_.pins;
-    return index < other.size() && headers_[index].name == other.headers_[index].name &&
+    return index < other.slots_.size() && headers_[index].name == other.headers_[index].name &&
            headers_[index].skipped == other.headers_[index].skipped &&
-           (index > passes_.size() || !passes_[index - 1].agrees ||
-            passes_[index - 1].agrees(options_, other.options_));
+           (!passes_[index - 1].agrees || passes_[index - 1].agrees(options_, other.options_));
   }
 
   ModulePtr imported_;
@@ -159,7 +165,9 @@ class ModelTimeline final : public Timeline {
   PipelineOptions options_;
   std::vector<Pass> passes_;
   std::vector<StageHeader> headers_;
+  /// Of the graph stages.
   std::vector<std::shared_ptr<Slot>> slots_;
+  std::shared_ptr<Lazy<LoweredStages>> lowered_;
 };
 
 }  // namespace

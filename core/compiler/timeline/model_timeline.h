@@ -4,7 +4,8 @@
 
 namespace irscope {
 
-/// The timeline of an imported model: "import", with the pins applied, then one stage a pass.
+/// The timeline of an imported model: "import", with the pins applied, one stage a pass, and then
+/// the lowered stages.
 TimelinePtr makeModelTimeline(ModulePtr imported, std::string path, PipelineOptions options);
 
 }  // namespace irscope

@@ -7,6 +7,8 @@
 #include <cstring>
 
 #include "core/compiler/codegen/jit.h"
+#include "core/compiler/ops/indexing.h"
+#include "core/compiler/support/error.h"
 
 namespace irscope {
 namespace {
@@ -32,6 +34,7 @@ struct Range {
 /// Rows are numbered through all the loops but the innermost.
 template <typename Work>
 void visitTiles(const Iteration& iteration, Range rows, Range columns, const Work& work) {
+  if (columns.begin == columns.end) return;
   const size_t rowLoop = iteration.extents.size() - 2;
   const int64_t height = iteration.extents[rowLoop];
   for (int64_t row = rows.begin; row < rows.end;) {
@@ -50,197 +53,107 @@ void visitTiles(const Iteration& iteration, Range rows, Range columns, const Wor
   }
 }
 
-template <typename Work>
-void forEachTile(const Iteration& iteration, const Work& work) {
-  const int64_t columns = iteration.extents.back();
-  const int64_t rows = elementCount(iteration.extents) / columns;
-  if (rows * columns < kParallelElements || omp_get_max_threads() == 1) {
-    visitTiles(iteration, {0, rows}, {0, columns}, work);
-    return;
-  }
-#pragma omp parallel
-  {
-    const int64_t thread = omp_get_thread_num();
-    const int64_t threads = omp_get_num_threads();
-    const auto share = [&](int64_t count) {
-      return Range{count * thread / threads, count * (thread + 1) / threads};
-    };
-    if (rows >= 4 * threads) {
-      visitTiles(iteration, share(rows), {0, columns}, work);
-    } else {
-      visitTiles(iteration, {0, rows}, share(columns), work);
-    }
-  }
+/// A thread's part of `count`, cut at multiples of `unit`.
+Range shareOf(int64_t count, int64_t unit) {
+  const int64_t units = (count + unit - 1) / unit;
+  const auto cut = [&](int64_t thread) {
+    return std::min(count, units * thread / omp_get_num_threads() * unit);
+  };
+  return {cut(omp_get_thread_num()), cut(omp_get_thread_num() + 1)};
 }
 
-/// Where the elements of a tile are.
-template <typename T>
-struct Plane {
-  T* start;
-  int64_t rowStride;
-  int64_t columnStride;
-
-  Plane(T* buffer, const Access& access, int64_t offset)
-      : start(buffer + offset),
-        rowStride(access.strides[access.strides.size() - 2]),
-        columnStride(access.strides.back()) {}
-
-  T& at(int64_t row, int64_t column) const {
-    return start[row * rowStride + column * columnStride];
+/// A reduced loop stays whole.
+template <typename Work>
+void forEachTile(const LoopNest& nest, const Work& work) {
+  constexpr int64_t kVector = 16;
+  const Shape& extents = nest.iteration.extents;
+  const int64_t columns = extents.back();
+  const int64_t rows = elementCount(extents) / columns;
+  const int64_t threads = omp_get_max_threads();
+  if (rows * columns < kParallelElements || threads == 1) {
+    visitTiles(nest.iteration, {0, rows}, {0, columns}, work);
+    return;
   }
+  const int64_t band = nest.body.reducedLoop == ReducedLoop::Rows ? extents.rbegin()[1] : 1;
+  const bool sharesRows = nest.body.reducedLoop == ReducedLoop::Columns ||
+                          rows / band >= std::min(4 * threads, columns / kVector);
+#pragma omp parallel
+  visitTiles(nest.iteration, sharesRows ? shareOf(rows, band) : Range{0, rows},
+             sharesRows ? Range{0, columns} : shareOf(columns, kVector), work);
+}
+
+class CompiledNest {
+ public:
+  explicit CompiledNest(BoundNest bound)
+      : bound_(std::move(bound)), function_(compileLoop(bound_.nest.body)) {
+    const std::vector<Access>& accesses = bound_.nest.iteration.accesses;
+    for (size_t a = 0; a < accesses.size(); ++a) {
+      elementBytes_[a] = bitWidth(bound_.nest.body.streams[a].dtype) / 8;
+      strides_[a] = accesses[a].strides.rbegin()[1];
+      strides_[accesses.size() + a] = accesses[a].strides.back();
+    }
+  }
+
+  void run(Addresses addresses) const {
+    forEachTile(bound_.nest, [&](const Tile& tile) {
+      std::array<std::byte*, kMaxAccesses> starts{};
+      for (size_t a = 0; a < bound_.buffers.size(); ++a) {
+        starts[a] = addresses[bound_.buffers[a]] + tile.offsets[a] * elementBytes_[a];
+      }
+      function_(starts.data(), strides_.data(), tile.rows, tile.columns);
+    });
+  }
+
+ private:
+  BoundNest bound_;
+  LoopFunction function_;
+  PerAccess elementBytes_{};
+  std::array<int64_t, 2 * kMaxAccesses> strides_{};
 };
 
-/// Copies four rows by four columns, where the source runs along the rows and the target along the
-/// columns.
-void transposeBlock(const Plane<const uint32_t>& from, const Plane<uint32_t>& to, int64_t row,
-                    int64_t column) {
-  using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = uint32_t;
-  const auto read = [&](int i) -> Four {
-    return *reinterpret_cast<const Four*>(&from.at(row, column + i));
-  };
-  const auto write = [&](int i) -> Four& {
-    return *reinterpret_cast<Four*>(&to.at(row + i, column));
-  };
-  const Four a = __builtin_shufflevector(read(0), read(1), 0, 4, 1, 5);
-  const Four b = __builtin_shufflevector(read(2), read(3), 0, 4, 1, 5);
-  const Four c = __builtin_shufflevector(read(0), read(1), 2, 6, 3, 7);
-  const Four d = __builtin_shufflevector(read(2), read(3), 2, 6, 3, 7);
-  write(0) = __builtin_shufflevector(a, b, 0, 1, 4, 5);
-  write(1) = __builtin_shufflevector(a, b, 2, 3, 6, 7);
-  write(2) = __builtin_shufflevector(c, d, 0, 1, 4, 5);
-  write(3) = __builtin_shufflevector(c, d, 2, 3, 6, 7);
+/// Not aligned: weights come as they lie in their file.
+template <typename Index>
+int64_t indexAt(const std::byte* indices, int64_t position) {
+  Index index = 0;
+  std::memcpy(&index, indices + position * sizeof(Index), sizeof(Index));
+  return index;
 }
 
-/// The planes come by value, so that the compiler knows that no write changes them.
-template <typename T>
-void transposeTile(Plane<const T> from, Plane<T> to, int64_t rows, int64_t columns) {
-  // In bands, so that the lines that it writes stay in the cache until they are full.
-  constexpr int64_t kBand = 64;
-  for (int64_t first = 0; first < rows; first += kBand) {
-    const int64_t end = std::min(first + kBand, rows);
-    int64_t blockRows = first;
-    int64_t blockColumns = 0;
-    if constexpr (sizeof(T) == 4) {
-      blockRows = first + (end - first) / 4 * 4;
-      blockColumns = columns / 4 * 4;
-      for (int64_t column = 0; column < blockColumns; column += 4) {
-        for (int64_t row = first; row < blockRows; row += 4) transposeBlock(from, to, row, column);
-      }
-    }
-    for (int64_t column = 0; column < columns; ++column) {
-      for (int64_t row = column < blockColumns ? blockRows : first; row < end; ++row) {
-        to.at(row, column) = from.at(row, column);
-      }
+template <typename Index>
+void gatherSlices(const KernelPlan& plan, const Kernel& kernel, const kernel::Gather& gather,
+                  Addresses addresses) {
+  const int64_t count = elementCount(plan.buffers[kernel.inputs[1]].shape);
+  const int64_t bytes = gather.inner * bitWidth(plan.buffers[kernel.inputs[0]].dtype) / 8;
+  const std::byte* source = addresses[kernel.inputs[0]];
+  std::byte* target = addresses[kernel.outputs[0]];
+  for (int64_t outer = 0; outer < gather.outer; ++outer, source += gather.extent * bytes) {
+    for (int64_t i = 0; i < count; ++i, target += bytes) {
+      const int64_t index = indexAt<Index>(addresses[kernel.inputs[1]], i);
+      std::memcpy(target, source + normalizeIndex(index, gather.extent) * bytes, bytes);
     }
   }
 }
-
-template <typename T>
-void copyTile(Plane<const T> from, Plane<T> to, int64_t rows, int64_t columns) {
-  if (to.columnStride == 1 && from.columnStride > 1 && from.rowStride == 1) {
-    transposeTile(from, to, rows, columns);
-    return;
-  }
-  for (int64_t row = 0; row < rows; ++row) {
-    if (from.columnStride == 1 && to.columnStride == 1) {
-      std::memcpy(&to.at(row, 0), &from.at(row, 0), columns * sizeof(T));
-      continue;
-    }
-#pragma GCC unroll 4
-    for (int64_t column = 0; column < columns; ++column) to.at(row, column) = from.at(row, column);
-  }
-}
-
-template <typename T>
-void copyAs(const Iteration& iteration, const std::byte* source, std::byte* target) {
-  forEachTile(iteration, [&](const Tile& tile) {
-    copyTile<T>({reinterpret_cast<const T*>(source), iteration.accesses[0], tile.offsets[0]},
-                {reinterpret_cast<T*>(target), iteration.accesses[1], tile.offsets[1]}, tile.rows,
-                tile.columns);
-  });
-}
-
-constexpr int64_t kSumWidth = 256;
-
-/// Sums `count` rows of up to `kSumWidth` columns. In double, since there may be millions.
-void sumColumns(const float* from, int64_t stride, int64_t count, std::span<float> to,
-                double factor) {
-  if (stride == 1) {
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int64_t i = 0; i < count; ++i) sum += from[i];
-    to[0] = static_cast<float>(sum * factor);
-    return;
-  }
-  std::array<double, kSumWidth> sums{};
-  double* const sum = sums.data();
-  const size_t width = to.size();
-  for (int64_t row = 0; row < count; ++row) {
-#pragma omp simd
-    for (size_t i = 0; i < width; ++i) sum[i] += from[row * stride + i];
-  }
-  for (size_t i = 0; i < width; ++i) to[i] = static_cast<float>(sum[i] * factor);
-}
-
-void sumRows(const kernel::Sum& sum, const float* from, float* to) {
-  const kernel::Rows rows = sum.rows;
-  const double factor = sum.isMean ? 1.0 / rows.extent : 1.0;
-#pragma omp parallel for collapse(2) if (rows.outer * rows.extent * rows.inner >= kParallelElements)
-  for (int64_t outer = 0; outer < rows.outer; ++outer) {
-    for (int64_t first = 0; first < rows.inner; first += kSumWidth) {
-      const std::span part(to + outer * rows.inner + first,
-                           std::min(kSumWidth, rows.inner - first));
-      sumColumns(from + outer * rows.extent * rows.inner + first, rows.inner, rows.extent, part,
-                 factor);
-    }
-  }
-}
-
-int64_t elementBytesOf(const PlannedBuffer& buffer) { return bitWidth(buffer.dtype) / 8; }
 
 }  // namespace
 
-void copyElements(const Iteration& iteration, int64_t elementBytes, const std::byte* source,
-                  std::byte* target) {
-  if (elementBytes == 1) copyAs<uint8_t>(iteration, source, target);
-  if (elementBytes == 2) copyAs<uint16_t>(iteration, source, target);
-  if (elementBytes == 4) copyAs<uint32_t>(iteration, source, target);
-  if (elementBytes == 8) copyAs<uint64_t>(iteration, source, target);
+Runnable prepareLoops(std::string implementation, std::vector<BoundNest> nests) {
+  std::vector<CompiledNest> compiled;
+  compiled.reserve(nests.size());
+  for (BoundNest& nest : nests) compiled.emplace_back(std::move(nest));
+  return {std::move(implementation), [compiled = std::move(compiled)](Addresses addresses) {
+            for (const CompiledNest& nest : compiled) nest.run(addresses);
+          }};
 }
 
-Runnable prepareCopy(const KernelPlan& plan, const kernel::Copy& copy) {
-  return {"copy", [&plan, &copy](Addresses addresses) {
-            for (const kernel::Copy::Piece& piece : copy.pieces) {
-              copyElements(piece.iteration, elementBytesOf(plan.buffers[piece.source]),
-                           addresses[piece.source], addresses[piece.target]);
+Runnable prepareGather(const KernelPlan& plan, const Kernel& kernel, const kernel::Gather& gather) {
+  const bool isWide = plan.buffers[kernel.inputs[1]].dtype == DType::I64;
+  const auto run = isWide ? gatherSlices<int64_t> : gatherSlices<int32_t>;
+  return {"gather", [run, &plan, &kernel, &gather](Addresses addresses) {
+            try {
+              run(plan, kernel, gather, addresses);
+            } catch (const Error& error) {
+              fail(describe(*kernel.op), ": ", error.what());
             }
-          }};
-}
-
-Runnable prepareSum(const Kernel& kernel, const kernel::Sum& sum) {
-  return {"sum", [&kernel, &sum](Addresses addresses) {
-            sumRows(sum, reinterpret_cast<const float*>(addresses[kernel.inputs[0]]),
-                    reinterpret_cast<float*>(addresses[kernel.outputs[0]]));
-          }};
-}
-
-Runnable prepareLoop(const KernelPlan& plan, const Kernel& kernel, const LoopNest& nest) {
-  std::vector<BufferId> buffers = kernel.inputs;
-  buffers.push_back(kernel.outputs[0]);
-  PerAccess elementBytes{};
-  PerAccess rowStrides{};
-  for (size_t a = 0; a < buffers.size(); ++a) {
-    elementBytes[a] = elementBytesOf(plan.buffers[buffers[a]]);
-    rowStrides[a] = nest.iteration.accesses[a].strides[nest.iteration.extents.size() - 2];
-  }
-  return {"loop", [=, &nest, function = compileLoop(nest.body)](Addresses addresses) {
-            forEachTile(nest.iteration, [&](const Tile& tile) {
-              std::array<std::byte*, kMaxAccesses> starts{};
-              for (size_t a = 0; a < buffers.size(); ++a) {
-                starts[a] = addresses[buffers[a]] + tile.offsets[a] * elementBytes[a];
-              }
-              function(starts.data(), rowStrides.data(), tile.rows, tile.columns);
-            });
           }};
 }
 

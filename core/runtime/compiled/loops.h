@@ -1,17 +1,14 @@
 #pragma once
 
-#include "core/compiler/codegen/kernel_plan.h"
+#include "core/compiler/codegen/lower_loops.h"
 #include "core/runtime/compiled/runnable.h"
 
 namespace irscope {
 
-// These refer to the plan, and share out large nests among OpenMP's threads.
-Runnable prepareLoop(const KernelPlan& plan, const Kernel& kernel, const LoopNest& nest);
-Runnable prepareCopy(const KernelPlan& plan, const kernel::Copy& copy);
-Runnable prepareSum(const Kernel& kernel, const kernel::Sum& sum);
+/// Compiles the nests. When it runs, OpenMP's threads share out the large ones.
+Runnable prepareLoops(std::string implementation, std::vector<BoundNest> nests);
 
-/// Copies elements of `elementBytes` as a simplified iteration with one read says.
-void copyElements(const Iteration& iteration, int64_t elementBytes, const std::byte* source,
-                  std::byte* target);
+/// It refers to the plan.
+Runnable prepareGather(const KernelPlan& plan, const Kernel& kernel, const kernel::Gather& gather);
 
 }  // namespace irscope

@@ -91,7 +91,9 @@ class Call {
   std::vector<dnnl_exec_arg_t> arguments_;
 };
 
-Desc dense(const Shape& shape, Layout layout) { return {shape, kF32, stridesOf(shape, layout)}; }
+Desc dense(const Shape& shape, MemoryLayout layout) {
+  return {shape, kF32, stridesOf(shape, layout)};
+}
 Desc anyOrder(const Shape& shape) { return {shape, kF32, dnnl::memory::format_tag::any}; }
 Desc descOf(const kernel::MatMul::Matrix& matrix) { return {matrix.shape, kF32, matrix.strides}; }
 
@@ -106,7 +108,7 @@ Desc filterOf(const kernel::Convolution& spec, Shape shape) {
   const size_t first = spec.groups > 1 ? 1 : 0;
   shape[0] /= spec.groups;
   shape.insert(shape.begin(), first, spec.groups);
-  Shape strides = stridesOf(shape, Layout::RowMajor);
+  Shape strides = stridesOf(shape, MemoryLayout::RowMajor);
   if (spec.isTransposed) {
     std::swap(shape[first], shape[first + 1]);
     std::swap(strides[first], strides[first + 1]);
@@ -125,6 +127,8 @@ algorithm algorithmOf(PostOp::Kind kind) {
     case PostOp::Kind::Sigmoid: return algorithm::eltwise_logistic;
     case PostOp::Kind::Swish: return algorithm::eltwise_swish;
     case PostOp::Kind::Tanh: return algorithm::eltwise_tanh;
+    case PostOp::Kind::Gelu: return algorithm::eltwise_gelu_erf;
+    case PostOp::Kind::GeluTanh: return algorithm::eltwise_gelu_tanh;
     case PostOp::Kind::Add: return algorithm::binary_add;
     case PostOp::Kind::Mul: return algorithm::binary_mul;
   }
@@ -196,7 +200,7 @@ class Preparation {
   Runnable prepare(const kernel::MatMul& spec) {
     const Shape& shape = spec.result.shape;
     const Tail tail(spec.postOps, descOf(spec.result),
-                    dense(alongAxis(shape, shape.size() - 1), Layout::RowMajor));
+                    dense(alongAxis(shape, shape.size() - 1), MemoryLayout::RowMajor));
     const dnnl::matmul::primitive_desc description(
         context_.engine, descOf(spec.left),
         constantWeights() ? anyOrder(spec.right.shape) : descOf(spec.right), descOf(spec.result),
@@ -219,28 +223,6 @@ class Preparation {
     return {description.impl_info_str(), begin(description)};
   }
 
-  Runnable prepare(const kernel::Softmax& spec) {
-    const Desc data = dense({spec.rows.outer, spec.rows.extent, spec.rows.inner}, Layout::RowMajor);
-    const dnnl::softmax_forward::primitive_desc description(context_.engine, kInference,
-                                                            algorithm::softmax_accurate, data, data,
-                                                            1, sharedScratchpad());
-    return {description.impl_info_str(), begin(description)};
-  }
-
-  Runnable prepare(const kernel::LayerNormalization& spec) {
-    using Flags = dnnl::normalization_flags;
-    const Desc data = dense({spec.rows.outer, spec.rows.extent}, Layout::RowMajor);
-    const Desc row = dense({spec.rows.extent}, Layout::RowMajor);
-    const bool hasBias = kernel_.inputs.size() > 2;
-    const dnnl::layer_normalization_forward::primitive_desc description(
-        context_.engine, kInference, data, data, spec.epsilon,
-        Flags::use_scale | (hasBias ? Flags::use_shift : Flags::none), sharedScratchpad());
-    Call call = begin(description);
-    call.bind(DNNL_ARG_SCALE, row, kernel_.inputs[1]);
-    if (hasBias) call.bind(DNNL_ARG_SHIFT, row, kernel_.inputs[2]);
-    return {description.impl_info_str(), call};
-  }
-
   template <typename Other>
   Runnable prepare(const Other& /*spec*/) {
     throw std::logic_error("not a kernel of oneDNN");
@@ -257,8 +239,9 @@ class Preparation {
   Runnable convolution(const kernel::Convolution& spec, algorithm kind) {
     const Desc filter = filterOf(spec, input(1).shape);
     const Desc result = dense(output().shape, output().layout);
-    const Desc bias = spec.hasBias ? dense(input(2).shape, Layout::RowMajor) : Desc();
-    const Tail tail(spec.postOps, result, dense(alongAxis(output().shape, 1), Layout::RowMajor));
+    const Desc bias = spec.hasBias ? dense(input(2).shape, MemoryLayout::RowMajor) : Desc();
+    const Tail tail(spec.postOps, result,
+                    dense(alongAxis(output().shape, 1), MemoryLayout::RowMajor));
     const typename Primitive::primitive_desc description(
         context_.engine, kInference, kind, dense(input(0).shape, input(0).layout),
         anyOrder(filter.get_dims()), bias, result, spec.window.strides,

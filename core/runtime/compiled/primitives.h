@@ -16,7 +16,7 @@ class Primitives {
   Primitives();
   ~Primitives();
 
-  /// For a convolution, a matrix product, a pooling, a softmax or a normalisation.
+  /// For a convolution, a matrix product or a pooling.
   Runnable prepare(const KernelPlan& plan, const Kernel& kernel);
 
  private:

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
+#include "core/compiler/analysis/counts.h"
+#include "core/compiler/codegen/jit.h"
 #include "core/compiler/codegen/select_kernels.h"
-#include "core/compiler/support/overloaded.h"
 #include "core/runtime/compiled/loops.h"
 #include "core/runtime/stopwatch.h"
 
@@ -26,27 +28,69 @@ bool isShapedLike(const Tensor& tensor, const PlannedBuffer& buffer) {
 /// Kernels never write to their inputs.
 std::byte* addressOf(const Tensor& tensor) { return const_cast<std::byte*>(tensor.bytes()); }
 
+bool isCompiledByLlvm(const Kernel& kernel) {
+  return std::holds_alternative<LoopNest>(kernel.spec) ||
+         std::holds_alternative<kernel::Copy>(kernel.spec);
+}
+
+/// From the last to the first, to meet the caller on its way there.
+void compileAhead(const std::stop_token& stop, const KernelPlan& plan) try {
+  for (auto kernel = plan.kernels.rbegin(); kernel != plan.kernels.rend(); ++kernel) {
+    for (const BoundNest& bound : loopNestsOf(plan, *kernel)) {
+      if (stop.stop_requested()) return;
+      compileLoop(bound.nest.body);
+    }
+  }
+} catch (const std::exception&) {
+  return;  // The caller meets the same failure, and reports it.
+}
+
 }  // namespace
 
 Segment::Segment(Interpreter& interpreter, Primitives& primitives, const Progress& progress)
-    : interpreter_(interpreter), plan_(planFrom(interpreter)), memory_(planMemory(plan_)) {
-  for (const Kernel& kernel : plan_.kernels) {
-    progress.report(static_cast<double>(plan_.firstStep) / (plan_.endStep + 1), "compiling");
-    runnables_.push_back(prepare(kernel, primitives));
+    : interpreter_(interpreter),
+      plan_(planFrom(interpreter)),
+      memory_(planMemory(plan_)),
+      runnables_(plan_.kernels.size()) {
+  allocateArena();
+  constexpr size_t kKernelsWorthAThread = 16;
+  std::jthread helper;
+  if (plan_.kernels.size() >= kKernelsWorthAThread)
+    helper = std::jthread(compileAhead, std::cref(plan_));
+  for (const bool loops : {false, true}) {
+    for (size_t i = 0; i < plan_.kernels.size(); ++i) {
+      if (isCompiledByLlvm(plan_.kernels[i]) != loops) continue;
+      progress.report(progressAt(0), "compiling");
+      runnables_[i] = prepare(plan_.kernels[i], primitives);
+    }
   }
   for (const PlannedBuffer& buffer : plan_.buffers)
     addresses_.push_back(addressOf(buffer.constant));
 }
 
 Runnable Segment::prepare(const Kernel& kernel, Primitives& primitives) const {
-  const Overloaded prepareSpec{
-      [](const kernel::Nothing&) { return Runnable{}; },
-      [](const kernel::Reference&) { return Runnable{}; },
-      [&](const kernel::Copy& copy) { return prepareCopy(plan_, copy); },
-      [&](const kernel::Sum& sum) { return prepareSum(kernel, sum); },
-      [&](const LoopNest& nest) { return prepareLoop(plan_, kernel, nest); },
-      [&](const auto&) { return primitives.prepare(plan_, kernel); }};
-  return std::visit(prepareSpec, kernel.spec);
+  if (isCompiledByLlvm(kernel)) {
+    return prepareLoops(std::holds_alternative<LoopNest>(kernel.spec) ? "loop" : "copy",
+                        loopNestsOf(plan_, kernel));
+  }
+  if (const auto* gather = std::get_if<kernel::Gather>(&kernel.spec)) {
+    return prepareGather(plan_, kernel, *gather);
+  }
+  const bool needsCode = !std::holds_alternative<kernel::Nothing>(kernel.spec) &&
+                         !std::holds_alternative<kernel::Reference>(kernel.spec);
+  return needsCode ? primitives.prepare(plan_, kernel) : Runnable{};
+}
+
+void Segment::allocateArena() try {
+  arena_ = std::make_shared<Tensor>(DType::U8, Shape{memory_.arenaBytes});
+} catch (const Error&) {
+  failForSize(plan_, std::ranges::max(memory_.allocations, {}, &Allocation::bytes));
+}
+
+double Segment::progressAt(size_t kernel) const {
+  const double steps =
+      static_cast<double>(plan_.endStep - plan_.firstStep) * kernel / runnables_.size();
+  return (plan_.firstStep + steps) / interpreter_.schedule().steps.size();
 }
 
 bool Segment::fits() const {
@@ -60,11 +104,9 @@ bool Segment::fits() const {
 }
 
 void Segment::enter() {
-  if (!arena_) {
-    arena_ = std::make_shared<Tensor>(DType::U8, Shape{memory_.arenaBytes});
-    for (const Allocation& allocation : memory_.allocations) {
-      addresses_[allocation.buffer] = arena_->mutableBytes() + allocation.offset;
-    }
+  if (!arena_) allocateArena();
+  for (const Allocation& allocation : memory_.allocations) {
+    addresses_[allocation.buffer] = arena_->mutableBytes() + allocation.offset;
   }
   for (const Binding& input : plan_.inputs) {
     if (plan_.buffers[input.buffer].storage != Storage::Input) continue;
@@ -79,9 +121,7 @@ bool Segment::advance(const Progress& progress) {
   if (nextKernel_ == plan_.kernels.size()) return false;
   const Kernel& kernel = plan_.kernels[nextKernel_];
   const Runnable& runnable = runnables_[nextKernel_];
-  const double steps =
-      static_cast<double>(plan_.endStep - plan_.firstStep) * nextKernel_ / runnables_.size();
-  progress.report((plan_.firstStep + steps) / interpreter_.schedule().steps.size(),
+  progress.report(progressAt(nextKernel_),
                   kernel.op != nullptr ? std::string_view(kernel.op->name) : "reorder");
   ++nextKernel_;
 
@@ -91,16 +131,30 @@ bool Segment::advance(const Progress& progress) {
   if (isReference) runReference(kernel, progress);
   if (runnable.run) runnable.run(addresses_);
   if (observer.onKernel && (isReference || runnable.run)) {
-    observer.onKernel(
-        {kernel.op,
-         isReference ? interpreter_.implementationOf(*kernel.op) : runnable.implementation,
-         stopwatch.milliseconds()});
+    observer.onKernel(describeRun(kernel, runnable, stopwatch.milliseconds()));
   }
   for (const auto& [value, buffer] : kernel.completes) {
     if (!interpreter_.isWatched(value)) continue;
     observer.onTensor(interpreter_.module().name(value), rowMajorCopy(buffer));
   }
   return true;
+}
+
+KernelRun Segment::describeRun(const Kernel& kernel, const Runnable& runnable,
+                               double milliseconds) const {
+  KernelRun run{.op = kernel.op,
+                .implementation = runnable.implementation,
+                .milliseconds = milliseconds,
+                .fused = kernel.ops,
+                .macs = plan_.macsOf(kernel),
+                .bytes = plan_.bytesOf(kernel)};
+  if (kernel.op == nullptr) {
+    run.tensor = interpreter_.module().name(plan_.buffers[kernel.outputs[0]].value);
+  } else if (!runnable.run) {
+    run.implementation = interpreter_.implementationOf(*kernel.op);
+    run.macs = macsOf(interpreter_.module(), *kernel.op).value_or(0);
+  }
+  return run;
 }
 
 void Segment::leave() {
@@ -149,10 +203,11 @@ Tensor Segment::view(BufferId id) const {
 
 Tensor Segment::rowMajorCopy(BufferId id) const {
   const PlannedBuffer& buffer = plan_.buffers[id];
-  if (buffer.layout == Layout::RowMajor) return view(id).clone();
+  if (buffer.layout == MemoryLayout::RowMajor) return view(id).clone();
   Tensor copy(buffer.dtype, buffer.shape);
-  copyElements(reordering(buffer.shape, buffer.layout, Layout::RowMajor),
-               bitWidth(buffer.dtype) / 8, addresses_[id], copy.mutableBytes());
+  const Iteration iteration = reordering(buffer.shape, buffer.layout, MemoryLayout::RowMajor);
+  prepareLoops("copy", {{copyNest(iteration, buffer.dtype), {0, 1}}})
+      .run(std::array{addresses_[id], copy.mutableBytes()});
   return copy;
 }
 

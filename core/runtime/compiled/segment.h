@@ -25,6 +25,10 @@ class Segment {
 
  private:
   Runnable prepare(const Kernel& kernel, Primitives& primitives) const;
+  void allocateArena();
+  /// The share of the model that is done when this kernel starts.
+  double progressAt(size_t kernel) const;
+  KernelRun describeRun(const Kernel& kernel, const Runnable& runnable, double milliseconds) const;
   void runReference(const Kernel& kernel, const Progress& progress);
   /// Shares the buffer's bytes, in whatever layout.
   Tensor view(BufferId id) const;

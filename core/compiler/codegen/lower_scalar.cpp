@@ -1,7 +1,10 @@
-#include "core/compiler/codegen/lower_elementwise.h"
+#include "core/compiler/codegen/lower_scalar.h"
 
+#include <algorithm>
 #include <map>
 #include <numbers>
+
+#include "core/compiler/ops/infer_context.h"
 
 namespace irscope {
 namespace {
@@ -45,6 +48,7 @@ struct Call {
   LoopBody& body;
   const Node& op;
   const Terms& operands;
+  DType result;
 
   bool has(size_t index) const { return index < operands.size() && operands[index]; }
   Expr operator[](size_t index) const { return {&body, *operands[index]}; }
@@ -80,6 +84,7 @@ Lowered clip(const Call& c) {
 Lowered power(const Call& c) {
   const Instruction exponent = c.body.instructions[c[1].term];
   if (exponent.op != ScalarOp::Constant) return std::nullopt;
+  if (exponent.constant == 1) return c[0];
   if (exponent.constant == 2) return c[0] * c[0];
   if (exponent.constant == 3) return c[0] * c[0] * c[0];
   return std::nullopt;
@@ -94,8 +99,45 @@ Lowered gelu(const Call& c) {
   return x * 0.5 * (apply(ScalarOp::Tanh, inner) + 1);
 }
 
-Lowered cast(const Call& c) {
-  return dtypeFromOnnx(c.op.attributes.integer("to")) == DType::Bool ? isZero(isZero(c[0])) : c[0];
+Lowered cast(const Call& c) { return c.result == DType::Bool ? isZero(isZero(c[0])) : c[0]; }
+
+Lowered dequantize(const Call& c) {
+  if (c.op.attributes.integer("block_size") != 0) return std::nullopt;
+  return (c.has(2) ? c[0] - c[2] : c[0]) * c[1];
+}
+
+/// NaN gives the lowest value.
+Lowered quantize(const Call& c) {
+  if (c.op.attributes.integer("block_size") != 0) return std::nullopt;
+  const Expr rounded = apply(ScalarOp::Round, c[0] / c[1]);
+  const Expr shifted = c.has(2) ? rounded + c[2] : rounded;
+  const Expr lowest = literal(c[0], c.result == DType::I8 ? -128 : 0);
+  const Expr highest = literal(c[0], c.result == DType::I8 ? 127 : 255);
+  const Expr raised =
+      apply(ScalarOp::Select, apply(ScalarOp::Less, lowest, shifted), shifted, lowest);
+  return apply(ScalarOp::Select, apply(ScalarOp::Less, raised, highest), raised, highest);
+}
+
+Expr belowPeak(Expr x) { return x - apply(ScalarOp::ReduceMax, x); }
+
+Lowered softmax(const Call& c) {
+  const Expr weight = apply(ScalarOp::Exp, belowPeak(c[0]));
+  return weight / apply(ScalarOp::ReduceSum, weight);
+}
+
+Lowered logSoftmax(const Call& c) {
+  const Expr x = belowPeak(c[0]);
+  return x - apply(ScalarOp::Log, apply(ScalarOp::ReduceSum, apply(ScalarOp::Exp, x)));
+}
+
+Expr unitScaled(const Call& c, Expr x) {
+  const Expr meanSquare = apply(ScalarOp::ReduceMean, x * x) + c.real("epsilon", 1e-5);
+  return x * (literal(x, 1) / apply(ScalarOp::Sqrt, meanSquare)) * c[1];
+}
+
+Lowered standardize(const Call& c) {
+  const Expr scaled = unitScaled(c, c[0] - apply(ScalarOp::ReduceMean, c[0]));
+  return c.has(2) ? scaled + c[2] : scaled;
 }
 
 Lowered batchNormalization(const Call& c) {
@@ -105,9 +147,33 @@ Lowered batchNormalization(const Call& c) {
 
 using Rule = Lowered (*)(const Call&);
 
-const std::map<std::string_view, Rule>& rules() {
+using Rules = std::map<std::string_view, Rule>;
+
+const Rules& reductionRules() {
   using enum ScalarOp;
-  static const std::map<std::string_view, Rule> table{
+  static const Rules table{
+      {"GlobalAveragePool", unary<ReduceMean>},
+      {"GlobalMaxPool", unary<ReduceMax>},
+      {"InstanceNormalization", standardize},
+      {"LayerNormalization", standardize},
+      {"LogSoftmax", logSoftmax},
+      {"ReduceL1", [](const Call& c) -> Lowered { return apply(ReduceSum, apply(Abs, c[0])); }},
+      {"ReduceL2",
+       [](const Call& c) -> Lowered { return apply(Sqrt, apply(ReduceSum, c[0] * c[0])); }},
+      {"ReduceMax", unary<ReduceMax>},
+      {"ReduceMean", unary<ReduceMean>},
+      {"ReduceMin", unary<ReduceMin>},
+      {"ReduceSum", unary<ReduceSum>},
+      {"ReduceSumSquare", [](const Call& c) -> Lowered { return apply(ReduceSum, c[0] * c[0]); }},
+      {"RMSNormalization", [](const Call& c) -> Lowered { return unitScaled(c, c[0]); }},
+      {"Softmax", softmax},
+  };
+  return table;
+}
+
+const Rules& elementwiseRules() {
+  using enum ScalarOp;
+  static const Rules table{
       {"Abs", unary<Abs>},
       {"Add", chained<Add>},
       {"And", chained<Min>},
@@ -115,6 +181,7 @@ const std::map<std::string_view, Rule>& rules() {
       {"Cast", cast},
       {"Ceil", unary<Ceil>},
       {"Clip", clip},
+      {"DequantizeLinear", dequantize},
       {"Div", chained<Div>},
       {"Equal", chained<Equal>},
       {"Erf", unary<Erf>},
@@ -133,6 +200,7 @@ const std::map<std::string_view, Rule>& rules() {
        [](const Call& c) -> Lowered { return belowZero(c[0], c[0] * c.real("alpha", 0.01)); }},
       {"Less", chained<Less>},
       {"LessOrEqual", chained<LessOrEqual>},
+      {"Log", unary<Log>},
       {"Max", chained<Max>},
       {"Min", chained<Min>},
       {"Mul", chained<Mul>},
@@ -141,6 +209,7 @@ const std::map<std::string_view, Rule>& rules() {
       {"Or", chained<Max>},
       {"Pow", power},
       {"PRelu", [](const Call& c) -> Lowered { return belowZero(c[0], c[0] * c[1]); }},
+      {"QuantizeLinear", quantize},
       {"Reciprocal", [](const Call& c) -> Lowered { return literal(c[0], 1) / c[0]; }},
       {"Relu", [](const Call& c) -> Lowered { return belowZero(c[0], literal(c[0], 0)); }},
       {"Round", unary<Round>},
@@ -162,11 +231,44 @@ Term append(LoopBody& body, Instruction instruction) {
   return body.instructions.size() - 1;
 }
 
-std::optional<Term> lowerElementwise(LoopBody& body, const Node& op, const Terms& operands) {
-  const auto rule = rules().find(op.kind);
-  if (rule == rules().end()) return std::nullopt;
-  const Lowered result = rule->second({body, op, operands});
-  return result ? std::optional(result->term) : std::nullopt;
+std::optional<Term> lowerScalar(LoopBody& body, const Node& op, const Terms& operands,
+                                DType result) {
+  const Rule rule = (reduces(op) ? reductionRules() : elementwiseRules()).at(op.kind);
+  const Lowered lowered = rule({body, op, operands, result});
+  return lowered ? std::optional(lowered->term) : std::nullopt;
+}
+
+bool hasScalarForm(const Node& op) {
+  const auto isLeftOut = [](const Result& result) { return result.name.empty(); };
+  return op.isOp() && op.def != nullptr && op.domain.empty() && !op.results.empty() &&
+         std::all_of(op.results.begin() + 1, op.results.end(), isLeftOut) &&
+         (elementwiseRules().contains(op.kind) || reduces(op));
+}
+
+bool reduces(const Node& op) { return reductionRules().contains(op.kind); }
+
+bool shrinks(const Node& op) {
+  return op.kind.starts_with("Reduce") || op.kind.starts_with("Global");
+}
+
+std::optional<std::vector<bool>> reducedAxes(const Node& op, size_t rank, const Tensor& axes) {
+  if (rank == 0) return std::nullopt;
+  size_t begin = 0;
+  size_t end = rank;
+  if (op.kind.starts_with("Reduce")) {
+    if (op.operand(1) && !axes) return std::nullopt;
+    if (axes && axes.size() > 0) return axisMask(axes.toInts(), rank);
+    if (op.attributes.integer("noop_with_empty_axes") != 0) return std::nullopt;
+  } else if (op.kind.starts_with("Global") || op.is("InstanceNormalization")) {
+    begin = 2;
+  } else {
+    begin = normalizeAxis(op.attributes.integer("axis", -1), rank);
+    if (op.kind.ends_with("Softmax") && !op.attributes.has("flatten")) end = begin + 1;
+  }
+  if (begin >= end) return std::nullopt;
+  std::vector<bool> mask(rank);
+  std::fill(mask.begin() + begin, mask.begin() + end, true);
+  return mask;
 }
 
 }  // namespace irscope

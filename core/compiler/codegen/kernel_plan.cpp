@@ -1,0 +1,24 @@
+#include "core/compiler/codegen/kernel_plan.h"
+
+namespace irscope {
+
+int64_t KernelPlan::macsOf(const Kernel& kernel) const {
+  if (const auto* product = std::get_if<kernel::MatMul>(&kernel.spec)) {
+    return elementCount(product->result.shape) * product->left.shape.back();
+  }
+  const auto* convolution = std::get_if<kernel::Convolution>(&kernel.spec);
+  if (convolution == nullptr) return 0;
+  const Shape& image =
+      buffers[(convolution->isTransposed ? kernel.inputs : kernel.outputs)[0]].shape;
+  return elementCount(image) / image[1] * elementCount(buffers[kernel.inputs[1]].shape);
+}
+
+int64_t KernelPlan::bytesOf(const Kernel& kernel) const {
+  int64_t bytes = 0;
+  for (const auto* ids : {&kernel.inputs, &kernel.outputs}) {
+    for (const BufferId id : *ids) bytes += id == kNoBuffer ? 0 : buffers[id].byteSize();
+  }
+  return bytes;
+}
+
+}  // namespace irscope
