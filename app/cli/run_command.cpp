@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/cli/json.h"
+#include "app/cli/progress_line.h"
 #include "app/cli/run_options.h"
 #include "app/cli/table.h"
 #include "core/compiler/support/error.h"
@@ -94,34 +95,9 @@ class Run : public Command {
 
   Exit run(const Request& request) override {
     check(request);
-    const TimelinePtr timeline = openModel(request.files[0], request.options);
-    const RunSpec spec{timeline, stageFor(request, *timeline), options_.engine()};
-    const Stopwatch passes;
-    const ModulePtr module = requireStage(*timeline, spec.stage)->module;
-    const auto engine = makeEngine(spec, {.threads = options_.threads(), .optimise = optimise_});
-    Report report{.engine = spec.engine,
-                  .isOptimised = optimise_,
-                  .stage = timeline->headers()[spec.stage].name,
-                  .compileMilliseconds = passes.milliseconds()};
-
-    const ModelInputs inputs =
-        completeInputs(*module, options_.readInputs(*module), options_.seed());
-    try {
-      report.medianMilliseconds =
-          median(engine->time(inputs.tensors, repeat_.value_or(1), Progress::none()));
-    } catch (const Error& error) {
-      failWithAssumptions(error, inputs);
-    }
-    report.assumedDims = inputs.assumedDims;
-    report.outputs = engine->outputs();
-    report.delegated = delegatedOpTypes(*engine);
-    report.compileMilliseconds += engine->compileMilliseconds();
-
+    const Report report = measure(request);
     if (!output_.empty()) writeTensors(output_, report.outputs);
-    if (!profile_.empty()) {
-      report.profile = profileRuns(*engine, inputs.tensors, repeat_.value_or(1), Progress::none());
-      writeFileAtomically(profile_, traceOf(report.profile));
-    }
+    if (!profile_.empty()) writeFileAtomically(profile_, traceOf(report.profile));
     if (request.json) {
       printJson(toJson(report));
     } else {
@@ -131,6 +107,38 @@ class Run : public Command {
   }
 
  private:
+  Report measure(const Request& request) const {
+    const ProgressLine line;
+    TimelinePtr timeline = openModel(request.files[0], request.options);
+    const size_t stage = stageFor(request, *timeline);
+    const Stopwatch passes;
+    const ModulePtr module = requireStage(*timeline, stage)->module;
+    const auto engine = makeEngine({timeline, stage, options_.engine()},
+                                   {.threads = options_.threads(), .optimise = optimise_});
+    Report report{.engine = options_.engine(),
+                  .isOptimised = optimise_,
+                  .stage = timeline->headers()[stage].name,
+                  .compileMilliseconds = passes.milliseconds()};
+    timeline.reset();  // The earlier stages hold the weights from before folding.
+
+    const ModelInputs inputs =
+        completeInputs(*module, options_.readInputs(*module), options_.seed());
+    const int64_t count = repeat_.value_or(1);
+    try {
+      report.medianMilliseconds = median(engine->time(inputs.tensors, count, line.progress()));
+      report.outputs = engine->outputs();
+      if (!profile_.empty()) {
+        report.profile = profileRuns(*engine, inputs.tensors, count, line.progress());
+      }
+    } catch (const Error& error) {
+      failWithAssumptions(error, inputs);
+    }
+    report.assumedDims = inputs.assumedDims;
+    report.delegated = delegatedOpTypes(*engine);
+    report.compileMilliseconds += engine->compileMilliseconds();
+    return report;
+  }
+
   void check(const Request& request) const {
     if (request.files.size() != 1) fail("run takes one model");
     for (const std::string& path : {output_, profile_}) {

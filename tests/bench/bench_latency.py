@@ -1,93 +1,141 @@
-"""The latency of the compiled engine beside that of ONNX Runtime at full optimisation."""
+"""The compiled engine beside ONNX Runtime at full optimisation: latency, start-up and memory."""
 
 import json
 import os
 import statistics
 import subprocess
 import sys
-from dataclasses import dataclass
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-ENGINES = (["--engine=compiled"], ["--engine=ort", "--ort-optimise"])
+import numpy as np
+
+from models import corpus_model, large_model, peer_python
+
+PEER = "onnxruntime"
 THREADS = (1, 2)
-TURNS = 5
-REPEAT = 20
+TURNS = int(os.environ.get("IRSCOPE_BENCH_TURNS", "5"))
+REPEAT = 15
+TOKENS = 128
 
 
 @dataclass(frozen=True)
-class Timing:
+class Case:
+    model: Path
+    inputs: dict[str, Any]
+    repeat: int = REPEAT
+
+
+@dataclass(frozen=True)
+class Sample:
     run_ms: float
-    compile_ms: float
+    first_ms: float
+    peak_mib: float
 
 
-def generated(architecture: str) -> Path:
-    """The model, which is built again whenever its generator has changed."""
-    path = Path(os.environ["IRSCOPE_CACHE"]) / "models" / f"{architecture}.onnx"
-    newest = max(script.stat().st_mtime for script in (ROOT / "samples").glob("*.py"))
-    if not path.exists() or path.stat().st_mtime < newest:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".part")
-        generator = ROOT / "samples" / "generate_large.py"
-        subprocess.run([sys.executable, generator, architecture, partial], check=True)
-        partial.replace(path)
-    return path
+def image(side: int) -> Any:
+    return np.random.default_rng(0).standard_normal((1, 3, side, side), dtype=np.float32)
 
 
-def models() -> list[Path]:
-    paths = [generated("resnet50"), generated("mobilenetv2")]
-    corpus = Path(os.environ.get("IRSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
-    for name in ("yolox_nano", "nanotrack_head"):
-        path = corpus / "models" / f"{name}.onnx"
-        if path.exists():
-            paths.append(path)
-        else:
-            print(f"{name}: skipped, as the corpus is absent; set IRSCOPE_CORPUS")
-    return paths
+def sentence() -> dict[str, Any]:
+    ids = np.random.default_rng(0).integers(1000, 20000, (1, TOKENS))
+    return {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
 
 
-def time_once(program: Path, model: Path, engine: list[str], threads: int) -> Timing:
-    options = [*engine, f"--threads={threads}", f"--repeat={REPEAT}", "--json"]
-    report = json.loads(subprocess.check_output([program, "run", model, *options]))
-    if report["delegated"]:
-        sys.exit(
-            f"{model.stem}: {report['delegated']} ran on ONNX Runtime, so the time is not ours"
-        )
-    return Timing(report["median_ms"], report["compile_ms"])
+def cases() -> list[Case]:
+    found = [Case(large_model(name), {"images": image(224)}) for name in ("resnet50", "mobilenetv2")]
+    if yolox := corpus_model("yolox_nano"):
+        found.append(Case(yolox, {"images": image(416)}))
+    return [*found, Case(large_model("minilm"), sentence())]
 
 
-def time_in_turns(program: Path, model: Path, threads: int) -> list[Timing]:
-    """One timing an engine. They take turns, so that a busy spell slows both."""
-    turns = [[time_once(program, model, e, threads) for e in ENGINES] for _ in range(TURNS)]
-    return [
-        Timing(
-            statistics.median(timing.run_ms for timing in timings),
-            statistics.median(timing.compile_ms for timing in timings),
-        )
-        for timings in zip(*turns, strict=True)
-    ]
+def launch(command: Sequence[str | Path]) -> tuple[dict[str, Any], float, float]:
+    """Its JSON, its milliseconds from launch to exit, and its peak resident MiB."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start = time.perf_counter()
+        # Through `time`: a child of this process would start with our own peak as its own.
+        output = subprocess.check_output(["time", "-f", "%M", "-o", peak.name, *command])
+        return json.loads(output), 1000 * (time.perf_counter() - start), int(peak.read()) / 1024
 
 
-def check_answers(program: Path, model: Path) -> None:
-    command: list[str | Path] = [program, "compare", model, "--stage=fuse", "--against=ort"]
-    if subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0:
-        sys.exit(f"{model.stem}: our tensors differ from ONNX Runtime's")
+def sample_ours(program: Path, case: Case, archive: Path, threads: int) -> Sample:
+    command: list[str | Path] = [program, "run", case.model, "--inputs", archive, "--json"]
+    command.append(f"--threads={threads}")
+    once, elapsed_ms, _ = launch(command)
+    if once["delegated"]:
+        sys.exit(f"{case.model.stem}: {once['delegated']} ran on ONNX Runtime")
+    report, _, peak_mib = launch([*command, f"--repeat={case.repeat}"])
+    # The command times a second run after the first result.
+    return Sample(report["median_ms"], elapsed_ms - once["median_ms"], peak_mib)
+
+
+def sample_theirs(case: Case, archive: Path, threads: int) -> tuple[Sample, float]:
+    script = Path(__file__).with_name("peer_latency.py")
+    command = [peer_python(PEER), script, case.model, archive, str(threads), str(case.repeat)]
+    report, _, peak_mib = launch([str(part) for part in command])
+    return Sample(report["median_ms"], report["first_ms"], peak_mib), report["idle_mib"]
+
+
+def median_of(samples: list[Sample]) -> Sample:
+    return Sample(*map(statistics.median, zip(*map(astuple, samples), strict=True)))
+
+
+def measure(program: Path, case: Case, threads: int, turns: int) -> tuple[Sample, Sample, float]:
+    """Ours, theirs, and what their process holds before the model. Turns even out busy spells."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder) / "inputs.npz"
+        np.savez(archive, **case.inputs)
+        ours, theirs = [], []
+        for _ in range(turns):
+            ours.append(sample_ours(program, case, archive, threads))
+            sample, idle_mib = sample_theirs(case, archive, threads)
+            theirs.append(sample)
+    return median_of(ours), median_of(theirs), idle_mib
+
+
+def check_answers(program: Path, case: Case) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder) / "inputs.npz"
+        np.savez(archive, **case.inputs)
+        command: list[str | Path] = [program, "compare", case.model, "--inputs", archive]
+        command += ["--stage=fuse", "--against=ort"]
+        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0:
+            sys.exit(f"{case.model.stem}: our tensors differ from ONNX Runtime's")
+
+
+def print_header() -> None:
+    print(f"{'':20}{'one run, ms':>24}{'first result, ms':>24}{'peak memory, MiB':>24}")
+    print(f"{'model':13}threads" + f"{'irscope':>10}{'ORT':>8}{'ratio':>6}" * 3)
+
+
+def print_row(case: Case, threads: int, ours: Sample, theirs: Sample) -> Sample:
+    """Gives the ratios."""
+    pairs = list(zip(astuple(ours), astuple(theirs), strict=True))
+    cells = "".join(f"{a:10.1f}{b:8.1f}{a / b:6.2f}" for a, b in pairs)
+    print(f"{case.model.stem:13}{threads:7}{cells}", flush=True)
+    return Sample(*(a / b for a, b in pairs))
 
 
 def run(build: Path) -> None:
     program = build / "bin" / "irscope"
-    paths = models()
-    print(f"Milliseconds; the median of {TURNS} turns, each the median of {REPEAT} runs.")
-    print(f"{'model':16}threads   irscope       ORT   ratio    compile   ORT load")
+    version = [str(peer_python(PEER)), "-c", f"import {PEER}; print({PEER}.__version__)"]
+    print(f"ORT is {PEER} {subprocess.check_output(version, text=True).strip()} in Python.")
+    print(f"Medians of {TURNS} turns; one run is the median of {REPEAT}. The first result counts")
+    print("from irscope's launch, and from the start of ORT's session. Memory is of whole processes.")
+    print_header()
     ratios = []
-    for model in paths:
-        check_answers(program, model)
+    for case in cases():
+        check_answers(program, case)
         for threads in THREADS:
-            ours, theirs = time_in_turns(program, model, threads)
-            ratios.append(ours.run_ms / theirs.run_ms)
-            print(
-                f"{model.stem:16}{threads:7}{ours.run_ms:10.2f}{theirs.run_ms:10.2f}"
-                f"{ratios[-1]:8.2f}{ours.compile_ms:11.0f}{theirs.compile_ms:11.0f}",
-                flush=True,
-            )
-    print(f"Ratio: geometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}")
+            ours, theirs, idle_mib = measure(program, case, threads, TURNS)
+            ratios.append(print_row(case, threads, ours, theirs))
+    latencies = [ratio.run_ms for ratio in ratios]
+    print(f"One run: geometric mean {statistics.geometric_mean(latencies):.2f} (target 1.00),", end="")
+    print(f" worst {max(latencies):.2f} (target 1.25)")
+    print(f"First result: worst {max(ratio.first_ms for ratio in ratios):.2f} (target 3.00)")
+    print(f"Peak memory: worst {max(ratio.peak_mib for ratio in ratios):.2f} (target 1.00);", end="")
+    print(f" ORT's process holds {idle_mib:.0f} MiB before it loads a model")

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "core/compiler/codegen/jit.h"
+#include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/codegen/memory_plan.h"
 #include "core/compiler/codegen/select_kernels.h"
 #include "core/compiler/support/text.h"

@@ -411,19 +411,28 @@ ModulePtr importModel(onnx::ModelProto& model, const std::string& path, OutsideD
   return Importer(model, path, outside).run();
 }
 
-ModulePtr importOnnx(const std::string& path, OutsideData outside) {
-  return importOnnxBytes(MappedFile::open(path)->bytes(), path, outside);
-}
+namespace {
 
-ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path,
-                          OutsideData outside) try {
+ModulePtr importBytes(std::string_view bytes, const std::string& path, OutsideData outside,
+                      const MappedFile* source) try {
   onnx::ModelProto model;
-  parseModel(bytes, model);
+  parseModel(bytes, model, source);
   return importModel(model, path, outside);
 } catch (const Error& error) {
   fail(path, ": ", error.what());
 } catch (const std::bad_alloc&) {
   fail(path, ": the model does not fit in memory");
+}
+
+}  // namespace
+
+ModulePtr importOnnx(const std::string& path, OutsideData outside) {
+  const auto file = MappedFile::open(path);
+  return importBytes(file->bytes(), path, outside, file.get());
+}
+
+ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path, OutsideData outside) {
+  return importBytes(bytes, path, outside, nullptr);
 }
 
 ModulePtr importOnnxText(const std::string& text, const std::string& path) {

@@ -1,12 +1,15 @@
 #include "core/compiler/onnx/model_file.h"
 
 #include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <onnx/onnx_pb.h>
+#include <sys/mman.h>
 
 #include "core/compiler/onnx/limits.h"
 #include "core/compiler/onnx/model_text.h"
 #include "core/compiler/support/encodings.h"
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
 #include "core/compiler/support/foreign_files.h"
 
 namespace irscope {
@@ -40,20 +43,43 @@ std::string diagnose(std::string_view bytes) {
   return cat("its bytes do not parse as one, or its graphs nest over ", kMaxModelNesting, " deep");
 }
 
-bool parseBinary(std::string_view bytes, onnx::ModelProto& model) {
+/// Hands out bytes in blocks. Those of a mapped file leave memory once they have been read.
+class BlockStream : public google::protobuf::io::ZeroCopyInputStream {
+ public:
+  BlockStream(std::string_view bytes, const MappedFile* source)
+      : blocks_(bytes.data(), static_cast<int>(bytes.size()), kBlockBytes), source_(source) {}
+
+  bool Next(const void** data, int* size) override {
+    if (source_ != nullptr) {
+      ::madvise(const_cast<char*>(source_->bytes().data()), ByteCount(), MADV_DONTNEED);
+    }
+    return blocks_.Next(data, size);
+  }
+  void BackUp(int count) override { blocks_.BackUp(count); }
+  bool Skip(int count) override { return blocks_.Skip(count); }
+  int64_t ByteCount() const override { return blocks_.ByteCount(); }
+
+ private:
+  static constexpr int kBlockBytes = 4 << 20;
+
+  google::protobuf::io::ArrayInputStream blocks_;
+  const MappedFile* source_;
+};
+
+bool parseBinary(std::string_view bytes, onnx::ModelProto& model, const MappedFile* source) {
   if (bytes.size() > INT32_MAX) return false;
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                                static_cast<int>(bytes.size()));
+  BlockStream blocks(bytes, source);
+  google::protobuf::io::CodedInputStream stream(&blocks);
   stream.SetRecursionLimit(kMaxMessageNesting);
   return model.ParseFromCodedStream(&stream) && stream.ConsumedEntireMessage();
 }
 
-void parseUnpacked(std::string_view bytes, onnx::ModelProto& model) {
+void parseUnpacked(std::string_view bytes, onnx::ModelProto& model, const MappedFile* source) {
   constexpr std::string_view kNoModel = "not a readable ONNX model: ";
   if (bytes.empty()) fail("the file is empty");
   if (isOnnxText(decodeText(std::string(bytes.substr(0, 8192)))))
     parseModelText(decodeText(std::string(bytes)), model);
-  else if (!parseBinary(bytes, model))
+  else if (!parseBinary(bytes, model, source))
     fail(kNoModel, diagnose(bytes));
   if (!model.has_graph()) {
     const std::string foreign = explainForeignFile(bytes);
@@ -66,9 +92,9 @@ void parseUnpacked(std::string_view bytes, onnx::ModelProto& model) {
 
 }  // namespace
 
-void parseModel(std::string_view bytes, onnx::ModelProto& model) {
-  if (isGzip(bytes)) return parseUnpacked(gunzip(bytes), model);
-  parseUnpacked(bytes, model);
+void parseModel(std::string_view bytes, onnx::ModelProto& model, const MappedFile* source) {
+  if (isGzip(bytes)) return parseUnpacked(gunzip(bytes), model, nullptr);
+  parseUnpacked(bytes, model, source);
 }
 
 }  // namespace irscope

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/compiler/analysis/structural_diff.h"
-#include "core/compiler/codegen/llvm_program.h"
+#include "core/compiler/codegen/llvm/llvm_program.h"
 #include "core/compiler/codegen/stages/code_module.h"
 #include "core/compiler/ir/printer.h"
 #include "core/compiler/support/error.h"

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstring>
 
-#include "core/compiler/codegen/jit.h"
+#include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/support/error.h"
 

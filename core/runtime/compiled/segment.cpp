@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "core/compiler/analysis/counts.h"
-#include "core/compiler/codegen/jit.h"
+#include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/codegen/select_kernels.h"
 #include "core/runtime/compiled/loops.h"
 #include "core/runtime/stopwatch.h"

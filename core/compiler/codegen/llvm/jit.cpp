@@ -1,11 +1,11 @@
-#include "core/compiler/codegen/jit.h"
+#include "core/compiler/codegen/llvm/jit.h"
 
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 
 #include <map>
 #include <mutex>
 
-#include "core/compiler/codegen/llvm_program.h"
+#include "core/compiler/codegen/llvm/llvm_program.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {

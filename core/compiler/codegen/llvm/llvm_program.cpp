@@ -1,14 +1,16 @@
-#include "core/compiler/codegen/llvm_program.h"
+#include "core/compiler/codegen/llvm/llvm_program.h"
 
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Utils.h>
 
-#include "core/compiler/codegen/emit_llvm.h"
+#include "core/compiler/codegen/llvm/emit_llvm.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -36,6 +38,16 @@ std::unique_ptr<llvm::TargetMachine> makeHostMachine() {
 llvm::TargetMachine& hostMachine() {
   thread_local const std::unique_ptr<llvm::TargetMachine> machine = makeHostMachine();
   return *machine;
+}
+
+/// Not by `PassBuilder`, which would link in every pass that LLVM has.
+llvm::Pass* createPass(std::string_view name) {
+  if (name == "mem2reg") return llvm::createPromoteMemoryToRegisterPass();
+  if (name == "instsimplify") return llvm::createInstSimplifyLegacyPass();
+  if (name == "early-cse") return llvm::createEarlyCSEPass();
+  if (name == "licm") return llvm::createLICMPass();
+  if (name == "simplifycfg") return llvm::createCFGSimplificationPass();
+  fail("there is no LLVM pass '", name, '\'');
 }
 
 std::string generateCode(llvm::Module& module, llvm::CodeGenFileType type) {
@@ -70,24 +82,10 @@ LlvmProgram::LlvmProgram(std::span<const LoopBody> bodies) : state_(std::make_un
 LlvmProgram::~LlvmProgram() = default;
 
 void LlvmProgram::run(const LlvmPass& pass) {
-  llvm::PassBuilder builder(&hostMachine());
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-
-  llvm::ModulePassManager passes;
-  const std::string text =
-      cat("function(", pass.name == "licm" ? "loop-mssa(licm)" : pass.name, ')');
-  if (llvm::Error error = builder.parsePassPipeline(passes, text)) {
-    fail("LLVM cannot run ", pass.name, ": ", llvm::toString(std::move(error)));
-  }
-  passes.run(state_->module, modules);
+  llvm::legacy::PassManager passes;
+  passes.add(llvm::createTargetTransformInfoWrapperPass(hostMachine().getTargetIRAnalysis()));
+  passes.add(createPass(pass.name));
+  passes.run(state_->module);
 }
 
 std::string LlvmProgram::text() const {

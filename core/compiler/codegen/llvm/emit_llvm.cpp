@@ -1,9 +1,9 @@
-#include "core/compiler/codegen/emit_llvm.h"
+#include "core/compiler/codegen/llvm/emit_llvm.h"
 
 #include <array>
 
-#include "core/compiler/codegen/function_emitter.h"
-#include "core/compiler/codegen/vector_math.h"
+#include "core/compiler/codegen/llvm/function_emitter.h"
+#include "core/compiler/codegen/llvm/vector_math.h"
 
 namespace irscope {
 namespace {
