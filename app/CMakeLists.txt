@@ -1,7 +1,7 @@
 add_subdirectory(cli)
 
-# The screenshot command is here, not in cli/, which is free of Qt.
-set(program_sources main.cpp screenshot_command.cpp)
+# Screenshots and pictures are made here, not in cli/, which is free of Qt.
+set(program_sources main.cpp graph_exporter.cpp screenshot_command.cpp)
 
 # The window and its wiring, apart from main() so that tests can drive it.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)

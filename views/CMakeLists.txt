@@ -1,3 +1,4 @@
+find_package(Qt6 REQUIRED COMPONENTS Svg)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 
@@ -10,6 +11,6 @@ set_target_properties(irscope-layout PROPERTIES
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/graph/worker/")
 add_library(irscope_views SHARED ${sources})
-target_link_libraries(irscope_views PUBLIC irscope_runtime Qt6::Widgets)
+target_link_libraries(irscope_views PUBLIC irscope_runtime Qt6::Widgets PRIVATE Qt6::Svg)
 set_target_properties(irscope_views PROPERTIES AUTOMOC ON)
 add_dependencies(irscope_views irscope-layout)

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "app/cli/command.h"
+#include "app/cli/graph_export.h"
 #include "app/cli/json.h"
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/onnx/export.h"
@@ -15,7 +16,7 @@ namespace {
 class ExportCommand final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.add("-o,--output", output_, "The file to write: .onnx or .txt");
+    flags.add("-o,--output", output_, "The file to write: .onnx, .txt, .svg, .png, .dot or .html");
     flags.add("--fix", fixIds_, "Apply a fix by its id, or every exact one with 'exact'");
     flags.add("--no-check", skipsCheck_, "Do not run the model to check the fixes");
   }
@@ -23,8 +24,10 @@ class ExportCommand final : public Command {
   Exit run(const Request& request) override {
     if (output_.empty()) fail("export needs -o FILE");
     const std::string extension = std::filesystem::path(output_).extension();
-    if (extension != ".onnx" && extension != ".txt")
-      fail(output_, ": export writes .onnx and .txt");
+    const bool isDrawn =
+        extension == ".svg" || extension == ".png" || extension == ".dot" || extension == ".html";
+    if (extension != ".onnx" && extension != ".txt" && !isDrawn)
+      fail(output_, ": export writes .onnx, .txt, .svg, .png, .dot and .html");
     for (const std::string& file : request.files)
       if (isSameFile(file, output_)) fail(output_, ": is the input; choose another name");
 
@@ -45,9 +48,12 @@ class ExportCommand final : public Command {
       }
     }
 
-    writeFileAtomically(output_, extension == ".onnx"
-                                     ? exportOnnx(withTypes(module))
-                                     : timeline->listing(index, Progress::none())->text());
+    if (isDrawn)
+      writeFileAtomically(output_, graphExporter()(timeline, index, output_));
+    else if (extension == ".onnx")
+      writeFileAtomically(output_, exportOnnx(withTypes(module)));
+    else
+      writeFileAtomically(output_, timeline->listing(index, Progress::none())->text());
     const std::string& stage = timeline->headers()[index].name;
     if (request.json)
       printJson({{"output", output_}, {"stage", stage}, {"rewrites", rewrites}});
@@ -64,7 +70,12 @@ class ExportCommand final : public Command {
 };
 
 const Registration<ExportCommand> registration{
-    "export", "Write a stage as ONNX or as text, with fixes applied"};
+    "export", "Write a stage as ONNX, text, a picture or a page, with fixes applied"};
 
 }  // namespace
+
+GraphExporter& graphExporter() {
+  static GraphExporter exporter;
+  return exporter;
+}
 }  // namespace irscope::cli

@@ -24,4 +24,13 @@ inline Tone toneOf(const Type& type) {
   return type.isDynamic() ? Tone::Symbolic : Tone::Muted;
 }
 
+/// The nodes that the rewrite on show matched or made.
+inline std::vector<NodeId> litNodes(const Snapshot& snapshot) {
+  const Rewrite* rewrite = snapshot.rewrite();
+  if (!rewrite) return {};
+  std::vector<NodeId> nodes = rewrite->matched;
+  nodes.insert(nodes.end(), rewrite->created.begin(), rewrite->created.end());
+  return nodes;
+}
+
 }  // namespace irscope

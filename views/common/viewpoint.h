@@ -21,4 +21,13 @@ struct Viewpoint {
   double zoom = 1;
 };
 
+/// Whether an id that both stages have means the same node in each, as it does through a model's
+/// stages down to its loop nests. That saves a `follow`, which may be slow.
+inline bool sharesIds(const Place& a, const Place& b) {
+  if (!a.module || !b.module) return false;
+  return a.module == b.module ||
+         (a.timeline == b.timeline && a.module->info().format == Format::Onnx &&
+          b.module->info().format == Format::Onnx);
+}
+
 }  // namespace irscope

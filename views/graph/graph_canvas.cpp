@@ -9,7 +9,9 @@
 #include <cmath>
 
 #include "views/common/strings.h"
-#include "views/graph/arrange.h"
+#include "views/graph/diagram/box_style.h"
+#include "views/graph/hit.h"
+#include "views/graph/paint/diagram_painter.h"
 
 namespace irscope {
 namespace {
@@ -21,20 +23,9 @@ constexpr double kMargin = 24;
 /// A press that moves less is a click.
 constexpr double kClickSlack = 5;
 
-QString tooltipFor(const Diagram& diagram, const GraphBox& box) {
-  if (box.kind == BoxKind::Block) return "Double-click for the data flow of this block";
-  const bool removed = box.mark == Mark::Removed;
-  const Snapshot& snapshot = *diagram.snapshot;
-  const Node* node = (removed ? *snapshot.changes->base.module : snapshot.module()).find(box.node);
-  if (!node) return {};
-  std::string text = describe(*node);
-  for (const Result& result : node->results)
-    if (result.type.isTyped()) text += cat('\n', result.type.toString());
-  if (removed) text += "\nRemoved. Double-click to see it in the stage that still has it.";
-  if (box.inside) text += "\nDouble-click to enter.";
-  if (box.kind == BoxKind::Stub) text += "\nClick to go there.";
-  return qstr(text);
-}
+/// Below this a box is a few pixels, and thousands may be in sight.
+constexpr double kZoomForOverview = 0.07;
+constexpr size_t kMaxNearby = 60;
 
 }  // namespace
 
@@ -42,31 +33,26 @@ GraphCanvas::GraphCanvas() {
   setAccessibleName("Graph");
   setFrameShape(QFrame::NoFrame);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
   viewport()->setMouseTracking(true);
   connect(verticalScrollBar(), &QScrollBar::actionTriggered, this, [this] {
-    const auto y = static_cast<double>(verticalScrollBar()->sliderPosition());
-    setCamera({{camera_.top.x(), y}, camera_.zoom});
-    // A tall graph drifts sideways: keep hold of it.
-    if (!diagram_ || diagram_->boxes.empty()) return;
-    const QRectF visible = visibleRect();
-    const auto inSight = [&](const GraphBox& box) { return visible.intersects(box.rect); };
-    if (std::ranges::any_of(diagram_->boxes, inSight)) return;
-    const auto nearest = std::ranges::min_element(diagram_->boxes, {}, [&](const GraphBox& box) {
-      return std::abs(box.rect.center().y() - visible.center().y());
-    });
-    setCamera({{nearest->rect.center().x(), y}, camera_.zoom});
+    moveTo({{camera_.top.x(), static_cast<double>(verticalScrollBar()->sliderPosition())},
+            camera_.zoom});
+    keepHold();
   });
 }
 
-void GraphCanvas::setDiagram(DiagramPtr diagram) {
-  diagram_ = std::move(diagram);
-  viewport()->update();
+void GraphCanvas::setScene(ScenePtr scene) {
+  scene_ = std::move(scene);
+  diagram_ = scene_ ? scene_->diagram : nullptr;
+  setSelected(scene_ ? scene_->emphasis.interest.selected : NodeId::None);
 }
 
-void GraphCanvas::setEmphasis(Emphasis emphasis) {
-  emphasis_ = std::move(emphasis);
+void GraphCanvas::setSelected(NodeId node) {
+  selected_ = node;
   viewport()->update();
+  emit viewChanged();
 }
 
 void GraphCanvas::setCamera(Camera camera) {
@@ -87,6 +73,12 @@ void GraphCanvas::setCamera(Camera camera) {
   bar->setPageStep(qRound(size.height()));
   bar->setValue(qRound(camera.top.y()));
   viewport()->update();
+  emit viewChanged();
+}
+
+void GraphCanvas::moveTo(Camera camera) {
+  setCamera(camera);
+  emit cameraMoved();
 }
 
 QPointF GraphCanvas::toScene(QPointF viewportPoint) const {
@@ -101,15 +93,50 @@ QRectF GraphCanvas::visibleRect() const {
   return {toScene({0, 0}), QSizeF(viewport()->size()) / camera_.zoom};
 }
 
+std::vector<uint32_t> GraphCanvas::boxesNearby() const {
+  if (!diagram_) return {};
+  const QRectF visible = visibleRect();
+  const double reach = std::clamp(visible.height(), 600.0, 4000.0);
+  std::vector<uint32_t> boxes = diagram_->boxBands.meeting(
+      {diagram_->bounds.left(), visible.center().y() - reach, diagram_->bounds.width(), 2 * reach});
+  const size_t count = std::min(boxes.size(), kMaxNearby);
+  std::ranges::partial_sort(boxes, boxes.begin() + count, {}, [&](uint32_t box) {
+    return (diagram_->boxes[box].rect.center() - visible.center()).manhattanLength();
+  });
+  boxes.resize(count);
+  if (const GraphBox* selected = selectedBox(); selected && visible.intersects(selected->rect))
+    boxes.insert(boxes.begin(), diagram_->indexOfBox(*selected));
+  return boxes;
+}
+
 void GraphCanvas::panBy(QPointF pixels) {
-  setCamera({camera_.top - pixels / camera_.zoom, camera_.zoom});
-  emit cameraMoved();
+  moveTo({camera_.top - pixels / camera_.zoom, camera_.zoom});
+}
+
+/// A tall graph drifts sideways, and must not leave the view of one who scrolls down it.
+void GraphCanvas::keepHold() {
+  if (!diagram_ || camera_.zoom < kZoomForOverview) return;
+  const QRectF visible = visibleRect();
+  const QRectF middle = visible.adjusted(0, visible.height() / 4, 0, -visible.height() / 4);
+  std::optional<double> shift;
+  for (const uint32_t index : diagram_->boxBands.meeting(
+           {diagram_->bounds.left(), middle.top(), diagram_->bounds.width(), middle.height()})) {
+    const double x = diagram_->boxes[index].rect.center().x();
+    if (x > visible.left() && x < visible.right()) return;
+    if (!shift || std::abs(x - camera_.top.x()) < std::abs(*shift)) shift = x - camera_.top.x();
+  }
+  if (shift) moveTo({camera_.top + QPointF(*shift, 0), camera_.zoom});
+}
+
+void GraphCanvas::scrollTo(QPointF scenePoint) {
+  centreOn(scenePoint, camera_.zoom);
+  keepHold();
 }
 
 double GraphCanvas::fittingZoom() const {
   const QSizeF room = QSizeF(viewport()->size()).shrunkBy({kMargin, kMargin, kMargin, kMargin});
   const QSizeF needed = diagram_->bounds.size().expandedTo({1, 1});
-  return std::clamp(std::min(room.width() / needed.width(), room.height() / needed.height()), 1e-5,
+  return std::clamp(std::min(room.width() / needed.width(), room.height() / needed.height()), 1e-6,
                     1.0);
 }
 
@@ -117,20 +144,18 @@ void GraphCanvas::zoomAround(QPointF viewportPoint, double factor) {
   if (!diagram_) return;
   const double zoom = std::clamp(camera_.zoom * factor, std::min(fittingZoom(), 0.25), kMaxZoom);
   const QPointF fixed = toScene(viewportPoint);
-  setCamera({fixed + (camera_.top - fixed) * camera_.zoom / zoom, zoom});
-  emit cameraMoved();
+  moveTo({fixed + (camera_.top - fixed) * camera_.zoom / zoom, zoom});
 }
 
 void GraphCanvas::zoomBy(double factor) {
-  const GraphBox* box = diagram_ ? diagram_->boxOf(emphasis_.selected) : nullptr;
+  const GraphBox* box = selectedBox();
   const bool inSight = box && visibleRect().contains(box->rect.center());
   zoomAround(inSight ? toViewport(box->rect.center()) : QRectF(viewport()->rect()).center(),
              factor);
 }
 
 void GraphCanvas::centreOn(QPointF scenePoint, double zoom) {
-  setCamera({scenePoint - QPointF(0, viewport()->height() / zoom / 2), zoom});
-  emit cameraMoved();
+  moveTo({scenePoint - QPointF(0, viewport()->height() / zoom / 2), zoom});
 }
 
 void GraphCanvas::fit() {
@@ -139,11 +164,15 @@ void GraphCanvas::fit() {
 
 void GraphCanvas::showStart() {
   if (!diagram_ || diagram_->boxes.empty() || fittingZoom() >= 0.7) return fit();
-  const auto first = std::ranges::min_element(
-      diagram_->boxes, {}, [](const GraphBox& box) { return box.rect.center().y(); });
+  const QRectF& bounds = diagram_->bounds;
+  const auto opening =
+      diagram_->boxBands.meeting({bounds.topLeft(), QSizeF(bounds.width(), viewport()->height())});
+  if (opening.empty()) return fit();
+  const GraphBox* first = &diagram_->boxes[std::ranges::min(opening, {}, [&](uint32_t box) {
+    return std::pair(qRound(diagram_->boxes[box].rect.center().y()), box);
+  })];
   QRectF rows;
-  for (const GraphBox& box : diagram_->boxes)
-    if (box.rect.top() < first->rect.top() + viewport()->height()) rows |= box.rect;
+  for (const uint32_t box : opening) rows |= diagram_->boxes[box].rect;
   const double zoom =
       std::clamp((viewport()->width() - kMargin) / rows.width(), kReadableZoom, 1.0);
   // Centred on the first rows, as long as the first box stays well in sight.
@@ -151,9 +180,9 @@ void GraphCanvas::showStart() {
       std::max((viewport()->width() / zoom - first->rect.width()) / 2 - kMargin, 0.0);
   const double x = first->rect.center().x();
   const bool fits = rows.width() * zoom < viewport()->width() * 1.5;
-  setCamera({{fits ? std::clamp(rows.center().x(), x - slack, x + slack) : x,
-              first->rect.top() - kMargin},
-             zoom});
+  setCamera(
+      {{fits ? std::clamp(rows.center().x(), x - slack, x + slack) : x, bounds.top() - kMargin},
+       zoom});
 }
 
 void GraphCanvas::reveal(NodeId node) {
@@ -162,54 +191,22 @@ void GraphCanvas::reveal(NodeId node) {
   QRectF rect = box->rect;
   const auto line = std::ranges::find(box->lines, node, &BoxLine::node);
   if (line != box->lines.end()) rect = BoxStyle::lineRect(*box, line - box->lines.begin());
+  reveal(rect);
+}
+
+void GraphCanvas::reveal(const QRectF& rect) {
   const bool readable = camera_.zoom >= 0.35;
-  if (readable && visibleRect().contains(rect.adjusted(0, -8, 0, kMargin))) return;
-  centreOn(rect.center(), readable ? camera_.zoom : kReadableZoom);
+  const QRectF visible = visibleRect();
+  if (readable && visible.contains(rect.adjusted(0, -8, 0, kMargin))) return;
+  // Of what is wider than the view, the start says most.
+  const double overhang = std::max(rect.width() + kMargin - visible.width(), 0.0) / 2;
+  centreOn(rect.center() - QPointF(overhang, 0), readable ? camera_.zoom : kReadableZoom);
 }
 
-const GraphBox* GraphCanvas::boxAt(QPointF viewportPoint) const {
-  if (!diagram_) return nullptr;
-  const QPointF point = toScene(viewportPoint);
-  const double slack = 2 / camera_.zoom;
-  const auto found = std::ranges::find_if(diagram_->boxes, [&](const GraphBox& box) {
-    return box.rect.adjusted(-slack, -slack, slack, slack).contains(point);
-  });
-  return found == diagram_->boxes.end() ? nullptr : &*found;
-}
-
-void GraphCanvas::pick(QPointF viewportPoint) {
-  const GraphBox* box = boxAt(viewportPoint);
-  NodeId node = box && box->mark != Mark::Removed ? box->node : NodeId::None;
-  for (size_t line = 0; box && line < box->lines.size(); ++line)
-    if (box->lines[line].node != NodeId::None &&
-        BoxStyle::lineRect(*box, line).contains(toScene(viewportPoint)))
-      node = box->lines[line].node;
-  emit nodePicked(node);
-}
-
-/// Up and down follow links; left and right go to the nearest box on that side.
 void GraphCanvas::walk(QPointF direction) {
-  const GraphBox* from = diagram_ ? diagram_->boxOf(emphasis_.selected) : nullptr;
+  const GraphBox* from = selectedBox();
   if (!from) return panBy(-direction * 60);
-  std::vector<const GraphBox*> candidates;
-  if (direction.x() != 0) {
-    for (const GraphBox& box : diagram_->boxes)
-      if (std::abs(box.rect.center().y() - from->rect.center().y()) < from->rect.height())
-        candidates.push_back(&box);
-  }
-  for (const Link& link : diagram_->links) {
-    const auto [near, far] =
-        direction.y() > 0 ? std::pair(link.from, link.to) : std::pair(link.to, link.from);
-    if (direction.y() != 0 && &diagram_->boxes[near] == from)
-      candidates.push_back(&diagram_->boxes[far]);
-  }
-  const auto offset = [&](const GraphBox* box) { return box->rect.center() - from->rect.center(); };
-  std::erase_if(candidates, [&](const GraphBox* box) {
-    return box->mark == Mark::Removed || QPointF::dotProduct(offset(box), direction) <= 0;
-  });
-  const auto nearest = std::ranges::min_element(
-      candidates, {}, [&](const GraphBox* box) { return offset(box).manhattanLength(); });
-  if (nearest != candidates.end()) emit nodePicked((*nearest)->node);
+  if (const GraphBox* next = neighbourOf(*diagram_, *from, direction)) emit nodePicked(next->node);
 }
 
 void GraphCanvas::paintEvent(QPaintEvent*) {
@@ -217,19 +214,41 @@ void GraphCanvas::paintEvent(QPaintEvent*) {
   painter.fillRect(viewport()->rect(), theme().canvas);
   if (!diagram_ || diagram_->boxes.empty()) {
     painter.setPen(theme().muted);
-    if (diagram_) painter.drawText(viewport()->rect(), Qt::AlignCenter, "No ops to draw here.");
+    painter.drawText(viewport()->rect(), Qt::AlignCenter,
+                     diagram_ ? "No ops to draw here." : "Laying out the graph…");
     return;
   }
+  if (camera_.zoom < kZoomForOverview) return paintOverview(painter);
   painter.translate(toViewport({0, 0}));
   painter.scale(camera_.zoom, camera_.zoom);
-  paintDiagram(painter, *diagram_, emphasis_, visibleRect(), camera_.zoom);
-  painter.resetTransform();
-  paintLegend(painter, *diagram_, emphasis_, viewport()->rect());
+  paintDiagram(painter, {*diagram_, emphasis(), theme(), selected_}, visibleRect(), camera_.zoom);
+}
+
+void GraphCanvas::paintOverview(QPainter& painter) const {
+  const auto onScreen = [&](const QRectF& rect) {
+    return QRectF(toViewport(rect.topLeft()), toViewport(rect.bottomRight()));
+  };
+  const QRect covered =
+      (onScreen(diagram_->bounds).adjusted(-2, -2, 2, 2) & viewport()->rect()).toRect();
+  const QRectF area(toScene(covered.topLeft()), QSizeF(covered.size()) / camera_.zoom);
+  painter.drawImage(covered, scene_->overview.render(area, covered.size() * devicePixelRatioF()));
+  if (const GraphBox* box = selectedBox()) {
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(theme().accent, 2));
+    painter.drawRoundedRect(onScreen(box->rect).adjusted(-4, -4, 4, 4), 4, 4);
+  }
 }
 
 void GraphCanvas::resizeEvent(QResizeEvent*) { setCamera(camera_); }
 
 void GraphCanvas::mousePressEvent(QMouseEvent* event) {
+  if (!diagram_) return event->ignore();
+  if (event->button() == Qt::RightButton) {
+    // The menu that follows is about what is under the mouse.
+    const NodeId node = hitAt(*diagram_, toScene(event->position()), camera_.zoom).node;
+    if (node != NodeId::None) emit nodePicked(node);
+    return;
+  }
   if (event->button() != Qt::LeftButton && event->button() != Qt::MiddleButton)
     return event->ignore();
   lastMouse_ = event->position();
@@ -237,8 +256,10 @@ void GraphCanvas::mousePressEvent(QMouseEvent* event) {
 }
 
 void GraphCanvas::mouseMoveEvent(QMouseEvent* event) {
+  if (!diagram_) return;
   if (!dragged_) {
-    viewport()->setCursor(boxAt(event->position()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    const Hit hit = hitAt(*diagram_, toScene(event->position()), camera_.zoom);
+    viewport()->setCursor(hit.box || hit.link ? Qt::PointingHandCursor : Qt::ArrowCursor);
     return;
   }
   const QPointF step = event->position() - std::exchange(lastMouse_, event->position());
@@ -251,19 +272,26 @@ void GraphCanvas::mouseMoveEvent(QMouseEvent* event) {
 void GraphCanvas::mouseReleaseEvent(QMouseEvent* event) {
   const auto dragged = std::exchange(dragged_, std::nullopt);
   viewport()->unsetCursor();
-  if (dragged && *dragged < kClickSlack && event->button() == Qt::LeftButton)
-    pick(event->position());
+  if (!diagram_ || !dragged || *dragged >= kClickSlack || event->button() != Qt::LeftButton) return;
+  const Hit hit = hitAt(*diagram_, toScene(event->position()), camera_.zoom);
+  clickToggled_ = hit.toggle.has_value();
+  if (hit.toggle) return emit groupToggled(*hit.toggle);
+  emit nodePicked(hit.node);
 }
 
 void GraphCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
-  if (const GraphBox* box = boxAt(event->position())) emit boxOpened(*box);
+  if (!diagram_ || clickToggled_ || event->button() != Qt::LeftButton) return;
+  const Hit hit = hitAt(*diagram_, toScene(event->position()), camera_.zoom);
+  if (hit.box) emit boxOpened(*hit.box);
 }
 
 void GraphCanvas::wheelEvent(QWheelEvent* event) {
   if (event->modifiers().testFlag(Qt::ControlModifier))
     return zoomAround(event->position(), std::pow(kZoomStep, event->angleDelta().y() / 120.0));
   const QPointF pixels = event->pixelDelta().isNull() ? event->angleDelta() : event->pixelDelta();
-  panBy(event->modifiers().testFlag(Qt::ShiftModifier) ? pixels.transposed() : pixels);
+  if (event->modifiers().testFlag(Qt::ShiftModifier)) return panBy(pixels.transposed());
+  panBy(pixels);
+  if (pixels.x() == 0) keepHold();
 }
 
 void GraphCanvas::keyPressEvent(QKeyEvent* event) {
@@ -282,8 +310,7 @@ void GraphCanvas::keyPressEvent(QKeyEvent* event) {
       return emit nodePicked(NodeId::None);
     case Qt::Key_Return:
     case Qt::Key_Enter:
-      if (const GraphBox* box = diagram_ ? diagram_->boxOf(emphasis_.selected) : nullptr)
-        emit boxOpened(*box);
+      if (const GraphBox* box = selectedBox()) emit boxOpened(*box);
       return;
     default:
       QAbstractScrollArea::keyPressEvent(event);
@@ -291,11 +318,10 @@ void GraphCanvas::keyPressEvent(QKeyEvent* event) {
 }
 
 bool GraphCanvas::viewportEvent(QEvent* event) {
-  if (event->type() == QEvent::ToolTip) {
+  if (event->type() == QEvent::ToolTip && diagram_) {
     const auto* help = static_cast<QHelpEvent*>(event);
-    const GraphBox* box = boxAt(help->pos());
-    QToolTip::showText(help->globalPos(), box ? plainTooltip(tooltipFor(*diagram_, *box)) : "",
-                       this);
+    const Hit hit = hitAt(*diagram_, toScene(help->pos()), camera_.zoom);
+    QToolTip::showText(help->globalPos(), plainTooltip(tooltipFor(*diagram_, hit)), this);
     return true;
   }
   if (event->type() == QEvent::NativeGesture) {

@@ -2,7 +2,7 @@
 
 #include <QAbstractScrollArea>
 
-#include "views/graph/diagram_painter.h"
+#include "views/graph/paint/scene.h"
 
 namespace irscope {
 
@@ -19,30 +19,43 @@ class GraphCanvas : public QAbstractScrollArea {
 
   GraphCanvas();
 
+  /// Both are null until there is something to show.
+  const ScenePtr& scene() const { return scene_; }
   const DiagramPtr& diagram() const { return diagram_; }
-  void setDiagram(DiagramPtr diagram);
-  const Emphasis& emphasis() const { return emphasis_; }
-  void setEmphasis(Emphasis emphasis);
+  const Emphasis& emphasis() const { return scene_->emphasis; }
+  void setScene(ScenePtr scene);
+  /// Rings it at once; what else follows from it comes with the next scene.
+  void setSelected(NodeId node);
+  const GraphBox* selectedBox() const { return diagram_ ? diagram_->boxOf(selected_) : nullptr; }
 
   const Camera& camera() const { return camera_; }
   void setCamera(Camera camera);
   QRectF visibleRect() const;
   QPointF toViewport(QPointF scenePoint) const;
+  /// The selection if it is in sight, then the others in sight or near it, from the middle out.
+  std::vector<uint32_t> boxesNearby() const;
 
   void zoomBy(double factor);
   void fit();
   /// All of a small graph; the beginning of a large one, at a size that can be read.
   void showStart();
-  /// Moves only if the node cannot be read where it is.
+  /// Moves only if it cannot be read where it is.
   void reveal(NodeId node);
+  void reveal(const QRectF& rect);
+  /// Centres on a point, or beside it if there is nothing to see there.
+  void scrollTo(QPointF scenePoint);
 
  signals:
   /// `None` for the background. The node is of the diagram's stage.
   void nodePicked(irscope::NodeId node);
   /// By a double click or Enter.
   void boxOpened(const irscope::GraphBox& box);
+  /// By a click on its sign or its title. An index into `Diagram::groups`.
+  void groupToggled(int group);
   /// By a gesture or a command, but not by `setCamera`.
   void cameraMoved();
+  /// Whenever what is on screen changes.
+  void viewChanged();
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -57,20 +70,24 @@ class GraphCanvas : public QAbstractScrollArea {
 
  private:
   QPointF toScene(QPointF viewportPoint) const;
-  const GraphBox* boxAt(QPointF viewportPoint) const;
+  void moveTo(Camera camera);
   void panBy(QPointF pixels);
+  void keepHold();
   void zoomAround(QPointF viewportPoint, double factor);
   double fittingZoom() const;
   void centreOn(QPointF scenePoint, double zoom);
-  void pick(QPointF viewportPoint);
+  void paintOverview(QPainter& painter) const;
   void walk(QPointF direction);
 
+  ScenePtr scene_;
   DiagramPtr diagram_;
-  Emphasis emphasis_;
+  NodeId selected_ = NodeId::None;
   Camera camera_;
   QPointF lastMouse_;
   /// How far the mouse has moved since the press; empty while no button is down.
   std::optional<double> dragged_;
+  /// The picture has changed under the mouse, so a second click is not meant for what is there now.
+  bool clickToggled_ = false;
 };
 
 }  // namespace irscope

@@ -1,125 +1,78 @@
 #include "views/graph/graph_view.h"
 
-#include <QAbstractItemView>
 #include <QComboBox>
+#include <QEvent>
 #include <QScopedValueRollback>
 #include <QToolButton>
 
 #include <algorithm>
 
+#include "views/common/marks.h"
 #include "views/common/selection.h"
-#include "views/common/strings.h"
 #include "views/common/widgets.h"
-#include "views/graph/arrange.h"
+#include "views/graph/diagram/box_style.h"
 #include "views/graph/layout/graphviz.h"
+#include "views/graph/search_bar.h"
 
 namespace irscope {
 namespace {
 
-constexpr size_t kMaxAnchors = 40;
+/// Then plain rows are shown, until Graphviz is done.
+constexpr std::chrono::milliseconds kFirstPictureDelay{1000};
 
-/// A node that should stay where it is on screen.
-struct Anchor {
-  Place place;
-  QPointF centre;
-};
-
-/// The selection if it is in sight, then the boxes nearest to the middle.
-std::vector<Anchor> anchorsIn(const GraphCanvas& canvas) {
-  const Diagram& diagram = *canvas.diagram();
-  const QRectF visible = canvas.visibleRect();
-  const GraphBox* selected = diagram.boxOf(canvas.emphasis().selected);
-  const auto distance = [&](const GraphBox* box) {
-    if (box == selected && visible.intersects(box->rect)) return -1.0;
-    return (box->rect.center() - visible.center()).manhattanLength();
-  };
-  std::vector<const GraphBox*> boxes;
-  for (const GraphBox& box : diagram.boxes)
-    if (box.mark != Mark::Removed && box.kind != BoxKind::Stub) boxes.push_back(&box);
-  const size_t count = std::min(boxes.size(), kMaxAnchors);
-  std::ranges::partial_sort(boxes, boxes.begin() + count, {}, distance);
-  boxes.resize(count);
-
-  std::vector<Anchor> anchors;
-  anchors.reserve(count);
-  for (const GraphBox* box : boxes)
-    anchors.push_back({diagram.snapshot->place.at(box->node), box->rect.center()});
-  return anchors;
-}
-
-/// How far the first anchor that survived has moved.
-std::optional<QPointF> driftOf(const std::vector<Anchor>& anchors, const Diagram& diagram,
-                               const Progress& progress) {
-  for (const Anchor& anchor : anchors) {
-    const NodeId node = follow(anchor.place, diagram.snapshot->place, progress);
-    const GraphBox* box = diagram.boxOf(node);
-    if (box && (box->node == node || diagram.isControlFlow))
-      return box->rect.center() - anchor.centre;
-  }
+/// How far the picture has moved around the middle of the view.
+std::optional<QPointF> driftOf(const GraphCanvas& canvas, const Drawing& drawing) {
+  if (drawing.matching.empty()) return std::nullopt;
+  for (const uint32_t box : canvas.boxesNearby())
+    if (const auto now = drawing.matching[box])
+      return drawing.scene->diagram->boxes[*now].rect.center() -
+             canvas.diagram()->boxes[box].rect.center();
   return std::nullopt;
 }
 
-QString trailOf(const Diagram& diagram, bool withFunction) {
-  const Module& module = diagram.snapshot->module();
-  QStringList steps;
-  for (const Node* node = module.find(diagram.scope.owner); node && node->role != Role::Module;
-       node = module.find(module.parent(node->id))) {
-    const bool isFunction = node->role == Role::Function;
-    if (!isFunction || withFunction) steps.prepend(qstr(isFunction ? node->name : describe(*node)));
-    if (isFunction) break;
-  }
-  if (diagram.scope.block) steps << qcat("block ", *diagram.scope.block);
-  if (diagram.isControlFlow) steps << "control flow";
-  return steps.join("  ›  ");
+/// The middle of a group's top edge, whether it is open or closed.
+std::optional<QPointF> headOf(const Diagram& diagram, size_t key) {
+  const auto group = std::ranges::find(diagram.groups, key, &BoxGroup::key);
+  if (group == diagram.groups.end() || !group->box) return std::nullopt;
+  const GraphBox& box = diagram.boxes[*group->box];
+  return QPointF(box.rect.center().x(),
+                 group->isOpen ? BoxStyle::tabRect(box, group->tab).top() : box.rect.top());
 }
 
 }  // namespace
 
-struct GraphView::Request {
-  /// The scope to show, as a node of any stage; `None` for the default.
-  Place owner;
-  std::optional<size_t> block;
-  std::vector<Anchor> anchors;
-  std::optional<GraphCanvas::Camera> camera;
-};
-
-GraphView::GraphView(Selection& selection, Jobs& jobs)
+GraphView::GraphView(Selection& selection, Jobs& jobs, std::shared_ptr<Graphviz> graphviz)
     : selection_(selection),
+      jobs_(jobs),
       canvas_(new GraphCanvas),
-      back_(toolButton(Glyph::Left, "Back (Backspace)", [this] { goBack(); })),
+      search_(new SearchBar(selection, jobs)),
+      back_(toolButton(Glyph::Left, "Leave (Backspace)", [this] { goBack(); })),
       functions_(comboBox("Function", 8)),
       trail_(new ElidedLabel),
-      graphviz_(std::make_shared<Graphviz>()),
+      graphviz_(graphviz ? std::move(graphviz) : std::make_shared<Graphviz>()),
       layout_(jobs, "Laying out the graph"),
-      aligning_(jobs, "Scrolling along") {
-  QVBoxLayout* column = stackIn(this);
-  QHBoxLayout* header = addHeader(column, "Graph");
-  header->setSpacing(3);
-  header->addSpacing(4);
-  header->addWidget(back_);
-  header->addWidget(functions_, 2);
-  header->addWidget(trail_, 1);
-  header->addWidget(toolButton(Glyph::Minus, "Zoom out (−)", [this] { canvas_->zoomBy(0.8); }));
-  header->addWidget(toolButton(Glyph::Plus, "Zoom in (+)", [this] { canvas_->zoomBy(1.25); }));
-  header->addWidget(toolButton(Glyph::Fit, "Fit (F)", [this] { canvas_->fit(); }));
-  column->addWidget(canvas_);
-  back_->hide();
-  functions_->hide();
-  functions_->setMaximumWidth(340);
-  functions_->view()->setMinimumWidth(380);
-  setFocusProxy(canvas_);
-  connect(canvas_, &GraphCanvas::cameraMoved, this, [this] { emit viewpointMoved(viewpoint()); });
+      emphasizing_(jobs, "Colouring the graph"),
+      aligning_(jobs, "Scrolling along"),
+      exporting_(jobs, "Exporting the graph") {
+  addCommands();
+  layOutWidgets();
 
   connect(&selection_, &Selection::stageShown, this, &GraphView::showStage);
   connect(&selection_, &Selection::selected, this, &GraphView::showSelection);
+  connect(&selection_, &Selection::overlayChanged, this, &GraphView::updateEmphasis);
+  connect(search_, &SearchBar::foundChanged, this, &GraphView::updateEmphasis);
+  connect(search_, &SearchBar::dismissed, canvas_, qOverload<>(&QWidget::setFocus));
   connect(canvas_, &GraphCanvas::boxOpened, this, &GraphView::open);
+  connect(canvas_, &GraphCanvas::groupToggled, this, &GraphView::toggleGroup);
+  connect(canvas_, &GraphCanvas::cameraMoved, this, [this] { emit viewpointMoved(viewpoint()); });
   connect(canvas_, &GraphCanvas::nodePicked, this, [this](NodeId node) {
     if (!isCurrent()) return;
-    // What was clicked stays under the mouse.
+    // A stub leads to a node that may not be here at all.
     const GraphBox* box = canvas_->diagram()->boxOf(node);
-    const QScopedValueRollback picking(picking_,
-                                       box && canvas_->visibleRect().contains(box->rect.center()));
+    const QScopedValueRollback picking(picking_, box != nullptr);
     selection_.select(node);
+    // What was clicked stays under the mouse.
+    if (box && !canvas_->visibleRect().intersects(box->rect)) canvas_->reveal(node);
   });
   connect(functions_, &QComboBox::activated, this, [this](int index) {
     if (isCurrent()) selection_.select(selection_.snapshot()->functions[index]->id);
@@ -132,14 +85,24 @@ bool GraphView::isCurrent() const {
 
 void GraphView::setReport(ReportPtr report) {
   report_ = std::move(report);
+  if (report_ && presentation_.grouping == Grouping::Partition) return redraw({}, true);
   updateEmphasis();
 }
 
 void GraphView::forgetPlace() {
   layout_.cancel();
   visits_.clear();
+  presentation_.open.clear();
+  presentation_.allOpen.reset();
+  presentation_.focus = NodeId::None;
   revealPending_ = false;
-  canvas_->setDiagram(nullptr);
+  present(nullptr);
+}
+
+void GraphView::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange || event->type() == QEvent::StyleChange)
+    updateEmphasis();
+  QWidget::changeEvent(event);
 }
 
 Viewpoint GraphView::viewpoint() const {
@@ -147,63 +110,91 @@ Viewpoint GraphView::viewpoint() const {
   if (!diagram) return {};
   Viewpoint viewpoint{
       diagram->snapshot->place.at(diagram->scope.owner), {}, canvas_->camera().zoom};
-  for (const Anchor& anchor : anchorsIn(*canvas_))
-    viewpoint.anchors.push_back({anchor.place.node, anchor.centre - canvas_->camera().top});
+  for (const uint32_t index : canvas_->boxesNearby()) {
+    const GraphBox& box = diagram->boxes[index];
+    if (!box.isGhost && box.kind != BoxKind::Stub)
+      viewpoint.anchors.push_back(
+          {diagram->membersOf(box).back(), box.rect.center() - canvas_->camera().top});
+  }
   return viewpoint;
 }
 
 void GraphView::setViewpoint(const Viewpoint& viewpoint) {
   if (!canvas_->diagram()) return;
-  std::vector<Anchor> anchors;
-  for (const auto& [node, at] : viewpoint.anchors)
-    anchors.push_back({viewpoint.place.at(node), at});
-  aligning_.start([anchors, diagram = canvas_->diagram()](
-                      const Progress& progress) { return driftOf(anchors, *diagram, progress); },
-                  [this, zoom = viewpoint.zoom](std::optional<QPointF> top) {
-                    if (top) canvas_->setCamera({*top, zoom});
-                  });
+  aligning_.start(
+      [viewpoint,
+       diagram = canvas_->diagram()](const Progress& progress) -> std::optional<QPointF> {
+        for (const auto& [node, at] : viewpoint.anchors)
+          if (const GraphBox* box = diagram->boxOf(
+                  follow(viewpoint.place.at(node), diagram->snapshot->place, progress)))
+            return box->rect.center() - at;
+        return std::nullopt;
+      },
+      [this, zoom = viewpoint.zoom](std::optional<QPointF> top) {
+        if (top) canvas_->setCamera({*top, zoom});
+      });
+}
+
+Interest GraphView::interest() const {
+  return {selection_.node(), trace_, report_, selection_.overlay(), search_->found()};
+}
+
+DrawingOrder GraphView::currentOrder() const {
+  DrawingOrder order{.snapshot = selection_.snapshot(), .previous = canvas_->diagram()};
+  if (const DiagramPtr& shown = order.previous;
+      shown && shown->scope != defaultScope(shown->snapshot->module())) {
+    order.owner = shown->snapshot->place.at(shown->scope.owner);
+    order.block = shown->scope.block;
+  }
+  return order;
 }
 
 void GraphView::showStage() {
-  Request request;
-  if (const DiagramPtr& before = canvas_->diagram()) {
-    request.anchors = anchorsIn(*canvas_);
-    request.block = before->scope.block;
-    const Snapshot& snapshot = *before->snapshot;
-    const bool holdsSelection = before->boxOf(canvas_->emphasis().selected) != nullptr;
-    if (before->scope.owner != defaultScope(snapshot.module()).owner || holdsSelection)
-      request.owner = snapshot.place.at(before->scope.owner);
-  }
   const Snapshot& now = *selection_.snapshot();
-  if (revealPending_ && selection_.node() != NodeId::None)
-    request.owner = now.place.at(scopeShowing(now.module(), selection_.node()).owner);
-  load(std::move(request));
+  const Module& module = now.module();
+  DrawingOrder order = currentOrder();
+  // The view goes along with the rewrite, or with a selection that it was showing.
+  const std::vector<NodeId> lit = litNodes(now);
+  const auto present =
+      std::ranges::find_if(lit, [&](NodeId node) { return module.find(node) != nullptr; });
+  const bool followsSelection = revealPending_ || canvas_->selectedBox() || !canvas_->diagram();
+  const NodeId leader =
+      present != lit.end() ? *present : (followsSelection ? selection_.node() : NodeId::None);
+  if (leader != NodeId::None && (!order.block || revealPending_)) {
+    order.owner = now.place.at(scopeShowing(module, leader).owner);
+    order.block.reset();
+  }
+  if (showsNeighbourhood_) presentation_.focus = selection_.node();
+  load(std::move(order), {.revealsRewrite = true});
 }
 
 void GraphView::showSelection() {
+  if (isCurrent()) canvas_->setSelected(selection_.node());
   updateEmphasis();
   const NodeId node = selection_.node();
   if (node == NodeId::None || picking_) return;
-  if (!isCurrent()) {
-    revealPending_ = true;
-    return showStage();
-  }
+  revealPending_ = true;
+  if (!isCurrent()) return showStage();
+
+  const Diagram& diagram = *canvas_->diagram();
   const Module& module = selection_.snapshot()->module();
   const Scope scope = scopeShowing(module, node);
-  const bool isFunction = module.node(node).role == Role::Function;
-  if (scope == canvas_->diagram()->scope || (!isFunction && canvas_->diagram()->boxOf(node))) {
-    layout_.cancel();
-    return canvas_->reveal(node);
-  }
-  revealPending_ = true;
-  enter(scope);
+  const bool isHere = module.node(node).role != Role::Function && diagram.boxOf(node);
+  if (showsNeighbourhood_) presentation_.focus = node;
+  if (!isHere && scope != diagram.scope) return enter(scope);
+  // What is being drawn may be of another scope.
+  if (diagram.hides(node) || showsNeighbourhood_ || layout_.isRunning())
+    return redraw({}, !showsNeighbourhood_);
+  revealPending_ = false;
+  canvas_->reveal(node);
 }
 
 void GraphView::open(const GraphBox& box) {
   if (!isCurrent()) return;
   const Snapshot& snapshot = *selection_.snapshot();
-  if (box.mark == Mark::Removed) return selection_.goTo(snapshot.changes->base.at(box.node));
-  if (!box.inside) return canvas_->reveal(box.node);
+  if (box.kind == BoxKind::Group) return toggleGroup(box.closedGroup);
+  if (box.isGhost) return selection_.goTo(snapshot.changes->base.at(box.node));
+  if (!box.inside) return selection_.select(box.node);
   // Selecting a callee enters it here, and shows it in the other views too.
   if (box.kind == BoxKind::Op && box.inside->owner != box.node)
     return selection_.select(box.inside->owner);
@@ -213,94 +204,120 @@ void GraphView::open(const GraphBox& box) {
 void GraphView::enter(const Scope& scope) {
   const Place& place = selection_.snapshot()->place;
   const Scope& shown = canvas_->diagram()->scope;
-  if (!layout_.isRunning())
+  if (visits_.empty() || !layout_.isRunning())
     visits_.push_back({place.at(shown.owner), shown.block, canvas_->camera()});
-  load({.owner = place.at(scope.owner), .block = scope.block});
+  load({.snapshot = selection_.snapshot(), .owner = place.at(scope.owner), .block = scope.block},
+       {});
 }
 
 void GraphView::goBack() {
   if (!isCurrent()) return;
-  const Snapshot& snapshot = *selection_.snapshot();
+  const SnapshotPtr& snapshot = selection_.snapshot();
   if (!visits_.empty()) {
     const Visit visit = std::move(visits_.back());
     visits_.pop_back();
-    const bool sameStage = visit.owner.module == snapshot.place.module;
-    return load({.owner = visit.owner,
-                 .block = visit.block,
-                 .camera = sameStage ? std::optional(visit.camera) : std::nullopt});
+    const bool sameStage = visit.owner.module == snapshot->place.module;
+    return load({.snapshot = snapshot, .owner = visit.owner, .block = visit.block},
+                {.camera = sameStage ? std::optional(visit.camera) : std::nullopt});
   }
   const Scope& shown = canvas_->diagram()->scope;
-  if (shown == defaultScope(snapshot.module())) return;
-  const NodeId around = scopeShowing(snapshot.module(), shown.owner).owner;
-  load({.owner = snapshot.place.at(around == shown.owner ? NodeId::None : around)});
+  if (shown == defaultScope(snapshot->module())) return;
+  const NodeId around =
+      shown.block ? shown.owner : scopeShowing(snapshot->module(), shown.owner).owner;
+  load({.snapshot = snapshot,
+        .owner = snapshot->place.at(around == shown.owner && !shown.block ? NodeId::None : around)},
+       {});
 }
 
-void GraphView::load(Request request) {
-  const auto camera = request.camera;
+void GraphView::redraw(const Arrival& arrival, bool keepsPlaces) {
+  if (!selection_.snapshot()) return;
+  DrawingOrder order = currentOrder();
+  order.keepsPlaces = keepsPlaces;
+  load(std::move(order), arrival);
+}
+
+void GraphView::load(DrawingOrder order, const Arrival& arrival) {
+  order.presentation = presentation_;
+  if (arrival.revealsRewrite) order.presentation.revealed = litNodes(*order.snapshot);
+  if (revealPending_) order.presentation.revealed.push_back(selection_.node());
+  order.interest = interest();
+  order.theme = &theme();
+  // The second attempt, after plain rows, takes as long as it needs.
+  if (!order.previous || !order.previous->provisional || order.previous->snapshot != order.snapshot)
+    order.deadline = QDeadlineTimer(kFirstPictureDelay);
+  const bool opensGroups = revealPending_;
   layout_.start(
-      [snapshot = selection_.snapshot(), graphviz = graphviz_,
-       request = std::move(request)](const Progress& progress) {
-        const Node* owner =
-            snapshot->module().find(follow(request.owner, snapshot->place, progress));
-        const bool found = owner && !owner->regions.empty();
-        Scope scope = found ? Scope{owner->id} : defaultScope(snapshot->module());
-        scope.block = request.block;
-        Diagram diagram = buildDiagram(snapshot, scope, progress);
-        arrange(diagram, *graphviz, progress);
-        const auto drift = driftOf(request.anchors, diagram, progress);
-        return std::pair(std::make_shared<const Diagram>(std::move(diagram)), drift);
+      // The order is used up there, so that the old diagram is not freed on this thread.
+      [order = std::make_shared<DrawingOrder>(std::move(order)),
+       graphviz = graphviz_](const Progress& progress) {
+        return draw(std::exchange(*order, {}), *graphviz, progress);
       },
-      [this, camera](const auto& result) {
-        const auto& [diagram, drift] = result;
-        canvas_->setDiagram(diagram);
-        if (camera) {
-          canvas_->setCamera(*camera);
-        } else if (drift) {
-          canvas_->setCamera({canvas_->camera().top + *drift, canvas_->camera().zoom});
-        } else {
-          canvas_->showStart();
-        }
-        if (std::exchange(revealPending_, false) || (!camera && !drift))
-          canvas_->reveal(selection_.node());
-        updateHeader();
-        updateEmphasis();
+      [this, arrival, opensGroups](const Drawing& drawing) {
+        const Diagram& diagram = *drawing.scene->diagram;
+        if (const GraphBox* box = opensGroups ? diagram.boxOf(selection_.node()) : nullptr)
+          for (int group = box->group; group >= 0; group = diagram.groups[group].parent)
+            presentation_.open[diagram.groups[group].key] = true;
+        arrive(drawing, arrival);
+        if (diagram.provisional) redraw({.revealsRewrite = arrival.revealsRewrite}, false);
       });
 }
 
-void GraphView::updateHeader() {
-  const Diagram& diagram = *canvas_->diagram();
-  const Snapshot& snapshot = *diagram.snapshot;
-  const Node* shown = enclosingFunction(snapshot.module(), diagram.scope.owner);
-  QStringList names;
-  for (const Node* function : snapshot.functions) names << abridged(qstr(function->name), 120);
-  functions_->clear();
-  functions_->addItems(names);
-  const auto found = std::ranges::find(snapshot.functions, shown);
-  functions_->setCurrentIndex(shown ? static_cast<int>(found - snapshot.functions.begin()) : -1);
-  functions_->setVisible(names.size() > 1);
-  trail_->setText(trailOf(diagram, names.size() <= 1));
-  back_->setVisible(!visits_.empty() || diagram.scope != defaultScope(snapshot.module()));
+void GraphView::arrive(const Drawing& drawing, const Arrival& arrival) {
+  std::optional<QPointF> drift = arrival.startsOver ? std::nullopt : driftOf(*canvas_, drawing);
+  if (arrival.group && canvas_->diagram()) {
+    const auto before = headOf(*canvas_->diagram(), *arrival.group);
+    const auto now = headOf(*drawing.scene->diagram, *arrival.group);
+    if (before && now) drift = *now - *before;
+  }
+  present(drawing.scene);
+  if (arrival.camera) {
+    canvas_->setCamera(*arrival.camera);
+  } else if (drift) {
+    canvas_->setCamera({canvas_->camera().top + *drift, canvas_->camera().zoom});
+  } else {
+    canvas_->showStart();
+  }
+  if (std::exchange(revealPending_, false) || (!arrival.camera && !drift))
+    canvas_->reveal(selection_.node());
+  if (arrival.revealsRewrite) revealRewrite();
+  updateHeader();
+  updateEmphasis();
+}
+
+void GraphView::present(ScenePtr scene) {
+  emphasizing_.cancel();
+  aligning_.cancel();
+  ScenePtr old = canvas_->scene();
+  canvas_->setScene(std::move(scene));
+  if (isCurrent()) canvas_->setSelected(selection_.node());
+  if (old) jobs_.dispose(std::move(old));
+}
+
+void GraphView::revealRewrite() {
+  if (!selection_.snapshot()->rewrite()) return;
+  const Picture picture = canvas_->scene()->picture();
+  const QSizeF room = canvas_->visibleRect().size() * 0.8;
+  QRectF lit;
+  for (const GraphBox& box : picture.diagram.boxes) {
+    const QRectF both = lit | box.rect;
+    if (picture.lookOf(box).isLit &&
+        (lit.isNull() || (both.width() < room.width() && both.height() < room.height())))
+      lit = both;
+  }
+  if (!lit.isNull()) canvas_->reveal(lit);
 }
 
 void GraphView::updateEmphasis() {
-  if (!isCurrent()) return;
-  const Snapshot& snapshot = *selection_.snapshot();
-  Emphasis emphasis{.selected = selection_.node()};
-  if (emphasis.selected != NodeId::None && !canvas_->diagram()->isControlFlow) {
-    for (const ShapeOrigin* origin : snapshot.shapes.originsOf(emphasis.selected)) {
-      emphasis.affected.insert(origin->affected.begin(), origin->affected.end());
-      for (const NodeId node : pathFromOrigin(snapshot.module(), *origin, emphasis.selected))
-        emphasis.path.insert(node);
-    }
-  }
-  if (report_ && report_->prediction && report_->place.module == snapshot.place.module) {
-    int index = 0;
-    for (const Partition& partition : report_->prediction->partitions) {
-      for (const NodeId node : partition.nodes) emphasis.predictedPartitions[node] = index;
-      ++index;
-    }
-  }
-  canvas_->setEmphasis(std::move(emphasis));
+  emphasizing_.cancel();
+  if (!isCurrent() ||
+      (canvas_->emphasis().interest == interest() && &canvas_->scene()->theme == &theme()))
+    return;
+  emphasizing_.start(
+      [diagram = canvas_->diagram(), interest = interest(),
+       colours = &theme()](const Progress& progress) {
+        return std::make_shared<const Scene>(diagram, interest, *colours, progress);
+      },
+      [this](const ScenePtr& scene) { present(scene); });
 }
 
 }  // namespace irscope

@@ -3,8 +3,8 @@
 #include <QWidget>
 
 #include "views/common/jobs.h"
-#include "views/common/report.h"
 #include "views/common/viewpoint.h"
+#include "views/graph/drawing.h"
 #include "views/graph/graph_canvas.h"
 
 class QComboBox;
@@ -13,16 +13,17 @@ class QToolButton;
 
 namespace irscope {
 
-class Graphviz;
+class SearchBar;
 class Selection;
 
-/// The graph of the stage on show, with the way into and out of functions and regions.
+/// The graph of the stage on show, with the way into and out of functions, regions and groups.
 /// Its commands are its `actions()`.
 class GraphView : public QWidget {
   Q_OBJECT
 
  public:
-  GraphView(Selection& selection, Jobs& jobs);
+  /// With the installed layout worker, unless another is given.
+  GraphView(Selection& selection, Jobs& jobs, std::shared_ptr<Graphviz> graphviz = nullptr);
 
   GraphCanvas& canvas() const { return *canvas_; }
   /// Its partitions are tinted while its stage is on show.
@@ -31,6 +32,8 @@ class GraphView : public QWidget {
   void forgetPlace();
   /// To where the user was before entering, else to the scope around this one.
   void goBack();
+  /// Writes what is on show, in the format that the extension names.
+  void exportTo(const QString& path);
 
   Viewpoint viewpoint() const;
   /// Looks at the same nodes, as far as this stage has them. Emits nothing.
@@ -40,35 +43,71 @@ class GraphView : public QWidget {
   /// By the user's panning and zooming.
   void viewpointMoved(const irscope::Viewpoint& viewpoint);
 
+ protected:
+  void changeEvent(QEvent* event) override;
+
  private:
-  struct Request;
   struct Visit {
     Place owner;
     std::optional<size_t> block;
     GraphCanvas::Camera camera;
   };
 
+  /// Where to look once a new diagram is there. By default the picture holds still.
+  struct Arrival {
+    std::optional<GraphCanvas::Camera> camera;
+    /// The key of a group that was opened or closed.
+    std::optional<size_t> group;
+    bool startsOver = false;
+    bool revealsRewrite = false;
+  };
+
+  // In graph_view_commands.cpp.
+  void addCommands();
+  void addGroupingCommands();
+  void addTracingCommands();
+  void layOutWidgets();
+  void askToExport();
+  void toggleGroup(int index);
+  void closeGroupOfSelection();
+  void updateHeader();
+
   void showStage();
   void showSelection();
   void open(const GraphBox& box);
   void enter(const Scope& scope);
-  void load(Request request);
-  void updateHeader();
+  Interest interest() const;
+  /// For the scope on show, in the stage on show.
+  DrawingOrder currentOrder() const;
+  /// After a change of `presentation_`.
+  void redraw(const Arrival& arrival, bool keepsPlaces);
+  void load(DrawingOrder order, const Arrival& arrival);
+  void arrive(const Drawing& drawing, const Arrival& arrival);
+  void present(ScenePtr scene);
+  void revealRewrite();
   void updateEmphasis();
   bool isCurrent() const;
 
   Selection& selection_;
+  Jobs& jobs_;
   GraphCanvas* canvas_;
+  SearchBar* search_;
   QToolButton* back_;
   QComboBox* functions_;
   QLabel* trail_;
   std::shared_ptr<Graphviz> graphviz_;
   Job layout_;
+  Job emphasizing_;
   Job aligning_;
+  Job exporting_;
   ReportPtr report_;
+  Presentation presentation_;
+  Trace trace_ = Trace::None;
+  bool showsNeighbourhood_ = false;
   std::vector<Visit> visits_;
   /// Whether the diagram being made has to bring the selection into sight.
   bool revealPending_ = false;
+  /// The selection is being changed from here.
   bool picking_ = false;
 };
 

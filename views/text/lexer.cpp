@@ -10,6 +10,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr size_t kMaxLookAround = 4096;
+
 constexpr std::array kKeywords{
     "ENTRY"sv, "False"sv, "HloModule"sv, "None"sv,  "ROOT"sv,      "True"sv,   "attributes"sv,
     "class"sv, "const"sv, "declare"sv,   "def"sv,   "define"sv,    "else"sv,   "false"sv,
@@ -43,7 +45,12 @@ bool isTypeWord(std::string_view word) {
 
 class Lexer {
  public:
-  Lexer(std::string_view line, Format format) : line_(line), format_(format) {}
+  Lexer(std::string_view line, const Syntax& syntax, size_t start)
+      : line_(line),
+        format_(syntax.format),
+        isAssembly_(syntax.isAssembly),
+        at_(start),
+        first_(line.find_first_not_of(" \t")) {}
 
   /// Empty at the end of the line.
   std::optional<Token> next() {
@@ -67,6 +74,7 @@ class Lexer {
   }
 
   bool startsLineComment() const {
+    if (isAssembly_) return (peek() == '#' && !isDigit(peek(1))) || looksAt("//");
     if (format_ == Format::Llvm) return peek() == ';';
     return format_ == Format::Relax ? peek() == '#' : looksAt("//");
   }
@@ -91,6 +99,7 @@ class Lexer {
     }
     if (isDigit(c) || (c == '-' && isDigit(peek(1)))) return scanNumber();
     // The x of MLIR's "1x?xf32".
+    if (isAssembly_ && (isLetter(c) || c == '.')) return scanAssemblyWord();
     if (isLetter(c) && !afterSize_) return scanWord();
     if (c == '(' || c == '{' || c == '[') ++depth_;
     if (c == ')' || c == '}' || c == ']') depth_ = std::max(depth_ - 1, 0);
@@ -123,6 +132,17 @@ class Lexer {
     return TokenKind::Number;
   }
 
+  TokenKind scanAssemblyWord() {
+    const size_t begin = at_;
+    skipWhile(isWordPart);
+    const std::string_view word = line_.substr(begin, at_ - begin);
+    if (peek() == ':') return TokenKind::Symbol;
+    if (begin == first_) return word.front() == '.' ? TokenKind::Keyword : TokenKind::Op;
+    if (word.front() == '.') return TokenKind::Symbol;
+    return word == "ptr" || word.ends_with("word") || word == "byte" ? TokenKind::Type
+                                                                     : TokenKind::Value;
+  }
+
   TokenKind scanWord() {
     const size_t begin = at_;
     skipWhile([this](char c) {
@@ -132,7 +152,8 @@ class Lexer {
     if (peek() == '=') return TokenKind::Plain;
     if (isAmong(word, kKeywords)) return TokenKind::Keyword;
     if (isTypeWord(word)) return TokenKind::Type;
-    const bool opensLine = line_.find_first_not_of(" \t") == begin;
+    const bool opensLine = first_ == begin;
+    if (opensLine && peek() == ':' && format_ == Format::Llvm) return TokenKind::Symbol;
     const bool isBareOp = (format_ == Format::Mlir || format_ == Format::Llvm) &&
                           (startsStatement_ || (opensLine && peek() != ':'));
     return peek() == '(' || isBareOp ? TokenKind::Op : TokenKind::Plain;
@@ -140,7 +161,10 @@ class Lexer {
 
   std::string_view line_;
   Format format_;
-  size_t at_ = 0;
+  bool isAssembly_;
+  size_t at_;
+  /// Where the indentation ends.
+  size_t first_;
   int depth_ = 0;
   bool afterSize_ = false;
   bool startsStatement_ = false;
@@ -148,9 +172,11 @@ class Lexer {
 
 }  // namespace
 
-std::vector<Token> lexLine(std::string_view line, Format format, size_t from, size_t to) {
+std::vector<Token> lexLine(std::string_view line, const Syntax& syntax, size_t from, size_t to) {
   std::vector<Token> tokens;
-  Lexer lexer(line, format);
+  // Far into a line of weights, the colours may be guessed.
+  Lexer lexer(line.substr(0, to < line.size() ? to + kMaxLookAround : to), syntax,
+              from - std::min(from, kMaxLookAround));
   while (const auto token = lexer.next()) {
     if (token->begin >= to) break;
     if (token->end > from) tokens.push_back(*token);

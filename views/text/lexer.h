@@ -29,10 +29,17 @@ struct Token {
   TokenKind kind = TokenKind::Plain;
 };
 
+struct Syntax {
+  Syntax(Format of, bool assembly = false) : format(of), isAssembly(assembly) {}
+
+  Format format;
+  bool isAssembly;
+};
+
 /// Splits a line of any of the IRs for colouring; blanks are left out. It gives only the tokens
 /// that overlap bytes [from, to), and reads no further. It keeps no state between lines, because
 /// logs are cut and mixed anywhere.
-std::vector<Token> lexLine(std::string_view line, Format format, size_t from = 0,
+std::vector<Token> lexLine(std::string_view line, const Syntax& syntax, size_t from = 0,
                            size_t to = std::string_view::npos);
 
 }  // namespace irscope

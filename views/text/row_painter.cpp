@@ -6,51 +6,27 @@
 
 #include "views/common/marks.h"
 #include "views/common/strings.h"
-#include "views/text/lexer.h"
+#include "views/text/token_colours.h"
 
 namespace irscope {
 namespace {
 
-constexpr double kSignWidth = 16;
-
-QColor colourOf(TokenKind kind) {
-  switch (kind) {
-    case TokenKind::Punctuation:
-      return theme().muted;
-    case TokenKind::Comment:
-      return theme().edge;
-    case TokenKind::Keyword:
-    case TokenKind::Symbol:
-      return theme().keyword;
-    case TokenKind::Value:
-      return theme().value;
-    case TokenKind::Number:
-      return theme().number;
-    case TokenKind::String:
-      return theme().string;
-    case TokenKind::Type:
-      return theme().type;
-    case TokenKind::Unknown:
-      return theme().unknown;
-    case TokenKind::Plain:
-    case TokenKind::Op:
-      break;
-  }
-  return theme().text;
-}
+constexpr double kSignWidth = 13;
 
 /// What the nodes that begin on a row have to show in its margin.
 struct RowFacts {
   Mark mark = Mark::None;
   bool isSelected = false;
   bool isOrigin = false;
+  bool isLit = false;
   /// The first result type with a `?`.
   const Type* unknown = nullptr;
   bool isUnreadable = false;
 };
 
-RowFacts factsOf(const Snapshot& snapshot, const TextRows::Row& row, NodeId selected) {
-  if (row.removed) return {.mark = Mark::Removed};
+RowFacts factsOf(const Snapshot& snapshot, const TextRows::Row& row, const TextDisplay& display) {
+  const auto isLit = [&](NodeId node) { return std::ranges::binary_search(display.lit, node); };
+  if (row.removed) return {.mark = Mark::Removed, .isLit = isLit(row.removed->node)};
   RowFacts facts;
   const Span* around = row.listing->spanAt(row.start());
   facts.isUnreadable = around && around->kind == SpanKind::Unreadable;
@@ -59,7 +35,8 @@ RowFacts factsOf(const Snapshot& snapshot, const TextRows::Row& row, NodeId sele
     const Node* node = snapshot.module().find(span.node);
     if (span.kind != SpanKind::Definition || !node) continue;
     if (facts.mark == Mark::None) facts.mark = snapshot.markOf(span.node);
-    facts.isSelected |= span.node == selected;
+    facts.isSelected |= span.node == display.selected;
+    facts.isLit |= isLit(span.node);
     if (!node->isOp() || !node->isDynamic()) continue;
     facts.isOrigin |= snapshot.originAt(span.node) != nullptr;
     for (const Result& result : node->results)
@@ -68,11 +45,33 @@ RowFacts factsOf(const Snapshot& snapshot, const TextRows::Row& row, NodeId sele
   return facts;
 }
 
+/// A few words over the end of a row.
+struct Chip {
+  QString text;
+  Tone tone = Tone::Normal;
+  QRectF row;
+  /// Unless it would not fit there.
+  double left = 0;
+
+  void paint(QPainter& painter) const {
+    const double width = painter.fontMetrics().horizontalAdvance(text) + 12;
+    const QRectF rect(std::min(left, row.right() - width), row.top(), width, row.height());
+    painter.fillRect(rect, theme().tint(theme().of(tone), 0.12));
+    painter.setPen(theme().of(tone));
+    painter.drawText(rect, Qt::AlignCenter, text);
+  }
+};
+
 class RowPainter {
  public:
-  RowPainter(QPainter& painter, const TextRows::Row& row, const TextDisplay& display,
-             const QRectF& rect)
-      : painter_(painter), row_(row), display_(display), rect_(rect), line_(row.text()) {
+  RowPainter(QPainter& painter, Typesetter& typesetter, const TextRows::Row& row,
+             const TextDisplay& display, const QRectF& rect)
+      : painter_(painter),
+        typesetter_(typesetter),
+        row_(row),
+        display_(display),
+        rect_(rect),
+        line_(row.text()) {
     from_ = byteOf(line_, display.firstColumn);
     const auto columns = static_cast<size_t>(rect.width() / display.characterWidth) + 1;
     to_ = from_ + byteOf(line_.substr(from_), columns);
@@ -81,6 +80,8 @@ class RowPainter {
   void paintBackground(const RowFacts& facts) {
     if (facts.isSelected) {
       painter_.fillRect(rect_, theme().tint(theme().accent, 0.15));
+    } else if (facts.isLit) {
+      painter_.fillRect(rect_, theme().tint(theme().warning, 0.18));
     } else if (facts.isOrigin) {
       painter_.fillRect(rect_, theme().tint(theme().unknown, 0.1));
     } else if (facts.isUnreadable) {
@@ -92,24 +93,37 @@ class RowPainter {
   }
 
   void paintGutter(const RowFacts& facts) {
-    const QRectF sign(display_.gutter - kSignWidth, rect_.top(), kSignWidth, rect_.height());
-    painter_.setFont(display_.font);
-    painter_.setPen(facts.isSelected ? theme().accent : theme().edge);
-    if (!row_.removed)
-      painter_.drawText(QRectF(0, rect_.top(), sign.left(), rect_.height()),
-                        Qt::AlignRight | Qt::AlignVCenter,
-                        QString::number(row_.listing->lineNumber(row_.line)));
+    const QRectF sign(display_.gutter - TextDisplay::kFoldWidth - kSignWidth, rect_.top(),
+                      kSignWidth + 2, rect_.height());
+    if (!row_.removed) {
+      const std::string number = cat(row_.listing->lineNumber(row_.line));
+      typesetter_.add(
+          number,
+          {sign.left() - display_.characterWidth * static_cast<double>(number.size()), baseline()},
+          facts.isSelected ? theme().accent : theme().edge, false);
+    }
     if (facts.unknown)
       painter_.fillRect(QRectF(0, rect_.top(), 2, rect_.height()), theme().unknown);
 
     const auto write = [&](const QString& text, Tone tone) {
-      painter_.setFont(uiFont(12, QFont::Bold));
-      painter_.setPen(theme().of(tone));
-      painter_.drawText(sign, Qt::AlignCenter, text);
+      typesetter_.add(text.toStdString(),
+                      {sign.center().x() - display_.characterWidth / 2, baseline()},
+                      theme().of(tone), true);
     };
     if (facts.isUnreadable) return write("!", Tone::Bad);
     if (facts.isOrigin) return write("?", Tone::Unknown);
     write(signOf(facts.mark), toneOf(facts.mark));
+  }
+
+  void paintFoldSign() {
+    const QPointF centre(display_.gutter - TextDisplay::kFoldWidth / 2.0 - 0.5, rect_.center().y());
+    const bool isFolded = row_.folded > 0;
+    std::array corners{QPointF(-3, -1.5), QPointF(0, 1.5), QPointF(3, -1.5)};
+    for (QPointF& corner : corners) corner = centre + (isFolded ? corner.transposed() : corner);
+    painter_.setRenderHint(QPainter::Antialiasing);
+    painter_.setPen(QPen(isFolded ? theme().accent : theme().edge, 1.3));
+    painter_.drawPolyline(corners.data(), corners.size());
+    painter_.setRenderHint(QPainter::Antialiasing, false);
   }
 
   void paintHighlights() {
@@ -123,17 +137,13 @@ class RowPainter {
     highlight(display_.marked, theme().tint(theme().accent, 0.36));
   }
 
-  void paintTokens(Format format) {
-    QFont strong = display_.font;
-    strong.setWeight(QFont::DemiBold);
-    for (const Token& token : lexLine(line_, format, from_, to_)) {
+  void paintTokens(const Syntax& syntax) {
+    for (const Token& token : lexLine(line_, syntax, from_, to_)) {
       const size_t begin = std::max(token.begin, from_);
-      const size_t end = std::min(token.end, to_);
-      const bool isStrong = token.kind == TokenKind::Op || token.kind == TokenKind::Unknown;
-      painter_.setFont(isStrong ? strong : display_.font);
-      painter_.setPen(row_.removed ? mix(theme().muted, theme().bad, 0.4) : colourOf(token.kind));
-      painter_.drawText(QPointF(xOf(begin), rect_.bottom() - 5),
-                        qstr(line_.substr(begin, end - begin)).replace('\t', ' '));
+      typesetter_.add(
+          line_.substr(begin, std::min(token.end, to_) - begin), {xOf(begin), baseline()},
+          row_.removed ? mix(theme().muted, theme().bad, 0.4) : colourOf(token.kind, theme()),
+          isStrong(token.kind));
     }
     const size_t indent = std::max(line_.find_first_not_of(" \t"), from_);
     if (!row_.removed || indent >= to_) return;
@@ -144,20 +154,20 @@ class RowPainter {
 
   /// Types come last, so in a narrow view the `?` would be out of sight: it is repeated at the
   /// edge.
-  void paintHiddenUnknown(const Type& type) {
-    if (to_ == line_.size() || line_.substr(from_, to_ - from_).find('?') != std::string_view::npos)
-      return;
-    const QString shape = abridged(qstr(type.shapeLabel()), 14);
-    const QString label = shape.isEmpty() ? "?" : shape;
-    painter_.setFont(uiFont(11, QFont::Medium));
-    QRectF chip = rect_;
-    chip.setLeft(rect_.right() - painter_.fontMetrics().horizontalAdvance(label) - 12);
-    painter_.fillRect(chip, theme().tint(theme().unknown, 0.12));
-    painter_.setPen(theme().unknown);
-    painter_.drawText(chip, Qt::AlignCenter, label);
+  std::optional<Chip> chipFor(const RowFacts& facts) const {
+    if (row_.folded > 0)
+      return Chip{qcat("… ", counted(static_cast<int64_t>(row_.folded), "line")), Tone::Accent,
+                  rect_, xOf(to_) + 8};
+    if (!facts.unknown || to_ == line_.size() ||
+        line_.substr(from_, to_ - from_).find('?') != std::string_view::npos)
+      return std::nullopt;
+    const QString shape = abridged(qstr(facts.unknown->shapeLabel()), 14);
+    return Chip{shape.isEmpty() ? "?" : shape, Tone::Unknown, rect_, rect_.right()};
   }
 
  private:
+  double baseline() const { return rect_.bottom() - 5; }
+
   double xOf(size_t byte) const {
     const size_t column = columnOf(line_.substr(from_), byte - from_);
     return display_.gutter + static_cast<double>(column) * display_.characterWidth;
@@ -172,6 +182,7 @@ class RowPainter {
   }
 
   QPainter& painter_;
+  Typesetter& typesetter_;
   const TextRows::Row& row_;
   const TextDisplay& display_;
   QRectF rect_;
@@ -183,15 +194,25 @@ class RowPainter {
 
 }  // namespace
 
-void paintRow(QPainter& painter, const Snapshot& snapshot, const TextRows::Row& row,
-              const TextDisplay& display, const QRectF& rect) {
-  const RowFacts facts = factsOf(snapshot, row, display.selected);
-  RowPainter rowPainter(painter, row, display, rect);
-  rowPainter.paintBackground(facts);
-  rowPainter.paintGutter(facts);
-  if (!row.removed) rowPainter.paintHighlights();
-  rowPainter.paintTokens(snapshot.timeline().format());
-  if (facts.unknown) rowPainter.paintHiddenUnknown(*facts.unknown);
+void paintRows(QPainter& painter, Typesetter& typesetter, const TextRows& rows, size_t first,
+               const TextDisplay& display, const QRectF& area) {
+  std::vector<Chip> chips;
+  QRectF rect(area.topLeft(), QSizeF(area.width(), TextDisplay::kRowHeight));
+  for (size_t index = first; index < rows.size() && rect.top() < area.bottom(); ++index) {
+    const TextRows::Row row = rows[index];
+    const RowFacts facts = factsOf(*rows.snapshot(), row, display);
+    RowPainter rowPainter(painter, typesetter, row, display, rect);
+    rowPainter.paintBackground(facts);
+    rowPainter.paintGutter(facts);
+    if (!row.removed && rows.canFold(row.line)) rowPainter.paintFoldSign();
+    if (!row.removed) rowPainter.paintHighlights();
+    rowPainter.paintTokens(syntaxOf(*rows.snapshot()));
+    if (auto chip = rowPainter.chipFor(facts)) chips.push_back(std::move(*chip));
+    rect.translate(0, TextDisplay::kRowHeight);
+  }
+  typesetter.flush(painter);
+  painter.setFont(uiFont(11, QFont::Medium));
+  for (const Chip& chip : chips) chip.paint(painter);
 }
 
 }  // namespace irscope

@@ -1,34 +1,26 @@
 #include "views/text/text_area.h"
 
-#include <QAction>
-#include <QClipboard>
-#include <QGuiApplication>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QScopedValueRollback>
 #include <QScrollBar>
+#include <QToolTip>
 
 #include <algorithm>
 #include <climits>
 
+#include "views/common/marks.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
-#include "views/common/theme.h"
-#include "views/text/lexer.h"
+#include "views/common/viewpoint.h"
+#include "views/text/token_colours.h"
 
 namespace irscope {
 namespace {
 
 constexpr int kRowHeight = TextDisplay::kRowHeight;
 constexpr size_t kLongPreamble = 16;
-constexpr size_t kMaxMatches = 100'000;
-
 int clampedToInt(size_t count) { return static_cast<int>(std::min<size_t>(count, INT_MAX)); }
-
-bool equalIgnoringCase(char a, char b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; };
-  return lower(a) == lower(b);
-}
 
 /// The row of the first thing worth reading: the entry function may lie deep in its module, and its
 /// first op below hundreds of constants.
@@ -36,9 +28,12 @@ size_t openingRow(const TextRows& rows) {
   const Module& module = rows.snapshot()->module();
   if (!module.entry()) return 0;
   const size_t header = rows.rowOf(module.entry()->id).value_or(0);
-  const auto nodes = module.descendants(*module.entry());
-  const auto op = std::ranges::find_if(nodes, &Node::isOp);
-  const size_t first = op == nodes.end() ? header : rows.rowOf((*op)->id).value_or(header);
+  if (module.entry()->regions.empty() || module.entry()->regions[0].blocks.empty()) return header;
+  const std::vector<NodeId>& nodes = module.entry()->body().nodes;
+  const auto op = std::ranges::find_if(nodes, [&](NodeId id) {
+    return module.node(id).isOp() || module.node(id).role == Role::Group;
+  });
+  const size_t first = op == nodes.end() ? header : rows.rowOf(*op).value_or(header);
   if (first > header + kLongPreamble) return first - 2;
   return header < kLongPreamble / 2 ? 0 : header - 1;
 }
@@ -49,51 +44,122 @@ TextArea::TextArea(Selection& selection) : selection_(selection) {
   setAccessibleName("Text");
   setFrameShape(QFrame::NoFrame);
   viewport()->setCursor(Qt::IBeamCursor);
-  display_.font = codeFont();
-  display_.characterWidth = QFontMetricsF(display_.font).horizontalAdvance(QString(100, 'm')) / 100;
-
-  auto* copy = new QAction("Copy", this);
-  copy->setShortcut(QKeySequence::Copy);
-  copy->setShortcutContext(Qt::WidgetShortcut);
-  connect(copy, &QAction::triggered, this,
-          [this] { QGuiApplication::clipboard()->setText(markedText()); });
-  addAction(copy);
-  setContextMenuPolicy(Qt::ActionsContextMenu);
-
-  connect(&selection_, &Selection::stageShown, this, &TextArea::showStage);
+  viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
+  display_.characterWidth = typesetter_.characterWidth();
   connect(&selection_, &Selection::selected, this, &TextArea::revealSelection);
 }
 
-void TextArea::showStage() {
+bool TextArea::showStage() {
   const TextRows before = std::exchange(rows_, TextRows(selection_.snapshot()));
-  const auto top = static_cast<int64_t>(firstRow());
+  const int top = verticalScrollBar()->value();
   const auto rowBefore = before.rowOf(std::exchange(display_.selected, selection_.node()));
+  const bool wasInSight = rowBefore && clampedToInt(*rowBefore) >= top &&
+                          clampedToInt(*rowBefore) <= top + visibleRows();
   display_.marked = {};
   display_.matches.clear();
+  display_.lit = litNodes(*rows_.snapshot());
+  std::ranges::sort(display_.lit);
+  keepFolds(before);
+  measureText();
+  viewport()->update();
 
+  if (revealRewrite()) return true;
+  const auto row = rows_.rowOf(display_.selected);
+  const bool isOtherText =
+      !before.snapshot() || before.snapshot()->header().level != rows_.snapshot()->header().level;
+  if (isOtherText) horizontalScrollBar()->setValue(0);
+  if (row && wasInSight) {
+    // The selection keeps its height on screen.
+    verticalScrollBar()->setValue(clampedToInt(*row) - (clampedToInt(*rowBefore) - top));
+  } else if (row && (!rowBefore || isOtherText)) {
+    revealSelection();
+  } else if (isOtherText || top == clampedToInt(openingRow(before))) {
+    verticalScrollBar()->setValue(clampedToInt(openingRow(rows_)));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void TextArea::measureText() {
   const Listing& listing = rows_.listing();
-  longestLine_ = 0;
-  uint32_t lastNumber = 0;
-  for (size_t line = 0; line < listing.lineCount(); ++line) {
-    longestLine_ = std::max(longestLine_, listing.line(line).size());
+  longestLine_ = listing.text().size() - listing.lineStart(listing.lineCount() - 1);
+  uint32_t lastNumber = listing.lineNumber(0);
+  for (size_t line = 1; line < listing.lineCount(); ++line) {
+    longestLine_ = std::max(longestLine_, listing.lineStart(line) - listing.lineStart(line - 1));
     lastNumber = std::max(lastNumber, listing.lineNumber(line));
   }
   const auto digits = std::max<qsizetype>(QString::number(lastNumber).size(), 3);
-  display_.gutter = qRound(static_cast<double>(digits) * display_.characterWidth) + 24;
+  display_.gutter =
+      qRound(static_cast<double>(digits) * display_.characterWidth) + 20 + TextDisplay::kFoldWidth;
   updateScrollBars();
+}
 
-  const auto row = rows_.rowOf(display_.selected);
-  if (!before.snapshot()) horizontalScrollBar()->setValue(0);
-  if (row && rowBefore) {
-    // The selection keeps its height on screen.
-    verticalScrollBar()->setValue(clampedToInt(*row) - (clampedToInt(*rowBefore) - top));
-  } else if (row) {
-    revealSelection();
-  } else if (!before.snapshot() || top == static_cast<int64_t>(openingRow(before)) ||
-             top >= static_cast<int64_t>(rows_.size())) {
-    verticalScrollBar()->setValue(clampedToInt(openingRow(rows_)));
+/// Those of the same nodes, or of functions with the same names.
+void TextArea::keepFolds(const TextRows& before) {
+  if (before.folds().empty()) return;
+  const Snapshot& now = *rows_.snapshot();
+  std::unordered_map<std::string_view, NodeId> functions;
+  for (const Node* function : now.functions) functions.emplace(function->name, function->id);
+  std::vector<size_t> lines;
+  for (const auto [line, last] : before.folds()) {
+    const Node* node =
+        before.snapshot()->module().find(TextRows::nodeOn({&before.listing(), line}));
+    if (!node || (node->role != Role::Function && !sharesIds(before.snapshot()->place, now.place)))
+      continue;
+    if (const Span* span = now.listing->definitionOf(
+            node->role == Role::Function ? functions[node->name] : node->id))
+      lines.push_back(now.listing->lineAt(span->begin));
   }
+  rows_.toggleFolds(lines);
+}
+
+/// The first line that it touched, be that one which it removed.
+bool TextArea::revealRewrite() {
+  const Listing& listing = rows_.listing();
+  size_t first = SIZE_MAX;
+  for (const NodeId node : display_.lit)
+    if (const Span* span = listing.definitionOf(node))
+      first = std::min(first, listing.lineAt(span->begin));
+  if (const auto& changes = rows_.snapshot()->changes;
+      !display_.lit.empty() && changes && !changes->removedLines.empty())
+    first = std::min({first, changes->removedLines.front().above, listing.lineCount() - 1});
+  if (first == SIZE_MAX) return false;
+  reveal({listing.lineStart(first), listing.lineStart(first)});
+  return true;
+}
+
+void TextArea::toggleFolds(const std::vector<size_t>& lines) {
+  const TextRows::Row top = rows_[firstRow()];
+  rows_.toggleFolds(lines);
+  updateScrollBars();
+  verticalScrollBar()->setValue(clampedToInt(rows_.rowOfLine(
+      top.removed ? std::min(top.removed->above, rows_.listing().lineCount() - 1) : top.line)));
   viewport()->update();
+}
+
+void TextArea::toggleFoldOfSelection() {
+  if (rows_.size() == 0) return;
+  const TextRows::Row row = rows_[rows_.rowOf(display_.selected).value_or(firstRow())];
+  if (const auto line = row.removed ? std::nullopt : rows_.foldAround(row.line))
+    toggleFolds({*line});
+}
+
+void TextArea::toggleAllFolds() {
+  if (rows_.size() == 0) return;
+  const Snapshot& snapshot = *rows_.snapshot();
+  std::vector<size_t> lines;
+  for (const auto [line, last] : rows_.folds()) lines.push_back(line);
+  if (!lines.empty()) return toggleFolds(lines);
+  for (const Span& span : snapshot.listing->spans()) {
+    const Node* node =
+        span.kind == SpanKind::Definition ? snapshot.module().find(span.node) : nullptr;
+    if (!node || node->regions.empty() || node->role == Role::Module) continue;
+    if (node->role == Role::Function && snapshot.functions.size() == 1) continue;
+    const size_t line = snapshot.listing->lineAt(span.begin);
+    if (lines.empty() || lines.back() != line) lines.push_back(line);
+  }
+  toggleFolds(lines);
 }
 
 void TextArea::revealSelection() {
@@ -101,11 +167,13 @@ void TextArea::revealSelection() {
   viewport()->update();
   if (picking_ || !rows_.rowOf(display_.selected)) return;
   display_.marked = {};
+  isAtUse_ = false;
   const Span& span = *rows_.listing().definitionOf(display_.selected);
   reveal({span.begin, span.begin});
 }
 
 void TextArea::reveal(TextRange range) {
+  if (rows_.expose(rows_.listing().lineAt(range.begin))) updateScrollBars();
   const int row = clampedToInt(rows_.rowOfOffset(range.begin));
   const int top = verticalScrollBar()->value();
   if (row < top || row >= top + visibleRows())
@@ -166,8 +234,7 @@ NodeId TextArea::nodeAt(QPointF point) const {
   if (row.removed) return NodeId::None;
   const Span* span = row.listing->spanAt(offsetAt(point, 0));
   if (span && span->begin >= row.start() && point.x() >= display_.gutter) return span->node;
-  for (const Span& own : TextRows::spansOn(row))
-    if (own.kind == SpanKind::Definition) return own.node;
+  if (const NodeId own = TextRows::nodeOn(row); own != NodeId::None) return own;
   return span ? span->node : NodeId::None;
 }
 
@@ -181,34 +248,38 @@ QString TextArea::markedText() const {
   return row ? qstr(rows_[*row].text()).trimmed() : QString();
 }
 
-size_t TextArea::search(const QString& needle) {
-  display_.matches.clear();
+void TextArea::setMatches(std::vector<TextRange> matches) {
+  display_.matches = std::move(matches);
   viewport()->update();
-  if (needle.isEmpty() || !rows_.snapshot()) return 0;
-  const std::string wanted = needle.toStdString();
-  const std::string& text = rows_.listing().text();
-  for (auto at = text.begin(); display_.matches.size() < kMaxMatches; at += std::ssize(wanted)) {
-    at = std::search(at, text.end(), wanted.begin(), wanted.end(), equalIgnoringCase);
-    if (at == text.end()) break;
-    const auto begin = static_cast<size_t>(at - text.begin());
-    display_.matches.push_back({begin, begin + wanted.size()});
-  }
-  return display_.matches.size();
 }
 
-std::optional<size_t> TextArea::goToMatch(int step) {
-  const auto& matches = display_.matches;
-  if (matches.empty()) return std::nullopt;
+std::optional<size_t> TextArea::markNext(const std::vector<TextRange>& ranges, int step,
+                                         bool selects) {
+  if (ranges.empty()) return std::nullopt;
   const size_t from = display_.marked.empty() ? offsetAt({0, 0}, 0) : display_.marked.begin;
   const auto next =
-      std::ranges::lower_bound(matches, from + (step > 0 ? 1 : 0), {}, &TextRange::begin);
-  const size_t index =
-      (next - matches.begin() + matches.size() - (step < 0 ? 1 : 0)) % matches.size();
-  display_.marked = matches[index];
+      std::ranges::lower_bound(ranges, from + (step > 0 ? 1 : 0), {}, &TextRange::begin);
+  const size_t index = (next - ranges.begin() + ranges.size() - (step < 0 ? 1 : 0)) % ranges.size();
+  display_.marked = ranges[index];
   reveal(display_.marked);
-  if (const Span* span = rows_.listing().spanAt(display_.marked.begin)) selectQuietly(span->node);
+  const Span* span = rows_.listing().spanAt(display_.marked.begin);
+  isAtUse_ = !selects || (span && span->kind == SpanKind::Use);
+  if (span && selects) selectQuietly(span->node);
   viewport()->update();
   return index;
+}
+
+bool TextArea::goToLine(uint32_t number) {
+  const Listing& listing = rows_.listing();
+  for (size_t line = 0; line < listing.lineCount(); ++line) {
+    if (listing.lineNumber(line) != number) continue;
+    const size_t start = listing.lineStart(line);
+    reveal({start, start});
+    display_.marked = {start, start + listing.line(line).size()};
+    selectQuietly(TextRows::nodeOn({&listing, line}));
+    return true;
+  }
+  return false;
 }
 
 /// Without scrolling to its definition.
@@ -221,17 +292,21 @@ void TextArea::paintEvent(QPaintEvent*) {
   QPainter painter(viewport());
   painter.fillRect(viewport()->rect(), theme().surface);
   display_.firstColumn = horizontalScrollBar()->value();
-  QRectF rect(0, 0, viewport()->width(), kRowHeight);
-  for (size_t row = firstRow(); row < rows_.size() && rect.top() < viewport()->height(); ++row) {
-    paintRow(painter, *rows_.snapshot(), rows_[row], display_, rect);
-    rect.translate(0, kRowHeight);
-  }
+  paintRows(painter, typesetter_, rows_, firstRow(), display_, viewport()->rect());
 }
 
 void TextArea::resizeEvent(QResizeEvent*) { updateScrollBars(); }
 
 void TextArea::mousePressEvent(QMouseEvent* event) {
-  if (event->button() != Qt::LeftButton || rows_.size() == 0) return event->ignore();
+  if (rows_.size() == 0) return event->ignore();
+  // The menu that follows is about what is under the mouse, unless some text is marked.
+  if (event->button() == Qt::RightButton && display_.marked.empty()) return pick(event->position());
+  if (event->button() != Qt::LeftButton) return event->ignore();
+  const TextRows::Row row = rows_[rowAt(event->position())];
+  const double intoText = event->position().x() - display_.gutter;
+  if (intoText < 0 && intoText >= -TextDisplay::kFoldWidth - 3 && !row.removed &&
+      rows_.canFold(row.line))
+    return toggleFolds({row.line});
   dragStart_ = offsetAt(event->position(), 0.5);
   display_.marked = {};
   viewport()->update();
@@ -250,17 +325,34 @@ void TextArea::mouseReleaseEvent(QMouseEvent* event) {
   // One character is a shaky click, not a drag.
   if (!pressed || rows_.size() == 0 || display_.marked.end > display_.marked.begin + 1) return;
   display_.marked = {};
-  selectQuietly(nodeAt(event->position()));
-  if (event->modifiers().testFlag(Qt::ControlModifier)) revealSelection();
+  pick(event->position());
+  if (event->modifiers().testFlag(Qt::ControlModifier)) goToDefinition();
+}
+
+void TextArea::pick(QPointF point) {
+  const Span* span = rows_.listing().spanAt(offsetAt(point, 0));
+  isAtUse_ = span && span->kind == SpanKind::Use;
+  selectQuietly(nodeAt(point));
+}
+
+bool TextArea::goToDefinition() {
+  const Node* node =
+      rows_.snapshot() ? rows_.snapshot()->module().find(display_.selected) : nullptr;
+  if (!node) return false;
+  const Node* callee = node->callee.empty() || isAtUse_
+                           ? nullptr
+                           : rows_.snapshot()->module().function(node->callee);
+  selection_.select(callee ? callee->id : node->id);
+  return true;
 }
 
 void TextArea::mouseDoubleClickEvent(QMouseEvent* event) {
   if (rows_.size() == 0) return;
+  if (event->position().x() < display_.gutter) return mousePressEvent(event);
   const TextRows::Row row = rows_[rowAt(event->position())];
   if (row.removed) return selection_.goTo(rows_.snapshot()->changes->base.at(row.removed->node));
   const size_t byte = offsetAt(event->position(), 0) - row.start();
-  for (const Token& token :
-       lexLine(row.text(), rows_.snapshot()->timeline().format(), byte, byte + 1))
+  for (const Token& token : lexLine(row.text(), syntaxOf(*rows_.snapshot()), byte, byte + 1))
     display_.marked = {row.start() + token.begin, row.start() + token.end};
   viewport()->update();
 }
@@ -276,6 +368,25 @@ void TextArea::keyPressEvent(QKeyEvent* event) {
   } else {
     QAbstractScrollArea::keyPressEvent(event);
   }
+}
+
+/// Over a use, the type of the value; its definition may be far away.
+bool TextArea::viewportEvent(QEvent* event) {
+  if (event->type() != QEvent::ToolTip || rows_.size() == 0)
+    return QAbstractScrollArea::viewportEvent(event);
+  const auto* help = static_cast<QHelpEvent*>(event);
+  const Span* span = rows_.listing().spanAt(offsetAt(help->pos(), 0));
+  std::string text;
+  if (const Node* node = span && span->kind == SpanKind::Use
+                             ? rows_.snapshot()->module().find(span->node)
+                             : nullptr) {
+    text = describe(*node);
+    for (const Result& result : node->results)
+      if (result.type.isTyped()) text += cat('\n', result.type.toString());
+    text += "\nCtrl+click goes to its definition.";
+  }
+  QToolTip::showText(help->globalPos(), plainTooltip(qstr(text)), this);
+  return true;
 }
 
 }  // namespace irscope

@@ -13,8 +13,7 @@ namespace irscope {
 class Selection;
 class TextArea;
 
-/// The text of the stage on show, under a field to search it.
-/// Its commands are its `actions()`.
+/// The text of the stage on show, under a field to search it. Its commands are its `actions()`.
 class TextView : public QWidget {
   Q_OBJECT
 
@@ -35,12 +34,16 @@ class TextView : public QWidget {
   void viewpointMoved(const irscope::Viewpoint& viewpoint);
 
  private:
-  void search();
+  void addCommands();
+  void showStage();
+  void search(bool goesToFirst);
+  void goToNextUse();
 
+  Selection& selection_;
   TextArea* area_;
   QLineEdit* needle_;
-  QLabel* count_;
-  size_t matches_ = 0;
+  QLabel* remark_;
+  Job searching_;
   Job aligning_;
   bool isAligning_ = false;
 };

@@ -1,6 +1,5 @@
 #include "views/graph/layout/graphviz.h"
 
-#include <QDeadlineTimer>
 #include <QProcess>
 
 #include "core/compiler/support/files.h"
@@ -11,7 +10,7 @@ namespace {
 
 constexpr size_t kMaxEdges = 4000;
 constexpr qsizetype kCacheBytes = 64 << 20;
-/// After so many, the rest of a graph is not worth the wait.
+/// After so many pieces have failed, the rest of a graph is not worth the wait.
 constexpr int kMaxFailures = 2;
 
 /// The protocol is described in worker/main.cpp.
@@ -53,12 +52,13 @@ class Worker {
   }
   ~Worker() { stop(); }
 
-  /// Empty if it died or hung.
-  QByteArray ask(const QByteArray& request, const Progress& progress) {
+  /// Empty if it died or hung, or if the deadline came.
+  QByteArray ask(const QByteArray& request, const Progress& progress, QDeadlineTimer deadline) {
+    if (deadline.hasExpired()) return {};
     if (process_.state() == QProcess::NotRunning) process_.start();
     if (!process_.waitForStarted()) return {};
     process_.write(request);
-    const QDeadlineTimer deadline(patience_);
+    deadline = std::min(deadline, QDeadlineTimer(patience_));
     while (!process_.canReadLine()) {
       progress.throwIfCancelled();
       if (process_.state() == QProcess::NotRunning || deadline.hasExpired()) {
@@ -82,30 +82,34 @@ class Worker {
 
 }  // namespace
 
-Graphviz::Graphviz() : Graphviz(qstr(workerPath("irscope-layout")), std::chrono::seconds(6)) {}
+Graphviz::Graphviz() : Graphviz(qstr(workerPath("irscope-layout")), std::chrono::seconds(5)) {}
 
 Graphviz::Graphviz(QString program, std::chrono::milliseconds patience)
     : program_(std::move(program)), patience_(patience), replies_(kCacheBytes) {}
 
-std::vector<std::optional<PieceGeometry>> Graphviz::arrange(const std::vector<Piece>& pieces,
-                                                            const Progress& progress) {
-  std::vector<std::optional<PieceGeometry>> geometries;
+std::vector<Graphviz::Answer> Graphviz::arrange(const std::vector<Piece>& pieces,
+                                                const Progress& progress, QDeadlineTimer deadline) {
+  std::vector<Answer> answers;
   Worker worker(program_, patience_);
   int failures = 0;
   for (const Piece& piece : pieces) {
-    progress.report(static_cast<double>(geometries.size()) / static_cast<double>(pieces.size()),
-                    "");
+    progress.report(static_cast<double>(answers.size()) / static_cast<double>(pieces.size()), "");
+    Answer& answer = answers.emplace_back();
     const QByteArray request = requestFor(piece);
     std::optional<QByteArray> reply = recall(request);
     if (!reply && failures < kMaxFailures && piece.edges.size() <= kMaxEdges) {
-      reply = worker.ask(request, progress);
+      reply = worker.ask(request, progress, deadline);
+      // The piece may not be to blame, so the worker's replacement gets it once more.
+      if (reply->isEmpty()) reply = worker.ask(request, progress, deadline);
+      answer.isLate = reply->isEmpty() && deadline.hasExpired();
+      if (answer.isLate) continue;
       if (reply->isEmpty()) ++failures;
       // A failure too, or every step would wait for the same piece again.
       remember(request, *reply);
     }
-    geometries.push_back(reply ? parseReply(*reply, piece) : std::nullopt);
+    if (reply) answer.geometry = parseReply(*reply, piece);
   }
-  return geometries;
+  return answers;
 }
 
 std::optional<QByteArray> Graphviz::recall(const QByteArray& request) {

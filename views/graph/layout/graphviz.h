@@ -2,6 +2,7 @@
 
 #include <QByteArray>
 #include <QCache>
+#include <QDeadlineTimer>
 #include <QString>
 
 #include <chrono>
@@ -20,12 +21,18 @@ class Graphviz {
  public:
   /// With the installed worker.
   Graphviz();
-  /// A worker that takes longer than `patience` over one piece is killed.
+  /// A worker that takes longer than `patience` over one piece is killed, and replaced.
   Graphviz(QString program, std::chrono::milliseconds patience);
 
-  /// Empty for each piece that is too big, or over which the worker died or hung.
-  std::vector<std::optional<PieceGeometry>> arrange(const std::vector<Piece>& pieces,
-                                                    const Progress& progress);
+  struct Answer {
+    /// Empty for a piece that is too big, or over which two workers died or hung.
+    std::optional<PieceGeometry> geometry;
+    /// Or else the deadline came first.
+    bool isLate = false;
+  };
+
+  std::vector<Answer> arrange(const std::vector<Piece>& pieces, const Progress& progress,
+                              QDeadlineTimer deadline);
 
  private:
   std::optional<QByteArray> recall(const QByteArray& request);

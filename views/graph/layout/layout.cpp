@@ -186,15 +186,17 @@ QPainterPath pathAlong(const std::vector<Slot>& route, const std::vector<PieceGe
 
 }  // namespace
 
-Layout layOut(const LayoutGraph& graph, Graphviz& graphviz, const Progress& progress) {
+Layout layOut(const LayoutGraph& graph, Graphviz& graphviz, const Progress& progress,
+              QDeadlineTimer deadline) {
   Layout layout;
   if (graph.nodes.empty()) return layout;
   const Bands bands = Cutter(graph).take();
 
   std::vector<PieceGeometry> geometries;
-  for (auto& geometry : graphviz.arrange(bands.pieces, progress)) {
+  for (auto& [geometry, isLate] : graphviz.arrange(bands.pieces, progress, deadline)) {
     const Piece& piece = bands.pieces[geometries.size()];
-    layout.degraded |= !geometry;
+    layout.degraded |= !geometry && !isLate;
+    layout.provisional |= isLate;
     geometries.push_back(geometry ? std::move(*geometry) : layeredGeometry(piece));
   }
   stack(bands, geometries);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QDeadlineTimer>
 #include <QPainterPath>
 #include <QRectF>
 
@@ -27,12 +28,15 @@ struct LayoutGraph {
 struct Layout {
   std::vector<QRectF> nodes;
   std::vector<QPainterPath> edges;
-  /// Whether some piece had to do without Graphviz.
+  /// Whether Graphviz failed on some piece, which is in plain rows instead.
   bool degraded = false;
+  /// Whether some piece is in plain rows only because time was up: asking again will do better.
+  bool provisional = false;
 };
 
 /// Cuts the graph into horizontal bands where few edges cross, lays out each, and stacks them:
 /// `dot` takes minutes over a graph of which it does the pieces in a moment.
-Layout layOut(const LayoutGraph& graph, Graphviz& graphviz, const Progress& progress);
+Layout layOut(const LayoutGraph& graph, Graphviz& graphviz, const Progress& progress,
+              QDeadlineTimer deadline = QDeadlineTimer::Forever);
 
 }  // namespace irscope

@@ -1,4 +1,4 @@
-#include "views/graph/diagram.h"
+#include <QHashFunctions>
 
 #include <algorithm>
 #include <set>
@@ -6,13 +6,14 @@
 
 #include "views/common/marks.h"
 #include "views/common/strings.h"
+#include "views/common/viewpoint.h"
+#include "views/graph/diagram/builders.h"
 
 namespace irscope {
 namespace {
 
 /// Beyond this, a dump's function is taken to receive its weights as arguments.
 constexpr size_t kMaxPlainArguments = 8;
-constexpr size_t kMaxBlockLines = 30;
 constexpr int64_t kMaxShownElements = 4;
 
 struct RegionBlock {
@@ -59,11 +60,6 @@ std::vector<Value> inputsOf(const Module& module, const Node& node) {
   return inputs;
 }
 
-bool isLiteral(const Node& node) {
-  return node.role == Role::Constant || node.role == Role::Parameter ||
-         node.role == Role::Function || (node.role == Role::Structure && node.operands.empty());
-}
-
 QString literalLabel(const Node& node) {
   const Tensor& data = node.data;
   if (data && isNumeric(data.dtype()) && data.size() <= kMaxShownElements && data.rank() <= 1) {
@@ -90,6 +86,7 @@ GraphBox boxFor(const Node& node) {
   if (node.role == Role::Structure) box.kind = BoxKind::Structure;
   if (node.role == Role::Argument) box.title = std::exchange(box.name, {});
   if (node.role == Role::Argument || node.role == Role::Terminator) box.kind = BoxKind::Port;
+  box.key = qHashMulti(0, box.title, box.name);
   return box;
 }
 
@@ -110,15 +107,10 @@ class DataFlowBuilder {
   }
 
  private:
-  uint32_t add(GraphBox box) {
-    diagram_.boxes.push_back(std::move(box));
-    return static_cast<uint32_t>(diagram_.boxes.size() - 1);
-  }
-
   uint32_t addNode(GraphBox box, std::vector<Value> inputs) {
     box.mark = snapshot_.markOf(box.node);
     diagram_.boxIndices.try_emplace(box.node, diagram_.boxes.size());
-    return pending_.emplace_back(add(std::move(box)), std::move(inputs)).first;
+    return pending_.emplace_back(diagram_.add(std::move(box)), std::move(inputs)).first;
   }
 
   bool isWeight(const Block& block, NodeId argument) const {
@@ -156,7 +148,7 @@ class DataFlowBuilder {
   GraphBox opBox(const Node& node) {
     GraphBox box = boxFor(node);
     box.inside = scopeInside(module_, node);
-    if (const ShapeOrigin* origin = snapshot_.originAt(node.id)) {
+    if (const ShapeOrigin* origin = node.isDynamic() ? snapshot_.originAt(node.id) : nullptr) {
       box.isOrigin = true;
       box.lines.push_back({qcat("? starts here: ", nameOf(origin->cause)), Tone::Unknown});
     }
@@ -184,6 +176,7 @@ class DataFlowBuilder {
     box.name = module_.node(diagram_.scope.owner).regions.size() > 1 ? qstr(region.name) : "";
     for (size_t index = 0; index < names.size(); ++index) {
       box.title = qstr(names[index]);
+      box.key = qHash(box.title);
       addNode(box, {terminator.operands[index]});
     }
   }
@@ -225,7 +218,9 @@ class DataFlowBuilder {
       return own->second;
     const auto [stub, isNew] = stubs_.try_emplace(node.id, diagram_.boxes.size());
     const QString title = qstr(node.name.empty() ? node.op : node.name);
-    if (isNew) add({.kind = BoxKind::Stub, .node = node.id, .title = "from " + title});
+    if (isNew)
+      diagram_.add(
+          {.kind = BoxKind::Stub, .node = node.id, .title = "from " + title, .key = qHash(title)});
     return stub->second;
   }
 
@@ -249,7 +244,8 @@ class DataFlowBuilder {
   }
 
   void addGhosts(const Changes& changes) {
-    if (changes.diff.removed.empty()) return;
+    // Without the text of its base, the diff is shown beside that, not in line.
+    if (changes.diff.removed.empty() || !changes.baseListing) return;
     const std::unordered_set<NodeId> removed(changes.diff.removed.begin(),
                                              changes.diff.removed.end());
     const std::vector<const Node*> ops = opsBefore(changes);
@@ -263,7 +259,8 @@ class DataFlowBuilder {
       if (!isRemoved(op)) continue;
       GraphBox ghost = boxFor(*op);
       ghost.mark = Mark::Removed;
-      ghosts_[op->id] = add(std::move(ghost));
+      ghost.isGhost = true;
+      ghosts_[op->id] = diagram_.add(std::move(ghost));
     }
     for (const Node* op : ops) linkGhosts(changes.base, *op);
   }
@@ -271,8 +268,9 @@ class DataFlowBuilder {
   void linkGhosts(const Place& base, const Node& user) {
     const auto boxNow = [&](NodeId before) -> std::optional<uint32_t> {
       if (const auto ghost = ghosts_.find(before); ghost != ghosts_.end()) return ghost->second;
-      const auto now =
-          diagram_.boxIndices.find(follow(base.at(before), snapshot_.place, progress_));
+      const bool isKept = sharesIds(base, snapshot_.place) && module_.find(before);
+      const auto now = diagram_.boxIndices.find(
+          isKept ? before : follow(base.at(before), snapshot_.place, progress_));
       return now == diagram_.boxIndices.end() ? std::nullopt : std::optional(now->second);
     };
     for (const Value input : inputsOf(*base.module, user)) {
@@ -297,98 +295,10 @@ class DataFlowBuilder {
   std::unordered_map<NodeId, int> partitions_;
 };
 
-BoxLine lineFor(const Snapshot& snapshot, const Node& node) {
-  const Listing& listing = *snapshot.listing;
-  const Span* span = listing.definitionOf(node.id);
-  const QString text =
-      span ? qstr(listing.line(listing.lineAt(span->begin)).substr(0, 200)) : qstr(node.op);
-  return {text.simplified(), toneOf(snapshot.markOf(node.id)), node.id};
-}
-
-void addBlock(Diagram& diagram, const Block& block) {
-  const Snapshot& snapshot = *diagram.snapshot;
-  const size_t index = diagram.boxes.size();
-  GraphBox box{.kind = BoxKind::Block,
-               .node = block.nodes.empty() ? NodeId::None : block.nodes.front(),
-               .title = block.label.empty() ? qcat("block ", index) : qstr(block.label),
-               .inside = Scope{diagram.scope.owner, index}};
-  for (const NodeId argument : block.arguments) diagram.boxIndices[argument] = index;
-  size_t hidden = 0;
-  for (const NodeId id : block.nodes) {
-    diagram.boxIndices[id] = index;
-    const Node& node = snapshot.module().node(id);
-    if (isLiteral(node) && !snapshot.listing->definitionOf(id)) continue;
-    const bool isLast = id == block.nodes.back();
-    if (isLast && hidden > 0) box.lines.push_back({qcat("… ", hidden, " more")});
-    if (isLast || box.lines.size() < kMaxBlockLines) {
-      box.lines.push_back(lineFor(snapshot, node));
-    } else {
-      ++hidden;
-    }
-  }
-  diagram.boxes.push_back(std::move(box));
-}
-
-/// Where it branches, or holds only statements whose data flow is not known, such as machine code.
-bool isBetterAsBlocks(const Module& module, const Node& owner) {
-  const auto branches = [](const Region& region) { return region.blocks.size() > 1; };
-  if (std::ranges::any_of(owner.regions, branches)) return true;
-  const std::vector<const Node*> nodes = module.descendants(owner);
-  return std::ranges::none_of(nodes, &Node::isOp) &&
-         std::ranges::count(nodes, Role::Structure, &Node::role) > 1;
-}
-
-void buildControlFlow(Diagram& diagram, const Node& owner) {
-  for (const Region& region : owner.regions) {
-    const auto first = static_cast<uint32_t>(diagram.boxes.size());
-    for (const Block& block : region.blocks) {
-      const auto from = static_cast<uint32_t>(diagram.boxes.size());
-      addBlock(diagram, block);
-      for (const uint32_t to : std::set(block.successors.begin(), block.successors.end()))
-        if (to < region.blocks.size()) diagram.links.push_back({from, first + to});
-    }
-  }
-}
-
 }  // namespace
 
-Scope defaultScope(const Module& module) {
-  return {module.entry() ? module.entry()->id : module.root().id};
-}
-
-Scope scopeShowing(const Module& module, NodeId node) {
-  if (module.node(node).role == Role::Function) return {node};
-  NodeId owner = module.parent(node);
-  while (owner != NodeId::None && module.node(owner).role == Role::Group)
-    owner = module.parent(owner);
-  return owner == NodeId::None ? defaultScope(module) : Scope{owner};
-}
-
-std::optional<Scope> scopeInside(const Module& module, const Node& node) {
-  if (!node.regions.empty()) return Scope{node.id};
-  if (node.callee.empty()) return std::nullopt;
-  const Node* callee = module.function(node.callee);
-  if (!callee) return std::nullopt;
-  return Scope{callee->id};
-}
-
-const GraphBox* Diagram::boxOf(NodeId node) const {
-  const auto found = boxIndices.find(node);
-  return found == boxIndices.end() ? nullptr : &boxes[found->second];
-}
-
-Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, const Progress& progress) {
-  const Node& owner = snapshot->module().node(scope.owner);
-
-  Diagram diagram{.snapshot = snapshot,
-                  .scope = scope,
-                  .isControlFlow = !scope.block && isBetterAsBlocks(snapshot->module(), owner)};
-  if (diagram.isControlFlow) {
-    buildControlFlow(diagram, owner);
-  } else {
-    DataFlowBuilder(diagram, progress).build();
-  }
-  return diagram;
+void buildDataFlow(Diagram& diagram, const Progress& progress) {
+  DataFlowBuilder(diagram, progress).build();
 }
 
 }  // namespace irscope

@@ -1,0 +1,196 @@
+#include "views/graph/diagram/arrange.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "views/common/strings.h"
+#include "views/graph/diagram/box_style.h"
+#include "views/graph/layout/carry.h"
+
+namespace irscope {
+namespace {
+
+/// In ranks. Nobody can follow a longer edge by eye, and each rank that it crosses slows `dot`.
+constexpr int kMaxLinkSpan = 24;
+constexpr double kLabelDrop = 13;
+
+std::vector<Edge> edgesOf(const Diagram& diagram) {
+  std::vector<Edge> edges;
+  edges.reserve(diagram.links.size());
+  for (const Link& link : diagram.links) edges.push_back({link.from, link.to});
+  return edges;
+}
+
+/// Each long link ends in a stub below its source, and starts again from one above its target.
+void cutLongLinks(Diagram& diagram, std::vector<int>& ranks) {
+  auto& boxes = diagram.boxes;
+  const auto addStub = [&](const QString& direction, uint32_t farEnd, int rank) {
+    const GraphBox& far = boxes[farEnd];
+    const bool named = far.kind == BoxKind::Op && !far.name.isEmpty();
+    const QString title =
+        far.kind == BoxKind::Stub ? far.title : direction + (named ? far.name : far.title);
+    ranks.push_back(std::max(rank, 0));
+    return diagram.add(
+        {.kind = BoxKind::Stub, .node = far.node, .title = title, .key = far.key + 1});
+  };
+
+  struct Exit {
+    uint32_t stub = 0;
+    int targets = 0;
+  };
+  std::map<uint32_t, Exit> exits;
+  for (Link& link : std::exchange(diagram.links, {})) {
+    if (std::abs(ranks[link.to] - ranks[link.from]) > kMaxLinkSpan) {
+      if (link.isGhost) continue;
+      diagram.cutLinks.emplace_back(link.from, link.to);
+      Exit& exit = exits[link.from];
+      if (++exit.targets == 1) {
+        exit.stub = addStub("to ", link.to, ranks[link.from] + 1);
+        diagram.links.emplace_back(link).to = exit.stub;
+      }
+      link.from = addStub("from ", link.from, ranks[link.to] - 1);
+    }
+    diagram.links.push_back(std::move(link));
+  }
+  for (const auto& [source, exit] : exits)
+    if (exit.targets > 1) boxes[exit.stub].title += qcat(" +", exit.targets - 1);
+}
+
+/// Each open group's title goes on its highest box.
+void placeTabs(Diagram& diagram, const std::vector<int>& ranks) {
+  auto& groups = diagram.groups;
+  for (uint32_t index = 0; index < diagram.boxes.size(); ++index) {
+    for (int group = diagram.boxes[index].group; group >= 0; group = groups[group].parent) {
+      std::optional<uint32_t>& carrier = groups[group].box;
+      if (!carrier || ranks[index] < ranks[*carrier]) carrier = index;
+    }
+  }
+  for (uint32_t index = 0; index < diagram.boxes.size(); ++index) {
+    GraphBox& box = diagram.boxes[index];
+    std::vector<BoxGroup*> carried;
+    for (int group = box.group; group >= 0; group = groups[group].parent)
+      if (groups[group].box == index) carried.push_back(&groups[group]);
+    for (auto group = carried.rbegin(); group != carried.rend(); ++group)
+      (*group)->tab = box.tabs++;
+  }
+}
+
+LayoutGraph measureAll(Diagram& diagram, const std::vector<int>& ranks, const Progress& progress) {
+  LayoutGraph graph{.edges = edgesOf(diagram)};
+  for (GraphBox& box : diagram.boxes) {
+    progress.throwIfCancelled();
+    graph.nodes.push_back({measure(box), ranks[graph.nodes.size()], box.key});
+  }
+  for (BoxGroup& group : diagram.groups) {
+    if (!group.isOpen || !group.box) continue;
+    QSizeF& size = graph.nodes[*group.box].size;
+    const double title = fitText(group.title, Face::Detail, 200, Qt::ElideMiddle);
+    size = {std::max(size.width(), std::ceil(title) + 2 * BoxStyle::kSignWidth),
+            size.height() + BoxStyle::kTabHeight};
+  }
+  return graph;
+}
+
+/// A box that needs a little less room keeps its width, and so its links keep their paths.
+Precedent precedentFor(LayoutGraph& graph, const Diagram& previous, const BoxMatching& matching) {
+  Precedent precedent{.nodes = std::vector<QRectF>(graph.nodes.size())};
+  for (size_t index = 0; index < matching.size(); ++index) {
+    const QRectF slot = BoxStyle::slotOf(previous.boxes[index]);
+    if (!matching[index]) {
+      precedent.vacated.push_back(slot);
+      continue;
+    }
+    precedent.nodes[*matching[index]] = slot;
+    double& width = graph.nodes[*matching[index]].size.rwidth();
+    if (width < slot.width() && width > slot.width() - 40) width = slot.width();
+  }
+  const auto keyOf = [](uint32_t from, uint32_t to) { return size_t{from} << 32U | to; };
+  KeyedQueue paths(previous.links.size(), [&](uint32_t index) {
+    const auto from = matching[previous.links[index].from];
+    const auto to = matching[previous.links[index].to];
+    return from && to ? std::optional(keyOf(*from, *to)) : std::nullopt;
+  });
+  for (const Edge edge : graph.edges) {
+    const auto link = paths.take(keyOf(edge.from, edge.to));
+    precedent.edges.push_back(link ? previous.links[*link].path : QPainterPath());
+  }
+  return precedent;
+}
+
+/// Gaps stay where boxes have gone, until they would be most of the picture.
+bool isWorthKeeping(const Diagram& previous, const Diagram& diagram) {
+  return !previous.degraded && !previous.provisional &&
+         diagram.boxes.size() * 2 > previous.boxesWhenLaidOut;
+}
+
+void adopt(Diagram& diagram, const Layout& layout) {
+  diagram.degraded = layout.degraded;
+  diagram.provisional = layout.provisional;
+  for (size_t index = 0; index < layout.nodes.size(); ++index) {
+    GraphBox& box = diagram.boxes[index];
+    box.rect = layout.nodes[index].adjusted(0, BoxStyle::kTabHeight * box.tabs, 0, 0);
+    diagram.bounds |= layout.nodes[index];
+  }
+  std::vector<QRectF> reaches;
+  for (size_t index = 0; index < layout.edges.size(); ++index) {
+    diagram.links[index].path = layout.edges[index];
+    diagram.bounds |=
+        reaches.emplace_back(layout.edges[index].controlPointRect().adjusted(-1, -1, 1, 1));
+  }
+  diagram.boxBands = BandIndex(layout.nodes);
+  diagram.linkBands = BandIndex(std::move(reaches));
+}
+
+/// A shape is written once, just below its source, however many links carry it. The differing
+/// shapes of a node's several results are written where they arrive instead.
+void placeLabels(Diagram& diagram) {
+  std::vector<std::vector<Link*>> outgoing(diagram.boxes.size());
+  for (Link& link : diagram.links)
+    if (!link.label.isEmpty()) outgoing[link.from].push_back(&link);
+
+  const auto place = [&](Link& link, QPointF centre) {
+    link.labelRect.setSize({fitText(link.label, Face::Detail, 220, Qt::ElideRight) + 8, 14});
+    link.labelRect.moveCenter(centre);
+  };
+  for (const std::vector<Link*>& links : outgoing) {
+    if (links.empty()) continue;
+    Link& first = *links.front();
+    if (std::ranges::all_of(links, [&](const Link* link) { return link->label == first.label; })) {
+      const QRectF& source = diagram.boxes[first.from].rect;
+      place(first, {source.center().x(), source.bottom() + kLabelDrop});
+      continue;
+    }
+    QRectF taken;
+    for (Link* link : links) {
+      place(*link, link->path.currentPosition() - QPointF(0, kLabelDrop + 2));
+      if (taken.intersects(link->labelRect)) link->labelRect = {};
+      if (!link->labelRect.isNull()) taken = link->labelRect;
+    }
+  }
+}
+
+}  // namespace
+
+BoxMatching arrange(Diagram& diagram, Graphviz& graphviz, const ArrangeOptions& options,
+                    const Progress& progress) {
+  std::vector<int> ranks = rankNodes(diagram.boxes.size(), edgesOf(diagram));
+  cutLongLinks(diagram, ranks);
+  placeTabs(diagram, ranks);
+  const LayoutGraph graph = measureAll(diagram, ranks, progress);
+
+  const Diagram* previous = options.previous;
+  BoxMatching matching = previous ? matchBoxes(*previous, diagram, progress) : BoxMatching();
+  std::optional<Layout> layout;
+  if (previous && options.keepsPlaces && isWorthKeeping(*previous, diagram)) {
+    LayoutGraph carried = graph;
+    const Precedent precedent = precedentFor(carried, *previous, matching);
+    layout = carryOver(carried, precedent);
+  }
+  diagram.boxesWhenLaidOut = layout ? previous->boxesWhenLaidOut : diagram.boxes.size();
+  adopt(diagram, layout ? *layout : layOut(graph, graphviz, progress, options.deadline));
+  placeLabels(diagram);
+  return matching;
+}
+
+}  // namespace irscope

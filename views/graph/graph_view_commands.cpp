@@ -1,0 +1,274 @@
+// The graph view's commands, and the widgets around its canvas.
+
+#include <QAbstractItemView>
+#include <QActionGroup>
+#include <QComboBox>
+#include <QCoreApplication>
+#include <QFileDialog>
+#include <QMenu>
+#include <QStatusTipEvent>
+#include <QToolButton>
+
+#include <algorithm>
+
+#include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
+#include "views/common/actions.h"
+#include "views/common/selection.h"
+#include "views/common/strings.h"
+#include "views/common/widgets.h"
+#include "views/graph/canvas_margins.h"
+#include "views/graph/export/export.h"
+#include "views/graph/graph_view.h"
+#include "views/graph/search_bar.h"
+
+namespace irscope {
+namespace {
+
+QStringList trailOf(const Diagram& diagram, bool withFunction) {
+  const Module& module = diagram.snapshot->module();
+  QStringList steps;
+  for (const Node* node = module.find(diagram.scope.owner); node && node->role != Role::Module;
+       node = module.find(module.parent(node->id))) {
+    const bool isFunction = node->role == Role::Function;
+    if (!isFunction || withFunction) steps.prepend(qstr(isFunction ? node->name : describe(*node)));
+    if (isFunction) break;
+  }
+  if (diagram.scope.block) steps << qcat("block ", *diagram.scope.block);
+  if (diagram.isControlFlow) steps << "control flow";
+  return steps;
+}
+
+/// Why a grouping that the user has asked for changes nothing; else empty.
+QString excuseFor(const Diagram& diagram, const Presentation& presentation) {
+  const auto lacks = [&](BoxGroup::Kind kind) {
+    return std::ranges::count(diagram.groups, kind, &BoxGroup::kind) == 0;
+  };
+  if (presentation.grouping == Grouping::Scope && lacks(BoxGroup::Kind::Scope))
+    return "its names have no scopes";
+  if (presentation.grouping == Grouping::Function && lacks(BoxGroup::Kind::Function))
+    return "nothing was inlined";
+  if (presentation.grouping == Grouping::Partition && lacks(BoxGroup::Kind::Partition))
+    return "no partitions here";
+  if (presentation.foldsRepeats && lacks(BoxGroup::Kind::Repeat)) return "no block repeats";
+  return {};
+}
+
+QAction* addSwitch(QWidget& view, const QString& id, const QString& text, const QKeySequence& key,
+                   bool isOn, const std::function<void(bool)>& react) {
+  QAction* action = addViewAction(view, id, text, {key}, [] {});
+  action->setCheckable(true);
+  action->setChecked(isOn);
+  QObject::connect(action, &QAction::toggled, &view, react);
+  return action;
+}
+
+/// Of the view's actions, from one to another.
+QToolButton* menuButton(const QWidget& view, Glyph glyph, const QString& tooltip,
+                        const QString& first, const QString& last) {
+  QToolButton* button = toolButton(glyph, tooltip, [] {});
+  QObject::connect(button, &QToolButton::clicked, &view, [&view, button, first, last] {
+    const QList<QAction*> all = view.actions();
+    const auto named = [&](const QString& id) { return all.indexOf(view.findChild<QAction*>(id)); };
+    auto* menu = new QMenu(button);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    menu->addActions(all.mid(named(first), named(last) - named(first) + 1));
+    menu->popup(button->mapToGlobal(button->rect().bottomLeft()));
+  });
+  return button;
+}
+
+}  // namespace
+
+void GraphView::addCommands() {
+  addViewAction(*this, "graph.search", "&Search the Graph",
+                {Qt::Key_Slash, Qt::CTRL | Qt::SHIFT | Qt::Key_F}, [this] { search_->start(); });
+  addTracingCommands();
+  addViewSeparator(*this);
+  addGroupingCommands();
+  addViewSeparator(*this);
+  addViewAction(*this, "graph.tidy", "Lay Out &Afresh", {Qt::Key_T}, [this] { redraw({}, false); });
+  addViewAction(*this, "graph.actualSize", "Actual Si&ze", {Qt::Key_0},
+                [this] { canvas_->zoomBy(1 / canvas_->camera().zoom); });
+  addViewAction(*this, "graph.export", "E&xport the Graph…", {Qt::CTRL | Qt::SHIFT | Qt::Key_E},
+                [this] { askToExport(); });
+}
+
+void GraphView::addTracingCommands() {
+  addSwitch(*this, "graph.neighbourhood", "Only the &Neighbourhood", Qt::Key_N, false,
+            [this](bool isOn) {
+              showsNeighbourhood_ = isOn;
+              presentation_.focus = isOn ? selection_.node() : NodeId::None;
+              revealPending_ = selection_.node() != NodeId::None;
+              redraw({.startsOver = isOn && revealPending_}, false);
+            });
+  auto* traces = new QActionGroup(this);
+  traces->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
+  const auto addTrace = [&](const QString& id, const QString& text, Qt::Key key, Trace trace) {
+    traces->addAction(addSwitch(*this, id, text, key, false, [this, trace](bool isOn) {
+      if (isOn || trace_ == trace) trace_ = isOn ? trace : Trace::None;
+      updateEmphasis();
+    }));
+  };
+  addTrace("graph.upstream", "Trace &Upstream", Qt::Key_U, Trace::Upstream);
+  addTrace("graph.downstream", "Trace &Downstream", Qt::Key_D, Trace::Downstream);
+}
+
+void GraphView::addGroupingCommands() {
+  const auto regroup = [this](std::optional<bool> allOpen) {
+    presentation_.open.clear();
+    presentation_.allOpen = allOpen;
+    redraw({}, false);
+  };
+  auto* groupings = new QActionGroup(this);
+  const auto addGrouping = [&](const QString& id, const QString& text, Qt::Key key,
+                               Grouping grouping) {
+    groupings->addAction(addSwitch(*this, id, text, QKeySequence(Qt::Key_G, key),
+                                   grouping == presentation_.grouping,
+                                   [this, grouping, regroup](bool isOn) {
+                                     if (!isOn) return;
+                                     presentation_.grouping = grouping;
+                                     regroup(std::nullopt);
+                                   }));
+  };
+  addGrouping("graph.groupByScope", "Group by Name Scope", Qt::Key_S, Grouping::Scope);
+  addGrouping("graph.groupByFunction", "Group by Function", Qt::Key_F, Grouping::Function);
+  addGrouping("graph.groupByKernel", "Group by Fused Kernel", Qt::Key_K, Grouping::Kernel);
+  addGrouping("graph.groupByPartition", "Group by Partition", Qt::Key_P, Grouping::Partition);
+  addGrouping("graph.groupByNothing", "Do Not Group", Qt::Key_N, Grouping::None);
+  addViewSeparator(*this);
+  addSwitch(*this, "graph.foldRepeats", "Fold &Repeated Blocks", Qt::Key_R,
+            presentation_.foldsRepeats, [this, regroup](bool isOn) {
+              presentation_.foldsRepeats = isOn;
+              regroup(std::nullopt);
+            });
+  addSwitch(*this, "graph.foldShapes", "Fold S&hape Arithmetic", Qt::Key_S,
+            presentation_.foldsShapeArithmetic, [this, regroup](bool isOn) {
+              presentation_.foldsShapeArithmetic = isOn;
+              regroup(std::nullopt);
+            });
+  addViewSeparator(*this);
+  addViewAction(*this, "graph.closeGroup", "&Close This Group", {Qt::Key_X},
+                [this] { closeGroupOfSelection(); });
+  addViewAction(*this, "graph.openAll", "&Open All Groups", {Qt::Key_E},
+                [regroup] { regroup(true); });
+  addViewAction(*this, "graph.closeAll", "Close All &Groups", {Qt::SHIFT | Qt::Key_E},
+                [regroup] { regroup(false); });
+}
+
+void GraphView::layOutWidgets() {
+  QVBoxLayout* column = stackIn(this);
+  QHBoxLayout* header = addHeader(column);
+  header->setSpacing(2);
+  header->addWidget(back_);
+  header->addWidget(functions_, 3);
+  header->addWidget(trail_, 2);
+  header->addWidget(
+      toolButton(Glyph::Search, "Search the graph (/)", [this] { search_->start(); }));
+  header->addWidget(
+      menuButton(*this, Glyph::Layers, "Group and fold", "graph.groupByScope", "graph.closeAll"));
+  header->addWidget(menuButton(*this, Glyph::Focus, "Neighbourhood and tracing",
+                               "graph.neighbourhood", "graph.downstream"));
+  header->addWidget(toolButton(Glyph::Minus, "Zoom out (−)", [this] { canvas_->zoomBy(0.8); }));
+  header->addWidget(toolButton(Glyph::Plus, "Zoom in (+)", [this] { canvas_->zoomBy(1.25); }));
+  header->addWidget(toolButton(Glyph::Fit, "Fit (F)", [this] { canvas_->fit(); }));
+  column->addWidget(search_);
+
+  auto* minimap = new Minimap(*canvas_);
+  auto* legend = new LegendBar(*canvas_);
+  auto* row = new QHBoxLayout;
+  row->addWidget(canvas_, 1);
+  row->addWidget(minimap);
+  column->addLayout(row, 1);
+  column->addWidget(legend);
+  addSwitch(*this, "graph.minimap", "&Minimap", Qt::Key_M, true, [this, minimap](bool isOn) {
+    minimap->setVisible(isOn);
+    canvas_->setVerticalScrollBarPolicy(isOn ? Qt::ScrollBarAlwaysOff : Qt::ScrollBarAlwaysOn);
+  });
+  addSwitch(*this, "graph.legend", "&Legend", Qt::Key_L, true,
+            [legend](bool isOn) { legend->setVisible(isOn); });
+
+  back_->hide();
+  functions_->hide();
+  functions_->setMaximumWidth(340);
+  functions_->view()->setMinimumWidth(380);
+  setFocusProxy(canvas_);
+  setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
+void GraphView::updateHeader() {
+  const Diagram& diagram = *canvas_->diagram();
+  const Snapshot& snapshot = *diagram.snapshot;
+  const Node* shown = enclosingFunction(snapshot.module(), diagram.scope.owner);
+  QStringList names;
+  for (const Node* function : snapshot.functions) names << abridged(qstr(function->name), 120);
+  functions_->clear();
+  functions_->addItems(names);
+  const auto found = std::ranges::find(snapshot.functions, shown);
+  functions_->setCurrentIndex(shown ? static_cast<int>(found - snapshot.functions.begin()) : -1);
+  functions_->setVisible(names.size() > 1);
+  back_->setVisible(!visits_.empty() || diagram.scope != defaultScope(snapshot.module()));
+
+  QString remark = excuseFor(diagram, presentation_);
+  if (showsNeighbourhood_) {
+    const Node* focus =
+        diagram.boxOf(presentation_.focus) ? snapshot.module().find(presentation_.focus) : nullptr;
+    remark = focus ? qcat("near ", focus->name, " (N shows all)")
+                   : "select a node to see its neighbourhood";
+  }
+  const QString trail = trailOf(diagram, names.size() <= 1 && remark.isEmpty()).join("  ›  ");
+  trail_->setText(trail.isEmpty() || remark.isEmpty() ? trail + remark : trail + "  ·  " + remark);
+  setTone(*trail_, remark.isEmpty() ? Tone::Muted : Tone::Accent);
+}
+
+void GraphView::toggleGroup(int index) {
+  if (!isCurrent()) return;
+  const BoxGroup& group = canvas_->diagram()->groups[index];
+  presentation_.open[group.key] = !group.isOpen;
+  // Closing would leave a hole as large as the group.
+  redraw({.group = group.key}, !group.isOpen);
+}
+
+void GraphView::closeGroupOfSelection() {
+  if (const GraphBox* box = canvas_->selectedBox(); box && box->group >= 0) toggleGroup(box->group);
+}
+
+void GraphView::askToExport() {
+  if (!isCurrent()) return;
+  const Snapshot& snapshot = *selection_.snapshot();
+  const auto& paths = snapshot.timeline().paths();
+  const QFileInfo source(paths.empty() ? "graph" : qstr(paths.front()));
+  auto* dialog = new QFileDialog(this, "Export the graph", source.absolutePath());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setNameFilters({"SVG picture (*.svg)", "PNG picture (*.png)", "Graphviz source (*.dot)",
+                          "Page with graph, text and findings (*.html)"});
+  dialog->setDefaultSuffix("svg");
+  dialog->selectFile(source.baseName() + "-graph");
+  connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) {
+    dialog->setDefaultSuffix(filter.section("*.", 1).chopped(1));
+  });
+  connect(dialog, &QFileDialog::fileSelected, this, &GraphView::exportTo);
+  dialog->open();
+}
+
+void GraphView::exportTo(const QString& path) {
+  if (!isCurrent()) return;
+  DrawingOrder order = currentOrder();
+  order.presentation = presentation_;
+  order.interest = interest();
+  order.theme = &theme();
+  exporting_.start(
+      [order, graphviz = graphviz_, file = path.toStdString()](const Progress& progress) {
+        for (const std::string& source : order.snapshot->timeline().paths())
+          if (isSameFile(source, file)) fail(file, ": this is the open file; choose another name");
+        writeFileAtomically(file, exportGraph(order, *graphviz, file, progress));
+        return qcat("Exported the graph to ", file);
+      },
+      [this](const QString& message) {
+        QStatusTipEvent tip(message);
+        QCoreApplication::sendEvent(this, &tip);
+      });
+}
+
+}  // namespace irscope
