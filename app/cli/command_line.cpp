@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "core/compiler/partition/builtin_profiles.h"
+#include "core/compiler/passes/pipeline_file.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope::cli {
@@ -78,6 +78,10 @@ struct CommonArguments {
   std::vector<std::string> skipped;
   std::vector<std::string> passes;
   std::string target;
+  std::string pipeline;
+  std::string layout;
+  std::string precision;
+  std::vector<std::string> kept;
 
   void declare(Flags& flags) {
     const auto profileName = [](const BuiltinProfile& profile) { return profile.name; };
@@ -88,6 +92,11 @@ struct CommonArguments {
               "Read external weights that lie outside the model's folder");
     flags.add("--skip-pass", skipped, "Switch a pass off");
     flags.add("--passes", passes, "Run these passes instead of the default ones: a,b,c");
+    flags.add("--pipeline", pipeline,
+              "A TOML pipeline, or one of: " + join(builtinPipelines(), ", ", profileName));
+    flags.add("--layout", layout, "nhwc switches convert-layout on");
+    flags.add("--precision", precision, "fp16 or bf16 switches mixed-precision on");
+    flags.add("--keep-fp32", kept, "An op or a node that mixed-precision is to leave alone");
     flags.add("--target", target,
               "A TOML profile, or one of: " + join(builtinProfiles(), ", ", profileName));
   }
@@ -95,6 +104,10 @@ struct CommonArguments {
   Request resolve() const {
     Request resolved = request;
     PipelineOptions& options = resolved.options;
+    if (!pipeline.empty()) options = loadPipeline(pipeline, options);
+    if (!layout.empty()) options.channelsLast = parseChannelsLast(layout);
+    if (!precision.empty()) options.precision = parsePrecision(precision);
+    for (const std::string& name : split(join(kept, ","), ",")) options.keptInF32.insert(name);
     for (const std::string& text : dims) {
       const auto [name, sizes] = parsePin("--dim", text, "batch=1");
       if (sizes.size() != 1) fail("--dim '", text, "': give one size, like batch=1");

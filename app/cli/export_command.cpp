@@ -3,7 +3,6 @@
 #include "app/cli/command.h"
 #include "app/cli/graph_export.h"
 #include "app/cli/json.h"
-#include "core/compiler/analysis/inference.h"
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/passes/fix_passes.h"
 #include "core/compiler/support/error.h"
@@ -19,6 +18,8 @@ class ExportCommand final : public Command {
     flags.add("-o,--output", output_, "The file to write: .onnx, .txt, .svg, .png, .dot or .html");
     flags.add("--fix", fixIds_, "Apply a fix by its id, or every exact one with 'exact'");
     flags.add("--no-check", skipsCheck_, "Do not run the model to check the fixes");
+    flags.add("--keep-bf16-ops", saving_.keepsBf16Ops,
+              "Write bf16 ops as they are, which ONNX Runtime's CPU cannot run");
   }
 
   Exit run(const Request& request) override {
@@ -50,10 +51,13 @@ class ExportCommand final : public Command {
 
     if (isDrawn)
       writeFileAtomically(output_, graphExporter()(timeline, index, output_));
-    else if (extension == ".onnx")
-      writeFileAtomically(output_, exportOnnx(withTypes(module)));
-    else
+    else if (extension == ".txt")
       writeFileAtomically(output_, timeline->listing(index, Progress::none())->text());
+    else if (timeline->headers()[index].level == Level::Graph)
+      saveOnnx(module, output_, saving_);
+    else
+      fail(timeline->headers()[index].name,
+           " is no graph, so it cannot be ONNX; export it as .txt");
     const std::string& stage = timeline->headers()[index].name;
     if (request.json)
       printJson({{"output", output_}, {"stage", stage}, {"rewrites", rewrites}});
@@ -67,6 +71,7 @@ class ExportCommand final : public Command {
   std::string output_;
   std::vector<std::string> fixIds_;
   bool skipsCheck_ = false;
+  SaveOptions saving_;
 };
 
 const Registration<ExportCommand> registration{

@@ -24,9 +24,14 @@ class StagesCommand final : public Command {
     Json stages = Json::array();
     Table table({">#", "stage", ">ops", ">dynamic", ""});
     bool passFailed = false;
+    std::string stopped;
     for (size_t index = 0; index < count && !passFailed; ++index) {
       const StageHeader& header = timeline->headers()[index];
       const StagePtr stage = timeline->stage(index, Progress::none());
+      if (stage->needsPins) {
+        stopped = stage->error;
+        break;
+      }
       stages.push_back({{"index", index},
                         {"name", header.name},
                         {"changed", stage->changed},
@@ -46,6 +51,7 @@ class StagesCommand final : public Command {
       printJson({{"format", nameOf(timeline->format())}, {"stages", stages}});
     else
       table.print();
+    if (!request.json && !stopped.empty()) std::cout << '\n' << stopped << '\n';
     return passFailed ? Exit::Finding : Exit::Fine;
   }
 };

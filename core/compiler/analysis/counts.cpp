@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/support/error.h"
 
@@ -31,7 +32,7 @@ std::optional<Dim> symbolicMacs(const NodeTable& module, const Node& node) {
   if (!input || !output || input->empty()) return std::nullopt;
 
   if (familyOf(node) == Family::Convolution) {
-    const Dims& image = node.is("ConvTranspose") ? *input : *output;
+    const Dims& image = standardKind(node) == "ConvTranspose" ? *input : *output;
     const auto each = weightsPerChannel(node, weights, image);
     return each ? std::optional(product(image) * *each) : std::nullopt;
   }

@@ -4,19 +4,21 @@
 
 #include <algorithm>
 #include <climits>
+#include <filesystem>
 #include <set>
 #include <unordered_map>
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/onnx/export_expansions.h"
 #include "core/compiler/onnx/export_opset.h"
 #include "core/compiler/onnx/export_protos.h"
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
 
 namespace irscope {
 namespace {
-
-using NodeList = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
 std::string domainOf(const Node& function) {
   return function.domain.empty() ? "local" : function.domain;
@@ -37,7 +39,11 @@ Type typeInRegion(const Result& result) {
 /// Writes one model. ONNX wants each name defined once, in whatever scope.
 class Exporter {
  public:
-  explicit Exporter(const Module& module) : module_(module) {}
+  /// With a `dataFile`, large initializers refer to that, and `externalData` is what it must hold.
+  explicit Exporter(const Module& module, bool keepsBf16Ops = false, std::string dataFile = {})
+      : module_(module), keepsBf16Ops_(keepsBf16Ops), dataFile_(std::move(dataFile)) {}
+
+  const std::vector<std::string_view>& externalData() const { return external_.pieces; }
 
   std::string entry(const Node& function, const std::vector<std::string>& extraOutputs) {
     const Block& block = function.body();
@@ -140,40 +146,15 @@ class Exporter {
   void addInitializer(const std::string& valueName, const Tensor& data) {
     onnx::TensorProto& tensor = *graph().add_initializer();
     tensor.set_name(valueName);
-    writeTensor(tensor, data);
-  }
-
-  static onnx::NodeProto& addPlain(NodeList& nodes, const std::string& op,
-                                   const std::vector<std::string>& inputs,
-                                   const std::string& output) {
-    onnx::NodeProto& node = *nodes.Add();
-    node.set_op_type(op);
-    node.mutable_input()->Add(inputs.begin(), inputs.end());
-    node.add_output(output);
-    return node;
-  }
-
-  /// Softmax and its kin before opset 13 worked on the input flattened to a matrix.
-  void addFlattened(NodeList& nodes, const Node& node) {
-    const std::string& input = name(node.operand(0));
-    const std::string& output = name(node.result());
-    const std::string shape = freshName(output + "/shape");
-    const std::string matrix = freshName(output + "/matrix");
-    const std::string rows = freshName(output + "/rows");
-    addPlain(nodes, "Shape", {input}, shape);
-    writeAttribute(*addPlain(nodes, "Flatten", {input}, matrix).add_attribute(), "axis",
-                   node.attributes.integer("axis", 1));
-    addPlain(nodes, node.op, {matrix}, rows).set_name(uniqueName(takenByNodes_, node.name));
-    writeAttribute(*addPlain(nodes, "Reshape", {rows, shape}, output).add_attribute(), "allowzero",
-                   int64_t{1});
+    constexpr size_t kLeastExternal = 1024;  // Shape inference reads the small ones.
+    if (dataFile_.empty() || data.byteSize() < kLeastExternal)
+      writeTensor(tensor, data);
+    else
+      writeExternalTensor(tensor, data, dataFile_, external_);
   }
 
   void addOp(NodeList& nodes, const Node& node) {
-    if (node.domain.empty() && node.callee.empty() && node.attributes.has("flatten")) {
-      addFlattened(nodes, node);
-      return;
-    }
-    onnx::NodeProto& proto = *nodes.Add();
+    onnx::NodeProto proto;
     proto.set_name(uniqueName(takenByNodes_, node.name));
     for (const Value operand : node.operands) proto.add_input(name(operand));
     for (const std::string& result : resultNames(node)) proto.add_output(result);
@@ -183,12 +164,14 @@ class Exporter {
       describeCall(proto, node);
     }
     if (!proto.domain().empty()) domains_.insert(proto.domain());
+    appendExpanded(nodes, std::move(proto), module_, node, keepsBf16Ops_,
+                   [&](const std::string& wanted) { return freshName(wanted); });
   }
 
   void describeOp(onnx::NodeProto& proto, const Node& node) {
     proto.set_op_type(node.op);
-    proto.set_domain(node.domain);
-    if (node.domain.empty()) standardOps_.push_back(&node);
+    proto.set_domain(isChannelsLastOp(node) ? "" : node.domain);
+    if (proto.domain().empty()) standardOps_.push_back(&node);
     for (const auto& [key, value] : node.attributes) {
       writeAttribute(*proto.add_attribute(), key, value);
     }
@@ -292,6 +275,9 @@ class Exporter {
   }
 
   const Module& module_;
+  bool keepsBf16Ops_;
+  std::string dataFile_;
+  ExternalData external_;
   onnx::ModelProto model_;
   std::unordered_map<Value, std::string> names_;
   std::unordered_map<std::string, int> taken_;
@@ -304,13 +290,33 @@ class Exporter {
   std::vector<const Node*> called_;
 };
 
+ModulePtr exportable(const ModulePtr& module) {
+  if (module->info().format != Format::Onnx)
+    fail("only a model can be exported as ONNX, not a dump");
+  return withTypes(module);
+}
+
 }  // namespace
 
 std::string exportOnnx(const ModulePtr& module, const std::vector<std::string>& extraOutputs) {
-  if (module->info().format != Format::Onnx)
-    fail("only a model can be exported as ONNX, not a dump");
-  const ModulePtr typed = withTypes(module);
+  const ModulePtr typed = exportable(module);
   return Exporter(*typed).entry(*typed->entry(), extraOutputs);
+}
+
+void saveOnnx(const ModulePtr& module, const std::string& path, const SaveOptions& options) {
+  namespace fs = std::filesystem;
+  const ModulePtr typed = exportable(module);
+  int64_t bytes = 0;
+  for (const Node* node : typed->allNodes())
+    bytes += holdsData(*node) ? dataOf(*node).byteSize() : 0;
+  const fs::path dataPath = bytes > options.mostInlineBytes ? path + ".data" : "";
+  if (!dataPath.empty() && fs::exists(dataPath) && !fs::exists(path))
+    fail(dataPath.string(), ": exists, and the weights would replace it; choose another name");
+
+  Exporter exporter(*typed, options.keepsBf16Ops, dataPath.filename());
+  const std::string model = exporter.entry(*typed->entry(), {});
+  if (!dataPath.empty()) writeFileAtomically(dataPath, exporter.externalData());
+  writeFileAtomically(path, model);
 }
 
 std::string exportNode(const Module& module, const Node& node, std::span<const NodeInput> inputs) {

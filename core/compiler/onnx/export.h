@@ -15,6 +15,17 @@ namespace irscope {
 /// hold.
 std::string exportOnnx(const ModulePtr& module, const std::vector<std::string>& extraOutputs = {});
 
+struct SaveOptions {
+  /// ONNX Runtime's CPU has next to no bf16 kernels, so by default a bf16 op is written as the f32
+  /// op between Casts, which rounds as the bf16 op does.
+  bool keepsBf16Ops = false;
+  /// Above this many bytes, the weights go to a file beside the model: its path with ".data" added.
+  int64_t mostInlineBytes = 2'000'000'000;
+};
+
+/// `exportOnnx` to a file, atomically.
+void saveOnnx(const ModulePtr& module, const std::string& path, const SaveOptions& options = {});
+
 /// One value that an exported node reads: an operand, or a capture of its regions.
 struct NodeInput {
   Value value;

@@ -8,6 +8,7 @@ namespace irscope {
 
 /// The newest that our ONNX Runtime loads.
 inline constexpr int64_t kExportIrVersion = 13;
+inline constexpr int kExportOpset = 25;
 
 /// The newest opset in which our ONNX Runtime has kernels for these ops of the default domain. If
 /// they cannot be written in that, it is `declared`, the opset of the file that they came from.

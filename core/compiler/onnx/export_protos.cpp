@@ -14,13 +14,39 @@ onnx::TypeProto& elementType(onnx::TypeProto& proto, TypeKind kind) {
   return proto;
 }
 
+void describeTensor(onnx::TensorProto& proto, const Tensor& tensor) {
+  proto.set_data_type(static_cast<int32_t>(tensor.dtype()));
+  proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
+}
+
+std::string_view bytesOf(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.bytes()), tensor.byteSize()};
+}
+
 }  // namespace
 
 void writeTensor(onnx::TensorProto& proto, const Tensor& tensor) {
-  proto.set_data_type(static_cast<int32_t>(tensor.dtype()));
-  proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
-  proto.mutable_raw_data()->assign(reinterpret_cast<const char*>(tensor.bytes()),
-                                   tensor.byteSize());
+  describeTensor(proto, tensor);
+  proto.mutable_raw_data()->assign(bytesOf(tensor));
+}
+
+void writeExternalTensor(onnx::TensorProto& proto, const Tensor& tensor, const std::string& file,
+                         ExternalData& data) {
+  // On page boundaries, so that readers can map them.
+  static const std::string padding(4096, '\0');
+  data.pieces.push_back(std::string_view(padding).substr(0, -data.size % padding.size()));
+  data.size += data.pieces.back().size();
+  describeTensor(proto, tensor);
+  proto.set_data_location(onnx::TensorProto::EXTERNAL);
+  for (const auto& [key, value] : {std::pair{"location", file},
+                                   {"offset", cat(data.size)},
+                                   {"length", cat(tensor.byteSize())}}) {
+    onnx::StringStringEntryProto& entry = *proto.add_external_data();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+  data.pieces.push_back(bytesOf(tensor));
+  data.size += tensor.byteSize();
 }
 
 void writeAttribute(onnx::AttributeProto& proto, const std::string& name, const Attribute& value) {

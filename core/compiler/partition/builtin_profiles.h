@@ -10,7 +10,7 @@ struct BuiltinProfile {
   std::string_view toml;
 };
 
-/// The files of `resources/targets`, by name. Defined by `cmake/EmbedProfiles.cmake`.
+/// The files of `resources/targets`, by name. Defined by `cmake/EmbedToml.cmake`.
 const std::vector<BuiltinProfile>& builtinProfiles();
 
 }  // namespace irscope

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/window.h"
 
@@ -51,7 +52,7 @@ std::optional<Dims> spatialDims(const Subject& s, const Dims* dims) {
 const Dims* weightDims(const Subject& s) {
   if (familyOf(s.node) != Family::Convolution || s.module.info().format != Format::Onnx)
     return nullptr;
-  const Dims* dims = dimsOf(s, s.node.operand(s.node.is("QLinearConv") ? 3 : 1));
+  const Dims* dims = dimsOf(s, s.node.operand((standardKind(s.node) == "QLinearConv") ? 3 : 1));
   return dims && dims->size() >= 3 ? dims : nullptr;
 }
 
@@ -60,7 +61,7 @@ Fact kernel(const Subject& s, size_t /*operand*/ = 0) {
     return numbers(s.node.attributes.integers("kernel_shape"));
   if (const Dims* weights = weightDims(s)) return sizes(spatial(*weights));
   const auto input = spatialDims(s, inputDims(s));
-  return input && s.node.kind.starts_with("Global") ? sizes(*input) : std::nullopt;
+  return input && standardKind(s.node).starts_with("Global") ? sizes(*input) : std::nullopt;
 }
 
 /// One entry for each spatial axis. A single one stands for all.
@@ -91,7 +92,7 @@ Fact channels(const Subject& s, bool ofResult) {
   if (const char* name = ofResult ? "channels_out" : "channels_in"; s.node.attributes.has(name))
     return number(s.node.attributes.real(name));
   if (const Dims* weights = weightDims(s)) {
-    const bool isFirstAxis = ofResult != s.node.is("ConvTranspose");
+    const bool isFirstAxis = ofResult != (standardKind(s.node) == "ConvTranspose");
     return size(isFirstAxis ? (*weights)[0]
                             : (*weights)[1] * s.node.attributes.integer("group", 1));
   }
@@ -179,7 +180,8 @@ Fact staticSizes(const Subject& s, std::span<const Value> tensors) {
 
 Fact operandSizes(const Subject& s, size_t /*operand*/) {
   // A Resize's other operands may be empty placeholders.
-  return staticSizes(s, s.node.is("Resize") ? std::vector{s.node.operand(0)} : s.node.operands);
+  return staticSizes(
+      s, (standardKind(s.node) == "Resize") ? std::vector{s.node.operand(0)} : s.node.operands);
 }
 
 Fact resultSizes(const Subject& s, size_t /*operand*/) {
@@ -272,7 +274,7 @@ Fact defaultOf(const Node& node, const std::string& name) {
       {"sorted", number(1)},
       {"largest", number(1)},
   };
-  for (const std::string& key : {node.kind + '.' + name, name})
+  for (const std::string& key : {standardKind(node) + '.' + name, name})
     if (const auto found = defaults.find(key); found != defaults.end()) return found->second;
   return number(0);
 }

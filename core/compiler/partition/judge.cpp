@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/compiler/support/text.h"
 
@@ -97,7 +98,7 @@ class Hearing {
     else if (rules_.unlistedOps == Answer::No)
       object(Answer::No, Rule::UnsupportedOp,
              cat(target_.name, " has no rule for ", profileName(node_)));
-    else if (rules_.unlistedOps == Answer::Unknown || node_.kind.empty())
+    else if (rules_.unlistedOps == Answer::Unknown || standardKind(node_).empty())
       object(Answer::Unknown, {},
              cat("the profile does not say whether ", profileName(node_), " runs"));
   }
@@ -236,7 +237,7 @@ std::vector<std::vector<Objection>> judge(const OpGraph& graph, const Target& ta
 bool isControlFlow(const Node& node) { return node.is("If") || node.is("Loop") || node.is("Scan"); }
 
 std::string profileName(const Node& node) {
-  if (!node.kind.empty()) return node.kind;
+  if (!standardKind(node).empty()) return standardKind(node);
   return node.domain.empty() ? node.op : cat(node.domain, '.', node.op);
 }
 

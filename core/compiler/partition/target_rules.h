@@ -34,6 +34,8 @@ struct FusedPattern {
 };
 
 struct TargetRules {
+  /// Absolute; empty for a built-in profile.
+  std::string file;
   Answer symbolicDims = Answer::No;
   Answer unknownDims = Answer::No;
   Answer unknownRank = Answer::No;

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "core/compiler/passes/passes.h"
+#include "core/compiler/support/text.h"
 
 namespace irscope {
 namespace {
@@ -27,10 +28,40 @@ bool computesTheSame(const Node& a, const Node& b) {
          std::ranges::equal(a.results, b.results, {}, isWanted, isWanted);
 }
 
+/// Shape arithmetic reaches the same sizes by many roads. Empty unless it is all known.
+std::string sizesKey(const Node& node) {
+  if (!node.isOp() || node.results.size() != 1) return {};
+  const Type& type = node.results[0].type;
+  if (!type.contents || type.contents->exact || !isInteger(type.dtype) ||
+      std::ranges::any_of(type.contents->symbolic, &Dim::hasUnknown))
+    return {};
+  return type.toString() +
+         join(type.contents->symbolic, ",", [](Dim dim) { return dim.toString(); });
+}
+
+void shareSizes(Rewriter& rewriter) {
+  std::map<std::pair<NodeId, std::string>, NodeId> seen;
+  for (const Node* node : rewriter.base()->allNodes()) {
+    const std::string key = sizesKey(*node);
+    if (key.empty() || !rewriter.find(node->id)) continue;
+    NodeId& earlier = seen[{rewriter.parent(node->id), key}];
+    if (!rewriter.find(earlier) || !rewriter.inSameBlock(earlier, node->id)) {
+      earlier = node->id;
+      continue;
+    }
+    rewriter.transact("share-sizes", {earlier, node->id}, [&] {
+      rewriter.replace(node->result(), {earlier, 0});
+      rewriter.eraseIfUnused(node->id);
+    });
+  }
+}
+
 void run(Rewriter& rewriter, const Progress& progress) {
+  shareSizes(rewriter);
   std::unordered_map<size_t, std::vector<NodeId>> seen;
   for (const Node* original : rewriter.base()->allNodes()) {
     progress.throwIfCancelled();
+    if (!rewriter.find(original->id)) continue;
     const Node& node = rewriter.node(original->id);
     if (!isRepeatable(node)) continue;
     std::vector<NodeId>& candidates = seen[hashOf(node)];

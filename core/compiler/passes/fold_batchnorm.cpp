@@ -1,19 +1,46 @@
 #include <cmath>
 
+#include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/passes.h"
 
 namespace irscope {
 namespace {
 
+int64_t filterCount(const Node& conv, const Tensor& weights) {
+  return conv.is("Conv") ? weights.shape()[0]
+                         : weights.shape()[1] * conv.attributes.integer("group", 1);
+}
+
+/// Weights lie in runs that belong to one filter each; a ConvTranspose's are by input channel.
+Tensor scaledFilters(const Node& conv, const Tensor& weights, const std::vector<double>& factors) {
+  const Shape& shape = weights.shape();
+  const int64_t run = extentOf(shape, conv.is("Conv") ? 1 : 2);
+  const int64_t runsPerGroup = shape[0] / conv.attributes.integer("group", 1) * shape[1];
+  const auto scale = [&](auto values) {
+    for (int64_t i = 0; i * run < weights.size(); ++i) {
+      const double factor =
+          factors[conv.is("Conv") ? i : i / runsPerGroup * shape[1] + i % shape[1]];
+      for (auto& value : values.subspan(i * run, run)) value *= factor;
+    }
+  };
+  Tensor scaled = weights.dtype() == DType::F32 || weights.dtype() == DType::F64
+                      ? weights.clone()
+                      : weights.castTo(DType::F64);
+  scaled.dtype() == DType::F32 ? scale(scaled.mutableAs<float>())
+                               : scale(scaled.mutableAs<double>());
+  return scaled.castTo(weights.dtype());
+}
+
 bool foldIntoConv(const Match& match) {
   const Node& norm = match.root();
   const Node* conv = match.producer(norm.operand(0), "Conv");
+  if (!conv) conv = match.producer(norm.operand(0), "ConvTranspose");
   if (!conv) return match.decline("it does not follow a Conv");
   if (norm.attributes.integer("training_mode") != 0) return match.decline("it is in training mode");
   if (const std::string why = whyNotRescale(match, *conv); !why.empty()) return match.decline(why);
 
-  const int64_t filters = match.rewriter().constant(conv->operand(1))->shape()[0];
+  const int64_t filters = filterCount(*conv, *match.rewriter().constant(conv->operand(1)));
   std::vector<std::vector<double>> statistics;
   for (size_t operand = 1; operand < 5; ++operand) {
     const Tensor* data = match.rewriter().constant(norm.operand(operand));
@@ -46,25 +73,22 @@ Value rescaleConv(const Match& match, const Node& conv, const std::vector<double
                   const std::vector<double>& shifts) {
   Rewriter& rewriter = match.rewriter();
   const Tensor& weights = *rewriter.constant(conv.operand(1));
-  const int64_t filters = weights.shape()[0];
-  const auto constant = [&](const char* role, const Shape& shape,
-                            const std::vector<double>& values) {
-    return rewriter.insertConstant(
-        match.root().id, Tensor::fromDoubles(weights.dtype(), shape, values), conv.name + role);
+  const int64_t filters = filterCount(conv, weights);
+  const auto constant = [&](const char* role, Tensor data) {
+    return rewriter.insertConstant(match.root().id, std::move(data), conv.name + role);
   };
 
   std::vector<Value> operands{conv.operand(0), conv.operand(1)};
   auto bias = conv.operand(2) ? rewriter.constant(conv.operand(2))->toDoubles()
                               : std::vector<double>(filters);
   if (!factors.empty()) {
-    std::vector<double> scaled = weights.toDoubles();
-    for (size_t i = 0; i < scaled.size(); ++i) scaled[i] *= factors[i / (scaled.size() / filters)];
     for (int64_t i = 0; i < filters; ++i) bias[i] *= factors[i];
-    operands[1] = constant(".scaled_weight", weights.shape(), scaled);
+    operands[1] = constant(".scaled_weight", scaledFilters(conv, weights, factors));
   }
   for (size_t i = 0; i < shifts.size(); ++i) bias[i] += shifts[i];
-  operands.push_back(constant(".shifted_bias", {filters}, bias));
-  return {rewriter.insert(match.root().id, makeOp("Conv", conv.name, operands, conv.attributes)),
+  operands.push_back(
+      constant(".shifted_bias", Tensor::fromDoubles(weights.dtype(), {filters}, bias)));
+  return {rewriter.insert(match.root().id, makeOp(conv.kind, conv.name, operands, conv.attributes)),
           0};
 }
 

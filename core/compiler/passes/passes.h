@@ -14,10 +14,15 @@ Pass foldConstants();
 /// Shape arithmetic that inference could follow need not run.
 Pass dynamicToStatic();
 Pass foldBatchNorm();
+Pass decompose(const TargetPtr& target);
 /// One form for what exporters write in many, so that later rules need to know just that one.
 Pass canonicalize();
 Pass cse();
 Pass dce();
+/// Accelerators want the channels innermost. Tensor `x` becomes `x.nhwc`.
+Pass convertLayout(bool channelsLast);
+/// `kept` holds op kinds and node names.
+Pass mixedPrecision(DType dtype, std::set<std::string> kept);
 
 /// These three change nothing without a target.
 Pass annotateTarget(TargetPtr target);
@@ -30,7 +35,7 @@ Pass fuse();
 /// Folding, for passes whose rewrites make new constants.
 Pattern foldConstantOp();
 
-/// A convolution with each filter scaled and shifted; an empty list stands for no change.
+/// A Conv or ConvTranspose with each filter scaled and shifted; an empty list stands for no change.
 Value rescaleConv(const Match& match, const Node& conv, const std::vector<double>& factors,
                   const std::vector<double>& shifts);
 /// Why `rescaleConv` cannot take over what follows `conv`; empty if it can.

@@ -10,8 +10,8 @@
 namespace irscope {
 namespace {
 
-/// Patterns rely on what the type rules check, so they leave alone a node that failed those.
-bool isInvalid(const NodeTable& table, const Node& node) {
+/// Empty for a node that breaks its op's rules.
+std::optional<std::vector<Type>> resultTypes(const NodeTable& table, const Node& node) {
   std::vector<const Type*> operands;
   const Type anything = Type::unranked(DType::Unknown);
   for (const Value operand : node.operands) {
@@ -19,11 +19,17 @@ bool isInvalid(const NodeTable& table, const Node& node) {
     operands.push_back(type && !type->isTyped() ? &anything : type);
   }
   try {
-    inferResults(node, operands);
-    return false;
+    return inferResults(node, operands);
   } catch (const Error&) {
-    return true;
+    return std::nullopt;
   }
+}
+
+/// Patterns rely on what the type rules check, so they leave alone a node that failed those.
+bool isInvalid(const Rewriter& rewriter, const Node& node) {
+  const bool wasChecked = rewriter.info().inferred && rewriter.info().invalidNodes.empty() &&
+                          &node == rewriter.base()->find(node.id);
+  return !wasChecked && !resultTypes(rewriter, node);
 }
 
 bool applyFirst(Rewriter& rewriter, const std::vector<Pattern>& patterns, const Node& node,
@@ -34,6 +40,8 @@ bool applyFirst(Rewriter& rewriter, const std::vector<Pattern>& patterns, const 
     return suits(pattern) && pattern.apply(Match(rewriter, pattern.name, node, declines));
   });
 }
+
+}  // namespace
 
 void applyPatterns(Rewriter& rewriter, const std::vector<Pattern>& patterns,
                    const Progress& progress) {
@@ -46,6 +54,8 @@ void applyPatterns(Rewriter& rewriter, const std::vector<Pattern>& patterns,
   };
   for (const Node* node : rewriter.base()->descendants(*rewriter.base()->entry()))
     enqueue(node->id);
+  for (size_t index = rewriter.base()->idLimit(); index < rewriter.idLimit(); ++index)
+    enqueue(static_cast<NodeId>(index));
 
   const size_t rewriteLimit = 100 * rewriter.idLimit();
   Match::Declines declines;
@@ -64,8 +74,6 @@ void applyPatterns(Rewriter& rewriter, const std::vector<Pattern>& patterns,
   }
 }
 
-}  // namespace
-
 const Node* Match::producer(Value value, std::string_view kind) const {
   const Node* node = rewriter_.find(value.node);
   return node && node->is(kind) && !isInvalid(rewriter_, *node) ? node : nullptr;
@@ -83,6 +91,9 @@ const Dims* Match::dims(Value value) const {
 Value Match::op(std::string_view kind, std::string_view suffix, std::vector<Value> operands,
                 Attributes attributes) const {
   Node node = makeOp(kind, cat(root_.name, suffix), std::move(operands), std::move(attributes));
+  // A `?` gets its origin only from inference of the whole graph, after the pass.
+  const auto types = rewriter_.info().inferred ? resultTypes(rewriter_, node) : std::nullopt;
+  if (types && !types->front().hasUnknown()) node.results[0].type = types->front();
   return {rewriter_.insert(root_.id, std::move(node)), 0};
 }
 

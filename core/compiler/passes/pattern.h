@@ -25,7 +25,8 @@ class Match {
   /// Null where the rank is unknown.
   const Dims* dims(Value value) const;
 
-  /// Inside an edit, these add a node ahead of the root. `suffix` is added to the root's name.
+  /// Inside an edit, these add a typed node ahead of the root. `suffix` is added to the root's
+  /// name.
   Value op(std::string_view kind, std::string_view suffix, std::vector<Value> operands,
            Attributes attributes = {}) const;
   Value constant(std::string_view suffix, Tensor data) const;
@@ -52,7 +53,10 @@ struct Pattern {
   std::function<bool(const Match&)> apply;
 };
 
-/// A pass that applies patterns, in order, until none matches.
+/// Applies patterns, in order, until none matches.
+void applyPatterns(Rewriter& rewriter, const std::vector<Pattern>& patterns,
+                   const Progress& progress);
+/// A pass that does just that.
 Pass patternPass(std::string name, std::string summary, std::vector<Pattern> patterns);
 
 }  // namespace irscope

@@ -27,9 +27,12 @@ std::vector<Pass> defaultPipeline(Options options) {
       foldConstants(),
       dynamicToStatic(),
       foldBatchNorm(),  // After folding: weights and statistics are often computed from constants.
+      reading<&O::target>(decompose(options.target)),
       canonicalize(),
       cse(),
       dce(),
+      reading<&O::channelsLast>(convertLayout(options.channelsLast)),
+      reading<&O::precision, &O::keptInF32>(mixedPrecision(options.precision, options.keptInF32)),
       reading<&O::target>(annotateTarget(options.target)),
       reading<&O::target>(mergeRegions(options.target)),
       partition(),
@@ -56,8 +59,13 @@ std::vector<Pass> makePipeline(const PipelineOptions& options) {
   std::vector<Pass> pipeline = options.passes ? std::vector<Pass>{} : known;
   for (const std::string& name : options.passes.value_or(std::vector<std::string>{}))
     pipeline.push_back(passNamed(known, name));
+  // Fixes are written for standard ops, so they run ahead of the changes of layout and precision.
+  const auto graphEnd = pipeline.begin() + graphPassCount(pipeline);
+  auto place = std::find_if(pipeline.begin(), graphEnd, [](const Pass& pass) {
+    return pass.name == "convert-layout" || pass.name == "mixed-precision";
+  });
   for (const std::string& id : options.fixes)
-    pipeline.insert(pipeline.begin() + graphPassCount(pipeline), fixPassNamed(id).pass);
+    place = pipeline.insert(place, fixPassNamed(id).pass) + 1;
   for (const std::string& name : options.skipped)
     if (!name.starts_with("fix:")) passNamed(known, name);
   return pipeline;

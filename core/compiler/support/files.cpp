@@ -27,11 +27,13 @@ struct Descriptor {
   }
 };
 
-bool writeAll(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) bytes.remove_prefix(written);
+bool writeAll(int fd, std::span<const std::string_view> pieces) {
+  for (std::string_view bytes : pieces) {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+      if (written < 0 && errno != EINTR) return false;
+      if (written > 0) bytes.remove_prefix(written);
+    }
   }
   return true;
 }
@@ -58,11 +60,15 @@ MappedFile::~MappedFile() {
 }
 
 void writeFileAtomically(const std::string& path, std::string_view bytes) {
+  writeFileAtomically(path, std::span(&bytes, 1));
+}
+
+void writeFileAtomically(const std::string& path, std::span<const std::string_view> pieces) {
   std::error_code ignored;
   if (std::filesystem::is_other(path, ignored)) {
     // A device or a pipe, such as /dev/stdout: renaming would replace it.
     const Descriptor stream(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (stream.fd < 0 || !writeAll(stream.fd, bytes))
+    if (stream.fd < 0 || !writeAll(stream.fd, pieces))
       fail(path, ": cannot write: ", std::strerror(errno));
     return;
   }
@@ -71,7 +77,7 @@ void writeFileAtomically(const std::string& path, std::string_view bytes) {
   const std::string temporary = cat(path, '.', ::getpid(), '-', ++serial, ".part");
   const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.fd < 0) fail(path, ": cannot write: ", std::strerror(errno));
-  if (!writeAll(file.fd, bytes) || ::fsync(file.fd) != 0 ||
+  if (!writeAll(file.fd, pieces) || ::fsync(file.fd) != 0 ||
       ::rename(temporary.c_str(), path.c_str()) != 0) {
     const int cause = errno;
     ::unlink(temporary.c_str());

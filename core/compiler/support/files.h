@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,7 @@ class MappedFile {
 
 /// Writes beside `path`, then renames: a failure leaves an existing file whole.
 void writeFileAtomically(const std::string& path, std::string_view bytes);
+void writeFileAtomically(const std::string& path, std::span<const std::string_view> pieces);
 
 /// Whether both paths exist and name one file.
 bool isSameFile(const std::string& a, const std::string& b);
