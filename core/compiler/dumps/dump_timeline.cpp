@@ -5,6 +5,7 @@
 
 #include "core/compiler/analysis/structural_diff.h"
 #include "core/compiler/dumps/dump_log.h"
+#include "core/compiler/dumps/scanning.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope::dumps {
@@ -102,12 +103,21 @@ Format commonestFormat(const std::vector<Dump>& dumps) {
       ->first;
 }
 
+/// XLA's files are called like "module_0006.jit_f.0011.simplification.after_algsimp.before_dce".
+std::string nameOfFile(const std::filesystem::path& path) {
+  std::string stem = (path.extension() == ".gz" ? path.stem() : path).stem();
+  const std::string_view rest = after(stem, ".");
+  if (!stem.starts_with("module_") || !contains(rest, ".")) return stem;
+  const std::string_view pass = before(after(rest, ".after_"), ".before_");
+  return cat(before(rest, "."), ": ", pass.empty() ? after(rest, ".") : pass);
+}
+
 /// A dump that the log does not name is called after its file, if it has that to itself.
 StageHeader headerOf(const Dump& dump, bool isAlone, size_t index) {
   const std::filesystem::path path = dump.file->path();
   StageHeader header{dump.entry.name, dump.entry.header};
   if (header.name.empty())
-    header.name = isAlone && !path.empty() ? path.stem().string() : cat("dump ", index + 1);
+    header.name = isAlone && !path.empty() ? nameOfFile(path) : cat("dump ", index + 1);
   if (header.summary.empty())
     header.summary = cat(path.empty() ? "The pasted text" : path.filename().string(),
                          ", from line ", dump.entry.firstLine);

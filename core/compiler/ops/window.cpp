@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/ops/indexing.h"
+#include "core/compiler/ops/op_def.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -95,6 +96,11 @@ Window resolveTransposedWindow(const Attributes& attributes, const Shape& input,
 }
 
 std::vector<std::vector<int64_t>> windowTaps(const Window& window) {
+  constexpr int64_t kMostPlaces = 1 << 23;
+  constexpr int64_t kMostTaps = 1 << 28;
+  const int64_t places = elementCount(window.kernel);
+  if (places > kMostPlaces || elementCount({places, elementCount(window.output)}) > kMostTaps)
+    throw Unsupported(cat("a window of ", toString(window.kernel), " at ", toString(window.output), " positions"));
   std::vector<std::vector<int64_t>> taps(elementCount(window.kernel));
   Shape place(window.kernel.size());
   for (std::vector<int64_t>& sources : taps) {

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
@@ -73,12 +74,22 @@ void writeFileAtomically(const std::string& path, std::span<const std::string_vi
     return;
   }
 
+  // Where a quota is a limit on the size of files, a write beyond it would end the program.
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::error_code unresolved;
+  std::filesystem::path target = std::filesystem::canonical(path, unresolved);  // A link stays one.
+  if (unresolved) target = path;
+  struct stat old{};
+  const bool replaces = ::stat(target.c_str(), &old) == 0;
+  if (replaces && ::access(target.c_str(), W_OK) != 0) fail(path, ": cannot write: ", std::strerror(errno));
+
   static std::atomic<int> serial = 0;
-  const std::string temporary = cat(path, '.', ::getpid(), '-', ++serial, ".part");
+  const std::string temporary = target.parent_path() / cat(".irscope-", ::getpid(), '-', ++serial, ".part");
   const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.fd < 0) fail(path, ": cannot write: ", std::strerror(errno));
+  if (replaces) ::fchmod(file.fd, old.st_mode & ACCESSPERMS);
   if (!writeAll(file.fd, pieces) || ::fsync(file.fd) != 0 ||
-      ::rename(temporary.c_str(), path.c_str()) != 0) {
+      ::rename(temporary.c_str(), target.c_str()) != 0) {
     const int cause = errno;
     ::unlink(temporary.c_str());
     fail(path, ": cannot write: ", std::strerror(cause));

@@ -26,6 +26,9 @@ bool naturallyBefore(std::string_view a, std::string_view b) {
     const std::string_view x = dumps::leading(a, dumps::isDigit);
     const std::string_view y = dumps::leading(b, dumps::isDigit);
     const bool areNumbers = !x.empty() && !y.empty();
+    // XLA gives the module that it starts from no number.
+    const bool isFirst = a.starts_with("before_optimizations");
+    if (isFirst != b.starts_with("before_optimizations")) return isFirst;
     if (!areNumbers && a[0] != b[0]) return a[0] < b[0];
     if (areNumbers && dumps::parseReal(x) != dumps::parseReal(y))
       return dumps::parseReal(x) < dumps::parseReal(y);
