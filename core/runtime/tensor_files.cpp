@@ -6,6 +6,7 @@
 #include <array>
 #include <deque>
 #include <filesystem>
+#include <utility>
 
 #include "core/compiler/codegen/schedule.h"
 #include "core/compiler/onnx/import.h"
@@ -46,7 +47,11 @@ std::string readAll(const Read& read) {
   return bytes;
 }
 
+/// A few megabytes can unpack to any amount of memory.
+constexpr uint64_t kMaxCompressedArrays = uint64_t{4} << 30;
+
 NamedTensors parseNpz(std::string_view bytes) {
+  uint64_t room = bytes.size() + kMaxCompressedArrays;
   const ZipSource source(zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr));
   const ZipArchive archive = openArchive(source, ZIP_RDONLY);
   if (!archive) fail("the archive is cut off or damaged");
@@ -58,9 +63,16 @@ NamedTensors parseNpz(std::string_view bytes) {
     std::string name = stored;
     if (!name.ends_with(".npy")) continue;
     name.resize(name.size() - 4);
+    zip_stat_t stated{};
+    if (zip_stat_index(archive.get(), i, 0, &stated) != 0 || stated.size > room)
+      fail("it unpacks to over ", byteSize(kMaxCompressedArrays), "; save it without compression");
+    room -= stated.size;
+    const auto read = [&](char* to, size_t count) {
+      const int64_t got = zip_fread(entry.get(), to, count);
+      return std::cmp_greater(got, std::exchange(stated.size, stated.size - got)) ? -1 : got;
+    };
     try {
-      tensors[name] =
-          parseNpy(readAll([&](char* to, size_t n) { return zip_fread(entry.get(), to, n); }));
+      tensors[name] = parseNpy(readAll(read));
     } catch (const Error& error) {
       fail("array '", name, "': ", error.what());
     }

@@ -9,18 +9,40 @@ namespace {
 /// A few bytes of ConstantOfShape or Expand can ask for any amount of memory.
 constexpr int64_t kMaxGrowth = int64_t{64} << 20;
 
-int64_t growthOf(const Node& node, const std::vector<Tensor>& operands) {
+/// Each transposed or converted weight would otherwise be copied out of its mapped file.
+constexpr int64_t kMaxFolded = int64_t{256} << 20;
+/// Sizes and scales are always folded.
+constexpr int64_t kSmall = int64_t{16} << 10;
+
+int64_t bytesOf(const std::vector<Tensor>& tensors) {
+  int64_t bytes = 0;
+  for (const Tensor& tensor : tensors) bytes += static_cast<int64_t>(tensor.byteSize());
+  return bytes;
+}
+
+/// Of the constants that passes have made.
+int64_t foldedBytes(const NodeTable& table) {
+  int64_t bytes = 0;
+  for (uint32_t id = 1; id < table.idLimit(); ++id)
+    if (const Node* node = table.find(NodeId{id}); node && !node->sources.empty())
+      bytes += static_cast<int64_t>(node->data.byteSize());
+  return bytes;
+}
+
+int64_t resultBytes(const Node& node, const std::vector<Tensor>& operands) {
   std::vector<Type> types(operands.size());
   std::vector<const Type*> given(operands.size());
-  int64_t growth = 0;
+  
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!operands[i]) continue;
     types[i] = Type::of(operands[i]);
     given[i] = &types[i];
-    growth -= static_cast<int64_t>(operands[i].byteSize());
+    
   }
-  for (const Type& result : inferResults(node, given)) growth += result.byteSize().value_or(0);
-  return growth;
+  int64_t bytes = 0;
+  for (const Type& result : inferResults(node, given))
+    bytes = std::min(bytes + result.byteSize().value_or(0), INT64_MAX / 2);
+  return bytes;
 }
 
 bool fold(const Match& match) {
@@ -37,8 +59,11 @@ bool fold(const Match& match) {
 
   std::vector<Tensor> results;
   try {
-    if (const int64_t growth = growthOf(node, operands); growth > kMaxGrowth)
+    const int64_t bytes = resultBytes(node, operands);
+ if (const int64_t growth = bytes - bytesOf(operands); growth > kMaxGrowth)
       return match.decline(cat("it would add ", byteSize(growth), " of constants"));
+    if (bytes > kSmall && node.def->fusion != Fusion::View && foldedBytes(match.rewriter()) + bytes > kMaxFolded)
+      return match.decline(cat("folded constants would take over ", byteSize(kMaxFolded)));
     results = evaluate(node, operands);
   } catch (const Unsupported& unsupported) {
     return match.decline(cat("irscope cannot evaluate ", unsupported.what()));
