@@ -15,6 +15,7 @@
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/partition/prediction.h"
+#include "core/compiler/passes/pipeline_file.h"
 #include "core/compiler/support/files.h"
 #include "core/compiler/timeline/findings.h"
 #include "core/compiler/timeline/model_timeline.h"
@@ -135,6 +136,15 @@ void applyProfile(const std::string& input) {
   predictPartitions(*model, *parseTarget(input, "profile.toml"));
 }
 
+void applyPipeline(const std::string& input) {
+  static const ModulePtr model = importOnnx(sourcePath("tests/fixtures/cases/pad_maxpool.onnx"));
+  const std::string path = sourcePath("tests/fuzz/nowhere/pipeline.toml");
+  const PipelineOptions options = parsePipeline(input, path);
+  const TimelinePtr timeline = makeModelTimeline(model, "model.onnx", options);
+  timeline->stage(timeline->lastGraphStage(), Progress::none());
+  pipelineText(options, path);
+}
+
 using Places = std::vector<std::pair<std::string, std::string>>;
 
 /// Each place is a folder, and what the paths in it must hold.
@@ -168,6 +178,7 @@ const std::vector<Target>& targets() {
              {{sourcePath("tests/fixtures/tensors"), ".np"},
               {test::onnxTestDataPath("node/test_top_k"), ".pb"}}),
       target("profile", applyProfile, {{sourcePath("resources/targets"), ".toml"}}),
+      target("pipeline", applyPipeline, {{sourcePath("resources/pipelines"), ".toml"}}),
   };
   return all;
 }

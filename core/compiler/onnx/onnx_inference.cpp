@@ -18,7 +18,10 @@ class DimAliases {
   Type hide(Type type) {
     for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis) {
       Dim& dim = (*type.dims)[axis];
-      if (dim.isStatic()) continue;
+      // A rule may take a list of integers for a shape, and make one axis for each.
+      const bool isLongList = type.dims->size() == 1 && isInteger(type.dtype) &&
+                              lessOrEqual(dim, kMaxContents) == Answer::No;
+      if (dim.isStatic() && !isLongList) continue;
       const std::string alias = cat("alias", hidden_.size());
       hidden_[alias] = std::exchange(dim, Dim::symbol(alias));
     }
@@ -48,8 +51,11 @@ std::vector<Type> inferWithOnnx(const Module& module, const Node& node,
   DimAliases aliases;
   std::vector<NodeInput> inputs;
   for (size_t i = 0; i < operands.size(); ++i) {
+    if (!operands[i] && node.operands[i]) return types;
     if (!operands[i] || std::ranges::count(inputs, node.operands[i], &NodeInput::value) > 0)
       continue;
+    // ONNX's rules read the types of their operands unchecked.
+    if (operands[i]->dtype == DType::Unknown) return types;
     const auto& contents = operands[i]->contents;
     inputs.push_back(
         {node.operands[i], aliases.hide(*operands[i]), contents ? contents->exact : Tensor()});

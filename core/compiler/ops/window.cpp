@@ -100,7 +100,8 @@ std::vector<std::vector<int64_t>> windowTaps(const Window& window) {
   constexpr int64_t kMostTaps = 1 << 28;
   const int64_t places = elementCount(window.kernel);
   if (places > kMostPlaces || elementCount({places, elementCount(window.output)}) > kMostTaps)
-    throw Unsupported(cat("a window of ", toString(window.kernel), " at ", toString(window.output), " positions"));
+    throw Unsupported(cat("a window of ", toString(window.kernel), " at ", toString(window.output),
+                          " positions"));
   std::vector<std::vector<int64_t>> taps(elementCount(window.kernel));
   Shape place(window.kernel.size());
   for (std::vector<int64_t>& sources : taps) {

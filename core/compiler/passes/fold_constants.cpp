@@ -32,12 +32,11 @@ int64_t foldedBytes(const NodeTable& table) {
 int64_t resultBytes(const Node& node, const std::vector<Tensor>& operands) {
   std::vector<Type> types(operands.size());
   std::vector<const Type*> given(operands.size());
-  
+
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!operands[i]) continue;
     types[i] = Type::of(operands[i]);
     given[i] = &types[i];
-    
   }
   int64_t bytes = 0;
   for (const Type& result : inferResults(node, given))
@@ -60,9 +59,10 @@ bool fold(const Match& match) {
   std::vector<Tensor> results;
   try {
     const int64_t bytes = resultBytes(node, operands);
- if (const int64_t growth = bytes - bytesOf(operands); growth > kMaxGrowth)
+    if (const int64_t growth = bytes - bytesOf(operands); growth > kMaxGrowth)
       return match.decline(cat("it would add ", byteSize(growth), " of constants"));
-    if (bytes > kSmall && node.def->fusion != Fusion::View && foldedBytes(match.rewriter()) + bytes > kMaxFolded)
+    if (bytes > kSmall && node.def->fusion != Fusion::View &&
+        foldedBytes(match.rewriter()) + bytes > kMaxFolded)
       return match.decline(cat("folded constants would take over ", byteSize(kMaxFolded)));
     results = evaluate(node, operands);
   } catch (const Unsupported& unsupported) {

@@ -81,10 +81,12 @@ void writeFileAtomically(const std::string& path, std::span<const std::string_vi
   if (unresolved) target = path;
   struct stat old{};
   const bool replaces = ::stat(target.c_str(), &old) == 0;
-  if (replaces && ::access(target.c_str(), W_OK) != 0) fail(path, ": cannot write: ", std::strerror(errno));
+  if (replaces && ::access(target.c_str(), W_OK) != 0)
+    fail(path, ": cannot write: ", std::strerror(errno));
 
   static std::atomic<int> serial = 0;
-  const std::string temporary = target.parent_path() / cat(".irscope-", ::getpid(), '-', ++serial, ".part");
+  const std::string temporary =
+      target.parent_path() / cat(".irscope-", ::getpid(), '-', ++serial, ".part");
   const Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.fd < 0) fail(path, ": cannot write: ", std::strerror(errno));
   if (replaces) ::fchmod(file.fd, old.st_mode & ACCESSPERMS);

@@ -1,3 +1,5 @@
+#include "core/compiler/support/files.h"
+
 #include <QStringEncoder>
 #include <QTest>
 
@@ -6,7 +8,6 @@
 
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/support/encodings.h"
-#include "core/compiler/support/files.h"
 #include "tests/compiler/files/scratch.h"
 #include "tests/support/paths.h"
 
@@ -18,7 +19,8 @@ namespace fs = std::filesystem;
 namespace {
 
 std::string utf16(const std::string& text, QStringConverter::Encoding order, bool hasMark) {
-  QStringEncoder encoder(order, hasMark ? QStringConverter::Flag::WriteBom : QStringConverter::Flag::Default);
+  QStringEncoder encoder(
+      order, hasMark ? QStringConverter::Flag::WriteBom : QStringConverter::Flag::Default);
   return QByteArray(encoder(QString::fromStdString(text))).toStdString();
 }
 
@@ -26,12 +28,15 @@ std::string utf16(const std::string& text, QStringConverter::Encoding order, boo
 std::string modelWith(const std::string& weights) {
   return R"(ir_version: 10 opset_import { version: 21 } graph { name: "g"
     node { op_type: "Add" input: ["x", "w"] output: "y" } output { name: "y" }
-    input { name: "x" type { tensor_type { elem_type: 1 shape { dim { dim_value: 2 } } } } } )" + weights + " }";
+    input { name: "x" type { tensor_type { elem_type: 1 shape { dim { dim_value: 2 } } } } } )" +
+         weights + " }";
 }
 
 std::string externalTensor(const std::string& location) {
-  return cat(R"({ name: "w" data_type: 1 dims: 2 data_location: EXTERNAL external_data { key: "offset" value: "4" }
-             external_data { key: "location" value: ")", location, "\" } }");
+  return cat(
+      R"({ name: "w" data_type: 1 dims: 2 data_location: EXTERNAL external_data { key: "offset" value: "4" }
+             external_data { key: "location" value: ")",
+      location, "\" } }");
 }
 
 /// The floats 0, 1.5 and 2.
@@ -40,7 +45,8 @@ std::string weightsFile() { return "\0\0\0\0\0\0\xC0\x3F\0\0\0\x40"s; }
 /// Empty if they could not be read.
 std::vector<double> weightsOf(const Module& module) {
   for (const Node* node : module.allNodes())
-    if (holdsData(*node) && node->results[0].name == "w" && node->data) return node->data.toDoubles();
+    if (holdsData(*node) && node->results[0].name == "w" && node->data)
+      return node->data.toDoubles();
   return {};
 }
 
@@ -60,7 +66,8 @@ class FilesTest : public QObject {
     QTest::newRow("gzip in two members") << gzipped(log.substr(0, 700)) + gzipped(log.substr(700));
     QTest::newRow("gzip of UTF-16") << gzipped(utf16(log, QStringConverter::Utf16LE, true));
     QTest::newRow("UTF-16 without a mark") << utf16(log, QStringConverter::Utf16BE, false);
-    QTest::newRow("carriage returns alone") << QString::fromStdString(log).replace('\n', '\r').toStdString();
+    QTest::newRow("carriage returns alone")
+        << QString::fromStdString(log).replace('\n', '\r').toStdString();
   }
 
   void aLogReadsLikeACleanOne() {
@@ -69,7 +76,8 @@ class FilesTest : public QObject {
     const TimelinePtr read = openTimeline({scratch_.write("журнал 日志 1.log", bytes)}, {});
     QCOMPARE(read->size(), clean->size());
     for (size_t i = 0; i < clean->size(); ++i)
-      QCOMPARE(read->listing(i, Progress::none())->text(), clean->listing(i, Progress::none())->text());
+      QCOMPARE(read->listing(i, Progress::none())->text(),
+               clean->listing(i, Progress::none())->text());
   }
 
   void utf16KeepsEveryCharacter() {
@@ -92,12 +100,17 @@ class FilesTest : public QObject {
     QTest::newRow("UTF-16") << utf16(modelText(graph), QStringConverter::Utf16LE, true);
     QTest::newRow("gzip") << gzipped(modelText(graph));
     QTest::newRow("newer IR version") << "<ir_version: 99, opset_import: [\"\": 21]> main " + graph;
-    QTest::newRow("an opset twice") << R"(<ir_version: 10, opset_import: ["": 21, "ai.onnx": 21]> main )" + graph;
-    QTest::newRow("unsorted") << modelText("(float[2] x) => (y) { y = Add(x, w) w = Constant<value_floats=[1.5, 2.0]>() }");
-    QTest::newRow("protobuf text") << modelWith(R"(initializer { name: "w" data_type: 1 dims: 2 float_data: [1.5, 2] })");
-    QTest::newRow("sparse") << modelWith(R"(sparse_initializer { dims: 2 indices { data_type: 7 dims: 2 int64_data: [1, 0] }
+    QTest::newRow("an opset twice")
+        << R"(<ir_version: 10, opset_import: ["": 21, "ai.onnx": 21]> main )" + graph;
+    QTest::newRow("unsorted") << modelText(
+        "(float[2] x) => (y) { y = Add(x, w) w = Constant<value_floats=[1.5, 2.0]>() }");
+    QTest::newRow("protobuf text")
+        << modelWith(R"(initializer { name: "w" data_type: 1 dims: 2 float_data: [1.5, 2] })");
+    QTest::newRow("sparse") << modelWith(
+        R"(sparse_initializer { dims: 2 indices { data_type: 7 dims: 2 int64_data: [1, 0] }
         values { name: "w" data_type: 1 dims: 2 float_data: [2, 1.5] } })");
-    QTest::newRow("JSON") << R"({"ir_version": "10", "opset_import": [{"version": "21"}], "graph": {"output": [{"name": "y"}],
+    QTest::newRow("JSON")
+        << R"({"ir_version": "10", "opset_import": [{"version": "21"}], "graph": {"output": [{"name": "y"}],
         "node": [{"op_type": "Neg", "input": ["w"], "output": ["y"]}],
         "initializer": [{"name": "w", "data_type": 1, "dims": ["2"], "float_data": [1.5, 2]}]}})"s;
   }
@@ -111,7 +124,8 @@ class FilesTest : public QObject {
   }
 
   void aDecimalCommaChangesNoNumber() {
-    if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) QSKIP("the locale de_DE.UTF-8 is not installed");
+    if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr)
+      QSKIP("the locale de_DE.UTF-8 is not installed");
     const auto restore = qScopeGuard([] { std::setlocale(LC_ALL, "C"); });
     const std::string text = modelText("() => (w) { w = Constant<value_floats=[1.5, 2.0]>() }");
     QCOMPARE(weightsOf(*firstStageOf(scratch_.write("comma.onnxtxt", text))), weights_);
@@ -122,19 +136,24 @@ class FilesTest : public QObject {
     QTest::addColumn<QString>("diagnosis");
     const std::string model = contentsOf(sourcePath("samples/classifier.onnx"));
     QTest::newRow("empty") << ""s << "empty";
-    QTest::newRow("LFS") << "version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 9\n"s << "git lfs pull";
+    QTest::newRow("LFS") << "version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 9\n"s
+                         << "git lfs pull";
     QTest::newRow("HTML") << "\n\n<!DOCTYPE html><pre>\nmodule {\n}\n</pre>"s << "web page";
     QTest::newRow("cut off") << model.substr(0, 5000) << "cut off at byte 5000";
     QTest::newRow("cut-off gzip") << gzipped(model).substr(0, 5000) << "cut off";
-    QTest::newRow("PyTorch") << "PK\x03\x04"s + std::string(26, '\0') + "archive/data.pkl" << "torch.onnx.export";
+    QTest::newRow("PyTorch") << "PK\x03\x04"s + std::string(26, '\0') + "archive/data.pkl"
+                             << "torch.onnx.export";
     QTest::newRow("TFLite") << "\x1C\0\0\0TFL3"s + std::string(20, '\0') << "tf2onnx";
     QTest::newRow("safetensors") << "\x40\0\0\0\0\0\0\0{\"w\":{}}"s << "no graph";
     QTest::newRow("bitcode") << "BC\xC0\xDE"s + std::string(20, '\0') << "llvm-dis";
     QTest::newRow("syntax") << modelText("(float[2] x) => (y) {\n y = Neg(x }") << "line: 3";
-    QTest::newRow("cycle") << modelText("(float[2] x) => (a) { a = Add(x, b) b = Neg(a) }") << "cycle through";
-    QTest::newRow("dangling") << modelText("(float[2] x) => (y) { y = Add(x, lost) }") << "Add 'y': nothing computes the tensor 'lost'";
-    QTest::newRow("too few bytes") << modelWith(R"(initializer { name: "w" data_type: 1 dims: 2 raw_data: "abc" })")
-                                   << "'w' has 3 bytes, but f32[2] needs 8";
+    QTest::newRow("cycle") << modelText("(float[2] x) => (a) { a = Add(x, b) b = Neg(a) }")
+                           << "cycle through";
+    QTest::newRow("dangling") << modelText("(float[2] x) => (y) { y = Add(x, lost) }")
+                              << "Add 'y': nothing computes the tensor 'lost'";
+    QTest::newRow("too few bytes")
+        << modelWith(R"(initializer { name: "w" data_type: 1 dims: 2 raw_data: "abc" })")
+        << "'w' has 3 bytes, but f32[2] needs 8";
   }
 
   void aBrokenFileGetsADiagnosis() {
@@ -156,7 +175,9 @@ class FilesTest : public QObject {
     add("too many operands", "Relu(x, x)", "input size 2");
     add("op of a later opset", "Swish(x)", "opset 21 has no such op");
     add("domain without opset", "other.Thing(x)", "no opset for its domain 'other'");
-    QTest::newRow("two opsets") << R"(<ir_version: 10, opset_import: ["": 13, "": 21]> g (float[2] x) => (y) { y = Relu(x) })"s << "13 and 21";
+    QTest::newRow("two opsets")
+        << R"(<ir_version: 10, opset_import: ["": 13, "": 21]> g (float[2] x) => (y) { y = Relu(x) })"s
+        << "13 and 21";
   }
 
   void aFaultyModelStillOpens() {
@@ -184,21 +205,26 @@ class FilesTest : public QObject {
     QFETCH(std::string, location);
     QFETCH(QString, fault);
     const std::string tensor = externalTensor(location);
-    for (const std::string& weights : {"initializer " + tensor,
-          cat(R"(node { op_type: "Constant" output: "w" attribute { name: "value" type: TENSOR t )", tensor, "} }")}) {
+    for (const std::string& weights :
+         {"initializer " + tensor,
+          cat(R"(node { op_type: "Constant" output: "w" attribute { name: "value" type: TENSOR t )",
+              tensor, "} }")}) {
       const std::string path = scratch_.write("model/model.onnx", modelWith(weights));
       const TimelinePtr timeline = openTimeline({path}, {});
       const StagePtr last = timeline->stage(timeline->defaultStage(), Progress::none());
       QVERIFY(!last->failed);
       VERIFY_MENTIONS(faultsOf(*last->module), fault);
       QCOMPARE(weightsOf(*last->module), fault.isEmpty() ? weights_ : std::vector<double>{});
-      if (fault == "outside") QCOMPARE(weightsOf(*firstStageOf(path, {.allowsOutsideData = true})), weights_);
+      if (fault == "outside")
+        QCOMPARE(weightsOf(*firstStageOf(path, {.allowsOutsideData = true})), weights_);
     }
   }
 
   void aCacheOfLinksIsOneFolder() {
     fs::create_directories(scratch_.path("snapshot"));
-    fs::create_symlink(scratch_.write("blobs/1", modelWith("initializer " + externalTensor("w.bin"))), scratch_.path("snapshot/model.onnx"));
+    fs::create_symlink(
+        scratch_.write("blobs/1", modelWith("initializer " + externalTensor("w.bin"))),
+        scratch_.path("snapshot/model.onnx"));
     fs::create_symlink(scratch_.write("blobs/2", weightsFile()), scratch_.path("snapshot/w.bin"));
     QCOMPARE(weightsOf(*firstStageOf(scratch_.path("snapshot/model.onnx"))), weights_);
   }
@@ -228,7 +254,8 @@ class FilesTest : public QObject {
 
   void xlaFilesAreNamedAndOrderedByTheirPasses() {
     const std::string hlo = contentsOf(sourcePath("samples/dumps/dense_hlo.txt"));
-    for (const char* name : {"0001.simplify.after_algsimp.before_dce", "cpu_after_optimizations", "before_optimizations"})
+    for (const char* name : {"0001.simplify.after_algsimp.before_dce", "cpu_after_optimizations",
+                             "before_optimizations"})
       scratch_.write(cat("xla/module_0006.jit_f.", name, ".txt"), hlo);
     const TimelinePtr timeline = openTimeline({scratch_.path("xla")}, {});
     QCOMPARE(join(timeline->headers(), ", ", [](const StageHeader& header) { return header.name; }),

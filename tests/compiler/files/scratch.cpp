@@ -19,7 +19,9 @@ uint32_t crc32Of(std::string_view bytes) {
 
 }  // namespace
 
-std::string Scratch::path(const std::string& name) const { return cat(folder_.path().toStdString(), '/', name); }
+std::string Scratch::path(const std::string& name) const {
+  return cat(folder_.path().toStdString(), '/', name);
+}
 
 std::string Scratch::write(const std::string& name, std::string_view bytes) const {
   std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
@@ -33,13 +35,17 @@ ResourceCap::ResourceCap(int resource, rlim_t limit) : resource_(resource) {
   if (setrlimit(resource, &lowered) != 0) fail("cannot lower a limit");
 }
 
-std::string contentsOf(const std::string& path) { return std::string(MappedFile::open(path)->bytes()); }
+std::string contentsOf(const std::string& path) {
+  return std::string(MappedFile::open(path)->bytes());
+}
 
 std::string gzipped(std::string_view bytes) {
   // Qt gives a length of 4 bytes, then zlib's header of 2, the data, and a checksum of 4.
-  const std::string packed = qCompress(QByteArray::fromRawData(bytes.data(), std::ssize(bytes))).toStdString();
+  const std::string packed =
+      qCompress(QByteArray::fromRawData(bytes.data(), std::ssize(bytes))).toStdString();
   const uint32_t trailer[] = {crc32Of(bytes), static_cast<uint32_t>(bytes.size())};
-  return cat(std::string_view("\x1F\x8B\x08\0\0\0\0\0\0\x03", 10), packed.substr(6, packed.size() - 10),
+  return cat(std::string_view("\x1F\x8B\x08\0\0\0\0\0\0\x03", 10),
+             packed.substr(6, packed.size() - 10),
              std::string_view(reinterpret_cast<const char*>(trailer), sizeof trailer));
 }
 
@@ -67,7 +73,8 @@ ModulePtr firstStageOf(const std::string& path, const PipelineOptions& options) 
 }
 
 QString faultsOf(const Module& module) {
-  return QString::fromStdString(join(module.info().diagnostics, "\n", [](const Diagnostic& fault) { return fault.message; }));
+  return QString::fromStdString(
+      join(module.info().diagnostics, "\n", [](const Diagnostic& fault) { return fault.message; }));
 }
 
 }  // namespace irscope::test
