@@ -113,8 +113,9 @@ class Run : public Command {
     const size_t stage = stageFor(request, *timeline);
     const Stopwatch passes;
     const ModulePtr module = requireStage(*timeline, stage)->module;
-    const auto engine = makeEngine({timeline, stage, options_.engine()},
-                                   {.threads = options_.threads(), .optimise = optimise_});
+    const auto engine =
+        makeEngine({timeline, stage, options_.engine()},
+                   {.threads = options_.threads(), .optimise = optimise_, .consumesWeights = true});
     Report report{.engine = options_.engine(),
                   .isOptimised = optimise_,
                   .stage = timeline->headers()[stage].name,

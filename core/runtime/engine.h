@@ -35,6 +35,9 @@ struct EngineOptions {
   std::string originalFile;
   /// For `ort`: let it rewrite the graph. That is faster, but no longer the stage as it stands.
   bool optimise = false;
+  /// For `compiled`: once it has packed a weight, it may take that out of the module, so that it is
+  /// held once. Nothing else may use the module's weights then, and the inputs' sizes must stay.
+  bool consumesWeights = false;
 };
 
 struct KernelRun {

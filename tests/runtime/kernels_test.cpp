@@ -10,6 +10,7 @@
 #include "core/compiler/codegen/select_kernels.h"
 #include "core/compiler/support/text.h"
 #include "core/compiler/timeline/open.h"
+#include "core/runtime/compiled/arena_pool.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/profile.h"
 #include "tests/runtime/models.h"
@@ -125,6 +126,14 @@ class KernelsTest : public QObject {
     row("conv 3-d", "float[1,2,4,5,6] x, float[3,2,2,2,2] w", "c = Conv(x, w) y = Tanh(c)");
     row("conv residual", "float[1,8,5,5] x, float[8,8,1,1] w, float[8,1,1] s",
         "c = Conv(x, w) m = Mul(s, c) a = Add(x, m) y = Relu(a)");
+    row("residuals in place", "float[1,8,5,5] x, float[8,8,1,1] w",
+        "a = Conv(x, w) b = Conv(a, w) c = Conv(b, w) d = Add(c, a) e = Conv(b, w) f = Add(e, d) y "
+        "= Relu(f)");
+    row("residual that is needed later", "float[1,8,5,5] x, float[8,8,1,1] w",
+        "a = Conv(x, w) c = Conv(x, w) d = Add(c, a) y = Concat<axis=1>(a, d)");
+    row("residual that is the input too", "float[1,8,5,5] x, float[8,8,3,3] w",
+        "a = Relu(x) p = MaxPool<kernel_shape=[1,1]>(a) c = Conv<pads=[1,1,1,1]>(p, w) y = Add(c, "
+        "p)");
     row("conv tail in a loop", "float[1,8,5,5] x, float[8,8,1,1] w, float[5] s",
         "c = Conv(x, w) d = Sub(s, c) y = Mul(d, c)");
     row("transposed conv", "float[1,4,5,6] x, float[4,3,3,2] w, float[6] b",
@@ -171,8 +180,10 @@ class KernelsTest : public QObject {
         "d = Sub(x, m) s = ReduceL2(d, k) y = Div(d, s)");
     row("large reductions", "float[3,300,70] x",
         "k = Constant<value_ints=[1]>() a = ReduceMin(x, k) b = ReduceSumSquare(x) y = Add(a, b)");
+    row("instance normalization", "float[2,20,5,7] x, float[20] s, float[20] b",
+        "p = MaxPool<kernel_shape=[1,1]>(x) n = InstanceNormalization(p, s, b) y = Relu(n)");
     row("reduction of one element", "float[5,1] x",
-        "l = Constant<value_ints=[1]>() s = ReduceSum(x, l) y = Add(s, x)");
+        "l = Constant<value_ints=[1]>() s = ReduceL1(x, l) y = Add(s, x)");
 
     afterPool("sum that drops channels",
               "k = Constant<value_ints=[1]>() y = ReduceSum<keepdims=0>(p, k)");
@@ -275,6 +286,36 @@ class KernelsTest : public QObject {
       request.threads = 3;
       QCOMPARE(firstMismatch(compareRuns(request)), "");
     }
+  }
+
+  void consumedWeightsAreHeldOnceAndGiveTheSameAnswers() {
+    const auto outputsOf = [](bool consumes) {
+      const ModulePtr module =
+          fusedStageOf(openTimeline({sourcePath("samples/detector.onnx")}, {}));
+      const auto engine =
+          makeEngine(EngineKind::Compiled, module, {.threads = 1, .consumesWeights = consumes});
+      engine->time(completeInputs(*module, {}, 0).tensors, 1, Progress::none());
+      const auto emptied = std::ranges::count_if(module->allNodes(), [](const Node* node) {
+        return node->role == Role::Constant && !node->data;
+      });
+      return std::pair(engine->outputs()[0].tensor, emptied);
+    };
+    const auto [kept, none] = outputsOf(false);
+    const auto [consumed, emptied] = outputsOf(true);
+    QCOMPARE(none, 0);
+    QCOMPARE_GT(emptied, 10);
+    QVERIFY(kept == consumed);
+  }
+
+  void anArenaIsReusedOnlyOnceItIsFree() {
+    ArenaPool pool;
+    auto first = pool.take(4 << 20);
+    const Tensor* const address = first.get();
+    const auto second = pool.take(2 << 20);
+    QVERIFY(second.get() != address);
+    first.reset();
+    QVERIFY(pool.take(64).get() != address);
+    QCOMPARE(pool.take(3 << 20).get(), address);
   }
 
   void errorsNameTheNode() {

@@ -1,5 +1,7 @@
 #include "core/compiler/codegen/kernel_plan.h"
 
+#include <algorithm>
+
 namespace irscope {
 
 int64_t KernelPlan::macsOf(const Kernel& kernel) const {
@@ -11,6 +13,16 @@ int64_t KernelPlan::macsOf(const Kernel& kernel) const {
   const Shape& image =
       buffers[(convolution->isTransposed ? kernel.inputs : kernel.outputs)[0]].shape;
   return elementCount(image) / image[1] * elementCount(buffers[kernel.inputs[1]].shape);
+}
+
+size_t KernelPlan::readsOf(BufferId id) const {
+  const auto isIt = [&](BufferId other) { return other != kNoBuffer && baseOf(other) == id; };
+  size_t reads = std::ranges::count_if(outputs, isIt, &Binding::buffer);
+  for (const Kernel& kernel : kernels) {
+    reads += std::ranges::count_if(kernel.inputs, isIt) +
+             std::ranges::count_if(kernel.completes, isIt, &Binding::buffer);
+  }
+  return reads;
 }
 
 int64_t KernelPlan::bytesOf(const Kernel& kernel) const {

@@ -60,6 +60,8 @@ struct PostOp {
   /// Of Add and Mul. It has the result's shape and layout, or one element a channel.
   BufferId operand = kNoBuffer;
   bool isPerChannel = false;
+  /// Of Add: the result takes the place of the operand.
+  bool isInPlace = false;
 };
 
 /// The kinds of kernel. Unless it says otherwise, each reads its operands in ONNX's order.
@@ -155,6 +157,8 @@ struct KernelPlan {
   }
   /// Multiply-accumulates of a convolution or a matrix product; 0 for other kernels.
   int64_t macsOf(const Kernel& kernel) const;
+  /// How many operands, results of steps and outputs are this buffer or an alias of it.
+  size_t readsOf(BufferId id) const;
   /// Of its operands and results.
   int64_t bytesOf(const Kernel& kernel) const;
 };

@@ -28,6 +28,42 @@ void dropUnusedReorders(KernelPlan& plan) {
   plan.kernels = std::move(kept);
 }
 
+/// A convolution adds to a residual where that lies, if nothing needs it afterwards: it then writes
+/// to lines that it has just read.
+void accumulateInPlace(KernelPlan& plan) {
+  std::vector<size_t> lastRead(plan.buffers.size());
+  for (size_t time = 0; time < plan.kernels.size(); ++time) {
+    for (const BufferId id : plan.kernels[time].inputs) {
+      if (id != kNoBuffer) lastRead[plan.baseOf(id)] = time;
+    }
+    for (const Binding& result : plan.kernels[time].completes)
+      lastRead[plan.baseOf(result.buffer)] = time + 1;
+  }
+  for (const Binding& output : plan.outputs) lastRead[plan.baseOf(output.buffer)] = SIZE_MAX;
+
+  for (size_t time = 0; time < plan.kernels.size(); ++time) {
+    const Kernel& kernel = plan.kernels[time];
+    auto* spec = std::get_if<kernel::Convolution>(&plan.kernels[time].spec);
+    if (spec == nullptr || spec->isTransposed || spec->postOps.empty()) continue;
+    PostOp& first = spec->postOps.front();
+    if (first.kind != PostOp::Kind::Add || first.isPerChannel) continue;
+    const BufferId residual = plan.baseOf(first.operand);
+    const auto isResidual = [&](BufferId id) { return plan.baseOf(id) == residual; };
+    if (plan.buffers[residual].storage != Storage::Arena || lastRead[residual] != time ||
+        std::ranges::count_if(kernel.inputs, isResidual) != 1) {
+      continue;
+    }
+    first.isInPlace = true;
+    const BufferId result = kernel.outputs[0];
+    lastRead[residual] = lastRead[result];
+    for (BufferId id = result; id < plan.buffers.size(); ++id) {
+      if (id != result && plan.baseOf(id) != result) continue;
+      plan.buffers[id].storage = Storage::Alias;
+      plan.buffers[id].base = residual;
+    }
+  }
+}
+
 /// Whether, of the first `count` ops, only the last has a result that is needed afterwards.
 bool hasOneResult(Ops ops, size_t count, const Step& step) {
   const Ops inside = ops.first(count - 1);
@@ -72,6 +108,7 @@ class Selection {
       plan.outputs.push_back({value, builder_.inLayout(value, MemoryLayout::RowMajor)});
     }
     dropUnusedReorders(plan);
+    accumulateInPlace(plan);
     return std::move(plan);
   }
 

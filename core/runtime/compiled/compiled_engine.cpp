@@ -14,13 +14,16 @@ namespace {
 /// once the interpreter has run them.
 class CompiledEngine : public Engine {
  public:
-  CompiledEngine(ModulePtr module, int threads, const Block* block = nullptr)
-      : threads_(threads), interpreter_(std::move(module), FusedGroups::Keep, threads, block) {
+  CompiledEngine(ModulePtr module, const EngineOptions& options, const Block* block = nullptr)
+      : threads_(options.threads),
+        interpreter_(std::move(module), FusedGroups::Keep, threads_, block),
+        shared_{.consumesWeights = options.consumesWeights} {
     interpreter_.bodies().useForHeavyBodies(forBlock);
   }
 
   static BlockEngine forBlock(const ModulePtr& module, const Block& block, int threads) {
-    auto engine = std::make_unique<CompiledEngine>(module, threads, &block);
+    auto engine =
+        std::make_unique<CompiledEngine>(module, EngineOptions{.threads = threads}, &block);
     Interpreter* const interpreter = &engine->interpreter_;
     return {std::move(engine), interpreter};
   }
@@ -58,7 +61,7 @@ class CompiledEngine : public Engine {
       variants.splice(variants.begin(), variants, known);
     } else {
       const Stopwatch stopwatch;
-      variants.emplace_front(interpreter_, primitives_, progress);
+      variants.emplace_front(interpreter_, shared_, progress);
       if (variants.size() > kVariantsKept) variants.pop_back();
       compileMilliseconds_ += stopwatch.milliseconds();
     }
@@ -67,7 +70,7 @@ class CompiledEngine : public Engine {
 
   int threads_;
   Interpreter interpreter_;
-  Primitives primitives_;
+  Segment::Shared shared_;
   /// By first step: one for each set of sizes, the latest used first.
   std::map<size_t, std::list<Segment>> segments_;
   Segment* current_ = nullptr;
@@ -77,7 +80,7 @@ class CompiledEngine : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> makeCompiledEngine(ModulePtr module, const EngineOptions& options) {
-  return std::make_unique<CompiledEngine>(std::move(module), options.threads);
+  return std::make_unique<CompiledEngine>(std::move(module), options);
 }
 
 }  // namespace irscope

@@ -147,6 +147,10 @@ class Tail {
  public:
   Tail(const std::vector<PostOp>& postOps, const Desc& result, const Desc& channels) {
     for (const PostOp& op : postOps) {
+      if (op.isInPlace) {
+        chain_.append_sum();
+        continue;
+      }
       if (op.operand == kNoBuffer) {
         chain_.append_eltwise(algorithmOf(op.kind), op.alpha, op.beta);
         continue;
@@ -271,7 +275,7 @@ class Preparation {
     if (constantWeights()) {
       const auto weights = context_.pack(constantWeights(), given, wanted);
       call.bind(DNNL_ARG_WEIGHTS, weights->memory);
-      return {name, [call, weights](Addresses addresses) { call(addresses); }};
+      return {name, [call, weights](Addresses addresses) { call(addresses); }, true};
     }
     const dnnl::memory weights(wanted, context_.engine);
     Call pack(context_, dnnl::reorder::primitive_desc(context_.engine, given, context_.engine,
@@ -294,6 +298,14 @@ class Preparation {
 
 Primitives::Primitives() : context_(std::make_unique<PrimitiveContext>()) {}
 Primitives::~Primitives() = default;
+
+void Primitives::forget(const Tensor& weights) {
+  const auto [begin, end] = context_->packed.equal_range(weights.bytes());
+  for (auto entry = begin; entry != end; ++entry) {
+    if (const auto packed = entry->second.lock()) packed->source = {};
+  }
+  context_->packed.erase(begin, end);
+}
 
 Runnable Primitives::prepare(const KernelPlan& plan, const Kernel& kernel) {
   try {

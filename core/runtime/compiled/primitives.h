@@ -19,6 +19,9 @@ class Primitives {
   /// For a convolution, a matrix product or a pooling.
   Runnable prepare(const KernelPlan& plan, const Kernel& kernel);
 
+  /// Lets go of weights that have been packed. Packing them again would make another copy.
+  void forget(const Tensor& weights);
+
  private:
   std::unique_ptr<PrimitiveContext> context_;
 };

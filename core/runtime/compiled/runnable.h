@@ -14,6 +14,8 @@ using Addresses = std::span<std::byte* const>;
 struct Runnable {
   std::string implementation;
   std::function<void(Addresses)> run;
+  /// It has its own copy of its second operand.
+  bool hasPackedWeights = false;
 };
 
 }  // namespace irscope

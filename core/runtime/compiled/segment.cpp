@@ -47,12 +47,13 @@ void compileAhead(const std::stop_token& stop, const KernelPlan& plan) try {
 
 }  // namespace
 
-Segment::Segment(Interpreter& interpreter, Primitives& primitives, const Progress& progress)
+Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progress)
     : interpreter_(interpreter),
+      shared_(shared),
       plan_(planFrom(interpreter)),
       memory_(planMemory(plan_)),
       runnables_(plan_.kernels.size()) {
-  allocateArena();
+  takeArena();  // If there is no room, that is better known before compiling.
   constexpr size_t kKernelsWorthAThread = 16;
   std::jthread helper;
   if (plan_.kernels.size() >= kKernelsWorthAThread)
@@ -61,14 +62,16 @@ Segment::Segment(Interpreter& interpreter, Primitives& primitives, const Progres
     for (size_t i = 0; i < plan_.kernels.size(); ++i) {
       if (isCompiledByLlvm(plan_.kernels[i]) != loops) continue;
       progress.report(progressAt(0), "compiling");
-      runnables_[i] = prepare(plan_.kernels[i], primitives);
+      runnables_[i] = prepare(plan_.kernels[i]);
+      if (shared.consumesWeights && runnables_[i].hasPackedWeights)
+        releaseWeights(plan_.kernels[i]);
     }
   }
   for (const PlannedBuffer& buffer : plan_.buffers)
     addresses_.push_back(addressOf(buffer.constant));
 }
 
-Runnable Segment::prepare(const Kernel& kernel, Primitives& primitives) const {
+Runnable Segment::prepare(const Kernel& kernel) const {
   if (isCompiledByLlvm(kernel)) {
     return prepareLoops(std::holds_alternative<LoopNest>(kernel.spec) ? "loop" : "copy",
                         loopNestsOf(plan_, kernel));
@@ -78,11 +81,29 @@ Runnable Segment::prepare(const Kernel& kernel, Primitives& primitives) const {
   }
   const bool needsCode = !std::holds_alternative<kernel::Nothing>(kernel.spec) &&
                          !std::holds_alternative<kernel::Reference>(kernel.spec);
-  return needsCode ? primitives.prepare(plan_, kernel) : Runnable{};
+  return needsCode ? shared_.primitives.prepare(plan_, kernel) : Runnable{};
 }
 
-void Segment::allocateArena() try {
-  arena_ = std::make_shared<Tensor>(DType::U8, Shape{memory_.arenaBytes});
+/// Only where this segment is the whole model, and no other kernel or output reads them.
+void Segment::releaseWeights(const Kernel& kernel) {
+  const BufferId id = kernel.inputs[1];
+  PlannedBuffer& weights = plan_.buffers[id];
+  if (plan_.endStep - plan_.firstStep != interpreter_.schedule().steps.size() ||
+      weights.storage != Storage::Constant || !weights.value || plan_.readsOf(id) != 1) {
+    return;
+  }
+  const Node& holder = interpreter_.module().producer(weights.value);
+  if (holder.data.bytes() != weights.constant.bytes() ||
+      interpreter_.schedule().lastUse.at(weights.value) == plan_.endStep) {
+    return;
+  }
+  shared_.primitives.forget(weights.constant);
+  weights.constant = {};
+  const_cast<Node&>(holder).data = {};
+}
+
+void Segment::takeArena() try {
+  if (!arena_) arena_ = shared_.arenas.take(memory_.arenaBytes);
 } catch (const Error&) {
   failForSize(plan_, std::ranges::max(memory_.allocations, {}, &Allocation::bytes));
 }
@@ -104,7 +125,7 @@ bool Segment::fits() const {
 }
 
 void Segment::enter() {
-  if (!arena_) allocateArena();
+  takeArena();
   for (const Allocation& allocation : memory_.allocations) {
     addresses_[allocation.buffer] = arena_->mutableBytes() + allocation.offset;
   }
@@ -165,11 +186,7 @@ void Segment::leave() {
   interpreter_.skipTo(plan_.endStep);
   inputs_.clear();
 
-  // A model in many segments would otherwise hold all their arenas at once. The outputs keep this
-  // one for as long as they are needed.
-  constexpr int64_t kLargeArena = 16 << 20;
-  const bool isWholeModel = plan_.endStep - plan_.firstStep == interpreter_.schedule().steps.size();
-  if (!isWholeModel && memory_.arenaBytes > kLargeArena) arena_.reset();
+  arena_.reset();  // The outputs keep it for as long as they are needed.
 }
 
 void Segment::runReference(const Kernel& kernel, const Progress& progress) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/compiler/codegen/memory_plan.h"
+#include "core/runtime/compiled/arena_pool.h"
 #include "core/runtime/compiled/primitives.h"
 #include "core/runtime/interpreter.h"
 
@@ -10,8 +11,16 @@ namespace irscope {
 /// interpreter, and leaves its outputs there.
 class Segment {
  public:
+  /// What the segments of one engine have in common.
+  struct Shared {
+    Primitives primitives;
+    ArenaPool arenas;
+    /// See `EngineOptions`.
+    bool consumesWeights = false;
+  };
+
   /// Plans from the interpreter's next step on, for the tensors that it now holds.
-  Segment(Interpreter& interpreter, Primitives& primitives, const Progress& progress);
+  Segment(Interpreter& interpreter, Shared& shared, const Progress& progress);
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;
 
@@ -24,8 +33,9 @@ class Segment {
   void leave();
 
  private:
-  Runnable prepare(const Kernel& kernel, Primitives& primitives) const;
-  void allocateArena();
+  Runnable prepare(const Kernel& kernel) const;
+  void releaseWeights(const Kernel& kernel);
+  void takeArena();
   /// The share of the model that is done when this kernel starts.
   double progressAt(size_t kernel) const;
   KernelRun describeRun(const Kernel& kernel, const Runnable& runnable, double milliseconds) const;
@@ -35,11 +45,12 @@ class Segment {
   Tensor rowMajorCopy(BufferId id) const;
 
   Interpreter& interpreter_;
+  Shared& shared_;
   KernelPlan plan_;
   MemoryPlan memory_;
   std::vector<Runnable> runnables_;
+  // Of the run that is under way.
   std::shared_ptr<Tensor> arena_;
-  /// Of the run that is under way.
   std::map<BufferId, Tensor> inputs_;
   std::vector<std::byte*> addresses_;
   size_t nextKernel_ = 0;

@@ -48,7 +48,7 @@ std::string toString(const PostOp& postOp) {
     case PostOp::Kind::Tanh: return "tanh";
     case PostOp::Kind::Gelu: return "gelu";
     case PostOp::Kind::GeluTanh: return "gelu_tanh";
-    case PostOp::Kind::Add: return "add";
+    case PostOp::Kind::Add: return postOp.isInPlace ? "add_in_place" : "add";
     case PostOp::Kind::Mul: return "mul";
   }
   // clang-format on

@@ -201,7 +201,10 @@ class KernelModuleBuilder {
     node.operands = std::move(operands);
     node.results = std::move(results);
     for (uint32_t i = 0; i < kernel.outputs.size(); ++i) {
-      if (kernel.outputs[i] != kNoBuffer) buffers_[kernel.outputs[i]] = node.result(i);
+      if (kernel.outputs[i] == kNoBuffer) continue;
+      buffers_[kernel.outputs[i]] = node.result(i);
+      // It may have been written over an operand.
+      if (postOpsOf(kernel) != nullptr) buffers_[plan_->baseOf(kernel.outputs[i])] = node.result(i);
     }
     describeKernel(node, kernel, label);
     if (detail_ == KernelDetail::Loops) addLoops(node, kernel);
