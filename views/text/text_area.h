@@ -24,6 +24,7 @@ class TextArea : public QAbstractScrollArea {
   /// Takes the selection's stage. False if it has no better idea where to look than where it was.
   bool showStage();
 
+  TextRange marked() const { return display_.marked; }
   /// Highlighted; in order.
   const std::vector<TextRange>& matches() const { return display_.matches; }
   void setMatches(std::vector<TextRange> matches);
