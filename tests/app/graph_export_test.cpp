@@ -44,14 +44,18 @@ class GraphExportTest : public QObject {
 
  private slots:
   void initTestCase() {
-    writeFileAtomically(odd_.toStdString(), cat("func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {\n  %0 = \"t.", kOddName,
-                                                "\"(%x) : (tensor<4xf32>) -> tensor<4xf32>\n  return %0 : tensor<4xf32>\n}\n"));
+    writeFileAtomically(
+        odd_.toStdString(),
+        cat("func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {\n  %0 = \"t.", kOddName,
+            "\"(%x) : (tensor<4xf32>) -> tensor<4xf32>\n  return %0 : tensor<4xf32>\n}\n"));
   }
 
   void anSvgHasEveryOp() {
     const Xml svg = readXml(exported(detector_, "svg", {"--stage", "import"}));
     QCOMPARE(svg.error, "");
-    const QJsonObject ops = test::runProgram({"stages", detector_, "--stage", "import", "--json"}).json.value("stages")[0]["ops"].toObject();
+    const QJsonObject ops = test::runProgram({"stages", detector_, "--stage", "import", "--json"})
+                                .json.value("stages")[0]["ops"]
+                                .toObject();
     QVERIFY(!ops.isEmpty());
     for (const QString& op : ops.keys()) QCOMPARE(svg.texts.count(op), ops[op].toInt());
   }
@@ -64,13 +68,15 @@ class GraphExportTest : public QObject {
 
   void aPageHoldsGraphTextAndFindingsAndNothingFromOutside() {
     const QString page = exported(detector_, "html", {"--skip-pass", "bind-params"});
-    QVERIFY(page.contains("<svg") && page.contains("%images") && page.contains("unbound parameter"));
+    QVERIFY(page.contains("<svg") && page.contains("%images") &&
+            page.contains("unbound parameter"));
     QVERIFY(page.contains(QRegularExpression("<h2>[^<]*Slice")));
     QVERIFY(!page.contains(QRegularExpression("<script| src=|url[(][^#]|@import")));
     int links = 0;
     for (const auto& link : QRegularExpression("href=\"?([^\">]*)").globalMatch(page)) {
       const QString id = link.captured(1).mid(1);
-      QVERIFY2(page.contains("id=" + id + '>') || page.contains("id=\"" + id + '"'), qPrintable(link.captured()));
+      QVERIFY2(page.contains("id=" + id + '>') || page.contains("id=\"" + id + '"'),
+               qPrintable(link.captured()));
       ++links;
     }
     QVERIFY(links > 100);
@@ -97,16 +103,19 @@ class GraphExportTest : public QObject {
   }
 
   void anotherFormatIsRefused() {
-    const test::ProgramResult result = test::runProgram({"export", detector_, "-o", folder_.filePath("out.pdf")});
+    const test::ProgramResult result =
+        test::runProgram({"export", detector_, "-o", folder_.filePath("out.pdf")});
     QCOMPARE(result.exitCode, 2);
     QVERIFY(result.err.contains(".svg"));
   }
 
  private:
   /// Empty if it fails.
-  QByteArray exported(const QString& input, const QString& extension, const QStringList& options = {}) {
+  QByteArray exported(const QString& input, const QString& extension,
+                      const QStringList& options = {}) {
     QFile file(folder_.filePath("out." + extension));
-    const test::ProgramResult result = test::runProgram(QStringList{"export", input, "-o", file.fileName()} + options);
+    const test::ProgramResult result =
+        test::runProgram(QStringList{"export", input, "-o", file.fileName()} + options);
     if (result.exitCode != 0) qWarning() << result.err;
     return result.exitCode == 0 && file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
   }

@@ -18,6 +18,7 @@ namespace {
 
 constexpr double kMaxZoom = 3;
 constexpr double kReadableZoom = 0.85;
+constexpr double kSmallestOpeningZoom = 0.72;
 constexpr double kZoomStep = 1.25;
 constexpr double kMargin = 24;
 /// A press that moves less is a click.
@@ -174,7 +175,7 @@ void GraphCanvas::showStart() {
   QRectF rows;
   for (const uint32_t box : opening) rows |= diagram_->boxes[box].rect;
   const double zoom =
-      std::clamp((viewport()->width() - kMargin) / rows.width(), kReadableZoom, 1.0);
+      std::clamp((viewport()->width() - kMargin) / rows.width(), kSmallestOpeningZoom, 1.0);
   // Centred on the first rows, as long as the first box stays well in sight.
   const double slack =
       std::max((viewport()->width() / zoom - first->rect.width()) / 2 - kMargin, 0.0);

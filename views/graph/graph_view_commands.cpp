@@ -35,7 +35,7 @@ QStringList trailOf(const Diagram& diagram, bool withFunction) {
     if (isFunction) break;
   }
   if (diagram.scope.block) steps << qcat("block ", *diagram.scope.block);
-  if (diagram.isControlFlow) steps << "control flow";
+  if (diagram.isControlFlow && diagram.boxes.size() > 1) steps << "control flow";
   return steps;
 }
 
@@ -147,6 +147,11 @@ void GraphView::addGroupingCommands() {
               presentation_.foldsShapeArithmetic = isOn;
               regroup(std::nullopt);
             });
+  addSwitch(*this, "graph.foldAllocations", "Fold A&llocations", Qt::Key_A,
+            presentation_.foldsAllocations, [this](bool isOn) {
+              presentation_.foldsAllocations = isOn;
+              redraw({}, false);
+            });
   addViewSeparator(*this);
   addViewAction(*this, "graph.closeGroup", "&Close This Group", {Qt::Key_X},
                 [this] { closeGroupOfSelection(); });
@@ -163,6 +168,7 @@ void GraphView::layOutWidgets() {
   header->addWidget(back_);
   header->addWidget(functions_, 3);
   header->addWidget(trail_, 2);
+  trail_->setContentsMargins(4, 0, 0, 0);
   header->addWidget(
       toolButton(Glyph::Search, "Search the graph (/)", [this] { search_->start(); }));
   header->addWidget(

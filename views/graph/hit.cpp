@@ -62,7 +62,8 @@ QString tooltipFor(const Diagram& diagram, const Hit& hit) {
   if (hit.toggle)
     return diagram.groups[*hit.toggle].isOpen ? "Close this group" : "Open this group";
   const GraphBox* box = hit.link ? &diagram.boxes[hit.link->from] : hit.box;
-  if (box && box->kind == BoxKind::Block) return "Double-click for the data flow of this block";
+  if (box && box->kind == BoxKind::Block)
+    return box->inside ? "Double-click for the data flow of this block" : "";
   const Node* node = box ? diagram.nodeOf(*box) : nullptr;
   if (!node) return {};
   if (box->kind == BoxKind::Group)

@@ -1,5 +1,6 @@
 #include "views/graph/graph_view.h"
 
+#include <QRegularExpression>
 #include <QTemporaryDir>
 #include <QTest>
 
@@ -23,13 +24,16 @@ constexpr auto kDetector = "samples/detector.onnx";
 constexpr auto kClassifier = "samples/classifier.onnx";
 
 struct Rig : test::StageRig {
-  explicit Rig(std::shared_ptr<Graphviz> graphviz = nullptr) : view(selection, jobs, std::move(graphviz)) {
+  explicit Rig(std::shared_ptr<Graphviz> graphviz = nullptr)
+      : view(selection, jobs, std::move(graphviz)) {
     activate(view, {900, 700});
   }
 
   const Diagram& diagram() const { return *canvas.diagram(); }
   const GraphBox& box(const std::string& name) const { return *diagram().boxOf(node(name)); }
-  const BoxLook& look(const std::string& name) const { return canvas.scene()->picture().lookOf(box(name)); }
+  const BoxLook& look(const std::string& name) const {
+    return canvas.scene()->picture().lookOf(box(name));
+  }
   void clickAt(QPointF scenePoint) { click(canvas.viewport(), canvas.toViewport(scenePoint)); }
   void chord(Qt::Key first, Qt::Key second) {
     press(first);
@@ -56,17 +60,21 @@ struct Rig : test::StageRig {
 /// Empty if no boxes overlap, and each link joins its two and passes around the others.
 QString faultOf(const Diagram& diagram) {
   for (const GraphBox& box : diagram.boxes)
-    if (diagram.boxBands.meeting(BoxStyle::slotOf(box)).size() != 1) return box.title + " overlaps another box";
+    if (diagram.boxBands.meeting(BoxStyle::slotOf(box)).size() != 1)
+      return box.title + " overlaps another box";
   for (const Link& link : diagram.links) {
     const auto touches = [&](uint32_t box, QPointF point) {
       return BoxStyle::slotOf(diagram.boxes[box]).adjusted(-3, -3, 3, 3).contains(point);
     };
     const QString name = diagram.boxes[link.from].name + " → " + diagram.boxes[link.to].name;
-    if (!touches(link.from, link.path.elementAt(0)) || !touches(link.to, link.path.currentPosition())) return name + " is loose";
+    if (!touches(link.from, link.path.elementAt(0)) ||
+        !touches(link.to, link.path.currentPosition()))
+      return name + " is loose";
     for (int step = 1; step < 12; ++step) {
       const QPointF point = link.path.pointAtPercent(step / 12.0);
       for (const uint32_t box : diagram.boxBands.meeting({point, point}))
-        if (box != link.from && box != link.to && diagram.boxes[box].rect.adjusted(4, 4, -4, -4).contains(point))
+        if (box != link.from && box != link.to &&
+            diagram.boxes[box].rect.adjusted(4, 4, -4, -4).contains(point))
           return name + " goes through " + diagram.boxes[box].name;
     }
   }
@@ -77,8 +85,9 @@ QString faultOf(const Diagram& diagram) {
 std::string residualChain(int blocks, int odd = -1) {
   std::string text = "func.func @main(%x0: tensor<4xf32>) -> tensor<4xf32> {\n";
   for (int at = 0; at < blocks; ++at)
-    text += cat("  %t", at, " = math.tanh %x", at, " : tensor<4xf32>\n  %m", at, " = arith.mulf %t", at, ", %x", at,
-                " : tensor<4xf32>\n  %x", at + 1, " = arith.addf %", at == odd ? 't' : 'm', at, ", %m", at, " : tensor<4xf32>\n");
+    text += cat("  %t", at, " = math.tanh %x", at, " : tensor<4xf32>\n  %m", at, " = arith.mulf %t",
+                at, ", %x", at, " : tensor<4xf32>\n  %x", at + 1, " = arith.addf %",
+                at == odd ? 't' : 'm', at, ", %m", at, " : tensor<4xf32>\n");
   return text + cat("  return %x", blocks, " : tensor<4xf32>\n}\n");
 }
 
@@ -119,8 +128,10 @@ class GraphViewTest : public QObject {
       const Picture picture = rig.canvas.scene()->picture();
       QStringList lit;
       for (const GraphBox& box : rig.diagram().boxes)
-        if (picture.lookOf(box).isLit && rig.canvas.visibleRect().contains(box.rect)) lit << box.title;
-      QVERIFY2(lit.contains("Conv") && lit.contains("BatchNormalization") && lit.size() <= 3, qPrintable(lit.join(' ')));
+        if (picture.lookOf(box).isLit && rig.canvas.visibleRect().contains(box.rect))
+          lit << box.title;
+      QVERIFY2(lit.contains("Conv") && lit.contains("BatchNormalization") && lit.size() <= 3,
+               qPrintable(lit.join(' ')));
       for (const auto& [node, centre] : rig.centres())
         if (start.contains(node)) QCOMPARE(centre, start.at(node));
     }
@@ -223,6 +234,25 @@ class GraphViewTest : public QObject {
     QVERIFY(folded * 4 < rig.diagram().boxes.size() * 3);
   }
 
+  void allocationsFoldIntoTheKernelsThatTheyServe() {
+    Rig rig;
+    rig.open("samples/dumps/mlp_relay_vm.txt");
+    const auto bookkeeping = [&] {
+      return rig.titlesOf(BoxKind::Op).filter(QRegularExpression("alloc|invoke")).size();
+    };
+    QCOMPARE(bookkeeping(), 0);
+    // The kernels still form a chain from the input to the output.
+    rig.selection.select(rig.diagram().boxes.front().node);
+    rig.press(Qt::Key_D);
+    for (const GraphBox& box : rig.diagram().boxes)
+      if (holdsOps(box))
+        QVERIFY2(rig.canvas.scene()->picture().lookOf(box).isOnPath, qPrintable(box.title));
+    for (const Node* node : rig.selection.snapshot()->module().allNodes())
+      QVERIFY2(!node->isOp() || rig.diagram().boxOf(node->id), describe(*node).c_str());
+    rig.press(Qt::Key_A);
+    QVERIFY(bookkeeping() > 0);
+  }
+
   void theNeighbourhoodFollowsItsStubs() {
     Rig rig;
     rig.paste(residualChain(40));
@@ -231,7 +261,8 @@ class GraphViewTest : public QObject {
     QVERIFY(rig.diagram().boxOf(rig.node("%x19")) && rig.diagram().boxOf(rig.node("%x22")));
     QVERIFY(!rig.diagram().boxOf(rig.node("%x17")) && !rig.diagram().boxOf(rig.node("%x24")));
     rig.canvas.fit();
-    const auto stub = std::ranges::find_if(rig.diagram().boxes, [](const GraphBox& box) { return box.title.startsWith("from "); });
+    const auto stub = std::ranges::find_if(
+        rig.diagram().boxes, [](const GraphBox& box) { return box.title.startsWith("from "); });
     const NodeId beyond = stub->node;
     rig.clickAt(stub->rect.center());
     QCOMPARE(rig.selection.node(), beyond);
@@ -242,7 +273,9 @@ class GraphViewTest : public QObject {
 
   void tracingCrossesLinksThatAreCut() {
     std::string text = residualChain(30);
-    text.insert(text.find("  %t0"), "  %mask = math.exp %x0 : tensor<4xf32>\n  %first = math.absf %mask : tensor<4xf32>\n");
+    text.insert(
+        text.find("  %t0"),
+        "  %mask = math.exp %x0 : tensor<4xf32>\n  %first = math.absf %mask : tensor<4xf32>\n");
     text.replace(text.find("tanh %x0"), 8, "tanh %first");
     text.replace(text.find("tanh %x29"), 9, "tanh %mask");
     Rig rig;
@@ -282,7 +315,8 @@ class GraphViewTest : public QObject {
 })");
     const Snapshot& snapshot = *rig.selection.snapshot();
     QStringList names;
-    for (const NodeId node : searchNodes(snapshot, query, Progress::none())) names << qstr(snapshot.module().node(node).name);
+    for (const NodeId node : searchNodes(snapshot, query, Progress::none()))
+      names << qstr(snapshot.module().node(node).name);
     QTEST(names.join(' '), "names");
   }
 
@@ -315,26 +349,32 @@ class GraphViewTest : public QObject {
   void anOverlayColoursByValue() {
     Rig rig;
     rig.paste(residualChain(2));
-    rig.selection.setOverlay(std::make_shared<const Overlay>(
-        Overlay{.title = "Error",
-                .place = rig.selection.snapshot()->place,
-                .values = {{rig.node("%t0"), 1e-4}, {rig.node("%m0"), 1e-2}, {rig.node("%x1"), 1}, {rig.node("%t1"), NAN}},
-                .logarithmic = true}));
+    rig.selection.setOverlay(
+        std::make_shared<const Overlay>(Overlay{.title = "Error",
+                                                .place = rig.selection.snapshot()->place,
+                                                .values = {{rig.node("%t0"), 1e-4},
+                                                           {rig.node("%m0"), 1e-2},
+                                                           {rig.node("%x1"), 1},
+                                                           {rig.node("%t1"), NAN}},
+                                                .logarithmic = true}));
     rig.settle();
     QCOMPARE(rig.look("%t0").heat, 0.0F);
     QCOMPARE(rig.look("%m0").heat, 0.5F);
     QCOMPARE(rig.look("%t1").heat, 1.0F);
     QVERIFY(rig.look("%m1").heat < 0);
     QCOMPARE(rig.canvas.scene()->legend.texts(), QStringList{"Error  0.0001 to 1"});
-    const QPoint inside = rig.canvas.toViewport(rig.box("%x1").rect.bottomLeft() + QPointF(5, -6)).toPoint();
-    QCOMPARE(rig.canvas.viewport()->grab().toImage().pixelColor(inside), rig.canvas.scene()->picture().heatColour(1));
+    const QPoint inside =
+        rig.canvas.toViewport(rig.box("%x1").rect.bottomLeft() + QPointF(5, -6)).toPoint();
+    QCOMPARE(rig.canvas.viewport()->grab().toImage().pixelColor(inside),
+             rig.canvas.scene()->picture().heatColour(1));
   }
 
   void plainRowsShowUntilAHungWorkerIsReplaced() {
     const QTemporaryDir folder;
     const std::string program = folder.filePath("worker").toStdString();
     const std::string cure = folder.filePath("cured").toStdString();
-    writeFileAtomically(program, cat("#!/bin/sh\n[ -e '", cure, "' ] && exec '", workerPath("irscope-layout"), "'\nexec sleep 600\n"));
+    writeFileAtomically(program, cat("#!/bin/sh\n[ -e '", cure, "' ] && exec '",
+                                     workerPath("irscope-layout"), "'\nexec sleep 600\n"));
     QFile::setPermissions(qstr(program), QFile::ReadOwner | QFile::ExeOwner);
     Rig rig(std::make_shared<Graphviz>(qstr(program), 60s));
     int plainBoxes = 0;

@@ -25,7 +25,9 @@ void StageRig::show(const std::string& stage) {
 
 void StageRig::show(const SnapshotPtr& snapshot) {
   const SnapshotPtr& before = selection.snapshot();
-  selection.show(snapshot, before ? follow(before->place.at(selection.node()), snapshot->place, Progress::none()) : NodeId::None);
+  selection.show(snapshot, before ? follow(before->place.at(selection.node()), snapshot->place,
+                                           Progress::none())
+                                  : NodeId::None);
   settle();
 }
 

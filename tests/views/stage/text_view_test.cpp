@@ -32,10 +32,13 @@ struct Rig : test::StageRig {
   void clickOn(const std::string& text, Qt::KeyboardModifiers modifiers = {}) {
     click(area.viewport(), area.pointOf(offsetOf(text)), modifiers);
   }
-  bool shows(const std::string& text) const { return area.viewport()->rect().contains(area.pointOf(offsetOf(text))); }
+  bool shows(const std::string& text) const {
+    return area.viewport()->rect().contains(area.pointOf(offsetOf(text)));
+  }
   QStringList firstWords() const {
     QStringList words;
-    for (size_t row = 0; row < area.rows().size(); ++row) words << qstr(area.rows()[row].text()).trimmed().section(' ', 0, 0);
+    for (size_t row = 0; row < area.rows().size(); ++row)
+      words << qstr(area.rows()[row].text()).trimmed().section(' ', 0, 0);
     return words;
   }
 
@@ -53,7 +56,8 @@ class TextViewTest : public QObject {
     Rig rig;
     rig.paste(kTwoFunctions);
     rig.click(rig.area.viewport(), rig.area.pointOf(0) - QPoint(9, 0));
-    QCOMPARE(rig.firstWords(), (QStringList{"func.func", "func.func", "%y", "%z", "%w", "return", "}"}));
+    QCOMPARE(rig.firstWords(),
+             (QStringList{"func.func", "func.func", "%y", "%z", "%w", "return", "}"}));
     QCOMPARE(rig.area.rows()[0].folded, 3);
     rig.clickOn("%w =");
     QCOMPARE(rig.selectedName(), "%w");
@@ -116,8 +120,13 @@ class TextViewTest : public QObject {
     Rig rig;
     rig.open("samples/detector.onnx");
     rig.show("import");
-    const auto heightOf = [&] { return rig.area.pointOf(rig.selection.snapshot()->listing->definitionOf(rig.node("spp/concat"))->begin).y(); };
-    rig.area.verticalScrollBar()->setValue(static_cast<int>(*rig.area.rows().rowOf(rig.node("spp/concat"))));
+    const auto heightOf = [&] {
+      return rig.area
+          .pointOf(rig.selection.snapshot()->listing->definitionOf(rig.node("spp/concat"))->begin)
+          .y();
+    };
+    rig.area.verticalScrollBar()->setValue(
+        static_cast<int>(*rig.area.rows().rowOf(rig.node("spp/concat"))));
     const int height = heightOf();
     rig.show("dce");
     QCOMPARE(heightOf(), height);
@@ -134,7 +143,8 @@ class TextViewTest : public QObject {
     QTest::newRow("comment") << true << instruction << TokenKind::Comment << "# a; b";
     QTest::newRow("target") << true << "\tjne\t.LBB0_1" << TokenKind::Symbol << ".LBB0_1";
     QTest::newRow("directive") << true << "\t.p2align\t4" << TokenKind::Keyword << ".p2align";
-    QTest::newRow("label") << false << "vector.body:  ; preds = %entry" << TokenKind::Symbol << "vector.body";
+    QTest::newRow("label") << false << "vector.body:  ; preds = %entry" << TokenKind::Symbol
+                           << "vector.body";
   }
 
   void loweredCodeIsHighlighted() {
@@ -143,7 +153,8 @@ class TextViewTest : public QObject {
     QFETCH(TokenKind, kind);
     QStringList words;
     for (const Token& token : lexLine(line.toStdString(), {Format::Llvm, isAssembly}))
-      if (token.kind == kind) words << line.mid(static_cast<int>(token.begin), static_cast<int>(token.end - token.begin));
+      if (token.kind == kind)
+        words << line.mid(static_cast<int>(token.begin), static_cast<int>(token.end - token.begin));
     QTEST(words.join(' '), "tokens");
   }
 };

@@ -4,10 +4,15 @@
 
 namespace irscope {
 
-void buildDataFlow(Diagram& diagram, const Progress& progress);
+void buildDataFlow(Diagram& diagram, bool foldsAllocations, const Progress& progress);
 void buildControlFlow(Diagram& diagram);
 
-/// Where it branches, or holds only statements whose data flow is not known, such as machine code.
+/// Those of `nodes` that only allocate a buffer or hand it to a kernel, each with the op it serves.
+std::unordered_map<NodeId, NodeId> findBookkeeping(const Snapshot& snapshot,
+                                                   const std::vector<const Node*>& nodes);
+
+/// Where it branches, or holds only statements whose data flow is not known, such as loops
+/// and machine code.
 bool isBetterAsBlocks(const Module& module, const Node& owner);
 
 /// Shown in the box of its user.

@@ -98,8 +98,11 @@ class DataFlowBuilder {
         module_(snapshot_.module()),
         progress_(progress) {}
 
-  void build() {
+  void build(bool foldsAllocations) {
     const std::vector<RegionBlock> blocks = blocksIn(module_, diagram_.scope);
+    for (const auto [region, block] : blocks)
+      if (foldsAllocations)
+        bookkeeping_.merge(findBookkeeping(snapshot_, module_.ungrouped(*block)));
     for (const auto [region, block] : blocks) addBoxes(*region, *block);
     for (const auto& [box, inputs] : pending_) connect(box, inputs);
     for (const auto [region, block] : blocks) mapHiddenNodes(*block);
@@ -139,7 +142,8 @@ class DataFlowBuilder {
           node->role == Role::Structure && snapshot_.uses.users(node->id).empty();
       if (node->role == Role::Terminator) {
         addOutputs(region, *node);
-      } else if (!isAlias(*node) && (isStatement || !isLiteral(*node))) {
+      } else if (!isAlias(*node) && !bookkeeping_.contains(node->id) &&
+                 (isStatement || !isLiteral(*node))) {
         addNode(opBox(*node), inputsOf(module_, *node));
       }
     }
@@ -181,15 +185,27 @@ class DataFlowBuilder {
     }
   }
 
+  /// What a folded call of a kernel gives, the kernel gives.
+  Value shownSourceOf(Value value) const {
+    value = sourceOf(module_, value);
+    if (!bookkeeping_.contains(value.node)) return value;
+    const Value first = module_.producer(value).operand(0);
+    return first && module_.producer(first).role == Role::Group ? sourceOf(module_, first) : value;
+  }
+
   void connect(uint32_t box, const std::vector<Value>& inputs) {
     QString literals;
     Tone literalTone = Tone::Muted;
     std::set<Value> linked;
     for (const Value input : inputs) {
-      const Value value = sourceOf(module_, input);
+      const Value value = shownSourceOf(input);
       if (!value) continue;
       const Node& source = module_.producer(value);
-      if (isLiteral(source) || weights_.contains(source.id)) {
+      if (bookkeeping_.contains(source.id)) {
+        if (source.attributes.has("offset") && snapshot_.timeline().isModel())
+          diagram_.boxes[box].lines.push_back({qcat(byteSize(source.attributes.integer("bytes")),
+                                                    " at ", source.attributes.integer("offset"))});
+      } else if (isLiteral(source) || weights_.contains(source.id)) {
         literals += (literals.isEmpty() ? "" : " ") + literalLabel(source);
         if (source.role == Role::Parameter) literalTone = Tone::Warning;
         diagram_.boxIndices.try_emplace(source.id, box);
@@ -226,8 +242,10 @@ class DataFlowBuilder {
 
   void mapHiddenNodes(const Block& block) {
     for (const Node* node : module_.ungrouped(block)) {
-      if (!isAlias(*node)) continue;
-      const auto source = diagram_.boxIndices.find(sourceOf(module_, node->operand(0)).node);
+      const auto served = bookkeeping_.find(node->id);
+      if (!isAlias(*node) && served == bookkeeping_.end()) continue;
+      const auto source = diagram_.boxIndices.find(
+          isAlias(*node) ? shownSourceOf(node->operand(0)).node : served->second);
       if (source != diagram_.boxIndices.end())
         diagram_.boxIndices.try_emplace(node->id, source->second);
     }
@@ -251,8 +269,8 @@ class DataFlowBuilder {
     const std::vector<const Node*> ops = opsBefore(changes);
     const auto isRemoved = [&](const Node* op) { return removed.contains(op->id); };
     // After a lowering hardly anything is left, and the ghosts would be a second graph.
-    if (changes.diff.inferred && std::ranges::count_if(ops, isRemoved) * 2 > std::ssize(ops) &&
-        ops.size() > 20)
+    if ((changes.diff.inferred || snapshot_.header().level != Level::Graph) &&
+        std::ranges::count_if(ops, isRemoved) * 2 > std::ssize(ops) && ops.size() > 20)
       return;
 
     for (const Node* op : ops) {
@@ -290,6 +308,7 @@ class DataFlowBuilder {
   /// Boxes with their inputs, to be linked once all boxes exist.
   std::vector<std::pair<uint32_t, std::vector<Value>>> pending_;
   std::unordered_set<NodeId> weights_;
+  std::unordered_map<NodeId, NodeId> bookkeeping_;
   std::unordered_map<NodeId, uint32_t> stubs_;
   std::unordered_map<NodeId, uint32_t> ghosts_;
   std::unordered_map<NodeId, int> partitions_;
@@ -297,8 +316,8 @@ class DataFlowBuilder {
 
 }  // namespace
 
-void buildDataFlow(Diagram& diagram, const Progress& progress) {
-  DataFlowBuilder(diagram, progress).build();
+void buildDataFlow(Diagram& diagram, bool foldsAllocations, const Progress& progress) {
+  DataFlowBuilder(diagram, progress).build(foldsAllocations);
 }
 
 }  // namespace irscope

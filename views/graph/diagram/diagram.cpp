@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/compiler/ir/printer.h"
 #include "views/graph/diagram/builders.h"
 
 namespace irscope {
@@ -14,7 +15,8 @@ Scope defaultScope(const Module& module) {
 Scope scopeShowing(const Module& module, NodeId node) {
   if (module.node(node).role == Role::Function) return {node};
   NodeId owner = module.parent(node);
-  while (owner != NodeId::None && module.node(owner).role == Role::Group)
+  while (owner != NodeId::None &&
+         (module.node(owner).role == Role::Group || module.node(owner).attributes.has(kStatement)))
     owner = module.parent(owner);
   return owner == NodeId::None ? defaultScope(module) : Scope{owner};
 }
@@ -58,7 +60,8 @@ std::span<const NodeId> Diagram::membersOf(const GraphBox& box) const {
   return {&box.node, 1};
 }
 
-Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, const Progress& progress) {
+Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, bool foldsAllocations,
+                     const Progress& progress) {
   const Node& owner = snapshot->module().node(scope.owner);
   Diagram diagram{.snapshot = snapshot,
                   .scope = scope,
@@ -66,7 +69,7 @@ Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, const Prog
   if (diagram.isControlFlow) {
     buildControlFlow(diagram);
   } else {
-    buildDataFlow(diagram, progress);
+    buildDataFlow(diagram, foldsAllocations, progress);
   }
   return diagram;
 }

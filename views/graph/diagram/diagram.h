@@ -156,9 +156,10 @@ struct Diagram {
 
 using DiagramPtr = std::shared_ptr<const Diagram>;
 
-/// Data flow, with a box for each op and constants folded into their users; or control flow, where
-/// a region has several blocks.
-Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, const Progress& progress);
+/// Data flow, with a box for each op and constants, and allocations if asked, folded into their
+/// users; or control flow, where a region has several blocks.
+Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, bool foldsAllocations,
+                     const Progress& progress);
 
 /// False for a port, a tuple, a block or a stub.
 inline bool holdsOps(const GraphBox& box) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <set>
 
 #include "views/common/strings.h"
 #include "views/graph/diagram/presentation.h"
@@ -14,7 +16,7 @@ using Kind = BoxGroup::Kind;
 
 constexpr size_t kMaxScopeDepth = 12;
 
-/// What exporters compute sizes with. Others, such as Range, make real tensors of them.
+/// What exporters compute sizes with, for a stage that has no types to tell by.
 constexpr std::array kSizeOps{
     "Abs"sv,     "Add"sv,     "Cast"sv,      "Ceil"sv,       "Concat"sv, "Div"sv,   "Equal"sv,
     "Floor"sv,   "Gather"sv,  "Identity"sv,  "Max"sv,        "Min"sv,    "Mod"sv,   "Mul"sv,
@@ -24,11 +26,13 @@ constexpr std::array kSizeOps{
 bool readsShape(const Node& node) { return node.is("Shape") || node.is("Size"); }
 
 bool passesSizesOn(const Node& node) {
-  const auto isFlat = [](const Result& result) {
-    return !result.type.dims || result.type.dims->size() <= 1;
-  };
-  return node.isOp() && std::ranges::count(kSizeOps, node.kind) > 0 &&
-         std::ranges::all_of(node.results, isFlat);
+  constexpr int64_t kMaxRank = 8;
+  if (!node.isOp() || !node.regions.empty() || node.results.empty()) return false;
+  return std::ranges::all_of(node.results, [&](const Result& result) {
+    if (!result.type.isTyped()) return std::ranges::count(kSizeOps, node.kind) > 0;
+    const std::optional<Shape> shape = result.type.staticShape();
+    return shape && (shape->empty() || (shape->size() == 1 && shape->front() <= 2 * kMaxRank));
+  });
 }
 
 /// "/encoder/layer.0/MatMul" gives "encoder" and "layer.0".
@@ -139,30 +143,29 @@ class Grouper {
     return isSize;
   }
 
-  /// Each group has one op whose results leave it, so closing it cannot make a cycle.
+  /// All that leaves a group comes from one op or goes to one, so closing it cannot make a cycle.
   void groupShapeArithmetic() {
     const LinkIndex outgoing(boxes_.size(), diagram_.links, &Link::from);
     const std::vector<bool> isSize =
         findShapeArithmetic({boxes_.size(), diagram_.links, &Link::to}, outgoing);
+    // By box: the group that it is in, or that serves it; for live boxes and for ghosts.
+    std::map<std::pair<uint32_t, bool>, int> groups;
     for (uint32_t index = boxes_.size(); index-- > 0;) {
       if (!isSize[index]) continue;
       GraphBox& box = boxes_[index];
-      std::optional<int> shared;
-      for (const uint32_t link : outgoing[index]) {
-        const uint32_t user = diagram_.links[link].to;
-        if (boxes_[user].isGhost && !box.isGhost) continue;
-        const bool joins = isSize[user] && user > index && boxes_[user].isGhost == box.isGhost;
-        shared = joins && shared.value_or(boxes_[user].group) == boxes_[user].group
-                     ? boxes_[user].group
-                     : -1;
-      }
-      if (shared >= 0) {
-        box.group = *shared;
-      } else {
-        const size_t key = qHashMulti(box.key, static_cast<int>(Kind::ShapeArithmetic));
-        diagram_.groups.push_back({Kind::ShapeArithmetic, key, "shape arithmetic", box.group});
-        box.group = static_cast<int>(diagram_.groups.size()) - 1;
-      }
+      const auto groupAt = [&](uint32_t at) {
+        const auto [found, isNew] = groups.try_emplace({at, box.isGhost}, diagram_.groups.size());
+        const size_t key = qHashMulti(boxes_[at].key, static_cast<int>(Kind::ShapeArithmetic));
+        if (isNew)
+          diagram_.groups.push_back({Kind::ShapeArithmetic, key, "shape arithmetic", box.group});
+        return found->second;
+      };
+      std::set<int> wanted;
+      for (const uint32_t link : outgoing[index])
+        if (const uint32_t user = diagram_.links[link].to; box.isGhost || !boxes_[user].isGhost)
+          wanted.insert(groupAt(user));
+      box.group = groups[{index, box.isGhost}] =
+          wanted.size() == 1 ? *wanted.begin() : groupAt(index);
     }
   }
 

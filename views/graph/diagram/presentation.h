@@ -12,6 +12,7 @@ struct Presentation {
   Grouping grouping = Grouping::Kernel;
   bool foldsRepeats = false;
   bool foldsShapeArithmetic = true;
+  bool foldsAllocations = true;
   /// What the user has opened or closed: everything, then single groups by their keys.
   std::optional<bool> allOpen;
   std::unordered_map<size_t, bool> open;
@@ -22,7 +23,9 @@ struct Presentation {
   /// For grouping a stage that does not record a placement itself.
   std::unordered_map<NodeId, int> predictedPartitions;
 
-  static Presentation flat() { return {.grouping = Grouping::None, .foldsShapeArithmetic = false}; }
+  static Presentation flat() {
+    return {.grouping = Grouping::None, .foldsShapeArithmetic = false, .foldsAllocations = false};
+  }
 };
 
 /// Finds the groups of a diagram that is not arranged yet, and closes those that are to be.

@@ -156,16 +156,18 @@ class RepeatFinder {
       run.end =
           std::find(isTaken.begin() + run.begin, isTaken.begin() + run.end, true) - isTaken.begin();
       if (run.copies() < 2) continue;
-      const size_t limit = run.end;
       run.begin = bestStart(run, items);
-      const Wiring first = wiringOf(items.subspan(run.begin, run.period));
-      run.end = run.begin + run.period;
-      while (run.end + run.period <= limit &&
-             wiringOf(items.subspan(run.end, run.period)).hash == first.hash)
-        run.end += run.period;
-      if (run.copies() < 2 || run.copies() * first.ops < kMinFoldedOps) continue;
-      std::fill(isTaken.begin() + run.begin, isTaken.begin() + run.end, true);
-      addGroups(parent, items.subspan(run.begin, run.end - run.begin), run);
+      while (run.copies() >= 2) {
+        const Wiring first = wiringOf(items.subspan(run.begin, run.period));
+        Run alike{run.begin, run.begin + run.period, run.period};
+        while (alike.end + run.period <= run.end &&
+               wiringOf(items.subspan(alike.end, run.period)).hash == first.hash)
+          alike.end += run.period;
+        run.begin = alike.end;
+        if (alike.copies() < 2 || alike.copies() * first.ops < kMinFoldedOps) continue;
+        std::fill(isTaken.begin() + alike.begin, isTaken.begin() + alike.end, true);
+        addGroups(parent, items.subspan(alike.begin, alike.end - alike.begin), alike);
+      }
     }
   }
 

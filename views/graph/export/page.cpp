@@ -28,8 +28,9 @@ header span, #findings p { color: @muted; }
 #graph a { scroll-margin: 30vh 20vw; }
 #graph a:hover rect, #graph a:target rect { stroke: @accent; stroke-width: 3; }
 #text { font: 12px/1.5 "Source Code Pro", monospace; }
-#text div { white-space: pre; scroll-margin: 30vh 0; }
-#text div:target { background: @lit; }
+#text div { white-space: pre; }
+#text i { scroll-margin: 30vh 0; }
+#text div:has(:target) { background: @lit; }
 #text a { display: inline-block; width: 8ch; padding-right: 2ch; text-align: right; color: @muted;
           text-decoration: none; user-select: none; }
 #findings { max-height: 30vh; overflow: auto; }
@@ -78,11 +79,15 @@ QString textOf(const Diagram& diagram, const Progress& progress) {
   QString text;
   for (size_t line = 0; line < listing.lineCount(); ++line) {
     progress.throwIfCancelled();
-    const NodeId node = TextRows::nodeOn({&listing, line});
-    const GraphBox* box = diagram.boxOf(node);
-    text += qcat("<div", node == NodeId::None ? "" : cat(" id=n", indexOf(node)), "><a",
-                 box ? cat(" href=#g", indexOf(box->node)) : "", '>', listing.lineNumber(line),
-                 "</a>") +
+    text += "<div>";
+    const GraphBox* box = nullptr;
+    for (const Span& span : TextRows::spansOn({&listing, line})) {
+      if (&span != listing.definitionOf(span.node)) continue;
+      text += qcat("<i id=n", indexOf(span.node), "></i>");
+      if (!box) box = diagram.boxOf(span.node);
+    }
+    text += qcat("<a", box ? cat(" href=#g", indexOf(box->node)) : "", '>',
+                 listing.lineNumber(line), "</a>") +
             markupOf(listing.line(line), syntax) + "</div>\n";
   }
   return text;

@@ -1,0 +1,35 @@
+"""What ten times the ops cost, in time and in memory, from the import to the layout."""
+
+from pathlib import Path
+
+from synthetic import KINDS, probe, synthetic_model
+
+SIZES = (1_000, 10_000, 100_000)
+STEPS = ("import", "passes", "diff", "partition", "layout")
+RUNS = 3
+TARGET = 13
+
+
+def row(label: str, values: list[float], unit: float) -> str:
+    growths = [larger / max(smaller, 1e-9) for smaller, larger in zip(values, values[1:], strict=False)]
+    return (
+        f"{label:22}"
+        + "".join(f"{value / unit:10.1f}" for value in values)
+        + "".join(f"{growth:8.1f}x" for growth in growths)
+        + ("" if max(growths) <= TARGET else "  over")
+    )
+
+
+def run(build: Path) -> None:
+    print(f"Best of {RUNS} processes. Memory is the peak of resident bytes that the step adds.")
+    print("chain: residual blocks. mask: one input feeds every layer.")
+    print("The layout is by Graphviz throughout, from an empty cache, with its worker's time.")
+    for kind in KINDS:
+        print(f"\n{kind:22}" + "".join(f"{size:10,}" for size in SIZES) + f"{'growth':>18}")
+        models = [synthetic_model(kind, size) for size in SIZES]
+        runs = [[probe(build, "scale_probe", model) for _ in range(RUNS)] for model in models]
+        for measure, name, unit in (("seconds", "ms", 1e-3), ("bytes", "MB", 1e6)):
+            for step in STEPS:
+                best = [min(each[f"{step}.{measure}"] for each in size) for size in runs]
+                print(row(f"{step}, {name}", best, unit), flush=True)
+    print(f"Target: ten times the ops cost at most {TARGET}x.")
