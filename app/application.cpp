@@ -42,7 +42,11 @@ Application::Application(Display display) : QApplication(prepare(display), progr
   if (display == Display::Real) qInstallMessageHandler(nullptr);
   // Qt has just applied the user's locale, in which `strtod` may want a decimal comma.
   std::setlocale(LC_NUMERIC, "C");
+  setDesktopFileName("irscope");
+  setWindowIcon(applicationIcon());
   applyTheme(ThemeChoice::System);
 }
+
+QIcon applicationIcon() { return QIcon(":/icons/irscope.svg"); }
 
 }  // namespace irscope

@@ -13,4 +13,6 @@ class Application : public QApplication {
   explicit Application(Display display);
 };
 
+QIcon applicationIcon();
+
 }  // namespace irscope

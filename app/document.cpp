@@ -1,5 +1,7 @@
 #include "app/document.h"
 
+#include <QDir>
+
 #include <algorithm>
 
 #include "core/compiler/analysis/inference.h"
@@ -9,6 +11,7 @@
 #include "core/compiler/timeline/open.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
+#include "views/timeline/rewrite_steps.h"
 
 namespace irscope {
 namespace {
@@ -37,13 +40,19 @@ size_t sameStage(const Timeline& from, size_t stage, const Timeline& to) {
   return found == headers.end() ? to.defaultStage() : found - headers.begin();
 }
 
-ReportPtr reportOn(Place place, const Progress& progress) {
-  const Timeline& timeline = *place.timeline;
-  place.module = timeline.stage(place.stage, progress)->module;
-  Report report{place, collectFindings(timeline, place.stage, progress)};
-  if (const TargetPtr& target = timeline.options().target)
-    report.prediction = predictPartitions(*withTypes(place.module), *target);
-  return std::make_shared<const Report>(std::move(report));
+void writeStage(const Timeline& timeline, size_t index, const std::string& path,
+                const Progress& progress) {
+  for (const std::string& source : timeline.paths())
+    if (isSameFile(source, path)) fail(path, ": this is the open file; choose another name");
+  if (!qstr(path).endsWith(".onnx", Qt::CaseInsensitive))
+    return writeFileAtomically(path, timeline.listing(index, progress)->text());
+
+  const StageHeader& header = timeline.headers()[index];
+  if (!timeline.isModel() || header.level != Level::Graph)
+    fail(path, ": only a model's graph stages can be written as ONNX; export this one as text");
+  const StagePtr stage = timeline.stage(index, progress);
+  if (stage->failed) fail("cannot export ", header.name, ": ", stage->error);
+  saveOnnx(withTypes(stage->module), path);
 }
 
 }  // namespace
@@ -74,31 +83,22 @@ class Document::OptionsChange : public QUndoCommand {
 
 Document::Document(Selection& selection, Jobs& jobs)
     : selection_(selection),
+      jobs_(jobs),
+      advisor_(jobs),
       opening_(jobs, "Opening"),
       loading_(jobs, "Computing the stage",
                [this](const QString& message) {
-                 const SnapshotPtr& shown = selection_.snapshot();
-                 if (shown && shown->place.timeline == timeline_)
-                   emit stageRequested(stage_ = shown->place.stage);
+                 stayWithWhatIsShown();
                  emit failed(message);
                }),
-      reporting_(jobs, "Looking for problems",
-                 [this](const QString& message) {
-                   const Finding finding{.severity = Severity::Problem,
-                                         .headline = message.toStdString(),
-                                         .stage = reported_.stage};
-                   emit reportChanged(std::make_shared<const Report>(
-                       Report{std::exchange(reported_, {}), {finding}}));
-                   emit offersChanged({.excuse = message});
-                 }),
-      offering_(jobs, "Trying fixes",
-                [this](const QString& message) { emit offersChanged({.excuse = message}); }),
+      searching_(jobs, "Looking for the next change"),
+      fixing_(jobs, "Applying the exact fixes"),
       exporting_(jobs, "Exporting") {
-  connect(&jobs, &Jobs::failed, this, &Document::failed);
   connect(&selection_, &Selection::placeRequested, this, &Document::goTo);
   connect(&selection_, &Selection::selected, this, [this] {
     anchor_ = selection_.snapshot()->place.at(selection_.node());
-    if (loading_.isRunning()) loadStage(false);
+    if (loading_.isRunning()) return load(stage_, rewrites_, Arrival::HoldStill);
+    if (anchor_.timeline == timeline_) visits_.arriveAt(anchor_);
   });
 
   reloadDelay_.setSingleShot(true);
@@ -112,24 +112,60 @@ Document::Document(Selection& selection, Jobs& jobs)
     connect(&watcher_, signal, &reloadDelay_, qOverload<>(&QTimer::start));
 }
 
+Document::~Document() {
+  // Emptying itself, the stack would tell those who are no longer there.
+  history_.blockSignals(true);
+}
+
+QString Document::title() const {
+  const auto& paths = timeline_->paths();
+  if (paths.empty()) return "Pasted text";
+  const QString first = QDir(qstr(paths.front())).dirName();
+  return paths.size() == 1 ? first : first + qcat(" and ", paths.size() - 1, " more");
+}
+
+QString Document::pathBeside(const QString& ending) const {
+  if (timeline_->paths().empty()) return "pasted" + ending;
+  const QFileInfo file(QDir::cleanPath(qstr(timeline_->paths().front())));
+  return file.absoluteDir().filePath(file.completeBaseName() + ending);
+}
+
+TargetPtr Document::chosenTarget() const {
+  const TargetPtr& target = timeline_->options().target;
+  return target == suggestedTarget_ ? nullptr : target;
+}
+
+OpenRequest Document::requestToReopen() const {
+  OpenRequest request{.paths = timeline_->paths(),
+                      .text = request_->text,
+                      .options = timeline_->options(),
+                      .suggestTarget = false};
+  if (const SnapshotPtr& shown = selection_.snapshot(); shown && shown->place.timeline == timeline_)
+    request.position = positionOf(shown->place.at(selection_.node()), base_);
+  return request;
+}
+
 void Document::open(OpenRequest request) {
+  const auto shared = std::make_shared<const OpenRequest>(std::move(request));
   opening_.start(
-      [request = std::move(request)](const Progress& progress) {
-        TimelinePtr timeline = openRequested(request, progress);
-        const size_t stage =
-            request.stage.empty() ? timeline->defaultStage() : timeline->findStage(request.stage);
-        return Place{std::move(timeline), stage};
+      [shared](const Progress& progress) {
+        const TimelinePtr timeline = openRequested(*shared, progress);
+        if (shared->stage.empty()) return placeAt(timeline, shared->position, progress);
+        return Place{timeline, timeline->findStage(shared->stage)};
       },
-      [this](const Place& start) {
+      [this, shared](const Place& start) {
+        request_ = shared;
         timeline_ = start.timeline;
+        suggestedTarget_ = shared->options.target ? nullptr : timeline_->options().target;
         stage_ = start.stage;
-        base_ = {};
-        anchor_ = {};
+        rewrites_ = start.rewrites;
+        base_ = baseAt(*timeline_, shared->position);
+        anchor_ = start;
         history_.clear();
         reloadDelay_.stop();
         watchFiles();
         emit opened();
-        announceTimeline();
+        announceTimeline(start.node == NodeId::None ? Arrival::HoldStill : Arrival::Reveal);
       });
 }
 
@@ -139,8 +175,10 @@ void Document::reload() {
   opening_.start([paths = timeline_->paths(), options = timeline_->options()](
                      const Progress& progress) { return openTimeline(paths, options, progress); },
                  [this](const TimelinePtr& timeline) {
+                   // The options changed meanwhile, and must not be lost.
+                   if (timeline->options() != timeline_->options()) return reload();
                    replaceTimeline(timeline);
-                   emit succeeded("Reloaded.");
+                   emit succeeded("Reloaded " + title());
                  });
 }
 
@@ -152,76 +190,100 @@ void Document::watchFiles() {
 }
 
 void Document::replaceTimeline(TimelinePtr timeline) {
-  stage_ = sameStage(*timeline_, stage_, *timeline);
+  // Whoever looks at what the partitioner sees wants to see the effect of a fix there too.
+  const bool followsDefault = timeline_->isModel() && stage_ == timeline_->defaultStage();
+  stage_ = followsDefault ? timeline->defaultStage() : sameStage(*timeline_, stage_, *timeline);
+  rewrites_.reset();
   if (base_.stage) base_.stage = sameStage(*timeline_, *base_.stage, *timeline);
-  timeline_ = std::move(timeline);
-  announceTimeline();
+  jobs_.dispose(std::exchange(timeline_, std::move(timeline)));
+  announceTimeline(Arrival::HoldStill);
 }
 
-void Document::announceTimeline() {
-  reporting_.cancel();
-  offering_.cancel();
+void Document::announceTimeline(Arrival arrival) {
+  searching_.cancel();
+  fixing_.cancel();
+  visits_ = {};
   emit timelineChanged();
-  emit reportChanged(nullptr);
-  emit offersChanged({.excuse = "Trying fixes…"});
-  loadStage(false);
+  advisor_.forget();
+  load(stage_, rewrites_, arrival);
 }
 
-void Document::showStage(size_t stage) {
-  stage_ = stage;
-  loadStage(false);
-}
+void Document::showStage(size_t stage) { load(stage, std::nullopt, Arrival::HoldStill); }
+
+void Document::revealInStage(size_t stage) { load(stage, std::nullopt, Arrival::Reveal); }
 
 void Document::setDiffBase(const DiffBase& base) {
   base_ = base;
-  loadStage(false);
+  load(stage_, rewrites_, Arrival::HoldStill);
+}
+
+void Document::showRewrites(size_t count) {
+  load(stage_, count, count == 0 ? Arrival::HoldStill : Arrival::FocusOnRewrite);
+}
+
+void Document::runToNextChange() {
+  const Place from = selection_.snapshot()->place.at(selection_.node());
+  if (from.timeline != timeline_ || from.node == NodeId::None) return;
+  searching_.start([from](const Progress& progress) { return nextChangeOf(from, progress); },
+                   [this, from](const std::optional<Place>& change) {
+                     if (change) return load(change->stage, change->rewrites, Arrival::Reveal);
+                     emit succeeded(qcat("No later rewrite changes ",
+                                         describe(from.module->node(from.node)), '.'));
+                   });
+}
+
+void Document::retrace(int direction) {
+  if (canRetrace(direction)) goTo(Place(visits_.go(direction)));
 }
 
 void Document::goTo(const Place& place) {
   const SnapshotPtr& shown = selection_.snapshot();
   if (!loading_.isRunning() && shown && shown->place.timeline == place.timeline &&
-      shown->place.stage == place.stage)
+      shown->place.stage == place.stage && shown->place.rewrites == place.rewrites)
     return selection_.select(shown->module().find(place.node) ? place.node : NodeId::None);
   anchor_ = place;
-  stage_ = sameStage(*place.timeline, place.stage, *timeline_);
-  loadStage(true);
+  load(sameStage(*place.timeline, place.stage, *timeline_),
+       place.timeline == timeline_ ? place.rewrites : std::nullopt, Arrival::Reveal);
 }
 
-void Document::loadStage(bool reveal) {
+void Document::load(size_t stage, std::optional<size_t> rewrites, Arrival arrival) {
+  stage_ = stage;
+  rewrites_ = rewrites;
   emit stageRequested(stage_);
   loading_.start(
-      [timeline = timeline_, stage = stage_, base = base_,
+      [timeline = timeline_, stage, rewrites, arrival, base = base_,
        anchor = anchor_](const Progress& progress) {
-        SnapshotPtr snapshot = takeSnapshot(timeline, stage, base, progress);
-        const NodeId node = follow(anchor, snapshot->place, progress);
+        const bool isWithin = rewrites && timeline->headers()[stage].level == Level::Graph &&
+                              !timeline->stage(stage, progress)->history.rewrites.empty();
+        SnapshotPtr snapshot = isWithin ? takeSnapshotWithin(timeline, stage, *rewrites, progress)
+                                        : takeSnapshot(timeline, stage, base, progress);
+        NodeId node = arrival == Arrival::FocusOnRewrite && isWithin
+                          ? NodeId::None
+                          : follow(anchor, snapshot->place, progress);
+        if (node == NodeId::None && arrival != Arrival::HoldStill) node = focusOfRewrite(*snapshot);
         return std::pair(std::move(snapshot), node);
       },
-      [this, reveal](const auto& result) {
-        const auto& [snapshot, node] = result;
-        // A log's nodes are matched by structure, which is surest between neighbouring stages.
-        if (node != NodeId::None && (!timeline_->isModel() || anchor_.timeline != timeline_))
-          anchor_ = snapshot->place.at(node);
-        selection_.show(snapshot, node);
-        if (reveal) selection_.select(node);
-        makeReport();
-      });
+      [this, arrival](const auto& result) { arrive(result.first, result.second, arrival); });
 }
 
-void Document::makeReport() {
-  const size_t stage = timeline_->isModel() ? timeline_->defaultStage() : stage_;
-  if (reported_.timeline == timeline_ && reported_.stage == stage) return;
-  reported_ = {timeline_, stage};
-  reporting_.start(
-      [place = reported_](const Progress& progress) { return reportOn(place, progress); },
-      [this](const ReportPtr& report) {
-        emit reportChanged(report);
-        makeOffers(report);
-      });
+void Document::arrive(const SnapshotPtr& snapshot, NodeId node, Arrival arrival) {
+  rewrites_ = snapshot->place.rewrites;
+  // A log's nodes are matched by structure, which is surest between neighbouring stages.
+  if (node != NodeId::None && (!timeline_->isModel() || anchor_.timeline != timeline_))
+    anchor_ = snapshot->place.at(node);
+  visits_.arriveAt(snapshot->place.at(node));
+  SnapshotPtr left = selection_.snapshot();
+  selection_.show(snapshot, node);
+  jobs_.dispose(std::move(left));
+  if (arrival != Arrival::HoldStill && node != NodeId::None) selection_.select(node);
+  advisor_.examine(timeline_, timeline_->isModel() ? timeline_->defaultStage() : stage_);
 }
 
-void Document::makeOffers(const ReportPtr& report) {
-  offering_.start([report](const Progress& progress) { return collectOffers(*report, progress); },
-                  [this](const Offers& offers) { emit offersChanged(offers); });
+void Document::stayWithWhatIsShown() {
+  const SnapshotPtr& shown = selection_.snapshot();
+  if (!shown || shown->place.timeline != timeline_) return;
+  rewrites_ = shown->place.rewrites;
+  emit stageRequested(stage_ = shown->place.stage);
 }
 
 void Document::changeOptions(const PipelineOptions& options, const QString& description) {
@@ -231,6 +293,7 @@ void Document::changeOptions(const PipelineOptions& options, const QString& desc
 
 void Document::togglePass(size_t stage) {
   const StageHeader& header = timeline_->headers()[stage];
+  if (!header.switchable) return;
   PipelineOptions options = timeline_->options();
   if (options.skipped.erase(header.name) == 0) options.skipped.insert(header.name);
   changeOptions(options, qcat("Switch ", header.name, header.skipped ? " on" : " off"));
@@ -242,20 +305,22 @@ void Document::setTarget(const TargetPtr& target) {
   changeOptions(options, target ? qcat("Target ", target->name) : "Remove the target");
 }
 
-void Document::applyFix(const Fix& fix) { changeOptions(fix.options, qstr(fix.title)); }
+void Document::applyExactFixes() {
+  fixing_.start(
+      [timeline = timeline_](const Progress& progress) {
+        return applyFix(timeline, "exact", progress)->options();
+      },
+      [this](const PipelineOptions& options) {
+        if (options == timeline_->options()) emit succeeded("No exact fix would help.");
+        changeOptions(options, "Apply the exact fixes");
+      });
+}
 
-void Document::exportOnnx(const std::string& path) {
+void Document::exportStage(const Place& stage, const std::string& path) {
   exporting_.start(
-      [timeline = timeline_, index = stage_, path](const Progress& progress) {
-        for (const std::string& source : timeline->paths())
-          if (isSameFile(source, path)) fail(path, ": this is the open model; choose another name");
-        const StagePtr stage = timeline->stage(index, progress);
-        const std::string& name = timeline->headers()[index].name;
-        if (stage->failed) fail("cannot export ", name, ", which failed: ", stage->error);
-        const std::string bytes = irscope::exportOnnx(stage->module);
-        progress.throwIfCancelled();
-        writeFileAtomically(path, bytes);
-        return qcat("Exported ", name, " to ", path);
+      [stage, path](const Progress& progress) {
+        writeStage(*stage.timeline, stage.stage, path, progress);
+        return qcat("Exported ", stage.timeline->headers()[stage.stage].name, " to ", path);
       },
       [this](const QString& message) { emit succeeded(message); });
 }

@@ -1,5 +1,3 @@
-#include <QScreen>
-
 #include "app/application.h"
 #include "app/cli/command_line.h"
 #include "app/main_window.h"
@@ -9,13 +7,10 @@ namespace {
 
 cli::Exit openWindow(const cli::Request& request) {
   const Application application(Application::Display::Real);
-  MainWindow window;
-  window.resize(
-      (window.screen()->availableSize() * 0.9).expandedTo({1280, 680}).boundedTo({2200, 1300}));
+  MainWindow window(defaultPreferencesPath());
   window.show();
   if (!request.files.empty())
-    window.document().open(
-        {.paths = request.files, .options = request.options, .stage = request.stage});
+    window.open({.paths = request.files, .options = request.options, .stage = request.stage});
   Application::exec();
   return cli::Exit::Fine;
 }

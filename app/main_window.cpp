@@ -1,300 +1,263 @@
 #include "app/main_window.h"
 
-#include <QActionGroup>
-#include <QClipboard>
+#include <QCoreApplication>
 #include <QDropEvent>
-#include <QFileDialog>
-#include <QGuiApplication>
+#include <QFileInfo>
 #include <QMenuBar>
 #include <QMimeData>
+#include <QScreen>
 #include <QStackedWidget>
 #include <QStatusBar>
-#include <QTabWidget>
-#include <QToolBar>
+#include <QTabBar>
 #include <QToolButton>
 
+#include <algorithm>
+
 #include "app/activity_bar.h"
-#include "app/pin_dialog.h"
+#include "app/application.h"
 #include "app/welcome_page.h"
-#include "app/workbench.h"
+#include "app/workbench_commands.h"
+#include "app/workspace.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 #include "views/graph/graph_view.h"
-#include "views/inspector/inspector.h"
-#include "views/partitions/target_chooser.h"
 #include "views/tensors/tensors_view.h"
-#include "views/text/text_view.h"
-#include "views/timeline/pass_list.h"
-#include "views/timeline/stage_bar.h"
 
 namespace irscope {
 namespace {
 
 constexpr int kMessageMilliseconds = 8000;
 
-QString titleOf(const Timeline& timeline) {
-  const auto& paths = timeline.paths();
-  if (paths.empty()) return "Pasted text";
-  const QString first = QDir(qstr(paths.front())).dirName();
-  return paths.size() == 1 ? first : first + qcat(" and ", paths.size() - 1, " more");
+QString statusOf(const Timeline& timeline) {
+  return qcat(nameOf(timeline.format()), "  ·  ", counted(std::ssize(timeline.headers()), "stage"),
+              timeline.size() > 1 ? "  ·  [ and ] step" : "",
+              "  ·  Ctrl+wheel zooms, F fits  ·  Ctrl+K finds any command");
 }
 
-QString positionOf(const Snapshot& snapshot) {
-  const Timeline& timeline = snapshot.timeline();
-  return titleOf(timeline) + qcat("  ·  ", nameOf(timeline.format()), "  ·  ",
-                                  counted(std::ssize(timeline.headers()), "stage"),
-                                  timeline.size() > 1 ? "  ·  [ and ] step" : "",
-                                  "  ·  Ctrl+wheel zooms, F fits");
-}
-
-std::vector<std::string> localPaths(const QList<QUrl>& urls) {
-  std::vector<std::string> paths;
-  for (const QUrl& url : urls)
-    if (url.isLocalFile()) paths.push_back(url.toLocalFile().toStdString());
-  return paths;
-}
-
-QFileDialog* fileDialog(QWidget* parent, const QString& title, const TimelinePtr& open) {
-  auto* dialog = new QFileDialog(parent, title);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  if (open && !open->paths().empty())
-    dialog->setDirectory(QFileInfo(qstr(open->paths().front())).absolutePath());
-  return dialog;
-}
-
-void addThemeChoices(QMenu* menu) {
-  auto* group = new QActionGroup(menu);
-  for (const auto& [text, choice] :
-       {std::pair("Follow the &System", ThemeChoice::System),
-        std::pair("&Light", ThemeChoice::Light), std::pair("&Dark", ThemeChoice::Dark)}) {
-    QAction* action = group->addAction(menu->addAction(text, [choice] { applyTheme(choice); }));
-    action->setCheckable(true);
-    action->setChecked(choice == ThemeChoice::System);
-  }
+QWidget* sideBySide(QMenuBar* menus, QTabBar* tabs) {
+  auto* strip = new QWidget;
+  auto* row = new QHBoxLayout(strip);
+  row->setContentsMargins(0, 0, 0, 0);
+  row->setSpacing(16);
+  row->addWidget(menus, 0, Qt::AlignVCenter);
+  row->addWidget(tabs, 1);
+  strip->setFixedHeight(30);
+  menus->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+  tabs->setObjectName("documents");
+  tabs->setAccessibleName("Documents");
+  tabs->setDrawBase(false);
+  tabs->setExpanding(false);
+  tabs->setMovable(true);
+  tabs->setElideMode(Qt::ElideMiddle);
+  tabs->setFocusPolicy(Qt::TabFocus);
+  return strip;
 }
 
 }  // namespace
 
-MainWindow::MainWindow()
-    : document_(selection_, jobs_),
-      workbench_(new Workbench(document_, selection_, jobs_)),
+MainWindow::MainWindow(QString preferencesPath)
+    : reading_(jobs_, "Reading the workspace"),
+      saving_(jobs_, "Saving the workspace"),
+      preferencesPath_(std::move(preferencesPath)),
+      menus_(new QMenuBar),
+      tabBar_(new QTabBar),
       banner_(new Banner(true)),
       position_(new ElidedLabel),
-      pages_(new QStackedWidget),
-      toolBar_(addToolBar("Toolbar")) {
+      pages_(new QStackedWidget) {
+  resize((screen()->availableSize() * 0.9).expandedTo({1280, 680}).boundedTo({2200, 1300}));
+  if (!preferencesPath_.isEmpty()) {
+    preferences_ = readPreferences(preferencesPath_);
+    if (preferences_.theme != themeChoice()) applyTheme(preferences_.theme);
+    restoreGeometry(preferences_.geometry);
+  }
+  setWindowIcon(applicationIcon());
+  setContextMenuPolicy(Qt::NoContextMenu);
+  setAcceptDrops(true);
+  setMenuWidget(sideBySide(menus_, tabBar_));
   addFileMenu();
-  addViewMenu();
-  addPipelineMenu();
-  addToolBarItems();
+  addHelpMenu();
   statusBar()->setSizeGripEnabled(false);
   statusBar()->addWidget(position_, 1);
   position_->setContentsMargins(8, 0, 0, 0);
   statusBar()->addPermanentWidget(makeActivityBar(jobs_));
-
-  pages_->addWidget(makeWelcomePage(actions_.open, actions_.paste));
-  pages_->addWidget(workbench_);
   setCentralWidget(new QWidget);
   QVBoxLayout* column = stackIn(centralWidget());
   column->addWidget(banner_);
   column->addWidget(pages_, 1);
-  setWindowIcon(iconOf(Glyph::Logo));
-  setContextMenuPolicy(Qt::NoContextMenu);
-  setAcceptDrops(true);
-  resize(1366, 768);
+  pages_->addWidget(welcome_);
 
-  connect(&document_, &Document::failed, banner_, &Banner::setMessage);
-  connect(&document_, &Document::succeeded, this, [this](const QString& message) {
-    banner_->setMessage({});
-    statusBar()->showMessage(message, kMessageMilliseconds);
+  connect(&jobs_, &Jobs::failed, banner_, &Banner::setMessage);
+  connect(welcome_, &WelcomePage::fileChosen, this, &MainWindow::openFile);
+  connect(tabBar_, &QTabBar::currentChanged, this,
+          [this](int index) { bringToFront(index < 0 ? vacantTab() : *tabs_[index]); });
+  connect(tabBar_, &QTabBar::tabMoved, this, [this](int from, int to) {
+    std::unique_ptr<Tab> moved = std::move(tabs_[from]);
+    tabs_.erase(tabs_.begin() + from);
+    tabs_.insert(tabs_.begin() + to, std::move(moved));
   });
-  connect(&document_, &Document::timelineChanged, this, [this] {
-    banner_->setMessage({});
-    updateState();
-  });
-  connect(&document_, &Document::opened, this, [this] {
-    pages_->setCurrentWidget(workbench_);
-    workbench_->graph->setFocus();
-  });
-  connect(&selection_, &Selection::stageShown, this, &MainWindow::updateState);
-  updateState();
+  listRecentFiles();
+  bringToFront(vacantTab());
 }
 
 MainWindow::~MainWindow() {
   // The views refer to members, so they have to go first.
+  tabBar_->disconnect(this);
   delete centralWidget();
-  delete toolBar_;
 }
 
 QString MainWindow::error() const { return banner_->message(); }
 
 void MainWindow::settle() {
   QCoreApplication::processEvents();
-  while (!jobs_.isIdle()) {
-    QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  do {
+    if (!jobs_.isIdle()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
     // A new layout of the widgets may start another job.
     QCoreApplication::processEvents();
+  } while (!jobs_.isIdle());
+}
+
+MainWindow::Tab& MainWindow::vacantTab() {
+  if (vacant_) return *vacant_;
+  auto* bench = new Workbench(jobs_);
+  vacant_ = std::make_unique<Tab>(bench, new WorkbenchCommands(*bench));
+  pages_->addWidget(bench);
+
+  const Document* document = &bench->document;
+  connect(document, &Document::opened, this, [this, tab = vacant_.get()] { adopt(*tab); });
+  connect(document, &Document::failed, banner_, &Banner::setMessage);
+  connect(document, &Document::succeeded, this, &MainWindow::announce);
+  connect(document, &Document::timelineChanged, this, [this, bench] {
+    if (bench == &workbench()) banner_->setMessage({});
+    updateState();
+  });
+  return *vacant_;
+}
+
+void MainWindow::adopt(Tab& tab) {
+  const Document& document = tab.bench->document;
+  const auto& paths = document.timeline()->paths();
+  if (!tab.workspacePath.isEmpty()) {
+    remember(tab.workspacePath);
+  } else if (paths.size() == 1) {
+    remember(qstr(paths.front()));
   }
-}
-
-QAction* MainWindow::addCommand(QMenu* menu, const QString& text, const QList<QKeySequence>& keys,
-                                Needs needs, const std::function<void()>& run) {
-  QAction* action = menu->addAction(text, this, run);
-  action->setShortcuts(keys);
-  if (!keys.isEmpty())
-    action->setToolTip(action->toolTip() + " (" + keys.front().toString(QKeySequence::NativeText) +
-                       ')');
-  commands_.emplace_back(action, needs);
-  return action;
-}
-
-void MainWindow::addFileMenu() {
-  QMenu* menu = menuBar()->addMenu("&File");
-  actions_.open = addCommand(menu, "&Open…", {QKeySequence::Open}, Needs::Nothing,
-                             [this] { askToOpen(false); });
-  addCommand(menu, "Open &Folder…", {Qt::CTRL | Qt::SHIFT | Qt::Key_O}, Needs::Nothing,
-             [this] { askToOpen(true); });
-  actions_.paste = addCommand(menu, "&Paste IR", {QKeySequence::Paste}, Needs::Nothing, [this] {
-    if (const QMimeData* data = QGuiApplication::clipboard()->mimeData()) return openDropped(*data);
-    openDropped(QMimeData());
-  });
-  addCommand(menu, "&Reload", {Qt::CTRL | Qt::Key_R}, Needs::Document,
-             [this] { document_.reload(); });
-  menu->addSeparator();
-  addCommand(menu, "&Export as ONNX…", {Qt::CTRL | Qt::Key_E}, Needs::Model,
-             [this] { askToExport(); });
-  menu->addSeparator();
-  addCommand(menu, "&Quit", {Qt::CTRL | Qt::Key_Q}, Needs::Nothing, [this] { close(); });
-}
-
-void MainWindow::addViewMenu() {
-  QMenu* menu = menuBar()->addMenu("&View");
-  const auto add = [&](const QString& text, const QList<QKeySequence>& keys, const auto& run) {
-    return addCommand(menu, text, keys, Needs::Document, run);
+  const auto indexOfTab = [this, &tab] {
+    return static_cast<int>(std::ranges::find(tabs_, &tab, &std::unique_ptr<Tab>::get) -
+                            tabs_.begin());
   };
-  GraphView* graph = workbench_->graph;
-  TextView* text = workbench_->text;
-  add("Zoom &In", {Qt::Key_Plus, Qt::Key_Equal, QKeySequence::ZoomIn},
-      [graph] { graph->canvas().zoomBy(1.25); });
-  add("Zoom &Out", {Qt::Key_Minus, QKeySequence::ZoomOut},
-      [graph] { graph->canvas().zoomBy(0.8); });
-  add("Fi&t the Graph", {Qt::Key_F}, [graph] { graph->canvas().fit(); });
-  add("&Back", {Qt::Key_Backspace, Qt::ALT | Qt::Key_Left}, [graph] { graph->goBack(); });
-  menu->addSeparator();
-  add("&Find", {QKeySequence::Find}, [text] { text->startSearch(); });
-  add("Find &Next", {Qt::Key_F3}, [text] { text->findAgain(1); });
-  add("Find &Previous", {Qt::SHIFT | Qt::Key_F3}, [text] { text->findAgain(-1); });
-  menu->addSeparator();
-
-  QTabWidget* panels = workbench_->panels;
-  for (int tab = 0; tab < panels->count(); ++tab)
-    add(panels->tabText(tab), {QKeySequence(qcat("Ctrl+", tab + 1))},
-        [this, panel = panels->widget(tab)] { workbench_->showPanel(panel); });
-  menu->addSeparator();
-
-  QMenu* shown = menu->addMenu("&Show");
-  const std::initializer_list<std::pair<const char*, QWidget*>> views{
-      {"Passes", workbench_->passes},
-      {"Graph", graph},
-      {"Text", text},
-      {"Inspector", workbench_->inspector},
-      {"Panels", panels}};
-  for (const auto& [name, view] : views) {
-    const QKeySequence key(qcat("Alt+", shown->actions().size() + 1));
-    QAction* action = addCommand(shown, name, {key}, Needs::Document,
-                                 [view] { view->setVisible(view->isHidden()); });
-    action->setCheckable(true);
-    connect(shown, &QMenu::aboutToShow, view,
-            [action, view] { action->setChecked(!view->isHidden()); });
+  if (&tab == vacant_.get()) {
+    tabs_.push_back(std::move(vacant_));
+    QToolButton* close = toolButton(Glyph::Close, "Close the tab (Ctrl+W)",
+                                    [this, indexOfTab] { closeTab(indexOfTab()); });
+    close->setFixedSize(18, 18);
+    const QSignalBlocker quiet(tabBar_);
+    tabBar_->setTabButton(tabBar_->addTab({}), QTabBar::RightSide, close);
+    tabBar_->setCurrentIndex(indexOfTab());
   }
-  addThemeChoices(menu->addMenu("T&heme"));
+  tabBar_->setTabText(indexOfTab(), abridged(document.title(), 40).replace('&', "&&"));
+  tabBar_->setTabToolTip(indexOfTab(), plainTooltip(qstr(join(paths, "\n"))));
+  bringToFront(tab);
 }
 
-void MainWindow::addPipelineMenu() {
-  QMenu* menu = menuBar()->addMenu("&Pipeline");
-  QAction* undo = document_.history().createUndoAction(this, "&Undo:");
-  QAction* redo = document_.history().createRedoAction(this, "Re&do:");
-  undo->setShortcuts(QKeySequence::Undo);
-  redo->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_Z);
-  menu->addActions({undo, redo});
-  menu->addSeparator();
-  actions_.previous =
-      addCommand(menu, "&Previous Stage", {Qt::Key_BracketLeft, Qt::ALT | Qt::Key_Up},
-                 Needs::Document, [this] { step(-1); });
-  actions_.next = addCommand(menu, "&Next Stage", {Qt::Key_BracketRight, Qt::ALT | Qt::Key_Down},
-                             Needs::Document, [this] { step(1); });
-  menu->addSeparator();
-  actions_.pin =
-      addCommand(menu, "Pin &Sizes…", {Qt::CTRL | Qt::Key_D}, Needs::Model, [this] { askToPin(); });
-  actions_.run = addCommand(menu, "&Run", {Qt::Key_F5}, Needs::Model, [this] {
-    workbench_->showPanel(workbench_->tensors);
-    workbench_->tensors->run();
-  });
+void MainWindow::bringToFront(Tab& tab) {
+  QWidget* page = tab.bench->document.timeline() ? static_cast<QWidget*>(tab.bench) : welcome_;
+  if (front_ != &tab || pages_->currentWidget() != page) {
+    if (front_) {
+      if (pages_->currentWidget() == front_->bench)
+        preferences_.arrangement = front_->bench->leave();
+      for (QAction* menu : front_->commands->menus()) menus_->removeAction(menu);
+    }
+    front_ = &tab;
+    menus_->insertActions(helpMenu_, tab.commands->menus());
+    pages_->setCurrentWidget(page);
+    if (page == tab.bench) {
+      tab.bench->setArrangement(preferences_.arrangement);
+      tab.bench->graph->setFocus();
+    }
+  }
+  updateState();
 }
 
-void MainWindow::addToolBarItems() {
-  toolBar_->setMovable(false);
-  toolBar_->setIconSize({16, 16});
-  const auto addButton = [this](QAction* action, Glyph glyph) {
-    action->setIcon(iconOf(glyph));
-    action->setIconVisibleInMenu(false);
-    toolBar_->addAction(action);
-    return static_cast<QToolButton*>(toolBar_->widgetForAction(action));
-  };
-  auto* stageBar = new StageBar(selection_);
-  auto* target = new TargetChooser;
-
-  addButton(actions_.open, Glyph::Open);
-  toolBar_->addSeparator();
-  addButton(actions_.previous, Glyph::Left);
-  addButton(actions_.next, Glyph::Right);
-  toolBar_->addWidget(stageBar);
-  toolBar_->addSeparator();
-  toolBar_->addWidget(plainLabel("Target", Tone::Muted));
-  toolBar_->addWidget(target);
-  toolBar_->addAction(actions_.pin);
-  QToolButton* run = addButton(actions_.run, Glyph::Run);
-  run->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-  run->setProperty("primary", true);
-
-  connect(stageBar, &StageBar::baseChosen, &document_, &Document::setDiffBase);
-  connect(target, &TargetChooser::failed, banner_, &Banner::setMessage);
-  connect(target, &TargetChooser::targetChosen, this, [this](const TargetPtr& chosen) {
-    targetWasChosen_ = true;
-    document_.setTarget(chosen);
-  });
-  connect(&document_, &Document::timelineChanged, toolBar_, [this, stageBar, target] {
-    stageBar->setTimeline(*document_.timeline(), document_.diffBase());
-    target->setTarget(document_.timeline()->options().target);
-  });
+void MainWindow::closeTab(int index) {
+  const std::unique_ptr<Tab> closed = std::move(tabs_[index]);
+  tabs_.erase(tabs_.begin() + index);
+  tabBar_->removeTab(index);
+  const auto garbage = std::make_shared<std::pair<TimelinePtr, SnapshotPtr>>(
+      closed->bench->document.timeline(), closed->bench->selection.snapshot());
+  delete closed->bench;
+  jobs_.dispose(garbage);
 }
 
 void MainWindow::updateState() {
-  const TimelinePtr& timeline = document_.timeline();
-  const bool isModel = timeline && timeline->isModel();
-  for (const auto& [action, needs] : commands_)
-    action->setEnabled(needs == Needs::Model ? isModel : timeline || needs == Needs::Nothing);
-  const SnapshotPtr& snapshot = selection_.snapshot();
-  actions_.pin->setVisible(isModel && snapshot && !pinnableSymbols(*snapshot).empty());
-  if (snapshot) position_->setText(positionOf(*snapshot));
-  toolBar_->setVisible(timeline != nullptr);
-  setWindowTitle(timeline ? titleOf(*timeline) + " — irscope" : "irscope");
+  commands_.update();
+  const TimelinePtr& timeline = document().timeline();
+  position_->setText(timeline ? statusOf(*timeline) : QString());
+  setWindowTitle(timeline ? document().title() + " — irscope" : "irscope");
 }
 
-void MainWindow::step(int direction) {
-  if (const auto stage = workbench_->passes->neighbour(direction)) document_.showStage(*stage);
+void MainWindow::announce(const QString& message) {
+  banner_->setMessage({});
+  statusBar()->showMessage(message, kMessageMilliseconds);
 }
 
 void MainWindow::open(OpenRequest request) {
-  request.suggestTarget = !targetWasChosen_;
-  if (targetWasChosen_) request.options.target = document_.timeline()->options().target;
-  document_.open(std::move(request));
+  if (request.paths.size() == 1 && request.paths.front().ends_with(kWorkspaceSuffix))
+    return openWorkspace(qstr(request.paths.front()));
+  // Whoever has chosen a target will want it for the next model too.
+  if (const TimelinePtr& timeline = document().timeline(); timeline && !request.options.target)
+    request.options.target = document().chosenTarget();
+  reading_.cancel();
+  Tab& tab = vacantTab();
+  tab.workspacePath.clear();
+  tab.bench->setRunInputs({}, 0);
+  tab.bench->document.open(std::move(request));
+}
+
+void MainWindow::openWorkspace(const QString& path) {
+  reading_.start([path](const Progress&) { return readWorkspace(path); },
+                 [this, path](const Workspace& workspace) {
+                   Tab& tab = vacantTab();
+                   tab.workspacePath = path;
+                   tab.bench->setRunInputs(workspace.inputFiles, workspace.seed);
+                   tab.bench->document.open(workspace.request);
+                 });
+}
+
+void MainWindow::saveWorkspace(const QString& path) {
+  front_->workspacePath = path;
+  saving_.start(
+      [path, workspace = workbench().workspace()](const Progress&) {
+        writeWorkspace(path, workspace);
+        return path;
+      },
+      [this](const QString& saved) {
+        remember(saved);
+        announce("Saved the workspace to " + saved);
+      });
+}
+
+void MainWindow::remember(const QString& path) {
+  preferences_.noteOpened(path);
+  listRecentFiles();
 }
 
 void MainWindow::openDropped(const QMimeData& data) {
-  if (auto paths = localPaths(data.urls()); !paths.empty())
-    return open({.paths = std::move(paths)});
-  if (data.text().isEmpty()) return banner_->setMessage("There is no text or file to open.");
+  std::vector<std::string> paths;
+  for (const QUrl& url : data.urls())
+    if (url.isLocalFile()) paths.push_back(url.toLocalFile().toStdString());
+  if (!paths.empty()) return open({.paths = std::move(paths)});
+  if (!data.hasText()) return banner_->setMessage("There is no text or file to open.");
   open({.text = data.text().toStdString()});
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!preferencesPath_.isEmpty()) {
+    if (document().timeline()) preferences_.arrangement = workbench().leave();
+    preferences_.geometry = saveGeometry();
+    preferences_.theme = themeChoice();
+    writePreferences(preferencesPath_, preferences_);
+  }
+  event->accept();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -306,36 +269,6 @@ void MainWindow::dropEvent(QDropEvent* event) {
   // Never a move, after which the source would delete the file.
   event->setDropAction(Qt::CopyAction);
   event->accept();
-}
-
-void MainWindow::askToOpen(bool folder) {
-  QFileDialog* dialog = fileDialog(
-      this, folder ? "Open a folder of dumps" : "Open a model or dumps", document_.timeline());
-  dialog->setFileMode(folder ? QFileDialog::Directory : QFileDialog::ExistingFiles);
-  connect(dialog, &QFileDialog::urlsSelected, this,
-          [this](const QList<QUrl>& urls) { open({.paths = localPaths(urls)}); });
-  dialog->open();
-}
-
-void MainWindow::askToExport() {
-  const TimelinePtr& timeline = document_.timeline();
-  const QString stage = qstr(timeline->headers()[document_.stage()].name);
-  QFileDialog* dialog = fileDialog(this, "Export the stage " + stage, timeline);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setNameFilter("ONNX models (*.onnx)");
-  dialog->setDefaultSuffix("onnx");
-  dialog->selectFile(QFileInfo(titleOf(*timeline)).completeBaseName() + "-exported.onnx");
-  connect(dialog, &QFileDialog::fileSelected, this,
-          [this](const QString& path) { document_.exportOnnx(path.toStdString()); });
-  dialog->open();
-}
-
-void MainWindow::askToPin() {
-  askForPins(this, *selection_.snapshot(), [this](const Pins& pins) {
-    PipelineOptions options = document_.timeline()->options();
-    options.pins = pins;
-    document_.changeOptions(options, "Pin sizes");
-  });
 }
 
 }  // namespace irscope

@@ -2,75 +2,96 @@
 
 #include <QMainWindow>
 
-#include "app/document.h"
-#include "views/common/selection.h"
+#include "app/commands.h"
+#include "app/preferences.h"
+#include "app/workbench.h"
 
 class QLabel;
 class QMimeData;
 class QStackedWidget;
+class QTabBar;
 
 namespace irscope {
 
 class Banner;
-class Workbench;
+class WelcomePage;
+class WorkbenchCommands;
+struct Workspace;
 
-/// The frame around the workbench: menus, toolbar and status bar, and the ways to open something.
+/// The frame around the tabs: menus and status bar, and the ways to open and save something.
 class MainWindow : public QMainWindow {
  public:
-  MainWindow();
+  /// Without a file for its preferences, it remembers nothing.
+  explicit MainWindow(QString preferencesPath = {});
   ~MainWindow() override;
 
-  Document& document() { return document_; }
-  Selection& selection() { return selection_; }
-  Workbench& workbench() const { return *workbench_; }
+  /// The tab in front; while nothing is open, the one that will be first.
+  Workbench& workbench() const { return *front_->bench; }
+  Document& document() const { return workbench().document; }
+  Selection& selection() const { return workbench().selection; }
   /// The error on show; empty if none.
   QString error() const;
+
+  /// In a new tab, once it has been read. The one path may be a workspace's.
+  void open(OpenRequest request);
 
   /// Handles events until no job is left.
   void settle();
 
  protected:
+  void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
 
  private:
-  /// When an action can be used.
-  enum class Needs : uint8_t { Nothing, Document, Model };
+  struct Tab {
+    Workbench* bench = nullptr;
+    WorkbenchCommands* commands = nullptr;
+    /// Where it was read from or last saved as a workspace, if anywhere.
+    QString workspacePath;
+  };
 
-  QAction* addCommand(QMenu* menu, const QString& text, const QList<QKeySequence>& keys,
-                      Needs needs, const std::function<void()>& run);
+  // In main_window_menus.cpp.
   void addFileMenu();
-  void addViewMenu();
-  void addPipelineMenu();
-  void addToolBarItems();
+  void addHelpMenu();
+  void listRecentFiles();
+  void askToOpen(bool folder);
+  void askToSave();
+  void showPalette();
+
+  Tab& vacantTab();
+  void adopt(Tab& tab);
+  void bringToFront(Tab& tab);
+  void closeTab(int index);
   void updateState();
 
-  void open(OpenRequest request);
+  void openFile(const QString& path) { open({.paths = {path.toStdString()}}); }
   void openDropped(const QMimeData& data);
-  void askToOpen(bool folder);
-  void askToExport();
-  void askToPin();
-  void step(int direction);
+  void openWorkspace(const QString& path);
+  void saveWorkspace(const QString& path);
+  void remember(const QString& path);
+  void announce(const QString& message);
 
   Jobs jobs_;
-  Selection selection_;
-  Document document_;
-  Workbench* workbench_;
+  Job reading_;
+  Job saving_;
+  QString preferencesPath_;
+  Preferences preferences_;
+  Commands commands_;
+  QMenuBar* menus_;
+  QMenu* recentMenu_ = nullptr;
+  QAction* helpMenu_ = nullptr;
+  QTabBar* tabBar_;
   Banner* banner_;
   QLabel* position_;
   QStackedWidget* pages_;
-  QToolBar* toolBar_;
-  std::vector<std::pair<QAction*, Needs>> commands_;
-  struct {
-    QAction* open;
-    QAction* paste;
-    QAction* previous;
-    QAction* next;
-    QAction* pin;
-    QAction* run;
-  } actions_{};
-  /// Once the user has chosen a target, or none, the next document gets it too.
-  bool targetWasChosen_ = false;
+  WelcomePage* welcome_ = nullptr;
+
+  /// Those with a document, as the tab bar lists them.
+  std::vector<std::unique_ptr<Tab>> tabs_;
+  /// Where the next document opens. It joins the others only if that succeeds.
+  std::unique_ptr<Tab> vacant_;
+  Tab* front_ = nullptr;
 };
 
 }  // namespace irscope

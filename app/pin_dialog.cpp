@@ -9,7 +9,7 @@
 #include <climits>
 
 #include "core/compiler/passes/pins.h"
-#include "views/common/snapshot.h"
+#include "core/compiler/timeline/timeline.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
@@ -28,23 +28,24 @@ QSpinBox* sizeField(const std::string& symbol, const Pins& pins) {
 
 }  // namespace
 
-std::vector<std::string> pinnableSymbols(const Snapshot& snapshot) {
+std::vector<std::string> pinnableSymbols(const Timeline& timeline) {
   std::vector<std::string> symbols;
-  if (!snapshot.timeline().isModel()) return symbols;
-  for (const auto& [symbol, size] : snapshot.timeline().options().pins.dims)
-    symbols.push_back(symbol);
-  std::ranges::copy(inputSymbols(snapshot.module()), std::back_inserter(symbols));
+  if (!timeline.isModel()) return symbols;
+  for (const auto& [symbol, size] : timeline.options().pins.dims) symbols.push_back(symbol);
+  // The first stage is computed as the model opens.
+  std::ranges::copy(inputSymbols(*timeline.stage(0, Progress::none())->module),
+                    std::back_inserter(symbols));
   return symbols;
 }
 
-void askForPins(QWidget* parent, const Snapshot& snapshot,
+void askForPins(QWidget* parent, const Timeline& timeline,
                 const std::function<void(const Pins&)>& onAccepted) {
-  const Pins& pins = snapshot.timeline().options().pins;
+  const Pins& pins = timeline.options().pins;
   auto* fieldsPage = new QWidget;
   fieldsPage->setObjectName("page");
   auto* form = new QFormLayout(fieldsPage);
   std::vector<std::pair<std::string, QSpinBox*>> fields;
-  for (const std::string& symbol : pinnableSymbols(snapshot)) {
+  for (const std::string& symbol : pinnableSymbols(timeline)) {
     fields.emplace_back(symbol, sizeField(symbol, pins));
     form->addRow(plainLabel(abridged(qstr(symbol), 48)), fields.back().second);
   }

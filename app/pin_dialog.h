@@ -9,13 +9,13 @@ class QWidget;
 namespace irscope {
 
 struct Pins;
-struct Snapshot;
+class Timeline;
 
 /// The symbolic dimensions of a model's inputs, those that are pinned included.
-std::vector<std::string> pinnableSymbols(const Snapshot& snapshot);
+std::vector<std::string> pinnableSymbols(const Timeline& timeline);
 
 /// Asks for a size for each of them, and returns at once.
-void askForPins(QWidget* parent, const Snapshot& snapshot,
+void askForPins(QWidget* parent, const Timeline& timeline,
                 const std::function<void(const Pins&)>& onAccepted);
 
 }  // namespace irscope

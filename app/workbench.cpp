@@ -1,13 +1,17 @@
 #include "app/workbench.h"
 
-#include <QSplitter>
+#include <QCheckBox>
+#include <QDir>
 #include <QTabBar>
-#include <QTabWidget>
+#include <QToolBar>
 
 #include <algorithm>
 
-#include "app/document.h"
-#include "views/common/selection.h"
+#include "app/dock.h"
+#include "app/pin_dialog.h"
+#include "app/stage_area.h"
+#include "app/workspace.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/findings/findings_view.h"
 #include "views/findings/fixes_view.h"
@@ -15,126 +19,236 @@
 #include "views/inspector/inspector.h"
 #include "views/memory/memory_view.h"
 #include "views/partitions/partitions_view.h"
+#include "views/pipeline/pipeline_editor.h"
 #include "views/tensors/tensors_view.h"
 #include "views/text/text_area.h"
 #include "views/text/text_view.h"
 #include "views/timeline/pass_list.h"
+#include "views/timeline/rewrite_bar.h"
+#include "views/timeline/statistics_view.h"
 
 namespace irscope {
 namespace {
 
-struct Pane {
-  QWidget* widget;
-  int percent;
-};
-
-QSplitter* split(Qt::Orientation orientation, std::initializer_list<Pane> panes) {
-  auto* splitter = new QSplitter(orientation);
-  splitter->setHandleWidth(1);
-  splitter->setChildrenCollapsible(false);
-  QList<int> sizes;
-  for (const Pane& pane : panes) {
-    splitter->addWidget(pane.widget);
-    sizes << pane.percent * 100;  // Above any minimum size, so that only the proportions count.
-  }
-  splitter->setSizes(sizes);
-  return splitter;
-}
-
-QString faultOf(const Snapshot& snapshot) {
-  const Stage& stage = *snapshot.stage;
-  if (stage.failed && snapshot.timeline().isModel())
-    return qcat("This pass failed, so this is the graph that it was given. ", stage.error);
-  if (stage.failed) return qcat("This pass failed. ", stage.error);
-  return stage.truncated ? "This dump is cut off. It is shown as far as it could be read." : "";
-}
-
-QString withCount(const char* title, size_t count) {
-  return count == 0 ? QString(title) : qcat(title, " (", count, ')');
-}
+/// Raise it when a dock is added or renamed: older arrangements then give way to the default.
+constexpr int kArrangementVersion = 1;
 
 }  // namespace
 
-Workbench::Workbench(Document& document, Selection& selection, Jobs& jobs)
-    : passes(new PassList(jobs)),
-      graph(new GraphView(selection, jobs)),
-      text(new TextView(selection, jobs)),
+Workbench::Workbench(Jobs& jobs)
+    : document(selection, jobs),
+      summaries(jobs),
+      stageArea(new StageArea(selection, jobs)),
+      graph(stageArea->graph),
+      text(stageArea->text),
+      passes(new PassList(summaries)),
       inspector(new Inspector(selection, jobs)),
-      panels(new QTabWidget),
+      pipeline(new PipelineEditor(selection)),
       findings(new FindingsView(selection)),
       fixes(new FixesView),
       partitions(new PartitionsView(selection, jobs)),
       tensors(new TensorsView(selection, jobs)),
       memory(new MemoryView(selection, jobs)),
-      stageFault_(new Banner(false)) {
-  layOutViews();
-  connectTo(document);
-  connect(&selection, &Selection::stageShown, this,
-          [this, &selection] { stageFault_->setMessage(faultOf(*selection.snapshot())); });
-  connect(panels, &QTabWidget::currentChanged, this,
-          [this] { makeRoomFor(panels->currentWidget()); });
+      statistics(new StatisticsView(summaries)) {
+  setWindowFlags(Qt::Widget);
+  setDockOptions(AllowNestedDocks | AllowTabbedDocks | GroupedDragging);
+  setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+  setDocumentMode(true);
+  setContextMenuPolicy(Qt::NoContextMenu);
+  setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+  setCentralWidget(stageArea);
+
+  addPanel("Findings", findings, Qt::BottomDockWidgetArea);
+  addPanel("Fixes", fixes, Qt::BottomDockWidgetArea);
+  addPanel("Partitions", partitions, Qt::BottomDockWidgetArea);
+  addPanel("Tensors", tensors, Qt::BottomDockWidgetArea);
+  addPanel("Memory", memory, Qt::BottomDockWidgetArea);
+  addPanel("Statistics", statistics, Qt::BottomDockWidgetArea);
+  addPanel("Inspector", inspector, Qt::RightDockWidgetArea);
+  addPanel("Pipeline", pipeline, Qt::RightDockWidgetArea);
+  addPanel("Passes", passes, Qt::LeftDockWidgetArea, passes->filter());
+  connect(this, &QMainWindow::tabifiedDockWidgetActivated, this,
+          [this](QDockWidget* dock) { makeRoomFor(static_cast<Dock&>(*dock)); });
+
+  followDocument();
+  obeyViews();
 }
 
-void Workbench::layOutViews() {
-  panels->addTab(findings, "Findings");
-  panels->addTab(fixes, "Fixes");
-  panels->addTab(partitions, "Partitions");
-  panels->addTab(tensors, "Tensors");
-  panels->addTab(memory, "Memory");
-  panels->tabBar()->setFocusPolicy(Qt::TabFocus);
+Workbench::~Workbench() {
+  // The views refer to members, so they have to go first.
 
-  auto* stage = new QWidget;
-  QVBoxLayout* column = stackIn(stage);
-  column->addWidget(stageFault_);
-  column->addWidget(split(Qt::Horizontal, {{graph, 42}, {text, 36}, {inspector, 22}}), 1);
-  rows_ = split(Qt::Vertical, {{stage, 73}, {panels, 27}});
-  stackIn(this)->addWidget(split(Qt::Horizontal, {{passes, 17}, {rows_, 83}}));
+  qDeleteAll(findChildren<QToolBar*>(Qt::FindDirectChildrenOnly));
+  qDeleteAll(std::exchange(docks_, {}));
+  delete stageArea;
 }
 
-void Workbench::connectTo(Document& document) {
+void Workbench::addPanel(const QString& name, QWidget* view, Qt::DockWidgetArea area,
+                         QWidget* accessory) {
+  auto* dock = new Dock(name, view, accessory);
+  docks_.push_back(dock);
+  homes_.push_back(area);
+  addDockWidget(area, dock);
+  // Queued, because Qt is still moving the others.
+  connect(dock, &Dock::visibilityChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
+  connect(dock, &Dock::dockLocationChanged, this, &Workbench::updateTitleBars,
+          Qt::QueuedConnection);
+  connect(dock, &Dock::topLevelChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
+}
+
+Dock& Workbench::dockOf(const QWidget* view) const {
+  return **std::ranges::find(docks_, view, &Dock::view);
+}
+
+void Workbench::updateTitleBars() {
+  for (Dock* dock : docks_)
+    dock->setTabbed(!dock->isFloating() &&
+                    !std::ranges::all_of(tabifiedDockWidgets(dock), &QWidget::isHidden));
+  for (QTabBar* tabs : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
+    tabs->setDrawBase(false);
+    tabs->setExpanding(false);
+    tabs->setFocusPolicy(Qt::TabFocus);
+  }
+}
+
+void Workbench::togglePanels() {
+  if (!beforeHiding_.isEmpty()) return setArrangement(QByteArray(beforeHiding_));
+  beforeHiding_ = saveState(kArrangementVersion);
+  for (Dock* dock : docks_) dock->hide();
+}
+
+QByteArray Workbench::leave() {
+  const QByteArray arrangement =
+      beforeHiding_.isEmpty() ? saveState(kArrangementVersion) : beforeHiding_;
+  for (Dock* dock : docks_)
+    if (dock->window() != window()) dock->window()->hide();
+  return arrangement;
+}
+
+void Workbench::setArrangement(const QByteArray& arrangement) {
+  beforeHiding_.clear();
+  if (!restoreState(arrangement, kArrangementVersion)) arrangeByDefault();
+  updateTitleBars();
+}
+
+void Workbench::arrangeByDefault() {
+  for (Dock* dock : docks_) {
+    dock->setFloating(false);
+    removeDockWidget(dock);
+  }
+  for (size_t index = 0; index < docks_.size(); ++index) {
+    if (index > 0 && homes_[index - 1] == homes_[index])
+      tabifyDockWidget(docks_[index - 1], docks_[index]);
+    else
+      addDockWidget(homes_[index], docks_[index]);
+    docks_[index]->show();
+  }
+  dockOf(findings).raise();
+  dockOf(inspector).raise();
+  const QSize room = window()->size();
+  resizeDocks({&dockOf(passes), &dockOf(inspector)},
+              {std::clamp(room.width() * 17 / 100, 272, 380),
+               std::clamp(room.width() * 19 / 100, 260, 440)},
+              Qt::Horizontal);
+  resizeDocks({&dockOf(findings)}, {room.height() * 26 / 100}, Qt::Vertical);
+  hasMadeRoom_ = false;
+}
+
+void Workbench::showPanel(const QWidget* view) {
+  dockOf(view).bringForward();
+  makeRoomFor(dockOf(view));
+}
+
+/// Tables and pictures need more height than sentences. Only once: then the user decides.
+void Workbench::makeRoomFor(Dock& dock) {
+  const int wanted = height() * 40 / 100;
+  if (dock.view() == findings || dock.isFloating() ||
+      dockWidgetArea(&dock) != Qt::BottomDockWidgetArea || std::exchange(hasMadeRoom_, true))
+    return;
+  if (dock.height() < wanted) resizeDocks({&dock}, {wanted}, Qt::Vertical);
+}
+
+void Workbench::followDocument() {
   connect(&document, &Document::opened, this, [this] {
     graph->forgetPlace();
     text->area().forgetPlace();
   });
-  connect(&document, &Document::timelineChanged, this, [this, &document] {
-    passes->setTimeline(document.timeline());
-    tensors->setTimeline(document.timeline());
+  connect(&document, &Document::timelineChanged, this, [this] {
+    const TimelinePtr& timeline = document.timeline();
+    summaries.setTimeline(timeline);
+    tensors->setTimeline(timeline);
+    pipeline->setTimeline(timeline);
+    fixes->setOptions(timeline->options());
   });
-  connect(&document, &Document::stageRequested, passes, &PassList::setCurrentStage);
-  connect(&document, &Document::reportChanged, this, [this](const ReportPtr& report) {
+  connect(&document, &Document::stageRequested, this, [this](size_t stage) {
+    passes->setCurrentStage(stage);
+    statistics->setChosenRow(stage <= document.timeline()->lastGraphStage() ? std::optional(stage)
+                                                                            : std::nullopt);
+    summaries.reach(stage);
+    stageArea->setSideBySide(document.diffBase().sideBySide);
+  });
+  connect(&document.advisor(), &Advisor::reportChanged, this, [this](const ReportPtr& report) {
     graph->setReport(report);
     inspector->setReport(report);
     findings->setReport(report);
     partitions->setReport(report);
-    panels->setTabText(panels->indexOf(findings),
-                       withCount("Findings", report ? report->findings.size() : 0));
+    dockOf(findings).setCount(report ? report->findings.size() : 0);
   });
-  connect(&document, &Document::offersChanged, this, [this](const Offers& offers) {
+  connect(&document.advisor(), &Advisor::offersChanged, this, [this](const Offers& offers) {
     findings->setOffers(offers);
     fixes->setOffers(offers);
-    panels->setTabText(panels->indexOf(fixes), withCount("Fixes", offers.fixes.size()));
+    dockOf(fixes).setCount(offers.fixes.size());
   });
   connect(&document.history(), &QUndoStack::undoTextChanged, fixes, &FixesView::setLastChange);
+}
 
+void Workbench::obeyViews() {
   connect(passes, &PassList::stageChosen, &document, &Document::showStage);
   connect(passes, &PassList::passToggled, &document, &Document::togglePass);
-  connect(findings, &FindingsView::fixChosen, &document, &Document::applyFix);
-  connect(fixes, &FixesView::fixChosen, &document, &Document::applyFix);
-  connect(fixes, &FixesView::undoRequested, &document.history(), &QUndoStack::undo);
+  connect(passes, &PassList::passOpened, this, [this] { document.showRewrites(1); });
+  connect(statistics, &Table::rowChosen, &document, &Document::showStage);
+  connect(stageArea->rewriteBar, &RewriteBar::rewritesChosen, &document, &Document::showRewrites);
+  connect(stageArea, &StageArea::pinsRequested, this, &Workbench::askToPin);
+  connect(memory, &MemoryView::pinsRequested, this, &Workbench::askToPin);
+  connect(inspector, &Inspector::stageChosen, &document, &Document::revealInStage);
+  connect(findings, &FindingsView::optionsChosen, &document, &Document::changeOptions);
+  connect(pipeline, &PipelineEditor::optionsChosen, &document, &Document::changeOptions);
+  connect(pipeline, &PipelineEditor::failed, &document, &Document::failed);
+  connect(pipeline, &PipelineEditor::succeeded, &document, &Document::succeeded);
   connect(partitions, &PartitionsView::targetChosen, &document, &Document::setTarget);
+  connect(fixes, &FixesView::optionsChosen, &document, &Document::changeOptions);
+  connect(fixes, &FixesView::exactFixesRequested, &document, &Document::applyExactFixes);
+  connect(fixes, &FixesView::checkRequested, &document.advisor(), &Advisor::check);
+  connect(fixes, &FixesView::undoRequested, &document.history(), &QUndoStack::undo);
+  connect(fixes, &FixesView::exportRequested, this,
+          [this] { askToExport(document.timeline()->defaultStage()); });
 }
 
-void Workbench::showPanel(QWidget* panel) {
-  panels->show();
-  panels->setCurrentWidget(panel);
-  makeRoomFor(panel);
+Workspace Workbench::workspace() const { return {document.requestToReopen(), inputFiles_, seed_}; }
+
+void Workbench::setRunInputs(const QStringList& files, uint64_t seed) {
+  inputFiles_ = files;
+  seed_ = seed;
 }
 
-/// Tables and pictures need more height than sentences. It never takes room away.
-void Workbench::makeRoomFor(const QWidget* panel) {
-  const int wanted = rows_->height() * 42 / 100;
-  if (panel != findings && panels->height() < wanted)
-    rows_->setSizes({rows_->height() - wanted, wanted});
+void Workbench::askToPin() {
+  askForPins(this, *document.timeline(), [this](const Pins& pins) {
+    PipelineOptions options = document.timeline()->options();
+    options.pins = pins;
+    document.changeOptions(options, "Pin sizes");
+  });
+}
+
+void Workbench::askToExport(size_t stage) {
+  const TimelinePtr timeline = document.timeline();
+  const StageHeader& header = timeline->headers()[stage];
+  const bool isOnnx = timeline->isModel() && header.level == Level::Graph;
+  askWhereToSave(this,
+                 {.title = "Export the stage " + shortStageName(header.name),
+                  .filters = isOnnx ? "ONNX models (*.onnx);;Text (*.txt)" : "Text (*.txt)",
+                  .start = document.pathBeside(isOnnx ? "-exported.onnx" : "-exported.txt")},
+                 [this, timeline, stage](const QString& path) {
+                   document.exportStage({timeline, stage}, path.toStdString());
+                 });
 }
 
 }  // namespace irscope

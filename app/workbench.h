@@ -1,52 +1,86 @@
 #pragma once
 
-#include <QWidget>
+#include <QMainWindow>
 
-class QSplitter;
-class QTabWidget;
+#include "app/document.h"
+#include "views/common/selection.h"
+#include "views/timeline/stage_summaries.h"
 
 namespace irscope {
 
-class Banner;
-class Document;
+class Dock;
 class FindingsView;
 class FixesView;
 class GraphView;
 class Inspector;
-class Jobs;
 class MemoryView;
 class PartitionsView;
 class PassList;
-class Selection;
+class PipelineEditor;
+class StageArea;
+class StatisticsView;
 class TensorsView;
 class TextView;
+struct Workspace;
 
-/// Lays out the views of an open document, and wires them to it.
-class Workbench : public QWidget {
+/// One tab of the window: a document, and its views in docks, wired to it.
+class Workbench : public QMainWindow {
  public:
-  Workbench(Document& document, Selection& selection, Jobs& jobs);
+  explicit Workbench(Jobs& jobs);
+  ~Workbench() override;
 
-  /// Brings one of the panels below the graph to the front, with room for its contents.
-  void showPanel(QWidget* panel);
+  /// In the order of their keys.
+  const std::vector<Dock*>& docks() const { return docks_; }
+  /// Brings a docked view to the front, with room for its contents.
+  void showPanel(const QWidget* view);
 
-  PassList* const passes;
+  /// Hides them all, or brings back those that it hid.
+  void togglePanels();
+  /// Another tab is coming to the front. Hides the docks that float, and gives where they all were.
+  QByteArray leave();
+  /// What is empty or cannot be read gives the default.
+  void setArrangement(const QByteArray& arrangement);
+
+  Workspace workspace() const;
+  void setRunInputs(const QStringList& files, uint64_t seed);
+
+  void askToPin();
+  void askToExport(size_t stage);
+
+  Selection selection;
+  Document document;
+  StageSummaries summaries;
+
+  StageArea* const stageArea;
   GraphView* const graph;
   TextView* const text;
+  PassList* const passes;
   Inspector* const inspector;
-  QTabWidget* const panels;
+  PipelineEditor* const pipeline;
   FindingsView* const findings;
   FixesView* const fixes;
   PartitionsView* const partitions;
   TensorsView* const tensors;
   MemoryView* const memory;
+  StatisticsView* const statistics;
 
  private:
-  void layOutViews();
-  void connectTo(Document& document);
-  void makeRoomFor(const QWidget* panel);
+  void addPanel(const QString& name, QWidget* view, Qt::DockWidgetArea area,
+                QWidget* accessory = nullptr);
+  Dock& dockOf(const QWidget* view) const;
+  void arrangeByDefault();
+  void makeRoomFor(Dock& dock);
+  void updateTitleBars();
+  void followDocument();
+  void obeyViews();
 
-  Banner* stageFault_;
-  QSplitter* rows_ = nullptr;
+  std::vector<Dock*> docks_;
+  std::vector<Qt::DockWidgetArea> homes_;
+  /// Set while `togglePanels` has hidden them.
+  QByteArray beforeHiding_;
+  QStringList inputFiles_;
+  uint64_t seed_ = 0;
+  bool hasMadeRoom_ = false;
 };
 
 }  // namespace irscope

@@ -165,8 +165,11 @@ Snapshot snapshotOf(Place place, StagePtr stage, ListingPtr listing) {
 NodeId follow(const Place& from, const Place& to, const Progress& progress) {
   if (from.node == NodeId::None) return NodeId::None;
   if (!from.module) {
-    const ModulePtr module = from.timeline->stage(from.stage, progress)->module;
-    return follow({from.timeline, from.stage, module, from.node}, to, progress);
+    Place whole = from;
+    whole.module = from.rewrites
+                       ? from.timeline->afterRewrites(from.stage, *from.rewrites, progress)
+                       : from.timeline->stage(from.stage, progress)->module;
+    return follow(whole, to, progress);
   }
   if (!from.module->find(from.node)) return NodeId::None;
   if (from.module == to.module) return from.node;
@@ -198,7 +201,11 @@ SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBa
       snapshotOf({timeline, stage, computed->module}, computed, timeline->listing(stage, progress));
 
   const size_t other = base.stage.value_or(stage == 0 ? 0 : stage - 1);
-  if (base.enabled && other != stage && other < timeline->size()) {
+  // Across a change of language everything differs, which says nothing.
+  const auto& headers = timeline->headers();
+  const bool isWanted =
+      base.stage || base.sideBySide || headers[other].level == headers[stage].level;
+  if (base.enabled && isWanted && other != stage && other < timeline->size()) {
     Changes changes = changesOf({timeline, other, timeline->stage(other, progress)->module},
                                 timeline->diff(other, stage, progress));
     if (!changes.diff.removed.empty() && !base.sideBySide) {

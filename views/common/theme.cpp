@@ -60,6 +60,13 @@ QToolBar::separator { background: @border; width: 1px; margin: 5px 4px; }
 QStatusBar { border-top: 1px solid @border; color: @muted; }
 QStatusBar::item { border: 0; }
 QSplitter::handle { background: @border; }
+QMainWindow::separator { background: @border; width: 1px; height: 1px; }
+QMainWindow::separator:hover { background: @accent; }
+QMenu { background: @surface; border: 1px solid @border; padding: 4px; }
+QMenu::item { padding: 4px 18px 4px 10px; border-radius: 4px; }
+QMenu::item:selected { background: @selected; color: @text; }
+QMenu::item:disabled { color: @edge; }
+QMenu::separator { background: @border; height: 1px; margin: 4px 6px; }
 QToolButton { border: 0; border-radius: 5px; padding: 4px; background: transparent; }
 QToolButton:hover, QToolButton:focus { background: @hover; }
 QToolButton:checked, QToolButton:pressed { background: @selected; }
@@ -76,12 +83,23 @@ QCheckBox::indicator:checked { background: @accent; border-color: @accent; }
 QTreeView, QTextBrowser, QScrollArea, #page { background: @surface; border: 0; }
 QHeaderView::section { background: @surface; color: @muted; border: 0; border-bottom: 1px solid @border; padding: 3px 6px; font-size: 12px; }
 #header { background: @window; border-bottom: 1px solid @border; }
+#header[accented="true"] { background: @selected; }
+#palette { background: @surface; border: 1px solid @edge; }
+#entry { border: 0; background: transparent; }
+#entry:hover, #entry:focus { background: @hover; }
+#header QPushButton { padding: 2px 10px; }
+QPushButton:disabled { color: @edge; }
 #card { background: @surface; border-bottom: 1px solid @border; }
 #banner { background: @alarm; border-bottom: 1px solid @border; }
 QTabWidget::pane { border: 0; border-top: 1px solid @border; }
 QTabBar::tab { padding: 6px 14px; color: @muted; border-bottom: 2px solid transparent; }
 QTabBar::tab:hover { color: @text; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
+QMainWindow > QTabBar { background: @window; border-bottom: 1px solid @border; }
+QMainWindow > QTabBar::tab { height: 18px; }
+#documents::tab { height: 20px; padding: 2px 2px 2px 10px; margin: 3px 2px 1px 0; border: 1px solid transparent; border-radius: 5px; }
+#documents::tab:selected { background: @surface; border-color: @border; }
+#documents QToolButton { padding: 3px; }
 QScrollBar { background: @surface; border: 0; }
 QScrollBar:vertical { width: 11px; }
 QScrollBar:horizontal { height: 11px; }

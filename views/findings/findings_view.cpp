@@ -58,8 +58,11 @@ Card FindingsView::cardFor(const Finding& finding) {
   const auto offer = std::ranges::find(offers_.fixes, finding.fix,
                                        [](const Offer& offered) { return offered.fix.id; });
   if (offer != offers_.fixes.end()) {
-    card.note = qcat(offer->fix.title, ": ") + effectOf(*offer, offers_.before);
-    card.buttons.push_back({"Fix", true, [this, fix = offer->fix] { emit fixChosen(fix); }});
+    card.note = qcat(offer->fix.title, ": ") + effectOf(*offer, *offers_.before);
+    if (offer->isRefuted()) card.noteTone = Tone::Bad;
+    card.buttons.push_back({"Fix", !offer->isRefuted(), [this, fix = offer->fix] {
+                              emit optionsChosen(fix.options, qstr(fix.title));
+                            }});
   }
   return card;
 }

@@ -20,7 +20,7 @@ class FindingsView : public CardList {
   void setOffers(Offers offers);
 
  signals:
-  void fixChosen(const irscope::Fix& fix);
+  void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
 
  private:
   void rebuild();

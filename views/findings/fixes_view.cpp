@@ -1,10 +1,43 @@
 #include "views/findings/fixes_view.h"
 
+#include <QPushButton>
+
+#include <algorithm>
+
+#include "core/compiler/passes/fix_passes.h"
 #include "views/common/strings.h"
 
 namespace irscope {
+namespace {
 
-FixesView::FixesView() { setAccessibleName("Fixes"); }
+QString standingOf(const Offers::Baseline& now, const TargetPtr& target) {
+  const std::string dynamic = counted(now.dynamicOps, "dynamic op");
+  if (!now.hasTarget || !target) return qcat("Now: ", dynamic, ". No target is chosen.");
+  return qcat("Now, predicted for ", target->name, ": ",
+              counted(static_cast<int64_t>(now.partitions), "partition"), ", ",
+              percent(now.macsShare), " of the MACs offloaded, ", dynamic);
+}
+
+}  // namespace
+
+FixesView::FixesView()
+    : standing_(new ElidedLabel(Tone::Normal)),
+      applyExact_(pushButton("All exact fixes", false, [this] { emit exactFixesRequested(); })),
+      undo_(pushButton("Undo", false, [this] { emit undoRequested(); })),
+      export_(pushButton("Export ONNX…", false, [this] { emit exportRequested(); })),
+      cards_(new CardList) {
+  setAccessibleName("Fixes");
+  QVBoxLayout* column = stackIn(this);
+  QHBoxLayout* header = addHeader(column);
+  header->addWidget(standing_, 1);
+  for (QPushButton* button : {applyExact_, undo_, export_}) header->addWidget(button);
+  column->addWidget(cards_);
+  applyExact_->setToolTip("Apply every exact fix that helps, one after the other");
+  export_->setToolTip("Write the model that the partitioner sees, with the fixes applied");
+  setLastChange({});
+}
+
+void FixesView::setOptions(PipelineOptions options) { options_ = std::move(options); }
 
 void FixesView::setOffers(Offers offers) {
   offers_ = std::move(offers);
@@ -12,28 +45,50 @@ void FixesView::setOffers(Offers offers) {
 }
 
 void FixesView::setLastChange(const QString& change) {
-  lastChange_ = change;
-  rebuild();
+  undo_->setEnabled(!change.isEmpty());
+  undo_->setToolTip(plainTooltip(change));
 }
 
 void FixesView::rebuild() {
+  standing_->setText(offers_.before ? standingOf(*offers_.before, options_.target) : QString());
+  export_->setEnabled(offers_.before.has_value());
+  applyExact_->setEnabled(
+      std::ranges::any_of(offers_.fixes, [](const Offer& offer) { return offer.fix.exact; }) &&
+      std::ranges::none_of(offers_.fixes, &Offer::isRefuted));
+
   std::vector<Card> cards;
-  if (!lastChange_.isEmpty())
-    cards.push_back({.tone = Tone::Muted,
-                     .headline = "Last change: " + lastChange_,
-                     .detail = offers_.fixes.empty() ? offers_.excuse : QString(),
-                     .buttons = {{"Undo", false, [this] { emit undoRequested(); }}}});
-  for (const Offer& offer : offers_.fixes) {
-    const Fix& fix = offer.fix;
-    QString effect = effectOf(offer, offers_.before);
-    effect.front() = effect.front().toUpper();
-    cards.push_back({fix.exact ? Tone::Good : Tone::Warning,
-                     qcat(fix.title, fix.exact ? " (exact)" : " (approximate)"),
-                     qstr(fix.description),
-                     effect,
-                     {{"Apply", true, [this, fix] { emit fixChosen(fix); }}}});
-  }
-  setCards(cards, offers_.excuse);
+  cards.reserve(offers_.fixes.size() + options_.fixes.size() + 1);
+  for (const Offer& offer : offers_.fixes) cards.push_back(cardFor(offer));
+  if (cards.empty() && !options_.fixes.empty()) cards.push_back({Tone::Muted, offers_.excuse});
+  for (const std::string& id : options_.fixes) cards.push_back(cardForApplied(id));
+  cards_->setCards(cards, offers_.excuse);
+}
+
+Card FixesView::cardFor(const Offer& offer) {
+  const Fix& fix = offer.fix;
+  Card card{fix.exact ? Tone::Accent : Tone::Warning,
+            qcat(fix.title, fix.exact ? " (exact)" : " (approximate)"), qstr(fix.description),
+            effectOf(offer, *offers_.before)};
+  card.note.front() = card.note.front().toUpper();
+  if (offer.isRefuted()) card.tone = card.noteTone = Tone::Bad;
+  if (offer.proof == Proof::OnRequest)
+    card.buttons.push_back({"Check", false, [this, id = fix.id] { emit checkRequested(id); }});
+  card.buttons.push_back({"Apply", !offer.isRefuted(),
+                          [this, fix] { emit optionsChosen(fix.options, qstr(fix.title)); }});
+  return card;
+}
+
+Card FixesView::cardForApplied(const std::string& id) {
+  const FixPass& fix = fixPassNamed(id);
+  PipelineOptions without = options_;
+  std::erase(without.fixes, id);
+  const bool isOff = without.skipped.erase(fix.pass.name) > 0;
+  const QString undoing = qcat("Remove ", fix.pass.name);
+  return {.tone = isOff ? Tone::Muted : Tone::Good,
+          .headline = qcat(isOff ? "Switched off: " : "Applied: ", fix.title,
+                           fix.exact ? " (exact)" : " (approximate)"),
+          .buttons = {{"Remove", false,
+                       [this, without, undoing] { emit optionsChosen(without, undoing); }}}};
 }
 
 }  // namespace irscope

@@ -3,19 +3,52 @@
 #include <QStringList>
 
 #include "views/common/strings.h"
+#include "views/timeline/stage_cost.h"
 
 namespace irscope {
+namespace {
+
+/// Beyond these, two runs of the model are more than the user bargained for by opening it.
+constexpr int64_t kMaxWeightsRunUnasked = int64_t{128} << 20U;
+constexpr int64_t kMaxOpsRunUnasked = 2000;
+
+QString proofOf(const Offer& offer) {
+  const char* claim = offer.fix.exact ? "Exact" : "Approximate";
+  switch (offer.proof) {
+    case Proof::NotNeeded:
+      return {};
+    case Proof::OnRequest:
+      return qcat(' ', claim, "; not checked by running yet.");
+    case Proof::Pending:
+      return qcat(' ', claim, "; running the model both ways…");
+    case Proof::Done:
+      break;
+  }
+  if (!offer.check.failure.empty()) return qcat(' ', claim, "; ", describe(offer.check), '.');
+  return qcat(' ', offer.isRefuted() ? "Should be exact, but" : cat(claim, ':'), " run both ways, ",
+              describe(offer.check), '.');
+}
+
+}  // namespace
 
 Offers collectOffers(const Report& report, const Progress& progress) {
   const Timeline& timeline = *report.place.timeline;
   if (!timeline.isModel())
     return {.excuse = "A log cannot be changed. Open the ONNX model to try fixes on it."};
-  Offers offers{.before = {timeline.stage(report.place.stage, progress)->counts.dynamic},
+  const StagePtr stage = timeline.stage(report.place.stage, progress);
+  Offers offers{.before = Offers::Baseline{stage->counts.dynamic},
                 .excuse = "No known fix would help this model any further."};
   if (const auto& prediction = report.prediction)
-    offers.before = {offers.before.dynamicOps, true, prediction->partitions.size(),
+    offers.before = {stage->counts.dynamic, true, prediction->partitions.size(),
                      prediction->offloadedOps, prediction->macsShare};
-  for (Fix& fix : proposeFixes(timeline, progress)) offers.fixes.push_back({std::move(fix)});
+
+  const bool isSmall = stage->counts.ops <= kMaxOpsRunUnasked &&
+                       costOf(*stage->module).weightBytes <= kMaxWeightsRunUnasked;
+  for (Fix& fix : proposeFixes(timeline, progress)) {
+    Proof proof = isSmall ? Proof::Pending : Proof::OnRequest;
+    if (fix.exact && fix.options.fixes == timeline.options().fixes) proof = Proof::NotNeeded;
+    offers.fixes.push_back({std::move(fix), proof});
+  }
   return offers;
 }
 
@@ -31,10 +64,7 @@ QString effectOf(const Offer& offer, const Offers::Baseline& before) {
     change("ops offloaded", before.offloadedOps, fix.offloadedOpsAfter);
     change("MACs offloaded", percent(before.macsShare), percent(fix.macsShareAfter));
   }
-  const QString effect = parts.isEmpty() ? "no gain on its own" : parts.join(", ");
-  if (fix.exact) return effect + '.';
-  return effect + ". Approximate: " +
-         (offer.measuredError.isEmpty() ? "measuring the error…" : offer.measuredError);
+  return (parts.isEmpty() ? "no gain on its own" : parts.join(", ")) + '.' + proofOf(offer);
 }
 
 }  // namespace irscope

@@ -3,14 +3,28 @@
 #include <QString>
 
 #include "core/compiler/timeline/fixes.h"
+#include "core/runtime/fix_check.h"
 #include "views/common/report.h"
 
 namespace irscope {
 
+/// Whether a fix has been checked by running the model with and without it.
+enum class Proof : uint8_t {
+  NotNeeded,  ///< it rewrites nothing
+  OnRequest,  ///< the model is too large to be run unasked
+  Pending,
+  Done,
+};
+
 struct Offer {
   Fix fix;
-  /// For an approximate fix: what running both models showed. Empty until they have been run.
-  QString measuredError;
+  Proof proof = Proof::NotNeeded;
+  FixCheck check;
+
+  /// It claims to be exact, and the run says otherwise.
+  bool isRefuted() const {
+    return fix.exact && proof == Proof::Done && check.failure.empty() && !check.matches;
+  }
 };
 
 /// The fixes for the open model, with the figures that they would improve on.
@@ -23,7 +37,8 @@ struct Offers {
     double macsShare = 0;
   };
 
-  Baseline before;
+  /// Empty for a log, and while the fixes are being tried.
+  std::optional<Baseline> before;
   std::vector<Offer> fixes;
   /// Why there are none.
   QString excuse;
@@ -32,7 +47,7 @@ struct Offers {
 /// Tries each fix on a copy.
 Offers collectOffers(const Report& report, const Progress& progress);
 
-/// "dynamic ops 77 → 0, MACs offloaded 0% → 12%".
+/// "Dynamic ops 77 → 0, MACs offloaded 0% → 12%. Exact: run both ways, the outputs match."
 QString effectOf(const Offer& offer, const Offers::Baseline& before);
 
 }  // namespace irscope

@@ -12,9 +12,7 @@ namespace irscope {
 
 Inspector::Inspector(Selection& selection, Jobs& jobs)
     : selection_(selection), browser_(new QTextBrowser), job_(jobs, "Inspecting") {
-  QVBoxLayout* column = stackIn(this);
-  addHeader(column, "Inspector")->addStretch(1);
-  column->addWidget(browser_);
+  stackIn(this)->addWidget(browser_);
   browser_->setAccessibleName("Inspector");
   browser_->setOpenLinks(false);
   browser_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -54,7 +52,8 @@ void Inspector::render() {
 void Inspector::followLink(const QUrl& link) {
   const LinkTarget target = targetOf(link);
   if (!target.stage) return selection_.goTo(shown_.at(target.node));
-  selection_.goTo({.timeline = shown_.timeline, .stage = *target.stage, .node = target.node});
+  if (target.keepsSelection) return emit stageChosen(*target.stage);
+  selection_.goTo({shown_.timeline, *target.stage, nullptr, target.node, target.rewrites});
 }
 
 void Inspector::changeEvent(QEvent* event) {

@@ -13,10 +13,16 @@ class Selection;
 
 /// Describes the selected node, or else the stage.
 class Inspector : public QWidget {
+  Q_OBJECT
+
  public:
   Inspector(Selection& selection, Jobs& jobs);
 
   void setReport(ReportPtr report);
+
+ signals:
+  /// The user wants to see what the selected node is there.
+  void stageChosen(size_t stage);
 
  protected:
   void changeEvent(QEvent* event) override;

@@ -9,7 +9,6 @@
 namespace irscope {
 namespace {
 
-constexpr size_t kMaxListed = 40;
 constexpr int64_t kMaxShownElements = 8;
 /// Of larger weights, so many are sampled.
 constexpr int64_t kMaxSamples = 2'000'000;
@@ -59,22 +58,17 @@ class NodePageWriter {
     writeTitle();
     writeOrigins();
     if (report && report->prediction && node_.isOp()) writePlacement(*report);
+    writeAttributes();
+    if (timeline_.isModel()) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
     writeOperands();
     writeResults();
-    writeAttributes();
     writeUsers();
-    writeSources();
-    writeHistory();
+    page_.section("Source");
+    if (!node_.location.source.empty()) page_.paragraph(node_.location.source);
     return page_;
   }
 
  private:
-  void list(size_t count, const auto& write) {
-    for (size_t index = 0; index < std::min(count, kMaxListed); ++index) write(index);
-    if (count > kMaxListed)
-      page_.paragraph(Html::toned(Tone::Muted, cat("and ", count - kMaxListed, " more")));
-  }
-
   void writeTitle() {
     page_.title(node_.op, node_.name);
     if (node_.results.size() == 1) page_.paragraph(typeOf(node_.results.front().type));
@@ -94,6 +88,8 @@ class NodePageWriter {
         group && group->role == Role::Group)
       page_.paragraph(Html(group->op == kFusedGroup ? "Fused into " : "Part of ") + linkTo(*group));
     writeChange();
+    if (timeline_.isModel() && node_.role != Role::Constant && node_.role != Role::Parameter)
+      writeLowerings(page_, snapshot_);
   }
 
   void writeChange() {
@@ -124,7 +120,7 @@ class NodePageWriter {
       page_.paragraph(worst.explanation);
       if (!worst.remedy.empty()) page_.paragraph(Html::toned(Tone::Muted, worst.remedy));
     }
-    if (timeline_.isModel()) writeLifeOfUnknown();
+    if (timeline_.isModel() && snapshot_.header().level == Level::Graph) writeLifeOfUnknown();
   }
 
   /// At which stages the node's `?` appeared and vanished.
@@ -160,7 +156,7 @@ class NodePageWriter {
 
   void writeOperands() {
     page_.section("Operands");
-    list(node_.operands.size(), [&](size_t index) {
+    page_.list(node_.operands.size(), [&](size_t index) {
       const Value value = node_.operands[index];
       if (!value) return page_.paragraph(Html::toned(Tone::Muted, "left out"));
       const Node& source = module_.producer(value);
@@ -176,7 +172,7 @@ class NodePageWriter {
 
   void writeResults() {
     page_.section(node_.results.size() == 1 ? "Result" : "Results");
-    list(node_.results.size(), [&](size_t index) {
+    page_.list(node_.results.size(), [&](size_t index) {
       const Result& result = node_.results[index];
       if (node_.results.size() > 1) {
         page_.paragraph(Html(result.name) + " " + typeOf(result.type));
@@ -198,51 +194,11 @@ class NodePageWriter {
   void writeUsers() {
     page_.section("Users");
     const std::vector<NodeId>& users = snapshot_.uses.users(node_.id);
-    list(users.size(), [&](size_t index) {
+    page_.list(users.size(), [&](size_t index) {
       const Node& user = module_.node(users[index]);
       page_.paragraph(linkTo(user) +
                       (user.name.empty() ? Html() : Html::toned(Tone::Muted, " " + user.op)));
     });
-  }
-
-  void writeSources() {
-    page_.section("Source layers");
-    if (!node_.location.source.empty()) page_.paragraph(node_.location.source);
-    if (node_.sources.empty()) return;
-    const ModulePtr imported = timeline_.stage(0, progress_)->module;
-    list(node_.sources.size(), [&](size_t index) {
-      if (const Node* source = imported->find(node_.sources[index]))
-        page_.paragraph(linkTo(*source, 0) + Html::toned(Tone::Muted, " " + source->op));
-    });
-  }
-
-  const char* partIn(const Rewrite& rewrite) const {
-    const auto among = [&](const auto& nodes) { return std::ranges::count(nodes, node_.id) > 0; };
-    if (among(rewrite.created)) return "created it";
-    if (among(rewrite.updated)) return "updated it";
-    return among(rewrite.matched) ? "matched it" : nullptr;
-  }
-
-  void writeHistory() {
-    if (!timeline_.isModel()) return;
-    page_.section("Rewrites");
-    for (size_t index = 1; index <= snapshot_.place.stage; ++index) {
-      const StagePtr stage = timeline_.stage(index, progress_);
-      const std::string& pass = timeline_.headers()[index].name;
-      std::vector<std::string> lines;
-      const auto add = [&](const std::string& rule, std::string_view what) {
-        const std::string line = rule == pass ? cat(what) : cat(rule, ' ', what);
-        if (std::ranges::count(lines, line) == 0) lines.push_back(line);
-      };
-      for (const Rewrite& rewrite : stage->history.rewrites)
-        if (const char* part = partIn(rewrite)) add(rewrite.rule, part);
-      for (const Declined& declined : stage->history.declined)
-        if (declined.node == node_.id) add(declined.rule, cat("declined: ", declined.reason));
-      const NodeId there = stage->module->find(node_.id) ? node_.id : NodeId::None;
-      if (!lines.empty())
-        page_.paragraph(Html::link(pass, there, index) +
-                        Html::toned(Tone::Muted, " " + join(lines, "; ")));
-    }
   }
 
   const Snapshot& snapshot_;

@@ -23,15 +23,23 @@ Html Html::code(const Html& content) {
 }
 
 Html Html::link(const Html& content, NodeId node, std::optional<size_t> stage) {
-  const std::string target = cat("node:", indexOf(node), stage ? cat('/', *stage) : "");
-  return markup(qcat("<a href='", target, "'>") + content.source_ + "</a>");
+  return link(content, LinkTarget{node, stage});
+}
+
+Html Html::link(const Html& content, const LinkTarget& target) {
+  const auto part = [](std::optional<size_t> number) { return number ? cat(*number) : ""; };
+  return markup(qcat("<a href='", target.keepsSelection ? "stage:" : "node:", indexOf(target.node),
+                     '/', part(target.stage), '/', part(target.rewrites), "'>") +
+                content.source_ + "</a>");
 }
 
 LinkTarget targetOf(const QUrl& link) {
   const QStringList parts = link.path().split('/');
-  LinkTarget target{NodeId(parts.front().toUInt())};
-  if (parts.size() > 1) target.stage = parts[1].toULongLong();
-  return target;
+  const auto part = [&](qsizetype index) {
+    const QString text = parts.value(index);
+    return text.isEmpty() ? std::nullopt : std::optional<size_t>(text.toULongLong());
+  };
+  return {NodeId(parts.front().toUInt()), part(1), part(2), link.scheme() == "stage"};
 }
 
 void Page::title(const Html& title, const Html& subtitle) {
@@ -49,10 +57,19 @@ void Page::row(const Html& key, const Html& value) {
       true);
 }
 
-void Page::count(const Html& what, int64_t count) {
-  append("<tr><td>" + what.source_ +
-             qcat("</td><td align='right' class='nowrap'>", count, "</td></tr>"),
+void Page::count(const Html& what, int64_t count) { amount(what, cat(count)); }
+
+void Page::amount(const Html& what, const Html& amount) {
+  append("<tr><td>" + what.source_ + "</td><td align='right' class='nowrap'>" + amount.source_ +
+             "</td></tr>",
          true);
+}
+
+void Page::list(size_t count, const std::function<void(size_t)>& write) {
+  constexpr size_t kMaxListed = 40;
+  for (size_t index = 0; index < std::min(count, kMaxListed); ++index) write(index);
+  if (count > kMaxListed)
+    paragraph(Html::toned(Tone::Muted, cat("and ", count - kMaxListed, " more")));
 }
 
 void Page::append(const QString& source, bool isRow) {

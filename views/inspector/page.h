@@ -3,6 +3,7 @@
 #include <QString>
 #include <QUrl>
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -10,6 +11,15 @@
 #include "views/common/theme.h"
 
 namespace irscope {
+
+struct LinkTarget {
+  NodeId node = NodeId::None;
+  /// Empty for the stage on show.
+  std::optional<size_t> stage;
+  std::optional<size_t> rewrites;
+  /// Whether it leads to what the selected node is in that stage.
+  bool keepsSelection = false;
+};
 
 /// A piece of rich text. Strings become one only by being escaped, so a name from a file can never
 /// pass for markup.
@@ -24,6 +34,7 @@ class Html {
   static Html code(const Html& content);
   /// To a node of the stage on show, or of another.
   static Html link(const Html& content, NodeId node, std::optional<size_t> stage = {});
+  static Html link(const Html& content, const LinkTarget& target);
   static Html lineBreak() { return markup("<br>"); }
 
   Html operator+(const Html& other) const { return markup(source_ + other.source_); }
@@ -35,11 +46,6 @@ class Html {
   static Html markup(QString source);
 
   QString source_;
-};
-
-struct LinkTarget {
-  NodeId node = NodeId::None;
-  std::optional<size_t> stage;
 };
 
 LinkTarget targetOf(const QUrl& link);
@@ -54,6 +60,9 @@ class Page {
   void row(const Html& key, const Html& value);
   /// A row of a tally, with the number at the right.
   void count(const Html& what, int64_t count);
+  void amount(const Html& what, const Html& amount);
+  /// Calls `write` with each index, up to a limit, and says how many more there are.
+  void list(size_t count, const std::function<void(size_t)>& write);
 
   QString html() const;
   /// For the current theme.

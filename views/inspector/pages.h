@@ -13,6 +13,11 @@ Page nodePage(const Snapshot& snapshot, NodeId node, const Report* report,
 /// The stage as a whole: its inputs and outputs, what changed, and its ops by count.
 Page stagePage(const Snapshot& snapshot);
 
+/// For a model: the ways to the selected node's kernel, loops and code, and back.
+void writeLowerings(Page& page, const Snapshot& snapshot);
+/// For a model: what the node came from and becomes, by which rules, and which rules declined.
+void writeLineage(Page& page, const Place& place, const Progress& progress);
+
 /// A node's name, as a link to it.
 Html linkTo(const Node& node, std::optional<size_t> stage = {});
 /// Empty where there is no type to show.

@@ -3,6 +3,7 @@
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/inspector/pages.h"
+#include "views/timeline/stage_cost.h"
 
 namespace irscope {
 namespace {
@@ -16,7 +17,7 @@ void writeTally(Page& page, const Html& heading, const Tally& tally) {
   std::vector<std::pair<std::string, int64_t>> rows(tally.begin(), tally.end());
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.second; });
   page.section(heading);
-  for (const auto& [op, count] : rows) page.count(op, count);
+  page.list(rows.size(), [&](size_t row) { page.count(rows[row].first, rows[row].second); });
 }
 
 void writeChanges(Page& page, const Snapshot& snapshot) {
@@ -79,6 +80,31 @@ void writeCounts(Page& page, const Snapshot& snapshot) {
     return node->role == Role::Group && node->op == kFusedGroup;
   });
   if (kernels > 0) page.count("Fused kernels", kernels);
+
+  if (snapshot.header().level != Level::Graph) return;
+  const StageCost cost = costOf(module);
+  if (cost.macs.known > 0) page.amount("MACs", macsLabel(cost.macs));
+  if (cost.weightBytes > 0) page.amount("Weights", byteSize(cost.weightBytes));
+  if (cost.resultBytes.known > 0) page.amount("Results", bytesLabel(cost.resultBytes));
+}
+
+/// Each rule leads to the first rewrite that it made, or the first node that it declined.
+void writeRules(Page& page, const Snapshot& snapshot) {
+  if (snapshot.header().level != Level::Graph) return;
+  const History& history = snapshot.stage->history;
+  const size_t stage = snapshot.place.stage;
+  const auto write = [&](const char* heading, const auto& records, const auto& targetAt) {
+    std::map<std::string, std::pair<size_t, int64_t>> firstAndCount;
+    for (size_t index = 0; index < records.size(); ++index)
+      ++firstAndCount.try_emplace(records[index].rule, index, 0).first->second.second;
+    page.section(heading);
+    for (const auto& [rule, tally] : firstAndCount)
+      page.count(Html::link(rule, targetAt(tally.first)), tally.second);
+  };
+  write("Rewrites by rule", history.rewrites,
+        [&](size_t index) { return LinkTarget{.stage = stage, .rewrites = index + 1}; });
+  write("Declined", history.declined,
+        [&](size_t index) { return LinkTarget{history.declined[index].node, stage}; });
 }
 
 }  // namespace
@@ -88,6 +114,7 @@ Page stagePage(const Snapshot& snapshot) {
   page.title("This stage", "Select a node to inspect it.");
   writeCounts(page, snapshot);
   if (snapshot.changes) writeChanges(page, snapshot);
+  writeRules(page, snapshot);
   if (snapshot.timeline().isModel()) writeSignature(page, snapshot.module());
   writeTally(page, "Ops by count", snapshot.stage->counts.byOp);
   if (!snapshot.timeline().isModel()) writeSignature(page, snapshot.module());

@@ -1,9 +1,8 @@
 #include "views/partitions/target_chooser.h"
 
-#include <QFileDialog>
-
 #include "core/compiler/partition/builtin_profiles.h"
 #include "core/compiler/support/error.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 
 namespace irscope {
@@ -35,12 +34,8 @@ void TargetChooser::choose(int row) {
   if (itemData(row).isValid()) return load(itemData(row).toString());
   if (row != count() - 1) return;
   setTarget(target_);
-  auto* dialog =
-      new QFileDialog(window(), "Open a target profile", {}, "Profiles (*.toml);;All files (*)");
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, this, &TargetChooser::load);
-  dialog->open();
+  askForFile(this, {"Open a target profile", "Profiles (*.toml);;All files (*)"},
+             [this](const QString& path) { load(path); });
 }
 
 void TargetChooser::load(const QString& nameOrPath) {

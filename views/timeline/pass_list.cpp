@@ -3,10 +3,10 @@
 #include <QCheckBox>
 #include <QScrollBar>
 
-#include "views/common/snapshot.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"
 #include "views/common/widgets.h"
+#include "views/timeline/stage_summaries.h"
 
 namespace irscope {
 namespace {
@@ -14,10 +14,11 @@ namespace {
 constexpr int kUnknownColumn = 3;
 
 Table* makeTable() {
+  constexpr auto kNumber = Column::Kind::Number;
   return new Table("Passes", {{"", 0, Column::Kind::Checkable},
-                              {"Ops", 40, Column::Kind::Number},
-                              {"Δ", 44, Column::Kind::Number},
-                              {"?", 38, Column::Kind::Number}});
+                              {"Ops", 40, kNumber, "Ops after the pass"},
+                              {"Δ", 44, kNumber, "Ops that the pass added or removed"},
+                              {"?", 38, kNumber, "Ops with a size that is unknown"}});
 }
 
 QString compact(int64_t count) {
@@ -32,6 +33,13 @@ Cell deltaCell(int64_t delta, bool changed) {
           .tone = delta > 0 ? Tone::Accent : Tone::Good};
 }
 
+Cell unknownCell(const std::optional<int64_t>& unknown) {
+  if (!unknown) return {};
+  return {.text = compact(*unknown),
+          .tone = *unknown > 0 ? Tone::Unknown : Tone::Muted,
+          .tooltip = qcat(counted(*unknown, "op"), " with a size that is unknown")};
+}
+
 }  // namespace
 
 QString shortStageName(const std::string& name) {
@@ -39,138 +47,110 @@ QString shortStageName(const std::string& name) {
   return abridged(qstr(scope == std::string::npos ? name : name.substr(scope + 2)), 200);
 }
 
-PassList::PassList(Jobs& jobs)
-    : table_(makeTable()),
-      changedOnly_(new QCheckBox("Hide unchanged")),
-      job_(jobs, "Counting ops", [](const QString&) { /* Scrolling starts it again. */ }) {
-  QVBoxLayout* column = stackIn(this);
-  QHBoxLayout* header = addHeader(column, "Passes");
-  header->addStretch(1);
-  header->addWidget(changedOnly_);
-  column->addWidget(table_);
+PassList::PassList(StageSummaries& summaries)
+    : summaries_(summaries),
+      table_(makeTable()),
+      changedOnly_(new QCheckBox("Hide unchanged", this)) {
+  stackIn(this)->addWidget(table_);
   changedOnly_->setToolTip("Hide the passes that changed nothing");
   changedOnly_->setFocusPolicy(Qt::TabFocus);
   setTone(*changedOnly_, Tone::Muted);
   setFocusProxy(table_);
+  setMinimumWidth(200);
+  summaries_.serve(*table_);
 
   connect(table_, &Table::rowChosen, this, &PassList::stageChosen);
   connect(table_, &Table::rowToggled, this, &PassList::passToggled);
-  connect(table_->verticalScrollBar(), &QScrollBar::valueChanged, this, &PassList::fetch);
-  connect(changedOnly_, &QCheckBox::toggled, this, &PassList::updateHidden);
+  connect(table_, &Table::rowOpened, this, &PassList::passOpened);
+  connect(&summaries_, &StageSummaries::timelineChanged, this, &PassList::listStages);
+  connect(&summaries_, &StageSummaries::summarized, this, &PassList::updateHidden);
+  connect(changedOnly_, &QCheckBox::toggled, this, [this] {
+    for (int stage = 0; stage < table_->model()->rowCount(); ++stage) updateHidden(stage);
+    summaries_.fetch();
+  });
 }
 
-void PassList::setTimeline(TimelinePtr timeline) {
-  job_.cancel();
+void PassList::listStages() {
+  const Timeline& timeline = *summaries_.timeline();
   const int scrolled = table_->verticalScrollBar()->value();
-  table_->clearRows();
-  timeline_ = std::move(timeline);
-  summaries_.assign(timeline_->size(), std::nullopt);
-  table_->setRows(summaries_.size(), [this](size_t stage) { return cellsOf(stage); });
-  table_->setColumnHidden(kUnknownColumn, timeline_->format() == Format::Llvm);
-  // Other compilers' passes have long names.
-  setMinimumWidth(timeline_->isModel() || timeline_->size() <= 2 ? 272 : 310);
+  table_->setRows(timeline.size(), [this](size_t stage) { return cellsOf(stage); });
+  table_->setColumnHidden(kUnknownColumn, timeline.format() == Format::Llvm);
   table_->doItemsLayout();
   table_->verticalScrollBar()->setValue(scrolled);
 }
 
 void PassList::setCurrentStage(size_t stage) {
-  current_ = stage;
-  table_->setRowHidden(static_cast<int>(stage), {}, false);
+  updateHidden(std::exchange(current_, stage));
+  updateHidden(stage);
   table_->setChosenRow(stage);
-  fetch();
 }
 
 std::optional<size_t> PassList::neighbour(int direction) const {
+  const size_t count = summaries_.timeline()->size();
   // Below zero it wraps round, and so ends the loop too.
-  for (size_t stage = current_ + direction; stage < summaries_.size(); stage += direction)
+  for (size_t stage = current_ + direction; stage < count; stage += direction)
     if (!isHidden(stage)) return stage;
   return std::nullopt;
 }
 
-void PassList::resizeEvent(QResizeEvent*) { fetch(); }
-
-PassList::Summary PassList::summarize(const Timeline& timeline, size_t index,
-                                      const Progress& progress) {
-  try {
-    const StagePtr stage = timeline.stage(index, progress);
-    return {stage->counts.ops,
-            hasTypes(*stage->module) ? std::optional(stage->counts.unknown) : std::nullopt,
-            stage->changed,
-            stage->truncated,
-            stage->failed,
-            stage->error,
-            stage->milliseconds};
-  } catch (const std::runtime_error& error) {
-    return {.failed = true, .error = error.what()};
-  }
-}
-
-std::vector<Cell> PassList::cellsOf(size_t stage) const {
-  const StageHeader& header = timeline_->headers()[stage];
+Cell PassList::nameCell(size_t stage) const {
+  const Timeline& timeline = *summaries_.timeline();
+  const StageHeader& header = timeline.headers()[stage];
   Cell name{.text = shortStageName(header.name),
             .tooltip = qcat(stage, ": ", header.name, '\n', header.summary)};
   if (header.switchable) name.checked = !header.skipped;
-  if (!timeline_->isModel()) name.margin = qcat(stage);
-  const std::optional<Summary>& summary = summaries_[stage];
-  if (!summary) return {name, {.text = "…", .tone = Tone::Muted}};
+  if (!timeline.isModel()) name.margin = qcat(stage);
+  const StageSummary* summary = summaries_.of(stage);
+  if (!summary) return name;
 
   if (!summary->changed) name.tone = Tone::Muted;
-  if (timeline_->isModel()) name.tooltip += qcat('\n', fixed(summary->milliseconds, 1), " ms");
+  if (summary->rewrites > 0)
+    name.tooltip += qcat('\n', counted(static_cast<int64_t>(summary->rewrites), "rewrite"),
+                         ": double-click to step through them");
   if (summary->truncated) name.badge = "cut off";
-  if (summary->failed) {
-    name.badge = "failed";
-    name.tooltip += qcat('\n', summary->error);
-  }
-  const bool hasBefore = stage > 0 && summaries_[stage - 1];
-  Cell unknown{.tooltip = "Shapes are not inferred yet"};
-  if (summary->unknown)
-    unknown = {.text = compact(*summary->unknown),
-               .tone = *summary->unknown > 0 ? Tone::Unknown : Tone::Muted,
-               .tooltip = qcat(counted(*summary->unknown, "op"), " with a size that is unknown")};
-  return {
-      name,
-      {.text = compact(summary->ops),
-       .tone = name.tone,
-       .tooltip = qcat(counted(summary->ops, "op"))},
-      hasBefore ? deltaCell(summary->ops - summaries_[stage - 1]->ops, summary->changed) : Cell{},
-      unknown};
+  if (!summary->failed) return name;
+  name.tooltip += qcat('\n', summary->error);
+  // A model's later stages carry the failure on, but it is not theirs.
+  const StageSummary* before = summaries_.of(stage - 1);
+  if (timeline.isModel() && before && before->failed) return name;
+  name.tone = Tone::Normal;
+  name.badge = summary->needsPins ? "needs sizes" : "failed";
+  name.badgeTone = summary->needsPins ? Tone::Symbolic : Tone::Bad;
+  return name;
+}
+
+std::vector<Cell> PassList::cellsOf(size_t stage) const {
+  const Timeline& timeline = *summaries_.timeline();
+  if (stage >= timeline.size()) return {};
+  const Cell name = nameCell(stage);
+  const StageSummary* summary = summaries_.of(stage);
+  if (!summary && summaries_.isComing(stage)) return {name, {.text = "…", .tone = Tone::Muted}};
+  if (!summary) return {name, {.tooltip = "Computed when you go there"}};
+  if (summary->failed && timeline.isModel()) return {name};
+
+  const StageSummary* before = summaries_.of(stage - 1);
+  const bool isComparable =
+      before && timeline.headers()[stage - 1].level == timeline.headers()[stage].level;
+  return {name,
+          {.text = compact(summary->ops),
+           .tone = name.tone,
+           .tooltip = qcat(counted(summary->ops, "op"))},
+          isComparable ? deltaCell(summary->ops - before->ops, summary->changed) : Cell{},
+          unknownCell(summary->unknown)};
 }
 
 bool PassList::isHidden(size_t stage) const {
-  const std::optional<Summary>& summary = summaries_[stage];
+  const StageSummary* summary = summaries_.of(stage);
   // A pass that is switched off stays, or it could not be switched on again.
   return changedOnly_->isChecked() && summary && !summary->changed && !summary->failed &&
-         !summary->truncated && stage != current_ && !timeline_->headers()[stage].skipped;
+         !summary->truncated && stage != current_ &&
+         !summaries_.timeline()->headers()[stage].skipped;
 }
 
-void PassList::updateHidden() {
-  for (size_t stage = 0; stage < summaries_.size(); ++stage)
-    table_->setRowHidden(static_cast<int>(stage), {}, isHidden(stage));
-  fetch();
-}
-
-std::optional<size_t> PassList::firstMissingInSight() const {
-  for (QModelIndex index = table_->indexAt({0, 0});
-       index.isValid() && table_->visualRect(index).top() < table_->viewport()->height();
-       index = table_->indexBelow(index)) {
-    const auto stage = static_cast<size_t>(index.row());
-    if (stage > 0 && !summaries_[stage - 1]) return stage - 1;  // for the delta
-    if (!summaries_[stage]) return stage;
-  }
-  return std::nullopt;
-}
-
-void PassList::fetch() {
-  const auto stage = job_.isRunning() ? std::nullopt : firstMissingInSight();
-  if (!stage) return;
-  job_.start([timeline = timeline_, index = *stage](
-                 const Progress& progress) { return summarize(*timeline, index, progress); },
-             [this, index = *stage](const Summary& summary) {
-               summaries_[index] = summary;
-               if (isHidden(index)) table_->setRowHidden(static_cast<int>(index), {}, true);
-               table_->viewport()->update();
-               fetch();
-             });
+void PassList::updateHidden(size_t stage) {
+  const auto row = static_cast<int>(stage);
+  if (summaries_.of(stage) && table_->isRowHidden(row, {}) != isHidden(stage))
+    table_->setRowHidden(row, {}, isHidden(stage));
 }
 
 }  // namespace irscope

@@ -62,22 +62,26 @@ StageBar::StageBar(Selection& selection)
 
   connect(&selection_, &Selection::stageShown, this, &StageBar::showStage);
   connect(base_, &QComboBox::activated, this, [this](int index) {
-    DiffBase base{.enabled = index != NothingRow};
+    DiffBase base{.enabled = index != NothingRow, .sideBySide = sideBySide_};
     if (index >= FirstStageRow) base.stage = index - FirstStageRow;
     emit baseChosen(base);
   });
 }
 
-void StageBar::setTimeline(const Timeline& timeline, const DiffBase& base) {
+void StageBar::setTimeline(const Timeline& timeline) {
   QStringList rows{"previous stage", "nothing"};
   for (size_t stage = 0; stage < timeline.size(); ++stage)
     rows << qcat(stage, "  ") + shortStageName(timeline.headers()[stage].name);
   base_->clear();
   base_->addItems(rows);
-  const int automatic = base.enabled ? PreviousRow : NothingRow;
-  base_->setCurrentIndex(base.stage ? FirstStageRow + static_cast<int>(*base.stage) : automatic);
   base_->setVisible(timeline.size() > 1);
   against_->setVisible(timeline.size() > 1);
+}
+
+void StageBar::setBase(const DiffBase& base) {
+  const int automatic = base.enabled ? PreviousRow : NothingRow;
+  base_->setCurrentIndex(base.stage ? FirstStageRow + static_cast<int>(*base.stage) : automatic);
+  sideBySide_ = base.sideBySide;
 }
 
 void StageBar::showStage() {
@@ -99,6 +103,9 @@ void StageBar::showStage() {
     against_->setText(qcat(changes->diff.empty() ? "Same ops " : "", inferred ? "(inferred) " : "",
                            changes->diff.empty() ? "as" : "against"));
   }
+  // Within a pass, the base is always the moment before.
+  base_->setEnabled(!snapshot.place.rewrites);
+  if (snapshot.place.rewrites) against_->setText(changes ? "by this rewrite " : "");
   against_->setToolTip(inferred ? "A log does not record its rewrites: ops are matched by structure"
                                 : "");
 }

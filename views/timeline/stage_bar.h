@@ -21,7 +21,8 @@ class StageBar : public QWidget {
  public:
   explicit StageBar(Selection& selection);
 
-  void setTimeline(const Timeline& timeline, const DiffBase& base);
+  void setTimeline(const Timeline& timeline);
+  void setBase(const DiffBase& base);
 
  signals:
   void baseChosen(const irscope::DiffBase& base);
@@ -37,6 +38,7 @@ class StageBar : public QWidget {
   std::array<QToolButton*, 3> counts_{};
   QLabel* against_;
   QComboBox* base_;
+  bool sideBySide_ = false;
 };
 
 }  // namespace irscope

@@ -3,8 +3,10 @@
 #include <QApplication>
 #include <QComboBox>
 #include <QDropEvent>
+#include <QFileDialog>
 #include <QLabel>
 #include <QMimeData>
+#include <QTabBar>
 #include <QTest>
 #include <QTextBrowser>
 
@@ -26,13 +28,20 @@ size_t offsetOf(const Snapshot& snapshot, NodeId node) {
 
 }  // namespace
 
-Driver::Driver() {
+Driver::Driver(const QString& preferencesPath) : window(preferencesPath) {
+  QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
   window.resize(1600, 900);
   window.show();
   if (!QTest::qWaitForWindowActive(&window)) fail("the window did not open");
 }
 
 void Driver::open(const std::vector<std::string>& paths) {
+  if (!bench.document.timeline()) return drop(paths);
+  bench.document.open({.paths = paths});
+  window.settle();
+}
+
+void Driver::drop(const std::vector<std::string>& paths) {
   QList<QUrl> urls;
   for (const std::string& path : paths) urls << QUrl::fromLocalFile(qstr(path));
   QMimeData data;
@@ -64,7 +73,7 @@ void Driver::click(QWidget* widget, QPoint point) {
 
 void Driver::clickButton(const QWidget& within, const QString& text) {
   for (auto* button : within.findChildren<QAbstractButton*>())
-    if (button->isVisible() && button->text().contains(text))
+    if (button->isVisible() && (button->text().contains(text) || button->accessibleName() == text))
       return click(button, {8, button->height() / 2});
   fail("no button says ", text.toStdString());
 }
@@ -82,9 +91,58 @@ void Driver::clickRow(const QString& name, const QString& text, int column) {
   click(table(name).viewport(), table(name).visualRect(index).center());
 }
 
-void Driver::togglePass(const QString& name) {
-  const QRect cell = table("Passes").visualRect(row("Passes", name));
-  click(table("Passes").viewport(), {cell.left() + 15, cell.center().y()});
+void Driver::togglePass(const QString& name) { clickBox("Passes", name); }
+
+void Driver::clickBox(const QString& name, const QString& text) {
+  table(name).scrollTo(row(name, text));
+  const QRect cell = table(name).visualRect(row(name, text));
+  click(table(name).viewport(), {cell.left() + 15, cell.center().y()});
+}
+
+void Driver::command(const QString& words) {
+  press(Qt::Key_K, Qt::ControlModifier);
+  QWidget& field = findWidget("Command");
+  QTest::keyClicks(&field, words);
+  if (column("Commands", 0).isEmpty()) fail("no command matches ", words.toStdString());
+  QTest::keyClick(&field, Qt::Key_Return);
+  returnToWindow();
+}
+
+void Driver::answerDialog(const QString& path) {
+  auto* dialog = window.findChild<QFileDialog*>();
+  if (!dialog) fail("no file dialog is open");
+  auto* name = dialog->findChild<QWidget*>("fileNameEdit");
+  QTest::keyClick(name, Qt::Key_A, Qt::ControlModifier);
+  QTest::keyClicks(name, path);
+  QTest::keyClick(name, Qt::Key_Return);
+  returnToWindow();
+}
+
+/// Offscreen, no window manager hands the focus back.
+void Driver::returnToWindow() {
+  QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+  if (!QApplication::activeModalWidget()) window.activateWindow();
+  window.settle();
+}
+
+void Driver::clickTab(const QString& text) {
+  for (auto* tabs : window.findChildren<QTabBar*>())
+    for (int index = 0; tabs->isVisible() && index < tabs->count(); ++index)
+      if (tabs->tabText(index).startsWith(text)) return click(tabs, tabs->tabRect(index).center());
+  fail("no tab says ", text.toStdString());
+}
+
+void Driver::clickLink(const QString& text) {
+  auto& browser = find<QTextBrowser>("Inspector");
+  QTextCursor cursor(browser.document());
+  do {
+    cursor = browser.document()->find(text, cursor, QTextDocument::FindCaseSensitively);
+  } while (!cursor.isNull() && !cursor.charFormat().isAnchor());
+  if (cursor.isNull())
+    fail("no link says ", text.toStdString(), " in: ", inspectorText().toStdString());
+  cursor.setPosition(cursor.selectionStart() + 1);
+  browser.setTextCursor(cursor);
+  click(browser.viewport(), browser.cursorRect().center());
 }
 
 void Driver::choose(const QString& name, const QString& item) {
@@ -99,7 +157,7 @@ void Driver::choose(const QString& name, const QString& item) {
 }
 
 void Driver::clickInGraph(NodeId node, bool twice) {
-  GraphCanvas& canvas = bench.graph->canvas();
+  GraphCanvas& canvas = window.workbench().graph->canvas();
   canvas.reveal(node);
   const GraphBox* box = canvas.diagram()->boxOf(node);
   if (!box) fail("the node is not in the graph");
@@ -110,7 +168,7 @@ void Driver::clickInGraph(NodeId node, bool twice) {
 }
 
 void Driver::clickInText(NodeId node) {
-  const TextArea& area = bench.text->area();
+  const TextArea& area = window.workbench().text->area();
   click(area.viewport(), area.pointOf(offsetOf(snapshot(), node)));
 }
 
@@ -126,13 +184,13 @@ std::string Driver::selectedName() {
 }
 
 bool Driver::graphShows(NodeId node) {
-  const GraphCanvas& canvas = bench.graph->canvas();
+  const GraphCanvas& canvas = window.workbench().graph->canvas();
   const GraphBox* box = canvas.diagram()->boxOf(node);
   return box && canvas.visibleRect().contains(box->rect.center());
 }
 
 bool Driver::textShows(NodeId node) {
-  const TextArea& area = bench.text->area();
+  const TextArea& area = window.workbench().text->area();
   return area.viewport()->rect().contains(area.pointOf(offsetOf(snapshot(), node)));
 }
 
@@ -148,8 +206,13 @@ QString Driver::textOf(const QWidget& widget) {
 }
 
 QWidget& Driver::findWidget(const QString& name) const {
+  const auto isOfFrontTab = [this](const QWidget& widget) {
+    for (const QWidget* around = &widget; around; around = around->parentWidget())
+      if (dynamic_cast<const Workbench*>(around)) return around == &window.workbench();
+    return true;
+  };
   for (auto* widget : window.findChildren<QWidget*>())
-    if (widget->accessibleName() == name) return *widget;
+    if (widget->accessibleName() == name && isOfFrontTab(*widget)) return *widget;
   fail("no widget is named ", name.toStdString());
 }
 

@@ -16,15 +16,20 @@ namespace irscope::test {
 /// is not there to be clicked throws, and so fails the test.
 class Driver {
  public:
-  Driver();
+  /// Without a file for its preferences, it remembers nothing.
+  explicit Driver(const QString& preferencesPath = {});
 
   MainWindow window;
+  /// The first tab.
   Workbench& bench = window.workbench();
 
-  /// By dropping them on the window.
+  /// In the first tab, whatever it held.
   void open(const std::vector<std::string>& paths);
+  /// On the window, which opens a tab for them.
+  void drop(const std::vector<std::string>& paths);
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
   void type(const QString& text);
+  /// By its text or its accessible name.
   void clickButton(const QWidget& within, const QString& text);
   /// The button of the card whose headline holds `words`.
   void clickCard(const QWidget& within, const QString& words, const QString& button);
@@ -33,8 +38,18 @@ class Driver {
   void togglePass(const QString& name);
   /// With the keyboard, in the combo box of that accessible name.
   void choose(const QString& box, const QString& item);
+  /// From the command palette: the first that `words` find.
+  void command(const QString& words);
+  /// Types a path into the file dialog that is open.
+  void answerDialog(const QString& path);
+  void clickTab(const QString& text);
+  /// In the inspector.
+  void clickLink(const QString& text);
+  void clickBox(const QString& table, const QString& text);
   void clickInGraph(NodeId node, bool twice = false);
   void clickInText(NodeId node);
+
+  void returnToWindow();
 
   const Snapshot& snapshot() { return *window.selection().snapshot(); }
   NodeId node(const std::string& name);
@@ -50,7 +65,7 @@ class Driver {
   QStringList column(const QString& table, int column) const;
   QModelIndex row(const QString& table, const QString& text, int column = 0) const;
 
-  /// The widget of that type and accessible name.
+  /// Of the tab in front: the widget of that type and accessible name.
   template <typename Widget>
   Widget& find(const QString& name) const {
     return dynamic_cast<Widget&>(findWidget(name));

@@ -94,7 +94,7 @@ class LogWindowTest : public QObject {
     Driver user;
     paste(user, threePasses());
     user.clickInText(user.node("%1"));
-    user.clickButton(*user.bench.passes, "Hide unchanged");
+    user.clickButton(user.bench, "Hide unchanged");
     user.press(Qt::Key_BracketLeft);
     QCOMPARE(user.snapshot().header().name, "First");
     QCOMPARE(user.selectedName(), "%2");
@@ -192,6 +192,7 @@ class LogWindowTest : public QObject {
     auto& chart = user.find<MemoryChart>("Buffer lifetimes");
     const Buffer buffer = analyzeMemory(user.snapshot().module()).buffers.at(1);
     QTest::mouseClick(&chart, Qt::LeftButton, {}, chart.rectOf(buffer).center().toPoint());
+    user.window.settle();
     QCOMPARE(user.selectedName(), "%1");
   }
 

@@ -1,6 +1,5 @@
 #include <QApplication>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QSpinBox>
 #include <QTemporaryDir>
 #include <QTest>
@@ -9,6 +8,7 @@
 #include "core/compiler/support/files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
+#include "tests/support/program.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"
 #include "views/findings/findings_view.h"
@@ -54,10 +54,7 @@ class ModelWindowTest : public QObject {
   Q_OBJECT
 
  private slots:
-  void initTestCase() {
-    QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
-    applyTheme(ThemeChoice::Light);
-  }
+  void initTestCase() { applyTheme(ThemeChoice::Light); }
 
   void unboundParametersBreakOffloadAndARunAgrees() {
     Driver user;
@@ -191,6 +188,62 @@ class ModelWindowTest : public QObject {
     QCOMPARE(unknownsAfter(user, "dce"), "0");
   }
 
+  void clickingFixesReachesTheBestOffloadAndExportsIt_data() {
+    QTest::addColumn<QString>("model");
+    QTest::newRow("sample") << qstr(detector());
+    QTest::newRow("yolox") << "";
+  }
+
+  void clickingFixesReachesTheBestOffloadAndExportsIt() {
+    QFETCH(QString, model);
+    if (model.isEmpty()) {
+      REQUIRE_CORPUS();
+      model = qstr(corpusPath("models/yolox_nano.onnx"));
+    }
+    Driver user;
+    user.open({model.toStdString()});
+    user.command("vitis-dpu");
+    const qsizetype sigmoids = user.column("Rejected", 1).count("Sigmoid");
+    QVERIFY(sigmoids > 10);
+    user.clickTab("Fixes");
+    QString offered;
+    for (int fixes = 0; !Driver::textOf(*user.bench.fixes).contains("No known fix"); ++fixes) {
+      QVERIFY(fixes < 8);
+      offered += Driver::textOf(*user.bench.fixes);
+      user.clickButton(*user.bench.fixes, "Apply");
+    }
+    VERIFY_CONTAINS(offered, "Exact: run both ways, the outputs match");
+    VERIFY_CONTAINS(offered, "Approximate: run both ways, the outputs are off by");
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.fixes), "100.0% of the MACs");
+    QVERIFY(!user.column("Rejected", 2).contains("attribute"));
+    QCOMPARE(user.column("Passes", 0).filter("fix:").size(),
+             Driver::textOf(*user.bench.fixes).count("Applied: "));
+
+    const QString path = folder_.filePath(QTest::currentDataTag() + QString(".onnx"));
+    user.clickButton(*user.bench.fixes, "Export ONNX");
+    user.answerDialog(path);
+    QCOMPARE(runProgram({"run", path, "--engine", "ort"}).exitCode, 0);
+    QVERIFY(!countOps(*importOnnx(path.toStdString())).byOp.contains("Slice"));
+
+    user.clickCard(*user.bench.fixes, "SiLU", "Remove");
+    QCOMPARE(user.column("Rejected", 1).count("Sigmoid"), sigmoids);
+  }
+
+  void allExactFixesAreOneStep() {
+    Driver user;
+    user.open({sourcePath("tests/fixtures/cases/reflect_pad_chain.onnx")});
+    user.command("compare all targets");
+    QCOMPARE(user.column("All targets", 0).size(), 6);
+    QCOMPARE(user.row("All targets", "coreml-nn").siblingAtColumn(1).data(), "14");
+    user.clickRow("All targets", "coreml-nn");
+    QCOMPARE(user.column("Partitions", 0).size(), 14);
+    user.clickTab("Fixes");
+    user.clickButton(*user.bench.fixes, "All exact fixes");
+    QCOMPARE(user.column("Partitions", 0).size(), 1);
+    user.press(Qt::Key_Z, Qt::ControlModifier);
+    QCOMPARE(user.column("Partitions", 0).size(), 14);
+  }
+
   void sizesCanBePinned() {
     Driver user;
     user.open({classifier()});
@@ -208,20 +261,14 @@ class ModelWindowTest : public QObject {
     Driver user;
     user.open({detector()});
     user.press(Qt::Key_E, Qt::ControlModifier);
-    auto* dialog = user.window.findChild<QFileDialog*>();
-    QVERIFY(dialog);
     const std::string path = folder_.filePath("out.onnx").toStdString();
-    QWidget* name = dialog->findChild<QWidget*>("fileNameEdit");
-    QTest::keyClick(name, Qt::Key_A, Qt::ControlModifier);
-    QTest::keyClicks(name, qstr(path));
-    QTest::keyClick(name, Qt::Key_Return);
-    user.window.settle();
+    user.answerDialog(qstr(path));
     QCOMPARE(countOps(*importOnnx(path)).byOp.at("Conv"), kDetectorConvolutions);
 
     user.open({path});
-    user.window.document().exportOnnx(path);
+    user.window.document().exportStage(user.snapshot().place, path);
     user.window.settle();
-    VERIFY_CONTAINS(user.window.error(), "this is the open model");
+    VERIFY_CONTAINS(user.window.error(), "this is the open file");
   }
 
   void aBadFileLeavesTheDocumentOpen() {

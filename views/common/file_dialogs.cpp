@@ -1,0 +1,49 @@
+#include "views/common/file_dialogs.h"
+
+#include <QFileDialog>
+
+namespace irscope {
+namespace {
+
+QFileDialog* dialogFor(QWidget* parent, const FileQuestion& question, QFileDialog::FileMode mode) {
+  auto* dialog =
+      new QFileDialog(parent->window(), question.title, question.start, question.filters);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setFileMode(mode);
+  return dialog;
+}
+
+void ask(QFileDialog* dialog, QWidget* parent,
+         const std::function<void(const QString&)>& onChosen) {
+  QObject::connect(dialog, &QFileDialog::fileSelected, parent, onChosen);
+  dialog->open();
+}
+
+}  // namespace
+
+void askForFile(QWidget* parent, const FileQuestion& question,
+                const std::function<void(const QString&)>& onChosen) {
+  ask(dialogFor(parent, question, QFileDialog::ExistingFile), parent, onChosen);
+}
+
+void askForFiles(QWidget* parent, const FileQuestion& question,
+                 const std::function<void(const QStringList&)>& onChosen) {
+  QFileDialog* dialog = dialogFor(parent, question, QFileDialog::ExistingFiles);
+  QObject::connect(dialog, &QFileDialog::filesSelected, parent, onChosen);
+  dialog->open();
+}
+
+void askForFolder(QWidget* parent, const FileQuestion& question,
+                  const std::function<void(const QString&)>& onChosen) {
+  ask(dialogFor(parent, question, QFileDialog::Directory), parent, onChosen);
+}
+
+void askWhereToSave(QWidget* parent, const FileQuestion& question,
+                    const std::function<void(const QString&)>& onChosen) {
+  QFileDialog* dialog = dialogFor(parent, question, QFileDialog::AnyFile);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setDefaultSuffix(QFileInfo(question.start).suffix());
+  ask(dialog, parent, onChosen);
+}
+
+}  // namespace irscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QStringList>
+
+#include <functional>
+
+class QWidget;
+
+namespace irscope {
+
+struct FileQuestion {
+  QString title;
+  /// "Profiles (*.toml);;All files (*)".
+  QString filters;
+  /// The folder to start in; for saving, with the name to suggest. Its suffix is the default one.
+  QString start;
+};
+
+// These return at once, and call back only if the user chose something.
+
+void askForFile(QWidget* parent, const FileQuestion& question,
+                const std::function<void(const QString&)>& onChosen);
+void askForFiles(QWidget* parent, const FileQuestion& question,
+                 const std::function<void(const QStringList&)>& onChosen);
+void askForFolder(QWidget* parent, const FileQuestion& question,
+                  const std::function<void(const QString&)>& onChosen);
+/// Asks again before it gives the name of a file that exists.
+void askWhereToSave(QWidget* parent, const FileQuestion& question,
+                    const std::function<void(const QString&)>& onChosen);
+
+}  // namespace irscope
