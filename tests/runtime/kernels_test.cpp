@@ -237,6 +237,27 @@ class KernelsTest : public QObject {
     QCOMPARE(countOf<kernel::Reference>(plan), 0);
   }
 
+  void convertedModelsKeepTheirKernels_data() {
+    QTest::addColumn<bool>("channelsLast");
+    QTest::addColumn<DType>("precision");
+    QTest::newRow("nhwc") << true << DType::F32;
+    QTest::newRow("nhwc f16") << true << DType::F16;
+    QTest::newRow("bf16") << false << DType::BF16;
+  }
+
+  void convertedModelsKeepTheirKernels() {
+    QFETCH(bool, channelsLast);
+    QFETCH(DType, precision);
+    for (const char* sample : {"samples/detector.onnx", "samples/classifier.onnx"}) {
+      const TimelinePtr timeline = openTimeline(
+          {sourcePath(sample)}, {.channelsLast = channelsLast, .precision = precision});
+      ComparisonRequest request = againstOrt(timeline, "fuse");
+      request.b = {timeline, timeline->findStage("fuse"), EngineKind::Reference};
+      QCOMPARE(firstMismatch(compareRuns(request)), "");
+      QCOMPARE(countOf<kernel::Reference>(planOf(*fusedStageOf(timeline))), 0);
+    }
+  }
+
   void randomElementwiseGraphsAgreeWithOrt() {
     for (unsigned seed = 0; seed < 40; ++seed) {
       const std::string text = RandomGraph(seed).text();

@@ -6,6 +6,7 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/codegen/selectors.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/op_def.h"
 
 namespace irscope {
@@ -197,8 +198,8 @@ class Selection {
     };
     // Resize's unused operands are often empty tensors.
     const auto operands = std::span(op.operands).first(op.op == "Resize" ? 1 : op.operands.size());
-    return op.domain.empty() && !op.results.empty() && !op.results[0].name.empty() &&
-           std::ranges::none_of(operands, isEmpty) &&
+    return (op.domain.empty() || isChannelsLastOp(op)) && !op.results.empty() &&
+           !op.results[0].name.empty() && std::ranges::none_of(operands, isEmpty) &&
            std::ranges::none_of(valuesDefinedBy(op), isEmpty);
   }
 
@@ -207,8 +208,8 @@ class Selection {
     const auto isUsual = [&](const Node* op) { return isOrdinary(*op); };
     size_t count = std::ranges::find_if_not(ops, isUsual) - ops.begin();
 
-    while (count > 0 &&
-           !(hasOneResult(ops, count, step) && selectStandard(builder_, ops.first(count)))) {
+    const auto select = isChannelsLastOp(*ops[0]) ? selectChannelsLast : selectStandard;
+    while (count > 0 && !(hasOneResult(ops, count, step) && select(builder_, ops.first(count)))) {
       --count;
     }
     if (count == 0) {

@@ -8,6 +8,7 @@
 #include "core/compiler/codegen/stages/planned_memory.h"
 #include "core/compiler/codegen/stages/statements.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {
@@ -232,7 +233,7 @@ class KernelModuleBuilder {
 
   void inherit(Node& node, std::span<const Node* const> ops) {
     const Node& first = *ops[0];
-    node.kind = first.kind;
+    node.kind = standardKind(first);
     node.placement = first.placement;
     node.location = first.location;
     node.attributes = first.attributes;
