@@ -1,16 +1,8 @@
 #include "tests/runtime/models.h"
 
-#include "core/compiler/onnx/import.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/timeline/model_timeline.h"
+#include "core/compiler/support/text.h"
 
 namespace irscope::test {
-
-TimelinePtr modelOfText(const std::string& graph, int opset) {
-  const std::string text = cat("<ir_version: 10, opset_import: [\"\": ", opset,
-                               ", \"local\": 1, \"com.microsoft\": 1]> main ", graph);
-  return makeModelTimeline(importOnnxText(text), "<text>", {});
-}
 
 ComparisonRequest againstOrt(const TimelinePtr& timeline, const std::string& stage,
                              EngineKind engine) {
@@ -24,15 +16,6 @@ QString firstMismatch(const Comparison& comparison) {
   const TensorComparison& tensor = comparison.tensors[*comparison.firstDivergence];
   return QString::fromStdString(
       cat(tensor.op, " '", tensor.name, "': ", tensor.note, ", by up to ", tensor.maxAbs));
-}
-
-QString errorOf(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return {};
 }
 
 }  // namespace irscope::test

@@ -2,14 +2,14 @@
 
 #include <QString>
 
-#include <functional>
+
 
 #include "core/runtime/comparison.h"
+#include "tests/support/models.h"
 
 namespace irscope::test {
 
-/// A graph in ONNX's text syntax, such as "(float[2] x) => (y) { y = Relu(x) }".
-TimelinePtr modelOfText(const std::string& graph, int opset = 21);
+
 
 /// A stage on an engine, against the imported model on ONNX Runtime. An empty stage is the default.
 ComparisonRequest againstOrt(const TimelinePtr& timeline, const std::string& stage,
@@ -18,7 +18,6 @@ ComparisonRequest againstOrt(const TimelinePtr& timeline, const std::string& sta
 /// The first wrong tensor and why; empty if all match.
 QString firstMismatch(const Comparison& comparison);
 
-/// The message of the `Error` that it throws; empty if it throws none.
-QString errorOf(const std::function<void()>& action);
+
 
 }  // namespace irscope::test

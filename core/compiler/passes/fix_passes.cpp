@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -18,7 +19,7 @@ FixPass patternFix(const char* id, const char* title, Fidelity fidelity, const c
 }  // namespace
 
 bool FixPass::removes(const Node& node) const {
-  return std::ranges::count(removedKinds, node.kind) > 0;
+  return std::ranges::count(removedKinds, standardKind(node)) > 0;
 }
 
 const std::vector<FixPass>& fixPasses() {

@@ -136,7 +136,7 @@ std::vector<Trial> tryFixes(const Timeline& timeline, Search search, const Progr
   for (Fix& fix : candidates(timeline.options(), *before, search)) {
     const TimelinePtr copy = timeline.withOptions(fix.options);
     const bool isRewrite = fix.options.fixes != timeline.options().fixes;
-    if (isRewrite && !copy->stage(copy->defaultStage(), progress)->changed) continue;
+    if (isRewrite && !copy->stage(copy->findStage("fix:" + fix.id), progress)->changed) continue;
     const auto after = standingOf(*copy, progress);
     if (!after ||
         after->module->info().invalidNodes.size() > before->module->info().invalidNodes.size())
