@@ -16,7 +16,7 @@ QString detector() { return ours("samples/detector.onnx"); }
 QString yolox() { return theirs("models/yolox_nano.onnx"); }
 QString smallCase(const char* name) { return ours("tests/fixtures/cases/") + name + ".onnx"; }
 
-QJsonObject report(const QStringList& arguments) {
+QJsonValue report(const QStringList& arguments) {
   const ProgramResult result = runProgram(arguments + QStringList{"--json"});
   if (result.exitCode != 0) qWarning("%s", qPrintable(result.err));
   return result.json;
@@ -46,7 +46,7 @@ class AnalysisCliTest : public QObject {
  private slots:
   void stagesHaveTheirContractNames() {
     QStringList names;
-    const QJsonObject json = report({"stages", detector()});
+    const QJsonValue json = report({"stages", detector()});
     for (const QJsonValue stage : json["stages"].toArray()) names << stage["name"].toString();
     QCOMPARE(json["format"], "onnx");
     QCOMPARE(names.first(21).join(' '),
@@ -100,24 +100,24 @@ class AnalysisCliTest : public QObject {
 
   void reflectPadsSplitCoreMl() {
     const QStringList command{"partition", smallCase("reflect_pad_chain"), "--target", "coreml-nn"};
-    const QJsonObject json = report(command);
+    const QJsonValue json = report(command);
     QCOMPARE(json["partitions"].toArray().size(), 14);
     QCOMPARE(json["blockers"].toArray().size(), 1);
     const QJsonObject fix = where(json["fixes"], {{"exact", true}, {"partitions_after", 1}}).value(0);
-    QCOMPARE(fix["check"]["match"], true);
+    QCOMPARE(fix.value("check")["match"], true);
     QCOMPARE(report(command + QStringList{"--fix", "exact"})["partitions"].toArray().size(), 1);
   }
 
   void branchesDisagreeUntilPinned() {
-    const QJsonObject open = report({"shapes", smallCase("if_ranks_differ")});
+    const QJsonValue open = report({"shapes", smallCase("if_ranks_differ")});
     QCOMPARE(where(open["origins"], {{"cause", "branch"}, {"node", "maybe_squeezed"}}).size(), 1);
     QVERIFY(open["values"]["y"].isNull());
-    const QJsonObject pinned = report({"shapes", smallCase("if_ranks_differ"), "--dim", "c=1"});
+    const QJsonValue pinned = report({"shapes", smallCase("if_ranks_differ"), "--dim", "c=1"});
     QCOMPARE(pinned["values"]["y"], (QJsonArray{2, 5}));
   }
 
   void resizeRoundsAsOnnxRuntimeDoes() {
-    const QJsonValue values = report({"shapes", smallCase("resize_float_scales")}).value("values");
+    const QJsonValue values = report({"shapes", smallCase("resize_float_scales")})["values"];
     QCOMPARE(values["mid"][3], 35);
     QCOMPARE(values["y"][3], 69);
   }
@@ -126,7 +126,7 @@ class AnalysisCliTest : public QObject {
     const QTemporaryDir folder;
     const QString model = written(folder, "m.onnxtxt", R"(<ir_version: 10, opset_import: ["": 21]>
       main (float[None,None] a, float[?,-1] b) => (float[7,1] y) { y = Concat<axis=0>(a, b) })");
-    const QJsonValue values = report({"shapes", model}).value("values");
+    const QJsonValue values = report({"shapes", model})["values"];
     QSet<QString> symbols;
     for (const char* input : {"a", "b"})
       for (const QJsonValue dim : values[input].toArray()) symbols << dim.toString();
@@ -148,7 +148,7 @@ class AnalysisCliTest : public QObject {
     const QString folded = folder.filePath("folded.onnx");
     QCOMPARE(runProgram({"export", model, "-o", folded, "--stage", "fold-batchnorm"}).exitCode, 0);
     const int norms = report({"stages", model})["stages"][0]["ops"]["BatchNormalization"].toInt();
-    const QJsonObject diff = report({"diff", model, folded, "--stage", "import"});
+    const QJsonValue diff = report({"diff", model, folded, "--stage", "import"});
     QVERIFY(norms > 0);
     QCOMPARE(where(diff["removed"], {{"op", "BatchNormalization"}}).size(), norms);
     QCOMPARE(diff["added"].toArray().size(), 0);
@@ -172,11 +172,11 @@ class AnalysisCliTest : public QObject {
 
   void yoloxUnboundBlamesItsStem() {
     REQUIRE_CORPUS();
-    const QJsonObject shapes = report({"shapes", yolox(), "--skip-pass", "bind-params"});
+    const QJsonValue shapes = report({"shapes", yolox(), "--skip-pass", "bind-params"});
     const auto origins = where(shapes["origins"], {{"op", "Slice"}, {"cause", "parameter"}});
     QVERIFY(!origins.isEmpty());
     QCOMPARE(origins.size(), shapes["origins"].toArray().size());
-    const QJsonObject json = report({"partition", yolox(), "--target", "vitis-pyxir", "--skip-pass", "bind-params", "--no-check"});
+    const QJsonValue json = report({"partition", yolox(), "--target", "vitis-pyxir", "--skip-pass", "bind-params", "--no-check"});
     QCOMPARE(where(json["rejected"], {{"op", "Conv"}, {"rule", "dynamic-shape"}, {"origin", origins[0]["node"]}}).size(), 113);
     QCOMPARE(json["macs_share"], 0);
   }
@@ -184,7 +184,7 @@ class AnalysisCliTest : public QObject {
   void yoloxBoundStillBarelyOffloads() {
     REQUIRE_CORPUS();
     QCOMPARE(report({"shapes", yolox()})["dynamic_ops"], 0);
-    const QJsonObject json = report({"partition", yolox(), "--target", "vitis-pyxir", "--no-check"});
+    const QJsonValue json = report({"partition", yolox(), "--target", "vitis-pyxir", "--no-check"});
     QCOMPARE(json["partitions"].toArray().size(), 1);
     QVERIFY(json["macs_share"].toDouble() < 0.1);
     QCOMPARE(where(json["rejected"], {{"op", "Sigmoid"}, {"rule", "unsupported-op"}}).size(), 110);
@@ -203,7 +203,7 @@ class AnalysisCliTest : public QObject {
 
   void theRelayDumpOfYoloxOffloadsNoConvolution() {
     REQUIRE_CORPUS();
-    const QJsonObject json = report({"partition", theirs("pasted/yolox_vitis_relay.txt"), "--target", "vitis-pyxir"});
+    const QJsonValue json = report({"partition", theirs("pasted/yolox_vitis_relay.txt"), "--target", "vitis-pyxir"});
     QCOMPARE(where(json["rejected"], {{"op", "nn.conv2d"}, {"rule", "dynamic-shape"}}).size(), 113);
   }
 

@@ -44,7 +44,7 @@ ModulePtr chain() {
   return stageNamed(modelOfText("(float[2] x) => (y) { a = Neg(x) b = Relu(a) y = Abs(b) }"), "import")->module;
 }
 
-const Node& named(const Module& module, const std::string& name) {
+const Node& named(const Module& module, const char* name) {
   const std::vector<const Node*> nodes = module.allNodes();
   return **std::ranges::find(nodes, name, &Node::name);
 }
