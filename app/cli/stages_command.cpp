@@ -38,6 +38,8 @@ class StagesCommand final : public Command {
                         {"truncated", stage->truncated},
                         {"failed", stage->failed},
                         {"skipped", header.skipped},
+                        {"rewrites", stage->history.rewrites.size()},
+                        {"milliseconds", stage->milliseconds},
                         {"ops", stage->counts.byOp},
                         {"dynamic_ops", stage->counts.dynamic}});
       if (stage->failed) stages.back()["error"] = stage->error;

@@ -11,7 +11,9 @@ using namespace irscope::test;
 namespace {
 
 QString ours(const char* relative) { return QString::fromStdString(sourcePath(relative)); }
-QString theirs(const QString& relative) { return QString::fromStdString(corpusPath(relative.toStdString())); }
+QString theirs(const QString& relative) {
+  return QString::fromStdString(corpusPath(relative.toStdString()));
+}
 QString detector() { return ours("samples/detector.onnx"); }
 QString yolox() { return theirs("models/yolox_nano.onnx"); }
 QString smallCase(const char* name) { return ours("tests/fixtures/cases/") + name + ".onnx"; }
@@ -26,7 +28,8 @@ QJsonValue report(const QStringList& arguments) {
 QList<QJsonObject> where(const QJsonValue& list, const QJsonObject& values) {
   QList<QJsonObject> found;
   for (const QJsonValue entry : list.toArray())
-    if (std::ranges::all_of(values.keys(), [&](const QString& key) { return entry[key] == values[key]; }))
+    if (std::ranges::all_of(values.keys(),
+                            [&](const QString& key) { return entry[key] == values[key]; }))
       found << entry.toObject();
   return found;
 }
@@ -52,7 +55,8 @@ class AnalysisCliTest : public QObject {
     QCOMPARE(names.first(21).join(' '),
              "import inline-functions bind-params infer-shapes fold-constants dynamic-to-static "
              "fold-batchnorm decompose canonicalize cse dce convert-layout mixed-precision "
-             "annotate-target merge-regions partition fuse select-kernels plan-memory lower-loops emit-llvm");
+             "annotate-target merge-regions partition fuse select-kernels plan-memory lower-loops "
+             "emit-llvm");
     QCOMPARE(names.last(), "assembly");
   }
 
@@ -61,7 +65,8 @@ class AnalysisCliTest : public QObject {
     const ProgramResult open = runProgram({"stages", model, "--json"});
     QCOMPARE(open.exitCode, 0);
     QCOMPARE(open.json["stages"].toArray().last()["name"], "fuse");
-    QCOMPARE(report({"stages", model, "--dim", "batch=2"})["stages"].toArray().last()["name"], "assembly");
+    QCOMPARE(report({"stages", model, "--dim", "batch=2"})["stages"].toArray().last()["name"],
+             "assembly");
     QCOMPARE(report({"stages", model, "--stage", "2"})["stages"].toArray().size(), 3);
   }
 
@@ -83,17 +88,26 @@ class AnalysisCliTest : public QObject {
       QCOMPARE(result.exitCode, 2);
       QVERIFY2(result.err.contains(file) && result.err.count('\n') == 1, qPrintable(result.err));
     }
-    for (const char* flag : {"--stage", "--skip-pass", "--target", "--pipeline", "--layout", "--precision", "--dim", "--keep-fp32"}) {
+    for (const char* flag :
+         {"--stage", "--skip-pass", "--target", "--pipeline", "--layout", "--precision", "--dim"}) {
       const ProgramResult result = runProgram({"shapes", detector(), flag, "nonsense"});
       QVERIFY2(result.exitCode == 2 && result.err.contains("nonsense"), flag);
     }
   }
 
+  void aMisspeltKeepListIsPointedOut() {
+    const ProgramResult result =
+        runProgram({"shapes", detector(), "--precision", "fp16", "--keep-fp32", "Softmax,Sigmod"});
+    QVERIFY(result.err.contains("'Sigmod'") && !result.err.contains("Softmax"));
+  }
+
   void gatesFailAJob() {
-    const QStringList unbound{"shapes", detector(), "--skip-pass", "bind-params", "--max-dynamic", "0"};
+    const QStringList unbound{"shapes",      detector(),      "--skip-pass",
+                              "bind-params", "--max-dynamic", "0"};
     QCOMPARE(runProgram(unbound).exitCode, 1);
     QCOMPARE(runProgram({"shapes", detector(), "--max-dynamic", "0"}).exitCode, 0);
-    const QStringList pads{"partition", smallCase("reflect_pad_chain"), "--target", "coreml-nn", "--max-partitions"};
+    const QStringList pads{"partition", smallCase("reflect_pad_chain"), "--target", "coreml-nn",
+                           "--max-partitions"};
     QCOMPARE(runProgram(pads + QStringList{"13"}).exitCode, 1);
     QCOMPARE(runProgram(pads + QStringList{"14"}).exitCode, 0);
   }
@@ -103,7 +117,8 @@ class AnalysisCliTest : public QObject {
     const QJsonValue json = report(command);
     QCOMPARE(json["partitions"].toArray().size(), 14);
     QCOMPARE(json["blockers"].toArray().size(), 1);
-    const QJsonObject fix = where(json["fixes"], {{"exact", true}, {"partitions_after", 1}}).value(0);
+    const QJsonObject fix =
+        where(json["fixes"], {{"exact", true}, {"partitions_after", 1}}).value(0);
     QCOMPARE(fix.value("check")["match"], true);
     QCOMPARE(report(command + QStringList{"--fix", "exact"})["partitions"].toArray().size(), 1);
   }
@@ -157,15 +172,18 @@ class AnalysisCliTest : public QObject {
 
   void everyCorpusModelGetsThroughThePasses() {
     REQUIRE_CORPUS();
-    const QStringList exact{"bert_toy", "gpt2_past", "ppocr_v3_det", "yunet_n_dynamic", "deimv2_atto", "gtcrn_stream", "basic_pitch_nmp"};
+    const QStringList exact{"bert_toy",    "gpt2_past",    "ppocr_v3_det",   "yunet_n_dynamic",
+                            "deimv2_atto", "gtcrn_stream", "basic_pitch_nmp"};
     int exactSeen = 0;
-    for (QDirIterator file(theirs("models"), {"*.onnx"}, QDir::Files, QDirIterator::Subdirectories); file.hasNext();) {
+    for (QDirIterator file(theirs("models"), {"*.onnx"}, QDir::Files, QDirIterator::Subdirectories);
+         file.hasNext();) {
       const ProgramResult result = runProgram({"shapes", file.next(), "--json"});
       QVERIFY2(result.exitCode == 0, qPrintable(result.err));
       if (!exact.contains(file.fileInfo().baseName())) continue;
       ++exactSeen;
       for (const QJsonValue dims : result.json["values"].toObject())
-        QVERIFY2(dims.isArray() && !dims.toVariant().toStringList().join(' ').contains('?'), qPrintable(file.fileName()));
+        QVERIFY2(dims.isArray() && !dims.toVariant().toStringList().join(' ').contains('?'),
+                 qPrintable(file.fileName()));
     }
     QCOMPARE(exactSeen, exact.size());
   }
@@ -176,8 +194,12 @@ class AnalysisCliTest : public QObject {
     const auto origins = where(shapes["origins"], {{"op", "Slice"}, {"cause", "parameter"}});
     QVERIFY(!origins.isEmpty());
     QCOMPARE(origins.size(), shapes["origins"].toArray().size());
-    const QJsonValue json = report({"partition", yolox(), "--target", "vitis-pyxir", "--skip-pass", "bind-params", "--no-check"});
-    QCOMPARE(where(json["rejected"], {{"op", "Conv"}, {"rule", "dynamic-shape"}, {"origin", origins[0]["node"]}}).size(), 113);
+    const QJsonValue json = report({"partition", yolox(), "--target", "vitis-pyxir", "--skip-pass",
+                                    "bind-params", "--no-check"});
+    QCOMPARE(where(json["rejected"],
+                   {{"op", "Conv"}, {"rule", "dynamic-shape"}, {"origin", origins[0]["node"]}})
+                 .size(),
+             113);
     QCOMPARE(json["macs_share"], 0);
   }
 
@@ -196,14 +218,19 @@ class AnalysisCliTest : public QObject {
     REQUIRE_CORPUS();
     const QTemporaryDir folder;
     const QString fixed = folder.filePath("fixed.onnx");
-    QCOMPARE(runProgram({"export", yolox(), "-o", fixed, "--fix", "stem-as-conv", "--fix", "split-maxpool"}).exitCode, 0);
+    QCOMPARE(runProgram({"export", yolox(), "-o", fixed, "--fix", "stem-as-conv", "--fix",
+                         "split-maxpool"})
+                 .exitCode,
+             0);
     QVERIFY(report({"stages", fixed, "--stage", "0"})["stages"][0]["ops"]["Slice"].isUndefined());
-    QCOMPARE(report({"compare", fixed, yolox(), "--engine", "ort", "--against", "ort"})["match"], true);
+    QCOMPARE(report({"compare", fixed, yolox(), "--engine", "ort", "--against", "ort"})["match"],
+             true);
   }
 
   void theRelayDumpOfYoloxOffloadsNoConvolution() {
     REQUIRE_CORPUS();
-    const QJsonValue json = report({"partition", theirs("pasted/yolox_vitis_relay.txt"), "--target", "vitis-pyxir"});
+    const QJsonValue json =
+        report({"partition", theirs("pasted/yolox_vitis_relay.txt"), "--target", "vitis-pyxir"});
     QCOMPARE(where(json["rejected"], {{"op", "nn.conv2d"}, {"rule", "dynamic-shape"}}).size(), 113);
   }
 
@@ -212,8 +239,14 @@ class AnalysisCliTest : public QObject {
     const QString model = written(folder, "m.onnxtxt", R"(<ir_version: 10, opset_import: ["": 21]>
       main (float[1,1,4,4] x) => (int64[?,?] y) <float[1,1,1,1] w = {2}> {
         c = Conv(x, w) r = Relu(c) n = NonZero(r) y = Transpose(n) })");
-    QCOMPARE(where(report({"shapes", model})["origins"], {{"op", "NonZero"}, {"cause", "data"}, {"affects", 2}}).size(), 1);
-    QCOMPARE(where(report({"partition", model, "--target", "vitis-dpu"})["fixes"], {{"id", "cut-tail"}}).size(), 1);
+    QCOMPARE(where(report({"shapes", model})["origins"],
+                   {{"op", "NonZero"}, {"cause", "data"}, {"affects", 2}})
+                 .size(),
+             1);
+    QCOMPARE(
+        where(report({"partition", model, "--target", "vitis-dpu"})["fixes"], {{"id", "cut-tail"}})
+            .size(),
+        1);
     const QString cut = folder.filePath("cut.onnx");
     QCOMPARE(runProgram({"export", model, "-o", cut, "--fix", "cut-tail"}).exitCode, 0);
     QCOMPARE(report({"run", cut, "--engine", "ort"})["outputs"][0]["name"], "r");

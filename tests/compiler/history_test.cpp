@@ -54,7 +54,8 @@ class HistoryTest : public QObject {
         for (const NodeId id : rewrites[i].matched) QVERIFY(before->find(id));
         for (const NodeId id : rewrites[i].erased) QVERIFY(!after->find(id));
         for (const NodeId id : rewrites[i].created)
-          QVERIFY(!before->find(id) && (after->find(id) || std::ranges::count(rewrites[i].erased, id) > 0));
+          QVERIFY(!before->find(id) &&
+                  (after->find(id) || std::ranges::count(rewrites[i].erased, id) > 0));
       }
     }
   }
@@ -98,7 +99,8 @@ class HistoryTest : public QObject {
   }
 
   void aFailedPassLeavesTheEarlierStages() {
-    const auto broken = std::make_shared<Pass>("broken", "", [](Rewriter&, const Progress&) { fail("no luck"); });
+    const auto broken =
+        std::make_shared<Pass>("broken", "", [](Rewriter&, const Progress&) { fail("no luck"); });
     const TimelinePtr timeline = twoNorms()->withOptions({.customPasses = {broken}});
     QCOMPARE(stageNamed(timeline, "broken")->error, "broken failed: no luck");
     QVERIFY(stageNamed(timeline, "dce")->failed);
@@ -107,8 +109,10 @@ class HistoryTest : public QObject {
   }
 
   void theFrozenPipelineOpensWhole() {
-    const PipelineOptions options = loadPipeline(sourcePath("tests/fixtures/formats/pipeline_1.toml"));
-    QCOMPARE(join(*options.passes, " "), "bind-params infer-shapes canonicalize convert-layout mixed-precision fuse");
+    const PipelineOptions options =
+        loadPipeline(sourcePath("tests/fixtures/formats/pipeline_1.toml"));
+    QCOMPARE(join(*options.passes, " "),
+             "bind-params infer-shapes canonicalize convert-layout mixed-precision fuse");
     QCOMPARE(join(options.skipped, " "), "canonicalize");
     QCOMPARE(join(options.fixes, " "), "split-maxpool");
     QCOMPARE(options.target->name, "frozen");
@@ -131,22 +135,29 @@ class HistoryTest : public QObject {
   void everyPresetRuns() {
     QCOMPARE(pipelinePresets().size(), 5);
     for (const PipelinePreset& preset : pipelinePresets()) {
-      const TimelinePtr timeline = openTimeline({sourcePath("samples/detector.onnx")}, loadPipeline(preset.name));
+      const TimelinePtr timeline =
+          openTimeline({sourcePath("samples/detector.onnx")}, loadPipeline(preset.name));
       QCOMPARE(timeline->stage(timeline->lastGraphStage(), kNone)->error, "");
     }
   }
 
   void pipelinesAsPeopleTypeThem() {
     const PipelineOptions options = parsePipeline(
-        "\xEF\xBB\xBF" "format = 1\r\nprecision\u00A0= \u201CFP16\u201D\r\nskipped = 'cse'\r\n", "p.toml");
+        "\xEF\xBB\xBF"
+        "format = 1\r\nprecision\u00A0= \u201CFP16\u201D\r\nskipped = 'cse'\r\n",
+        "p.toml");
     QCOMPARE(options.precision, DType::F16);
     QVERIFY(options.skipped.contains("cse"));
   }
 
   void aBadPipelineNamesItsLineAndKey() {
-    const auto errorIn = [](const char* text) { return errorOf([&] { parsePipeline(text, "p.toml"); }); };
-    QVERIFY(errorIn("format = 1\npasses = ['cse',\n 'fold']").startsWith("p.toml:3: passes: there is no pass 'fold'"));
-    QVERIFY(errorIn("format = 1\nlayuot = 'nhwc'").startsWith("p.toml:2: layuot: there is no such key"));
+    const auto errorIn = [](const char* text) {
+      return errorOf([&] { parsePipeline(text, "p.toml"); });
+    };
+    QVERIFY(errorIn("format = 1\npasses = ['cse',\n 'fold']")
+                .startsWith("p.toml:3: passes: there is no pass 'fold'"));
+    QVERIFY(errorIn("format = 1\nlayuot = 'nhwc'")
+                .startsWith("p.toml:2: layuot: there is no such key"));
     QVERIFY(errorIn("format = 1\nprecision = 'int8'").startsWith("p.toml:2: precision:"));
     QVERIFY(errorIn("format = 2\nnew = 1").contains("needs a newer irscope"));
     QVERIFY(errorIn("passes = []").contains("starts with format = 1"));

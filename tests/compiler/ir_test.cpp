@@ -41,7 +41,9 @@ Sample randomSample(std::mt19937& random, const std::map<std::string, int64_t>& 
 }
 
 ModulePtr chain() {
-  return stageNamed(modelOfText("(float[2] x) => (y) { a = Neg(x) b = Relu(a) y = Abs(b) }"), "import")->module;
+  return stageNamed(modelOfText("(float[2] x) => (y) { a = Neg(x) b = Relu(a) y = Abs(b) }"),
+                    "import")
+      ->module;
 }
 
 const Node& named(const Module& module, const char* name) {
@@ -68,8 +70,10 @@ class IrTest : public QObject {
       QVERIFY2(at(a.dim) == Dim(a.value), text.c_str());
       QVERIFY2(at(a.dim.assuming({{"h", 40}})) == Dim(a.value), text.c_str());
       QVERIFY2(a.value <= a.dim.upperBound().value_or(INT64_MAX), text.c_str());
-      QVERIFY2(equal(a.dim, b.dim) != (a.value == b.value ? Answer::No : Answer::Yes), text.c_str());
-      QVERIFY2(lessOrEqual(a.dim, b.dim) != (a.value <= b.value ? Answer::No : Answer::Yes), text.c_str());
+      QVERIFY2(equal(a.dim, b.dim) != (a.value == b.value ? Answer::No : Answer::Yes),
+               text.c_str());
+      QVERIFY2(lessOrEqual(a.dim, b.dim) != (a.value <= b.value ? Answer::No : Answer::Yes),
+               text.c_str());
     }
   }
 
@@ -135,15 +139,21 @@ class IrTest : public QObject {
     };
     QVERIFY(errorOfEdit([&](Rewriter& r) { r.erase(neg); }).contains("in use"));
     QVERIFY(errorOfEdit(reading(named(*module, "y").result())).contains("cycle"));
-    QVERIFY(errorOf([&] { Rewriter(module).update(neg, [](Node&) {}); }).contains("outside a transaction"));
+    QVERIFY(errorOf([&] {
+              Rewriter(module).update(neg, [](Node&) {});
+            }).contains("outside a transaction"));
   }
 
   void theVerifierFindsAUseOutOfScope() {
     const ModulePtr module = stageNamed(modelOfText(R"((bool c, float[2] x) => (y) {
       r = If(c) <then_branch = t () => (p) { p = Neg(x) }, else_branch = e () => (q) { q = Abs(x) }>
-      y = Relu(r) })"), "import")->module;
+      y = Relu(r) })"),
+                                        "import")
+                                 ->module;
     Rewriter rewriter(module);
-    rewriter.transact("leak", {}, [&] { rewriter.replace(named(*module, "r").result(), named(*module, "p").result()); });
+    rewriter.transact("leak", {}, [&] {
+      rewriter.replace(named(*module, "r").result(), named(*module, "p").result());
+    });
     QVERIFY(errorOf([&] { verify(*rewriter.finish().module); }).contains("not defined ahead"));
   }
 
@@ -151,7 +161,8 @@ class IrTest : public QObject {
     const ModulePtr module = chain();
     const Listing listing = print(*module);
     const Span* definition = listing.definitionOf(named(*module, "b").id);
-    QVERIFY(listing.line(listing.lineAt(definition->begin)).find("%b = Relu(%a)") != std::string::npos);
+    QVERIFY(listing.line(listing.lineAt(definition->begin)).find("%b = Relu(%a)") !=
+            std::string::npos);
     const Span* use = listing.spanAt(listing.text().find("%a", definition->begin));
     QCOMPARE(use->kind, SpanKind::Use);
     QCOMPARE(use->node, named(*module, "a").id);

@@ -30,7 +30,8 @@ QStringList rejections(const std::string& graph, const Target& target) {
   const ModulePtr module = stageNamed(modelOfText(graph), "infer-shapes")->module;
   QStringList lines;
   for (const Rejection& r : predictPartitions(*module, target).rejected)
-    lines << QString::fromStdString(cat(module->node(r.node).name, ' ', nameOf(r.rule), ": ", r.reason));
+    lines << QString::fromStdString(
+        cat(module->node(r.node).name, ' ', nameOf(r.rule), ": ", r.reason));
   return lines;
 }
 
@@ -50,7 +51,8 @@ class PartitionTest : public QObject {
       const size_t count = 5 + random() % 30;
       std::string text = cat("(float[1] v0) => (v", count, ") {");
       for (size_t i = 1; i <= count; ++i)
-        text += cat(" v", i, " = Add(v", i - 1 - random() % std::min<size_t>(i, 3), ", v", random() % i, ')');
+        text += cat(" v", i, " = Add(v", i - 1 - random() % std::min<size_t>(i, 3), ", v",
+                    random() % i, ')');
       const ModulePtr module = stageNamed(modelOfText(text + '}'), "import")->module;
       const OpGraph graph = OpGraph::ofEntry(*module);
       std::vector<bool> accepted(count);
@@ -80,8 +82,10 @@ class PartitionTest : public QObject {
   }
 
   void reportsWorkAndTraffic() {
-    const ModulePtr module = stageNamed(modelOfText(R"((float[2,3] x, float[3,5] u, float[5,7] v) => (y) {
-      a = MatMul(x, u) b = Sigmoid(a) y = MatMul(b, v) })"))->module;
+    const ModulePtr module =
+        stageNamed(modelOfText(R"((float[2,3] x, float[3,5] u, float[5,7] v) => (y) {
+      a = MatMul(x, u) b = Sigmoid(a) y = MatMul(b, v) })"))
+            ->module;
     const Prediction all = predictPartitions(*module, *profile("[[rule]]\nops = 'MatMul'"));
     QCOMPARE(all.partitions.size(), 2);
     QCOMPARE(all.partitions[0].macs, 2 * 3 * 5);
@@ -89,7 +93,8 @@ class PartitionTest : public QObject {
     QCOMPARE(all.partitions[0].bytesOut, 2 * 5 * 4);
     QCOMPARE(all.blockers.at(0).partitionsWithout, 1);
 
-    const Prediction one = predictPartitions(*module, *profile("[limits]\nmax_partitions = 1\n[[rule]]\nops = 'MatMul'"));
+    const Prediction one = predictPartitions(
+        *module, *profile("[limits]\nmax_partitions = 1\n[[rule]]\nops = 'MatMul'"));
     QCOMPARE(one.macsShare, 70.0 / (30 + 70));
     QCOMPARE(one.rejected.at(0).rule, Rule::PartitionLimit);
   }
@@ -98,11 +103,14 @@ class PartitionTest : public QObject {
     const TargetPtr target = loadTarget(sourcePath("tests/fixtures/formats/profile_1.toml"));
     QCOMPARE(cat(target->title, '|', target->toolchain, '|', target->version, '|', target->source),
              "A frozen profile|none|1.0|the tests");
-    const QStringList lines = rejections(R"((float[n,1,9,9] x, float[1,1,5,5] v) => (y) <float[1,1,1,1] w = {2}> {
+    const QStringList lines =
+        rejections(R"((float[n,1,9,9] x, float[1,1,5,5] v) => (y) <float[1,1,1,1] w = {2}> {
       a = Conv(x, w) i = Identity(a) b = Relu(i) s = Sigmoid(b) c = Mul(b, s)
       d = Conv(c, v) e = MaxPool<kernel_shape=[2,2], strides=[2,2]>(d)
-      f = Relu(e) g = Neg(f) y = Tanh(g) })", *target);
-    const QStringList expected{"d attribute: kernel 5 > 3 (small kernels only)",
+      f = Relu(e) g = Neg(f) y = Tanh(g) })",
+                   *target);
+    const QStringList expected{"i unsupported-op: frozen has no rule for Identity",
+                               "d attribute: kernel 5 > 3 (small kernels only)",
                                "d attribute: operand 1 is not constant",
                                "e unknown: it is not known whether MaxPool with stride > 1 runs",
                                "f attribute: it follows MaxPool, not Conv",
@@ -124,10 +132,14 @@ class PartitionTest : public QObject {
   void aBadProfileNamesItsLineAndKey_data() {
     QTest::addColumn<QString>("body");
     QTest::addColumn<QString>("start");
-    QTest::newRow("key") << "[limits]\nmax_partition = 1" << "t.toml:4: max_partition: there is no such key";
-    QTest::newRow("type") << "[limits]\nquantized = 'yes'" << "t.toml:4: quantized: expected true or false";
-    QTest::newRow("op") << "[[rule]]\nops = ['Conv',\n'Conv2D']" << "t.toml:5: ops: ONNX has no op 'Conv2D'";
-    QTest::newRow("fact") << "[[rule]]\nops = 'Conv'\nrequire = 'kernal < 3'" << "t.toml:5: require:";
+    QTest::newRow("key") << "[limits]\nmax_partition = 1"
+                         << "t.toml:4: max_partition: there is no such key";
+    QTest::newRow("type") << "[limits]\nquantized = 'yes'"
+                          << "t.toml:4: quantized: expected true or false";
+    QTest::newRow("op") << "[[rule]]\nops = ['Conv',\n'Conv2D']"
+                        << "t.toml:5: ops: ONNX has no op 'Conv2D'";
+    QTest::newRow("fact") << "[[rule]]\nops = 'Conv'\nrequire = 'kernal < 3'"
+                          << "t.toml:5: require:";
     QTest::newRow("condition") << "[[rule]]\nops = 'Conv'\nwhen = 'kernel <'" << "t.toml:5: when:";
     QTest::newRow("no ops") << "[[rule]]\nnote = 'x'" << "t.toml:3: ops:";
     QTest::newRow("syntax") << "[limits\n" << "t.toml:3:";

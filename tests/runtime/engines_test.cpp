@@ -4,6 +4,7 @@
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/inputs.h"
 #include "tests/runtime/models.h"
+#include "tests/support/corpus_inputs.h"
 #include "tests/support/paths.h"
 
 using namespace irscope;
@@ -32,25 +33,6 @@ void addNativeRows(const char* name, const std::string& path, int tensors) {
   add("unbound", "fuse", EngineKind::Compiled, false, tensors / 4);
   add("on reference", "fuse", EngineKind::Reference, true, tensors / 2);
   add("exported", "fuse", EngineKind::Ort, true, tensors / 2);
-}
-
-/// What generated inputs cannot know about a model.
-void suitInputs(const QString& name, PipelineOptions& options, NamedTensors& inputs) {
-  if (name == "silero_vad.onnx") {
-    options.pins.shapes = {{"input", {1, 512}}, {"state", {2, 1, 128}}};
-    inputs["sr"] = integers({}, {16000});
-  } else if (name == "gpt2_past.onnx") {
-    options.pins.dims = {{"seq_len", 5}};  // It has 8 positions.
-  } else if (name == "tiny_llama_fp16/model.onnx") {
-    options.pins.dims = {
-        {"sequence_length", 1}, {"past_sequence_length", 7}, {"total_sequence_length", 8}};
-  } else if (name == "attention_loop_opset24.onnx") {
-    for (const char* input : {"unsqueeze_4", "unsqueeze_5", "unsqueeze_6"}) {
-      options.pins.shapes[input] = {1, 16, 12, 80};
-    }
-    inputs["c_lifted_tensor_0"] = integers({1}, {0});
-    inputs["cat_2"] = integers({3}, {0, 4, 12});
-  }
 }
 
 }  // namespace

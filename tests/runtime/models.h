@@ -2,14 +2,10 @@
 
 #include <QString>
 
-
-
 #include "core/runtime/comparison.h"
 #include "tests/support/models.h"
 
 namespace irscope::test {
-
-
 
 /// A stage on an engine, against the imported model on ONNX Runtime. An empty stage is the default.
 ComparisonRequest againstOrt(const TimelinePtr& timeline, const std::string& stage,
@@ -17,7 +13,5 @@ ComparisonRequest againstOrt(const TimelinePtr& timeline, const std::string& sta
 
 /// The first wrong tensor and why; empty if all match.
 QString firstMismatch(const Comparison& comparison);
-
-
 
 }  // namespace irscope::test

@@ -13,7 +13,8 @@ TimelinePtr modelOfText(const std::string& graph, int opset) {
 }
 
 StagePtr stageNamed(const TimelinePtr& timeline, const std::string& name) {
-  return timeline->stage(name.empty() ? timeline->defaultStage() : timeline->findStage(name), Progress::none());
+  return timeline->stage(name.empty() ? timeline->defaultStage() : timeline->findStage(name),
+                         Progress::none());
 }
 
 QString errorOf(const std::function<void()>& action) {

@@ -68,7 +68,8 @@ QString Original::faultOfAnyStage(const Timeline& timeline) const {
     const StagePtr stage = timeline.stage(index, Progress::none());
     if (stage->failed) return QString::fromStdString(stage->error);
     const QString fault = stage->changed ? faultOf(stage->module, isF16 ? 1e-2 : 1e-4) : "";
-    if (!fault.isEmpty()) return QString::fromStdString(timeline.headers()[index].name) + ": " + fault;
+    if (!fault.isEmpty())
+      return QString::fromStdString(timeline.headers()[index].name) + ": " + fault;
   }
   return {};
 }

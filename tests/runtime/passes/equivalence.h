@@ -13,8 +13,8 @@ class Original {
   /// Inputs that are not given are standard normal.
   explicit Original(const TimelinePtr& timeline, NamedTensors given = {});
 
-  /// What is wrong with a stage's export; empty if ONNX's checker takes it and no output's error has
-  /// an RMS above `tolerance` times the output's own.
+  /// What is wrong with a stage's export; empty if ONNX's checker takes it and no output's error
+  /// has an RMS above `tolerance` times the output's own.
   QString faultOf(const ModulePtr& module, double tolerance = 1e-4) const;
   /// Likewise on one of our engines.
   QString faultOn(EngineKind engine, const ModulePtr& module, double tolerance = 1e-4) const;

@@ -11,10 +11,27 @@
 #include "core/compiler/timeline/open.h"
 #include "tests/runtime/passes/equivalence.h"
 #include "tests/runtime/passes/random_graph.h"
+#include "tests/support/corpus_inputs.h"
 #include "tests/support/paths.h"
 
 using namespace irscope;
 using namespace irscope::test;
+
+namespace {
+
+/// Dark strokes on white. On noise, a text detector gives nothing but the rounding of its Sigmoid.
+Tensor lineOfStrokes() {
+  Tensor image(DType::F32, {1, 3, 64, 128});
+  for (int64_t i = 0; float& pixel : image.mutableAs<float>()) {
+    const int64_t y = i / 128 % 64 - 24;
+    const int64_t x = i++ % 128 - 16;
+    const bool inLetter = y >= 0 && y < 16 && x >= 0 && x < 96 && x % 12 < 9;
+    pixel = inLetter && (x % 12 < 2 || y % 7 < 2) ? -2 : 2;
+  }
+  return image;
+}
+
+}  // namespace
 
 /// Every stage of a whole model, exported and run on ONNX Runtime.
 class StagesTest : public QObject {
@@ -25,15 +42,20 @@ class StagesTest : public QObject {
     QTest::addColumn<QString>("path");
     QTest::addColumn<bool>("isSmooth");
     const auto add = [](const std::string& path, bool isSmooth) {
-      QTest::newRow(path.substr(path.rfind('/') + 1).c_str()) << QString::fromStdString(path) << isSmooth;
+      QTest::newRow(path.substr(path.rfind('/') + 1).c_str())
+          << QString::fromStdString(path) << isSmooth;
     };
-    for (const char* name : {"samples/detector", "samples/classifier", "tests/fixtures/cases/pad_maxpool",
+    for (const char* name :
+         {"samples/detector", "samples/classifier", "tests/fixtures/cases/pad_maxpool",
           "tests/fixtures/cases/reflect_pad_chain", "tests/fixtures/cases/resize_float_scales"})
       add(sourcePath(cat(name, ".onnx")), true);
     if (!hasCorpus()) return;
-    for (const char* name : {"bert_toy", "gpt2_past", "gtcrn_stream", "llama_attention_functions", "micro_kws_fp32",
-          "micro_kws_qdq", "micro_kws_qoperator", "mnist_opset7", "nanotrack_backbone", "nanotrack_head", "ppocr_v3_det", "resnet8_fp16",
-          "scan_lstm_cntk", "silero_vad", "tiny_llama_fp16/model", "yolox_nano", "yunet_n_dynamic", "basic_pitch_nmp"})
+    for (const char* name :
+         {"bert_toy", "gpt2_past", "gtcrn_stream", "llama_attention_functions", "micro_kws_fp32",
+          "micro_kws_qdq", "micro_kws_qoperator", "mnist_opset7", "nanotrack_backbone",
+          "nanotrack_head", "ppocr_v3_det", "resnet8_fp16", "scan_lstm_cntk", "silero_vad",
+          "tiny_llama_fp16/model", "yolox_nano", "yunet_n_dynamic", "basic_pitch_nmp",
+          "attention_loop_opset24"})
       add(corpusPath(cat("models/", name, ".onnx")), true);
     // They sort or select by score, so one rounding can reorder their outputs.
     for (const char* name : {"deimv2_atto", "yolact_postprocess_nms"})
@@ -45,13 +67,10 @@ class StagesTest : public QObject {
     QFETCH(bool, isSmooth);
     PipelineOptions options{.target = loadTarget("nnapi"), .channelsLast = true};
     NamedTensors given;
-    const auto zeros = [](const Shape& shape) { return Tensor(DType::F32, shape); };
-    if (path.contains("gpt2")) options.pins.dims = {{"seq_len", 5}};
-    if (path.contains("tiny_llama"))
-      options.pins.dims = {{"sequence_length", 4}, {"past_sequence_length", 2}, {"total_sequence_length", 6}};
-    if (path.contains("silero")) {
-      options.pins.shapes = {{"input", {1, 576}}};
-      given = {{"state", zeros({2, 1, 128})}, {"sr", Tensor::scalar(DType::I64, 16000)}};
+    suitInputs(path.section("/models/", -1), options, given);
+    if (path.contains("ppocr")) {
+      given["x"] = lineOfStrokes();
+      options.pins.shapes["x"] = given["x"].shape();
     }
     const TimelinePtr pinned = openTimeline({path.toStdString()}, options);
     const Original original(pinned, given);
@@ -86,7 +105,8 @@ class StagesTest : public QObject {
       const TimelinePtr timeline = modelOfText(graph)->withOptions(options);
       const Original original(timeline);
       const StagePtr last = timeline->stage(timeline->lastGraphStage(), Progress::none());
-      const QString context = QString::fromStdString(cat(" (seed ", seed, ")\n", pipelineText(options, "p"), graph));
+      const QString context =
+          QString::fromStdString(cat(" (seed ", seed, ")\n", pipelineText(options, "p"), graph));
       QVERIFY2(!last->failed, qPrintable(last->error.c_str() + context));
       if (!original.faultOf(last->module).isEmpty())
         QFAIL(qPrintable(original.faultOfAnyStage(*timeline) + context));
@@ -106,7 +126,8 @@ class StagesTest : public QObject {
 
     const std::string other = folder.filePath("other.onnx").toStdString();
     std::ofstream(other + ".data") << "someone else's";
-    QVERIFY(errorOf([&] { saveOnnx(module, other, {.mostInlineBytes = 1000}); }).contains("exists"));
+    QVERIFY(
+        errorOf([&] { saveOnnx(module, other, {.mostInlineBytes = 1000}); }).contains("exists"));
   }
 };
 
