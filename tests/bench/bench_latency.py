@@ -53,6 +53,13 @@ def cases() -> list[Case]:
     return [*found, Case(large_model("minilm"), sentence())]
 
 
+def scene() -> Any:
+    """A dark box on a light ground, in which the seeded Mask R-CNN finds its full 100 objects."""
+    pixels = 0.7 + 0.3 * np.random.default_rng(0).random((1, 3, 800, 800), dtype=np.float32)
+    pixels[:, :, 200:500, 100:400] *= 0.2
+    return pixels
+
+
 def launch(command: Sequence[str | Path]) -> tuple[dict[str, Any], float, float]:
     """Its JSON, its milliseconds from launch to exit, and its peak resident MiB."""
     with tempfile.NamedTemporaryFile("r") as peak:
@@ -139,3 +146,7 @@ def run(build: Path) -> None:
     print(f"First result: worst {max(ratio.first_ms for ratio in ratios):.2f} (target 3.00)")
     print(f"Peak memory: worst {max(ratio.peak_mib for ratio in ratios):.2f} (target 1.00);", end="")
     print(f" ORT's process holds {idle_mib:.0f} MiB before it loads a model")
+
+    print("With shapes that depend on data (no target; one turn of one run):")
+    detector = Case(large_model("maskrcnn"), {"images": scene()}, repeat=1)
+    print_row(detector, THREADS[-1], *measure(program, detector, THREADS[-1], 1)[:2])

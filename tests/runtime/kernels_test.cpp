@@ -37,12 +37,13 @@ int64_t countOf(const KernelPlan& plan) {
       plan.kernels, [](const Kernel& k) { return std::holds_alternative<Spec>(k.spec); });
 }
 
-/// Elementwise ops on tensors that broadcast together, some of which come channels-last from a
-/// pool. The ops are continuous, so that rounding cannot send the two runs different ways.
+/// Elementwise ops and reductions on tensors that broadcast together, some of which come
+/// channels-last from a pool. The ops are continuous, so that rounding cannot send the two runs
+/// different ways.
 class RandomGraph {
  public:
-  explicit RandomGraph(unsigned seed) : random_(seed) {
-    Shape full(1 + below(5));
+  RandomGraph(unsigned seed, bool withReductions) : random_(seed), withReductions_(withReductions) {
+    Shape full(withReductions ? 4 : 1 + below(5));
     for (int64_t& extent : full) extent = pick<int64_t>({1, 2, 3, 5, 16, 19});
     for (int i = 0; i < 4; ++i) addInput(i == 0 ? full : thinned(full));
     for (int i = 0; i < 10; ++i) define(randomOp());
@@ -62,7 +63,7 @@ class RandomGraph {
   }
 
   Shape thinned(Shape shape) {
-    shape.erase(shape.begin(), shape.begin() + below(shape.size()));
+    if (!withReductions_) shape.erase(shape.begin(), shape.begin() + below(shape.size()));
     for (int64_t& extent : shape) extent = below(3) == 0 ? 1 : extent;
     return shape;
   }
@@ -84,11 +85,21 @@ class RandomGraph {
       body_ += cat('c', values_.size(), " = Less(", a, ", ", b, ")\n");
       return cat("Where(c", values_.size(), ", ", a, ", ", b, ')');
     }
+    if (withReductions_ && below(3) == 0) return randomReduction(a);
     if (below(2) == 0)
       return cat(pick<std::string>({"Add", "Sub", "Mul", "Min", "Max"}), '(', a, ", ", b, ')');
     return cat(pick<std::string>({"Relu", "Sigmoid", "Tanh", "Erf", "Abs", "HardSwish",
                                   "HardSigmoid", "LeakyRelu", "Gelu"}),
                '(', a, ')');
+  }
+
+  /// All tensors have four axes then.
+  std::string randomReduction(const std::string& x) {
+    if (below(4) == 0) return cat("Softmax<axis=", below(4), ">(", x, ')');
+    const std::string axes = cat("axes", values_.size());
+    body_ += cat(axes, " = Constant<value_ints=",
+                 pick<std::string>({"[3]", "[3]", "[1]", "[2,3]", "[0,2]"}), ">()\n");
+    return cat(pick<std::string>({"ReduceMean", "ReduceMax", "ReduceL2"}), '(', x, ", ", axes, ')');
   }
 
   void define(const std::string& call) {
@@ -97,6 +108,7 @@ class RandomGraph {
   }
 
   std::mt19937 random_;
+  bool withReductions_;
   std::vector<std::string> inputs_;
   std::vector<std::string> values_;
   std::string body_;
@@ -258,9 +270,9 @@ class KernelsTest : public QObject {
     }
   }
 
-  void randomElementwiseGraphsAgreeWithOrt() {
-    for (unsigned seed = 0; seed < 40; ++seed) {
-      const std::string text = RandomGraph(seed).text();
+  void randomLoopGraphsAgreeWithOrt() {
+    for (unsigned seed = 0; seed < 60; ++seed) {
+      const std::string text = RandomGraph(seed, seed % 2 == 1).text();
       const TimelinePtr timeline = modelOfText(text);
       const Comparison comparison =
           compareRuns(againstOrt(timeline, seed % 4 == 0 ? "import" : "fuse"));

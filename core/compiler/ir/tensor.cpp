@@ -1,5 +1,7 @@
 #include "core/compiler/ir/tensor.h"
 
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <cstring>
 
@@ -11,6 +13,14 @@ namespace irscope {
 namespace {
 
 constexpr size_t kAlignment = 64;
+
+/// A large block comes fresh from the system, and faulting it in page by page would take several
+/// times as long as filling it.
+void preferHugePages(void* block, size_t bytes) {
+  constexpr size_t kHugePage = 2 << 20;
+  if (bytes < 16 * kHugePage || std::align(kHugePage, kHugePage, block, bytes) == nullptr) return;
+  ::madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
 
 /// A byte of a bool tensor: files hold values other than 0 and 1, which a `bool` must not.
 struct Flag {
@@ -120,6 +130,7 @@ Tensor::Tensor(DType dtype, Shape shape)
   if (!block)
     fail("a ", nameOf(dtype), toString(shape_), " tensor (",
          irscope::byteSize(static_cast<int64_t>(byteSize())), ") does not fit in memory");
+  preferHugePages(block, room);
   const std::shared_ptr<void> owner(block, [](void* memory) { std::free(memory); });
   data_ = {owner, static_cast<std::byte*>(std::align(kAlignment, byteSize(), block, room))};
 }
