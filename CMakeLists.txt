@@ -32,6 +32,7 @@ add_subdirectory(core/compiler)
 add_subdirectory(core/runtime)
 add_subdirectory(views)
 add_subdirectory(app)
+include(cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -16,10 +16,10 @@ def op_count(graph: onnx.GraphProto) -> int:
 
 
 def sorted_model(path: str) -> onnx.ModelProto:
-    """onnxsim refuses a file whose nodes are out of order."""
+    """onnxsim refuses a file whose nodes are out of order, or that repeats a constant."""
     model = onnx.load(path)
     made = {name for node in model.graph.node for name in node.output if name}
-    waiting, ordered = list(model.graph.node), []
+    waiting, ordered = list({node.output[0]: node for node in model.graph.node}.values()), []
     while waiting:
         later = []
         for node in waiting:

@@ -1,7 +1,6 @@
 #include "core/compiler/ir/rewriter.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/topological_order.h"
@@ -23,16 +22,21 @@ uint32_t positionAhead(uint32_t position) { return position & ~1U; }
 
 }  // namespace
 
-Rewriter::Rewriter(ModulePtr base) : NodeTable(*base), base_(std::move(base)), slots_(idLimit()) {
+Rewriter::Rewriter(ModulePtr base) : NodeTable(*base), base_(std::move(base)) {}
+
+Rewriter::Index& Rewriter::index() const {
+  if (!index_.byNode.empty()) return index_;
+  index_.byNode.resize(idLimit());
   for (const NodePtr& owner : nodes_) {
     if (!owner) continue;
-    slots_[indexOf(owner->id)].useCounts.resize(owner->results.size());
+    index_.reserveCounts(*owner);
     for (uint32_t r = 0; r < owner->regions.size(); ++r) {
       for (uint32_t b = 0; b < owner->regions[r].blocks.size(); ++b) {
         const Block& block = owner->regions[r].blocks[b];
-        for (const NodeId id : block.arguments) slots_[indexOf(id)].block = {owner->id, r, b};
+        for (const NodeId id : block.arguments)
+          index_.byNode[indexOf(id)].block = {owner->id, r, b};
         for (size_t i = 0; i < block.nodes.size(); ++i) {
-          Slot& slot = slots_[indexOf(block.nodes[i])];
+          Slot& slot = index_.byNode[indexOf(block.nodes[i])];
           slot.block = {owner->id, r, b};
           slot.position = positionOfIndex(i);
         }
@@ -40,11 +44,30 @@ Rewriter::Rewriter(ModulePtr base) : NodeTable(*base), base_(std::move(base)), s
     }
   }
   for (const NodePtr& user : nodes_)
-    if (user) countUses(*user, +1);
+    if (user) index_.countUses(*user, +1);
+  return index_;
+}
+
+void Rewriter::Index::reserveCounts(const Node& node) {
+  byNode[indexOf(node.id)].firstCount = useCounts.size();
+  useCounts.resize(useCounts.size() + node.results.size());
+}
+
+void Rewriter::Index::countUses(const Node& node, int change) {
+  for (const Value operand : node.operands) {
+    if (!operand) continue;
+    Slot& slot = byNode[indexOf(operand.node)];
+    useCounts[slot.firstCount + operand.index] += change;
+    if (change < 0 || uses[slot.lastUse].user == node.id) continue;
+    uses.push_back({node.id, slot.lastUse});
+    slot.lastUse = uses.size() - 1;
+  }
 }
 
 std::vector<NodeId> Rewriter::users(Value value) const {
-  std::vector<NodeId> found = slots_[indexOf(value.node)].users;
+  std::vector<NodeId> found;
+  for (uint32_t use = slotOf(value.node).lastUse; use != 0; use = index_.uses[use].previous)
+    found.push_back(index_.uses[use].user);
   sortUnique(found);
   std::erase_if(found, [&](NodeId id) {
     const Node* user = find(id);
@@ -54,16 +77,17 @@ std::vector<NodeId> Rewriter::users(Value value) const {
 }
 
 size_t Rewriter::useCount(Value value) const {
-  return slots_[indexOf(value.node)].useCounts[value.index];
+  const uint32_t first = slotOf(value.node).firstCount;
+  return index_.useCounts[first + value.index];
 }
 
 bool Rewriter::isUnused(NodeId id) const {
-  return std::ranges::all_of(slots_[indexOf(id)].useCounts, [](uint32_t n) { return n == 0; });
+  for (uint32_t i = 0; i < node(id).results.size(); ++i)
+    if (useCount({id, i}) > 0) return false;
+  return true;
 }
 
-bool Rewriter::inSameBlock(NodeId a, NodeId b) const {
-  return slots_[indexOf(a)].block == slots_[indexOf(b)].block;
-}
+bool Rewriter::inSameBlock(NodeId a, NodeId b) const { return slotOf(a).block == slotOf(b).block; }
 
 void Rewriter::transact(std::string_view rule, std::vector<NodeId> matched,
                         const std::function<void()>& edits) {
@@ -98,7 +122,7 @@ void Rewriter::decline(std::string_view rule, NodeId node, std::string reason) {
 }
 
 NodeId Rewriter::insert(NodeId anchor, Node node) {
-  const Slot& slot = slots_[indexOf(anchor)];
+  const Slot& slot = slotOf(anchor);
   return allocate(slot.block, positionAhead(slot.position), std::move(node));
 }
 
@@ -114,7 +138,7 @@ Value Rewriter::insertConstant(NodeId anchor, Tensor data, std::string name) {
 
 NodeId Rewriter::insertCopy(NodeId anchor, const Node& original, const std::string& prefix,
                             std::map<Value, Value>& values) {
-  const Slot& slot = slots_[indexOf(anchor)];
+  const Slot& slot = slotOf(anchor);
   return copyInto(slot.block, positionAhead(slot.position), original, prefix, values);
 }
 
@@ -137,9 +161,9 @@ NodeId Rewriter::copyInto(BlockKey block, uint32_t position, const Node& origina
     for (const NodeId argument : original.body(r).arguments)
       owner.regions[r].blocks[0].arguments.push_back(
           copyInto(inner, 0, node(argument), prefix, values));
-    size_t index = 0;
+    size_t count = 0;
     for (const NodeId member : sorted({original.id, r, 0}))
-      copyInto(inner, positionOfIndex(index++), node(member), prefix, values);
+      copyInto(inner, positionOfIndex(count++), node(member), prefix, values);
   }
   store(std::move(owner));
   return id;
@@ -153,9 +177,9 @@ void Rewriter::update(NodeId id, const std::function<void(Node&)>& change) {
     fail("an update changed the results or the regions of ", describe(before));
   noteUpdate(id);
   if (after.operands != before.operands) {
-    countUses(before, -1);
-    countUses(after, +1);
-    members(slots_[indexOf(id)].block);  // Its new operands may stand later.
+    index().countUses(before, -1);
+    index().countUses(after, +1);
+    members(slotOf(id).block);  // Its new operands may stand later.
   }
   store(std::move(after));
 }
@@ -176,19 +200,19 @@ void Rewriter::replace(Value from, Value to) {
 
 void Rewriter::move(NodeId id, NodeId anchor) {
   noteUpdate(id);
-  members(slots_[indexOf(id)].block);
-  const Slot& slot = slots_[indexOf(anchor)];
+  members(slotOf(id).block);
+  const Slot& slot = slotOf(anchor);
   place(id, slot.block, positionAhead(slot.position));
 }
 
 void Rewriter::erase(NodeId id) {
   if (!isUnused(id)) fail(describe(node(id)), " was erased while in use");
-  members(slots_[indexOf(id)].block);
+  members(slotOf(id).block);
   std::vector<NodeId> doomed{id};
   for (size_t i = 0; i < doomed.size(); ++i)
     for (const NodeId child : childrenOf(doomed[i])) doomed.push_back(child);
   for (const NodeId victim : doomed) {
-    countUses(node(victim), -1);
+    index().countUses(node(victim), -1);
     current().erased.push_back(victim);
     superseded_.push_back(std::move(nodes_[indexOf(victim)]));
   }
@@ -208,9 +232,9 @@ void Rewriter::eraseIfUnused(NodeId id) {
 }
 
 NodeId Rewriter::group(const std::vector<NodeId>& members, std::string_view op, std::string name) {
-  const BlockKey outer = slots_[indexOf(members.front())].block;
+  const BlockKey outer = slotOf(members.front()).block;
   uint32_t position = 0;
-  for (const NodeId id : members) position = std::max(position, slots_[indexOf(id)].position);
+  for (const NodeId id : members) position = std::max(position, slotOf(id).position);
 
   Node shell;
   shell.role = Role::Group;
@@ -219,7 +243,7 @@ NodeId Rewriter::group(const std::vector<NodeId>& members, std::string_view op, 
   shell.regions.push_back({.name = "body", .blocks = {Block{}}});
   const NodeId groupId = allocate(outer, position, std::move(shell));
   const BlockKey inner{groupId, 0, 0};
-  for (const NodeId id : members) place(id, inner, slots_[indexOf(id)].position);
+  for (const NodeId id : members) place(id, inner, slotOf(id).position);
 
   Node grouped = node(groupId);
   Node yield;
@@ -238,7 +262,7 @@ NodeId Rewriter::group(const std::vector<NodeId>& members, std::string_view op, 
       outsiders.insert(outsiders.end(), readers.begin(), readers.end());
     }
   }
-  slots_[indexOf(groupId)].useCounts.resize(grouped.results.size());
+  index().reserveCounts(grouped);
   store(std::move(grouped));
   sortUnique(outsiders);
   for (const NodeId user : outsiders) redirect(user, escaping);
@@ -271,9 +295,10 @@ NodeId Rewriter::allocate(BlockKey block, uint32_t position, Node node) {
   node.sources = lineage_;
   for (Result& result : node.results)
     if (!result.name.empty()) result.name = unusedName(result.name);
-  slots_.push_back({.block = block, .useCounts = std::vector<uint32_t>(node.results.size())});
+  index().byNode.push_back({.block = block});
+  index().reserveCounts(node);
   parents_.push_back(block.owner);
-  countUses(node, +1);
+  index().countUses(node, +1);
   if (node.role != Role::Argument) place(id, block, position);
   nodes_.push_back(std::make_shared<const Node>(std::move(node)));
   return id;
@@ -308,19 +333,9 @@ std::string Rewriter::unusedName(const std::string& wanted) {
 
 void Rewriter::place(NodeId id, BlockKey block, uint32_t position) {
   members(block).push_back(id);
-  slots_[indexOf(id)].block = block;
-  slots_[indexOf(id)].position = position;
+  slotOf(id).block = block;
+  slotOf(id).position = position;
   parents_[indexOf(id)] = block.owner;
-}
-
-void Rewriter::countUses(const Node& node, int change) {
-  for (const Value operand : node.operands) {
-    if (!operand) continue;
-    Slot& slot = slots_[indexOf(operand.node)];
-    slot.useCounts[operand.index] += change;
-    if (change > 0 && (slot.users.empty() || slot.users.back() != node.id))
-      slot.users.push_back(node.id);
-  }
 }
 
 std::vector<NodeId>& Rewriter::members(BlockKey block) {
@@ -335,8 +350,7 @@ std::vector<NodeId> Rewriter::nodesIn(BlockKey block) const {
   if (edited == editedBlocks_.end())
     return node(block.owner).regions[block.region].blocks[block.block].nodes;
   std::vector<NodeId> present = edited->second;
-  std::erase_if(present,
-                [&](NodeId id) { return !find(id) || slots_[indexOf(id)].block != block; });
+  std::erase_if(present, [&](NodeId id) { return !find(id) || slotOf(id).block != block; });
   sortUnique(present);
   return present;
 }
@@ -367,22 +381,31 @@ std::vector<NodeId> Rewriter::dependencies(NodeId id) const {
 
 /// The node of `block` that is or holds `id`; else `None`.
 NodeId Rewriter::ancestorIn(BlockKey block, NodeId id) const {
-  while (id != NodeId::None && slots_[indexOf(id)].block != block) id = parent(id);
+  while (id != NodeId::None && slotOf(id).block != block) id = parent(id);
   return id;
 }
 
 /// By position, but each node after what it needs.
 std::vector<NodeId> Rewriter::sorted(BlockKey block) const {
   std::vector<NodeId> wished = nodesIn(block);
-  std::ranges::stable_sort(wished, {}, [&](NodeId id) { return slots_[indexOf(id)].position; });
+  const auto rankOf = [&](NodeId id) { return std::pair(slotOf(id).position, id); };
+  std::ranges::sort(wished, {}, rankOf);
 
-  std::unordered_map<NodeId, size_t> indices;
-  for (const NodeId id : wished) indices.emplace(id, indices.size());
+  // Most edits leave every node behind its operands.
+  const auto isEarly = [&](NodeId id) {
+    return std::ranges::any_of(dependencies(id), [&](NodeId source) {
+      return slotOf(source).block == block && node(source).role != Role::Argument &&
+             rankOf(source) >= rankOf(id);
+    });
+  };
+  if (std::ranges::none_of(wished, isEarly)) return wished;
+
   std::vector<std::vector<size_t>> needs(wished.size());
   for (size_t i = 0; i < wished.size(); ++i)
     for (const NodeId source : dependencies(wished[i]))
-      if (const auto found = indices.find(source); found != indices.end())
-        needs[i].push_back(found->second);
+      if (const auto found = std::ranges::lower_bound(wished, rankOf(source), {}, rankOf);
+          found != wished.end() && *found == source)
+        needs[i].push_back(found - wished.begin());
 
   const TopologicalOrder sorted = sortTopologically(needs);
   if (sorted.cycle) fail("a rewrite made a cycle at ", describe(node(wished[*sorted.cycle])));

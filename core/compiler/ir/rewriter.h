@@ -80,10 +80,28 @@ class Rewriter : public NodeTable {
     BlockKey block;
     /// Where it would like to stand in its block. Operands still come first.
     uint32_t position = 0;
+    /// Where the counts of its results start in `Index::useCounts`.
+    uint32_t firstCount = 0;
+    /// The head of its list in `Index::uses`; 0 ends a list.
+    uint32_t lastUse = 0;
+  };
+  struct Use {
+    NodeId user = NodeId::None;
+    uint32_t previous = 0;
+  };
+  /// Flat, and built on first need: most passes change little or nothing.
+  struct Index {
+    std::vector<Slot> byNode;
     std::vector<uint32_t> useCounts;
     /// May hold former users: removing them at once would be quadratic.
-    std::vector<NodeId> users;
+    std::vector<Use> uses{Use{}};
+
+    void reserveCounts(const Node& node);
+    void countUses(const Node& node, int change);
   };
+
+  Index& index() const;
+  Slot& slotOf(NodeId id) const { return index().byNode[indexOf(id)]; }
 
   Rewrite& current();
   NodeId allocate(BlockKey block, uint32_t position, Node node);
@@ -94,7 +112,6 @@ class Rewriter : public NodeTable {
   void redirect(NodeId user, const std::map<Value, Value>& replacements);
   std::string unusedName(const std::string& wanted);
   void place(NodeId id, BlockKey block, uint32_t position);
-  void countUses(const Node& node, int change);
   std::vector<NodeId>& members(BlockKey block);
   std::vector<NodeId> nodesIn(BlockKey block) const;
   std::vector<NodeId> childrenOf(NodeId id) const;
@@ -103,7 +120,7 @@ class Rewriter : public NodeTable {
   std::vector<NodeId> sorted(BlockKey block) const;
 
   ModulePtr base_;
-  std::vector<Slot> slots_;
+  mutable Index index_;
   /// The blocks that were edited, unordered and possibly with former members.
   std::map<BlockKey, std::vector<NodeId>> editedBlocks_;
   std::vector<NodePtr> superseded_;

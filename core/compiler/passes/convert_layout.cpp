@@ -183,26 +183,25 @@ bool measureNhwc(const Match& match) {
   });
 }
 
+void run(Rewriter& rewriter, const Progress& progress) {
+  applyPatterns(rewriter,
+                {{"op-to-nhwc", "", convertImageOp},
+                 {"sink-through-elementwise", "", sinkThroughElementwise},
+                 {"sink-through-axis-op", "", sinkThroughAxisOp},
+                 {"sink-through-bounds", "", sinkThroughBounds},
+                 {"sink-through-reduction", "", sinkThroughReduction},
+                 {"shape-of-nhwc", "Shape", measureNhwc}},
+                progress);
+  std::vector<Pattern> tidying = transposePatterns();
+  tidying.push_back({"merge-views", "", mergeViews});
+  applyPatterns(rewriter, tidying, progress);
+}
+
 }  // namespace
 
-Pass convertLayout(bool channelsLast) {
-  Pass pass{"convert-layout",
-            "Moves the channels to the last axis, leaving Transposes only at the borders."};
-  pass.run = [channelsLast](Rewriter& rewriter, const Progress& progress) {
-    if (!channelsLast) return;
-    applyPatterns(rewriter,
-                  {{"op-to-nhwc", "", convertImageOp},
-                   {"sink-through-elementwise", "", sinkThroughElementwise},
-                   {"sink-through-axis-op", "", sinkThroughAxisOp},
-                   {"sink-through-bounds", "", sinkThroughBounds},
-                   {"sink-through-reduction", "", sinkThroughReduction},
-                   {"shape-of-nhwc", "Shape", measureNhwc}},
-                  progress);
-    std::vector<Pattern> tidying = transposePatterns();
-    tidying.push_back({"merge-views", "", mergeViews});
-    applyPatterns(rewriter, tidying, progress);
-  };
-  return pass;
+Pass convertLayout() {
+  return {"convert-layout",
+          "Moves the channels to the last axis, leaving Transposes only at the borders.", run};
 }
 
 }  // namespace irscope

@@ -1,5 +1,6 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/passes/canonical/patterns.h"
 #include "core/compiler/passes/passes.h"
 #include "core/compiler/support/error.h"
 
@@ -83,7 +84,7 @@ Pattern foldConstantOp() { return {"fold-constant", "", fold}; }
 
 Pass foldConstants() {
   return patternPass("fold-constants", "Evaluates the ops whose operands are all constant.",
-                     {foldConstantOp()});
+                     {foldConstantOp(), {"constant-if", "If", inlineTakenBranch}});
 }
 
 }  // namespace irscope

@@ -168,7 +168,7 @@ Pass mixedPrecision(DType dtype, std::set<std::string> kept) {
   return {"mixed-precision",
           "Lowers the f32 ops to fp16 or bf16, but for those that are to be kept.",
           [dtype, kept = std::move(kept)](Rewriter& rewriter, const Progress& progress) {
-            if (dtype != DType::F32) Lowering(rewriter, dtype, kept).run(progress);
+            Lowering(rewriter, dtype, kept).run(progress);
           }};
 }
 

@@ -27,6 +27,7 @@ Rewriter::Outcome verifyAndRetype(Rewriter& rewriter) {
 }  // namespace
 
 Rewriter::Outcome runPass(const Pass& pass, const ModulePtr& input, const Progress& progress) {
+  if (!pass.run) return {input};
   Rewriter rewriter(input);
   pass.run(rewriter, progress);
   return verifyAndRetype(rewriter);

@@ -15,6 +15,7 @@ struct Pass {
   std::string name;
   /// One sentence, for tooltips and help.
   std::string summary;
+  /// Null where the options leave it nothing to do.
   std::function<void(Rewriter&, const Progress&)> run;
   /// Whether the pass does the same under both sets of options. Null where it reads none.
   bool (*agrees)(const PipelineOptions&, const PipelineOptions&) = nullptr;

@@ -20,7 +20,7 @@ Pass canonicalize();
 Pass cse();
 Pass dce();
 /// Accelerators want the channels innermost. Tensor `x` becomes `x.nhwc`.
-Pass convertLayout(bool channelsLast);
+Pass convertLayout();
 /// `kept` holds op kinds and node names.
 Pass mixedPrecision(DType dtype, std::set<std::string> kept);
 

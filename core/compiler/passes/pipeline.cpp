@@ -18,8 +18,15 @@ Pass reading(Pass pass) {
   return pass;
 }
 
+/// `what` is the choice that switches the pass on.
+Pass onlyIf(bool isChosen, std::string_view what, Pass pass) {
+  if (isChosen) return pass;
+  return {pass.name, cat("Idle until ", what, " is chosen. ", pass.summary)};
+}
+
 std::vector<Pass> defaultPipeline(Options options) {
   using O = PipelineOptions;
+  const bool hasTarget = options.target != nullptr;
   std::vector<Pass> passes{
       inlineFunctions(),
       bindParams(),
@@ -31,10 +38,12 @@ std::vector<Pass> defaultPipeline(Options options) {
       canonicalize(),
       cse(),
       dce(),
-      reading<&O::channelsLast>(convertLayout(options.channelsLast)),
-      reading<&O::precision, &O::keptInF32>(mixedPrecision(options.precision, options.keptInF32)),
-      reading<&O::target>(annotateTarget(options.target)),
-      reading<&O::target>(mergeRegions(options.target)),
+      reading<&O::channelsLast>(onlyIf(options.channelsLast, "NHWC", convertLayout())),
+      reading<&O::precision, &O::keptInF32>(
+          onlyIf(options.precision != DType::F32, "a lower precision",
+                 mixedPrecision(options.precision, options.keptInF32))),
+      reading<&O::target>(onlyIf(hasTarget, "a target", annotateTarget(options.target))),
+      reading<&O::target>(onlyIf(hasTarget, "a target", mergeRegions(options.target))),
       partition(),
       fuse(),  // After partitioning: a kernel stays within one partition.
   };
@@ -76,7 +85,9 @@ size_t graphPassCount(const std::vector<Pass>& pipeline) {
     return pass.name == "annotate-target" || pass.name == "merge-regions" ||
            pass.name == "partition" || pass.name == "fuse";
   };
-  return std::ranges::find_if(pipeline, lowers) - pipeline.begin();
+  size_t count = std::ranges::find_if(pipeline, lowers) - pipeline.begin();
+  while (count > 0 && !pipeline[count - 1].run) --count;
+  return count;
 }
 
 }  // namespace irscope

@@ -8,7 +8,7 @@ namespace irscope {
 /// The passes that the options ask for, skipped ones too. Throws an `Error` for an unknown name.
 std::vector<Pass> makePipeline(const PipelineOptions& options);
 
-/// How many of the passes come before partitioning and the back end.
+/// How many of the passes come before partitioning and the back end, less idle ones at their end.
 size_t graphPassCount(const std::vector<Pass>& pipeline);
 
 }  // namespace irscope

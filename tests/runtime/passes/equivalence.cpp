@@ -4,6 +4,7 @@
 
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/onnx/import.h"
+#include "core/compiler/onnx/onnx_inference.h"
 #include "core/compiler/support/error.h"
 #include "core/runtime/inputs.h"
 
@@ -55,7 +56,11 @@ QString Original::faultOf(const ModulePtr& module, double tolerance) const {
   const QString unreadable = errorOf([&] {
     // Import runs ONNX's checker.
     const ModulePtr again = importOnnxBytes(exportOnnx(module), "export.onnx");
-    for (const Diagnostic& fault : again->info().diagnostics) fail(fault.message);
+    const std::vector<Diagnostic>& faults = again->info().diagnostics;
+    // Some files put ONNX Runtime's own ops in the default domain, and so must their exports.
+    for (const Diagnostic& fault : faults)
+      if (fault.node == NodeId::None || isStandardOp(again->node(fault.node).op))
+        fail(fault.message);
   });
   return unreadable.isEmpty() ? faultOn(EngineKind::Ort, module, tolerance) : unreadable;
 }

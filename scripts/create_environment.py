@@ -1,0 +1,18 @@
+"""Creates a conda environment with py-rattler, for machines without a conda client.
+
+Usage: create_environment.py PREFIX SPEC...
+"""
+
+import asyncio
+import sys
+
+import rattler
+
+
+async def create(prefix: str, specs: list[str]) -> None:
+    machine = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
+    await rattler.install(records, prefix, execute_link_scripts=True, show_progress=False)
+
+
+asyncio.run(create(sys.argv[1], sys.argv[2:]))
