@@ -1,5 +1,6 @@
 #include "core/compiler/onnx/export_expansions.h"
 
+#include "core/compiler/analysis/validity.h"
 #include "core/compiler/onnx/export_protos.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
@@ -32,6 +33,18 @@ class Sandwich {
 
   void before(int operand, const std::string& kind, const Attributes& attributes) {
     op_.set_input(operand, derive(operand, kind, attributes));
+  }
+
+  /// Passes an operand through a Reshape to its own shape, whose rank inference cannot tell.
+  void hideShape(int operand) {
+    const auto add = [&](const char* kind,
+                         const std::vector<std::string>& inputs) -> onnx::NodeProto& {
+      return addPlain(nodes_, kind, inputs, freshName_(cat(op_.name(), '/', kind, operand)));
+    };
+    const std::string shape = derive(operand, "Shape");
+    const std::string all = add("Equal", {shape, shape}).output(0);
+    const std::string hidden = add("Compress", {shape, all}).output(0);
+    op_.set_input(operand, add("Reshape", {op_.input(operand), hidden}).output(0));
   }
 
   onnx::NodeProto& after(int result, const std::string& kind, const Attributes& attributes) {
@@ -75,6 +88,18 @@ void widenBf16(Sandwich& sandwich, const Module& module, const Node& node) {
     if (isBf16(node.result(i))) sandwich.after(i, "Cast", to(DType::BF16));
 }
 
+/// Pinned sizes can break a branch that is never taken with them, and ONNX Runtime would refuse the
+/// whole model for it. This way the node fails only if it runs.
+void deferFailure(Sandwich& sandwich, const Module& module, const Node& node) {
+  NodeId owner = module.parent(node.id);
+  while (module.node(owner).role == Role::Group) owner = module.parent(owner);
+  if (!module.node(owner).is("If") || resultTypesIfValid(module, node)) return;
+  for (int i = 0; i < sandwich.op().input_size(); ++i)
+    if (node.operand(i) && module.type(node.operand(i)).kind == TypeKind::Tensor &&
+        !module.constant(node.operand(i)))
+      sandwich.hideShape(i);
+}
+
 void turnChannelsFirst(Sandwich& sandwich) {
   sandwich.dropAttribute("layout");
   sandwich.before(0, "Transpose", {{"perm", kToNchw}});
@@ -105,6 +130,7 @@ void appendExpanded(NodeList& nodes, onnx::NodeProto proto, const Module& module
                     bool keepsBf16Ops, const NameMaker& freshName) {
   Sandwich sandwich(nodes, std::move(proto), freshName);
   if (sandwich.op().input_size() > 0 && sandwich.op().output_size() > 0 && node.callee.empty()) {
+    deferFailure(sandwich, module, node);
     if (!keepsBf16Ops) widenBf16(sandwich, module, node);
     if (isChannelsLastOp(node)) turnChannelsFirst(sandwich);
     if (node.domain.empty() && node.attributes.has("flatten")) flattenAround(sandwich, node);

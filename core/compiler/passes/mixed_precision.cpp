@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/compiler/analysis/inference.h"
+#include "core/compiler/analysis/validity.h"
 #include "core/compiler/onnx/type_constraints.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
@@ -96,24 +96,15 @@ class Lowering {
     for (const size_t i : operands) changed.operands[i] = lowOf(node.operand(i));
     if (node.is("Cast") && isF32(node.result()))
       changed.attributes.set("to", static_cast<int64_t>(dtype_));
-    const std::vector<Type> types = resultTypes(changed);
+    // An invalid node may stand in a branch that never runs. Its results follow its operands.
+    const std::vector<Type> types =
+        resultTypesIfValid(rewriter_, changed)
+            .value_or(std::vector(node.results.size(), Type::unranked(dtype_)));
     for (uint32_t i = 0; i < node.results.size(); ++i)
       if (isF32(node.result(i)) && types[i].dtype == dtype_)
         widen(node.result(i), changed.results[i]);
     rewriter_.update(node.id, [&](Node& stored) { stored = changed; });
     for (const size_t i : operands) rewriter_.eraseIfUnused(node.operand(i).node);
-  }
-
-  std::vector<Type> resultTypes(const Node& node) const {
-    std::vector<const Type*> operands;
-    for (const Value value : node.operands)
-      operands.push_back(value ? &rewriter_.type(value) : nullptr);
-    try {
-      return inferResults(node, operands);
-    } catch (const Error&) {
-      // An invalid node, as in a branch that never runs: its results follow its operands.
-      return std::vector(node.results.size(), Type::unranked(dtype_));
-    }
   }
 
   Type lowType(Type type) const {

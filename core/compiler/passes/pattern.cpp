@@ -3,33 +3,18 @@
 #include <algorithm>
 #include <deque>
 
-#include "core/compiler/analysis/inference.h"
+#include "core/compiler/analysis/validity.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
 namespace {
 
-/// Empty for a node that breaks its op's rules.
-std::optional<std::vector<Type>> resultTypes(const NodeTable& table, const Node& node) {
-  std::vector<const Type*> operands;
-  const Type anything = Type::unranked(DType::Unknown);
-  for (const Value operand : node.operands) {
-    const Type* type = operand ? &table.type(operand) : nullptr;
-    operands.push_back(type && !type->isTyped() ? &anything : type);
-  }
-  try {
-    return inferResults(node, operands);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 /// Patterns rely on what the type rules check, so they leave alone a node that failed those.
 bool isInvalid(const Rewriter& rewriter, const Node& node) {
   const bool wasChecked = rewriter.info().inferred && rewriter.info().invalidNodes.empty() &&
                           &node == rewriter.base()->find(node.id);
-  return !wasChecked && !resultTypes(rewriter, node);
+  return !wasChecked && !resultTypesIfValid(rewriter, node);
 }
 
 bool applyFirst(Rewriter& rewriter, const std::vector<Pattern>& patterns, const Node& node,
@@ -92,7 +77,7 @@ Value Match::op(std::string_view kind, std::string_view suffix, std::vector<Valu
                 Attributes attributes) const {
   Node node = makeOp(kind, cat(root_.name, suffix), std::move(operands), std::move(attributes));
   // A `?` gets its origin only from inference of the whole graph, after the pass.
-  const auto types = rewriter_.info().inferred ? resultTypes(rewriter_, node) : std::nullopt;
+  const auto types = rewriter_.info().inferred ? resultTypesIfValid(rewriter_, node) : std::nullopt;
   if (types && !types->front().hasUnknown()) node.results[0].type = types->front();
   return {rewriter_.insert(root_.id, std::move(node)), 0};
 }

@@ -4,7 +4,6 @@
 
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/onnx/import.h"
-#include "core/compiler/onnx/onnx_inference.h"
 #include "core/compiler/support/error.h"
 #include "core/runtime/inputs.h"
 
@@ -40,6 +39,9 @@ void requireClose(const NamedTensor& found, const NamedTensor& expected, double 
 Original::Original(const TimelinePtr& timeline, NamedTensors given) {
   const ModulePtr imported = timeline->stage(0, Progress::none())->module;
   const std::string& path = timeline->paths().front();
+  passesChecker_ = std::ranges::none_of(imported->info().diagnostics, [](const Diagnostic& fault) {
+    return fault.message.find("has no such op") != std::string::npos;
+  });
   inputs_ = completeInputs(*imported, std::move(given), 1).tensors;
   outputs_ = outputsOf(EngineKind::Ort, imported, inputs_, path.ends_with(".onnx") ? path : "");
 }
@@ -56,11 +58,8 @@ QString Original::faultOf(const ModulePtr& module, double tolerance) const {
   const QString unreadable = errorOf([&] {
     // Import runs ONNX's checker.
     const ModulePtr again = importOnnxBytes(exportOnnx(module), "export.onnx");
-    const std::vector<Diagnostic>& faults = again->info().diagnostics;
-    // Some files put ONNX Runtime's own ops in the default domain, and so must their exports.
-    for (const Diagnostic& fault : faults)
-      if (fault.node == NodeId::None || isStandardOp(again->node(fault.node).op))
-        fail(fault.message);
+    if (passesChecker_ && !again->info().diagnostics.empty())
+      fail(again->info().diagnostics[0].message);
   });
   return unreadable.isEmpty() ? faultOn(EngineKind::Ort, module, tolerance) : unreadable;
 }

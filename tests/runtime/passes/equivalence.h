@@ -22,6 +22,8 @@ class Original {
   QString faultOfAnyStage(const Timeline& timeline) const;
 
  private:
+  /// Some files put ONNX Runtime's own ops in the default domain, and so must their exports.
+  bool passesChecker_ = true;
   NamedTensors inputs_;
   std::vector<NamedTensor> outputs_;
 };
