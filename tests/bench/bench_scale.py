@@ -23,7 +23,7 @@ def row(label: str, values: list[float], unit: float) -> str:
 def run(build: Path) -> None:
     print(f"Best of {RUNS} processes. Memory is the peak of resident bytes that the step adds.")
     print("chain: residual blocks. mask: one input feeds every layer.")
-    print("The layout is by Graphviz throughout, from an empty cache, with its worker's time.")
+    print("The layout starts with an empty cache, but pieces that repeat are laid out once.")
     for kind in KINDS:
         print(f"\n{kind:22}" + "".join(f"{size:10,}" for size in SIZES) + f"{'growth':>18}")
         models = [synthetic_model(kind, size) for size in SIZES]

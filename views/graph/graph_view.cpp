@@ -20,6 +20,8 @@ namespace {
 /// Then plain rows are shown, until Graphviz is done.
 constexpr std::chrono::milliseconds kFirstPictureDelay{1000};
 
+constexpr size_t kMaxPreparedBoxes = 10'000;
+
 /// How far the picture has moved around the middle of the view.
 std::optional<QPointF> driftOf(const GraphCanvas& canvas, const Drawing& drawing) {
   if (drawing.matching.empty()) return std::nullopt;
@@ -51,7 +53,8 @@ GraphView::GraphView(Selection& selection, Jobs& jobs, std::shared_ptr<Graphviz>
       trail_(new ElidedLabel),
       graphviz_(graphviz ? std::move(graphviz) : std::make_shared<Graphviz>()),
       layout_(jobs, "Laying out the graph"),
-      emphasizing_(jobs, "Colouring the graph"),
+      preparing_(jobs, "Preparing the next stage", [](const QString&) {}),
+ emphasizing_(jobs, "Colouring the graph"),
       aligning_(jobs, "Scrolling along"),
       exporting_(jobs, "Exporting the graph") {
   addCommands();
@@ -91,7 +94,8 @@ void GraphView::setReport(ReportPtr report) {
 
 void GraphView::forgetPlace() {
   layout_.cancel();
-  visits_.clear();
+ preparing_.cancel();
+ visits_.clear();
   presentation_.open.clear();
   presentation_.allOpen.reset();
   presentation_.focus = NodeId::None;
@@ -237,8 +241,8 @@ void GraphView::redraw(const Arrival& arrival, bool keepsPlaces) {
 }
 
 void GraphView::load(DrawingOrder order, const Arrival& arrival) {
-  order.presentation = presentation_;
-  if (arrival.revealsRewrite) order.presentation.revealed = litNodes(*order.snapshot);
+  preparing_.cancel();
+ order.presentation = presentation_; if (arrival.revealsRewrite) order.presentation.revealed = litNodes(*order.snapshot);
   if (revealPending_) order.presentation.revealed.push_back(selection_.node());
   order.interest = interest();
   order.theme = &theme();
@@ -258,8 +262,30 @@ void GraphView::load(DrawingOrder order, const Arrival& arrival) {
           for (int group = box->group; group >= 0; group = diagram.groups[group].parent)
             presentation_.open[diagram.groups[group].key] = true;
         arrive(drawing, arrival);
-        if (diagram.provisional) redraw({.revealsRewrite = arrival.revealsRewrite}, false);
+        if (diagram.provisional) return redraw({.revealsRewrite = arrival.revealsRewrite}, false);
+        prepareNeighbours();
       });
+}
+
+/// Where a pass changes too much for the boxes to stay, this gets the new layout into Graphviz's
+/// cache before the user steps there.
+void GraphView::prepareNeighbours() {
+  const Place& place = selection_.snapshot()->place;
+  if (place.rewrites || !place.timeline->isModel() || place.stage > place.timeline->lastGraphStage() || canvas_->diagram()->boxes.size() > kMaxPreparedBoxes) return;
+  DrawingOrder order = currentOrder();
+  order.presentation = presentation_;
+  preparing_.start(
+      [order, place, graphviz = graphviz_](const Progress& progress) {
+        for (const size_t stage : {place.stage + 1, place.stage - 1}) {
+          if (stage > place.timeline->lastGraphStage()) continue;
+          if (!place.timeline->stage(std::max(stage, place.stage), progress)->changed) continue;
+          DrawingOrder neighbour = order;
+          neighbour.snapshot = takeSnapshot(place.timeline, stage, {}, progress);
+          draw(neighbour, *graphviz, progress);
+        }
+        return true;
+      },
+      [](bool) {});
 }
 
 void GraphView::arrive(const Drawing& drawing, const Arrival& arrival) {

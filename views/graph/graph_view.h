@@ -84,6 +84,7 @@ class GraphView : public QWidget {
   void load(DrawingOrder order, const Arrival& arrival);
   void arrive(const Drawing& drawing, const Arrival& arrival);
   void present(ScenePtr scene);
+  void prepareNeighbours();
   void revealRewrite();
   void updateEmphasis();
   bool isCurrent() const;
@@ -97,6 +98,7 @@ class GraphView : public QWidget {
   QLabel* trail_;
   std::shared_ptr<Graphviz> graphviz_;
   Job layout_;
+  Job preparing_;
   Job emphasizing_;
   Job aligning_;
   Job exporting_;

@@ -103,7 +103,8 @@ class Probe {
     }
   }
 
-  /// Through the graph stages, once all are computed: forwards, and then back.
+  /// Through the graph stages, once all are computed: forwards, and then back. The window
+  /// comes to rest between steps.
   void steps() {
     window_.document().open({.paths = {file_}, .stage = "0"});
     window_.settle();
