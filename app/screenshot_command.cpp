@@ -1,3 +1,4 @@
+#include <QAction>
 #include <QBuffer>
 
 #include <algorithm>
@@ -63,12 +64,25 @@ void settleOrFail(MainWindow& window) {
   if (!window.error().isEmpty()) fail(window.error().toStdString());
 }
 
+void press(MainWindow& window, const std::string& keys) {
+  settleOrFail(window);
+  const QList<QAction*> actions = window.findChildren<QAction*>();
+  const auto found =
+      std::ranges::find_if(actions, [wanted = QKeySequence(qstr(keys))](const QAction* action) {
+        return action->isEnabled() && action->shortcuts().contains(wanted);
+      });
+  if (found == actions.end()) fail("--press '", keys, "': no command has this shortcut here");
+  (*found)->trigger();
+  settleOrFail(window);
+}
+
 class ScreenshotCommand : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("-o,--output", output_, "The PNG file to write");
     flags.add("--view", view_, "What to bring forward: " + viewNames());
     flags.add("--select", node_, "Select a node, by its name or its tensor's");
+    flags.add("--press", keys_, "Then use the command with this shortcut, such as R or G,S");
     flags.add("--size", size_, "The window's size: 1366x768");
     flags.add("--dark", dark_, "Use the dark theme");
   }
@@ -92,6 +106,7 @@ class ScreenshotCommand : public Command {
     if (!node_.empty()) select(window);
     if (view_ == "tensors") window.workbench().tensors->run();
     settleOrFail(window);
+    for (const std::string& keys : keys_) press(window, keys);
     save(window.grab(), request.json);
     return Exit::Fine;
   }
@@ -126,6 +141,7 @@ class ScreenshotCommand : public Command {
   std::string output_;
   std::string view_ = "all";
   std::string node_;
+  std::vector<std::string> keys_;
   std::string size_ = "1600x900";
   bool dark_ = false;
 };

@@ -8,6 +8,7 @@
 
 #include "core/compiler/support/files.h"
 #include "views/common/strings.h"
+#include "views/graph/layout/carry.h"
 #include "views/graph/layout/graphviz.h"
 
 using namespace irscope;
@@ -110,6 +111,40 @@ class LayoutTest : public QObject {
     const Layout layout = layOut(graph, graphviz, Progress::none());
     QVERIFY(layout.degraded);
     QCOMPARE(faultOf(graph, layout), "");
+  }
+
+  void aWorkerThatFailsOnceIsReplaced_data() {
+    QTest::addColumn<QString>("script");
+    QTest::newRow("dies") << "exit 1";
+    QTest::newRow("hangs") << "exec sleep 600";
+  }
+
+  void aWorkerThatFailsOnceIsReplaced() {
+    QFETCH(QString, script);
+    const QString mark = folder_.filePath(QTest::currentDataTag());
+    Graphviz graphviz(
+        worker("[ -e '" + mark + "' ] && exec '" + qstr(workerPath("irscope-layout")) + "'\n: >'" +
+               mark + "'\n" + script),
+        2s);
+    QVERIFY(!layOut(randomGraph(10, 4), graphviz, Progress::none()).degraded);
+    QVERIFY(QFile::exists(mark));
+  }
+
+  void aRowOpensOnlyWhereANewNodeHasNoRoom() {
+    Graphviz graphviz;
+    const Layout before = layOut(graphOf(4, {{0, 1}, {1, 2}, {2, 3}}), graphviz, Progress::none());
+    // Node 4 goes between 1 and 2, and node 5 beside 1.
+    const LayoutGraph graph = graphOf(6, {{0, 1}, {1, 4}, {4, 2}, {2, 3}, {0, 5}, {5, 3}});
+    Precedent precedent{before.nodes, {before.edges[0], {}, {}, before.edges[2], {}, {}}};
+    precedent.nodes.resize(6);
+    const Layout after = carryOver(graph, precedent).value();
+    QCOMPARE(faultOf(graph, after), "");
+    QCOMPARE(after.nodes[0], before.nodes[0]);
+    QCOMPARE(after.nodes[1], before.nodes[1]);
+    QCOMPARE(after.nodes[5].top(), before.nodes[1].top());
+    const QPointF drop = after.nodes[2].center() - before.nodes[2].center();
+    QCOMPARE(drop, QPointF(0, 26 + 42));
+    QCOMPARE(after.nodes[3], before.nodes[3].translated(drop));
   }
 
   void onlyChangedPiecesAreLaidOutAgain() {

@@ -163,8 +163,10 @@ void GraphCanvas::fit() {
   if (diagram_) centreOn(diagram_->bounds.center(), fittingZoom());
 }
 
+bool GraphCanvas::isSmall() const { return !diagram_ || fittingZoom() >= 0.65; }
+
 void GraphCanvas::showStart() {
-  if (!diagram_ || diagram_->boxes.empty() || fittingZoom() >= 0.7) return fit();
+  if (isSmall()) return fit();
   const QRectF& bounds = diagram_->bounds;
   const auto opening =
       diagram_->boxBands.meeting({bounds.topLeft(), QSizeF(bounds.width(), viewport()->height())});
@@ -181,9 +183,8 @@ void GraphCanvas::showStart() {
       std::max((viewport()->width() / zoom - first->rect.width()) / 2 - kMargin, 0.0);
   const double x = first->rect.center().x();
   const bool fits = rows.width() * zoom < viewport()->width() * 1.5;
-  setCamera(
-      {{fits ? std::clamp(rows.center().x(), x - slack, x + slack) : x, bounds.top() - kMargin},
-       zoom});
+  moveTo({{fits ? std::clamp(rows.center().x(), x - slack, x + slack) : x, bounds.top() - kMargin},
+          zoom});
 }
 
 void GraphCanvas::reveal(NodeId node) {

@@ -37,6 +37,8 @@ class GraphCanvas : public QAbstractScrollArea {
 
   void zoomBy(double factor);
   void fit();
+  /// Whether all of it can be read at once.
+  bool isSmall() const;
   /// All of a small graph; the beginning of a large one, at a size that can be read.
   void showStart();
   /// Moves only if it cannot be read where it is.

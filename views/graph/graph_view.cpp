@@ -54,7 +54,7 @@ GraphView::GraphView(Selection& selection, Jobs& jobs, std::shared_ptr<Graphviz>
       graphviz_(graphviz ? std::move(graphviz) : std::make_shared<Graphviz>()),
       layout_(jobs, "Laying out the graph"),
       preparing_(jobs, "Preparing the next stage", [](const QString&) {}),
- emphasizing_(jobs, "Colouring the graph"),
+      emphasizing_(jobs, "Colouring the graph"),
       aligning_(jobs, "Scrolling along"),
       exporting_(jobs, "Exporting the graph") {
   addCommands();
@@ -67,7 +67,9 @@ GraphView::GraphView(Selection& selection, Jobs& jobs, std::shared_ptr<Graphviz>
   connect(search_, &SearchBar::dismissed, canvas_, qOverload<>(&QWidget::setFocus));
   connect(canvas_, &GraphCanvas::boxOpened, this, &GraphView::open);
   connect(canvas_, &GraphCanvas::groupToggled, this, &GraphView::toggleGroup);
-  connect(canvas_, &GraphCanvas::cameraMoved, this, [this] { emit viewpointMoved(viewpoint()); });
+  connect(canvas_, &GraphCanvas::cameraMoved, this, [this] {
+    if (!isFollowing_) emit viewpointMoved(viewpoint());
+  });
   connect(canvas_, &GraphCanvas::nodePicked, this, [this](NodeId node) {
     if (!isCurrent()) return;
     // A stub leads to a node that may not be here at all.
@@ -94,8 +96,10 @@ void GraphView::setReport(ReportPtr report) {
 
 void GraphView::forgetPlace() {
   layout_.cancel();
- preparing_.cancel();
- visits_.clear();
+  preparing_.cancel();
+  visits_.clear();
+  aligning_.cancel();
+  pendingViewpoint_.reset();
   presentation_.open.clear();
   presentation_.allOpen.reset();
   presentation_.focus = NodeId::None;
@@ -124,18 +128,29 @@ Viewpoint GraphView::viewpoint() const {
 }
 
 void GraphView::setViewpoint(const Viewpoint& viewpoint) {
-  if (!canvas_->diagram()) return;
+  if (!viewpoint.place.module) return;
+  if (!isCurrent() || layout_.isRunning()) {
+    pendingViewpoint_ = viewpoint;
+    return;
+  }
   aligning_.start(
-      [viewpoint,
-       diagram = canvas_->diagram()](const Progress& progress) -> std::optional<QPointF> {
+      [viewpoint, diagram = canvas_->diagram()](
+          const Progress& progress) -> std::pair<NodeId, std::optional<QPointF>> {
+        const Place& here = diagram->snapshot->place;
         for (const auto& [node, at] : viewpoint.anchors)
-          if (const GraphBox* box = diagram->boxOf(
-                  follow(viewpoint.place.at(node), diagram->snapshot->place, progress)))
-            return box->rect.center() - at;
-        return std::nullopt;
+          if (const GraphBox* box =
+                  diagram->boxOf(follow(viewpoint.place.at(node), here, progress)))
+            return {diagram->scope.owner, box->rect.center() - at};
+        return {follow(viewpoint.place, here, progress), std::nullopt};
       },
-      [this, zoom = viewpoint.zoom](std::optional<QPointF> top) {
-        if (top) canvas_->setCamera({*top, zoom});
+      [this, viewpoint](const auto& found) {
+        const auto& [owner, top] = found;
+        if (top) return canvas_->setCamera({*top, viewpoint.zoom});
+        // The other view has entered a function or a region.
+        const Node* node = selection_.snapshot()->module().find(owner);
+        if (!node || node->regions.empty() || owner == canvas_->diagram()->scope.owner) return;
+        enter({owner});
+        pendingViewpoint_ = viewpoint;
       });
 }
 
@@ -242,7 +257,9 @@ void GraphView::redraw(const Arrival& arrival, bool keepsPlaces) {
 
 void GraphView::load(DrawingOrder order, const Arrival& arrival) {
   preparing_.cancel();
- order.presentation = presentation_; if (arrival.revealsRewrite) order.presentation.revealed = litNodes(*order.snapshot);
+  aligning_.cancel();
+  order.presentation = presentation_;
+  if (arrival.revealsRewrite) order.presentation.revealed = litNodes(*order.snapshot);
   if (revealPending_) order.presentation.revealed.push_back(selection_.node());
   order.interest = interest();
   order.theme = &theme();
@@ -271,7 +288,10 @@ void GraphView::load(DrawingOrder order, const Arrival& arrival) {
 /// cache before the user steps there.
 void GraphView::prepareNeighbours() {
   const Place& place = selection_.snapshot()->place;
-  if (place.rewrites || !place.timeline->isModel() || place.stage > place.timeline->lastGraphStage() || canvas_->diagram()->boxes.size() > kMaxPreparedBoxes) return;
+  if (place.rewrites || !place.timeline->isModel() ||
+      place.stage > place.timeline->lastGraphStage() ||
+      canvas_->diagram()->boxes.size() > kMaxPreparedBoxes)
+    return;
   DrawingOrder order = currentOrder();
   order.presentation = presentation_;
   preparing_.start(
@@ -289,7 +309,8 @@ void GraphView::prepareNeighbours() {
 }
 
 void GraphView::arrive(const Drawing& drawing, const Arrival& arrival) {
-  std::optional<QPointF> drift = arrival.startsOver ? std::nullopt : driftOf(*canvas_, drawing);
+  const QScopedValueRollback following(isFollowing_, pendingViewpoint_.has_value());
+  std::optional<QPointF> drift = driftOf(*canvas_, drawing);
   if (arrival.group && canvas_->diagram()) {
     const auto before = headOf(*canvas_->diagram(), *arrival.group);
     const auto now = headOf(*drawing.scene->diagram, *arrival.group);
@@ -305,14 +326,19 @@ void GraphView::arrive(const Drawing& drawing, const Arrival& arrival) {
   }
   if (std::exchange(revealPending_, false) || (!arrival.camera && !drift))
     canvas_->reveal(selection_.node());
+  if (arrival.startsOver && canvas_->isSmall()) {
+    canvas_->fit();
+  } else if (const GraphBox* box = canvas_->selectedBox(); box && arrival.startsOver) {
+    canvas_->scrollTo(box->rect.center());
+  }
   if (arrival.revealsRewrite) revealRewrite();
+  if (const auto wanted = std::exchange(pendingViewpoint_, std::nullopt)) setViewpoint(*wanted);
   updateHeader();
   updateEmphasis();
 }
 
 void GraphView::present(ScenePtr scene) {
   emphasizing_.cancel();
-  aligning_.cancel();
   ScenePtr old = canvas_->scene();
   canvas_->setScene(std::move(scene));
   if (isCurrent()) canvas_->setSelected(selection_.node());

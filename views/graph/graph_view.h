@@ -58,6 +58,7 @@ class GraphView : public QWidget {
     std::optional<GraphCanvas::Camera> camera;
     /// The key of a group that was opened or closed.
     std::optional<size_t> group;
+    /// Shows all of it if it is small, else the selection if there is one.
     bool startsOver = false;
     bool revealsRewrite = false;
   };
@@ -107,10 +108,14 @@ class GraphView : public QWidget {
   Trace trace_ = Trace::None;
   bool showsNeighbourhood_ = false;
   std::vector<Visit> visits_;
+  /// Asked for while there was no diagram to look at.
+  std::optional<Viewpoint> pendingViewpoint_;
   /// Whether the diagram being made has to bring the selection into sight.
   bool revealPending_ = false;
   /// The selection is being changed from here.
   bool picking_ = false;
+  /// The camera moves because another view has.
+  bool isFollowing_ = false;
 };
 
 }  // namespace irscope

@@ -100,7 +100,7 @@ void GraphView::addTracingCommands() {
               showsNeighbourhood_ = isOn;
               presentation_.focus = isOn ? selection_.node() : NodeId::None;
               revealPending_ = selection_.node() != NodeId::None;
-              redraw({.startsOver = isOn && revealPending_}, false);
+              redraw({.startsOver = revealPending_}, false);
             });
   auto* traces = new QActionGroup(this);
   traces->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
@@ -118,7 +118,7 @@ void GraphView::addGroupingCommands() {
   const auto regroup = [this](std::optional<bool> allOpen) {
     presentation_.open.clear();
     presentation_.allOpen = allOpen;
-    redraw({}, false);
+    redraw({.startsOver = true}, false);
   };
   auto* groupings = new QActionGroup(this);
   const auto addGrouping = [&](const QString& id, const QString& text, Qt::Key key,

@@ -369,6 +369,23 @@ class GraphViewTest : public QObject {
              rig.canvas.scene()->picture().heatColour(1));
   }
 
+  void anotherViewLooksAtTheSameNodes() {
+    Rig left;
+    left.open(kDetector);
+    left.view.forgetPlace();
+    left.show("import");
+    Rig right;
+    right.timeline = left.timeline;
+    // Before it has anything to show.
+    left.canvas.scrollTo(left.box("spp/concat").rect.center());
+    right.view.setViewpoint(left.view.viewpoint());
+    right.show("dce");
+    const auto onScreen = [](const Rig& rig) {
+      return rig.canvas.toViewport(rig.box("spp/concat").rect.center()).toPoint();
+    };
+    QCOMPARE(onScreen(right), onScreen(left));
+  }
+
   void plainRowsShowUntilAHungWorkerIsReplaced() {
     const QTemporaryDir folder;
     const std::string program = folder.filePath("worker").toStdString();
@@ -390,11 +407,15 @@ class GraphViewTest : public QObject {
   }
 
   /// Forwards and backwards, as each picture grows from the one before.
-  void everyStageOfRealModelsIsDrawnSoundly() {
+  void everyStageOfRealFilesIsDrawnSoundly() {
     REQUIRE_CORPUS();
-    for (const char* name : {"bert_toy", "yunet_n_dynamic", "resnet8_fp16", "micro_kws_qdq"}) {
+    for (const char* name :
+         {"models/bert_toy.onnx", "models/yunet_n_dynamic.onnx", "models/resnet8_fp16.onnx",
+          "models/micro_kws_qdq.onnx", "models/llama_attention_functions.onnx",
+          "pasted/nanotrack_relax.txt", "pasted/mobilenetv2_iree_mlir.txt",
+          "dumps/relay_pass_instrument.log"}) {
       Rig rig;
-      rig.open(test::corpusPath(cat("models/", name, ".onnx")));
+      rig.open(test::corpusPath(name));
       const auto last = static_cast<int>(rig.timeline->lastGraphStage());
       for (int step = -last; step <= last; ++step) {
         rig.show(cat(std::abs(step)));

@@ -14,6 +14,7 @@ namespace {
 /// In ranks. Nobody can follow a longer edge by eye, and each rank that it crosses slows `dot`.
 constexpr int kMaxLinkSpan = 24;
 constexpr double kLabelDrop = 13;
+constexpr double kMaxLabelWidth = 240;
 
 std::vector<Edge> edgesOf(const Diagram& diagram) {
   std::vector<Edge> edges;
@@ -142,6 +143,30 @@ void adopt(Diagram& diagram, const Layout& layout) {
   diagram.linkBands = BandIndex(std::move(reaches));
 }
 
+/// The width, centred below a box, that it does not share with its neighbours.
+double roomBelow(const Diagram& diagram, const QRectF& box) {
+  double half = kMaxLabelWidth / 2;
+  for (const uint32_t index :
+       diagram.boxBands.meeting(box.adjusted(-kMaxLabelWidth, 0, kMaxLabelWidth, 0))) {
+    const QRectF& other = diagram.boxes[index].rect;
+    const double gap = std::max(other.left() - box.right(), box.left() - other.right());
+    if (gap > 0) half = std::min(half, (box.width() + gap) / 2);
+  }
+  return 2 * half;
+}
+
+/// The names of sizes give way before any size is left out: "batch…×seque…×384".
+double fitShape(QString& label, double room) {
+  const QString whole = label;
+  for (qsizetype length = 12; length >= 3 && widthOf(label, Face::Detail) > room; --length) {
+    QStringList dims = whole.split(u'×');
+    for (QString& dim : dims)
+      if (!dim.isEmpty() && !dim.front().isDigit()) dim = abridged(dim, length);
+    label = dims.join(u'×');
+  }
+  return fitText(label, Face::Detail, room, Qt::ElideRight);
+}
+
 /// A shape is written once, just below its source, however many links carry it. The differing
 /// shapes of a node's several results are written where they arrive instead.
 void placeLabels(Diagram& diagram) {
@@ -149,8 +174,8 @@ void placeLabels(Diagram& diagram) {
   for (Link& link : diagram.links)
     if (!link.label.isEmpty()) outgoing[link.from].push_back(&link);
 
-  const auto place = [&](Link& link, QPointF centre) {
-    link.labelRect.setSize({fitText(link.label, Face::Detail, 220, Qt::ElideRight) + 8, 14});
+  const auto place = [&](Link& link, QPointF centre, double room) {
+    link.labelRect.setSize({fitShape(link.label, room - 8) + 8, 14});
     link.labelRect.moveCenter(centre);
   };
   for (const std::vector<Link*>& links : outgoing) {
@@ -158,12 +183,13 @@ void placeLabels(Diagram& diagram) {
     Link& first = *links.front();
     if (std::ranges::all_of(links, [&](const Link* link) { return link->label == first.label; })) {
       const QRectF& source = diagram.boxes[first.from].rect;
-      place(first, {source.center().x(), source.bottom() + kLabelDrop});
+      place(first, {source.center().x(), source.bottom() + kLabelDrop}, roomBelow(diagram, source));
       continue;
     }
     QRectF taken;
     for (Link* link : links) {
-      place(*link, link->path.currentPosition() - QPointF(0, kLabelDrop + 2));
+      place(*link, link->path.currentPosition() - QPointF(0, kLabelDrop + 2),
+            roomBelow(diagram, diagram.boxes[link->to].rect));
       if (taken.intersects(link->labelRect)) link->labelRect = {};
       if (!link->labelRect.isNull()) taken = link->labelRect;
     }

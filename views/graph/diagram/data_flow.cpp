@@ -1,6 +1,7 @@
 #include <QHashFunctions>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <unordered_set>
 
@@ -15,6 +16,7 @@ namespace {
 /// Beyond this, a dump's function is taken to receive its weights as arguments.
 constexpr size_t kMaxPlainArguments = 8;
 constexpr int64_t kMaxShownElements = 4;
+constexpr qsizetype kMaxShapeLabel = 200;
 
 struct RegionBlock {
   const Region* region;
@@ -79,6 +81,11 @@ QString literalLabel(const Node& node) {
   return abridged(qstr(node.name), 24);
 }
 
+bool soundsLikeWeight(std::string_view name) {
+  constexpr std::array kEndings{"weight", "bias", "gamma", "beta", "_mean", "_var"};
+  return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
+}
+
 GraphBox boxFor(const Node& node) {
   GraphBox box{
       .node = node.id, .family = familyOf(node), .title = qstr(node.op), .name = qstr(node.name)};
@@ -124,7 +131,8 @@ class DataFlowBuilder {
       return false;
     return std::ranges::none_of(users, [&](NodeId id) {
       const Node& user = module_.node(id);
-      return user.role == Role::Terminator || (user.isOp() && user.operand(0).node == argument);
+      return user.role == Role::Terminator || (user.isOp() && user.operand(0).node == argument &&
+                                               !soundsLikeWeight(module_.node(argument).name));
     });
   }
 
@@ -222,7 +230,7 @@ class DataFlowBuilder {
     for (const Value value : {used, source}) {
       if (!hasTypes(module_) || value.index >= module_.producer(value).results.size()) continue;
       const Type& type = module_.type(value);
-      link.label = abridged(qstr(type.shapeLabel()), 36);
+      link.label = abridged(qstr(type.shapeLabel()), kMaxShapeLabel);
       link.tone = toneOf(type);
       if (type.isTyped()) return;
     }
@@ -273,9 +281,18 @@ class DataFlowBuilder {
         std::ranges::count_if(ops, isRemoved) * 2 > std::ssize(ops) && ops.size() > 20)
       return;
 
+    // An op that was made anew under the same name stands for the old one too.
+    std::unordered_map<size_t, uint32_t> remade;
+    for (const GraphBox& box : diagram_.boxes)
+      if (box.mark == Mark::Added && !changes.diff.inferred)
+        remade.emplace(box.key, diagram_.indexOfBox(box));
     for (const Node* op : ops) {
       if (!isRemoved(op)) continue;
       GraphBox ghost = boxFor(*op);
+      if (const auto twin = remade.find(ghost.key); twin != remade.end()) {
+        ghosts_[op->id] = twin->second;
+        continue;
+      }
       ghost.mark = Mark::Removed;
       ghost.isGhost = true;
       ghosts_[op->id] = diagram_.add(std::move(ghost));
@@ -297,7 +314,8 @@ class DataFlowBuilder {
       if (!ghosts_.contains(source->id) && !ghosts_.contains(user.id)) continue;
       const auto from = boxNow(source->id);
       const auto to = boxNow(user.id);
-      if (from && to && from != to) diagram_.links.push_back({*from, *to, {}, Tone::Muted, true});
+      if (from && to && (diagram_.boxes[*from].isGhost || diagram_.boxes[*to].isGhost))
+        diagram_.links.push_back({*from, *to, {}, Tone::Muted, true});
     }
   }
 
@@ -310,6 +328,7 @@ class DataFlowBuilder {
   std::unordered_set<NodeId> weights_;
   std::unordered_map<NodeId, NodeId> bookkeeping_;
   std::unordered_map<NodeId, uint32_t> stubs_;
+  /// The box for each removed op.
   std::unordered_map<NodeId, uint32_t> ghosts_;
   std::unordered_map<NodeId, int> partitions_;
 };

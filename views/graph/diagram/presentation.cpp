@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "views/common/strings.h"
 
@@ -43,7 +44,8 @@ void chooseOpenGroups(Diagram& diagram, const Presentation& presentation) {
   }
 }
 
-/// "Conv · Sigmoid · Mul" for a few, else the commonest: "12 Conv, 8 Relu, …".
+/// "Conv · Sigmoid · Mul" for a few, else convolutions and products, then the commonest:
+/// "2 Conv, 8 Relu, …".
 QString summaryOf(const Members& ops) {
   QStringList parts;
   if (ops.size() <= kMaxSpelledOps) {
@@ -51,9 +53,15 @@ QString summaryOf(const Members& ops) {
     return parts.join(" · ");
   }
   std::map<QString, int> counts;
-  for (const GraphBox* op : ops) ++counts[op->title];
+  std::set<QString> heavy;
+  for (const GraphBox* op : ops) {
+    ++counts[op->title];
+    if (op->family <= Family::Matrix) heavy.insert(op->title);
+  }
   std::vector<std::pair<QString, int>> ranked(counts.begin(), counts.end());
-  std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
+  std::ranges::stable_sort(ranked, std::greater(), [&](const auto& entry) {
+    return std::pair(heavy.contains(entry.first), entry.second);
+  });
   for (const auto& [op, count] : std::span(ranked).first(std::min(ranked.size(), kMaxSpelledOps)))
     parts << (count == 1 ? op : qcat(count, ' ') + op);
   return parts.join(", ") + (ranked.size() > kMaxSpelledOps ? ", …" : "");

@@ -109,6 +109,9 @@ QByteArray svgOf(const Scene& scene, bool linksToText) {
   QByteArray body = tidied(buffer.data());
   body = body.sliced(body.indexOf("<defs>"));
   body.truncate(body.lastIndexOf("</svg>"));
+  for (const char* byDefault : {R"( fill-opacity="1")", R"( stroke-opacity="1")",
+                                R"( vector-effect="none")", R"( font-style="normal")"})
+    body.replace(byDefault, "");
   for (const auto& [font, fallback] :
        {std::pair(uiFont(), "Arial, sans-serif"), std::pair(codeFont(), "monospace")}) {
     const QByteArray name = font.family().toUtf8();

@@ -46,6 +46,8 @@ class DiagramPainter {
       for (const uint32_t link : links_) paintLabel(diagram_.links[link]);
     for (const uint32_t box : boxes_) paintBox(diagram_.boxes[box]);
     if (selected_) paintRing(*selected_, theme_.accent, 3.5);
+    if (zoom_ >= kZoomForTitles)
+      for (const uint32_t box : boxes_) paintBadges(diagram_.boxes[box]);
   }
 
  private:
@@ -109,7 +111,7 @@ class DiagramPainter {
   }
 
   bool isFaded(const Link& link) const {
-    return picture_.lookOf(diagram_.boxes[link.from]).isFaded &&
+    return picture_.lookOf(diagram_.boxes[link.from]).isFaded ||
            picture_.lookOf(diagram_.boxes[link.to]).isFaded;
   }
 
@@ -222,12 +224,16 @@ class DiagramPainter {
       if (box.tabs > 0) paintTabs(box);
       paintCard(box, inks);
       zoom_ < kZoomForDetail ? paintTitleAlone(box, inks.title) : paintTexts(box, inks);
-      if (box.mark != Mark::None) paintMark(box);
-      if (look.heat >= 0 && zoom_ >= kZoomForDetail) paintValue(box, look.value);
     }
     if (box.isOrigin) paintRing(box, theme_.unknown, 0);
     if (look.isFound || look.isLit)
       paintRing(box, *picture_.beaconOf(box), &box == selected_ ? 7 : 3.5);
+  }
+
+  void paintBadges(const GraphBox& box) {
+    const BoxLook& look = picture_.lookOf(box);
+    if (box.mark != Mark::None) paintMark(box);
+    if (look.heat >= 0 && zoom_ >= kZoomForDetail) paintValue(box, look.value);
   }
 
   void paintTabs(const GraphBox& box) {
