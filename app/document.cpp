@@ -182,6 +182,12 @@ void Document::reload() {
                  });
 }
 
+void Document::allowOutsideData() {
+  OpenRequest request = requestToReopen();
+  request.options.allowsOutsideData = true;
+  open(std::move(request));
+}
+
 /// Again after each change: a file that was replaced is no longer watched.
 void Document::watchFiles() {
   const QStringList watched = watcher_.files() + watcher_.directories();
@@ -275,7 +281,12 @@ void Document::arrive(const SnapshotPtr& snapshot, NodeId node, Arrival arrival)
   SnapshotPtr left = selection_.snapshot();
   selection_.show(snapshot, node);
   jobs_.dispose(std::move(left));
-  if (arrival != Arrival::HoldStill && node != NodeId::None) selection_.select(node);
+  if (arrival != Arrival::HoldStill && node != NodeId::None) {
+    const Place anchor = anchor_;
+    selection_.select(node);
+    // The way back from a kernel leads to the op that the user came from, not to its first.
+    if (snapshot->header().level != Level::Graph) anchor_ = anchor;
+  }
   advisor_.examine(timeline_, timeline_->isModel() ? timeline_->defaultStage() : stage_);
 }
 

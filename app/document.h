@@ -53,6 +53,8 @@ class Document : public QObject {
   /// What is open stays so if this fails.
   void open(OpenRequest request);
   void reload();
+  /// Opens the model again, now reading weights that lie outside its folder.
+  void allowOutsideData();
   void showStage(size_t stage);
   /// Also brings what the selected node is there into sight.
   void revealInStage(size_t stage);

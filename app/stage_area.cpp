@@ -119,7 +119,7 @@ void StageArea::showFault() {
   if (stage.needsPins)
     return fault_->setRequest(error, "Pin sizes…", [this] { emit pinsRequested(); });
   if (stage.failed && snapshot.timeline().isModel())
-    return fault_->setMessage(error + " This is what the pass was given.");
+    return fault_->setMessage(error + " This is what that pass was given.");
   if (stage.failed) return fault_->setMessage("This pass failed. " + error);
   fault_->setMessage(
       stage.truncated ? "This dump is cut off. It is shown as far as it could be read." : "");
@@ -141,6 +141,7 @@ void StageArea::makeBaseViews() {
   splitter_->insertWidget(2, baseText);
   scrollTogether(graph, baseGraph);
   scrollTogether(text, baseText);
+  connect(&jobs_, &Jobs::busyChanged, this, &StageArea::alignOnceDrawn);
 }
 
 void StageArea::arrange() {
@@ -173,9 +174,19 @@ void StageArea::showBase() {
       },
       [this](const auto& result) {
         base_.show(result.first, result.second);
-        baseGraph->setViewpoint(graph->viewpoint());
-        baseText->setViewpoint(text->viewpoint());
+        isAligned_ = false;
       });
+}
+
+void StageArea::alignOnceDrawn() {
+  const auto isDrawn = [](const GraphView& view, const Selection& selection) {
+    const DiagramPtr& diagram = view.canvas().diagram();
+    return diagram && diagram->snapshot == selection.snapshot();
+  };
+  if (isAligned_ || !isDrawn(*graph, selection_) || !isDrawn(*baseGraph, base_)) return;
+  isAligned_ = true;
+  baseGraph->setViewpoint(graph->viewpoint());
+  baseText->setViewpoint(text->viewpoint());
 }
 
 void StageArea::carrySelection(const Selection& from, Selection& to) {

@@ -42,6 +42,7 @@ class StageArea : public QWidget {
   void makeBaseViews();
   void arrange();
   void showBase();
+  void alignOnceDrawn();
   void carrySelection(const Selection& from, Selection& to);
 
   Selection& selection_;
@@ -56,6 +57,7 @@ class StageArea : public QWidget {
   Job loadingBase_;
   Job carrying_;
   bool sideBySide_ = false;
+  bool isAligned_ = true;
   bool echoing_ = false;
 };
 

@@ -112,11 +112,20 @@ void Workbench::updateTitleBars() {
 
 void Workbench::togglePanels() {
   if (!beforeHiding_.isEmpty()) return setArrangement(QByteArray(beforeHiding_));
-  beforeHiding_ = saveState(kArrangementVersion);
+  beforeHiding_ = leave();
   for (Dock* dock : docks_) dock->hide();
 }
 
+/// A list of one stage only takes room. That is no choice of the user's, so it is not remembered.
+void Workbench::putAwayPasses(bool isNeedless) {
+  Dock& dock = dockOf(passes);
+  if (isNeedless == arePassesPutAway_ || (isNeedless && dock.isHidden())) return;
+  arePassesPutAway_ = isNeedless;
+  dock.setHidden(isNeedless);
+}
+
 QByteArray Workbench::leave() {
+  putAwayPasses(false);
   const QByteArray arrangement =
       beforeHiding_.isEmpty() ? saveState(kArrangementVersion) : beforeHiding_;
   for (Dock* dock : docks_)
@@ -127,6 +136,8 @@ QByteArray Workbench::leave() {
 void Workbench::setArrangement(const QByteArray& arrangement) {
   beforeHiding_.clear();
   if (!restoreState(arrangement, kArrangementVersion)) arrangeByDefault();
+  arePassesPutAway_ = false;
+  putAwayPasses(document.timeline()->size() == 1);
   updateTitleBars();
 }
 
@@ -174,6 +185,7 @@ void Workbench::followDocument() {
   });
   connect(&document, &Document::timelineChanged, this, [this] {
     const TimelinePtr& timeline = document.timeline();
+    putAwayPasses(timeline->size() == 1);
     summaries.setTimeline(timeline);
     tensors->setTimeline(timeline);
     pipeline->setTimeline(timeline);
@@ -212,6 +224,7 @@ void Workbench::obeyViews() {
   connect(inspector, &Inspector::stageChosen, &document, &Document::revealInStage);
   connect(findings, &FindingsView::optionsChosen, &document, &Document::changeOptions);
   connect(pipeline, &PipelineEditor::optionsChosen, &document, &Document::changeOptions);
+  connect(findings, &FindingsView::outsideDataAllowed, &document, &Document::allowOutsideData);
   connect(pipeline, &PipelineEditor::failed, &document, &Document::failed);
   connect(pipeline, &PipelineEditor::succeeded, &document, &Document::succeeded);
   connect(partitions, &PartitionsView::targetChosen, &document, &Document::setTarget);

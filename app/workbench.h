@@ -71,6 +71,7 @@ class Workbench : public QMainWindow {
   void arrangeByDefault();
   void makeRoomFor(Dock& dock);
   void updateTitleBars();
+  void putAwayPasses(bool isNeedless);
   void followDocument();
   void obeyViews();
 
@@ -80,6 +81,7 @@ class Workbench : public QMainWindow {
   QByteArray beforeHiding_;
   QStringList inputFiles_;
   uint64_t seed_ = 0;
+  bool arePassesPutAway_ = false;
   bool hasMadeRoom_ = false;
 };
 

@@ -11,6 +11,7 @@
 namespace irscope {
 namespace {
 
+// The colours that carry meaning stay apart under each kind of colour blindness; a test checks it.
 constexpr Theme kLight{.dark = false,
                        .window = {243, 244, 247},
                        .surface = {255, 255, 255},
@@ -20,10 +21,10 @@ constexpr Theme kLight{.dark = false,
                        .text = {29, 35, 48},
                        .muted = {100, 110, 128},
                        .accent = {37, 99, 235},
-                       .good = {22, 128, 70},
-                       .warning = {173, 106, 8},
-                       .bad = {205, 44, 36},
-                       .unknown = {208, 28, 120},
+                       .good = {35, 132, 71},
+                       .warning = {169, 100, 0},
+                       .bad = {158, 0, 23},
+                       .unknown = {176, 18, 103},
                        .symbolic = {115, 72, 200},
                        .keyword = {140, 60, 180},
                        .value = {24, 92, 176},
@@ -40,10 +41,10 @@ constexpr Theme kDark{.dark = true,
                       .text = {226, 230, 237},
                       .muted = {148, 158, 175},
                       .accent = {96, 156, 255},
-                      .good = {84, 200, 132},
-                      .warning = {232, 176, 72},
-                      .bad = {250, 116, 106},
-                      .unknown = {255, 110, 182},
+                      .good = {88, 204, 140},
+                      .warning = {232, 176, 70},
+                      .bad = {245, 110, 95},
+                      .unknown = {255, 121, 200},
                       .symbolic = {180, 152, 255},
                       .keyword = {204, 150, 240},
                       .value = {128, 184, 255},
@@ -141,7 +142,7 @@ QString styleSheetOf(const Theme& colours) {
 }
 
 void install(const Theme& colours) {
-  current = &colours;
+  if (std::exchange(current, &colours) == &colours && !qApp->styleSheet().isEmpty()) return;
   QPalette palette(colours.surface, colours.window);
   palette.setColor(QPalette::Base, colours.surface);
   palette.setColor(QPalette::Highlight, colours.accent);
@@ -152,6 +153,8 @@ void install(const Theme& colours) {
     palette.setColor(role, colours.text);
     palette.setColor(QPalette::Disabled, role, colours.edge);
   }
+  // Replacing a sheet restyles each widget once for every ancestor; this way it is twice in all.
+  qApp->setStyleSheet({});
   QApplication::setPalette(palette);
   qApp->setStyleSheet(styleSheetOf(colours));
 }
@@ -213,8 +216,11 @@ void applyTheme(ThemeChoice choice) {
   static QMetaObject::Connection following;
   QObject::disconnect(following);
   chosen = choice;
-  QApplication::setStyle("Fusion");
-  QApplication::setFont(uiFont());
+  // Each of these restyles every widget, so only the first time.
+  if (qApp->styleSheet().isEmpty()) {
+    QApplication::setStyle("Fusion");
+    QApplication::setFont(uiFont());
+  }
   if (choice != ThemeChoice::System) return install(choice == ThemeChoice::Dark ? kDark : kLight);
 
   const auto follow = [](Qt::ColorScheme scheme) {

@@ -55,6 +55,8 @@ Card FindingsView::cardFor(const Finding& finding) {
     };
     card.buttons.push_back({"Show", false, show});
   }
+  if (card.headline.contains("--allow-outside-data"))
+    card.buttons.push_back({"Allow", false, [this] { emit outsideDataAllowed(); }});
   const auto offer = std::ranges::find(offers_.fixes, finding.fix,
                                        [](const Offer& offered) { return offered.fix.id; });
   if (offer != offers_.fixes.end()) {

@@ -21,6 +21,7 @@ class FindingsView : public CardList {
 
  signals:
   void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
+  void outsideDataAllowed();
 
  private:
   void rebuild();

@@ -80,7 +80,11 @@ void writeLineage(Page& page, const Place& place, const Progress& progress) {
     writeNodes(page, timeline, last, lineage.heirs, progress);
 
   page.section("Why not?");
-  const std::vector<Refusal> refusals = whyNot(timeline, here.node, last, progress);
+  std::vector<Refusal> refusals = whyNot(timeline, here.node, last, progress);
+  // Why it is not on the target has a section of its own.
+  std::erase_if(refusals, [&](const Refusal& refusal) {
+    return timeline.headers()[refusal.stage].name == "annotate-target";
+  });
   page.list(refusals.size(), [&](size_t index) {
     const Refusal& refusal = refusals[index];
     page.paragraph(Html::link(refusal.rule, {.stage = refusal.stage, .keepsSelection = true}) +

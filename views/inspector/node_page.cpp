@@ -188,7 +188,8 @@ class NodePageWriter {
 
   void writeAttributes() {
     page_.section("Attributes");
-    for (const auto& [name, value] : node_.attributes) page_.row(name, Html::code(toString(value)));
+    for (const auto& [name, value] : node_.attributes)
+      page_.row(abridged(qstr(name), 20).toStdString(), Html::code(toString(value)));
   }
 
   void writeUsers() {

@@ -52,9 +52,9 @@ void Page::section(const Html& heading) { pendingHeading_ = heading; }
 void Page::paragraph(const Html& content) { append("<p>" + content.source_ + "</p>", false); }
 
 void Page::row(const Html& key, const Html& value) {
-  append(
-      "<tr><td class='key' width='36%'>" + key.source_ + "</td><td>" + value.source_ + "</td></tr>",
-      true);
+  append("<tr><td class='key'>" + key.source_ + "</td><td width='100%'>" + value.source_ +
+             "</td></tr>",
+         true);
 }
 
 void Page::count(const Html& what, int64_t count) { amount(what, cat(count)); }
@@ -89,7 +89,7 @@ QString Page::styleSheet() {
     td { padding: 1px 0; }
     .title { font-size: 17px; font-weight: 500; }
     .heading { font-weight: 500; margin-top: 12px; }
-    .key { color: %2; padding-right: 6px; }
+    .key { color: %2; padding-right: 10px; white-space: nowrap; }
     .nowrap { white-space: nowrap; }
     .code { font-family: 'Source Code Pro'; font-size: 12px; }
   )")

@@ -84,7 +84,9 @@ void writeCounts(Page& page, const Snapshot& snapshot) {
   if (snapshot.header().level != Level::Graph) return;
   const StageCost cost = costOf(module);
   if (cost.macs.known > 0) page.amount("MACs", macsLabel(cost.macs));
-  if (cost.weightBytes > 0) page.amount("Weights", byteSize(cost.weightBytes));
+  if (cost.weightBytes > 0)
+    page.amount(snapshot.timeline().isModel() ? "Weights" : "Constants",
+                byteSize(cost.weightBytes));
   if (cost.resultBytes.known > 0) page.amount("Results", bytesLabel(cost.resultBytes));
 }
 

@@ -125,7 +125,8 @@ void MemoryChart::paintEvent(QPaintEvent*) {
 }
 
 void MemoryChart::mousePressEvent(QMouseEvent* event) {
-  if (const Buffer* buffer = bufferAt(event->position())) return emit nodePicked(buffer->node);
+  if (const Buffer* buffer = bufferAt(event->position()))
+    return emit nodePicked(report_->steps[buffer->firstStep]);
   if (!report_ || !plot().contains(event->position())) return;
   const double across = (event->position().x() - plot().left()) / plot().width();
   const auto step = static_cast<size_t>(across * static_cast<double>(report_->steps.size()));

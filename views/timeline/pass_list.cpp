@@ -100,6 +100,7 @@ Cell PassList::nameCell(size_t stage) const {
             .tooltip = qcat(stage, ": ", header.name, '\n', header.summary)};
   if (header.switchable) name.checked = !header.skipped;
   if (!timeline.isModel()) name.margin = qcat(stage);
+  if (header.level == Level::Llvm) name.margin = "llvm";
   const StageSummary* summary = summaries_.of(stage);
   if (!summary) return name;
 

@@ -28,6 +28,17 @@ std::vector<NodeId> nodesMarked(const StageDiff& diff, Mark mark) {
   return nodes;
 }
 
+QString summaryOf(const Snapshot& snapshot) {
+  const StageHeader& header = snapshot.header();
+  const Timeline& timeline = snapshot.timeline();
+  const QString summary = abridged(qstr(header.summary), 400);
+  if (header.skipped) return "Switched off.";
+  if (!timeline.isModel() || snapshot.stage->changed || snapshot.stage->failed) return summary;
+  if (snapshot.place.stage == timeline.defaultStage())
+    return "Changed nothing. This is the graph that the partitioner sees.";
+  return "Changed nothing. " + summary;
+}
+
 }  // namespace
 
 StageBar::StageBar(Selection& selection)
@@ -88,7 +99,7 @@ void StageBar::showStage() {
   const Snapshot& snapshot = *selection_.snapshot();
   const StageHeader& header = snapshot.header();
   name_->setText(shortStageName(header.name));
-  summary_->setText(header.skipped ? "Switched off" : abridged(qstr(header.summary), 400));
+  summary_->setText(summaryOf(snapshot));
 
   const std::optional<Changes>& changes = snapshot.changes;
   for (size_t index = 0; index < kMarks.size(); ++index) {

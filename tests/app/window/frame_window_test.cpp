@@ -5,6 +5,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenuBar>
+#include <QStyleHints>
 #include <QTabBar>
 #include <QTemporaryDir>
 #include <QTest>
@@ -195,6 +196,25 @@ class FrameWindowTest : public QObject {
                  qPrintable(panel->objectName() + ": " + widget->metaObject()->className()));
       }
     }
+  }
+
+  void aSingleStageNeedsNoPassListButTheNextTabHasIt() {
+    Driver user;
+    user.drop({sourcePath("samples/dumps/dense_hlo.txt")});
+    QVERIFY(!user.bench.passes->isVisible());
+    user.drop({mlirLog()});
+    QVERIFY(user.window.workbench().passes->isVisible());
+    QVERIFY(user.window.workbench().passes->width() >= 260);
+  }
+
+  void theThemeFollowsTheSystemUntilOneIsChosen() {
+    QStyleHints* system = QGuiApplication::styleHints();
+    applyTheme(ThemeChoice::System);
+    emit system->colorSchemeChanged(Qt::ColorScheme::Dark);
+    QVERIFY(theme().dark);
+    applyTheme(ThemeChoice::Light);
+    emit system->colorSchemeChanged(Qt::ColorScheme::Dark);
+    QVERIFY(!theme().dark);
   }
 
   void namesFromAFileStayPlainText() {

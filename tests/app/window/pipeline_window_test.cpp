@@ -2,6 +2,7 @@
 #include <QMenu>
 #include <QScrollBar>
 #include <QSlider>
+#include <QSpinBox>
 #include <QTemporaryDir>
 #include <QTest>
 
@@ -16,6 +17,8 @@
 #include "views/common/table.h"
 #include "views/findings/findings_view.h"
 #include "views/graph/graph_view.h"
+#include "views/memory/memory_chart.h"
+#include "views/memory/memory_view.h"
 #include "views/pipeline/pipeline_editor.h"
 #include "views/text/text_area.h"
 #include "views/text/text_view.h"
@@ -236,6 +239,56 @@ class PipelineWindowTest : public QObject {
       QCOMPARE(user.window.error(), "");
       QVERIFY(user.snapshot().timeline().options().passes == loadPipeline(preset.name).passes);
     }
+  }
+
+  void aNodeLeadsToItsLoopsCodeAndAssembly() {
+    Driver user;
+    user.open({classifier()});
+    QCOMPARE(user.row("Passes", "assembly").siblingAtColumn(1).data(), "");
+    user.clickInGraph(user.node("head/softmax"));
+    user.clickLink("Loops");
+    QVERIFY(user.snapshot().stage->needsPins);
+    QCOMPARE(user.row("Passes", "select-kernels").data(Qt::AccessibleDescriptionRole),
+             "needs sizes");
+    user.clickButton(*user.bench.stageArea, "Pin sizes");
+    QTest::keyClicks(&user.find<QSpinBox>("batch"), "2");
+    QTest::keyClick(&user.find<QSpinBox>("batch"), Qt::Key_Return);
+    user.returnToWindow();
+    QCOMPARE(user.snapshot().header().name, "lower-loops");
+    QVERIFY(!user.snapshot().stage->failed);
+    QVERIFY(user.textShows(user.window.selection().node()));
+
+    user.open({detector()});
+    user.clickInGraph(user.node("stem/sigmoid"));
+    for (const auto& [link, level] : {std::pair("Loops", Level::Loops),
+                                      {"LLVM", Level::Llvm},
+                                      {"Assembly", Level::Assembly},
+                                      {"Graph", Level::Graph}}) {
+      user.clickLink(link);
+      QCOMPARE(user.snapshot().header().level, level);
+      QVERIFY2(user.textShows(user.window.selection().node()), link);
+    }
+    QCOMPARE(user.selectedName(), "stem/sigmoid");
+  }
+
+  void theMemoryPlanIsLinkedToTheGraph() {
+    Driver user;
+    user.open({detector()});
+    user.clickTab("Memory");
+    const Timeline& timeline = user.snapshot().timeline();
+    const MemoryReport plan =
+        analyzeMemory(*timeline.stage(timeline.findStage("plan-memory"), Progress::none())->module);
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.memory), qcat(plan.buffers.size(), " buffers"));
+    auto& chart = user.find<MemoryChart>("Buffer lifetimes");
+    const auto largest = std::ranges::max_element(plan.buffers, {}, &Buffer::bytes);
+    QTest::mouseClick(&chart, Qt::LeftButton, {}, chart.rectOf(*largest).center().toPoint());
+    user.window.settle();
+    QVERIFY(user.graphShows(user.window.selection().node()));
+
+    user.open({classifier()});
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.memory), "batch");
+    user.clickButton(*user.bench.memory, "Pin sizes");
+    QVERIFY(user.find<QSpinBox>("batch").isVisible());
   }
 
   void aFailedPassShowsItsErrorAndEarlierStagesStayUsable() {

@@ -10,6 +10,7 @@
 #include <iostream>
 
 #include "app/application.h"
+#include "app/dock.h"
 #include "app/main_window.h"
 #include "app/workbench.h"
 #include "core/compiler/support/error.h"
@@ -146,6 +147,14 @@ class Probe {
     watch("trace", [&] { trigger("graph.downstream"); });
     watch("fit", [&] { canvas().fit(); });
     watch("fold-repeats", [&] { trigger("graph.foldRepeats"); });
+    for (const Dock* dock : window_.workbench().docks())
+      watch("panel:" + dock->objectName().toStdString(),
+            [&] { window_.workbench().showPanel(dock->view()); });
+    watch("step-into", [&] { window_.document().showRewrites(1); });
+    watch("side-by-side", [&] { window_.document().setDiffBase({.sideBySide = true}); });
+    watch("switch-a-pass", [&] { window_.document().togglePass(timeline.findStage("cse")); });
+    watch("second-tab", [&] { window_.open({.paths = {file_}}); });
+    watch("theme", [&] { applyTheme(ThemeChoice::Dark); });
   }
 
  private:
