@@ -123,7 +123,13 @@ class ScreenshotCommand : public Command {
 
   void select(MainWindow& window) const {
     const Snapshot& snapshot = *window.selection().snapshot();
-    const NodeId node = findNode(snapshot.module(), node_);
+    NodeId node = findNode(snapshot.module(), node_);
+    if (node == NodeId::None && snapshot.header().level != Level::Graph) {
+      const Timeline& timeline = snapshot.timeline();
+      const size_t last = timeline.lastGraphStage();
+      node = findNode(*timeline.stage(last, Progress::none())->module, node_);
+      node = timeline.follow(node, last, snapshot.place.stage, Progress::none());
+    }
     if (node == NodeId::None)
       fail("--select '", node_, "': the stage ", snapshot.header().name, " has no such node");
     window.selection().select(node);

@@ -35,9 +35,15 @@ size_t Request::stageIn(const Timeline& timeline) const {
   return stage.empty() ? timeline.defaultStage() : timeline.findStage(stage);
 }
 
+std::string explainFailure(const Stage& stage) {
+  return stage.needsPins ? stage.error + " Pin them with --dim NAME=N or --shape INPUT=1x3x64x64."
+                         : stage.error;
+}
+
 StagePtr requireStage(const Timeline& timeline, size_t index) {
   StagePtr stage = timeline.stage(index, Progress::none());
-  if (stage->failed && timeline.isModel()) fail(timeline.paths().front(), ": ", stage->error);
+  if (stage->failed && timeline.isModel())
+    fail(timeline.paths().front(), ": ", explainFailure(*stage));
   return stage;
 }
 

@@ -42,6 +42,9 @@ struct Request {
   size_t stageIn(const Timeline& timeline) const;
 };
 
+/// A stage's error, with the flags that would mend it.
+std::string explainFailure(const Stage& stage);
+
 /// A stage to work on. Throws an `Error` if a model's pass failed on the way there.
 StagePtr requireStage(const Timeline& timeline, size_t index);
 

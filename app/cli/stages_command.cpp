@@ -29,7 +29,7 @@ class StagesCommand final : public Command {
       const StageHeader& header = timeline->headers()[index];
       const StagePtr stage = timeline->stage(index, Progress::none());
       if (stage->needsPins) {
-        stopped = stage->error;
+        stopped = explainFailure(*stage);
         break;
       }
       stages.push_back({{"index", index},

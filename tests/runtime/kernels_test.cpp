@@ -150,6 +150,9 @@ class KernelsTest : public QObject {
         "c = Conv(x, w) d = Sub(s, c) y = Mul(d, c)");
     row("transposed conv", "float[1,4,5,6] x, float[4,3,3,2] w, float[6] b",
         "y = ConvTranspose<group=2, strides=[2,3], pads=[1,0,0,1], output_padding=[1,2]>(x, w, b)");
+    row("transposed conv with a tail",
+        "float[1,4,5,6] x, float[4,3,2,2] w, float[3,1,1] s, float[1,3,10,12] r",
+        "c = ConvTranspose<strides=[2,2]>(x, w) m = Mul(c, s) a = Add(m, r) y = Relu(a)");
     row("transposed conv dilated", "float[2,3,9] x, float[3,5,3] w",
         "y = ConvTranspose<dilations=[2]>(x, w)");
     row("f16", "float16[1,4,9,9] x, float16[4,4,3,3] w",

@@ -1,3 +1,4 @@
+#include <QFile>
 #include <QTest>
 
 #include <algorithm>
@@ -204,6 +205,16 @@ class LoweringTest : public QObject {
     const Stages pinned{open.timeline->withOptions({.pins = {.dims = {{"n", 3}}}})};
     QVERIFY(!pinned.at("assembly")->failed);
     QVERIFY(pinned.text("lower-loops").contains("in 0..24"));
+  }
+
+  void theArenaOfResNetIsNearItsLivePeak() {
+    const QString path = qEnvironmentVariable("IRSCOPE_CACHE") + "/models/resnet50.onnx";
+    if (!QFile::exists(path)) QSKIP("tests/bench/models.py makes this model");
+    const MemoryReport report =
+        analyzeMemory(Stages{openTimeline({path.toStdString()}, {})}.module("plan-memory"));
+    // The first residual alone is 256 channels of 56 by 56.
+    QCOMPARE_GT(report.peakLiveBytes, 256 * 56 * 56 * 4);
+    QCOMPARE_LE(report.plannedBytes, report.peakLiveBytes * 11 / 10);
   }
 
   void whatDependsOnDataIsLeftToTheRun() {

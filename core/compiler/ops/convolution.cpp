@@ -179,7 +179,7 @@ void inferConv(InferContext& c, size_t weights) {
 
 OpList convolutionOps() {
   return {define<Conv>("Conv", 2, Fusion::Producer),
-          {"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose},
+          {"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose, Fusion::Producer},
           define<Col2Im>("Col2Im", 3)};
 }
 

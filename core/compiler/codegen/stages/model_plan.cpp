@@ -70,8 +70,7 @@ std::string missingPins(const Module& graph) {
   const size_t more = open.size() - std::min(open.size(), kListed);
   open.resize(open.size() - more);
   if (more > 0) open.push_back(cat("and ", more, " more"));
-  return cat("kernels are made for fixed sizes, but the input ", join(open, ", "),
-             "; pin the open dimensions with --dim NAME=N or --shape INPUT=1x3x64x64");
+  return cat("Kernels are made for fixed sizes, but the input ", join(open, ", "), ".");
 }
 
 }  // namespace irscope

@@ -25,7 +25,7 @@ struct ModelPlan {
 /// Selects kernels; `memory` is left empty.
 ModelPlan planAhead(const ModulePtr& graph, const Progress& progress);
 
-/// Which sizes of the inputs are open, and how to pin them; empty if none is.
+/// A sentence on the inputs whose sizes are open; empty if there are none.
 std::string missingPins(const Module& graph);
 
 }  // namespace irscope
