@@ -22,7 +22,9 @@ std::string exportStage(const TimelinePtr& timeline, size_t stage, const std::st
   return exportGraph(order, graphviz, path, Progress::none());
 }
 
-const GraphExporter& registration = graphExporter() = exportStage;
+const struct ExporterRegistration {
+  ExporterRegistration() noexcept { graphExporter() = exportStage; }
+} registration;
 
 }  // namespace
 }  // namespace irscope::cli

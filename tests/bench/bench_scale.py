@@ -1,5 +1,6 @@
 """What ten times the ops cost, in time and in memory, from the import to the layout."""
 
+from itertools import pairwise
 from pathlib import Path
 
 from synthetic import KINDS, probe, synthetic_model
@@ -11,7 +12,7 @@ TARGET = 13
 
 
 def row(label: str, values: list[float], unit: float) -> str:
-    growths = [larger / max(smaller, 1e-9) for smaller, larger in zip(values, values[1:], strict=False)]
+    growths = [larger / max(smaller, 1e-9) for smaller, larger in pairwise(values)]
     return (
         f"{label:22}"
         + "".join(f"{value / unit:10.1f}" for value in values)

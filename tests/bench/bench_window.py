@@ -44,4 +44,6 @@ def run(build: Path) -> None:
     for times in steps.values():
         times |= {"median": statistics.median(times.values()), "worst": max(times.values())}
     table("A step to a computed stage of 3,000 ops, until it is painted. Target: 50.", steps)
-    table("The longest stall of the GUI thread at 100,000 ops. Target: 100.", measure("stalls", huge))
+    table(
+        "The longest stall of the GUI thread at 100,000 ops. Target: 100.", measure("stalls", huge)
+    )

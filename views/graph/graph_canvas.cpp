@@ -175,15 +175,20 @@ void GraphCanvas::showStart() {
     return std::pair(qRound(diagram_->boxes[box].rect.center().y()), box);
   })];
   QRectF rows;
-  for (const uint32_t box : opening) rows |= diagram_->boxes[box].rect;
+  double middle = 0;
+  for (const uint32_t box : opening) {
+    rows |= diagram_->boxes[box].rect;
+    middle += diagram_->boxes[box].rect.center().x() / static_cast<double>(opening.size());
+  }
   const double zoom =
       std::clamp((viewport()->width() - kMargin) / rows.width(), kSmallestOpeningZoom, 1.0);
   // Centred on the first rows, as long as the first box stays well in sight.
   const double slack =
       std::max((viewport()->width() / zoom - first->rect.width()) / 2 - kMargin, 0.0);
   const double x = first->rect.center().x();
-  const bool fits = rows.width() * zoom < viewport()->width() * 1.5;
-  moveTo({{fits ? std::clamp(rows.center().x(), x - slack, x + slack) : x, bounds.top() - kMargin},
+  const bool fits = rows.width() * zoom < viewport()->width();
+  moveTo({{std::clamp(fits ? rows.center().x() : middle, x - slack, x + slack),
+           bounds.top() - kMargin},
           zoom});
 }
 

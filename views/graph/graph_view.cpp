@@ -121,8 +121,10 @@ Viewpoint GraphView::viewpoint() const {
   for (const uint32_t index : canvas_->boxesNearby()) {
     const GraphBox& box = diagram->boxes[index];
     if (!box.isGhost && box.kind != BoxKind::Stub)
-      viewpoint.anchors.push_back(
-          {diagram->membersOf(box).back(), box.rect.center() - canvas_->camera().top});
+      viewpoint.anchors.push_back({&box == canvas_->selectedBox() && isCurrent()
+                                       ? selection_.node()
+                                       : diagram->membersOf(box).front(),
+                                   box.rect.center() - canvas_->camera().top});
   }
   return viewpoint;
 }

@@ -199,7 +199,10 @@ void GraphView::layOutWidgets() {
   functions_->setMaximumWidth(340);
   functions_->view()->setMinimumWidth(380);
   setFocusProxy(canvas_);
-  setContextMenuPolicy(Qt::ActionsContextMenu);
+  for (const char* id : {"graph.neighbourhood", "graph.upstream", "graph.downstream",
+                         "graph.closeGroup", "graph.tidy", "graph.export"})
+    canvas_->addAction(findChild<QAction*>(id));
+  canvas_->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 
 void GraphView::updateHeader() {

@@ -34,7 +34,7 @@ auto measured(const char* name, const Step& step) {
   auto result = step();
   const double seconds = static_cast<double>(timer.nsecsElapsed()) / 1e9;
   std::cout << name << ".seconds " << seconds << '\n'
-            << name << ".bytes " << statusBytes("VmHWM:") - before << std::endl;
+            << name << ".bytes " << statusBytes("VmHWM:") - before << '\n';
   return result;
 }
 

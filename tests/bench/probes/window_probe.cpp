@@ -34,7 +34,7 @@ double millisecondsOf(const std::function<void()>& work) {
 }
 
 void report(const std::string& name, double value) {
-  std::cout << name << ' ' << value << std::endl;
+  std::cout << name << ' ' << value << '\n' << std::flush;
 }
 
 /// Each frame is a gesture and the painting that follows from it.

@@ -161,6 +161,20 @@ class GraphViewTest : public QObject {
     QCOMPARE(rig.box("stem/silu").kind, BoxKind::Group);
   }
 
+  void aKernelTakesThePlaceOfItsFirstOp() {
+    Rig rig;
+    rig.open(kClassifier);
+    rig.show("partition");
+    rig.select("block1/a/conv");
+    const auto onScreen = [&] {
+      return rig.canvas.toViewport(rig.box("block1/a/conv").rect.center());
+    };
+    const QPointF before = onScreen();
+    rig.show("fuse");
+    QCOMPARE(rig.box("block1/a/conv").kind, BoxKind::Group);
+    QCOMPARE(onScreen(), before);
+  }
+
   void nameScopesNest() {
     Rig rig;
     rig.open(kDetector);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "views/common/strings.h"
 #include "views/graph/diagram/box_style.h"
@@ -72,8 +73,7 @@ void placeTabs(Diagram& diagram, const std::vector<int>& ranks) {
     std::vector<BoxGroup*> carried;
     for (int group = box.group; group >= 0; group = groups[group].parent)
       if (groups[group].box == index) carried.push_back(&groups[group]);
-    for (auto group = carried.rbegin(); group != carried.rend(); ++group)
-      (*group)->tab = box.tabs++;
+    for (BoxGroup* group : std::views::reverse(carried)) group->tab = box.tabs++;
   }
 }
 

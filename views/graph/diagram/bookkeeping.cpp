@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "views/graph/diagram/builders.h"
 
@@ -40,8 +41,8 @@ std::unordered_map<NodeId, NodeId> findBookkeeping(const Snapshot& snapshot,
                                                    const std::vector<const Node*>& nodes) {
   const Module& module = snapshot.module();
   std::unordered_map<NodeId, NodeId> served;
-  for (auto each = nodes.rbegin(); each != nodes.rend(); ++each) {
-    const Node& node = **each;
+  for (const Node* each : std::views::reverse(nodes)) {
+    const Node& node = *each;
     if (invokesKernel(module, node)) served[node.id] = module.throughGroups(node.operands[0]).node;
     const std::vector<NodeId>& users = snapshot.uses.users(node.id);
     if (users.empty()) continue;

@@ -179,13 +179,12 @@ class DataFlowBuilder {
 
   void addOutputs(const Region& region, const Node& terminator) {
     GraphBox box = boxFor(terminator);
+    box.name = module_.node(diagram_.scope.owner).regions.size() > 1 ? qstr(region.name) : "";
     const std::vector<std::string> names = terminator.attributes.texts("names");
     if (names.empty() || names.size() != terminator.operands.size()) {
-      box.name = qstr(region.name);
       if (!terminator.operands.empty()) addNode(box, inputsOf(module_, terminator));
       return;
     }
-    box.name = module_.node(diagram_.scope.owner).regions.size() > 1 ? qstr(region.name) : "";
     for (size_t index = 0; index < names.size(); ++index) {
       box.title = qstr(names[index]);
       box.key = qHash(box.title);

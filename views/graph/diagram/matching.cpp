@@ -61,9 +61,11 @@ class Matcher {
   void matchByNode(const auto& successorOf) {
     for (const GraphBox& box : before_.boxes) {
       if (box.isGhost || box.kind == BoxKind::Stub || matching_[before_.indexOfBox(box)]) continue;
-      const NodeId node = successorOf(before_.membersOf(box).back());
+      // A group and its first op take each other's place.
+      const NodeId node = successorOf(before_.membersOf(box).front());
       const GraphBox* now = after_.boxOf(node);
-      if (now && now->kind == box.kind && (now->node == node || box.kind != BoxKind::Op))
+      const bool isAlike = now && (now->kind == box.kind || (holdsOps(box) && holdsOps(*now)));
+      if (isAlike && (now->node == node || now->kind != BoxKind::Op))
         pair(before_.indexOfBox(box), after_.indexOfBox(*now));
     }
   }

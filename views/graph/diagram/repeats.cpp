@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "views/common/strings.h"
 #include "views/graph/diagram/presentation.h"
@@ -149,6 +150,7 @@ class RepeatFinder {
 
   void foldRuns(int parent, std::span<const Item> items) {
     std::vector<size_t> signatures;
+    signatures.reserve(items.size());
     for (const Item& item : items) signatures.push_back(item.signature);
     std::vector<bool> isTaken(items.size());
     for (Run run : findRuns(signatures)) {
@@ -216,8 +218,7 @@ class RepeatFinder {
       int& home = isClustered ? diagram_.groups[box.group].parent : box.group;
       if (home < 0) home = repeatAround(diagram_.boxes[neighbour].group);
     };
-    for (auto link = diagram_.links.rbegin(); link != diagram_.links.rend(); ++link)
-      adopt(link->from, link->to);
+    for (const Link& link : std::views::reverse(diagram_.links)) adopt(link.from, link.to);
     for (const Link& link : diagram_.links) adopt(link.to, link.from);
   }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 #include "views/graph/layout/band_index.h"
 #include "views/graph/layout/rows.h"
@@ -86,15 +87,15 @@ class Carrier {
   /// give up its place.
   std::vector<int> findLimits() {
     std::vector<int> limits(order_.size(), static_cast<int>(oldMiddles_.size()));
-    for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
+    for (const uint32_t node : std::views::reverse(order_)) {
       int latest = INT_MAX;
-      for (const uint32_t user : below_[*node]) {
-        limits[*node] = std::min(limits[*node], isKnown_[user] ? rows_[user].first : limits[user]);
+      for (const uint32_t user : below_[node]) {
+        limits[node] = std::min(limits[node], isKnown_[user] ? rows_[user].first : limits[user]);
         latest = std::min(latest, rows_[user].first - 1);
       }
-      if (rows_[*node].first >= limits[*node]) isKnown_[*node] = false;
+      if (rows_[node].first >= limits[node]) isKnown_[node] = false;
       // For now, as low as it can be.
-      if (!isKnown_[*node]) rows_[*node].first = std::clamp(latest, -1, limits[*node] - 1);
+      if (!isKnown_[node]) rows_[node].first = std::clamp(latest, -1, limits[node] - 1);
     }
     return limits;
   }
@@ -182,7 +183,7 @@ class Carrier {
       if (count > 0 || must) placeNear(node, sum / std::max(count, 1), kNodeGap);
     };
     for (const uint32_t node : order_) placeByNeighbours(node, false);
-    for (auto node = order_.rbegin(); node != order_.rend(); ++node) placeByNeighbours(*node, true);
+    for (const uint32_t node : std::views::reverse(order_)) placeByNeighbours(node, true);
   }
 
   /// How far a node has moved down, if that is all that happened to it.

@@ -2,6 +2,9 @@
 
 #include <QProcess>
 
+#include <algorithm>
+#include <numeric>
+
 #include "core/compiler/support/files.h"
 #include "views/common/strings.h"
 
@@ -13,12 +16,40 @@ constexpr qsizetype kCacheBytes = 64 << 20;
 /// After so many pieces have failed, the rest of a graph is not worth the wait.
 constexpr int kMaxFailures = 2;
 
+/// For each edge, whether it is the last of the longest way to its target. Keeping those straight
+/// keeps the main chain from drifting sideways with every weight and shortcut that joins it.
+std::vector<bool> spineOf(const Piece& piece) {
+  const std::vector<int> ranks = rankNodes(piece.nodes.size(), piece.edges);
+  std::vector<uint32_t> order(piece.edges.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](uint32_t edge) { return ranks[piece.edges[edge].from]; });
+
+  std::vector<size_t> depths;
+  depths.reserve(piece.nodes.size());
+  for (const Piece::Node& node : piece.nodes)
+    depths.push_back(node.pin == Piece::Pin::Top ? piece.nodes.size() : 0);
+  std::vector<std::vector<uint32_t>> deepest(piece.nodes.size());
+  for (const uint32_t edge : order) {
+    const auto [from, to] = piece.edges[edge];
+    if (ranks[from] >= ranks[to] || depths[from] + 1 < depths[to]) continue;
+    if (std::exchange(depths[to], depths[from] + 1) <= depths[from]) deepest[to].clear();
+    deepest[to].push_back(edge);
+  }
+  // Branches that are equally long stay level.
+  std::vector<bool> isSpine(piece.edges.size());
+  for (const std::vector<uint32_t>& edges : deepest)
+    for (const uint32_t edge : edges) isSpine[edge] = true;
+  return isSpine;
+}
+
 /// The protocol is described in worker/main.cpp.
 QByteArray requestFor(const Piece& piece) {
   std::string text = cat(piece.nodes.size(), ' ', piece.edges.size(), '\n');
   for (const Piece::Node& node : piece.nodes)
     text += cat(node.size.width(), ' ', node.size.height(), ' ', static_cast<int>(node.pin), '\n');
-  for (const Edge edge : piece.edges) text += cat(edge.from, ' ', edge.to, '\n');
+  const std::vector<bool> isSpine = spineOf(piece);
+  for (size_t edge = 0; edge < piece.edges.size(); ++edge)
+    text += cat(piece.edges[edge].from, ' ', piece.edges[edge].to, isSpine[edge] ? " 6\n" : " 1\n");
   return QByteArray::fromStdString(text);
 }
 

@@ -295,17 +295,18 @@ class DiagramPainter {
   }
 
   /// Larger if the box allows, so that it can still be read from afar. Each size costs a set of
-  /// glyphs at every step of a zoom, so there are only two.
+  /// glyphs at every step of a zoom, so there are few.
   void paintTitleAlone(const GraphBox& box, const QColor& ink) {
-    constexpr int kLarge = 20;
     const Face face = BoxStyle::titleOf(box);
-    const double width = widthOf(box.title, face) * kLarge / fonts_[0].pixelSize();
-    if (face != Face::Title || width > box.rect.width() - 6)
-      return write(box.rect, Qt::AlignHCenter, box.title, face, ink);
-    if (large_.pixelSize() != kLarge) large_.setPixelSize(kLarge);
-    painter_.setFont(large_);
-    painter_.setPen(ink);
-    painter_.drawText(box.rect.center() + QPointF(-width / 2, kLarge * 0.35), box.title);
+    for (const int pixels : {20, 16}) {
+      const double width = widthOf(box.title, face) * pixels / fonts_[0].pixelSize();
+      if (face != Face::Title || width > box.rect.width() - 6) continue;
+      large_.setPixelSize(pixels);
+      painter_.setFont(large_);
+      painter_.setPen(ink);
+      return painter_.drawText(box.rect.center() + QPointF(-width / 2, pixels * 0.35), box.title);
+    }
+    write(box.rect, Qt::AlignHCenter, box.title, face, ink);
   }
 
   void paintMark(const GraphBox& box) {

@@ -1,6 +1,6 @@
 // irscope-layout: asks Graphviz's `dot` for the geometry of the graphs on its standard input.
 //
-//   request:  NODES EDGES, then for each node WIDTH HEIGHT PIN, then for each edge FROM TO
+//   request:  NODES EDGES, then for each node WIDTH HEIGHT PIN, then for each edge FROM TO WEIGHT
 //   reply:    one line: for each node X Y, then for each edge COUNT and as many X Y
 //
 // PIN is 0, or 1 for the top row, or 2 for the bottom row. Units are points, and y grows downwards.
@@ -46,8 +46,10 @@ Agnode_t* readNode(Agraph_t* graph) {
 Agedge_t* readEdge(Agraph_t* graph, const std::vector<Agnode_t*>& nodes) {
   size_t from = 0;
   size_t to = 0;
-  std::cin >> from >> to;
+  std::string weight;
+  std::cin >> from >> to >> weight;
   Agedge_t* edge = agedge(graph, nodes.at(from), nodes.at(to), nullptr, 1);
+  set(edge, "weight", weight);
   set(edge, "dir", "none");
   set(edge, "tailport", "s");
   return edge;
