@@ -1,124 +1,118 @@
 #include <algorithm>
 #include <filesystem>
+#include <iostream>
 
-#include "app/cli/json.h"
+#include "app/cli/compare_output.h"
+#include "app/cli/progress_line.h"
 #include "app/cli/run_options.h"
-#include "app/cli/table.h"
-#include "core/compiler/codegen/schedule.h"
 #include "core/compiler/support/error.h"
-#include "core/runtime/comparison.h"
-#include "core/runtime/tensor_files.h"
+#include "core/compiler/support/files.h"
+#include "core/runtime/diagnosis/report.h"
+#include "core/runtime/diagnosis/reproducer.h"
 
 namespace irscope::cli {
 namespace {
-
-/// JSON has no infinity.
-double finite(double value) { return std::min(value, std::numeric_limits<double>::max()); }
-
-Json toJson(const TensorComparison& tensor) {
-  return {{"name", tensor.name},
-          {"node", tensor.nodeName},
-          {"op", tensor.op},
-          {"shape", tensor.shape},
-          {"ok", tensor.ok},
-          {"max_abs", finite(tensor.maxAbs)},
-          {"relative_error", finite(tensor.relativeError)},
-          {"cosine", tensor.cosine},
-          {"worst_channel", tensor.worstChannel ? Json(*tensor.worstChannel) : Json()},
-          {"bad_channels", tensor.badChannels},
-          {"note", tensor.note}};
-}
-
-Json toJson(const Comparison& comparison) {
-  Json first;
-  if (comparison.firstDivergence) {
-    const TensorComparison& tensor = comparison.tensors[*comparison.firstDivergence];
-    first = {{"node", tensor.nodeName}, {"op", tensor.op}, {"tensor", tensor.name}};
-  }
-  Json tensors = Json::array();
-  for (const TensorComparison& tensor : comparison.tensors) tensors.push_back(toJson(tensor));
-  return {{"match", !comparison.firstDivergence},
-          {"first_divergence", first},
-          {"tensors", tensors},
-          {"fused_away", comparison.fusedAway},
-          {"unpaired", comparison.unpaired},
-          {"delegated", comparison.delegated},
-          {"assumed_dims", comparison.assumedDims}};
-}
-
-void printTable(const Comparison& comparison) {
-  Table table({"", "tensor", "op", "shape", ">max abs", ">relative", ">cosine", "note"});
-  for (const TensorComparison& tensor : comparison.tensors) {
-    table.add({tensor.ok ? "ok" : "BAD", tensor.name, tensor.op, toString(tensor.shape),
-               cat(tensor.maxAbs), cat(tensor.relativeError), fixed(tensor.cosine, 6),
-               tensor.note});
-  }
-  table.print();
-}
-
-void printVerdict(const Comparison& comparison) {
-  const int64_t count = std::ssize(comparison.tensors);
-  if (comparison.firstDivergence) {
-    const TensorComparison& first = comparison.tensors[*comparison.firstDivergence];
-    std::cout << cat("Mismatch in ",
-                     std::ranges::count(comparison.tensors, false, &TensorComparison::ok), " of ",
-                     counted(count, "tensor"), ". The first is '", first.name, "', from ", first.op,
-                     " '", first.nodeName, "': ", first.note, ".\n");
-  } else {
-    std::cout << cat("Match: ", counted(count, "tensor"), " compared.\n");
-  }
-  if (!comparison.fusedAway.empty() || !comparison.unpaired.empty()) {
-    std::cout << cat("Not compared: ", comparison.fusedAway.size(), " fused away, ",
-                     comparison.unpaired.size(), " on one side only (--json names them).\n");
-  }
-  printCaveats(comparison.assumedDims, comparison.delegated);
-}
-
-std::string describe(const RunSpec& run) {
-  return cat(run.timeline->paths().front(), " at ", run.timeline->headers()[run.stage].name, " on ",
-             nameOf(run.engine));
-}
 
 class Compare : public Command {
  public:
   void declare(Flags& flags) override {
     options_.declare(flags);
     flags.add("--against", against_,
-              "The reference: ort, reference, a stage, a .npz, or a folder of .npy or .pb files");
+              "The reference: ort, reference, a stage, or saved tensors as for --inputs");
     flags.add("--tolerance", tolerance_, "The relative error to allow (default: by precision)");
+    flags.add("--trials", trials_,
+              "Generated inputs to try: a count, or some of mixed,positive,negative,zero (default: all)");
+    flags.add("--bisect", bisect_, "Find the first bad pass, and the rewrite in it");
+    flags.add("--local", local_, "Measure every node's own error, not only that of suspects");
+    flags.add("--channels", detailed_, "List the error of each channel of this tensor; repeatable");
+    flags.add("--reproducer", reproducer_, "Write the smallest subgraph that fails to this new folder");
+    flags.add("-o,--output", report_, "Write a self-contained .html report");
+    flags.add("--dump-layout", dumpLayout_, "Of saved tensors: nchw or nhwc (default: recognised)");
+    flags.add("--dump-dtype", dumpType_, "Of raw files: f32, f16, i8, u8… (default: recognised)");
+    flags.add("--dump-scale", dumpScales_,
+              "[NAME=]SCALE[,ZERO] of quantised saved tensors (default: fitted); repeatable");
   }
 
   Exit run(const Request& request) override {
-    const ComparisonRequest asked = toComparison(request);
-    const Comparison comparison = compareRuns(asked);
+    check(request);
+    const Diagnosis diagnosis = diagnose(request, ProgressLine().progress());
+    const bool isMismatch = diagnosis.comparison.firstDivergence.has_value();
+    const std::string written = isMismatch && !reproducer_.empty() ? reproduce(diagnosis) : "";
+
     if (request.json) {
-      printJson(toJson(comparison));
+      printDiagnosisAsJson(diagnosis, written.empty() ? "" : reproducer_);
     } else {
-      printTable(comparison);
-      std::cout << cat('\n', describe(asked.a), ", against ",
-                       asked.expected ? against_ : describe(asked.b), ".\n");
-      printVerdict(comparison);
+      printDiagnosis(diagnosis);
+      std::cout << written;
     }
-    return comparison.firstDivergence ? Exit::Finding : Exit::Fine;
+    return isMismatch ? Exit::Finding : Exit::Fine;
   }
 
  private:
-  ComparisonRequest toComparison(const Request& request) const {
+  void check(const Request& request) const {
     if (request.files.empty() || request.files.size() > 2) fail("compare takes one model or two");
     if (tolerance_ && !(*tolerance_ >= 0)) fail("--tolerance cannot be negative");
+    if (!reproducer_.empty()) checkFolderIsFree(reproducer_);
+    if (report_.empty()) return;
+    const auto isReport = [&](const std::string& path) { return isSameFile(path, report_); };
+    if (options_.reads(report_) || isReport(against_) || std::ranges::any_of(request.files, isReport)) {
+      fail(report_, ": this run reads that file, so it will not write to it");
+    }
+    if (!report_.ends_with(".html") && !report_.ends_with(".htm")) {
+      fail(report_, ": a report is a web page, so its name must end in .html");
+    }
+  }
+
+  Diagnosis diagnose(const Request& request, const Progress& progress) const {
+    Diagnosis diagnosis{.request = toComparison(request), .savedPath = against_};
+    const Comparison& comparison = diagnosis.comparison = compareRuns(diagnosis.request, progress);
+    for (const std::string& name : detailed_) {
+      if (std::ranges::count(comparison.tensors, name, &TensorComparison::name) == 0) {
+        fail("--channels: no tensor '", name, "' was compared");
+      }
+    }
+    if (comparison.firstDivergence && bisect_) {
+      diagnosis.bisection = bisect(diagnosis.request, comparison, progress);
+    }
+    diagnosis.fix = findPrecisionFix(diagnosis.request, comparison, progress);
+    if (!report_.empty()) writeFileAtomically(report_, htmlReport(diagnosis, progress));
+    return diagnosis;
+  }
+
+  /// Gives a line that says what was written. The comparison stands even if nothing can be.
+  std::string reproduce(const Diagnosis& diagnosis) const {
+    Reproducer reproducer;
+    try {
+      reproducer = makeReproducer(diagnosis.request, diagnosis.comparison);
+    } catch (const Error& error) {
+      std::cerr << "irscope: no reproducer was written: " << error.what() << '\n';
+      return {};
+    }
+    writeReproducer(reproducer, reproducer_);
+    return cat("Wrote a reproducer of ", counted(reproducer.ops, "op"), " to ", reproducer_, ".\n");
+  }
+
+  ComparisonRequest toComparison(const Request& request) const {
     const TimelinePtr timeline = openModel(request.files[0], request.options);
-    ComparisonRequest asked{.a = {timeline, request.stageIn(*timeline), options_.engine()},
+    const auto graphStage = [](const Timeline& of, size_t stage) { return std::min(stage, of.lastGraphStage()); };
+    ComparisonRequest asked{.a = {timeline, graphStage(*timeline, request.stageIn(*timeline)), options_.engine()},
                             .seed = options_.seed(),
                             .tolerance = tolerance_,
-                            .threads = options_.threads()};
-    const ModulePtr module = requireStage(*timeline, asked.a.stage)->module;
-    asked.inputs = options_.readInputs(*module);
+                            .threads = options_.threads(),
+                            .trials = trials_.empty() ? kAllTrials : parseTrials(trials_),
+                            .localErrors = local_ ? LocalErrors::All : LocalErrors::Suspects,
+                            .dumpFormat = dumpFormat(),
+                            .detailed = {detailed_.begin(), detailed_.end()}};
+    asked.inputs = options_.readInputs(*requireStage(*timeline, asked.a.stage)->module);
 
     const bool hasOther = request.files.size() == 2;
     if (namesFiles(*timeline)) {
       if (hasOther) fail("compare takes a second model or saved tensors, not both");
-      useSavedTensors(asked, *module);
+      useSavedTensors(asked, against_);
       return asked;
+    }
+    if (!dumpLayout_.empty() || !dumpType_.empty() || !dumpScales_.empty()) {
+      fail("the --dump options describe saved tensors, so they need --against with a path");
     }
     asked.b = {hasOther ? openModel(request.files[1], request.options) : timeline, 0,
                options_.engine()};
@@ -129,11 +123,31 @@ class Compare : public Command {
     } else if (hasOther) {
       asked.b.stage = request.stageIn(*asked.b.timeline);
     }
+    asked.b.stage = graphStage(*asked.b.timeline, asked.b.stage);
     return asked;
   }
 
+  DumpFormat dumpFormat() const {
+    DumpFormat format;
+    if (!dumpLayout_.empty()) {
+      if (dumpLayout_ != "nchw" && dumpLayout_ != "nhwc") {
+        fail("--dump-layout takes nchw or nhwc, not '", dumpLayout_, '\'');
+      }
+      format.channelsLast = dumpLayout_ == "nhwc";
+    }
+    if (!dumpType_.empty()) {
+      format.rawType = parseDType(dumpType_).value_or(DType::Unknown);
+      if (!isNumeric(format.rawType)) {
+        fail("--dump-dtype takes a type of number, such as f32, f16, i8 or u8, not '", dumpType_, '\'');
+      }
+    }
+    for (const std::string& scale : dumpScales_) addQuantisation(format, scale);
+    return format;
+  }
+
   bool namesEngine() const {
-    return against_ == nameOf(EngineKind::Ort) || against_ == nameOf(EngineKind::Reference);
+    return against_ == nameOf(EngineKind::Ort) || against_ == nameOf(EngineKind::Reference) ||
+           against_ == nameOf(EngineKind::Compiled);
   }
 
   bool namesFiles(const Timeline& timeline) const {
@@ -147,18 +161,18 @@ class Compare : public Command {
            std::filesystem::exists(against_, ignored);
   }
 
-  /// Inputs that were saved with the rest are used too, unless the user gave others.
-  void useSavedTensors(ComparisonRequest& asked, const Module& module) const {
-    asked.expected = withModelNames(readTensors(against_), module);
-    for (const NamedValue& input : scheduleOf(module, FusedGroups::Keep).inputs) {
-      const auto saved = asked.expected->find(input.name);
-      if (saved != asked.expected->end()) asked.inputs.insert(*saved);
-    }
-  }
-
   RunOptions options_;
   std::string against_;
   std::optional<double> tolerance_;
+  std::string trials_;
+  bool bisect_ = false;
+  bool local_ = false;
+  std::vector<std::string> detailed_;
+  std::string reproducer_;
+  std::string report_;
+  std::string dumpLayout_;
+  std::string dumpType_;
+  std::vector<std::string> dumpScales_;
 };
 
 const Registration<Compare> registration{"compare",

@@ -3,32 +3,31 @@
 #include <algorithm>
 #include <iostream>
 
-#include "core/compiler/codegen/schedule.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/inputs.h"
-#include "core/runtime/tensor_files.h"
+#include "core/runtime/number_lists.h"
 
 namespace irscope::cli {
 namespace {
 
-struct Assignment {
-  std::string name;
-  std::string path;
-};
-
-Assignment parseAssignment(const std::string& text) {
-  const size_t split = text.find('=');
-  if (split == std::string::npos) fail("--input takes NAME=FILE, not '", text, '\'');
-  return {text.substr(0, split), text.substr(split + 1)};
+std::vector<double> numbersOf(std::string_view flag, const std::string& text) {
+  std::vector<double> numbers = parseNumbers(text);
+  if (numbers.empty()) fail(flag, " takes one number, or one for each channel, not '", text, '\'');
+  return numbers;
 }
 
 }  // namespace
 
 void RunOptions::declare(Flags& flags) {
-  flags.add("--inputs", archive_, "The inputs by name: a .npz, or a folder of .npy or .pb files");
-  flags.add("--input", assignments_, "NAME=FILE: one input, from a .npy or .pb file; repeatable");
+  flags.add("--inputs", archive_, "The inputs: a .npz, a folder of .npy, .pb or raw files, Polygraphy's JSON, or an image");
+  flags.add("--input", assignments_, "NAME=FILE: one input, from a .npy, .pb, raw, PNG or JPEG file; repeatable");
+  flags.add("--image-resize", imageResize_, "stretch (the default), crop or letterbox");
+  flags.add("--image-order", imageOrder_, "rgb (the default) or bgr");
+  flags.add("--image-scale", imageScale_, "What pixels are multiplied by first (default 1/255)");
+  flags.add("--image-mean", imageMean_, "What is then subtracted: M or M,M,M (default 0)");
+  flags.add("--image-std", imageDeviation_, "What that is divided by: S or S,S,S (default 1)");
   flags.add("--seed", seed_, 0, "Seeds the inputs that are not given (default 0)");
   flags.add("--engine", engine_, "compiled (the default), reference or ort");
   flags.add("--threads", threads_, 1, "How many threads to use (default: one a core)");
@@ -40,33 +39,31 @@ int RunOptions::threads() const {
   return static_cast<int>(threads_.value_or(0));
 }
 
-NamedTensors RunOptions::readInputs(const Module& module) const {
-  NamedTensors tensors;
-  if (!archive_.empty()) {
-    tensors = withModelNames(readTensors(archive_), module);
-    const Schedule schedule = scheduleOf(module, FusedGroups::Keep);
-    // A lone array has no name of its own, and a folder of test data holds the outputs too.
-    if (archive_.ends_with(".npy") && schedule.inputs.size() == 1) {
-      tensors = {{schedule.inputs[0].name, tensors.begin()->second}};
-    }
-    NamedTensors withoutOutputs = tensors;
-    for (const NamedValue& output : schedule.outputs) {
-      if (module.producer(output.value).role != Role::Argument) withoutOutputs.erase(output.name);
-    }
-    if (!withoutOutputs.empty()) tensors = withoutOutputs;
-  }
+std::vector<InputFile> RunOptions::inputFiles() const {
+  std::vector<InputFile> files;
+  if (!archive_.empty()) files.push_back({.path = archive_});
   for (const std::string& text : assignments_) {
-    const Assignment assignment = parseAssignment(text);
-    tensors[assignment.name] = readTensor(assignment.path);
+    const size_t split = text.find('=');
+    if (split == std::string::npos) fail("--input takes NAME=FILE, not '", text, '\'');
+    files.push_back({text.substr(0, split), text.substr(split + 1)});
   }
-  return tensors;
+  return files;
+}
+
+ImageOptions RunOptions::imageOptions() const {
+  if (imageOrder_ != "rgb" && imageOrder_ != "bgr") {
+    fail("--image-order takes rgb or bgr, not '", imageOrder_, '\'');
+  }
+  return {parseImageFit(imageResize_), imageOrder_ == "bgr", imageScale_.value_or(ImageOptions().scale),
+          numbersOf("--image-mean", imageMean_), numbersOf("--image-std", imageDeviation_)};
+}
+
+NamedTensors RunOptions::readInputs(const Module& module) const {
+  return readInputFiles(inputFiles(), module, imageOptions());
 }
 
 bool RunOptions::reads(const std::string& path) const {
-  return isSameFile(path, archive_) ||
-         std::ranges::any_of(assignments_, [&](const std::string& text) {
-           return isSameFile(path, parseAssignment(text).path);
-         });
+  return std::ranges::any_of(inputFiles(), [&](const InputFile& file) { return isSameFile(path, file.path); });
 }
 
 TimelinePtr openModel(const std::string& path, const PipelineOptions& options) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/runtime/engine.h"
+#include "core/runtime/input_files.h"
 
 namespace irscope::cli {
 
@@ -20,11 +20,19 @@ class RunOptions {
   bool reads(const std::string& path) const;
 
  private:
+  std::vector<InputFile> inputFiles() const;
+  ImageOptions imageOptions() const;
+
   std::string archive_;
   std::vector<std::string> assignments_;
   std::string engine_{nameOf(EngineKind::Compiled)};
   std::optional<int64_t> threads_;
   std::optional<int64_t> seed_;
+  std::string imageResize_ = "stretch";
+  std::string imageOrder_ = "rgb";
+  std::optional<double> imageScale_;
+  std::string imageMean_ = "0";
+  std::string imageDeviation_ = "1";
 };
 
 /// Throws an `Error` if the file is a dump.

@@ -1,7 +1,9 @@
 find_package(dnnl CONFIG REQUIRED)
 find_package(libzip CONFIG REQUIRED)
+find_package(libjpeg-turbo CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(onnxruntime CONFIG REQUIRED)
+find_package(PNG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(irscope_ort_messages OBJECT ort/message.cpp)
@@ -18,6 +20,6 @@ list(FILTER sources EXCLUDE REGEX "/ort/(message|worker_main)\\.cpp$")
 add_library(irscope_runtime SHARED ${sources})
 target_link_libraries(irscope_runtime
   PUBLIC irscope_compiler
-  PRIVATE irscope_ort_messages DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip
-          nlohmann_json::nlohmann_json)
+  PRIVATE irscope_ort_messages DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG
+    libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json)
 add_dependencies(irscope_runtime irscope-ort)

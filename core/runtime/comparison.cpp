@@ -1,13 +1,18 @@
 #include "core/runtime/comparison.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/compiler/support/error.h"
+#include "core/runtime/diagnosis/reruns.h"
 #include "core/runtime/difference.h"
-#include "core/runtime/paired_runs.h"
+#include "core/runtime/judge.h"
 
 namespace irscope {
 namespace {
+
+/// Each rerun compiles a kernel.
+constexpr size_t kMostSuspects = 300;
 
 std::vector<std::string> fusedAwayIn(const TensorStream& side) {
   std::vector<std::string> names;
@@ -21,113 +26,222 @@ std::vector<std::string> fusedAwayIn(const TensorStream& side) {
   return names;
 }
 
-std::vector<std::string> unpairedIn(const PairedRuns& runs, const Comparison& comparison) {
+void listUnpaired(const PairedRuns& runs, Comparison& comparison) {
   std::set<std::string> accounted(comparison.fusedAway.begin(), comparison.fusedAway.end());
-  for (const TensorComparison& tensor : comparison.tensors) {
-    accounted.insert({tensor.name, runs.partnerOf(tensor.name)});
+  for (const TensorComparison& tensor : comparison.tensors) accounted.insert(tensor.name);
+  for (const Pair& pair : runs.pairs()) {
+    if (!accounted.contains(pair.name)) continue;
+    accounted.insert({pair.a.tensor, pair.b.tensor});
+    if (pair.b.node == nullptr || pair.b.node->results.size() != 1) continue;
+    accounted.insert(pair.b.node->results[0].name);
   }
-  std::vector<std::string> names;
-  for (const TensorStream* side : {&runs.a(), &runs.b()}) {
-    for (const std::string& name : side->names()) {
-      if (!runs.inputs().tensors.contains(name) && accounted.insert(name).second)
-        names.push_back(name);
+  const auto add = [&](const std::string& name) {
+    if (!runs.inputs().tensors.contains(name) && accounted.insert(name).second) {
+      comparison.unpaired.push_back(name);
     }
+  };
+  std::ranges::for_each(runs.a().names(), add);
+  comparison.unpairedOfA = comparison.unpaired.size();
+  if (runs.b() != nullptr) {
+    std::ranges::for_each(runs.b()->names(), add);
+    return;
   }
-  return names;
+  for (const auto& [name, saved] : *runs.request().expected) add(name);
 }
 
 void noteDelegation(const PairedRuns& runs, Comparison& comparison) {
   std::set<NodeId> nodes;
-  for (const Node* node : runs.a().engine()->delegated()) nodes.insert(node->id);
+  for (const Node* node : runs.a().engine().delegated()) nodes.insert(node->id);
+  const bool isAgainstOrt = runs.b() != nullptr && runs.request().b.engine == EngineKind::Ort;
   for (TensorComparison& tensor : comparison.tensors) {
-    if (tensor.note.empty() && nodes.contains(tensor.node))
-      tensor.note = "delegated to ONNX Runtime";
+    if (!tensor.note.empty() || !nodes.contains(tensor.node)) continue;
+    tensor.note = isAgainstOrt ? "delegated to ONNX Runtime, so not independently checked"
+                               : "delegated to ONNX Runtime";
   }
   std::set<std::string> types;
-  for (const Engine* engine : {runs.a().engine(), runs.b().engine()}) {
-    if (engine == nullptr) continue;
-    for (const std::string& type : delegatedOpTypes(*engine)) types.insert(type);
+  for (const TensorStream* side : {&runs.a(), runs.b()}) {
+    if (side == nullptr) continue;
+    for (const std::string& type : delegatedOpTypes(side->engine())) types.insert(type);
   }
   comparison.delegated.assign(types.begin(), types.end());
 }
 
-/// Gives the verdicts, in order of execution.
-class Judge {
+class Comparer {
  public:
-  Judge(const ComparisonRequest& request, const PairedRuns& runs)
-      : request_(request), runs_(runs) {}
+  Comparer(const ComparisonRequest& request, const Progress& progress)
+      : request_(request), runs_(request, progress), judge_(runs_), reruns_(runs_) {
+    if (request.localErrors == LocalErrors::None && request.trials.size() == 1) return;
+    lastNeededBy_.resize(runs_.pairs().size());
+    std::vector<size_t> lastUse(runs_.pairs().size());
+    std::iota(lastUse.begin(), lastUse.end(), 0);
+    for (size_t pair = 0; pair < lastUse.size(); ++pair) {
+      for (const size_t feeder : reruns_.pairsFeeding(reruns_.sliceFor(pair))) {
+        lastUse[feeder] = std::max(lastUse[feeder], pair);
+      }
+    }
+    for (size_t pair = 0; pair < lastUse.size(); ++pair) {
+      lastNeededBy_[lastUse[pair]].push_back(pair);
+    }
+  }
 
-  TensorComparison compare(const std::string& name, const TensorPair& pair) {
-    TensorComparison result = compareTensors(pair.a, pair.b, toleranceOf(name, pair));
-    const Node& producer = runs_.a().producerOf(name);
-    result.name = name;
-    result.node = producer.id;
-    result.nodeName = producer.name;
-    result.op = producer.op;
-    scales_[name] = result.referenceRms;
-    return result;
+  Comparison run() {
+    Comparison shown = *runTrial(request_.trials.at(0), false);
+    if (shown.tensors.empty()) {
+      fail("the model and the reference have no tensor of the same name; the model's outputs are ",
+           join(runs_.a().schedule().outputs, ", ",
+                [](const NamedValue& output) { return cat('\'', output.name, '\''); }));
+    }
+    judge_.keepScales();
+    const bool varies = runs_.inputs().hasGeneratedFloats && !request_.expected;
+    size_t count = 1;
+    for (; varies && count < request_.trials.size() && !shown.firstDivergence; ++count) {
+      try {
+        if (auto failed = runTrial(request_.trials[count], true)) shown = std::move(*failed);
+      } catch (const Error& error) {
+        setAside(request_.trials[count], cat("a run failed: ", error.what()));
+      }
+    }
+    shown.trialCount = count;
+    shown.setAside = setAside_;
+    shown.assumedDims = runs_.inputs().assumedDims;
+    shown.hasGeneratedInputs = runs_.inputs().hasGenerated;
+    shown.fusedAway = fusedAwayIn(runs_.a());
+    listUnpaired(runs_, shown);
+    noteDelegation(runs_, shown);
+    return shown;
   }
 
  private:
-  Tolerance toleranceOf(const std::string& name, const TensorPair& pair) {
-    if (request_.tolerance) return relativeTolerance(*request_.tolerance);
-    const Accuracy a = runs_.a().accuracy(name);
-    const Accuracy b = runs_.b().accuracy(runs_.partnerOf(name));
-    Tolerance tolerance = toleranceFor(std::max(
-        {a.precision, b.precision, precisionOf(pair.a.dtype()), precisionOf(pair.b.dtype())}));
-    const bool isForeign = request_.expected || request_.a.engine == EngineKind::Ort ||
-                           request_.b.engine == EngineKind::Ort;
-    if (a.isProbability && isForeign) tolerance.absolute = kProbabilityError;
-    if (const Node& producer = runs_.a().producerOf(name); mayCancel(producer)) {
-      const double scale = scales_[runs_.a().module().name(producer.operand(0))];
-      tolerance.absolute = tolerance.noise / 10 * scale;
+  /// A later trial has a result only if it finds a mismatch.
+  std::optional<Comparison> runTrial(Trial trial, bool isLater) {
+    std::vector<size_t> all(runs_.pairs().size());
+    std::iota(all.begin(), all.end(), 0);
+    runs_.start(trial, all);
+    isExact_.assign(all.size(), false);
+    Comparison result{.trial = trial};
+    
+    for (const size_t pair : all) {
+      const bool isOnProbation = isLater && !result.firstDivergence;
+      
+      const Capture capture = runs_.take(pair);
+      if (capture.tensors.a) {
+        TensorComparison& tensor = result.tensors.emplace_back(judge_.compare(pair, capture));
+        isExact_[pair] = tensor.maxAbs == 0 && capture.dtype == capture.referenceDtype;
+        if (isOnProbation ? !tensor.ok : isSuspect(pair, capture, tensor)) {
+          tensor.local = localError(pair, capture, tensor);
+        }
+        if (isOnProbation && !isFairTest(trial, tensor)) return std::nullopt;
+        const bool isFirst = !tensor.ok && !result.firstDivergence;
+        if (isFirst) result.firstDivergence = result.tensors.size() - 1;
+        
+        if (isFirst || request_.detailed.contains(tensor.name)) {
+          tensor.channels = measureChannels(capture.tensors.a, capture.tensors.b, 1);
+        }
+      }
+      if (lastNeededBy_.empty()) continue;
+      reruns_.remember(pair, capture);
+      for (const size_t done : lastNeededBy_[pair]) reruns_.forget(done);
     }
-    return tolerance;
+    if (isLater && !result.firstDivergence) return std::nullopt;
+    
+    return result;
+  }
+
+  /// Inputs of one sign, or of zeros, may lie outside what a model is defined on, or make ties
+  /// that rounding then breaks. Neither is a fault of either run.
+  bool isFairTest(Trial trial, const TensorComparison& tensor) {
+    if (tensor.nans > 0 && tensor.referenceNans > 0) {
+      setAside(trial, cat("both runs have NaN in '", tensor.name, '\''));
+      return false;
+    }
+    if (!tensor.ok && tensor.local && tensor.local->ok) {
+      setAside(trial, cat('\'', tensor.name, "' magnifies differences that are within tolerance"));
+      return false;
+    }
+    return true;
+  }
+
+  void setAside(Trial trial, const std::string& reason) {
+    setAside_.push_back(cat("The ", nameOf(trial), " trial was not followed to its end: ", reason, '.'));
+  }
+
+  bool isSuspect(size_t pair, const Capture& capture, const TensorComparison& tensor) {
+    if (request_.localErrors != LocalErrors::Suspects) {
+      return request_.localErrors == LocalErrors::All;
+    }
+    const bool isCoarse = judge_.precisionOf(pair, capture) > Precision::Single;
+    if (!tensor.ok) return mismatches_++ < kMostSuspects;
+ return isCoarse && tensor.maxAbs > 0 && coarse_++ < kMostSuspects;
+  }
+
+  /// Empty where the reference's operands do not suit A's node.
+  std::optional<LocalError> localError(size_t pair, const Capture& capture,
+                                       const TensorComparison& whole) const {
+    if (!capture.fault.empty()) return std::nullopt;
+    const Slice slice = reruns_.sliceFor(pair);
+    const auto isExact = [&](size_t feeder) { return isExact_[feeder]; };
+    if (std::ranges::all_of(reruns_.pairsFeeding(slice), isExact)) return {{whole, whole.ok}};
+    try {
+      const TensorComparison rerun = compareTensors(reruns_.run(pair, slice), capture.tensors.b,
+                                                    judge_.toleranceOf(pair, capture));
+      return {{rerun, rerun.ok}};
+    } catch (const Error&) {
+      return std::nullopt;
+    }
   }
 
   const ComparisonRequest& request_;
-  const PairedRuns& runs_;
-  /// The RMS of each tensor so far.
-  std::unordered_map<std::string, double> scales_;
+  PairedRuns runs_;
+  Judge judge_;
+  Reruns reruns_;
+  /// For each pair, those whose reference no later rerun needs. Empty if there are to be none.
+  std::vector<std::vector<size_t>> lastNeededBy_;
+  /// Whether a pair's two tensors are equal in this trial.
+  std::vector<bool> isExact_;
+  /// How many suspects of each sort there have been.
+ size_t mismatches_ = 0;
+ size_t coarse_ = 0;
+  
+  std::vector<std::string> setAside_;
 };
 
 }  // namespace
 
 Comparison compareRuns(const ComparisonRequest& request, const Progress& progress) {
-  PairedRuns runs(request, progress);
-  std::vector<std::string> shared = runs.a().names();
-  std::erase_if(shared, [&](const std::string& name) { return !runs.isPaired(name); });
-  runs.start(shared);
+  return Comparer(request, progress).run();
+}
 
-  Comparison comparison{.fusedAway = fusedAwayIn(runs.a()),
-                        .assumedDims = runs.inputs().assumedDims};
-  Judge judge(request, runs);
-  for (const std::string& name : shared) {
-    const TensorPair pair = runs.take(name);
-    if (!pair.a || !pair.b) continue;
-    comparison.tensors.push_back(judge.compare(name, pair));
-    if (!comparison.tensors.back().ok && !comparison.firstDivergence) {
-      comparison.firstDivergence = comparison.tensors.size() - 1;
-    }
+ComparisonRequest narrowed(ComparisonRequest request, const Comparison& comparison) {
+  request.trials = {comparison.trial};
+  request.localErrors = LocalErrors::None;
+  return request;
+}
+
+std::vector<size_t> rankByError(const Comparison& comparison) {
+  const auto errorOf = [&](size_t index) {
+    const TensorComparison& tensor = comparison.tensors[index];
+    return std::pair(tensor.local ? tensor.local->severity() : 0, tensor.severity());
+  };
+  std::vector<size_t> order;
+  for (size_t index = 0; index < comparison.tensors.size(); ++index) {
+    if (errorOf(index) > std::pair(0.0, 0.0)) order.push_back(index);
   }
-  if (comparison.tensors.empty()) {
-    fail("the model and the reference have no tensor of the same name; the model's outputs are ",
-         join(runs.a().schedule().outputs, ", ",
-              [](const NamedValue& output) { return cat('\'', output.name, '\''); }));
-  }
-  comparison.unpaired = unpairedIn(runs, comparison);
-  noteDelegation(runs, comparison);
-  return comparison;
+  std::ranges::stable_sort(order, std::greater(), errorOf);
+  return order;
 }
 
 TensorPair captureTensor(const ComparisonRequest& request, const std::string& name,
                          const Progress& progress) {
   PairedRuns runs(request, progress);
-  if (!runs.isPaired(name)) fail("the two runs do not both have a tensor '", name, '\'');
-  runs.start({name});
-  TensorPair pair = runs.take(name);
-  if (!pair.a || !pair.b) fail('\'', name, "' is not a tensor of numbers");
-  return pair;
+  TensorPair tensors;
+  if (const auto pair = runs.findPair(name)) {
+    runs.start(request.trials.at(0), {*pair});
+    tensors = runs.take(*pair).tensors;
+  } else {
+    tensors = runs.captureUnpaired(request.trials.at(0), name);
+  }
+  if (!tensors.a && !tensors.b) fail('\'', name, "' is not a tensor of numbers");
+  return tensors;
 }
 
 }  // namespace irscope

@@ -1,6 +1,7 @@
 #include "core/runtime/difference.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "core/compiler/support/text.h"
@@ -8,21 +9,38 @@
 namespace irscope {
 namespace {
 
-/// Over the elements that are finite on both sides.
+/// Over the elements that are finite on both sides, with counts of the others.
 struct Sums {
   double actual = 0;
   double reference = 0;
   double error = 0;
   double product = 0;
   double maxAbs = 0;
+  double maxRelative = 0;
+  double magnitude = 0;
   int64_t count = 0;
+  int64_t nans = 0;
+  int64_t infinities = 0;
+  int64_t referenceNans = 0;
+  int64_t referenceInfinities = 0;
+  int64_t clashes = 0;
 
   void add(double a, double b) {
+    if (!std::isfinite(a) || !std::isfinite(b)) {
+      nans += static_cast<int>(std::isnan(a));
+      infinities += static_cast<int>(std::isinf(a));
+      referenceNans += static_cast<int>(std::isnan(b));
+      referenceInfinities += static_cast<int>(std::isinf(b));
+      clashes += static_cast<int>(a != b && !(std::isnan(a) && std::isnan(b)));
+      return;
+    }
     actual += a * a;
     reference += b * b;
     error += (a - b) * (a - b);
     product += a * b;
     maxAbs = std::max(maxAbs, std::abs(a - b));
+    if (b != 0) maxRelative = std::max(maxRelative, std::abs((a - b) / b));
+    magnitude = std::max(magnitude, std::abs(b));
     ++count;
   }
 
@@ -32,7 +50,14 @@ struct Sums {
     error += other.error;
     product += other.product;
     maxAbs = std::max(maxAbs, other.maxAbs);
+    maxRelative = std::max(maxRelative, other.maxRelative);
+    magnitude = std::max(magnitude, other.magnitude);
     count += other.count;
+    nans += other.nans;
+    infinities += other.infinities;
+    referenceNans += other.referenceNans;
+    referenceInfinities += other.referenceInfinities;
+    clashes += other.clashes;
   }
 
   double rms() const { return count == 0 ? 0 : std::sqrt(reference / static_cast<double>(count)); }
@@ -45,14 +70,57 @@ struct Sums {
     if (error == 0) return 1;
     return actual > 0 && reference > 0 ? product / std::sqrt(actual) / std::sqrt(reference) : 0;
   }
+
+  ErrorMeasures measures() const {
+    return {clashes > 0 ? INFINITY : maxAbs, maxRelative, relativeError(), cosine(), rms(), magnitude, nans, infinities, referenceNans, referenceInfinities, clashes};
+  }
 };
+
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define IRSCOPE_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define IRSCOPE_WIDEST_VECTORS
+#endif
+
+/// Most of a comparison's time goes here. It takes all elements for finite: see `addRun`.
+IRSCOPE_WIDEST_VECTORS Sums sumFloats(const float* a, const float* b, int64_t count) {
+  double actual = 0, reference = 0, error = 0, product = 0;
+  float maxAbs = 0, maxRelative = 0, magnitude = 0;
+#pragma omp simd reduction(+ : actual, reference, error, product) \
+    reduction(max : maxAbs, maxRelative, magnitude)
+  for (int64_t i = 0; i < count; ++i) {
+    const double x = a[i];
+    const double y = b[i];
+    actual += x * x;
+    reference += y * y;
+    error += (x - y) * (x - y);
+    product += x * y;
+    const float distance = std::abs(a[i] - b[i]);
+    const float size = std::abs(b[i]);
+    const float relative = distance / (size > 0 ? size : INFINITY);
+    maxAbs = distance > maxAbs ? distance : maxAbs;
+    maxRelative = relative > maxRelative ? relative : maxRelative;
+    magnitude = size > magnitude ? size : magnitude;
+  }
+  return {actual, reference, error, product, maxAbs, maxRelative, magnitude, count};
+}
+
+template <typename T>
+void addRun(Sums& sums, const T* a, const T* b, int64_t count) {
+  if constexpr (std::is_same_v<T, float>) {
+    constexpr int64_t kWorthVectors = 16;
+    if (count >= kWorthVectors) {
+      const Sums run = sumFloats(a, b, count);
+      if (std::isfinite(run.error + run.maxAbs)) return sums.add(run);
+    }
+  }
+  for (int64_t i = 0; i < count; ++i) sums.add(a[i], b[i]);
+}
 
 struct Channel {
   Sums sums;
   /// Elements beyond the channel's tolerance.
   int64_t astray = 0;
-  /// Elements that are NaN or infinite on one side, and not the same on the other.
-  int64_t clashes = 0;
 
   bool isBad() const { return 2 * astray > sums.count; }
 };
@@ -61,9 +129,6 @@ struct Measurement {
   Sums whole;
   std::vector<Channel> channels;
   int64_t outliers = 0;
-  int64_t clashes = 0;
-  /// NaN or infinite alike on both sides.
-  int64_t sharedNonFinite = 0;
 };
 
 /// Calls `visit(channel, begin, end)` for each run of elements of one channel.
@@ -86,33 +151,25 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
                     const Tolerance& tolerance) {
   Measurement m{.channels = std::vector<Channel>(axis < shape.size() ? shape[axis] : 1)};
   forEachRun(shape, axis, m.channels, [&](Channel& channel, int64_t begin, int64_t end) {
-    Sums run;
-    for (int64_t i = begin; i < end; ++i) {
-      if (std::isfinite(a[i]) && std::isfinite(b[i])) {
-        run.add(a[i], b[i]);
-      } else if (a[i] == b[i] || (std::isnan(a[i]) && std::isnan(b[i]))) {
-        ++m.sharedNonFinite;
-      } else {
-        ++channel.clashes;
-        ++m.clashes;
-      }
-    }
-    channel.sums.add(run);
-    m.whole.add(run);
+    addRun(channel.sums, a.data() + begin, b.data() + begin, end - begin);
   });
+  for (const Channel& channel : m.channels) m.whole.add(channel.sums);
 
   const double rms = m.whole.rms();
   forEachRun(shape, axis, m.channels, [&](Channel& channel, int64_t begin, int64_t end) {
     // A few elements have no scale of their own: one of them may be near zero by chance.
     constexpr int64_t kFewElements = 8;
     const double scale = channel.sums.count < kFewElements ? rms : channel.sums.rms();
-    const double floor = tolerance.channel * scale + tolerance.noise * rms + tolerance.absolute;
+    // Rounding to steps is expected of a quantised dump, but not that it wipes a channel out.
+    const double step = channel.sums.actual > 0 ? tolerance.step : 0;
+    const double floor = tolerance.channel * scale + tolerance.noise * rms + tolerance.absolute + step;
     if (channel.sums.maxAbs <= std::min(floor, tolerance.element * rms)) return;
+    const double slack = tolerance.absolute + tolerance.step;
     for (int64_t i = begin; i < end; ++i) {
       const double magnitude = std::abs(b[i]);
       const double error = std::abs(static_cast<double>(a[i]) - b[i]);
       if (!std::isfinite(error)) continue;
-      m.outliers += error > tolerance.element * (magnitude + rms) + tolerance.absolute ? 1 : 0;
+      m.outliers += error > tolerance.element * (magnitude + rms) + slack ? 1 : 0;
       channel.astray += channel.sums.count >= kFewElements || m.channels.size() == 1
                             ? static_cast<int>(error > tolerance.channel * magnitude + floor)
                             : 0;
@@ -123,8 +180,13 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
 }
 
 Measurement measure(const Tensor& a, const Tensor& b, size_t axis, const Tolerance& tolerance) {
-  if (a.dtype() == DType::F32 && b.dtype() == DType::F32) {
-    return measure(a.as<float>(), b.as<float>(), a.shape(), axis, tolerance);
+  const auto fitsFloat = [](const Tensor& tensor) {
+    return tensor.dtype() == DType::F32 || bitWidth(tensor.dtype()) <= 16;
+  };
+  if (fitsFloat(a) && fitsFloat(b)) {
+    const Tensor x = a.dtype() == DType::F32 ? a : a.castTo(DType::F32);
+    const Tensor y = b.dtype() == DType::F32 ? b : b.castTo(DType::F32);
+    return measure(x.as<float>(), y.as<float>(), a.shape(), axis, tolerance);
   }
   return measure<double>(a.toDoubles(), b.toDoubles(), a.shape(), axis, tolerance);
 }
@@ -139,7 +201,7 @@ std::vector<int64_t> badChannels(const Measurement& m) {
 
 int64_t worstChannel(const Measurement& m) {
   const auto badness = [](const Channel& channel) {
-    return std::pair(channel.clashes, channel.sums.relativeError());
+    return std::pair(channel.sums.clashes, channel.sums.relativeError());
   };
   return std::ranges::max_element(m.channels, {}, badness) - m.channels.begin();
 }
@@ -154,8 +216,8 @@ std::string listed(const std::vector<int64_t>& indices) {
 
 /// Empty if there is nothing to object to.
 std::string objection(const Measurement& m, int64_t size) {
-  if (m.clashes > 0)
-    return cat(m.clashes, " of ", size, " elements are NaN or infinite on one side only");
+  if (m.whole.clashes > 0)
+ return cat(m.whole.clashes, " of ", size, " elements are NaN or infinite on one side only");
   const std::vector<int64_t> bad = badChannels(m);
   if (!bad.empty() && bad.size() < m.channels.size()) {
     const bool zero =
@@ -171,20 +233,38 @@ std::string objection(const Measurement& m, int64_t size) {
   return m.outliers > 0 ? cat(m.outliers, " of ", size, " elements differ") : "";
 }
 
+TensorComparison agreement(const Tensor& actual, std::string note = {}) {
+  TensorComparison result;
+  result.shape = actual.shape();
+  result.note = std::move(note);
+  return result;
+}
+
+}  // namespace
+
 std::string typeText(const Tensor& tensor) {
   return cat(nameOf(tensor.dtype()), toString(tensor.shape()));
 }
 
 TensorComparison incomparable(const Tensor& actual, std::string note) {
-  return {.shape = actual.shape(),
-          .ok = false,
-          .maxAbs = INFINITY,
-          .relativeError = INFINITY,
-          .cosine = 0,
-          .note = std::move(note)};
+  TensorComparison result = agreement(actual, std::move(note));
+  result.ok = false;
+  result.maxAbs = result.maxRelative = result.relativeError = INFINITY;
+  result.cosine = 0;
+  return result;
 }
 
-}  // namespace
+std::vector<ErrorMeasures> measureChannels(const Tensor& actual, const Tensor& reference, size_t axis) {
+  if (actual.shape() != reference.shape() || axis >= actual.shape().size() || !isNumeric(actual.dtype()) || !isNumeric(reference.dtype()) || actual.size() == 0) {
+    return {};
+  }
+  const Tolerance anything{.element = DBL_MAX, .absolute = DBL_MAX};
+  std::vector<ErrorMeasures> channels;
+  for (const Channel& channel : measure(actual, reference, axis, anything).channels) {
+    channels.push_back(channel.sums.measures());
+  }
+  return channels;
+}
 
 TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
                                 Tolerance tolerance) {
@@ -195,9 +275,9 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
     return incomparable(
         actual, cat("it is ", typeText(actual), ", and the reference is ", typeText(reference)));
   }
-  if (actual.size() == 0) return {.shape = actual.shape(), .note = "it has no elements"};
+  if (actual.size() == 0) return agreement(actual, "it has no elements");
   if (!isNumeric(actual.dtype())) {
-    return actual == reference ? TensorComparison{.shape = actual.shape()}
+    return actual == reference ? agreement(actual)
                                : incomparable(actual, "its bits differ");
   }
   // Only quantised values round: indices, sizes and truth values are right or wrong.
@@ -207,12 +287,8 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   if (isQuantised) tolerance.absolute = tolerance.steps;
 
   const Measurement m = measure(actual, reference, 1, tolerance);
-  TensorComparison result{.shape = actual.shape(),
-                          .maxAbs = m.clashes > 0 ? INFINITY : m.whole.maxAbs,
-                          .relativeError = m.whole.relativeError(),
-                          .cosine = m.whole.cosine(),
-                          .note = objection(m, actual.size()),
-                          .referenceRms = m.whole.rms()};
+  TensorComparison result = agreement(actual, objection(m, actual.size()));
+  static_cast<ErrorMeasures&>(result) = m.whole.measures();
   if (actual.rank() >= 2) {
     result.worstChannel = worstChannel(m);
     result.badChannels = badChannels(m);
@@ -228,8 +304,8 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
     result.note = "its bits differ";
   }
   result.ok = result.note.empty();
-  if (result.ok && m.sharedNonFinite > 0) {
-    result.note = cat(m.sharedNonFinite, " of ", actual.size(),
+  if (result.ok && m.whole.count < actual.size()) {
+ result.note = cat(actual.size() - m.whole.count, " of ", actual.size(),
                       " elements are NaN or infinite on both sides");
   }
   return result;

@@ -9,4 +9,14 @@ namespace irscope {
 /// widths compare by value. NaN matches NaN, and an infinity matches itself.
 TensorComparison compareTensors(const Tensor& actual, const Tensor& reference, Tolerance tolerance);
 
+/// A mismatch for two tensors that cannot be measured against each other.
+TensorComparison incomparable(const Tensor& actual, std::string note);
+
+/// One for each index along `axis`. Empty unless both are numbers of one shape that has the axis.
+std::vector<ErrorMeasures> measureChannels(const Tensor& actual, const Tensor& reference,
+                                           size_t axis);
+
+/// "f32[1,3]".
+std::string typeText(const Tensor& tensor);
+
 }  // namespace irscope

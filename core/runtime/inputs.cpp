@@ -1,6 +1,7 @@
 #include "core/runtime/inputs.h"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "core/compiler/ir/weights.h"
@@ -11,10 +12,7 @@ namespace {
 
 using Sizes = std::map<std::string, int64_t>;
 
-const Type& typeOf(const Node& input) {
-  const Result& result = input.results[0];
-  return result.type.isTyped() || !result.declared ? result.type : *result.declared;
-}
+constexpr auto kTrialNames = std::to_array<std::string_view>({"mixed", "positive", "negative", "zero"});
 
 const std::string& tensorName(const Node& input) { return input.results[0].name; }
 
@@ -25,7 +23,7 @@ bool mentions(std::string text, std::string_view word) {
 
 /// `sizes` gains the symbols that the tensor fixes.
 void check(const Node& input, const Tensor& tensor, Sizes& sizes) {
-  const Type& type = typeOf(input);
+  const Type& type = typeOfInput(input);
   const auto refuse = [&](const std::string& detail) {
     fail("the input '", tensorName(input), "' must be ", type.toString(), detail, ", but ",
          nameOf(tensor.dtype()), toString(tensor.shape()), " was given");
@@ -43,6 +41,26 @@ void check(const Node& input, const Tensor& tensor, Sizes& sizes) {
   }
 }
 
+/// Gives the symbols that the tensors fix.
+Sizes checkAll(const Module& module, const NamedTensors& given) {
+  std::vector<const Node*> inputs;
+  for (const NodeId id : module.entry()->body().arguments) inputs.push_back(&module.node(id));
+  const auto nameOfInput = [](const Node* input) { return tensorName(*input); };
+
+  Sizes sizes;
+  for (const auto& [name, tensor] : given) {
+    const auto found = std::ranges::find(inputs, name, nameOfInput);
+    if (found == inputs.end()) {
+      fail("the model has no input '", name, "'; it takes ",
+           inputs.empty() ? "none" : join(inputs, ", ", [](const Node* input) {
+             return cat('\'', tensorName(*input), "' ", typeOfInput(*input).toString());
+           }));
+    }
+    check(**found, tensor, sizes);
+  }
+  return sizes;
+}
+
 /// A batch is 1. An image's side is 256, which any usual stride divides. The rest are 16.
 int64_t defaultSize(const Dims& dims, size_t axis) {
   if (axis == 0 || mentions(dims[axis].toString(), "batch")) return 1;
@@ -54,7 +72,7 @@ int64_t defaultSize(const Dims& dims, size_t axis) {
 }
 
 Shape shapeFor(const Node& input, Sizes& sizes, Sizes& assumed) {
-  const Type& type = typeOf(input);
+  const Type& type = typeOfInput(input);
   if (!type.dims) {
     fail("the model gives no shape for its input '", tensorName(input),
          "'; pin one, or give the tensor");
@@ -110,23 +128,27 @@ std::pair<int64_t, int64_t> integerRange(const Module& module, const Node& input
   if (const auto limit = indexLimit(module, input)) return {0, *limit - 1};
   // A mask of zeros hides everything, and a lone zero is a poor size, step or divisor.
   if (mentions(tensorName(input), "mask") || elementCount(shape) <= 4) return {1, 1};
-  if (typeOf(input).dtype == DType::U8) return {0, 255};
-  if (typeOf(input).dtype == DType::I8) return {-128, 127};
+  if (typeOfInput(input).dtype == DType::U8) return {0, 255};
+  if (typeOfInput(input).dtype == DType::I8) return {-128, 127};
   return {0, 1};
 }
 
-Tensor generate(const Module& module, const Node& input, const Shape& shape, uint64_t seed) {
+Tensor generate(const Module& module, const Node& input, const Shape& shape, uint64_t seed, Trial trial) {
   // Seeded by name too, so that giving one input does not change the others.
   std::vector<uint32_t> key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)};
   for (const unsigned char character : tensorName(input)) key.push_back(character);
   std::seed_seq sequence(key.begin(), key.end());
   std::mt19937 random(sequence);
 
-  const DType dtype = typeOf(input).dtype;
+  const DType dtype = typeOfInput(input).dtype;
   if (isFloat(dtype)) {
     Tensor values(DType::F32, shape);
     std::normal_distribution<float> normal;
-    for (float& value : values.mutableAs<float>()) value = normal(random);
+    for (float& value : values.mutableAs<float>()) {
+      if (trial == Trial::Zero) break;
+      value = normal(random);
+      if (trial != Trial::Mixed) value = std::copysign(value, trial == Trial::Positive ? 1.F : -1.F);
+    }
     return values.castTo(dtype);
   }
   const auto [low, high] = integerRange(module, input, shape);
@@ -138,26 +160,38 @@ Tensor generate(const Module& module, const Node& input, const Shape& shape, uin
 
 }  // namespace
 
-ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed) {
-  std::vector<const Node*> inputs;
-  for (const NodeId id : module.entry()->body().arguments) inputs.push_back(&module.node(id));
-  const auto nameOfInput = [](const Node* input) { return tensorName(*input); };
+std::string_view nameOf(Trial trial) { return kTrialNames.at(static_cast<size_t>(trial)); }
 
-  Sizes sizes;
-  for (const auto& [name, tensor] : given) {
-    const auto found = std::ranges::find(inputs, name, nameOfInput);
-    if (found == inputs.end()) {
-      fail("the model has no input '", name, "'; it takes ",
-           inputs.empty() ? "none" : join(inputs, ", ", [](const Node* input) {
-             return cat('\'', tensorName(*input), "' ", typeOf(*input).toString());
-           }));
-    }
-    check(**found, tensor, sizes);
+std::vector<Trial> parseTrials(std::string_view text) {
+  if (text.size() == 1 && text[0] >= '1' && text[0] - '0' <= std::ssize(kAllTrials)) {
+    return {kAllTrials.begin(), kAllTrials.begin() + (text[0] - '0')};
   }
+  std::vector<Trial> trials;
+  for (size_t at = 0; at <= text.size();) {
+    const std::string_view name = text.substr(at, text.find(',', at) - at);
+    const auto* found = std::ranges::find(kTrialNames, name);
+    if (found == kTrialNames.end()) {
+      fail("there is no trial '", name, "'; give a count up to ", kTrialNames.size(), ", or some of ", join(kTrialNames, ", "));
+    }
+    trials.push_back(static_cast<Trial>(found - kTrialNames.begin()));
+    at += name.size() + 1;
+  }
+  return trials;
+}
 
+const Type& typeOfInput(const Node& input) {
+  const Result& result = input.results[0];
+  return result.type.isTyped() || !result.declared ? result.type : *result.declared;
+}
+
+void checkInputs(const Module& module, const NamedTensors& given) { checkAll(module, given); }
+
+ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed, Trial trial) {
+  Sizes sizes = checkAll(module, given);
   ModelInputs result{.tensors = std::move(given)};
-  for (const Node* input : inputs) {
-    const Type& type = typeOf(*input);
+  for (const NodeId id : module.entry()->body().arguments) {
+    const Node* input = &module.node(id);
+    const Type& type = typeOfInput(*input);
     const bool isGiven = result.tensors.contains(tensorName(*input));
     if (type.kind != TypeKind::Tensor || (!isGiven && !isNumeric(type.dtype))) {
       fail("the input '", tensorName(*input), "' is ", type.toString(),
@@ -165,7 +199,9 @@ ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t se
     }
     if (isGiven) continue;
     const Shape shape = shapeFor(*input, sizes, result.assumedDims);
-    result.tensors[tensorName(*input)] = generate(module, *input, shape, seed);
+    result.tensors[tensorName(*input)] = generate(module, *input, shape, seed, trial);
+    result.hasGenerated = true;
+    result.hasGeneratedFloats |= isFloat(type.dtype);
   }
   return result;
 }

@@ -1,133 +1,109 @@
 #include "core/runtime/paired_runs.h"
 
+#include <algorithm>
+
 #include "core/compiler/support/error.h"
 
 namespace irscope {
-namespace {
-
-ModulePtr moduleOf(const RunSpec& run, const Progress& progress) {
-  const StagePtr stage = run.timeline->stage(run.stage, progress);
-  if (stage->failed && run.timeline->isModel()) {
-    fail("the stage '", run.timeline->headers()[run.stage].name, "' cannot be run: ", stage->error);
-  }
-  return stage->module;
-}
-
-FusedGroups groupsUnder(EngineKind engine) {
-  return engine == EngineKind::Compiled ? FusedGroups::Keep : FusedGroups::Expand;
-}
-
-}  // namespace
-
-std::unique_ptr<Engine> makeEngine(const RunSpec& run, EngineOptions options,
-                                   const Progress& progress) {
-  const Timeline& timeline = *run.timeline;
-  if (run.stage == 0 && timeline.options().pins.empty() && timeline.paths().size() == 1) {
-    options.originalFile = timeline.paths().front();
-  }
-  return makeEngine(run.engine, moduleOf(run, progress), std::move(options));
-}
-
-TensorStream::TensorStream(const RunSpec& run, int threads, const Progress& progress)
-    : module_(moduleOf(run, progress)),
-      schedule_(scheduleOf(*module_, groupsUnder(run.engine))),
-      engine_(makeEngine(run, {.threads = threads}, progress)),
-      accuracies_(accuraciesOf(module_)) {
-  for (const Step& step : schedule_.steps) {
-    for (const Value result : step.results)
-      offer(module_->name(result), &module_->producer(result));
-  }
-  for (const NamedValue& output : schedule_.outputs)
-    offer(output.name, &module_->producer(output.value));
-}
-
-TensorStream::TensorStream(NamedTensors saved) : arrived_(std::move(saved)) {
-  for (const auto& [name, tensor] : arrived_) offer(name, nullptr);
-}
-
-void TensorStream::offer(const std::string& name, const Node* producer) {
-  if (producers_.emplace(name, producer).second) names_.push_back(name);
-}
-
-Accuracy TensorStream::accuracy(const std::string& name) const {
-  const auto found = accuracies_.find(name);
-  return found == accuracies_.end() ? Accuracy{} : found->second;
-}
-
-void TensorStream::start(const NamedTensors& inputs, std::set<std::string> wanted) {
-  running_ = true;
-  awaited_ = wanted;
-  engine_->start(inputs, {std::move(wanted), std::bind_front(&TensorStream::receive, this)});
-}
-
-void TensorStream::receive(const std::string& name, const Tensor& tensor) {
-  if (awaited_.erase(name) > 0) arrived_[name] = tensor;
-}
-
-Tensor TensorStream::take(const std::string& name, const Progress& progress) {
-  while (running_ && !arrived_.contains(name)) {
-    running_ = engine_->advance(progress);
-    if (running_) continue;
-    // An output that is a constant, or another tensor under a second name, has no kernel.
-    for (const NamedTensor& output : engine_->outputs()) receive(output.name, output.tensor);
-  }
-  auto entry = arrived_.extract(name);
-  return entry ? std::move(entry.mapped()) : Tensor();
-}
 
 PairedRuns::PairedRuns(const ComparisonRequest& request, const Progress& progress)
-    : progress_(progress),
-      a_(request.a, request.threads, progress),
-      b_(request.expected ? TensorStream(*request.expected)
-                          : TensorStream(request.b, request.threads, progress)),
-      inputs_(completeInputs(a_.module(), request.inputs, request.seed)) {
-  for (const std::string& name : a_.names()) {
-    if (b_.has(name)) partners_[name] = name;
+    : request_(request), progress_(progress), a_(request.a, request.threads, progress) {
+  if (request.expected) {
+    pairs_ = pairTensors(a_, *request.expected);
+    return;
   }
-  pairRenamedOutputs();
+  b_.emplace(request.b, request.threads, progress);
+  const auto imported = [&](const RunSpec& run) { return run.timeline->stage(0, progress)->module; };
+  pairs_ = pairTensors(a_, *b_, imported(request.a) == imported(request.b));
 }
 
-/// Converters often rename a model's outputs, but keep their order.
-void PairedRuns::pairRenamedOutputs() {
-  const std::vector<NamedValue>& ours = a_.schedule().outputs;
-  const std::vector<NamedValue>& theirs = b_.schedule().outputs;
-  for (size_t i = 0; ours.size() == theirs.size() && i < ours.size(); ++i) {
-    if (!b_.has(ours[i].name) && !a_.has(theirs[i].name)) partners_[ours[i].name] = theirs[i].name;
-  }
+std::optional<size_t> PairedRuns::findPair(const std::string& name) const {
+  const auto found = std::ranges::find(pairs_, name, &Pair::name);
+  return found == pairs_.end() ? std::nullopt : std::optional<size_t>(found - pairs_.begin());
 }
 
 /// A's inputs, under B's names and in its float types.
-NamedTensors PairedRuns::inputsOfB() const try {
-  const std::vector<NamedValue>& ours = a_.schedule().inputs;
-  const std::vector<NamedValue>& theirs = b_.schedule().inputs;
+NamedTensors PairedRuns::inputsOfB() const {
+  const Schedule& theirs = b_->schedule();
   NamedTensors tensors;
-  for (size_t i = 0; i < theirs.size(); ++i) {
-    const bool isShared = inputs_.tensors.contains(theirs[i].name);
-    if (!isShared && ours.size() != theirs.size()) {
-      fail("there is an input '", theirs[i].name, "' that the other lacks");
-    }
-    const Tensor& tensor = inputs_.tensors.at(isShared ? theirs[i].name : ours[i].name);
-    const DType dtype = b_.module().type(theirs[i].value).dtype;
-    tensors[theirs[i].name] =
+  for (size_t i = 0; i < theirs.inputs.size(); ++i) {
+    const Tensor& tensor = inputs_.tensors.at(inputFor(a_.schedule(), theirs, i).name);
+    const DType dtype = typeOfInput(b_->module().producer(theirs.inputs[i].value)).dtype;
+    tensors[theirs.inputs[i].name] =
         isFloat(dtype) && isFloat(tensor.dtype()) ? tensor.castTo(dtype) : tensor;
   }
-  return completeInputs(b_.module(), std::move(tensors), 0).tensors;
-} catch (const Error& error) {
-  fail("in the reference model, ", error.what());
+  try {
+    return completeInputs(b_->module(), std::move(tensors), 0).tensors;
+  } catch (const Error& error) {
+    fail("in the reference model, ", error.what());
+  }
 }
 
-void PairedRuns::start(const std::vector<std::string>& wanted) {
-  a_.start(inputs_.tensors, {wanted.begin(), wanted.end()});
-  if (b_.engine() == nullptr) return;
-  std::set<std::string> wantedOfB;
-  for (const std::string& name : wanted) wantedOfB.insert(partnerOf(name));
-  b_.start(inputsOfB(), std::move(wantedOfB));
+void PairedRuns::start(Trial trial, const std::vector<size_t>& wanted) {
+  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial);
+  std::set<std::string> ofA;
+  std::set<std::string> ofB;
+  for (const size_t index : wanted) {
+    ofA.insert(pairs_[index].a.tensor);
+    ofB.insert(pairs_[index].b.tensor);
+  }
+  a_.start(inputs_.tensors, std::move(ofA));
+  if (b_) b_->start(inputsOfB(), std::move(ofB));
 }
 
-TensorPair PairedRuns::take(const std::string& name) try {
-  return {a_.take(name, progress_), b_.take(partnerOf(name), progress_)};
-} catch (const Error& error) {
-  failWithAssumptions(error, inputs_);
+Capture PairedRuns::takeSaved(const Pair& pair, const Tensor& ours) {
+  const DumpFormat& format = request_.dumpFormat;
+  const auto stated = format.quantisationOf(pair.name);
+  Tensor plain = decode(ours, pair.a.form);
+  const DumpReading reading = readLike(request_.expected->at(pair.b.tensor), plain, format,
+                                       stated ? stated : pair.b.form.quantisation);
+  if (reading.step > 0 && !stated && pair.b.form.quantisation) {
+    // Our side of a QDQ model is yet to be clipped and rounded, as the device's has been.
+    plain = decode(encode(plain, pair.b.form, reading.savedType), pair.b.form);
+  }
+  return {{plain, reading.tensor}, ours.dtype(),  reading.savedType,
+          reading.how,             reading.fault, reading.step};
+}
+
+Capture PairedRuns::take(size_t index) {
+  const Pair& pair = pairs_[index];
+  Tensor ours;
+  Tensor theirs;
+  try {
+    ours = a_.take(pair.a.tensor, progress_);
+    if (b_) theirs = b_->take(pair.b.tensor, progress_);
+  } catch (const Error& error) {
+    failWithAssumptions(error, inputs_);
+  }
+  if (!ours || (b_ && !theirs)) return {};
+  if (!b_) return takeSaved(pair, ours);
+
+  Form a = pair.a.form;
+  Form b = pair.b.form;
+  const auto staysInteger = [](const Tensor& tensor, const Form& form) {
+    return !isFloat(tensor.dtype()) && !form.quantisation;
+  };
+  if (staysInteger(ours, a) || staysInteger(theirs, b)) a.quantisation = b.quantisation = {};
+  Capture capture{{decode(ours, a), decode(theirs, b)}, ours.dtype(), theirs.dtype()};
+  std::vector<std::string_view> how;
+  if (a.channelsLast || b.channelsLast) how.emplace_back("NHWC");
+  if (a.quantisation || b.quantisation) how.emplace_back("dequantised");
+  capture.how = join(how, ", ");
+  return capture;
+}
+
+TensorPair PairedRuns::captureUnpaired(Trial trial, const std::string& name) {
+  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial);
+  if (a_.has(name)) {
+    a_.start(inputs_.tensors, {name});
+    return {a_.take(name, progress_), {}};
+  }
+  if (b_ && b_->has(name)) {
+    b_->start(inputsOfB(), {name});
+    return {{}, b_->take(name, progress_)};
+  }
+  if (b_ || !request_.expected->contains(name)) fail("neither run has a tensor '", name, '\'');
+  return {{}, request_.expected->at(name).load()};
 }
 
 }  // namespace irscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/runtime/engine.h"
+#include "core/runtime/saved_tensors.h"
 
 namespace irscope {
 
@@ -9,15 +10,23 @@ namespace irscope {
 /// Reads a `.npy`, an ONNX `TensorProto`, or a `.npz` that holds one array.
 Tensor readTensor(const std::string& path);
 
-/// Reads a `.npz`, a single tensor, or a folder of `.npy` and `.pb` files. A tensor without a name
-/// of its own takes that of its file, with the folders below `path` and no extension.
+/// Lists a `.npz`, Polygraphy's JSON, a single tensor, or a folder of `.npy`, `.pb` and raw files. A
+/// tensor without a name of its own takes that of its file, with the folders below `path` and no
+/// extension.
+SavedTensors openTensors(const std::string& path);
+/// The same, all read.
 NamedTensors readTensors(const std::string& path);
 
 /// Writes a `.npz`; or a `.npy`, if the path ends so and there is one tensor.
 void writeTensors(const std::string& path, const std::vector<NamedTensor>& tensors);
 
 /// Gives saved tensors the names that they stand for. A file's name may have `_` for any character
-/// that is no letter or digit; and `input_0` is the first input, as in ONNX's test data.
+/// that is no letter or digit, and may lie in a subfolder; and `input_0` is the first input, as in
+/// ONNX's test data.
+SavedTensors renamedForModel(const SavedTensors& saved, const Module& module);
 NamedTensors withModelNames(const NamedTensors& saved, const Module& module);
+
+/// Of a model's inputs, its outputs and all that its ops compute.
+std::set<std::string> tensorNamesOf(const Module& module);
 
 }  // namespace irscope

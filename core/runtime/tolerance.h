@@ -25,6 +25,8 @@ struct Tolerance {
   double whole = 0;
   /// What any element may be off by anyway. Mostly 0: see `Accuracy` and `mayCancel`.
   double absolute = 0;
+  /// The step of a quantised dump. Elements may be off by it, unless a whole channel is zero.
+  double step = 0;
 };
 
 /// What can be expected of a tensor, given how it was computed.

@@ -4,6 +4,7 @@
 
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/difference.h"
+#include "core/runtime/picture/colours.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"
 
@@ -51,7 +52,49 @@ class ComparisonTest : public QObject {
     QCOMPARE(result.maxAbs, 1.0);
     QCOMPARE(result.cosine, 24.0 / 25);
     QCOMPARE(result.relativeError, std::sqrt(2.0) / 5);
+    QCOMPARE(result.maxRelative, 1.0 / 3);
+    QCOMPARE(result.sqnr(), 10 * std::log10(25.0 / 2));
     QCOMPARE(result.worstChannel, 0);  // 1 in 3, against 1 in 4
+  }
+
+  void eachChannelHasItsOwnMeasures() {
+    const Tensor actual = wave({1, 4, 8, 8}, [](int64_t i, double x) {
+      if (i >= 192) return i % 2 == 0 ? x : i == 193 ? NAN : INFINITY;
+      return i >= 128 ? -x : i >= 64 ? 1.5 * x : x;
+    });
+    const std::vector<ErrorMeasures> channels = measureChannels(actual, scaledWave(1), 1);
+    QCOMPARE(channels[0].sqnr(), INFINITY);
+    QCOMPARE(static_cast<float>(channels[1].maxRelative), 0.5F);
+    QCOMPARE(static_cast<float>(channels[1].sqnr()), 20 * std::log10(2.0F));
+    QCOMPARE(channels[2].cosine, -1.0);
+    QCOMPARE(channels[3].nans, 1);
+    QCOMPARE(channels[3].infinities, 31);
+    QCOMPARE(channels[3].referenceNans, 0);
+  }
+
+  void anyTwoAxesMakeAPlane() {
+    using Values = std::vector<double>;
+    const Tensor tensor = wave({1, 2, 2, 3}, [](int64_t i, double) { return i; });
+    QCOMPARE(Slicing::usualFor(tensor.shape()), (Slicing{2, 3, {0, 0, 0, 0}}));
+    QCOMPARE(planeOf(tensor, {2, 3, {0, 1, 0, 0}}).values, (Values{6, 7, 8, 9, 10, 11}));
+    QCOMPARE(planeOf(tensor, {3, 1, {0, 0, 1, 0}}).values, (Values{3, 9, 4, 10, 5, 11}));
+    QCOMPARE(planeOf(Tensor::scalar(DType::I64, 5), {}).values, Values{5});
+    QVERIFY(planeOf(Tensor(DType::F32, {2, 0}), Slicing::usualFor({2, 0})).isEmpty());
+    QCOMPARE(slicingAtWorst(waveWith(130, 9), scaledWave(1), {}).index, (Shape{0, 2, 0, 2}));
+  }
+
+  void oneWrongElementSurvivesShrinking() {
+    Plane plane{100, 100, std::vector<double>(10'000)};
+    plane.values[57 * 100 + 33] = -2;
+    plane.values[0] = NAN;
+    plane.values[99] = -INFINITY;
+    const auto scale = ColourScale::spanning(plane.values, {}, ColourMap::Diverging);
+    QCOMPARE(scale.high, 2);
+    const Image image = imageOf(plane, scale, 10, 10);
+    QCOMPARE(image.pixels[53], scale.colourAt(0));
+    QCOMPARE(image.pixels[54], scale.colourAt(0.5));
+    QCOMPARE(image.pixels[0], kNanColour);
+    QCOMPARE(image.pixels[9], kInfinityColour);
   }
 
   void toleranceFollowsTheScale() {

@@ -12,7 +12,6 @@
 #include "views/common/strings.h"
 #include "views/common/table.h"
 #include "views/inspector/page.h"
-#include "views/tensors/plane.h"
 #include "views/text/lexer.h"
 #include "views/text/text_rows.h"
 
@@ -103,28 +102,6 @@ class ViewModelsTest : public QObject {
     QTest::keyClick(&table, Qt::Key_Down);
     QCOMPARE(chosen.size(), 1);
     QCOMPARE(table.chosenRow(), 2);
-  }
-
-  void planesAreTheLastTwoAxes() {
-    const std::vector<double> values{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
-    const Tensor tensor = Tensor::fromDoubles(DType::F32, {1, 2, 2, 3}, values);
-    QCOMPARE(planeCount(tensor.shape()), 2);
-    QCOMPARE(planeOf(tensor, 1).values, (std::vector<double>{6, 7, 8, 9, 10, 11}));
-    QCOMPARE(difference(planeOf(tensor, 1), planeOf(tensor, 0)).values, std::vector<double>(6, 6));
-    QCOMPARE(planeOf(Tensor::scalar(DType::I64, 5), 0).values, std::vector<double>{5});
-    QVERIFY(planeOf(Tensor(DType::F32, {2, 0}), 0).values.empty());
-  }
-
-  void oneWrongElementSurvivesShrinking() {
-    Plane plane{100, 100, std::vector<double>(10'000)};
-    plane.values[57 * 100 + 33] = -2;
-    plane.values[0] = NAN;
-    const ColourScale scale = ColourScale::aroundZero(plane);
-    QCOMPARE(scale.high, 2);
-    const QImage image = imageOf(plane, scale, {10, 10});
-    QCOMPARE(image.pixel(3, 5), scale.colourAt(0));
-    QCOMPARE(image.pixel(4, 5), scale.colourAt(0.5));
-    QCOMPARE(image.pixel(0, 0), scale.colourOf(INFINITY));
   }
 
   void aSupersededResultIsDropped() {

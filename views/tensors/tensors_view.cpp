@@ -1,250 +1,319 @@
 #include "views/tensors/tensors_view.h"
 
-#include <QAbstractItemView>
-#include <QComboBox>
+#include <QFileInfo>
+#include <QMenu>
 #include <QPushButton>
-#include <QSpinBox>
 #include <QSplitter>
+#include <QToolButton>
 
 #include <algorithm>
-#include <climits>
 
-#include "core/runtime/inputs.h"
+#include "core/compiler/support/files.h"
+#include "core/runtime/diagnosis/report.h"
+#include "core/runtime/diagnosis/reproducer.h"
+#include "views/common/actions.h"
+#include "views/common/overlay_switch.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
-#include "views/common/table.h"
 #include "views/common/widgets.h"
-#include "views/tensors/heat_maps.h"
+#include "views/tensors/error_chart.h"
+#include "views/tensors/layer_table.h"
+#include "views/tensors/path_dialog.h"
+#include "views/tensors/run_chooser.h"
+#include "views/tensors/settings_dialog.h"
+#include "views/tensors/verdict_card.h"
+#include "views/tensors/viewables.h"
 
 namespace irscope {
 namespace {
 
-constexpr std::array kEngines{EngineKind::Compiled, EngineKind::Reference, EngineKind::Ort};
-
-Cell errorCell(double error, bool ok) {
-  return {.text = error == 0 ? "0" : QString::number(error, 'e', 1),
-          .tone = ok ? Tone::Normal : Tone::Bad,
-          .number = std::isnan(error) ? INFINITY : error,
-          .tooltip = qcat(error)};
+OverlayPtr overlayOf(const Diagnosis& diagnosis) {
+  const RunSpec& run = diagnosis.request.a;
+  auto overlay = std::make_shared<Overlay>(Overlay{.title = "Relative error",
+                                                   .place = {run.timeline, run.stage},
+                                                   .logarithmic = true,
+                                                   .format = [](double error) { return qstr(errorText(error)); }});
+  for (const TensorComparison& tensor : diagnosis.comparison.tensors) {
+    double& value = overlay->values[tensor.node];
+    value = std::max(value, tensor.severity());
+  }
+  return overlay;
 }
 
-std::vector<Cell> rowOf(const TensorComparison& tensor, bool isFirstDivergence) {
-  Cell name{.text = qstr(tensor.nodeName),
-            .tooltip = qcat(tensor.name, ' ', toString(tensor.shape), '\n', tensor.note).trimmed()};
-  if (isFirstDivergence) name.badge = "first";
-  return {{tensor.ok ? "✓" : "✕", tensor.ok ? Tone::Good : Tone::Bad},
-          name,
-          {qstr(tensor.op), Tone::Muted},
-          errorCell(tensor.maxAbs, tensor.ok),
-          errorCell(tensor.relativeError, tensor.ok),
-          {.text = QString::number(tensor.cosine, 'f', 5), .number = tensor.cosine}};
-}
-
-QString verdictOf(const Comparison& comparison) {
-  const auto& tensors = comparison.tensors;
-  std::string text = cat("all ", counted(std::ssize(tensors), "layer"), " agree.");
-  if (tensors.empty()) text = "the two runs share no tensor.";
-  if (comparison.firstDivergence)
-    text = cat(std::ranges::count(tensors, false, &TensorComparison::ok), " of ", tensors.size(),
-               " layers differ, first ", tensors[*comparison.firstDivergence].nodeName, '.');
-  if (!comparison.assumedDims.empty())
-    text += cat(" Assumed ", describeDims(comparison.assumedDims), '.');
-  if (!comparison.fusedAway.empty()) text += cat(' ', comparison.fusedAway.size(), " fused away.");
-  if (!comparison.unpaired.empty()) text += cat(' ', comparison.unpaired.size(), " unpaired.");
-  if (!comparison.delegated.empty())
-    text += cat(" Delegated to ONNX Runtime: ", join(comparison.delegated, ", "), '.');
-  return qstr(text);
+/// The moment after the bad rewrite, with what it made; else the bad stage.
+Place placeOf(const Bisection& bisection, const Progress& progress) {
+  Place place{.timeline = bisection.timeline, .stage = bisection.stage, .node = bisection.tensor.node};
+  if (!bisection.rewrite) return place;
+  const StagePtr stage = place.timeline->stage(place.stage, progress);
+  const Rewrite& rewrite = stage->history.rewrites[*bisection.rewrite];
+  place.rewrites = *bisection.rewrite + 1;
+  place.module = place.timeline->afterRewrites(place.stage, *place.rewrites, progress);
+  if (!place.module->find(place.node)) {
+    place.node = rewrite.replaced.empty() ? NodeId::None : rewrite.replaced.front().second.node;
+  }
+  return place;
 }
 
 }  // namespace
 
 TensorsView::TensorsView(Selection& selection, Jobs& jobs)
     : selection_(selection),
-      verdict_(new ElidedLabel),
-      layers_(new Table("Layers", {{"", 32},
-                                   {"Layer"},
-                                   {"Op", 90},
-                                   {"Max error", 78, Column::Kind::Number},
-                                   {"Relative", 72, Column::Kind::Number},
-                                   {"Cosine", 72, Column::Kind::Number}})),
-      caption_(new ElidedLabel(Tone::Normal)),
-      channel_(new QSpinBox),
-      maps_(new HeatMaps),
+      chooser_(new RunChooser),
+      colouring_(new OverlaySwitch(selection)),
+      verdict_(new VerdictCard),
+      chart_(new ErrorChart),
+      layers_(new LayerTable),
+      viewer_(new TensorViewer(jobs)),
       comparing_(jobs, "Running", [this](const QString& message) { reset(message); }),
-      capturing_(jobs, "Fetching the tensor",
-                 [this](const QString& message) { maps_->setMessage(message); }),
-      slicing_(jobs, "Drawing the tensor") {
+      fixing_(jobs, "Looking for nodes to keep in fp32"),
+      bisecting_(jobs, "Bisecting"),
+      listing_(jobs, "Listing tensors",
+               [this](const QString& message) {
+                 viewer_->offer({});
+                 viewer_->setMessage(message);
+               }),
+      reporting_(jobs, "Writing the report"),
+      reproducing_(jobs, "Making a reproducer") {
+  addCommands();
   QVBoxLayout* column = stackIn(this);
-  QHBoxLayout* header = addHeader(column);
-  a_ = addSide(*header, "A", EngineKind::Compiled);
-  header->addSpacing(8);
-  b_ = addSide(*header, "B", EngineKind::Ort);
-  header->addWidget(pushButton("Run", false, [this] { run(); }));
-  header->addSpacing(4);
-  header->addWidget(verdict_, 1);
-  verdict_->setObjectName("verdict");
-  verdict_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-
-  auto* halves = new QSplitter;
-  halves->setHandleWidth(1);
-  halves->addWidget(layers_);
-  halves->addWidget(viewer_ = makeViewer());
-  halves->setSizes({1000, 1000});
-  column->addWidget(halves, 1);
-  layers_->allowSorting();
+  fillHeader(*addHeader(column));
+  column->addWidget(makeBody(), 1);
+  reset({});
 
   connect(&selection_, &Selection::changed, this, &TensorsView::followSelection);
-  connect(channel_, &QSpinBox::valueChanged, this, &TensorsView::showPlane);
-  connect(layers_, &Table::rowChosen, this, [this](size_t row) {
-    showLayer(row);
-    selection_.goTo(
-        {.timeline = timeline_, .stage = request_.a.stage, .node = comparison_.tensors[row].node});
-  });
+  connect(layers_, &Table::rowChosen, this, &TensorsView::chooseRow);
+  connect(chart_, &ErrorChart::layerChosen, this, &TensorsView::chooseRow);
+  connect(verdict_, &VerdictCard::bisectionAsked, this, &TensorsView::findPass);
+  connect(verdict_, &VerdictCard::fixChosen, this, &TensorsView::applyFix);
 }
 
-TensorsView::Side TensorsView::addSide(QLayout& header, const QString& name, EngineKind engine) {
-  const Side side{comboBox("Stage of run " + name, 10), comboBox("Engine of run " + name, 10)};
-  side.stage->view()->setMinimumWidth(200);
-  for (const EngineKind kind : kEngines) {
-    side.engine->addItem(kind == EngineKind::Ort ? "ONNX Runtime" : qstr(nameOf(kind)));
-    if (kind == engine) side.engine->setCurrentIndex(side.engine->count() - 1);
-  }
-  QLabel* label = plainLabel(name);
-  label->setFont(uiFont(13, QFont::Medium));
-  header.addWidget(label);
-  header.addWidget(side.stage);
-  header.addWidget(side.engine);
-  return side;
+void TensorsView::addCommands() {
+  addViewAction(*this, "tensors.inputs", "Choose Inputs…", {}, [this] { editSettings(); });
+  bisect_ = addViewAction(*this, "tensors.bisect", "Find the Bad Pass", {}, [this] { findPass(); });
+  report_ = addViewAction(*this, "tensors.report", "Save the Comparison as HTML…", {}, [this] { saveReport(); });
+  reproducer_ = addViewAction(*this, "tensors.reproducer", "Export a Reproducer…", {}, [this] { saveReproducer(); });
 }
 
-QWidget* TensorsView::makeViewer() {
-  auto* viewer = new QWidget;
-  viewer->setObjectName("page");
-  auto* row = new QHBoxLayout;
-  row->setContentsMargins(12, 3, 6, 0);
-  row->setSpacing(6);
-  row->addWidget(caption_, 1);
-  row->addWidget(plainLabel("Channel", Tone::Muted));
-  row->addWidget(channel_);
-  caption_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  channel_->setAccessibleName("Channel");
-  channel_->setToolTip("An index over all axes but the last two. It starts at the worst channel.");
-  channel_->setMinimumWidth(84);
-  QVBoxLayout* column = stackIn(viewer);
-  column->addLayout(row);
-  column->addWidget(maps_, 1);
-  return viewer;
+void TensorsView::fillHeader(QHBoxLayout& header) {
+  auto* menu = new QMenu(this);
+  menu->addActions({report_, reproducer_});
+  QToolButton* save = toolButton(Glyph::Export, "Save the comparison", [] {});
+  connect(save, &QToolButton::clicked, menu, [=] { menu->popup(save->mapToGlobal(save->rect().bottomLeft())); });
+  header.addWidget(chooser_);
+  header.addSpacing(4);
+  header.addWidget(pushButton("Inputs…", false, [this] { editSettings(); }));
+  header.addWidget(pushButton("Run", false, [this] { run(); }));
+  header.addStretch(1);
+  header.addWidget(colouring_);
+  header.addWidget(save);
+}
+
+QWidget* TensorsView::makeBody() {
+  auto* list = new QSplitter(Qt::Vertical);
+  list->setHandleWidth(1);
+  list->addWidget(chart_);
+  list->addWidget(layers_);
+  list->setSizes({3000, 7000});
+  auto* results = new QWidget;
+  QVBoxLayout* column = stackIn(results);
+  column->addWidget(verdict_);
+  column->addWidget(list, 1);
+  auto* halves = new QSplitter;
+  halves->setHandleWidth(1);
+  halves->addWidget(results);
+  halves->addWidget(viewer_);
+  halves->setSizes({5200, 4800});
+  return halves;
 }
 
 void TensorsView::setTimeline(TimelinePtr timeline) {
-  const bool sameFiles = timeline_ && timeline_->paths() == timeline->paths();
+  const bool isSameModel = timeline_ && timeline_->paths() == timeline->paths();
   timeline_ = std::move(timeline);
-  QStringList stages{"this stage"};
-  if (timeline_->isModel())
-    for (const StageHeader& header : timeline_->headers()) stages << qstr(header.name);
-  for (const auto& [box, fallback] : {std::pair(a_.stage, 0), std::pair(b_.stage, 1)}) {
-    const qsizetype kept = sameFiles ? stages.indexOf(box->currentText()) : -1;
-    box->clear();
-    box->addItems(stages);
-    box->setCurrentIndex(kept < 0 ? fallback : static_cast<int>(kept));
-  }
+  chooser_->setTimeline(timeline_, isSameModel);
+  if (!isSameModel) setInputFiles({});
   setEnabled(timeline_->isModel());
-  reset(
-      timeline_->isModel()
-          ? "Run (F5) computes A and B on the same generated inputs, and compares every layer."
-          : "A log holds no weights, so it cannot run. Open the ONNX model to compare its layers.");
+  reset(timeline_->isModel()
+            ? "Run (F5) computes A and B on the same inputs, and compares every layer."
+            : "A log holds no weights, so it cannot run. Open the ONNX model to compare its layers.");
+  if (std::exchange(runsNext_, false)) run();
+}
+
+QStringList TensorsView::inputFiles() const {
+  QStringList files;
+  for (const auto& [name, path] : settings_.files) files << (name.empty() ? qstr(path) : qcat(name, '=', path));
+  return files;
+}
+
+void TensorsView::setInputFiles(const QStringList& files) {
+  settings_.files.clear();
+  for (const QString& file : files) {
+    const qsizetype split = QFileInfo::exists(file) ? -1 : file.indexOf('=');
+    settings_.files.push_back({file.first(std::max<qsizetype>(split, 0)).toStdString(), file.sliced(split + 1).toStdString()});
+  }
+  emit settingsChanged(settings_);
+}
+
+void TensorsView::setSeed(uint64_t seed) {
+  settings_.seed = seed;
+  emit settingsChanged(settings_);
+}
+
+void TensorsView::editSettings() {
+  if (!timeline_ || !timeline_->isModel()) return;
+  auto* dialog = new SettingsDialog(this, *timeline_->stage(0, Progress::none())->module, settings_);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  connect(dialog, &QDialog::accepted, this, [this, dialog] {
+    settings_ = dialog->settings();
+    emit settingsChanged(settings_);
+    if (diagnosis_) run();
+  });
+  dialog->open();
 }
 
 void TensorsView::reset(const QString& message) {
-  for (Job* job : {&comparing_, &capturing_, &slicing_}) job->cancel();
+  for (Job* job : {&comparing_, &fixing_, &bisecting_, &listing_}) job->cancel();
+  for (QAction* action : {bisect_, report_, reproducer_}) action->setEnabled(false);
+  diagnosis_.reset();
+  shownRow_.reset();
+  shownWeights_ = {};
   layers_->clearRows();
   layers_->setPlaceholder(message);
-  comparison_ = {};
-  tensors_ = {};
-  shownLayer_.reset();
-  verdict_->clear();
-  viewer_->hide();
-}
-
-RunSpec TensorsView::specOf(const Side& side) const {
-  const int row = side.stage->currentIndex();
-  const size_t shown = std::min(selection_.snapshot()->place.stage, timeline_->lastGraphStage());
-  return {timeline_, row == 0 ? shown : row - 1, kEngines.at(side.engine->currentIndex())};
+  colouring_->setOverlay(nullptr);
+  verdict_->hide();
+  chart_->hide();
+  viewer_->offer({});
 }
 
 void TensorsView::run() {
   if (!timeline_ || !timeline_->isModel() || !selection_.snapshot()) return;
   reset("Running…");
-  request_ = {.a = specOf(a_), .b = specOf(b_)};
   comparing_.start(
-      [request = request_](const Progress& progress) { return compareRuns(request, progress); },
-      [this](const Comparison& comparison) { showComparison(comparison); });
+      [choice = chooser_->choice(selection_.snapshot()->place.stage), settings = settings_](const Progress& progress) {
+        return diagnose(choice, settings, progress);
+      },
+      [this](const Diagnosis& diagnosis) { showComparison(diagnosis); });
 }
 
-void TensorsView::showComparison(Comparison comparison) {
-  comparison_ = std::move(comparison);
-  const auto& tensors = comparison_.tensors;
-  const auto& headers = timeline_->headers();
-  verdict_->setText(qcat(headers[request_.a.stage].name, ": ") + verdictOf(comparison_));
-  setTone(*verdict_, comparison_.firstDivergence || tensors.empty() ? Tone::Bad : Tone::Good);
+void TensorsView::showComparison(const Diagnosis& diagnosis) {
+  diagnosis_ = std::make_shared<const Diagnosis>(diagnosis);
+  const Comparison& comparison = diagnosis_->comparison;
+  const std::optional<size_t> first = comparison.firstDivergence;
+  verdict_->setDiagnosis(diagnosis);
+  verdict_->show();
+  chart_->setLayers(comparison.tensors);
+  chart_->show();
   layers_->setPlaceholder({});
-  layers_->setRows(tensors.size(), [this](size_t row) {
-    return rowOf(comparison_.tensors[row], row == comparison_.firstDivergence);
+  layers_->setComparison({diagnosis_, &comparison});
+  colouring_->setOverlay(overlayOf(diagnosis));
+  report_->setEnabled(true);
+  for (QAction* action : {bisect_, reproducer_}) action->setEnabled(first.has_value());
+
+  if (!first) {
+    followSelection();
+    const std::vector<size_t> ranking = rankByError(comparison);
+    if (!shownRow_) showRow(ranking.empty() ? comparison.tensors.size() - 1 : ranking[0]);
+    return;
+  }
+  fixing_.start(
+      [known = diagnosis_](const Progress& progress) {
+        return findPrecisionFix(known->request, known->comparison, progress);
+      },
+      [this](const std::optional<PrecisionFix>& fix) { amend([&](Diagnosis& known) { known.fix = fix; }); });
+  chooseRow(*first);
+}
+
+void TensorsView::amend(const std::function<void(Diagnosis&)>& change) {
+  const auto amended = std::make_shared<Diagnosis>(*diagnosis_);
+  change(*amended);
+  diagnosis_ = amended;
+  verdict_->setDiagnosis(*diagnosis_);
+}
+
+void TensorsView::findPass() {
+  if (!diagnosis_ || !diagnosis_->comparison.firstDivergence) return;
+  bisecting_.start(
+      [known = diagnosis_](const Progress& progress) {
+        const Bisection bisection = bisect(known->request, known->comparison, progress);
+        return std::pair(bisection, placeOf(bisection, progress));
+      },
+      [this](const std::pair<Bisection, Place>& found) {
+        amend([&](Diagnosis& known) { known.bisection = found.first; });
+        if (found.first.stage > 0) selection_.goTo(found.second);
+      });
+}
+
+void TensorsView::applyFix() {
+  const std::vector<std::string> nodes = diagnosis_->fix->nodes;
+  PipelineOptions options = timeline_->options();
+  options.keptInF32.insert(nodes.begin(), nodes.end());
+  runsNext_ = true;
+  emit optionsChosen(options, qcat("Keep ", counted(std::ssize(nodes), "node"), " in fp32"));
+}
+
+void TensorsView::saveReport() {
+  askWhereToSave(this, "Save the comparison", "comparison.html", [this, known = diagnosis_](const std::string& path) {
+    reporting_.start(
+        [=](const Progress& progress) {
+          writeFileAtomically(path, htmlReport(*known, progress));
+          return qcat("Saved ", path);
+        },
+        [this](const QString& message) { emit succeeded(message); });
   });
-  if (tensors.empty()) return;
-  viewer_->show();
-  if (!comparison_.firstDivergence) followSelection();
-  if (shownLayer_) return;
-  const auto worst = std::ranges::max_element(tensors, {}, &TensorComparison::relativeError);
-  const size_t row = comparison_.firstDivergence.value_or(worst - tensors.begin());
-  layers_->setChosenRow(row);
-  showLayer(row);
+}
+
+void TensorsView::saveReproducer() {
+  askWhereToSave(this, "Name a new folder for the reproducer", "reproducer", [this, known = diagnosis_](const std::string& path) {
+    reproducing_.start(
+        [=](const Progress& progress) {
+          checkFolderIsFree(path);
+          const Reproducer reproducer = makeReproducer(known->request, known->comparison, progress);
+          writeReproducer(reproducer, path);
+          return qcat("Wrote a reproducer of ", counted(reproducer.ops, "op"), " to ", path);
+        },
+        [this](const QString& message) { emit succeeded(message); });
+  });
 }
 
 void TensorsView::showEvent(QShowEvent*) { followSelection(); }
 
-/// By the tensor's name, which is the same in every stage.
+/// By the node, or else by its tensor's name, which is the same in every stage.
 void TensorsView::followSelection() {
   const SnapshotPtr& snapshot = selection_.snapshot();
   const Node* node = snapshot ? snapshot->module().find(selection_.node()) : nullptr;
-  if (!node || !isVisible()) return;
-  const auto isOfNode = [&](const TensorComparison& tensor) {
-    return std::ranges::count(node->results, tensor.name, &Result::name) > 0;
-  };
-  const auto& tensors = comparison_.tensors;
-  if (shownLayer_ && isOfNode(tensors[*shownLayer_])) return;
-  const auto found = std::ranges::find_if(tensors, isOfNode);
-  if (found == tensors.end()) return;
-  layers_->setChosenRow(found - tensors.begin());
-  showLayer(found - tensors.begin());
+  if (!node || !isVisible() || snapshot->module().info().format != Format::Onnx) return;
+  if (diagnosis_) {
+    const auto isOfNode = [&](const TensorComparison& tensor) {
+      return tensor.node == node->id || std::ranges::count(node->results, tensor.name, &Result::name) > 0;
+    };
+    const auto& tensors = diagnosis_->comparison.tensors;
+    if (shownRow_ && *shownRow_ < tensors.size() && isOfNode(tensors[*shownRow_])) return;
+    const auto found = std::ranges::find_if(tensors, isOfNode);
+    if (found != tensors.end()) return showRow(found - tensors.begin());
+  }
+  const Place place = snapshot->place.at(node->id);
+  if (shownWeights_.module == place.module && shownWeights_.node == place.node) return;
+  shownWeights_ = place;
+  shownRow_.reset();
+  layers_->setChosenRow({});
+  chart_->setChosen({});
+  listing_.start([place](const Progress&) { return viewablesOf(place); },
+                 [this](const std::vector<Viewable>& viewables) { viewer_->offer(viewables); });
 }
 
-void TensorsView::showLayer(size_t row) {
-  if (std::exchange(shownLayer_, row) == row && tensors_.a) return;
-  const TensorComparison& layer = comparison_.tensors[row];
-  caption_->setText(qcat(layer.name, "   ") + extentsLabel(layer.shape) + qcat("   ", layer.note));
-  tensors_ = {};
-  slicing_.cancel();
-  maps_->setMessage("Computing…");
-
-  const int64_t planes = std::min<int64_t>(planeCount(layer.shape), INT_MAX);
-  channel_->setRange(0, static_cast<int>(std::max<int64_t>(planes - 1, 0)));
-  channel_->setSuffix(qcat(" of ", planes));
-  channel_->setValue(layer.shape.size() == 4 ? static_cast<int>(layer.worstChannel.value_or(0))
-                                             : 0);
-  capturing_.start([request = request_, name = layer.name](
-                       const Progress& progress) { return captureTensor(request, name, progress); },
-                   [this](const TensorPair& tensors) {
-                     tensors_ = tensors;
-                     showPlane();
-                   });
+void TensorsView::chooseRow(size_t row) {
+  showRow(row);
+  const auto& tensors = diagnosis_->comparison.tensors;
+  if (row >= tensors.size()) return;
+  selection_.goTo({.timeline = timeline_, .stage = diagnosis_->request.a.stage, .node = tensors[row].node});
 }
 
-void TensorsView::showPlane() {
-  if (!tensors_.a) return;
-  slicing_.start([tensors = tensors_, plane = channel_->value()](
-                     const Progress&) { return HeatMaps::mapsOf(tensors.a, tensors.b, plane); },
-                 [this](const auto& maps) { maps_->setMaps(maps); });
+void TensorsView::showRow(size_t row) {
+  if (std::exchange(shownRow_, row) == row) return;
+  shownWeights_ = {};
+  layers_->setChosenRow(row);
+  chart_->setChosen(row);
+  listing_.start([known = diagnosis_, row](const Progress& progress) { return viewablesOf(*known, row, progress); },
+                 [this](const std::vector<Viewable>& viewables) { viewer_->offer(viewables); });
 }
 
 }  // namespace irscope

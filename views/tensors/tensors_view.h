@@ -2,22 +2,27 @@
 
 #include <QWidget>
 
-#include "core/runtime/comparison.h"
+#include "core/runtime/diagnosis/sentences.h"
 #include "views/common/jobs.h"
 #include "views/common/snapshot.h"
+#include "views/tensors/run_settings.h"
 
-class QComboBox;
-class QLabel;
-class QSpinBox;
+class QHBoxLayout;
 
 namespace irscope {
 
-class HeatMaps;
+class ErrorChart;
+class LayerTable;
+class OverlaySwitch;
+class RunChooser;
 class Selection;
-class Table;
+class TensorViewer;
+class VerdictCard;
 
-/// Runs two stages of the model, lists each layer's error, and shows the selected one's values.
+/// Compares two runs of the model, says where they part, and shows the selected layer's values.
 class TensorsView : public QWidget {
+  Q_OBJECT
+
  public:
   TensorsView(Selection& selection, Jobs& jobs);
 
@@ -25,42 +30,64 @@ class TensorsView : public QWidget {
   void setTimeline(TimelinePtr timeline);
   void run();
 
+  /// Each "PATH" or "NAME=PATH". Another model's timeline clears them.
+  QStringList inputFiles() const;
+  void setInputFiles(const QStringList& files);
+  uint64_t seed() const { return settings_.seed; }
+  void setSeed(uint64_t seed);
+
+ signals:
+  /// `description` is imperative.
+  void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
+  void settingsChanged(const irscope::RunSettings& settings);
+  /// A file was written.
+  void succeeded(const QString& message);
+
  protected:
   void showEvent(QShowEvent* event) override;
 
  private:
-  struct Side {
-    QComboBox* stage;
-    QComboBox* engine;
-  };
-
-  Side addSide(QLayout& header, const QString& name, EngineKind engine);
-  QWidget* makeViewer();
-  RunSpec specOf(const Side& side) const;
+  void addCommands();
+  void fillHeader(QHBoxLayout& header);
+  QWidget* makeBody();
+  void editSettings();
   void reset(const QString& message);
-  void showComparison(Comparison comparison);
+  void showComparison(const Diagnosis& diagnosis);
+  void amend(const std::function<void(Diagnosis&)>& change);
+  void findPass();
+  void applyFix();
+  void saveReport();
+  void saveReproducer();
   void followSelection();
-  void showLayer(size_t row);
-  void showPlane();
+  void chooseRow(size_t row);
+  void showRow(size_t row);
 
   Selection& selection_;
-  Side a_{};
-  Side b_{};
-  QLabel* verdict_;
-  Table* layers_;
-  QWidget* viewer_ = nullptr;
-  QLabel* caption_;
-  QSpinBox* channel_;
-  HeatMaps* maps_;
+  RunChooser* chooser_;
+  OverlaySwitch* colouring_;
+  VerdictCard* verdict_;
+  ErrorChart* chart_;
+  LayerTable* layers_;
+  TensorViewer* viewer_;
+  QAction* bisect_ = nullptr;
+  QAction* report_ = nullptr;
+  QAction* reproducer_ = nullptr;
   Job comparing_;
-  Job capturing_;
-  Job slicing_;
+  Job fixing_;
+  Job bisecting_;
+  Job listing_;
+  Job reporting_;
+  Job reproducing_;
 
   TimelinePtr timeline_;
-  ComparisonRequest request_;
-  Comparison comparison_;
-  std::optional<size_t> shownLayer_;
-  TensorPair tensors_;
+  RunSettings settings_;
+  /// Null until a run has finished.
+  std::shared_ptr<const Diagnosis> diagnosis_;
+  std::optional<size_t> shownRow_;
+  /// The node whose weights are on show in place of a row.
+  Place shownWeights_;
+  /// A fix was applied, and is to be seen to work.
+  bool runsNext_ = false;
 };
 
 }  // namespace irscope

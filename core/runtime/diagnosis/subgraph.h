@@ -1,0 +1,38 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "core/compiler/codegen/schedule.h"
+#include "core/runtime/engine.h"
+
+namespace irscope {
+
+/// Some steps of a schedule, and the one value that they are there to compute.
+struct Slice {
+  /// Indices, in order.
+  std::vector<size_t> steps;
+  /// What they read from outside, apart from constants.
+  std::vector<Value> inputs;
+  Value output;
+};
+
+/// Cuts pieces out of one stage of a model. Both arguments must outlive it.
+class Slicer {
+ public:
+  Slicer(const Module& module, const Schedule& schedule);
+
+  /// All that `output` depends on, as far up as the values that `isGiven`.
+  Slice upstreamOf(Value output, const std::function<bool(Value)>& isGiven) const;
+
+  /// The slice as a model of its own, whose inputs have the types of `tensors`, by name. With a
+  /// `dtype`, its output is cast to that.
+  ModulePtr extract(const Slice& slice, const NamedTensors& tensors,
+                    DType dtype = DType::Unknown) const;
+
+ private:
+  const Module& module_;
+  const Schedule& schedule_;
+  std::unordered_map<Value, size_t> stepOf_;
+};
+
+}  // namespace irscope

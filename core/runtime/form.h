@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/compiler/ir/tensor.h"
+
+namespace irscope {
+
+/// An integer `q` stands for `(q - zero) * scale`.
+struct Quantisation {
+  double scale = 1;
+  double zero = 0;
+
+  bool operator==(const Quantisation&) const = default;
+};
+
+/// How a run holds a tensor, where that is not as plain numbers in the model's own layout.
+struct Form {
+  bool channelsLast = false;
+  std::optional<Quantisation> quantisation;
+};
+
+/// What a tensor in that form stands for.
+Tensor decode(const Tensor& tensor, const Form& form);
+/// The reverse, ending in `dtype`.
+Tensor encode(const Tensor& plain, const Form& form, DType dtype);
+
+/// NCHW gives NHWC, and likewise at any rank from 3.
+Shape channelsLastShape(Shape shape);
+
+}  // namespace irscope

@@ -1,0 +1,82 @@
+"""An all-layer comparison beside Polygraphy's, and the memory that one of Mask R-CNN takes."""
+
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from models import corpus_model, large_model, peer_python
+
+TURNS = 3
+SPEEDUP_TARGET = 3
+MEMORY_TARGET_MB = 2000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+def measure(command: list[str | Path]) -> Outcome:
+    """From launch to exit. The peak is that of the largest process."""
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in (0, 1):
+            sys.exit(f"{command} failed")
+        output.seek(0)
+        return Outcome(seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
+
+
+def race(program: Path, python: Path, model: Path, trials: int) -> None:
+    ours: list[str | Path] = [program, "compare", model, "--stage=import", "--against=ort"]
+    ours += [f"--trials={trials}", "--json"]
+    script = Path(__file__).with_name("polygraphy_compare.py")
+    turns = [(measure(ours), measure([python, script, model, str(trials)])) for _ in range(TURNS)]
+    report = json.loads(turns[0][0].output)
+    if not report["match"] or report["set_aside"]:
+        sys.exit(f"{model.stem}: not every trial matched to its end, so the time means nothing")
+    counts = f"{len(report['tensors'])}/{int(turns[0][1].output.split()[-1])}"
+    seconds = [statistics.median(o.seconds for o in side) for side in zip(*turns, strict=True)]
+    print(
+        f"{model.stem:12}{trials:7}{counts:>10}{seconds[0]:10.2f}{seconds[1]:12.2f}"
+        f"{seconds[1] / seconds[0]:10.1f}",
+        flush=True,
+    )
+
+
+def weigh(program: Path) -> None:
+    model = large_model("maskrcnn")
+    outcome = measure([program, "compare", model, "--trials=1", "--json"])
+    report = json.loads(outcome.output)
+    elements = sum(math.prod(tensor["shape"]) for tensor in report["tensors"])
+    print(
+        f"\nMask R-CNN as imported against the graph that the partitioner sees: "
+        f"{len(report['tensors'])} tensors, {elements / 1e6:.0f} million elements a side, "
+        f"{'a match' if report['match'] else 'a mismatch'}, in {outcome.seconds:.1f} s."
+    )
+    print(f"Peak memory {outcome.peak_mb:.0f} MB; the target is under {MEMORY_TARGET_MB}.")
+
+
+def run(build: Path) -> None:
+    program = build / "bin" / "irscope"
+    python = peer_python("polygraphy==0.53.6", "onnxruntime", "onnx")
+    print(f"Seconds from launch to exit, the median of {TURNS} turns. irscope compares the model")
+    print("on its own engine with ONNX Runtime; Polygraphy compares two runs on ONNX Runtime.")
+    print(f"The target is a speed-up of {SPEEDUP_TARGET}.")
+    print(f"{'model':12} inputs   tensors   irscope  Polygraphy  speed-up")
+    for model in filter(None, (large_model("resnet50"), corpus_model("yolox_nano"))):
+        for trials in (1, 4):
+            race(program, python, model, trials)
+    weigh(program)

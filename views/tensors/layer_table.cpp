@@ -1,0 +1,74 @@
+#include "views/tensors/layer_table.h"
+
+#include "core/runtime/diagnosis/sentences.h"
+#include "views/common/strings.h"
+
+namespace irscope {
+namespace {
+
+constexpr auto kNumber = Column::Kind::Number;
+constexpr size_t kColumns = 8;
+
+Cell errorCell(double error, bool ok) {
+  return {.text = qstr(errorText(error)),
+          .tone = ok ? Tone::Normal : Tone::Bad,
+          .number = error,
+          .tooltip = qcat(error)};
+}
+
+QString detailsOf(const TensorComparison& tensor) {
+  return qcat(tensor.name, ' ', nameOf(tensor.dtype), toString(tensor.shape), "\nmax relative error ",
+              tensor.maxRelative, "\nNaN: ", tensor.nans, " in A, ", tensor.referenceNans,
+              " in B\nInf: ", tensor.infinities, " in A, ", tensor.referenceInfinities, " in B\n",
+              remarksOn(tensor))
+      .trimmed();
+}
+
+std::vector<Cell> rowOf(const TensorComparison& tensor, bool isFirstDivergence) {
+  Cell name{.text = qstr(tensor.nodeName), .tooltip = detailsOf(tensor)};
+  if (tensor.clashes > 0) name.badge = tensor.nans + tensor.referenceNans > 0 ? "NaN" : "Inf";
+  if (isFirstDivergence) name.badge = "first";
+  return {{tensor.ok ? "✓" : "✕", tensor.ok ? Tone::Good : Tone::Bad},
+          name,
+          {qstr(tensor.op), Tone::Muted},
+          errorCell(tensor.maxAbs, tensor.ok),
+          errorCell(tensor.severity(), tensor.ok),
+          tensor.local ? errorCell(tensor.local->severity(), tensor.local->ok) : Cell{.number = -1},
+          {.text = QString::number(tensor.cosine, 'f', 5), .number = tensor.cosine},
+          {.text = qstr(decibelText(tensor.sqnr())), .number = tensor.sqnr()}};
+}
+
+std::vector<Cell> rowOf(const std::string& name, const QString& why) {
+  std::vector<Cell> row{{"–", Tone::Muted}, {qstr(name), Tone::Muted}, {why, Tone::Muted}};
+  row.resize(kColumns - 2, {.number = -1});
+  row.resize(kColumns, {.number = INFINITY});
+  return row;
+}
+
+}  // namespace
+
+LayerTable::LayerTable()
+    : Table("Layers",
+            {{"", 28},
+             {"Layer"},
+             {"Op", 80},
+             {"Max abs", 66, kNumber, "The largest difference between two elements"},
+             {"Relative", 66, kNumber, "The error's RMS over that of B"},
+             {"Local", 66, kNumber, "The relative error that the layer adds itself, when given B's operands"},
+             {"Cosine", 68, kNumber},
+             {"SQNR", 52, kNumber, "Signal over noise, in decibels"}}) {
+  allowSorting();
+}
+
+void LayerTable::setComparison(const std::shared_ptr<const Comparison>& comparison) {
+  const size_t compared = comparison->tensors.size();
+  const size_t unpaired = comparison->unpaired.size();
+  setRows(compared + unpaired + comparison->fusedAway.size(), [=](size_t row) {
+    if (row < compared) return rowOf(comparison->tensors[row], row == comparison->firstDivergence);
+    row -= compared;
+    if (row >= unpaired) return rowOf(comparison->fusedAway[row - unpaired], "fused away");
+    return rowOf(comparison->unpaired[row], row < comparison->unpairedOfA ? "only in A" : "only in B");
+  });
+}
+
+}  // namespace irscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/runtime/comparison.h"
+#include "views/common/table.h"
+
+namespace irscope {
+
+/// The compared tensors in order, and after them those that could not be compared.
+class LayerTable : public Table {
+ public:
+  LayerTable();
+
+  void setComparison(const std::shared_ptr<const Comparison>& comparison);
+};
+
+}  // namespace irscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/runtime/input_files.h"
+
+namespace irscope {
+
+/// What the user has chosen to feed a model, and how strictly to judge it.
+struct RunSettings {
+  std::vector<InputFile> files;
+  ImageOptions images;
+  uint64_t seed = 0;
+  bool triesSigns = true;
+  bool measuresAllLocally = false;
+  std::optional<double> tolerance;
+  DumpFormat dumpFormat;
+};
+
+}  // namespace irscope

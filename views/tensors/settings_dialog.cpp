@@ -1,0 +1,198 @@
+#include "views/tensors/settings_dialog.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QSpinBox>
+#include <QToolButton>
+
+#include <algorithm>
+#include <climits>
+
+#include "core/compiler/support/error.h"
+#include "core/runtime/number_lists.h"
+#include "views/common/strings.h"
+#include "views/common/widgets.h"
+#include "views/tensors/path_dialog.h"
+
+namespace irscope {
+namespace {
+
+void addHeading(QFormLayout& form, const QString& title) {
+  QLabel* label = plainLabel(title);
+  label->setFont(uiFont(13, QFont::Medium));
+  label->setContentsMargins(0, 8, 0, 0);
+  form.addRow(label);
+}
+
+QLineEdit* addField(QFormLayout& form, const QString& name, const std::string& text, const QString& hint = {}) {
+  auto* field = new QLineEdit(qstr(text));
+  field->setAccessibleName(name);
+  field->setPlaceholderText(hint);
+  form.addRow(name, field);
+  return field;
+}
+
+QComboBox* addChoice(QFormLayout& form, const QString& name, const QStringList& items, int current) {
+  QComboBox* box = comboBox(name, 12);
+  box->addItems(items);
+  box->setCurrentIndex(current);
+  form.addRow(name, box);
+  return box;
+}
+
+QCheckBox* addSwitch(QFormLayout& form, const QString& text, bool isOn) {
+  auto* box = new QCheckBox(text);
+  box->setChecked(isOn);
+  form.addRow(QString(), box);
+  return box;
+}
+
+std::vector<double> numbersIn(const QLineEdit& field) {
+  std::vector<double> numbers = parseNumbers(field.text().toStdString());
+  if (numbers.empty()) fail(field.accessibleName().toStdString(), " takes numbers, such as 0.5.");
+  return numbers;
+}
+
+double positiveNumberIn(const QLineEdit& field) {
+  const std::vector<double> numbers = numbersIn(field);
+  if (numbers.size() != 1 || numbers[0] <= 0) {
+    fail(field.accessibleName().toStdString(), " takes one number above 0.");
+  }
+  return numbers[0];
+}
+
+}  // namespace
+
+SettingsDialog::SettingsDialog(QWidget* parent, const Module& model, RunSettings settings)
+    : QDialog(parent), settings_(std::move(settings)), fault_(paragraph({}, Tone::Bad)) {
+  setWindowTitle("Inputs");
+  setMinimumWidth(720);
+  auto* left = new QFormLayout;
+  addImages(*left);
+  auto* right = new QFormLayout;
+  addDumps(*right);
+  auto* halves = new QHBoxLayout;
+  halves->setSpacing(24);
+  halves->addLayout(left, 1);
+  halves->addLayout(right, 1);
+  auto* generated = new QFormLayout;
+  addGenerated(*generated);
+
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+  connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+  auto* column = new QVBoxLayout(this);
+  column->addWidget(makeFiles(model));
+  column->addLayout(generated);
+  column->addLayout(halves);
+  column->addWidget(fault_);
+  column->addWidget(buttons);
+  files_.front().second->setFocus();
+}
+
+QWidget* SettingsDialog::makeFiles(const Module& model) {
+  constexpr size_t kRowsInSight = 6;
+  auto* page = new QWidget;
+  auto* form = new QFormLayout(page);
+  form->setContentsMargins(0, 0, 0, 0);
+  addFileRow(*form, {}, ".npz, Polygraphy's JSON or a folder of tensors");
+  for (const NodeId id : model.entry()->body().arguments) {
+    addFileRow(*form, model.name({id, 0}),
+               qcat(typeOfInput(model.node(id)).toString(), ": generated, or a .npy, .pb, raw, PNG or JPEG file"));
+  }
+  if (files_.size() <= kRowsInSight) return page;
+  auto* scroller = new QScrollArea;
+  scroller->setWidgetResizable(true);
+  scroller->setWidget(page);
+  scroller->setFixedHeight(200);
+  return scroller;
+}
+
+void SettingsDialog::addFileRow(QFormLayout& form, const std::string& input, const QString& hint) {
+  const auto chosen = std::ranges::find(settings_.files, input, &InputFile::name);
+  auto* field = new QLineEdit(chosen == settings_.files.end() ? QString() : qstr(chosen->path));
+  field->setAccessibleName(input.empty() ? "All inputs" : qcat("Input ", input));
+  field->setPlaceholderText(hint);
+  files_.emplace_back(input, field);
+
+  const auto fill = [field](const std::string& path) { field->setText(qstr(path)); };
+  auto* row = new QHBoxLayout;
+  row->addWidget(field, 1);
+  if (input.empty()) {
+    row->addWidget(toolButton(Glyph::Open, "Choose a folder", [=, this] { askForFolder(this, "Inputs", fill); }));
+  }
+  row->addWidget(toolButton(Glyph::File, "Choose a file", [=, this] {
+    askForFile(this, "Input", "Tensors and images (*.npy *.npz *.pb *.json *.raw *.bin *.png *.jpg *.jpeg)", fill);
+  }));
+  form.addRow(plainLabel(input.empty() ? "All inputs" : abridged(qstr(input), 32)), row);
+}
+
+void SettingsDialog::addGenerated(QFormLayout& form) {
+  addHeading(form, "Comparing");
+  seed_ = new QSpinBox;
+  seed_->setAccessibleName("Seed");
+  seed_->setRange(0, INT_MAX);
+  seed_->setValue(static_cast<int>(std::min<uint64_t>(settings_.seed, INT_MAX)));
+  form.addRow("Seed", seed_);
+  tolerance_ = addField(form, "Tolerance", settings_.tolerance ? cat(*settings_.tolerance) : "",
+                        "by each tensor's precision, or a relative error such as 0.01");
+  signs_ = addSwitch(form, "Also try generated inputs that are all positive, all negative and zero", settings_.triesSigns);
+  local_ = addSwitch(form, "Measure the local error of every layer, not only of suspects", settings_.measuresAllLocally);
+}
+
+void SettingsDialog::addImages(QFormLayout& form) {
+  const ImageOptions& images = settings_.images;
+  addHeading(form, "Images");
+  fit_ = addChoice(form, "Resize", {"stretch", "crop", "letterbox"}, static_cast<int>(images.fit));
+  order_ = addChoice(form, "Channel order", {"RGB", "BGR"}, images.isBgr ? 1 : 0);
+  divisor_ = addField(form, "Divide by", cat(1 / images.scale));
+  mean_ = addField(form, "Mean", join(images.mean, ", "));
+  deviation_ = addField(form, "Deviation", join(images.deviation, ", "));
+}
+
+void SettingsDialog::addDumps(QFormLayout& form) {
+  const DumpFormat& format = settings_.dumpFormat;
+  addHeading(form, "Saved tensors, as run B");
+  layout_ = addChoice(form, "Layout", {"recognise", "NCHW", "NHWC"},
+                      format.channelsLast ? 1 + static_cast<int>(*format.channelsLast) : 0);
+  rawType_ = addChoice(form, "Type of raw files",
+                       {"recognise", "f32", "f16", "bf16", "i8", "u8", "i16", "u16", "i32", "i64"}, 0);
+  rawType_->setCurrentText(qstr(nameOf(format.rawType)));
+  const auto spelt = [](const auto& entry) {
+    return cat(entry.first, entry.first.empty() ? "" : "=", entry.second.scale, ',', entry.second.zero);
+  };
+  scales_ = addField(form, "Scales", join(format.quantisations, " ", spelt), "fitted, or [NAME=]SCALE[,ZERO] …");
+}
+
+RunSettings SettingsDialog::read() const {
+  RunSettings settings{.images = {static_cast<ImageFit>(fit_->currentIndex()), order_->currentIndex() == 1,
+                                  1 / positiveNumberIn(*divisor_), numbersIn(*mean_), numbersIn(*deviation_)},
+                       .seed = static_cast<uint64_t>(seed_->value()),
+                       .triesSigns = signs_->isChecked(),
+                       .measuresAllLocally = local_->isChecked()};
+  for (const auto& [name, field] : files_) {
+    if (!field->text().isEmpty()) settings.files.push_back({name, field->text().toStdString()});
+  }
+  if (!tolerance_->text().trimmed().isEmpty()) settings.tolerance = positiveNumberIn(*tolerance_);
+  DumpFormat& format = settings.dumpFormat;
+  if (layout_->currentIndex() > 0) format.channelsLast = layout_->currentIndex() == 2;
+  format.rawType = parseDType(rawType_->currentText().toStdString()).value_or(DType::Unknown);
+  for (const QString& scale : scales_->text().split(' ', Qt::SkipEmptyParts)) {
+    addQuantisation(format, scale.toStdString());
+  }
+  return settings;
+}
+
+void SettingsDialog::accept() {
+  try {
+    settings_ = read();
+    QDialog::accept();
+  } catch (const Error& error) {
+    fault_->setText(qstr(error.what()));
+  }
+}
+
+}  // namespace irscope
