@@ -17,6 +17,7 @@
 #include "views/graph/graph_view.h"
 #include "views/memory/memory_view.h"
 #include "views/partitions/partitions_view.h"
+#include "views/profile/profile_view.h"
 #include "views/tensors/tensors_view.h"
 #include "views/text/text_view.h"
 
@@ -42,6 +43,7 @@ const std::map<std::string, Arrangement>& views() {
          bench.partitions->showTargets();
        }},
       {"tensors", [](Workbench& bench) { bench.showPanel(bench.tensors); }},
+      {"profile", [](Workbench& bench) { bench.profile->run(); }},
       {"memory", [](Workbench& bench) { bench.showPanel(bench.memory); }}};
   return views;
 }

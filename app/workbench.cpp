@@ -20,6 +20,7 @@
 #include "views/memory/memory_view.h"
 #include "views/partitions/partitions_view.h"
 #include "views/pipeline/pipeline_editor.h"
+#include "views/profile/profile_view.h"
 #include "views/tensors/tensors_view.h"
 #include "views/text/text_area.h"
 #include "views/text/text_view.h"
@@ -49,6 +50,7 @@ Workbench::Workbench(Jobs& jobs)
       partitions(new PartitionsView(selection, jobs)),
       tensors(new TensorsView(selection, jobs)),
       memory(new MemoryView(selection, jobs)),
+      profile(new ProfileView(selection, jobs)),
       statistics(new StatisticsView(summaries)) {
   setWindowFlags(Qt::Widget);
   setDockOptions(AllowNestedDocks | AllowTabbedDocks | GroupedDragging);
@@ -63,6 +65,7 @@ Workbench::Workbench(Jobs& jobs)
   addPanel("Partitions", partitions, Qt::BottomDockWidgetArea);
   addPanel("Tensors", tensors, Qt::BottomDockWidgetArea);
   addPanel("Memory", memory, Qt::BottomDockWidgetArea);
+  addPanel("Profile", profile, Qt::BottomDockWidgetArea);
   addPanel("Statistics", statistics, Qt::BottomDockWidgetArea);
   addPanel("Inspector", inspector, Qt::RightDockWidgetArea);
   addPanel("Pipeline", pipeline, Qt::RightDockWidgetArea);
@@ -188,9 +191,14 @@ void Workbench::followDocument() {
     putAwayPasses(timeline->size() == 1);
     summaries.setTimeline(timeline);
     tensors->setTimeline(timeline);
+    profile->setTimeline(timeline);
     pipeline->setTimeline(timeline);
     fixes->setOptions(timeline->options());
   });
+  connect(tensors, &TensorsView::optionsChosen, &document, &Document::changeOptions);
+  connect(tensors, &TensorsView::succeeded, &document, &Document::succeeded);
+  connect(tensors, &TensorsView::settingsChanged, profile, &ProfileView::setSettings);
+  connect(profile, &ProfileView::started, this, [this] { showPanel(profile); });
   connect(&document, &Document::stageRequested, this, [this](size_t stage) {
     passes->setCurrentStage(stage);
     statistics->setChosenRow(stage <= document.timeline()->lastGraphStage() ? std::optional(stage)
@@ -236,11 +244,13 @@ void Workbench::obeyViews() {
           [this] { askToExport(document.timeline()->defaultStage()); });
 }
 
-Workspace Workbench::workspace() const { return {document.requestToReopen(), inputFiles_, seed_}; }
+Workspace Workbench::workspace() const {
+  return {document.requestToReopen(), tensors->inputFiles(), tensors->seed()};
+}
 
 void Workbench::setRunInputs(const QStringList& files, uint64_t seed) {
-  inputFiles_ = files;
-  seed_ = seed;
+  tensors->setInputFiles(files);
+  tensors->setSeed(seed);
 }
 
 void Workbench::askToPin() {

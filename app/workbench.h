@@ -17,6 +17,7 @@ class MemoryView;
 class PartitionsView;
 class PassList;
 class PipelineEditor;
+class ProfileView;
 class StageArea;
 class StatisticsView;
 class TensorsView;
@@ -62,6 +63,7 @@ class Workbench : public QMainWindow {
   PartitionsView* const partitions;
   TensorsView* const tensors;
   MemoryView* const memory;
+  ProfileView* const profile;
   StatisticsView* const statistics;
 
  private:
@@ -79,8 +81,6 @@ class Workbench : public QMainWindow {
   std::vector<Qt::DockWidgetArea> homes_;
   /// Set while `togglePanels` has hidden them.
   QByteArray beforeHiding_;
-  QStringList inputFiles_;
-  uint64_t seed_ = 0;
   bool arePassesPutAway_ = false;
   bool hasMadeRoom_ = false;
 };

@@ -17,6 +17,7 @@
 #include "views/partitions/partitions_view.h"
 #include "views/partitions/target_chooser.h"
 #include "views/pipeline/pipeline_editor.h"
+#include "views/profile/profile_view.h"
 #include "views/tensors/tensors_view.h"
 #include "views/text/text_view.h"
 #include "views/timeline/pass_list.h"
@@ -264,6 +265,8 @@ void WorkbenchCommands::addRunMenu() {
     bench_.tensors->run();
   });
   actions_.run->setIconText("Run");
+  menu->addActions(bench_.profile->actions());
+  menu->addSeparator();
   menu->addActions(bench_.tensors->actions());
 }
 

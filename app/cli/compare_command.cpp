@@ -20,12 +20,14 @@ class Compare : public Command {
     flags.add("--against", against_,
               "The reference: ort, reference, a stage, or saved tensors as for --inputs");
     flags.add("--tolerance", tolerance_, "The relative error to allow (default: by precision)");
-    flags.add("--trials", trials_,
-              "Generated inputs to try: a count, or some of mixed,positive,negative,zero (default: all)");
+    flags.add(
+        "--trials", trials_,
+        "Generated inputs to try: a count, or some of mixed,positive,negative,zero (default: all)");
     flags.add("--bisect", bisect_, "Find the first bad pass, and the rewrite in it");
     flags.add("--local", local_, "Measure every node's own error, not only that of suspects");
     flags.add("--channels", detailed_, "List the error of each channel of this tensor; repeatable");
-    flags.add("--reproducer", reproducer_, "Write the smallest subgraph that fails to this new folder");
+    flags.add("--reproducer", reproducer_,
+              "Write the smallest subgraph that fails to this new folder");
     flags.add("-o,--output", report_, "Write a self-contained .html report");
     flags.add("--dump-layout", dumpLayout_, "Of saved tensors: nchw or nhwc (default: recognised)");
     flags.add("--dump-dtype", dumpType_, "Of raw files: f32, f16, i8, u8… (default: recognised)");
@@ -55,7 +57,8 @@ class Compare : public Command {
     if (!reproducer_.empty()) checkFolderIsFree(reproducer_);
     if (report_.empty()) return;
     const auto isReport = [&](const std::string& path) { return isSameFile(path, report_); };
-    if (options_.reads(report_) || isReport(against_) || std::ranges::any_of(request.files, isReport)) {
+    if (options_.reads(report_) || isReport(against_) ||
+        std::ranges::any_of(request.files, isReport)) {
       fail(report_, ": this run reads that file, so it will not write to it");
     }
     if (!report_.ends_with(".html") && !report_.ends_with(".htm")) {
@@ -94,15 +97,18 @@ class Compare : public Command {
 
   ComparisonRequest toComparison(const Request& request) const {
     const TimelinePtr timeline = openModel(request.files[0], request.options);
-    const auto graphStage = [](const Timeline& of, size_t stage) { return std::min(stage, of.lastGraphStage()); };
-    ComparisonRequest asked{.a = {timeline, graphStage(*timeline, request.stageIn(*timeline)), options_.engine()},
-                            .seed = options_.seed(),
-                            .tolerance = tolerance_,
-                            .threads = options_.threads(),
-                            .trials = trials_.empty() ? kAllTrials : parseTrials(trials_),
-                            .localErrors = local_ ? LocalErrors::All : LocalErrors::Suspects,
-                            .dumpFormat = dumpFormat(),
-                            .detailed = {detailed_.begin(), detailed_.end()}};
+    const auto graphStage = [](const Timeline& of, size_t stage) {
+      return std::min(stage, of.lastGraphStage());
+    };
+    ComparisonRequest asked{
+        .a = {timeline, graphStage(*timeline, request.stageIn(*timeline)), options_.engine()},
+        .seed = options_.seed(),
+        .tolerance = tolerance_,
+        .threads = options_.threads(),
+        .trials = trials_.empty() ? kAllTrials : parseTrials(trials_),
+        .localErrors = local_ ? LocalErrors::All : LocalErrors::Suspects,
+        .dumpFormat = dumpFormat(),
+        .detailed = {detailed_.begin(), detailed_.end()}};
     asked.inputs = options_.readInputs(*requireStage(*timeline, asked.a.stage)->module);
 
     const bool hasOther = request.files.size() == 2;
@@ -138,7 +144,8 @@ class Compare : public Command {
     if (!dumpType_.empty()) {
       format.rawType = parseDType(dumpType_).value_or(DType::Unknown);
       if (!isNumeric(format.rawType)) {
-        fail("--dump-dtype takes a type of number, such as f32, f16, i8 or u8, not '", dumpType_, '\'');
+        fail("--dump-dtype takes a type of number, such as f32, f16, i8 or u8, not '", dumpType_,
+             '\'');
       }
     }
     for (const std::string& scale : dumpScales_) addQuantisation(format, scale);

@@ -28,7 +28,11 @@ Json toJson(const ErrorMeasures& error) {
 }
 
 Json toJson(const TensorComparison& tensor) {
-  Json json{{"name", tensor.name}, {"node", tensor.nodeName}, {"op", tensor.op}, {"shape", tensor.shape}, {"ok", tensor.ok}};
+  Json json{{"name", tensor.name},
+            {"node", tensor.nodeName},
+            {"op", tensor.op},
+            {"shape", tensor.shape},
+            {"ok", tensor.ok}};
   json.update(toJson(static_cast<const ErrorMeasures&>(tensor)));
   json["worst_channel"] = tensor.worstChannel ? Json(*tensor.worstChannel) : Json();
   json["bad_channels"] = tensor.badChannels;
@@ -67,13 +71,15 @@ Json firstNonFiniteOf(const Diagnosis& diagnosis) {
   json["side"] = nameOf(found->side);
   json["fix"] = Json();
   if (const auto& fix = diagnosis.fix) {
-    json["fix"] = {{"keep_fp32", fix->nodes}, {"verified", fix->isVerified}, {"match", fix->matches}};
+    json["fix"] = {
+        {"keep_fp32", fix->nodes}, {"verified", fix->isVerified}, {"match", fix->matches}};
   }
   return json;
 }
 
 void printTensors(const Comparison& comparison) {
-  Table table({"", "tensor", "op", "shape", ">max abs", ">relative", ">local", ">cosine", ">SQNR dB", "note"});
+  Table table({"", "tensor", "op", "shape", ">max abs", ">relative", ">local", ">cosine",
+               ">SQNR dB", "note"});
   for (const TensorComparison& tensor : comparison.tensors) {
     table.add({tensor.ok ? "ok" : "BAD", tensor.name, tensor.op, toString(tensor.shape),
                errorText(tensor.maxAbs), errorText(tensor.severity()),
@@ -85,7 +91,8 @@ void printTensors(const Comparison& comparison) {
 
 void printChannels(const TensorComparison& tensor) {
   std::cout << cat("\nChannels of '", tensor.name, "':\n");
-  Table table({">channel", ">max abs", ">max rel", ">relative", ">cosine", ">SQNR dB", ">NaN", ">Inf"});
+  Table table(
+      {">channel", ">max abs", ">max rel", ">relative", ">cosine", ">SQNR dB", ">NaN", ">Inf"});
   for (size_t i = 0; i < tensor.channels.size(); ++i) {
     const ErrorMeasures& error = tensor.channels[i];
     table.add({cat(i), errorText(error.maxAbs), errorText(error.maxRelative),
@@ -108,7 +115,8 @@ void printRanking(const Comparison& comparison) {
   Table table({">local", ">SQNR dB", "op", "tensor"});
   for (const size_t index : ranking) {
     const TensorComparison& tensor = comparison.tensors[index];
-    table.add({errorText(tensor.local->severity()), decibelText(tensor.local->sqnr()), tensor.op, tensor.name});
+    table.add({errorText(tensor.local->severity()), decibelText(tensor.local->sqnr()), tensor.op,
+               tensor.name});
   }
   table.print();
 }
@@ -116,14 +124,17 @@ void printRanking(const Comparison& comparison) {
 void printNames(std::string_view title, std::span<const std::string> names) {
   constexpr size_t kShown = 12;
   if (names.empty()) return;
-  std::cout << cat(title, ": ", join(names.first(std::min(names.size(), kShown)), ", "),
-                   names.size() > kShown ? cat(" and ", names.size() - kShown, " more (--json names all)") : "", '\n');
+  std::cout << cat(
+      title, ": ", join(names.first(std::min(names.size(), kShown)), ", "),
+      names.size() > kShown ? cat(" and ", names.size() - kShown, " more (--json names all)") : "",
+      '\n');
 }
 
 /// Safe to paste into a shell, whatever the file called the node.
 std::string shellWord(const std::string& text) {
   const auto isPlain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_./:-").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("_./:-").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (std::ranges::all_of(text, isPlain)) return text;
   std::string word = "'";
@@ -144,7 +155,8 @@ void printDiagnosis(const Diagnosis& diagnosis) {
   const std::span<const std::string> unpaired = comparison.unpaired;
   printNames("Only in the model", unpaired.first(comparison.unpairedOfA));
   printNames("Only in the reference", unpaired.subspan(comparison.unpairedOfA));
-  std::cout << cat(describe(diagnosis.request.a), ", against ", describeReference(diagnosis), ".\n");
+  std::cout << cat(describe(diagnosis.request.a), ", against ", describeReference(diagnosis),
+                   ".\n");
   for (const std::string& sentence : caveatsOf(diagnosis)) std::cout << sentence << '\n';
   std::cout << '\n' << verdictOf(comparison) << '\n';
   for (const std::string& sentence : findingsOf(diagnosis)) std::cout << sentence << '\n';
@@ -159,7 +171,8 @@ void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reprodu
   Json tensors = Json::array();
   for (const TensorComparison& tensor : comparison.tensors) tensors.push_back(toJson(tensor));
   Json ranking = Json::array();
-  for (const size_t index : rankByError(comparison)) ranking.push_back(comparison.tensors[index].name);
+  for (const size_t index : rankByError(comparison))
+    ranking.push_back(comparison.tensors[index].name);
   printJson({{"match", !comparison.firstDivergence},
              {"first_divergence", firstDivergenceOf(diagnosis)},
              {"first_non_finite", firstNonFiniteOf(diagnosis)},

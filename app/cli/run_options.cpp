@@ -21,8 +21,11 @@ std::vector<double> numbersOf(std::string_view flag, const std::string& text) {
 }  // namespace
 
 void RunOptions::declare(Flags& flags) {
-  flags.add("--inputs", archive_, "The inputs: a .npz, a folder of .npy, .pb or raw files, Polygraphy's JSON, or an image");
-  flags.add("--input", assignments_, "NAME=FILE: one input, from a .npy, .pb, raw, PNG or JPEG file; repeatable");
+  flags.add(
+      "--inputs", archive_,
+      "The inputs: a .npz, a folder of .npy, .pb or raw files, Polygraphy's JSON, or an image");
+  flags.add("--input", assignments_,
+            "NAME=FILE: one input, from a .npy, .pb, raw, PNG or JPEG file; repeatable");
   flags.add("--image-resize", imageResize_, "stretch (the default), crop or letterbox");
   flags.add("--image-order", imageOrder_, "rgb (the default) or bgr");
   flags.add("--image-scale", imageScale_, "What pixels are multiplied by first (default 1/255)");
@@ -54,8 +57,9 @@ ImageOptions RunOptions::imageOptions() const {
   if (imageOrder_ != "rgb" && imageOrder_ != "bgr") {
     fail("--image-order takes rgb or bgr, not '", imageOrder_, '\'');
   }
-  return {parseImageFit(imageResize_), imageOrder_ == "bgr", imageScale_.value_or(ImageOptions().scale),
-          numbersOf("--image-mean", imageMean_), numbersOf("--image-std", imageDeviation_)};
+  return {parseImageFit(imageResize_), imageOrder_ == "bgr",
+          imageScale_.value_or(ImageOptions().scale), numbersOf("--image-mean", imageMean_),
+          numbersOf("--image-std", imageDeviation_)};
 }
 
 NamedTensors RunOptions::readInputs(const Module& module) const {
@@ -63,7 +67,8 @@ NamedTensors RunOptions::readInputs(const Module& module) const {
 }
 
 bool RunOptions::reads(const std::string& path) const {
-  return std::ranges::any_of(inputFiles(), [&](const InputFile& file) { return isSameFile(path, file.path); });
+  return std::ranges::any_of(inputFiles(),
+                             [&](const InputFile& file) { return isSameFile(path, file.path); });
 }
 
 TimelinePtr openModel(const std::string& path, const PipelineOptions& options) {

@@ -119,10 +119,10 @@ class Comparer {
     runs_.start(trial, all);
     isExact_.assign(all.size(), false);
     Comparison result{.trial = trial};
-    
+
     for (const size_t pair : all) {
       const bool isOnProbation = isLater && !result.firstDivergence;
-      
+
       const Capture capture = runs_.take(pair);
       if (capture.tensors.a) {
         TensorComparison& tensor = result.tensors.emplace_back(judge_.compare(pair, capture));
@@ -133,7 +133,7 @@ class Comparer {
         if (isOnProbation && !isFairTest(trial, tensor)) return std::nullopt;
         const bool isFirst = !tensor.ok && !result.firstDivergence;
         if (isFirst) result.firstDivergence = result.tensors.size() - 1;
-        
+
         if (isFirst || request_.detailed.contains(tensor.name)) {
           tensor.channels = measureChannels(capture.tensors.a, capture.tensors.b, 1);
         }
@@ -143,7 +143,7 @@ class Comparer {
       for (const size_t done : lastNeededBy_[pair]) reruns_.forget(done);
     }
     if (isLater && !result.firstDivergence) return std::nullopt;
-    
+
     return result;
   }
 
@@ -162,7 +162,8 @@ class Comparer {
   }
 
   void setAside(Trial trial, const std::string& reason) {
-    setAside_.push_back(cat("The ", nameOf(trial), " trial was not followed to its end: ", reason, '.'));
+    setAside_.push_back(
+        cat("The ", nameOf(trial), " trial was not followed to its end: ", reason, '.'));
   }
 
   bool isSuspect(size_t pair, const Capture& capture, const TensorComparison& tensor) {
@@ -171,7 +172,7 @@ class Comparer {
     }
     const bool isCoarse = judge_.precisionOf(pair, capture) > Precision::Single;
     if (!tensor.ok) return mismatches_++ < kMostSuspects;
- return isCoarse && tensor.maxAbs > 0 && coarse_++ < kMostSuspects;
+    return isCoarse && tensor.maxAbs > 0 && coarse_++ < kMostSuspects;
   }
 
   /// Empty where the reference's operands do not suit A's node.
@@ -199,9 +200,9 @@ class Comparer {
   /// Whether a pair's two tensors are equal in this trial.
   std::vector<bool> isExact_;
   /// How many suspects of each sort there have been.
- size_t mismatches_ = 0;
- size_t coarse_ = 0;
-  
+  size_t mismatches_ = 0;
+  size_t coarse_ = 0;
+
   std::vector<std::string> setAside_;
 };
 

@@ -72,7 +72,17 @@ struct Sums {
   }
 
   ErrorMeasures measures() const {
-    return {clashes > 0 ? INFINITY : maxAbs, maxRelative, relativeError(), cosine(), rms(), magnitude, nans, infinities, referenceNans, referenceInfinities, clashes};
+    return {clashes > 0 ? INFINITY : maxAbs,
+            maxRelative,
+            relativeError(),
+            cosine(),
+            rms(),
+            magnitude,
+            nans,
+            infinities,
+            referenceNans,
+            referenceInfinities,
+            clashes};
   }
 };
 
@@ -162,7 +172,8 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
     const double scale = channel.sums.count < kFewElements ? rms : channel.sums.rms();
     // Rounding to steps is expected of a quantised dump, but not that it wipes a channel out.
     const double step = channel.sums.actual > 0 ? tolerance.step : 0;
-    const double floor = tolerance.channel * scale + tolerance.noise * rms + tolerance.absolute + step;
+    const double floor =
+        tolerance.channel * scale + tolerance.noise * rms + tolerance.absolute + step;
     if (channel.sums.maxAbs <= std::min(floor, tolerance.element * rms)) return;
     const double slack = tolerance.absolute + tolerance.step;
     for (int64_t i = begin; i < end; ++i) {
@@ -217,7 +228,7 @@ std::string listed(const std::vector<int64_t>& indices) {
 /// Empty if there is nothing to object to.
 std::string objection(const Measurement& m, int64_t size) {
   if (m.whole.clashes > 0)
- return cat(m.whole.clashes, " of ", size, " elements are NaN or infinite on one side only");
+    return cat(m.whole.clashes, " of ", size, " elements are NaN or infinite on one side only");
   const std::vector<int64_t> bad = badChannels(m);
   if (!bad.empty() && bad.size() < m.channels.size()) {
     const bool zero =
@@ -254,8 +265,10 @@ TensorComparison incomparable(const Tensor& actual, std::string note) {
   return result;
 }
 
-std::vector<ErrorMeasures> measureChannels(const Tensor& actual, const Tensor& reference, size_t axis) {
-  if (actual.shape() != reference.shape() || axis >= actual.shape().size() || !isNumeric(actual.dtype()) || !isNumeric(reference.dtype()) || actual.size() == 0) {
+std::vector<ErrorMeasures> measureChannels(const Tensor& actual, const Tensor& reference,
+                                           size_t axis) {
+  if (actual.shape() != reference.shape() || axis >= actual.shape().size() ||
+      !isNumeric(actual.dtype()) || !isNumeric(reference.dtype()) || actual.size() == 0) {
     return {};
   }
   const Tolerance anything{.element = DBL_MAX, .absolute = DBL_MAX};
@@ -277,8 +290,7 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   }
   if (actual.size() == 0) return agreement(actual, "it has no elements");
   if (!isNumeric(actual.dtype())) {
-    return actual == reference ? agreement(actual)
-                               : incomparable(actual, "its bits differ");
+    return actual == reference ? agreement(actual) : incomparable(actual, "its bits differ");
   }
   // Only quantised values round: indices, sizes and truth values are right or wrong.
   const bool isQuantised =
@@ -305,7 +317,7 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   }
   result.ok = result.note.empty();
   if (result.ok && m.whole.count < actual.size()) {
- result.note = cat(actual.size() - m.whole.count, " of ", actual.size(),
+    result.note = cat(actual.size() - m.whole.count, " of ", actual.size(),
                       " elements are NaN or infinite on both sides");
   }
   return result;

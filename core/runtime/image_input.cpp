@@ -31,7 +31,8 @@ std::vector<Taps> tapsFor(int64_t source, int64_t target, int64_t scaled) {
     Taps& taps = all[at];
     taps.first = std::max<int64_t>(std::llround(centre - radius), 0);
     float sum = 0;
-    for (int64_t i = taps.first; i < std::min<int64_t>(std::llround(centre + radius), source); ++i) {
+    for (int64_t i = taps.first; i < std::min<int64_t>(std::llround(centre + radius), source);
+         ++i) {
       sum += taps.weights.emplace_back(std::max(1 - std::abs(i + 0.5 - centre) / radius, 0.0));
     }
     for (float& weight : taps.weights) weight /= sum;
@@ -86,7 +87,8 @@ double forChannel(const std::vector<double>& values, int64_t channel) {
 }
 
 void check(const ImageOptions& options, int64_t channels) {
-  for (const auto& [name, values] : {std::pair{"mean", &options.mean}, {"deviation", &options.deviation}}) {
+  for (const auto& [name, values] :
+       {std::pair{"mean", &options.mean}, {"deviation", &options.deviation}}) {
     if (values->size() != 1 && std::ssize(*values) != channels) {
       fail("the image's ", name, " has ", counted(std::ssize(*values), "number"),
            ", and the input has ", counted(channels, "channel"));
@@ -112,7 +114,9 @@ Tensor imageAsInput(const Image& image, const Type& type, const ImageOptions& op
   double across = static_cast<double>(width) / image.width;
   if (options.fit == ImageFit::Crop) down = across = std::max(down, across);
   if (options.fit == ImageFit::Letterbox) down = across = std::min(down, across);
-  const auto scaled = [](int64_t side, double by) { return std::max(std::llround(side * by), 1LL); };
+  const auto scaled = [](int64_t side, double by) {
+    return std::max(std::llround(side * by), 1LL);
+  };
   const std::vector<Taps> rows = tapsFor(image.height, height, scaled(image.height, down));
   const std::vector<Taps> columns = tapsFor(image.width, width, scaled(image.width, across));
 

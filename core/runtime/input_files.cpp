@@ -28,7 +28,8 @@ class InputReader {
       }
       saved = {{file.name, saved.size() == 1 ? saved.begin()->second : saved.at(file.name)}};
     } else {
-      saved = inputsAmong(renamedForModel(saved, module_), !isFolder && !file.path.ends_with(".npz"));
+      saved =
+          inputsAmong(renamedForModel(saved, module_), !isFolder && !file.path.ends_with(".npz"));
     }
     NamedTensors tensors;
     for (const auto& [name, tensor] : saved) {
@@ -113,7 +114,8 @@ void useSavedTensors(ComparisonRequest& request, const std::string& path,
                      const Progress& progress) {
   const ModulePtr module = moduleOf(request.a, progress);
   // As imported too, for the tensors that a pass has given a twin in their place.
-  SavedTensors saved = renamedForModel(renamedForModel(openTensors(path), *module), *moduleOf({request.a.timeline}, progress));
+  SavedTensors saved = renamedForModel(renamedForModel(openTensors(path), *module),
+                                       *moduleOf({request.a.timeline}, progress));
   const Schedule schedule = scheduleOf(*module, FusedGroups::Keep);
   // A lone array is named after its file, which says nothing.
   const bool isLoneArray = saved.size() == 1 && saved.begin()->second.path == path &&

@@ -12,7 +12,8 @@ namespace {
 
 using Sizes = std::map<std::string, int64_t>;
 
-constexpr auto kTrialNames = std::to_array<std::string_view>({"mixed", "positive", "negative", "zero"});
+constexpr auto kTrialNames =
+    std::to_array<std::string_view>({"mixed", "positive", "negative", "zero"});
 
 const std::string& tensorName(const Node& input) { return input.results[0].name; }
 
@@ -133,7 +134,8 @@ std::pair<int64_t, int64_t> integerRange(const Module& module, const Node& input
   return {0, 1};
 }
 
-Tensor generate(const Module& module, const Node& input, const Shape& shape, uint64_t seed, Trial trial) {
+Tensor generate(const Module& module, const Node& input, const Shape& shape, uint64_t seed,
+                Trial trial) {
   // Seeded by name too, so that giving one input does not change the others.
   std::vector<uint32_t> key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)};
   for (const unsigned char character : tensorName(input)) key.push_back(character);
@@ -147,7 +149,8 @@ Tensor generate(const Module& module, const Node& input, const Shape& shape, uin
     for (float& value : values.mutableAs<float>()) {
       if (trial == Trial::Zero) break;
       value = normal(random);
-      if (trial != Trial::Mixed) value = std::copysign(value, trial == Trial::Positive ? 1.F : -1.F);
+      if (trial != Trial::Mixed)
+        value = std::copysign(value, trial == Trial::Positive ? 1.F : -1.F);
     }
     return values.castTo(dtype);
   }
@@ -171,7 +174,8 @@ std::vector<Trial> parseTrials(std::string_view text) {
     const std::string_view name = text.substr(at, text.find(',', at) - at);
     const auto* found = std::ranges::find(kTrialNames, name);
     if (found == kTrialNames.end()) {
-      fail("there is no trial '", name, "'; give a count up to ", kTrialNames.size(), ", or some of ", join(kTrialNames, ", "));
+      fail("there is no trial '", name, "'; give a count up to ", kTrialNames.size(),
+           ", or some of ", join(kTrialNames, ", "));
     }
     trials.push_back(static_cast<Trial>(found - kTrialNames.begin()));
     at += name.size() + 1;

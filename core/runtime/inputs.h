@@ -8,7 +8,8 @@ namespace irscope {
 /// where a whole window is negative.
 enum class Trial : uint8_t { Mixed, Positive, Negative, Zero };
 
-inline const std::vector<Trial> kAllTrials{Trial::Mixed, Trial::Positive, Trial::Negative, Trial::Zero};
+inline const std::vector<Trial> kAllTrials{Trial::Mixed, Trial::Positive, Trial::Negative,
+                                           Trial::Zero};
 
 /// "mixed", "positive", "negative", "zero".
 std::string_view nameOf(Trial trial);
@@ -31,7 +32,8 @@ void checkInputs(const Module& module, const NamedTensors& given);
 
 /// Checks the given tensors against a model's inputs, and generates the others from the seed.
 /// Throws an `Error` that says what was expected.
-ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed, Trial trial = Trial::Mixed);
+ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed,
+                           Trial trial = Trial::Mixed);
 
 /// "batch=1, height=256".
 std::string describeDims(const std::map<std::string, int64_t>& dims);

@@ -29,7 +29,7 @@ Tolerance Judge::toleranceOf(size_t index, const Capture& capture) const {
   if (request.tolerance) return relativeTolerance(*request.tolerance);
   const Pair& pair = runs_.pairs()[index];
   const Precision precision = precisionOf(index, capture);
- Tolerance tolerance = toleranceFor(precision);
+  Tolerance tolerance = toleranceFor(precision);
   tolerance.step = capture.step;
   const bool isForeign = request.expected || request.a.engine == EngineKind::Ort ||
                          request.b.engine == EngineKind::Ort;
@@ -42,7 +42,8 @@ Tolerance Judge::toleranceOf(size_t index, const Capture& capture) const {
     tolerance.absolute = tolerance.noise / 10 * scaleIn(scales_, operand);
   }
   // A quantiser's steps do not shrink with its input.
-  tolerance.absolute += (precision == Precision::Quantised ? tolerance.channel : tolerance.noise) * scaleIn(usualScales_, pair.a.tensor);
+  tolerance.absolute += (precision == Precision::Quantised ? tolerance.channel : tolerance.noise) *
+                        scaleIn(usualScales_, pair.a.tensor);
   return tolerance;
 }
 

@@ -28,12 +28,23 @@ Value endOfFolded(const Layers& layers, Value value, const std::set<std::string>
     if (users.size() != 1 || users[0] == nullptr) return {};
     const Node& user = *users[0];
     const bool folds = familyOf(user) == Family::Activation || user.is("Clip") ||
-                       user.is("BatchNormalization") || user.is("Add") || user.is("Sub") ||
-                       user.is("Mul") || user.is("Div");
+                       user.is("BatchNormalization") || layerKind(user) == "Add" ||
+                       user.is("Sub") || layerKind(user) == "Mul" || user.is("Div");
     if (!folds || layers.activationsOf(user).size() != 1) return {};
     value = user.result();
   }
   return value;
+}
+
+bool hasBias(const Node& op) {
+  const size_t position = op.op == "QLinearConv" ? 8 : op.op == "QGemm" ? 6 : 2;
+  return (layerKind(op) == "Conv" || op.op.ends_with("Gemm")) && op.operand(position);
+}
+
+/// The sum of a value and a constant, if that is all that the value is for; else itself.
+Value withBias(const Layers& layers, Value value) {
+  const std::vector<const Node*> users = layers.users(value);
+  return users.size() == 1 && roleOf(layers, users[0]) == "Add1" ? users[0]->result() : value;
 }
 
 Tensor largestWeight(const Module& module, const Node& op) {
@@ -150,6 +161,8 @@ class Matcher {
       if (op.results[i].name.empty() || other.results[i].name.empty()) continue;
       Value ours = op.result(i);
       Value theirs = other.result(i);
+      if (hasBias(other) && !hasBias(op)) ours = withBias(a_, ours);
+      if (hasBias(op) && !hasBias(other)) theirs = withBias(b_, theirs);
       if (const Value end = endOfFolded(a_, ours, rolesOfUsers(b_, theirs))) {
         ours = end;
       } else if (const Value otherEnd = endOfFolded(b_, theirs, rolesOfUsers(a_, ours))) {

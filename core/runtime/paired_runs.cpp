@@ -13,7 +13,9 @@ PairedRuns::PairedRuns(const ComparisonRequest& request, const Progress& progres
     return;
   }
   b_.emplace(request.b, request.threads, progress);
-  const auto imported = [&](const RunSpec& run) { return run.timeline->stage(0, progress)->module; };
+  const auto imported = [&](const RunSpec& run) {
+    return run.timeline->stage(0, progress)->module;
+  };
   pairs_ = pairTensors(a_, *b_, imported(request.a) == imported(request.b));
 }
 
@@ -61,8 +63,8 @@ Capture PairedRuns::takeSaved(const Pair& pair, const Tensor& ours) {
     // Our side of a QDQ model is yet to be clipped and rounded, as the device's has been.
     plain = decode(encode(plain, pair.b.form, reading.savedType), pair.b.form);
   }
-  return {{plain, reading.tensor}, ours.dtype(),  reading.savedType,
-          reading.how,             reading.fault, reading.step};
+  return {{plain, reading.tensor}, ours.dtype(), reading.savedType, reading.how,
+          reading.fault,           reading.step};
 }
 
 Capture PairedRuns::take(size_t index) {

@@ -50,9 +50,12 @@ struct Side {
   Side(const TensorStream& run, bool needsTypes)
       : stream(run),
         typed(needsTypes ? withTypes(run.sharedModule()) : run.sharedModule()),
-        layers(*typed), twins(twinsIn(run)) {}
+        layers(*typed),
+        twins(twinsIn(run)) {}
 
-  bool isFree(const std::string& name) const { return (stream.has(name) || twins.contains(name)) && !paired.contains(name); }
+  bool isFree(const std::string& name) const {
+    return (stream.has(name) || twins.contains(name)) && !paired.contains(name);
+  }
 
   /// What comes out of the quantiser and dequantiser that are all that a tensor goes into; else no
   /// value. A quantiser's range may stand in for a Relu, so only that is the layer's result.
@@ -166,19 +169,25 @@ std::vector<Pair> pairTensors(const TensorStream& a, const SavedTensors& saved) 
   std::vector<Pair> pairs;
   for (const auto& [name, twin] : side.twins) {
     if (!saved.contains(name) || saved.contains(twin.tensor)) continue;
-    pairs.push_back({name, {twin.tensor, {twin.channelsLast}, &a.producerOf(twin.tensor)}, {name}, PairedBy::Lineage});
+    pairs.push_back({name,
+                     {twin.tensor, {twin.channelsLast}, &a.producerOf(twin.tensor)},
+                     {name},
+                     PairedBy::Lineage});
   }
   for (const std::string& name : a.names()) {
     const auto twin = side.twins.find(name);
-    if (!saved.contains(name) || (twin != side.twins.end() && !saved.contains(twin->second.tensor))) continue;
+    if (!saved.contains(name) || (twin != side.twins.end() && !saved.contains(twin->second.tensor)))
+      continue;
     Pair& pair = pairs.emplace_back(Pair{name, {name, {}, &a.producerOf(name)}, {name}});
     // A device that runs a QDQ model saves a layer's integers under the layer's name.
     const Value value = a.valueOf(name);
     if (const Value after = side.requantised(value)) {
       const Value integers = a.module().throughGroups(a.module().producer(after).operand(0));
       pair.b.form.quantisation = side.layers.quantisationOf(integers);
-    } } 
- sortByExecution(pairs, a);
- return pairs; }
+    }
+  }
+  sortByExecution(pairs, a);
+  return pairs;
+}
 
 }  // namespace irscope

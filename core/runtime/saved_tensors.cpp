@@ -56,7 +56,8 @@ double misfitOf(const Tensor& reading, const Tensor& ours) {
   const std::vector<double> theirs = sampleOf(reading);
   const std::vector<double> values = sampleOf(ours);
   double far = 0;
-  for (const double value : values) far += std::isfinite(value) ? std::abs(value) / values.size() / 2 : 0;
+  for (const double value : values)
+    far += std::isfinite(value) ? std::abs(value) / values.size() / 2 : 0;
   double sum = 0;
   for (size_t i = 0; i < values.size(); ++i) {
     const double error = theirs[i] == values[i] ? 0 : std::abs(theirs[i] - values[i]) / far;
@@ -68,8 +69,8 @@ double misfitOf(const Tensor& reading, const Tensor& ours) {
 /// Least squares on a sample, without the elements that may have been clipped, and then again and
 /// again without those that are far off: a few wrong channels should not spoil the rest.
 std::optional<Quantisation> fitQuantisation(const Tensor& integers, const Tensor& ours) {
- const std::vector<double> q = sampleOf(integers);
- const std::vector<double> x = sampleOf(ours);
+  const std::vector<double> q = sampleOf(integers);
+  const std::vector<double> x = sampleOf(ours);
   if (q.empty()) return std::nullopt;
   const auto [lowest, highest] = std::ranges::minmax(q);
   const bool hasInterior = highest - lowest >= 8;
@@ -115,8 +116,8 @@ std::optional<DumpReading> readOneWay(const Tensor& stored, bool channelsLast, c
     if (!quantisation) return std::nullopt;
     reading.tensor = decode(reading.tensor, {.quantisation = quantisation});
     reading.step = quantisation->scale;
-    addWords(reading.how, cat("scale ", quantisation->scale, " and zero point ",
-                              quantisation->zero, known ? "" : " fitted"));
+    addWords(reading.how, cat("scale ", quantisation->scale, " and zero point ", quantisation->zero,
+                              known ? "" : " fitted"));
   } else if (isFloat(stored.dtype()) && isNumeric(ours.dtype()) && !isFloat(ours.dtype())) {
     // Some devices save everything as floats. Only whole numbers can be indices.
     const Tensor whole = reading.tensor.castTo(ours.dtype());

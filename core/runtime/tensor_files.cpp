@@ -66,7 +66,8 @@ class Npz {
       const std::string_view name = stored == nullptr ? "" : stored;
       if (!name.ends_with(".npy")) continue;
       if (statedSize(i) > room) {
-        fail("it unpacks to over ", byteSize(kMaxCompressedArrays), "; save it without compression");
+        fail("it unpacks to over ", byteSize(kMaxCompressedArrays),
+             "; save it without compression");
       }
       room -= statedSize(i);
       entries_.emplace(name.substr(0, name.size() - 4), i);
@@ -164,7 +165,8 @@ SavedTensors openPolygraphy(const std::string& path, std::string_view json) {
       Npz archive(*bytes, bytes);
       return archive.read(archive.entries().begin()->first);
     };
-    tensors[name] = {path, [=, place = cat(path, ": '", name, '\'')] { return blaming(place, read); }};
+    tensors[name] = {path,
+                     [=, place = cat(path, ": '", name, '\'')] { return blaming(place, read); }};
   }
   return tensors;
 }

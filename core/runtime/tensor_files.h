@@ -10,8 +10,8 @@ namespace irscope {
 /// Reads a `.npy`, an ONNX `TensorProto`, or a `.npz` that holds one array.
 Tensor readTensor(const std::string& path);
 
-/// Lists a `.npz`, Polygraphy's JSON, a single tensor, or a folder of `.npy`, `.pb` and raw files. A
-/// tensor without a name of its own takes that of its file, with the folders below `path` and no
+/// Lists a `.npz`, Polygraphy's JSON, a single tensor, or a folder of `.npy`, `.pb` and raw files.
+/// A tensor without a name of its own takes that of its file, with the folders below `path` and no
 /// extension.
 SavedTensors openTensors(const std::string& path);
 /// The same, all read.

@@ -131,6 +131,36 @@ class RunCliTest : public QObject {
     QCOMPARE(result.json["tensors"][1]["max_abs"], 1);
   }
 
+  void anOverflowGetsItsPassItsFixAndItsFiles() {
+    const QString model = source("tests/fixtures/cases/fp16_variance_overflow.onnx");
+    const QString reproducer = folder_.filePath("overflow");
+    const ProgramResult result =
+        runProgram({"compare", model, "--precision", "fp16", "--bisect", "--json", "-o",
+                    folder_.filePath("report.html"), "--reproducer", reproducer});
+    QCOMPARE(result.exitCode, 1);
+    QCOMPARE(result.json["first_divergence"]["node"], "square");
+    QCOMPARE(result.json["first_divergence"]["pass"], "mixed-precision");
+    QCOMPARE(result.json["first_divergence"]["rewrite"], "lower-precision");
+    QCOMPARE(result.json["first_non_finite"]["kind"], "overflow");
+    QCOMPARE(result.json["first_non_finite"]["fix"]["keep_fp32"],
+             QJsonArray({"square", "variance", "deviation"}));
+    QVERIFY(QFile::exists(folder_.filePath("report.html")));
+    QCOMPARE(runProgram({"compare", reproducer + "/model.onnx", "--against",
+                         reproducer + "/test_data_set_0"})
+                 .exitCode,
+             1);
+  }
+
+  void anImageIsAnInput() {
+    const QString output = folder_.filePath("image.npz");
+    const auto outputFor = [&](const QString& order) {
+      runProgram({"run", detector(), "--inputs", source("tests/fixtures/tensors/halves.jpg"),
+                  "--image-order", order, "--image-resize", "letterbox", "--output", output});
+      return readTensor(output.toStdString());
+    };
+    QVERIFY(outputFor("rgb") != outputFor("bgr"));
+  }
+
   void onnxTestDataIsAReference() {
     const QString test = QString::fromStdString(onnxTestDataPath("node/test_gemm_all_attributes"));
     QCOMPARE(runProgram({"compare", test + "/model.onnx", "--against", test + "/test_data_set_0"})
@@ -155,6 +185,9 @@ class RunCliTest : public QObject {
         "will not write");
     row("stage", {"compare", detector(), "--against", "nonsense"}, "bind-params");
     row("missing file", {"compare", detector(), "--against", "gone.npz"}, "gone.npz");
+    row("trial", {"compare", detector(), "--trials", "huge"}, "mixed, positive, negative, zero");
+    row("report", {"compare", padMaxPool(), "-o", padMaxPool()}, "will not write");
+    row("reproducer", {"compare", padMaxPool(), "--reproducer", source("samples")}, "new or empty");
     row("unrelated models", {"compare", detector(), padMaxPool()}, "in the reference model");
   }
 

@@ -18,14 +18,17 @@ namespace {
 
 using Values = std::vector<double>;
 
-std::string fixture(const std::string& name) { return sourcePath("tests/fixtures/tensors/" + name); }
+std::string fixture(const std::string& name) {
+  return sourcePath("tests/fixtures/tensors/" + name);
+}
 
 /// All three sides are equal, so that a shape does not give the layout away.
 const Shape kCube{1, 4, 4, 4};
 
 Tensor cubeOf(const std::function<double(double)>& function, DType dtype = DType::F32) {
   Values values(elementCount(kCube));
-  for (size_t i = 0; i < values.size(); ++i) values[i] = function(static_cast<float>(std::sin(i + 1)));
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = function(static_cast<float>(std::sin(i + 1)));
   return Tensor::fromDoubles(dtype, kCube, values);
 }
 
@@ -34,9 +37,12 @@ double same(double x) { return x; }
 double negated(double x) { return -x; }
 double exponential(double x) { return std::exp(-x); }
 
-std::string bytesOf(const Tensor& tensor) { return {reinterpret_cast<const char*>(tensor.bytes()), tensor.byteSize()}; }
+std::string bytesOf(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.bytes()), tensor.byteSize()};
+}
 
-Tensor imageFor(const std::string& type, const std::string& file, const ImageOptions& options = {}) {
+Tensor imageFor(const std::string& type, const std::string& file,
+                const ImageOptions& options = {}) {
   const TimelinePtr model = modelOfText("(" + type + " x) => (y) { y = Identity(x) }");
   return readInputFiles({{.path = file}}, *moduleOf({model}), options).at("x");
 }
@@ -46,17 +52,21 @@ Tensor imageFor(const std::string& type, const std::string& file, const ImageOpt
 class DeviceDumpsTest : public QObject {
   Q_OBJECT
 
-  std::string path(const std::string& name = {}) const { return folder_->path().toStdString() + '/' + name; }
+  std::string path(const std::string& name = {}) const {
+    return folder_->path().toStdString() + '/' + name;
+  }
   void save(const std::string& name, const Tensor& tensor) const {
     if (name.ends_with(".npy")) return writeTensors(path(name), {{"", tensor}});
     writeFileAtomically(path(name), bytesOf(tensor));
   }
 
   Comparison compare(const DumpFormat& format = {}, bool givesInput = true) const {
-    ComparisonRequest request{.a = {modelOfText(R"((float[1,4,4,4] x) => (y) { "/block/neg:0" = Neg(x) y = Exp("/block/neg:0") })")},
-                              .threads = 1,
-                              .localErrors = LocalErrors::Suspects,
-                              .dumpFormat = format};
+    ComparisonRequest request{
+        .a = {modelOfText(
+            R"((float[1,4,4,4] x) => (y) { "/block/neg:0" = Neg(x) y = Exp("/block/neg:0") })")},
+        .threads = 1,
+        .localErrors = LocalErrors::Suspects,
+        .dumpFormat = format};
     if (givesInput) request.inputs = {{"x", cubeOf(same)}};
     useSavedTensors(request, path());
     return compareRuns(request);
@@ -98,10 +108,13 @@ class DeviceDumpsTest : public QObject {
   }
 
   void aScaleIsFittedOrStated() {
-    save("y.raw", nhwc(cubeOf([](double x) { return std::round(exponential(x) / 0.02) - 100; }, DType::I8)));
+    save("y.raw",
+         nhwc(cubeOf([](double x) { return std::round(exponential(x) / 0.02) - 100; }, DType::I8)));
     const TensorComparison fitted = compare().tensors[0];
     QVERIFY2(fitted.ok, fitted.note.c_str());
-    QVERIFY2(fitted.reading.starts_with("raw i8, NHWC, scale 0.0") && fitted.reading.ends_with("zero point -100 fitted"), fitted.reading.c_str());
+    QVERIFY2(fitted.reading.starts_with("raw i8, NHWC, scale 0.0") &&
+                 fitted.reading.ends_with("zero point -100 fitted"),
+             fitted.reading.c_str());
     QCOMPARE_LT(fitted.maxAbs, 0.02);
 
     DumpFormat format;
@@ -132,15 +145,21 @@ class DeviceDumpsTest : public QObject {
     save("block_neg_0.npy", Tensor(DType::F32, {1, 4, 5, 5}));
     save("y.raw", Tensor(DType::U8, {100}));
     const Comparison comparison = compare();
-    QCOMPARE(comparison.tensors[0].note, "the saved tensor is f32[1,4,5,5], where f32[1,4,4,4] was expected");
-    QCOMPARE(comparison.tensors[1].note, "the raw file has 100 bytes, where 256 were expected for f32[1,4,4,4]");
+    QCOMPARE(comparison.tensors[0].note,
+             "the saved tensor is f32[1,4,5,5], where f32[1,4,4,4] was expected");
+    QCOMPARE(comparison.tensors[1].note,
+             "the raw file has 100 bytes, where 256 were expected for f32[1,4,4,4]");
     save("x.npy", Tensor(DType::I32, kCube));
-    QVERIFY(errorOf([&] { compare({}, false); }).endsWith("x.npy: the input 'x' must be f32[1,4,4,4], but i32[1,4,4,4] was given"));
+    QVERIFY(errorOf([&] {
+              compare({}, false);
+            }).endsWith("x.npy: the input 'x' must be f32[1,4,4,4], but i32[1,4,4,4] was given"));
   }
 
   void polygraphysFilesAreRead() {
-    ComparisonRequest request{.a = {openTimeline({sourcePath("tests/fixtures/cases/pad_maxpool.onnx")}, {})}};
-    request.inputs = readInputFiles({{.path = fixture("polygraphy_inputs.json")}}, *moduleOf(request.a));
+    ComparisonRequest request{
+        .a = {openTimeline({sourcePath("tests/fixtures/cases/pad_maxpool.onnx")}, {})}};
+    request.inputs =
+        readInputFiles({{.path = fixture("polygraphy_inputs.json")}}, *moduleOf(request.a));
     useSavedTensors(request, fixture("polygraphy_outputs.json"));
     const Comparison comparison = compareRuns(request);
     QCOMPARE(comparison.tensors.size(), 3);
@@ -148,7 +167,8 @@ class DeviceDumpsTest : public QObject {
     request.inputs.clear();
     QVERIFY(compareRuns(request).firstDivergence);
 
-    QVERIFY(QFile::copy(fixture("polygraphy_outputs.json").c_str(), path("0000000000.json").c_str()));
+    QVERIFY(
+        QFile::copy(fixture("polygraphy_outputs.json").c_str(), path("0000000000.json").c_str()));
     QCOMPARE(readTensors(path()).size(), 3);
   }
 
@@ -156,14 +176,17 @@ class DeviceDumpsTest : public QObject {
     for (const std::string name : {"polygraphy_outputs.json", "halves.jpg", "corners.png"}) {
       const auto whole = MappedFile::open(fixture(name));
       writeFileAtomically(path(name), whole->bytes().substr(0, whole->bytes().size() * 2 / 3));
-      QVERIFY2(errorOf([&] { imageFor("float[1,3,2,2]", path(name)); }).startsWith(path(name).c_str()), name.c_str());
+      QVERIFY2(
+          errorOf([&] { imageFor("float[1,3,2,2]", path(name)); }).startsWith(path(name).c_str()),
+          name.c_str());
     }
     writeFileAtomically(path("other.json"), R"({"lst": [1], "a": null})");
     QVERIFY(errorOf([&] { readTensors(path("other.json")); }).contains("--save-outputs"));
   }
 
   void base64IsThatOfTheStandard() {
-    for (const auto& [bytes, text] : {std::pair{"f", "Zg=="}, {"fo", "Zm8="}, {"foobar", "Zm9vYmFy"}}) {
+    for (const auto& [bytes, text] :
+         {std::pair{"f", "Zg=="}, {"fo", "Zm8="}, {"foobar", "Zm9vYmFy"}}) {
       QCOMPARE(toBase64(bytes), text);
       QCOMPARE(fromBase64(text), bytes);
     }
@@ -171,7 +194,8 @@ class DeviceDumpsTest : public QObject {
 
   void anImageTakesTheInputsLayoutAndType() {
     const std::string png = fixture("corners.png");
-    QCOMPARE(imageFor("uint8[1,3,2,2]", png).toDoubles(), (Values{255, 0, 0, 51, 0, 255, 0, 102, 0, 0, 255, 204}));
+    QCOMPARE(imageFor("uint8[1,3,2,2]", png).toDoubles(),
+             (Values{255, 0, 0, 51, 0, 255, 0, 102, 0, 0, 255, 204}));
     const Tensor open = imageFor("uint8[n,h,w,3]", png, {.isBgr = true});
     QCOMPARE(open.shape(), (Shape{1, 2, 2, 3}));
     QCOMPARE(open.toDoubles(), (Values{0, 0, 255, 0, 255, 0, 255, 0, 0, 204, 102, 51}));
@@ -180,17 +204,21 @@ class DeviceDumpsTest : public QObject {
   }
 
   void anImageIsNormalised() {
-    const Tensor tensor = imageFor("float[1,3,2,2]", fixture("corners.png"), {.mean = {0.1, 0.2, 0.3}, .deviation = {0.5}});
+    const Tensor tensor = imageFor("float[1,3,2,2]", fixture("corners.png"),
+                                   {.mean = {0.1, 0.2, 0.3}, .deviation = {0.5}});
     QCOMPARE(tensor.as<float>()[3], 0.2F);
     QCOMPARE(tensor.as<float>()[7], 0.4F);
     QCOMPARE(tensor.as<float>()[11], 1.0F);
-    QVERIFY(errorOf([&] { imageFor("float[1,3,2,2]", fixture("corners.png"), {.mean = {1, 2}}); }).contains("has 2 numbers, and the input has 3 channels"));
+    QVERIFY(errorOf([&] {
+              imageFor("float[1,3,2,2]", fixture("corners.png"), {.mean = {1, 2}});
+            }).contains("has 2 numbers, and the input has 3 channels"));
   }
 
   void anImageIsResized() {
     QCOMPARE(imageFor("uint8[1,3,1,1]", fixture("corners.png")).at(1), 89);  // (255 + 102) / 4
     const auto redAt = [&](ImageFit fit, int64_t row, int64_t column) {
-      return imageFor("uint8[1,3,16,16]", fixture("halves.jpg"), {.fit = fit}).at(row * 16 + column);
+      return imageFor("uint8[1,3,16,16]", fixture("halves.jpg"), {.fit = fit})
+          .at(row * 16 + column);
     };
     constexpr double kJpegError = 3;
     for (const ImageFit fit : {ImageFit::Stretch, ImageFit::Crop, ImageFit::Letterbox}) {

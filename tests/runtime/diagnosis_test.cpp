@@ -34,8 +34,9 @@ ComparisonRequest againstImport(const TimelinePtr& timeline) {
 }
 
 const TensorComparison& named(const Comparison& comparison, const std::string& name) {
-  return comparison.tensors.at(std::ranges::find(comparison.tensors, name, &TensorComparison::name) -
-                               comparison.tensors.begin());
+  return comparison.tensors.at(
+      std::ranges::find(comparison.tensors, name, &TensorComparison::name) -
+      comparison.tensors.begin());
 }
 
 const TensorComparison& firstOf(const Comparison& comparison) {
@@ -45,7 +46,8 @@ const TensorComparison& firstOf(const Comparison& comparison) {
 /// Right only where the operand cannot be negative.
 Pattern dropAbs() {
   return {"abs-as-relu", "Abs", [](const Match& match) {
-            return match.replace({}, [&] { return match.op("Relu", "", {match.root().operand(0)}); });
+            return match.replace({},
+                                 [&] { return match.op("Relu", "", {match.root().operand(0)}); });
           }};
 }
 
@@ -87,8 +89,9 @@ class DiagnosisTest : public QObject {
  private slots:
   void aLaterTrialFindsWhatTheFirstHides() {
     // They differ only if all 64 elements are negative.
-    ComparisonRequest request = thorough(runOfText("(float[64] x) => (y) { m = ReduceMax(x) y = Relu(m) }"),
-                                         runOfText("(float[64] x) => (y) { m = ReduceMax(x) y = Abs(m) }"));
+    ComparisonRequest request =
+        thorough(runOfText("(float[64] x) => (y) { m = ReduceMax(x) y = Relu(m) }"),
+                 runOfText("(float[64] x) => (y) { m = ReduceMax(x) y = Abs(m) }"));
     const Comparison comparison = compareRuns(request);
     QCOMPARE(firstOf(comparison).name, "y");
     QCOMPARE(comparison.trial, Trial::Negative);
@@ -98,9 +101,11 @@ class DiagnosisTest : public QObject {
   }
 
   void aTrialOutsideTheModelsDomainIsSetAside() {
-    const Comparison comparison = compareRuns(againstImport(modelOfText("(float[8] x) => (y) { y = Div(x, x) }")));
+    const Comparison comparison =
+        compareRuns(againstImport(modelOfText("(float[8] x) => (y) { y = Div(x, x) }")));
     QCOMPARE(firstMismatch(comparison), "");
-    QCOMPARE(comparison.setAside, Names{"The zero trial was not followed to its end: both runs have NaN in 'y'."});
+    QCOMPARE(comparison.setAside,
+             Names{"The zero trial was not followed to its end: both runs have NaN in 'y'."});
   }
 
   void localErrorIsApartFromInheritedError() {
@@ -125,7 +130,8 @@ class DiagnosisTest : public QObject {
 
   void localErrorReachesIntoFusedKernelsAndBranches() {
     const auto model = [](const std::string& activation) {
-      const TimelinePtr timeline = modelOfText("(float[40] x, bool c) => (z) <int64 zero = {0}> { a = " + activation + R"((x)
+      const TimelinePtr timeline =
+          modelOfText("(float[40] x, bool c) => (z) <int64 zero = {0}> { a = " + activation + R"((x)
         r = CumSum(a, zero) s = Sigmoid(r) y = Mul(r, s)
         z = If(c) <then_branch = g1 () => (p) { p = Neg(y) }, else_branch = g2 () => (q) { q = Exp(y) }> })");
       return RunSpec{timeline, timeline->findStage("fuse")};
@@ -142,7 +148,8 @@ class DiagnosisTest : public QObject {
     const TimelinePtr timeline = miscompiled();
     const RunSpec last{timeline, timeline->lastGraphStage()};
     for (const ComparisonRequest& request :
-         {againstImport(timeline), thorough(last, {timeline, 0, EngineKind::Ort}), thorough({timeline, 0}, last)}) {
+         {againstImport(timeline), thorough(last, {timeline, 0, EngineKind::Ort}),
+          thorough({timeline, 0}, last)}) {
       const Bisection bisection = bisect(request, compareRuns(request));
       QCOMPARE(bisection.pass(), "drop-abs");
       QCOMPARE(bisection.rule, "abs-as-relu");
@@ -153,7 +160,8 @@ class DiagnosisTest : public QObject {
   }
 
   void bisectionBlamesNoPassForAFaultInTheFile() {
-    const auto request = thorough(runOf(openCase("pad_maxpool_miscompiled")), runOf(openCase("pad_maxpool")));
+    const auto request =
+        thorough(runOf(openCase("pad_maxpool_miscompiled")), runOf(openCase("pad_maxpool")));
     const Bisection bisection = bisect(request, compareRuns(request));
     QCOMPARE(bisection.pass(), "import");
     QVERIFY(!bisection.rewrite);
@@ -197,7 +205,8 @@ class DiagnosisTest : public QObject {
   }
 
   void renamedLayersPairByStructure() {
-    const Comparison comparison = compareRuns(thorough(runOfText(network("a_", "AveragePool")), runOfText(network("b_"))));
+    const Comparison comparison =
+        compareRuns(thorough(runOfText(network("a_", "AveragePool")), runOfText(network("b_"))));
     for (const std::string name : {"left", "right", "relu", "sum"}) {
       QCOMPARE(named(comparison, "a_" + name).referenceName, "b_" + name);
       QCOMPARE(named(comparison, "a_" + name).pairedBy, PairedBy::Structure);
@@ -210,9 +219,10 @@ class DiagnosisTest : public QObject {
   void aQuantiserThatStandsInForAReluPairsWithIt() {
     const RunSpec plain = runOfText("(float[256] x) => (y) { n = Neg(x) r = Relu(n) y = Sqrt(r) }");
     for (const std::string name : {"r", "renamed"}) {
-      const RunSpec quantised = runOfText(
-          "(float[256] x) => (y) <float s = {0.02}, uint8 z = {0}> { " + name + " = Neg(x) q = QuantizeLinear(" + name +
-          ", s, z) d = DequantizeLinear(q, s, z) y = Sqrt(d) }");
+      const RunSpec quantised =
+          runOfText("(float[256] x) => (y) <float s = {0.02}, uint8 z = {0}> { " + name +
+                    " = Neg(x) q = QuantizeLinear(" + name +
+                    ", s, z) d = DequantizeLinear(q, s, z) y = Sqrt(d) }");
       const TensorComparison relu = named(compareRuns(thorough(plain, quantised)), "r");
       QCOMPARE(relu.referenceName, "d");
       QCOMPARE_GT(relu.maxAbs, 0);
@@ -222,24 +232,32 @@ class DiagnosisTest : public QObject {
 
   void keywordSpotterPairsWithItsInt8Forms() {
     REQUIRE_CORPUS();
-    const auto open = [](const std::string& form) {
-      return runOf(openTimeline({corpusPath("models/micro_kws_" + form + ".onnx")}, {}));
+    const auto open = [](const std::string& form, bool asImported) {
+      const TimelinePtr timeline =
+          openTimeline({corpusPath("models/micro_kws_" + form + ".onnx")}, {});
+      return asImported ? RunSpec{timeline, 0} : runOf(timeline);
     };
-    for (const std::string form : {"qdq", "qoperator"}) {
-      ComparisonRequest request = thorough(open("fp32"), open(form));
+    for (const auto& [form, asImported] : {std::pair{std::string("qdq"), true},
+                                           {"qdq", false},
+                                           {"qoperator", true},
+                                           {"qoperator", false}}) {
+      ComparisonRequest request = thorough(open("fp32", asImported), open(form, asImported));
       request.trials = {Trial::Mixed};
       const Comparison comparison = compareRuns(request);
-      // Of 21 ops, three Conv and two Add have their Relu folded into a quantiser.
-      QCOMPARE(comparison.tensors.size(), 16);
+      // Of 21 ops, three Conv and two Add have their Relu folded into a quantiser. Our passes then
+      // make one Gemm of each of the three MatMul and its Add.
+      QCOMPARE(comparison.tensors.size(), asImported ? 16 : 13);
       QCOMPARE(std::ranges::count(comparison.tensors, "Relu", &TensorComparison::op), 5);
       for (const TensorComparison& tensor : comparison.tensors) {
         // ONNX Runtime's own QLinearSoftmax gives only zeros for this model.
- if (form == "qoperator" && tensor.op == "Softmax") continue;
- QVERIFY2(tensor.local.value().cosine > 0.99, tensor.name.c_str());
+        if (form == "qoperator" && tensor.op == "Softmax") continue;
+        QVERIFY2(tensor.local.value().relativeError < 0.1, tensor.name.c_str());
       }
       const std::vector<size_t> ranking = rankByError(comparison);
-      QCOMPARE_GE(ranking.size(), 15);
-      QVERIFY(std::ranges::is_sorted(ranking, std::greater(), [&](size_t i) { return comparison.tensors[i].local->relativeError; }));
+      QCOMPARE_GE(ranking.size() + 1, comparison.tensors.size());
+      QVERIFY(std::ranges::is_sorted(ranking, std::greater(), [&](size_t i) {
+        return comparison.tensors[i].local->relativeError;
+      }));
     }
   }
 
@@ -257,7 +275,8 @@ class DiagnosisTest : public QObject {
   }
 
   void theVarianceOverflowIsFoundAndCured() {
-    const ComparisonRequest request = againstImport(openCase("fp16_variance_overflow", {.precision = DType::F16}));
+    const ComparisonRequest request =
+        againstImport(openCase("fp16_variance_overflow", {.precision = DType::F16}));
     const Comparison comparison = compareRuns(request);
     const NonFinite found = firstNonFinite(comparison).value();
     QCOMPARE(comparison.tensors[found.tensor].name, "square");
@@ -268,7 +287,8 @@ class DiagnosisTest : public QObject {
     QCOMPARE(fix.nodes, (Names{"square", "variance", "deviation"}));
     QVERIFY(fix.isVerified && fix.matches);
     const auto overflowsKeeping = [](const std::set<std::string>& kept) {
-      const TimelinePtr timeline = openCase("fp16_variance_overflow", {.precision = DType::F16, .keptInF32 = kept});
+      const TimelinePtr timeline =
+          openCase("fp16_variance_overflow", {.precision = DType::F16, .keptInF32 = kept});
       return compareRuns(againstImport(timeline)).firstDivergence.has_value();
     };
     QVERIFY(!overflowsKeeping({"square", "variance", "deviation"}));
@@ -288,13 +308,15 @@ class DiagnosisTest : public QObject {
     // In f16, e^-20 is 0, and 0 / 0 is NaN.
     const TimelinePtr timeline = modelOfText(R"((float[16] x) => (y) <float k = {20.0}> {
       t = Tanh(x) s = Sub(t, k) e = Exp(s) r = Div(e, e) y = Neg(r) })");
-    const ComparisonRequest request = againstImport(timeline->withOptions({.precision = DType::F16}));
+    const ComparisonRequest request =
+        againstImport(timeline->withOptions({.precision = DType::F16}));
     const PrecisionFix fix = findPrecisionFix(request, compareRuns(request)).value();
     QCOMPARE(fix.nodes, (Names{"e", "r"}));
   }
 
   void theFirstNanOfBothRunsIsNamed() {
-    const Comparison comparison = compareRuns(againstImport(modelOfText("(float[64] x) => (y) { e = Tanh(x) r = Sqrt(e) y = Neg(r) }")));
+    const Comparison comparison = compareRuns(
+        againstImport(modelOfText("(float[64] x) => (y) { e = Tanh(x) r = Sqrt(e) y = Neg(r) }")));
     const NonFinite found = firstNonFinite(comparison).value();
     QCOMPARE(comparison.tensors[found.tensor].name, "r");
     QCOMPARE(found.side, NonFinite::Side::Both);
@@ -302,7 +324,8 @@ class DiagnosisTest : public QObject {
 
   void aReportHoldsItsPicturesAndNoMarkupFromTheFile() {
     const auto model = [](const std::string& op) {
-      return runOfText(R"((float[1,2,4,4] x) => (y) { "<script>'a'&" = )" + op + R"((x) y = Neg("<script>'a'&") })");
+      return runOfText(R"((float[1,2,4,4] x) => (y) { "<script>'a'&" = )" + op +
+                       R"((x) y = Neg("<script>'a'&") })");
     };
     Diagnosis diagnosis{thorough(model("Abs"), model("Relu"))};
     diagnosis.comparison = compareRuns(diagnosis.request);

@@ -4,10 +4,12 @@
 
 namespace irscope {
 
-OverlaySwitch::OverlaySwitch(Selection& selection) : QCheckBox("Colour the graph"), selection_(selection) {
+OverlaySwitch::OverlaySwitch(Selection& selection)
+    : QCheckBox("Colour the graph"), selection_(selection) {
   setEnabled(false);
   setFocusPolicy(Qt::TabFocus);
-  connect(this, &QCheckBox::clicked, this, [this](bool on) { selection_.setOverlay(on ? overlay_ : nullptr); });
+  connect(this, &QCheckBox::clicked, this,
+          [this](bool on) { selection_.setOverlay(on ? overlay_ : nullptr); });
   connect(&selection_, &Selection::overlayChanged, this,
           [this] { setChecked(overlay_ && selection_.overlay() == overlay_); });
 }

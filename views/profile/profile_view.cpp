@@ -10,12 +10,12 @@
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 #include "views/common/actions.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/overlay_switch.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"
 #include "views/common/widgets.h"
-#include "views/tensors/path_dialog.h"
 
 namespace irscope {
 
@@ -47,15 +47,17 @@ std::vector<Cell> rowOf(size_t index, const KernelProfile& kernel, double total,
           {qstr(kernel.ops), Tone::Muted},
           {qstr(kernel.implementation), Tone::Muted},
           {.text = timeText(time), .number = time},
-          {.text = qstr(percent(total > 0 ? time / total : 0)), .number = time, .bar = longest > 0 ? time / longest : 0},
+          {.text = qstr(percent(total > 0 ? time / total : 0)),
+           .number = time,
+           .bar = longest > 0 ? time / longest : 0},
           amountCell(kernel.macs, metric(kernel.macs)),
           amountCell(kernel.gigaflops(), fixed(kernel.gigaflops(), 1)),
           amountCell(kernel.bytes, byteSize(kernel.bytes))};
 }
 
 OverlayPtr overlayOf(const RunProfile& profile, const TimelinePtr& timeline) {
-  auto overlay = std::make_shared<Overlay>(
-      Overlay{.title = "Kernel time", .place = {timeline, timeline->lastGraphStage()}, .format = timeText});
+  auto overlay = std::make_shared<Overlay>(Overlay{
+      .title = "Kernel time", .place = {timeline, timeline->lastGraphStage()}, .format = timeText});
   for (const KernelProfile& kernel : profile.kernels) {
     for (const NodeId node : kernel.nodes) overlay->values[node] += kernel.milliseconds;
   }
@@ -70,15 +72,17 @@ ProfileView::ProfileView(Selection& selection, Jobs& jobs)
       summary_(new ElidedLabel(Tone::Normal)),
       colouring_(new OverlaySwitch(selection)),
       save_(toolButton(Glyph::Export, "Save a trace for Perfetto", [this] { saveTrace(); })),
-      kernels_(new Table("Kernels", {{"#", 48, kNumber, "The order of execution"},
-                                     {"Kernel"},
-                                     {"Ops", 190},
-                                     {"Implementation", 170},
-                                     {"Time", 80, kNumber, "The median over the runs"},
-                                     {"Share", 110, kNumber},
-                                     {"MACs", 76, kNumber, "Multiply-accumulates of convolutions and matrix products"},
-                                     {"GFLOP/s", 76, kNumber, "Achieved; a multiply-accumulate counts as two"},
-                                     {"Bytes", 88, kNumber, "Of its operands and results"}})),
+      kernels_(new Table(
+          "Kernels",
+          {{"#", 48, kNumber, "The order of execution"},
+           {"Kernel"},
+           {"Ops", 190},
+           {"Implementation", 170},
+           {"Time", 80, kNumber, "The median over the runs"},
+           {"Share", 110, kNumber},
+           {"MACs", 76, kNumber, "Multiply-accumulates of convolutions and matrix products"},
+           {"GFLOP/s", 76, kNumber, "Achieved; a multiply-accumulate counts as two"},
+           {"Bytes", 88, kNumber, "Of its operands and results"}})),
       measuring_(jobs, "Profiling", [this](const QString& message) { reset(message); }),
       saving_(jobs, "Saving the trace") {
   const int cores = std::max(QThread::idealThreadCount(), 1);
@@ -131,19 +135,23 @@ void ProfileView::run() {
       [spec = RunSpec{timeline_, timeline_->lastGraphStage()}, settings = settings_,
        threads = threads_->currentData().toInt()](const Progress& progress) {
         const ModulePtr module = moduleOf(spec, progress);
-        const ModelInputs inputs = completeInputs(*module, readInputFiles(settings.files, *module, settings.images), settings.seed);
+        const ModelInputs inputs = completeInputs(
+            *module, readInputFiles(settings.files, *module, settings.images), settings.seed);
         const auto engine = makeEngine(spec, {.threads = threads}, progress);
         try {
           // As many runs as fit in about a second.
           const double once = engine->time(inputs.tensors, 1, progress).front();
           const int64_t runs = std::clamp<int64_t>(1000 / std::max(once, 1.0), 1, 25);
-          return std::make_shared<const Measurement>(Measurement{profileRuns(*engine, inputs.tensors, runs, progress), runs,
-                                                                 inputs.assumedDims, delegatedOpTypes(*engine)});
+          return std::make_shared<const Measurement>(
+              Measurement{profileRuns(*engine, inputs.tensors, runs, progress), runs,
+                          inputs.assumedDims, delegatedOpTypes(*engine)});
         } catch (const Error& error) {
           failWithAssumptions(error, inputs);
         }
       },
-      [this](const std::shared_ptr<const Measurement>& measurement) { showMeasurement(measurement); });
+      [this](const std::shared_ptr<const Measurement>& measurement) {
+        showMeasurement(measurement);
+      });
 }
 
 void ProfileView::showMeasurement(std::shared_ptr<const Measurement> measurement) {
@@ -152,14 +160,17 @@ void ProfileView::showMeasurement(std::shared_ptr<const Measurement> measurement
   const double total = profile.milliseconds();
   const KernelProfile whole{.milliseconds = total, .macs = profile.macs()};
   std::string text = cat(" in ", counted(std::ssize(profile.kernels), "kernel"));
-  if (whole.macs > 0) text += cat(", ", irscope::metric(whole.macs), " MACs at ", fixed(whole.gigaflops(), 1), " GFLOP/s");
+  if (whole.macs > 0)
+    text += cat(", ", irscope::metric(whole.macs), " MACs at ", fixed(whole.gigaflops(), 1),
+                " GFLOP/s");
   text += cat(". Medians of ", counted(runs, "run"), '.');
   if (!assumedDims.empty()) text += cat(" Assumed ", describeDims(assumedDims), '.');
   if (!delegated.empty()) text += cat(" Delegated to ONNX Runtime: ", join(delegated, ", "), '.');
   summary_->setText(timeText(total) + qstr(text));
 
   double longest = 0;
-  for (const KernelProfile& kernel : profile.kernels) longest = std::max(longest, kernel.milliseconds);
+  for (const KernelProfile& kernel : profile.kernels)
+    longest = std::max(longest, kernel.milliseconds);
   kernels_->setPlaceholder("The model runs no kernel.");
   kernels_->setRows(profile.kernels.size(), [shown = measurement_, total, longest](size_t row) {
     return rowOf(row, shown->profile.kernels[row], total, longest);
@@ -173,12 +184,17 @@ void ProfileView::showEvent(QShowEvent*) { followSelection(); }
 
 void ProfileView::followSelection() {
   const SnapshotPtr& snapshot = selection_.snapshot();
-  if (!measurement_ || !snapshot || !isVisible() || snapshot->module().info().format != Format::Onnx) return;
+  if (!measurement_ || !snapshot || !isVisible() ||
+      snapshot->module().info().format != Format::Onnx)
+    return;
   const auto isSelected = [&](NodeId node) {
     const Module& module = snapshot->module();
-    return node == selection_.node() || (module.find(node) && module.parent(node) == selection_.node());
+    return node == selection_.node() ||
+           (module.find(node) && module.parent(node) == selection_.node());
   };
-  const auto holdsSelection = [&](const KernelProfile& kernel) { return std::ranges::any_of(kernel.nodes, isSelected); };
+  const auto holdsSelection = [&](const KernelProfile& kernel) {
+    return std::ranges::any_of(kernel.nodes, isSelected);
+  };
   const std::vector<KernelProfile>& kernels = measurement_->profile.kernels;
   const auto chosen = kernels_->chosenRow();
   if (chosen && holdsSelection(kernels[*chosen])) return;
@@ -191,19 +207,22 @@ void ProfileView::chooseKernel(size_t row) {
   const std::vector<NodeId>& nodes = measurement_->profile.kernels[row].nodes;
   if (nodes.empty()) return;
   const Module& shown = selection_.snapshot()->module();
-  if (shown.info().format == Format::Onnx && shown.find(nodes[0])) return selection_.select(nodes[0]);
+  if (shown.info().format == Format::Onnx && shown.find(nodes[0]))
+    return selection_.select(nodes[0]);
   selection_.goTo({.timeline = timeline_, .stage = timeline_->lastGraphStage(), .node = nodes[0]});
 }
 
 void ProfileView::saveTrace() {
-  askWhereToSave(this, "Save a trace for Perfetto", "trace.json", [this, shown = measurement_](const std::string& path) {
-    saving_.start(
-        [=](const Progress&) {
-          writeFileAtomically(path, traceOf(shown->profile));
-          return true;
-        },
-        [](bool) {});
-  });
+  askWhereToSave(this, {"Save a trace for Perfetto", "*.json", "trace.json"},
+                 [this, shown = measurement_](const QString& chosen) {
+                   const std::string path = chosen.toStdString();
+                   saving_.start(
+                       [=](const Progress&) {
+                         writeFileAtomically(path, traceOf(shown->profile));
+                         return true;
+                       },
+                       [](bool) {});
+                 });
 }
 
 }  // namespace irscope

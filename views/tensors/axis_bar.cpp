@@ -15,8 +15,10 @@ AxisBar::AxisBar() : row_(new QHBoxLayout(this)) {
   row_->setSpacing(5);
   rows_ = addAxisBox("Axis of the rows", "↓");
   columns_ = addAxisBox("Axis of the columns", "→");
-  connect(rows_, &QComboBox::activated, this, [this] { chooseAxis(*rows_, slicing_.rows, slicing_.columns); });
-  connect(columns_, &QComboBox::activated, this, [this] { chooseAxis(*columns_, slicing_.columns, slicing_.rows); });
+  connect(rows_, &QComboBox::activated, this,
+          [this] { chooseAxis(*rows_, slicing_.rows, slicing_.columns); });
+  connect(columns_, &QComboBox::activated, this,
+          [this] { chooseAxis(*columns_, slicing_.columns, slicing_.rows); });
 }
 
 QComboBox* AxisBar::addAxisBox(const QString& name, const QString& arrow) {
@@ -46,8 +48,10 @@ void AxisBar::setSlicing(const Shape& shape, const Slicing& slicing) {
 }
 
 /// Taking the other box's axis swaps the two.
-void AxisBar::chooseAxis(const QComboBox& box, std::optional<size_t>& axis, std::optional<size_t>& other) {
-  const auto chosen = box.currentIndex() == 0 ? std::nullopt : std::optional<size_t>(box.currentIndex() - 1);
+void AxisBar::chooseAxis(const QComboBox& box, std::optional<size_t>& axis,
+                         std::optional<size_t>& other) {
+  const auto chosen =
+      box.currentIndex() == 0 ? std::nullopt : std::optional<size_t>(box.currentIndex() - 1);
   if (chosen && chosen == other) other = axis;
   axis = chosen;
   showIndices();
@@ -64,7 +68,8 @@ void AxisBar::showIndices() {
     index.setAccessibleName({});
     if (!isFree) continue;
     const QSignalBlocker quiet(index);
-    index.setAccessibleName(axis == slicing_.channelAxis(shape_) ? QString("Channel") : qcat("Index on axis ", axis));
+    index.setAccessibleName(axis == slicing_.channelAxis(shape_) ? QString("Channel")
+                                                                 : qcat("Index on axis ", axis));
     index.setToolTip(qcat("The index on axis ", axis, ", which has ", shape_[axis]));
     index.setPrefix(qcat("axis ", axis, " = "));
     index.setRange(0, static_cast<int>(std::min<int64_t>(shape_[axis] - 1, INT_MAX)));

@@ -42,13 +42,16 @@ Sheet sheetOf(const TensorScene& scene, const Progress& progress) {
     ends = {sheet.scale.low, sheet.scale.high};
   }
   const std::vector<ErrorMeasures> errors =
-      axis ? measureChannels(scene.tensors.a, scene.tensors.b, *axis) : std::vector<ErrorMeasures>{};
+      axis ? measureChannels(scene.tensors.a, scene.tensors.b, *axis)
+           : std::vector<ErrorMeasures>{};
   for (int64_t channel = 0; channel < count; ++channel) {
-    sheet.tiles.push_back({channel, toQImage(imageOf(planeOfChannel(channel), sheet.scale, kSide, kSide))});
+    sheet.tiles.push_back(
+        {channel, toQImage(imageOf(planeOfChannel(channel), sheet.scale, kSide, kSide))});
     if (!errors.empty()) sheet.tiles.back().error = errors[channel];
   }
   if (scene.sortsByError && !errors.empty()) {
-    std::ranges::stable_sort(sheet.tiles, std::greater(), [](const ChannelGrid::Tile& tile) { return tile.error->severity(); });
+    std::ranges::stable_sort(sheet.tiles, std::greater(),
+                             [](const ChannelGrid::Tile& tile) { return tile.error->severity(); });
   }
   return sheet;
 }
@@ -80,7 +83,8 @@ int ChannelGrid::columnCount() const {
 
 QRect ChannelGrid::tileRect(size_t index) const {
   const int at = static_cast<int>(index);
-  return {kGap + 4 + at % columnCount() * (kSide + kGap), kGap + at / columnCount() * kPitch - scroll_->value(), kSide, kSide};
+  return {kGap + 4 + at % columnCount() * (kSide + kGap),
+          kGap + at / columnCount() * kPitch - scroll_->value(), kSide, kSide};
 }
 
 std::pair<size_t, size_t> ChannelGrid::inSight() const {
@@ -89,7 +93,8 @@ std::pair<size_t, size_t> ChannelGrid::inSight() const {
 }
 
 const ChannelGrid::Tile* ChannelGrid::tileAt(QPoint position) const {
-  for (auto [index, end] = inSight(); index < end && position.y() < height() - kLegendHeight; ++index) {
+  for (auto [index, end] = inSight(); index < end && position.y() < height() - kLegendHeight;
+       ++index) {
     if (tileRect(index).contains(position)) return &tiles_[index];
   }
   return nullptr;
@@ -122,7 +127,8 @@ void ChannelGrid::paintEvent(QPaintEvent*) {
     painter.drawText(label, Qt::AlignVCenter, QString::number(tile.channel));
     painter.setPen(theme().muted);
     if (tile.error) {
-      painter.drawText(label, Qt::AlignVCenter | Qt::AlignRight, qstr(errorText(tile.error->severity())));
+      painter.drawText(label, Qt::AlignVCenter | Qt::AlignRight,
+                       qstr(errorText(tile.error->severity())));
     }
   }
 }

@@ -40,7 +40,8 @@ double ErrorChart::yOf(double error) const {
 }
 
 QPointF ErrorChart::pointOf(size_t layer) const {
-  return {plot().left() + (layer + 0.5) * plot().width() / points_.size(), yOf(points_[layer].error)};
+  return {plot().left() + (layer + 0.5) * plot().width() / points_.size(),
+          yOf(points_[layer].error)};
 }
 
 /// Mostly by depth; height tells apart the layers that share a few pixels.
@@ -63,7 +64,8 @@ void ErrorChart::paintAxes(QPainter& painter) const {
     painter.setPen(mix(theme().surface, theme().border, error == 0 ? 1 : 0.55));
     painter.drawLine(QLineF(plot().left(), y, plot().right(), y));
     painter.setPen(theme().muted);
-    painter.drawText(QRectF(0, y - 7, plot().left() - 6, 14), Qt::AlignRight | Qt::AlignVCenter, label);
+    painter.drawText(QRectF(0, y - 7, plot().left() - 6, 14), Qt::AlignRight | Qt::AlignVCenter,
+                     label);
   };
   rule(0, "0");
   for (const int power : axis_.ticks(static_cast<int>(plot().height()) / 18)) {
@@ -78,7 +80,8 @@ void ErrorChart::paintEvent(QPaintEvent*) {
   if (points_.empty()) return;
   paintAxes(painter);
   if (chosen_) {
-    painter.fillRect(QRectF(pointOf(*chosen_).x() - 3, 3, 6, height() - 6), theme().tint(theme().accent, 0.22));
+    painter.fillRect(QRectF(pointOf(*chosen_).x() - 3, 3, 6, height() - 6),
+                     theme().tint(theme().accent, 0.22));
   }
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(QPen(mix(theme().surface, theme().accent, 0.55), 1));
@@ -102,10 +105,12 @@ bool ErrorChart::event(QEvent* event) {
   if (event->type() != QEvent::ToolTip || points_.empty()) return QWidget::event(event);
   const auto* help = static_cast<QHelpEvent*>(event);
   const Point& point = points_[layerNear(help->pos())];
-  QToolTip::showText(help->globalPos(),
-                     plainTooltip(point.name + qcat("\n● relative error ", errorText(point.error),
-                                                    point.local ? "\n○ local error " + errorText(*point.local) : "")),
-                     this);
+  QToolTip::showText(
+      help->globalPos(),
+      plainTooltip(point.name +
+                   qcat("\n● relative error ", errorText(point.error),
+                        point.local ? "\n○ local error " + errorText(*point.local) : "")),
+      this);
   return true;
 }
 

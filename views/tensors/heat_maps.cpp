@@ -22,7 +22,8 @@ constexpr double kMaxAspect = 3;
 constexpr double kZoomStep = 1.4;
 
 bool isZoomKey(const QKeyEvent& event) {
-  return QList{Qt::Key_Plus, Qt::Key_Equal, Qt::Key_Minus, Qt::Key_0}.contains(Qt::Key(event.key()));
+  return QList{Qt::Key_Plus, Qt::Key_Equal, Qt::Key_Minus, Qt::Key_0}.contains(
+      Qt::Key(event.key()));
 }
 
 /// Names the colours of NaN and infinity at the right of `room`, where the plane has any.
@@ -34,8 +35,10 @@ void paintSpecialColours(QPainter& painter, QRect room, const Plane& plane) {
     painter.fillRect(room.right() + 8, room.center().y() - 3, 8, 8, QColor(colour));
   };
   painter.setFont(uiFont(11));
-  if (std::ranges::any_of(plane.values, [](double x) { return std::isinf(x); })) add("Inf", kInfinityColour);
-  if (std::ranges::any_of(plane.values, [](double x) { return std::isnan(x); })) add("NaN", kNanColour);
+  if (std::ranges::any_of(plane.values, [](double x) { return std::isinf(x); }))
+    add("Inf", kInfinityColour);
+  if (std::ranges::any_of(plane.values, [](double x) { return std::isnan(x); }))
+    add("NaN", kNanColour);
 }
 
 }  // namespace
@@ -50,11 +53,13 @@ HeatMaps::HeatMaps() {
 void HeatMaps::present(const TensorScene& scene, Job& job) {
   job.start(
       [scene](const Progress&) {
-        return std::make_shared<const Maps>(comparePlanes(scene.tensors.a, scene.tensors.b, scene.slicing, scene.map).parts);
+        return std::make_shared<const Maps>(
+            comparePlanes(scene.tensors.a, scene.tensors.b, scene.slicing, scene.map).parts);
       },
       [this, slicing = scene.slicing](const std::shared_ptr<const Maps>& maps) {
         const auto sizeOf = [](const std::shared_ptr<const Maps>& of) {
-          return of && !of->empty() ? Shape{of->front().plane.width, of->front().plane.height} : Shape{};
+          return of && !of->empty() ? Shape{of->front().plane.width, of->front().plane.height}
+                                    : Shape{};
         };
         const bool keepsView = sizeOf(maps) == sizeOf(maps_);
         maps_ = maps->empty() ? nullptr : maps;
@@ -67,8 +72,10 @@ void HeatMaps::present(const TensorScene& scene, Job& job) {
 QRect HeatMaps::imageRect(size_t index) const {
   const Plane& plane = maps_->front().plane;
   const int count = static_cast<int>(maps_->size());
-  const double aspect = std::clamp(static_cast<double>(plane.width) / plane.height, 1 / kMaxAspect, kMaxAspect);
-  const QSize room(std::max((width() - (count + 1) * kGap) / count, 8), std::max(height() - kTitleHeight - kLegendHeight, 8));
+  const double aspect =
+      std::clamp(static_cast<double>(plane.width) / plane.height, 1 / kMaxAspect, kMaxAspect);
+  const QSize room(std::max((width() - (count + 1) * kGap) / count, 8),
+                   std::max(height() - kTitleHeight - kLegendHeight, 8));
   QSize size = QSizeF(aspect, 1).scaled(room, Qt::KeepAspectRatio).toSize().expandedTo({1, 1});
   size.setWidth(std::max(size.width(), std::min(room.width(), 120)));
   const int left = (width() - count * size.width() - (count - 1) * kGap) / 2;
@@ -92,7 +99,8 @@ QRectF HeatMaps::rectOf(size_t index, const Area& area) const {
   const double across = frame.width() / view_.width() / plane.width;
   const double down = frame.height() / view_.height() / plane.height;
   return {frame.left() + (area.left - view_.left() * plane.width) * across,
-          frame.top() + (area.top - view_.top() * plane.height) * down, area.width * across, area.height * down};
+          frame.top() + (area.top - view_.top() * plane.height) * down, area.width * across,
+          area.height * down};
 }
 
 void HeatMaps::paintNumbers(QPainter& painter, size_t index) const {
@@ -105,7 +113,8 @@ void HeatMaps::paintNumbers(QPainter& painter, size_t index) const {
     for (int64_t column = area.left; column < area.left + area.width; ++column) {
       const double value = plane.at(row, column);
       painter.setPen(qGray(scale.colourOf(value)) > 130 ? Qt::black : Qt::white);
-      painter.drawText(rectOf(index, {column, row, 1, 1}), Qt::AlignCenter, valueText(value, cell.width() < 56 ? 2 : 3));
+      painter.drawText(rectOf(index, {column, row, 1, 1}), Qt::AlignCenter,
+                       valueText(value, cell.width() < 56 ? 2 : 3));
     }
   }
 }
@@ -120,7 +129,8 @@ void HeatMaps::paintMap(QPainter& painter, size_t index) {
   const bool isProbed = probe_ && probe_->left < plane.width && probe_->top < plane.height;
   if (isProbed) {
     painter.setFont(uiFont(11));
-    painter.drawText(caption, Qt::AlignVCenter | Qt::AlignRight, valueText(plane.at(probe_->top, probe_->left)));
+    painter.drawText(caption, Qt::AlignVCenter | Qt::AlignRight,
+                     valueText(plane.at(probe_->top, probe_->left)));
   } else {
     paintSpecialColours(painter, caption, plane);
   }
@@ -160,13 +170,15 @@ std::optional<QPointF> HeatMaps::unitPointAt(QPointF position) const {
     const QRectF frame = imageRect(index);
     if (!frame.contains(position)) continue;
     const QPointF offset = position - frame.topLeft();
-    return view_.topLeft() + QPointF(offset.x() / frame.width() * view_.width(), offset.y() / frame.height() * view_.height());
+    return view_.topLeft() + QPointF(offset.x() / frame.width() * view_.width(),
+                                     offset.y() / frame.height() * view_.height());
   }
   return std::nullopt;
 }
 
 void HeatMaps::setView(QRectF view) {
-  view.moveTo(std::clamp(view.left(), 0.0, 1 - view.width()), std::clamp(view.top(), 0.0, 1 - view.height()));
+  view.moveTo(std::clamp(view.left(), 0.0, 1 - view.width()),
+              std::clamp(view.top(), 0.0, 1 - view.height()));
   view_ = view;
   images_.clear();
   update();
@@ -180,7 +192,9 @@ void HeatMaps::zoomBy(double factor, QPointF about) {
   };
   const QSizeF size(narrowed(view_.width(), plane.width), narrowed(view_.height(), plane.height));
   const QPointF offset = about - view_.topLeft();
-  setView({about - QPointF(offset.x() * size.width() / view_.width(), offset.y() * size.height() / view_.height()), size});
+  setView({about - QPointF(offset.x() * size.width() / view_.width(),
+                           offset.y() * size.height() / view_.height()),
+           size});
 }
 
 void HeatMaps::setProbe(std::optional<QPointF> unitPoint) {
@@ -218,10 +232,12 @@ bool HeatMaps::event(QEvent* event) {
 
 void HeatMaps::keyPressEvent(QKeyEvent* event) {
   const int key = event->key();
-  const QPointF step((key == Qt::Key_Right) - (key == Qt::Key_Left), (key == Qt::Key_Down) - (key == Qt::Key_Up));
+  const QPointF step((key == Qt::Key_Right) - (key == Qt::Key_Left),
+                     (key == Qt::Key_Down) - (key == Qt::Key_Up));
   if (!maps_ || (!isZoomKey(*event) && step.isNull())) return TensorPage::keyPressEvent(event);
   if (key == Qt::Key_0) return setView({0, 0, 1, 1});
-  if (step.isNull()) return zoomBy(key == Qt::Key_Minus ? 1 / kZoomStep : kZoomStep, view_.center());
+  if (step.isNull())
+    return zoomBy(key == Qt::Key_Minus ? 1 / kZoomStep : kZoomStep, view_.center());
   setView(view_.translated(step.x() * view_.width() / 4, step.y() * view_.height() / 4));
 }
 
@@ -234,7 +250,8 @@ void HeatMaps::mouseMoveEvent(QMouseEvent* event) {
   if (maps_ && event->buttons().testFlag(Qt::LeftButton)) {
     const QPointF moved = std::exchange(dragged_, event->position()) - event->position();
     const QSize frame = imageRect(0).size();
-    setView(view_.translated(moved.x() / frame.width() * view_.width(), moved.y() / frame.height() * view_.height()));
+    setView(view_.translated(moved.x() / frame.width() * view_.width(),
+                             moved.y() / frame.height() * view_.height()));
   }
   setProbe(unitPointAt(event->position()));
 }

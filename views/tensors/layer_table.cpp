@@ -17,10 +17,10 @@ Cell errorCell(double error, bool ok) {
 }
 
 QString detailsOf(const TensorComparison& tensor) {
-  return qcat(tensor.name, ' ', nameOf(tensor.dtype), toString(tensor.shape), "\nmax relative error ",
-              tensor.maxRelative, "\nNaN: ", tensor.nans, " in A, ", tensor.referenceNans,
-              " in B\nInf: ", tensor.infinities, " in A, ", tensor.referenceInfinities, " in B\n",
-              remarksOn(tensor))
+  return qcat(tensor.name, ' ', nameOf(tensor.dtype), toString(tensor.shape),
+              "\nmax relative error ", tensor.maxRelative, "\nNaN: ", tensor.nans, " in A, ",
+              tensor.referenceNans, " in B\nInf: ", tensor.infinities, " in A, ",
+              tensor.referenceInfinities, " in B\n", remarksOn(tensor))
       .trimmed();
 }
 
@@ -48,15 +48,15 @@ std::vector<Cell> rowOf(const std::string& name, const QString& why) {
 }  // namespace
 
 LayerTable::LayerTable()
-    : Table("Layers",
-            {{"", 28},
-             {"Layer"},
-             {"Op", 80},
-             {"Max abs", 66, kNumber, "The largest difference between two elements"},
-             {"Relative", 66, kNumber, "The error's RMS over that of B"},
-             {"Local", 66, kNumber, "The relative error that the layer adds itself, when given B's operands"},
-             {"Cosine", 68, kNumber},
-             {"SQNR", 52, kNumber, "Signal over noise, in decibels"}}) {
+    : Table("Layers", {{"", 28},
+                       {"Layer"},
+                       {"Op", 80},
+                       {"Max abs", 66, kNumber, "The largest difference between two elements"},
+                       {"Relative", 66, kNumber, "The error's RMS over that of B"},
+                       {"Local", 66, kNumber,
+                        "The relative error that the layer adds itself, when given B's operands"},
+                       {"Cosine", 68, kNumber},
+                       {"SQNR", 52, kNumber, "Signal over noise, in decibels"}}) {
   allowSorting();
 }
 
@@ -67,7 +67,8 @@ void LayerTable::setComparison(const std::shared_ptr<const Comparison>& comparis
     if (row < compared) return rowOf(comparison->tensors[row], row == comparison->firstDivergence);
     row -= compared;
     if (row >= unpaired) return rowOf(comparison->fusedAway[row - unpaired], "fused away");
-    return rowOf(comparison->unpaired[row], row < comparison->unpairedOfA ? "only in A" : "only in B");
+    return rowOf(comparison->unpaired[row],
+                 row < comparison->unpairedOfA ? "only in A" : "only in B");
   });
 }
 

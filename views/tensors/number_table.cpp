@@ -94,7 +94,8 @@ void NumberTable::copySelection() const {
   QString text;
   for (int row = range.top(); row <= range.bottom(); ++row) {
     for (int column = range.left(); column <= range.right(); ++column) {
-      text += model_->index(row, column).data(Qt::ToolTipRole).toString() + (column < range.right() ? '\t' : '\n');
+      text += model_->index(row, column).data(Qt::ToolTipRole).toString() +
+              (column < range.right() ? '\t' : '\n');
     }
   }
   QGuiApplication::clipboard()->setText(text);

@@ -20,11 +20,13 @@ constexpr int kScatterBins = 160;
 Histograms::Plot plotOf(const std::vector<std::pair<QString, Tensor>>& tensors) {
   Histograms::Plot plot;
   for (const auto& [name, tensor] : tensors) plot.series.push_back({name, summarise(tensor)});
-  plot.bins = Bins::spanning(plot.series.front().summary, plot.series.back().summary, kHistogramBins);
+  plot.bins =
+      Bins::spanning(plot.series.front().summary, plot.series.back().summary, kHistogramBins);
   for (size_t i = 0; i < tensors.size(); ++i) {
     plot.series[i].counts = histogramOf(tensors[i].second, plot.bins);
   }
-  std::erase_if(plot.series, [](const Histograms::Series& series) { return series.counts.empty(); });
+  std::erase_if(plot.series,
+                [](const Histograms::Series& series) { return series.counts.empty(); });
   return plot;
 }
 
@@ -35,12 +37,15 @@ QColor colourOf(const Histograms::Series& series) {
 
 QString legendOf(const Histograms::Series& series) {
   const Summary& summary = series.summary;
-  return series.name + "   mean " + valueText(summary.mean, 3) + ", deviation " + valueText(summary.deviation, 3) +
+  return series.name + "   mean " + valueText(summary.mean, 3) + ", deviation " +
+         valueText(summary.deviation, 3) +
          (summary.others > 0 ? qcat(", ", summary.others, " NaN or Inf") : QString());
 }
 
 /// On a logarithmic scale, so that a few outliers show beside millions of zeros.
-double shareOf(int64_t count, int64_t most) { return count == 0 ? 0 : std::log1p(count) / std::log1p(most); }
+double shareOf(int64_t count, int64_t most) {
+  return count == 0 ? 0 : std::log1p(count) / std::log1p(most);
+}
 
 void paintEnds(QPainter& painter, const QRect& frame, const Bins& bins, const QString& middle) {
   const QRect labels(frame.left(), frame.bottom() + 3, frame.width(), kLine);
@@ -65,7 +70,8 @@ void Histograms::present(const TensorScene& scene, Job& job) {
   job.start(
       [tensors = scene.tensors](const Progress&) {
         std::vector plots{plotOf({{"A", tensors.a}, {"B", tensors.b}})};
-        if (const Tensor delta = difference(tensors.a, tensors.b)) plots.push_back(plotOf({{"A − B", delta}}));
+        if (const Tensor delta = difference(tensors.a, tensors.b))
+          plots.push_back(plotOf({{"A − B", delta}}));
         return plots;
       },
       [this](const std::vector<Plot>& plots) {
@@ -78,7 +84,8 @@ QRect Histograms::frameOf(size_t plot) const {
   const int count = static_cast<int>(plots_.size());
   const int each = std::max((width() - (count + 1) * kGap) / count, 1);
   const int top = 2 * kLine + 12;
-  return {kGap + static_cast<int>(plot) * (each + kGap), top, each, std::max(height() - top - kLine - 6, 1)};
+  return {kGap + static_cast<int>(plot) * (each + kGap), top, each,
+          std::max(height() - top - kLine - 6, 1)};
 }
 
 void Histograms::paintPlot(QPainter& painter, size_t index) const {
@@ -92,7 +99,8 @@ void Histograms::paintPlot(QPainter& painter, size_t index) const {
     QPolygonF outline{QPointF(frame.left(), frame.bottom())};
     for (int bin = 0; bin < bins.count; ++bin) {
       const double y = frame.bottom() - shareOf(series.counts[bin], most) * frame.height();
-      for (const int edge : {bin, bin + 1}) outline << QPointF(frame.left() + frame.width() * edge / bins.count, y);
+      for (const int edge : {bin, bin + 1})
+        outline << QPointF(frame.left() + frame.width() * edge / bins.count, y);
     }
     outline << QPointF(frame.left() + frame.width(), frame.bottom());
     QColor fill = colourOf(series);
@@ -124,7 +132,8 @@ void Histograms::mouseMoveEvent(QMouseEvent* event) {
     if (!frame.contains(event->pos())) continue;
     const int bin = (event->pos().x() - frame.left()) * kHistogramBins / frame.width();
     text = rangeOf(plots_[index].bins, bin) + ':';
-    for (const Series& series : plots_[index].series) text += qcat("   ", series.counts[bin], " in ") + series.name;
+    for (const Series& series : plots_[index].series)
+      text += qcat("   ", series.counts[bin], " in ") + series.name;
   }
   emit probed(text);
 }
@@ -183,7 +192,8 @@ void Scatter::paintEvent(QPaintEvent*) {
     QColor colour = theme().accent;
     colour.setAlphaF(static_cast<float>(0.4 + 0.6 * shareOf(counts_[at], most)));
     painter.setBrush(colour);
-    const QPointF centre(box.left() + (at % bins_.count + 0.5) * cell, box.top() + box.height() - (row + 0.5) * cell);
+    const QPointF centre(box.left() + (at % bins_.count + 0.5) * cell,
+                         box.top() + box.height() - (row + 0.5) * cell);
     painter.drawEllipse(centre, std::max(cell / 2, 1.5), std::max(cell / 2, 1.5));
   }
 }

@@ -8,9 +8,9 @@
 
 #include "core/compiler/support/error.h"
 #include "core/compiler/timeline/open.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
-#include "views/tensors/path_dialog.h"
 
 namespace irscope {
 namespace {
@@ -19,6 +19,10 @@ constexpr std::array kEngines{EngineKind::Compiled, EngineKind::Reference, Engin
 
 /// What a row of a stage box stands for, where that is not a stage's index.
 enum Row : int { ThisStage = -1, File = -2, AskModel = -3, AskTensors = -4, AskFolder = -5 };
+
+QString folderOf(const Timeline& timeline) {
+  return QFileInfo(qstr(timeline.paths().front())).absolutePath();
+}
 
 }  // namespace
 
@@ -114,15 +118,19 @@ void RunChooser::referenceChanged() {
 }
 
 void RunChooser::askForModel() {
-  askForFile(this, "Compare with another model", "ONNX models (*.onnx)",
-             [this](const std::string& path) { chooseFile(path, true); });
+  askForFile(
+      this,
+      {"Compare with another model", "ONNX models (*.onnx);;All files (*)", folderOf(*timeline_)},
+      [this](const QString& path) { chooseFile(path.toStdString(), true); });
 }
 
 void RunChooser::askForTensors(bool folder) {
-  const QString title = "Compare with saved tensors";
-  const auto choose = [this](const std::string& path) { chooseFile(path, false); };
-  if (folder) return askForFolder(this, title, choose);
-  askForFile(this, title, "Tensors (*.npz *.json *.npy *.pb *.raw *.bin)", choose);
+  const FileQuestion question{
+      "Compare with saved tensors",
+      folder ? "" : "Tensors (*.npz *.json *.npy *.pb *.raw *.bin);;All files (*)",
+      folderOf(*timeline_)};
+  (folder ? askForFolder : askForFile)(
+      this, question, [this](const QString& path) { chooseFile(path.toStdString(), false); });
 }
 
 void RunChooser::chooseFile(const std::string& path, bool isModel) {
@@ -141,7 +149,8 @@ RunSpec RunChooser::specOf(const Side& side, size_t stageOnShow) const {
 
 RunChoice RunChooser::choice(size_t stageOnShow) const {
   RunChoice choice{specOf(a_, stageOnShow), specOf(b_, stageOnShow)};
-  if (b_.stage->currentData() == File) (fileIsModel_ ? choice.otherModel : choice.savedTensors) = file_;
+  if (b_.stage->currentData() == File)
+    (fileIsModel_ ? choice.otherModel : choice.savedTensors) = file_;
   return choice;
 }
 

@@ -13,9 +13,9 @@
 
 #include "core/compiler/support/error.h"
 #include "core/runtime/number_lists.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
-#include "views/tensors/path_dialog.h"
 
 namespace irscope {
 namespace {
@@ -27,7 +27,8 @@ void addHeading(QFormLayout& form, const QString& title) {
   form.addRow(label);
 }
 
-QLineEdit* addField(QFormLayout& form, const QString& name, const std::string& text, const QString& hint = {}) {
+QLineEdit* addField(QFormLayout& form, const QString& name, const std::string& text,
+                    const QString& hint = {}) {
   auto* field = new QLineEdit(qstr(text));
   field->setAccessibleName(name);
   field->setPlaceholderText(hint);
@@ -35,7 +36,8 @@ QLineEdit* addField(QFormLayout& form, const QString& name, const std::string& t
   return field;
 }
 
-QComboBox* addChoice(QFormLayout& form, const QString& name, const QStringList& items, int current) {
+QComboBox* addChoice(QFormLayout& form, const QString& name, const QStringList& items,
+                     int current) {
   QComboBox* box = comboBox(name, 12);
   box->addItems(items);
   box->setCurrentIndex(current);
@@ -101,7 +103,8 @@ QWidget* SettingsDialog::makeFiles(const Module& model) {
   addFileRow(*form, {}, ".npz, Polygraphy's JSON or a folder of tensors");
   for (const NodeId id : model.entry()->body().arguments) {
     addFileRow(*form, model.name({id, 0}),
-               qcat(typeOfInput(model.node(id)).toString(), ": generated, or a .npy, .pb, raw, PNG or JPEG file"));
+               qcat(typeOfInput(model.node(id)).toString(),
+                    ": generated, or a .npy, .pb, raw, PNG or JPEG file"));
   }
   if (files_.size() <= kRowsInSight) return page;
   auto* scroller = new QScrollArea;
@@ -118,14 +121,19 @@ void SettingsDialog::addFileRow(QFormLayout& form, const std::string& input, con
   field->setPlaceholderText(hint);
   files_.emplace_back(input, field);
 
-  const auto fill = [field](const std::string& path) { field->setText(qstr(path)); };
+  const auto fill = [field](const QString& path) { field->setText(path); };
   auto* row = new QHBoxLayout;
   row->addWidget(field, 1);
   if (input.empty()) {
-    row->addWidget(toolButton(Glyph::Open, "Choose a folder", [=, this] { askForFolder(this, "Inputs", fill); }));
+    row->addWidget(toolButton(Glyph::Open, "Choose a folder",
+                              [=, this] { askForFolder(this, {"Inputs"}, fill); }));
   }
   row->addWidget(toolButton(Glyph::File, "Choose a file", [=, this] {
-    askForFile(this, "Input", "Tensors and images (*.npy *.npz *.pb *.json *.raw *.bin *.png *.jpg *.jpeg)", fill);
+    askForFile(this,
+               {"Input",
+                "Tensors and images (*.npy *.npz *.pb *.json *.raw *.bin *.png *.jpg *.jpeg);;All "
+                "files (*)"},
+               fill);
   }));
   form.addRow(plainLabel(input.empty() ? "All inputs" : abridged(qstr(input), 32)), row);
 }
@@ -139,8 +147,10 @@ void SettingsDialog::addGenerated(QFormLayout& form) {
   form.addRow("Seed", seed_);
   tolerance_ = addField(form, "Tolerance", settings_.tolerance ? cat(*settings_.tolerance) : "",
                         "by each tensor's precision, or a relative error such as 0.01");
-  signs_ = addSwitch(form, "Also try generated inputs that are all positive, all negative and zero", settings_.triesSigns);
-  local_ = addSwitch(form, "Measure the local error of every layer, not only of suspects", settings_.measuresAllLocally);
+  signs_ = addSwitch(form, "Also try generated inputs that are all positive, all negative and zero",
+                     settings_.triesSigns);
+  local_ = addSwitch(form, "Measure the local error of every layer, not only of suspects",
+                     settings_.measuresAllLocally);
 }
 
 void SettingsDialog::addImages(QFormLayout& form) {
@@ -158,21 +168,25 @@ void SettingsDialog::addDumps(QFormLayout& form) {
   addHeading(form, "Saved tensors, as run B");
   layout_ = addChoice(form, "Layout", {"recognise", "NCHW", "NHWC"},
                       format.channelsLast ? 1 + static_cast<int>(*format.channelsLast) : 0);
-  rawType_ = addChoice(form, "Type of raw files",
-                       {"recognise", "f32", "f16", "bf16", "i8", "u8", "i16", "u16", "i32", "i64"}, 0);
+  rawType_ =
+      addChoice(form, "Type of raw files",
+                {"recognise", "f32", "f16", "bf16", "i8", "u8", "i16", "u16", "i32", "i64"}, 0);
   rawType_->setCurrentText(qstr(nameOf(format.rawType)));
   const auto spelt = [](const auto& entry) {
-    return cat(entry.first, entry.first.empty() ? "" : "=", entry.second.scale, ',', entry.second.zero);
+    return cat(entry.first, entry.first.empty() ? "" : "=", entry.second.scale, ',',
+               entry.second.zero);
   };
-  scales_ = addField(form, "Scales", join(format.quantisations, " ", spelt), "fitted, or [NAME=]SCALE[,ZERO] …");
+  scales_ = addField(form, "Scales", join(format.quantisations, " ", spelt),
+                     "fitted, or [NAME=]SCALE[,ZERO] …");
 }
 
 RunSettings SettingsDialog::read() const {
-  RunSettings settings{.images = {static_cast<ImageFit>(fit_->currentIndex()), order_->currentIndex() == 1,
-                                  1 / positiveNumberIn(*divisor_), numbersIn(*mean_), numbersIn(*deviation_)},
-                       .seed = static_cast<uint64_t>(seed_->value()),
-                       .triesSigns = signs_->isChecked(),
-                       .measuresAllLocally = local_->isChecked()};
+  RunSettings settings{
+      .images = {static_cast<ImageFit>(fit_->currentIndex()), order_->currentIndex() == 1,
+                 1 / positiveNumberIn(*divisor_), numbersIn(*mean_), numbersIn(*deviation_)},
+      .seed = static_cast<uint64_t>(seed_->value()),
+      .triesSigns = signs_->isChecked(),
+      .measuresAllLocally = local_->isChecked()};
   for (const auto& [name, field] : files_) {
     if (!field->text().isEmpty()) settings.files.push_back({name, field->text().toStdString()});
   }

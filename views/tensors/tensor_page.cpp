@@ -21,7 +21,8 @@ QImage toQImage(const Image& image) {
 
 void paintColourBar(QPainter& painter, const QRect& bar, const ColourScale& scale) {
   for (int x = 0; x < bar.width(); ++x) {
-    painter.fillRect(bar.left() + x, bar.top(), 1, bar.height(), QColor(scale.colourAt((x + 0.5) / bar.width())));
+    painter.fillRect(bar.left() + x, bar.top(), 1, bar.height(),
+                     QColor(scale.colourAt((x + 0.5) / bar.width())));
   }
   const QRect labels(bar.left(), bar.bottom() + 2, bar.width(), 15);
   const int digits = bar.width() < 130 ? 2 : 3;

@@ -23,7 +23,9 @@ struct TensorScene {
 
   /// A, or B where there is none.
   const Tensor& lead() const { return tensors.a ? tensors.a : tensors.b; }
-  bool canSubtract() const { return tensors.a && tensors.b && tensors.a.shape() == tensors.b.shape(); }
+  bool canSubtract() const {
+    return tensors.a && tensors.b && tensors.a.shape() == tensors.b.shape();
+  }
   /// The plane of `part`, or of what there is in its place.
   Plane planeAt(const Slicing& at) const;
   ColourMap mapOfPart() const {

@@ -10,13 +10,13 @@
 
 #include "core/compiler/support/files.h"
 #include "core/runtime/npy.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 #include "views/tensors/axis_bar.h"
 #include "views/tensors/channel_grid.h"
 #include "views/tensors/heat_maps.h"
 #include "views/tensors/number_table.h"
-#include "views/tensors/path_dialog.h"
 #include "views/tensors/plots.h"
 
 namespace irscope {
@@ -69,8 +69,11 @@ void TensorViewer::addPages() {
   auto* grid = new ChannelGrid;
   connect(grid, &ChannelGrid::channelOpened, this, &TensorViewer::openChannel);
   const std::initializer_list<std::pair<const char*, TensorPage*>> pages{
-      {"Maps", new HeatMaps}, {"Channels", grid}, {"Histogram", new Histograms},
-      {"Scatter", new Scatter}, {"Numbers", new NumberTable}};
+      {"Maps", new HeatMaps},
+      {"Channels", grid},
+      {"Histogram", new Histograms},
+      {"Scatter", new Scatter},
+      {"Numbers", new NumberTable}};
   for (const auto& [title, page] : pages) {
     tabs_->addTab(title);
     pages_->addWidget(page);
@@ -123,7 +126,8 @@ QToolButton* TensorViewer::makeSaveButton() {
     delta->setEnabled(TensorScene{tensors_}.canSubtract());
   });
   QToolButton* button = toolButton(Glyph::Export, "Save the tensor", [] {});
-  connect(button, &QToolButton::clicked, menu, [=] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
+  connect(button, &QToolButton::clicked, menu,
+          [=] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
   return button;
 }
 
@@ -135,7 +139,8 @@ void TensorViewer::offer(std::vector<Viewable> tensors) {
     chooser_->addItem(tensor.name.size() > 48 ? u'…' + tensor.name.right(47) : tensor.name);
   }
   chooser_->setEnabled(!offered_.empty());
-  if (offered_.empty()) return setMessage("Select a layer to see its weights, and after a run its result.");
+  if (offered_.empty())
+    return setMessage("Select a layer to see its weights, and after a run its result.");
   fetch();
 }
 
@@ -159,8 +164,10 @@ void TensorViewer::fetch() {
       },
       [this, note = chosen.note](const TensorScene& scene) {
         const Tensor& lead = scene.lead();
-        if (lead.size() == 0) return setMessage(qcat("It has no elements: its shape is ", toString(lead.shape()), '.'));
-        if (!isNumeric(lead.dtype())) return setMessage(qcat("Elements of ", nameOf(lead.dtype()), " cannot be shown."));
+        if (lead.size() == 0)
+          return setMessage(qcat("It has no elements: its shape is ", toString(lead.shape()), '.'));
+        if (!isNumeric(lead.dtype()))
+          return setMessage(qcat("Elements of ", nameOf(lead.dtype()), " cannot be shown."));
         tensors_ = scene.tensors;
         caption_ = qcat(nameOf(lead.dtype()), ' ') + extentsLabel(lead.shape()) + "   " + note;
         axes_->setSlicing(lead.shape(), scene.slicing);
@@ -201,13 +208,17 @@ void TensorViewer::openChannel(int64_t channel) {
 
 void TensorViewer::saveTensor(TensorScene::Part part) {
   const std::array names{"a.npy", "b.npy", "difference.npy"};
-  askWhereToSave(this, "Save the tensor", names.at(static_cast<size_t>(part)),
-                 [this, part, tensors = tensors_](const std::string& path) {
+  askWhereToSave(this, {"Save the tensor", "*.npy", names.at(static_cast<size_t>(part))},
+                 [this, part, tensors = tensors_](const QString& chosen) {
+                   const std::string path = chosen.toStdString();
                    saving_.start(
                        [=](const Progress&) {
                          using enum TensorScene::Part;
                          const auto& [a, b] = tensors;
-                         writeFileAtomically(path, serialiseNpy(part == Difference ? difference(a, b) : part == A ? a : b));
+                         writeFileAtomically(path,
+                                             serialiseNpy(part == Difference ? difference(a, b)
+                                                          : part == A        ? a
+                                                                             : b));
                          return true;
                        },
                        [](bool) {});
@@ -215,8 +226,9 @@ void TensorViewer::saveTensor(TensorScene::Part part) {
 }
 
 void TensorViewer::savePicture() {
-  askWhereToSave(this, "Save the picture", "tensor.png",
-                 [this, picture = pages_->grab().toImage()](const std::string& path) {
+  askWhereToSave(this, {"Save the picture", "*.png", "tensor.png"},
+                 [this, picture = pages_->grab().toImage()](const QString& chosen) {
+                   const std::string path = chosen.toStdString();
                    saving_.start(
                        [=](const Progress&) {
                          QBuffer png;

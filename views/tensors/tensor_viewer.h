@@ -25,7 +25,8 @@ struct Viewable {
   std::optional<int64_t> channel;
 };
 
-/// Shows one of a layer's tensors, of any rank: as maps, channels, histograms, a scatter or numbers.
+/// Shows one of a layer's tensors, of any rank: as maps, channels, histograms, a scatter or
+/// numbers.
 class TensorViewer : public QWidget {
  public:
   explicit TensorViewer(Jobs& jobs);

@@ -12,13 +12,13 @@
 #include "core/runtime/diagnosis/report.h"
 #include "core/runtime/diagnosis/reproducer.h"
 #include "views/common/actions.h"
+#include "views/common/file_dialogs.h"
 #include "views/common/overlay_switch.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 #include "views/tensors/error_chart.h"
 #include "views/tensors/layer_table.h"
-#include "views/tensors/path_dialog.h"
 #include "views/tensors/run_chooser.h"
 #include "views/tensors/settings_dialog.h"
 #include "views/tensors/verdict_card.h"
@@ -29,10 +29,11 @@ namespace {
 
 OverlayPtr overlayOf(const Diagnosis& diagnosis) {
   const RunSpec& run = diagnosis.request.a;
-  auto overlay = std::make_shared<Overlay>(Overlay{.title = "Relative error",
-                                                   .place = {run.timeline, run.stage},
-                                                   .logarithmic = true,
-                                                   .format = [](double error) { return qstr(errorText(error)); }});
+  auto overlay = std::make_shared<Overlay>(
+      Overlay{.title = "Relative error",
+              .place = {run.timeline, run.stage},
+              .logarithmic = true,
+              .format = [](double error) { return qstr(errorText(error)); }});
   for (const TensorComparison& tensor : diagnosis.comparison.tensors) {
     double& value = overlay->values[tensor.node];
     value = std::max(value, tensor.severity());
@@ -42,7 +43,8 @@ OverlayPtr overlayOf(const Diagnosis& diagnosis) {
 
 /// The moment after the bad rewrite, with what it made; else the bad stage.
 Place placeOf(const Bisection& bisection, const Progress& progress) {
-  Place place{.timeline = bisection.timeline, .stage = bisection.stage, .node = bisection.tensor.node};
+  Place place{
+      .timeline = bisection.timeline, .stage = bisection.stage, .node = bisection.tensor.node};
   if (!bisection.rewrite) return place;
   const StagePtr stage = place.timeline->stage(place.stage, progress);
   const Rewrite& rewrite = stage->history.rewrites[*bisection.rewrite];
@@ -90,15 +92,18 @@ TensorsView::TensorsView(Selection& selection, Jobs& jobs)
 void TensorsView::addCommands() {
   addViewAction(*this, "tensors.inputs", "Choose Inputs…", {}, [this] { editSettings(); });
   bisect_ = addViewAction(*this, "tensors.bisect", "Find the Bad Pass", {}, [this] { findPass(); });
-  report_ = addViewAction(*this, "tensors.report", "Save the Comparison as HTML…", {}, [this] { saveReport(); });
-  reproducer_ = addViewAction(*this, "tensors.reproducer", "Export a Reproducer…", {}, [this] { saveReproducer(); });
+  report_ = addViewAction(*this, "tensors.report", "Save the Comparison as HTML…", {},
+                          [this] { saveReport(); });
+  reproducer_ = addViewAction(*this, "tensors.reproducer", "Export a Reproducer…", {},
+                              [this] { saveReproducer(); });
 }
 
 void TensorsView::fillHeader(QHBoxLayout& header) {
   auto* menu = new QMenu(this);
   menu->addActions({report_, reproducer_});
   QToolButton* save = toolButton(Glyph::Export, "Save the comparison", [] {});
-  connect(save, &QToolButton::clicked, menu, [=] { menu->popup(save->mapToGlobal(save->rect().bottomLeft())); });
+  connect(save, &QToolButton::clicked, menu,
+          [=] { menu->popup(save->mapToGlobal(save->rect().bottomLeft())); });
   header.addWidget(chooser_);
   header.addSpacing(4);
   header.addWidget(pushButton("Inputs…", false, [this] { editSettings(); }));
@@ -130,17 +135,19 @@ void TensorsView::setTimeline(TimelinePtr timeline) {
   const bool isSameModel = timeline_ && timeline_->paths() == timeline->paths();
   timeline_ = std::move(timeline);
   chooser_->setTimeline(timeline_, isSameModel);
-  if (!isSameModel) setInputFiles({});
+
   setEnabled(timeline_->isModel());
-  reset(timeline_->isModel()
-            ? "Run (F5) computes A and B on the same inputs, and compares every layer."
-            : "A log holds no weights, so it cannot run. Open the ONNX model to compare its layers.");
+  reset(
+      timeline_->isModel()
+          ? "Run (F5) computes A and B on the same inputs, and compares every layer."
+          : "A log holds no weights, so it cannot run. Open the ONNX model to compare its layers.");
   if (std::exchange(runsNext_, false)) run();
 }
 
 QStringList TensorsView::inputFiles() const {
   QStringList files;
-  for (const auto& [name, path] : settings_.files) files << (name.empty() ? qstr(path) : qcat(name, '=', path));
+  for (const auto& [name, path] : settings_.files)
+    files << (name.empty() ? qstr(path) : qcat(name, '=', path));
   return files;
 }
 
@@ -148,7 +155,8 @@ void TensorsView::setInputFiles(const QStringList& files) {
   settings_.files.clear();
   for (const QString& file : files) {
     const qsizetype split = QFileInfo::exists(file) ? -1 : file.indexOf('=');
-    settings_.files.push_back({file.first(std::max<qsizetype>(split, 0)).toStdString(), file.sliced(split + 1).toStdString()});
+    settings_.files.push_back({file.first(std::max<qsizetype>(split, 0)).toStdString(),
+                               file.sliced(split + 1).toStdString()});
   }
   emit settingsChanged(settings_);
 }
@@ -160,7 +168,8 @@ void TensorsView::setSeed(uint64_t seed) {
 
 void TensorsView::editSettings() {
   if (!timeline_ || !timeline_->isModel()) return;
-  auto* dialog = new SettingsDialog(this, *timeline_->stage(0, Progress::none())->module, settings_);
+  auto* dialog =
+      new SettingsDialog(this, *timeline_->stage(0, Progress::none())->module, settings_);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   connect(dialog, &QDialog::accepted, this, [this, dialog] {
     settings_ = dialog->settings();
@@ -178,6 +187,7 @@ void TensorsView::reset(const QString& message) {
   shownWeights_ = {};
   layers_->clearRows();
   layers_->setPlaceholder(message);
+  layers_->setAccessibleDescription(message);
   colouring_->setOverlay(nullptr);
   verdict_->hide();
   chart_->hide();
@@ -188,9 +198,8 @@ void TensorsView::run() {
   if (!timeline_ || !timeline_->isModel() || !selection_.snapshot()) return;
   reset("Running…");
   comparing_.start(
-      [choice = chooser_->choice(selection_.snapshot()->place.stage), settings = settings_](const Progress& progress) {
-        return diagnose(choice, settings, progress);
-      },
+      [choice = chooser_->choice(selection_.snapshot()->place.stage), settings = settings_](
+          const Progress& progress) { return diagnose(choice, settings, progress); },
       [this](const Diagnosis& diagnosis) { showComparison(diagnosis); });
 }
 
@@ -203,6 +212,7 @@ void TensorsView::showComparison(const Diagnosis& diagnosis) {
   chart_->setLayers(comparison.tensors);
   chart_->show();
   layers_->setPlaceholder({});
+  layers_->setAccessibleDescription({});
   layers_->setComparison({diagnosis_, &comparison});
   colouring_->setOverlay(overlayOf(diagnosis));
   report_->setEnabled(true);
@@ -218,7 +228,9 @@ void TensorsView::showComparison(const Diagnosis& diagnosis) {
       [known = diagnosis_](const Progress& progress) {
         return findPrecisionFix(known->request, known->comparison, progress);
       },
-      [this](const std::optional<PrecisionFix>& fix) { amend([&](Diagnosis& known) { known.fix = fix; }); });
+      [this](const std::optional<PrecisionFix>& fix) {
+        amend([&](Diagnosis& known) { known.fix = fix; });
+      });
   chooseRow(*first);
 }
 
@@ -251,27 +263,33 @@ void TensorsView::applyFix() {
 }
 
 void TensorsView::saveReport() {
-  askWhereToSave(this, "Save the comparison", "comparison.html", [this, known = diagnosis_](const std::string& path) {
-    reporting_.start(
-        [=](const Progress& progress) {
-          writeFileAtomically(path, htmlReport(*known, progress));
-          return qcat("Saved ", path);
-        },
-        [this](const QString& message) { emit succeeded(message); });
-  });
+  askWhereToSave(this, {"Save the comparison", "*.html", "comparison.html"},
+                 [this, known = diagnosis_](const QString& chosen) {
+                   const std::string path = chosen.toStdString();
+                   reporting_.start(
+                       [=](const Progress& progress) {
+                         writeFileAtomically(path, htmlReport(*known, progress));
+                         return qcat("Saved ", path);
+                       },
+                       [this](const QString& message) { emit succeeded(message); });
+                 });
 }
 
 void TensorsView::saveReproducer() {
-  askWhereToSave(this, "Name a new folder for the reproducer", "reproducer", [this, known = diagnosis_](const std::string& path) {
-    reproducing_.start(
-        [=](const Progress& progress) {
-          checkFolderIsFree(path);
-          const Reproducer reproducer = makeReproducer(known->request, known->comparison, progress);
-          writeReproducer(reproducer, path);
-          return qcat("Wrote a reproducer of ", counted(reproducer.ops, "op"), " to ", path);
-        },
-        [this](const QString& message) { emit succeeded(message); });
-  });
+  askWhereToSave(this, {"Name a new folder for the reproducer", {}, "reproducer"},
+                 [this, known = diagnosis_](const QString& chosen) {
+                   const std::string path = chosen.toStdString();
+                   reproducing_.start(
+                       [=](const Progress& progress) {
+                         checkFolderIsFree(path);
+                         const Reproducer reproducer =
+                             makeReproducer(known->request, known->comparison, progress);
+                         writeReproducer(reproducer, path);
+                         return qcat("Wrote a reproducer of ", counted(reproducer.ops, "op"),
+                                     " to ", path);
+                       },
+                       [this](const QString& message) { emit succeeded(message); });
+                 });
 }
 
 void TensorsView::showEvent(QShowEvent*) { followSelection(); }
@@ -283,7 +301,8 @@ void TensorsView::followSelection() {
   if (!node || !isVisible() || snapshot->module().info().format != Format::Onnx) return;
   if (diagnosis_) {
     const auto isOfNode = [&](const TensorComparison& tensor) {
-      return tensor.node == node->id || std::ranges::count(node->results, tensor.name, &Result::name) > 0;
+      return tensor.node == node->id ||
+             std::ranges::count(node->results, tensor.name, &Result::name) > 0;
     };
     const auto& tensors = diagnosis_->comparison.tensors;
     if (shownRow_ && *shownRow_ < tensors.size() && isOfNode(tensors[*shownRow_])) return;
@@ -304,7 +323,8 @@ void TensorsView::chooseRow(size_t row) {
   showRow(row);
   const auto& tensors = diagnosis_->comparison.tensors;
   if (row >= tensors.size()) return;
-  selection_.goTo({.timeline = timeline_, .stage = diagnosis_->request.a.stage, .node = tensors[row].node});
+  selection_.goTo(
+      {.timeline = timeline_, .stage = diagnosis_->request.a.stage, .node = tensors[row].node});
 }
 
 void TensorsView::showRow(size_t row) {
@@ -312,7 +332,8 @@ void TensorsView::showRow(size_t row) {
   shownWeights_ = {};
   layers_->setChosenRow(row);
   chart_->setChosen(row);
-  listing_.start([known = diagnosis_, row](const Progress& progress) { return viewablesOf(*known, row, progress); },
+  listing_.start([known = diagnosis_,
+                  row](const Progress& progress) { return viewablesOf(*known, row, progress); },
                  [this](const std::vector<Viewable>& viewables) { viewer_->offer(viewables); });
 }
 

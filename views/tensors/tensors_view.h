@@ -30,7 +30,7 @@ class TensorsView : public QWidget {
   void setTimeline(TimelinePtr timeline);
   void run();
 
-  /// Each "PATH" or "NAME=PATH". Another model's timeline clears them.
+  /// Each "PATH" or "NAME=PATH".
   QStringList inputFiles() const;
   void setInputFiles(const QStringList& files);
   uint64_t seed() const { return settings_.seed; }

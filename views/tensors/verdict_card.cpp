@@ -15,11 +15,14 @@ QString headlineOf(const Diagnosis& diagnosis) {
   const RunSpec& run = diagnosis.request.a;
   const std::string& stage = run.timeline->headers()[run.stage].name;
   if (!diagnosis.comparison.firstDivergence) {
-    return qcat("At ", stage, tensors.size() == 1 ? ", the one layer agrees." : cat(", all ", tensors.size(), " layers agree."));
+    return qcat("At ", stage,
+                tensors.size() == 1 ? ", the one layer agrees."
+                                    : cat(", all ", tensors.size(), " layers agree."));
   }
   const TensorComparison& first = tensors[*diagnosis.comparison.firstDivergence];
   return qcat("At ", stage, ", ", std::ranges::count(tensors, false, &TensorComparison::ok), " of ",
-              tensors.size(), " layers differ, first ", first.op, " '", first.nodeName, "': ", first.note, '.');
+              tensors.size(), " layers differ, first ", first.op, " '", first.nodeName,
+              "': ", first.note, '.');
 }
 
 }  // namespace

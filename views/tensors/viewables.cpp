@@ -10,10 +10,12 @@ namespace irscope {
 namespace {
 
 /// Each of ours goes with the first of theirs that has its shape.
-void addWeights(std::vector<Viewable>& viewables, const std::vector<NamedTensor>& ours, std::vector<NamedTensor> theirs) {
+void addWeights(std::vector<Viewable>& viewables, const std::vector<NamedTensor>& ours,
+                std::vector<NamedTensor> theirs) {
   for (const auto& [name, tensor] : ours) {
     TensorPair pair{tensor};
-    const auto like = std::ranges::find(theirs, tensor.shape(), [](const NamedTensor& other) { return other.tensor.shape(); });
+    const auto like = std::ranges::find(
+        theirs, tensor.shape(), [](const NamedTensor& other) { return other.tensor.shape(); });
     if (like != theirs.end()) {
       pair.b = like->tensor;
       theirs.erase(like);
@@ -24,25 +26,27 @@ void addWeights(std::vector<Viewable>& viewables, const std::vector<NamedTensor>
 
 Viewable recomputed(const Diagnosis& diagnosis, const std::string& name, const std::string& note) {
   return {qstr(name), qstr(note),
-          [request = narrowed(diagnosis.request, diagnosis.comparison), name](const Progress& progress) {
-            return captureTensor(request, name, progress);
-          }};
+          [request = narrowed(diagnosis.request, diagnosis.comparison),
+           name](const Progress& progress) { return captureTensor(request, name, progress); }};
 }
 
 }  // namespace
 
 std::vector<Viewable> viewablesOf(const Place& place) {
   std::vector<Viewable> viewables;
-  if (const Node* node = place.module->find(place.node)) addWeights(viewables, weightsOf(*place.module, *node), {});
+  if (const Node* node = place.module->find(place.node))
+    addWeights(viewables, weightsOf(*place.module, *node), {});
   return viewables;
 }
 
-std::vector<Viewable> viewablesOf(const Diagnosis& diagnosis, size_t row, const Progress& progress) {
+std::vector<Viewable> viewablesOf(const Diagnosis& diagnosis, size_t row,
+                                  const Progress& progress) {
   const Comparison& comparison = diagnosis.comparison;
   if (row >= comparison.tensors.size()) {
     row -= comparison.tensors.size();
     if (row < comparison.unpaired.size()) {
-      return {recomputed(diagnosis, comparison.unpaired[row], row < comparison.unpairedOfA ? "only in A" : "only in B")};
+      return {recomputed(diagnosis, comparison.unpaired[row],
+                         row < comparison.unpairedOfA ? "only in A" : "only in B")};
     }
     fail("This tensor exists only inside a fused kernel. Compare a stage before fuse to see it.");
   }

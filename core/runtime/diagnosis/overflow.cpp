@@ -147,11 +147,13 @@ std::optional<NonFinite> firstNonFinite(const Comparison& comparison) {
   }
   const int64_t moreNans = clash->nans - clash->referenceNans;
   const int64_t moreInfinities = clash->infinities - clash->referenceInfinities;
-  const bool isOurs = moreNans + moreInfinities > 0 || (moreNans + moreInfinities == 0 && moreNans >= 0);
+  const bool isOurs =
+      moreNans + moreInfinities > 0 || (moreNans + moreInfinities == 0 && moreNans >= 0);
   NonFinite found{.tensor = static_cast<size_t>(clash - tensors.begin()),
                   .side = isOurs ? NonFinite::Side::A : NonFinite::Side::Reference};
   if (isOurs ? moreInfinities > 0 : moreInfinities < 0) {
-    found.kind = (isOurs ? clash->dtype : clash->referenceDtype) == DType::F16 ? Overflow : Infinity;
+    found.kind =
+        (isOurs ? clash->dtype : clash->referenceDtype) == DType::F16 ? Overflow : Infinity;
   }
   return found;
 }
@@ -178,7 +180,8 @@ std::optional<PrecisionFix> findPrecisionFix(const ComparisonRequest& request,
   if (!broken || !isNarrow(broken->options().precision)) {
     // Another tool has lowered it, so ours shows on the f32 model what that tool should keep.
     const DType narrow = isOurs ? tensor.dtype : tensor.referenceDtype;
-    if (!sound || !isNarrow(narrow) || (isOurs ? tensor.referenceDtype : tensor.dtype) != DType::F32) {
+    if (!sound || !isNarrow(narrow) ||
+        (isOurs ? tensor.referenceDtype : tensor.dtype) != DType::F32) {
       return std::nullopt;
     }
     PipelineOptions options = sound->options();

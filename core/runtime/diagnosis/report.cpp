@@ -50,7 +50,8 @@ std::string escaped(std::string_view text) {
 }
 
 std::string element(std::string_view tag, std::string_view style, std::string_view text) {
-  return cat('<', tag, style.empty() ? "" : cat(" class=\"", style, '"'), '>', escaped(text), "</", tag, '>');
+  return cat('<', tag, style.empty() ? "" : cat(" class=\"", style, '"'), '>', escaped(text), "</",
+             tag, '>');
 }
 
 std::string chartOf(const std::vector<TensorComparison>& tensors) {
@@ -81,26 +82,32 @@ std::string chartOf(const std::vector<TensorComparison>& tensors) {
                 tensor.local ? dot(tensor.local->severity(), "local") : "",
                 dot(tensor.severity(), tensor.ok ? "" : "bad"), "</a>\n");
   }
-  return cat("<h2>Error against depth</h2>",
-             element("p", "muted", "Relative error of each tensor, in order of execution. Rings mark local error."),
-             "<svg viewBox=\"0 0 1100 210\" role=\"img\" aria-label=\"Error against depth\">", grid,
-             "<polyline points=\"", points, "\"/>\n", dots, "</svg>\n");
+  return cat(
+      "<h2>Error against depth</h2>",
+      element("p", "muted",
+              "Relative error of each tensor, in order of execution. Rings mark local error."),
+      "<svg viewBox=\"0 0 1100 210\" role=\"img\" aria-label=\"Error against depth\">", grid,
+      "<polyline points=\"", points, "\"/>\n", dots, "</svg>\n");
 }
 
 std::string imageTag(const Image& image, const std::string& attributes) {
-  return cat("<img alt=\"\" ", attributes, " src=\"data:image/png;base64,", toBase64(encodePng(image)), "\">");
+  return cat("<img alt=\"\" ", attributes, " src=\"data:image/png;base64,",
+             toBase64(encodePng(image)), "\">");
 }
 
 std::string figureOf(const PlaneComparison::Part& part) {
   constexpr int64_t kLargestSide = 356;
   const auto& [title, plane, scale] = part;
   Image bar{64, 1};
-  for (int64_t x = 0; x < bar.width; ++x) bar.pixels.push_back(scale.colourAt((x + 0.5) / bar.width));
+  for (int64_t x = 0; x < bar.width; ++x)
+    bar.pixels.push_back(scale.colourAt((x + 0.5) / bar.width));
   const double aspect = std::clamp(static_cast<double>(plane.width) / plane.height, 0.75, 4.0);
   return cat("<figure>", element("figcaption", "", title),
-             imageTag(imageOf(plane, scale, kLargestSide, kLargestSide), cat("style=\"aspect-ratio:", aspect, '"')),
+             imageTag(imageOf(plane, scale, kLargestSide, kLargestSide),
+                      cat("style=\"aspect-ratio:", aspect, '"')),
              imageTag(bar, "class=\"bar\""), "<div class=\"ends muted\">",
-             element("span", "", cat(scale.low)), element("span", "", cat(scale.high)), "</div></figure>\n");
+             element("span", "", cat(scale.low)), element("span", "", cat(scale.high)),
+             "</div></figure>\n");
 }
 
 std::string headings(std::initializer_list<std::string_view> titles, std::string_view style) {
@@ -127,8 +134,10 @@ std::string worstChannels(const TensorPair& tensors) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return channels[i].severity(); });
   order.resize(std::min(order.size(), kShown));
-  std::string html = cat("<h2>Its worst channels</h2><table><tr>", headings({"Channel"}, ""), measureHeadings(), "</tr>\n");
-  for (const size_t i : order) html += cat("<tr><td>", i, "</td>", measureCells(channels[i]), "</tr>\n");
+  std::string html = cat("<h2>Its worst channels</h2><table><tr>", headings({"Channel"}, ""),
+                         measureHeadings(), "</tr>\n");
+  for (const size_t i : order)
+    html += cat("<tr><td>", i, "</td>", measureCells(channels[i]), "</tr>\n");
   return html + "</table>\n";
 }
 
@@ -136,26 +145,34 @@ std::string picturesOf(const Diagnosis& diagnosis, const Progress& progress) {
   const Comparison& comparison = diagnosis.comparison;
   const std::vector<size_t> ranking = rankByError(comparison);
   if (!comparison.firstDivergence && ranking.empty()) return {};
-  const TensorComparison& tensor = comparison.tensors[comparison.firstDivergence ? *comparison.firstDivergence : ranking[0]];
-  const TensorPair tensors = captureTensor(narrowed(diagnosis.request, comparison), tensor.name, progress);
+  const TensorComparison& tensor =
+      comparison.tensors[comparison.firstDivergence ? *comparison.firstDivergence : ranking[0]];
+  const TensorPair tensors =
+      captureTensor(narrowed(diagnosis.request, comparison), tensor.name, progress);
   const Slicing slicing = slicingAtWorst(tensors.a, tensors.b, tensor.worstChannel);
   std::vector<std::string> index;
   index.reserve(slicing.index.size());
   for (size_t axis = 0; axis < slicing.index.size(); ++axis) {
     index.push_back(slicing.shows(axis) ? ":" : cat(slicing.index[axis]));
   }
-  return cat(element("h2", "", comparison.firstDivergence ? "The first wrong tensor" : "The largest error"),
-             element("p", "muted", cat(tensor.name, " [", join(index, ", "), "] of ", toString(tensor.shape), ". NaN is magenta, and infinity cyan.")),
-             "<div class=\"maps\">", join(comparePlanes(tensors.a, tensors.b, slicing).parts, "", figureOf),
-             "</div>\n", worstChannels(tensors));
+  return cat(element("h2", "",
+                     comparison.firstDivergence ? "The first wrong tensor" : "The largest error"),
+             element("p", "muted",
+                     cat(tensor.name, " [", join(index, ", "), "] of ", toString(tensor.shape),
+                         ". NaN is magenta, and infinity cyan.")),
+             "<div class=\"maps\">",
+             join(comparePlanes(tensors.a, tensors.b, slicing).parts, "", figureOf), "</div>\n",
+             worstChannels(tensors));
 }
 
 std::string tableOf(const std::vector<TensorComparison>& tensors) {
-  std::string html = cat("<h2>All tensors</h2><table><tr>", headings({"", "Tensor", "Op", "Shape"}, ""),
-                         measureHeadings(), headings({"Local"}, "number"), headings({"Note"}, ""), "</tr>\n");
+  std::string html =
+      cat("<h2>All tensors</h2><table><tr>", headings({"", "Tensor", "Op", "Shape"}, ""),
+          measureHeadings(), headings({"Local"}, "number"), headings({"Note"}, ""), "</tr>\n");
   for (size_t i = 0; i < tensors.size(); ++i) {
     const TensorComparison& tensor = tensors[i];
-    html += cat("<tr id=\"t", i, "\">", element("td", tensor.ok ? "good" : "bad", tensor.ok ? "✓" : "✕"),
+    html += cat("<tr id=\"t", i, "\">",
+                element("td", tensor.ok ? "good" : "bad", tensor.ok ? "✓" : "✕"),
                 element("td", "", tensor.name), element("td", "word muted", tensor.op),
                 element("td", "word muted", toString(tensor.shape)), measureCells(tensor),
                 element("td", "number", tensor.local ? errorText(tensor.local->severity()) : ""),
@@ -173,13 +190,17 @@ std::string listOf(std::string_view title, std::span<const std::string> names) {
 
 std::string htmlReport(const Diagnosis& diagnosis, const Progress& progress) {
   const Comparison& comparison = diagnosis.comparison;
-  std::string html = cat(kHead, element("h1", comparison.firstDivergence ? "bad" : "good", verdictOf(comparison)));
+  std::string html =
+      cat(kHead, element("h1", comparison.firstDivergence ? "bad" : "good", verdictOf(comparison)));
   for (const std::string& sentence : findingsOf(diagnosis)) html += element("p", "", sentence);
-  html += element("p", "muted", cat("A is ", describe(diagnosis.request.a), ". B is ", describeReference(diagnosis), '.',
-                                    comparison.hasGeneratedInputs ? cat(" The seed is ", diagnosis.request.seed, '.') : ""));
+  html += element(
+      "p", "muted",
+      cat("A is ", describe(diagnosis.request.a), ". B is ", describeReference(diagnosis), '.',
+          comparison.hasGeneratedInputs ? cat(" The seed is ", diagnosis.request.seed, '.') : ""));
   html += element("p", "muted", join(caveatsOf(diagnosis), " "));
   const std::span<const std::string> unpaired = comparison.unpaired;
-  return cat(html, chartOf(comparison.tensors), picturesOf(diagnosis, progress), tableOf(comparison.tensors),
+  return cat(html, chartOf(comparison.tensors), picturesOf(diagnosis, progress),
+             tableOf(comparison.tensors),
              listOf("Only in A", unpaired.first(comparison.unpairedOfA)),
              listOf("Only in B", unpaired.subspan(comparison.unpairedOfA)),
              listOf("Fused away", comparison.fusedAway), "</body></html>\n");

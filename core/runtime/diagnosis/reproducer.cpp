@@ -64,14 +64,18 @@ class Reducer {
     const NamedTensors inputs = reruns_.inputsOf(slice_);
     // Rounded to f16, the right answer might overflow just as the wrong one does.
     const DType wide = expected_.tensors.b.dtype();
-    const bool widens = isFloat(expected_.dtype) && isFloat(wide) && bitWidth(wide) > bitWidth(expected_.dtype);
-    Reproducer result{.model = reruns_.slicer().extract(slice_, inputs, widens ? wide : DType::Unknown),
-                      .reference = referenceSlice(inputs)};
+    const bool widens =
+        isFloat(expected_.dtype) && isFloat(wide) && bitWidth(wide) > bitWidth(expected_.dtype);
+    Reproducer result{
+        .model = reruns_.slicer().extract(slice_, inputs, widens ? wide : DType::Unknown),
+        .reference = referenceSlice(inputs)};
     const Schedule schedule = scheduleOf(*result.model, FusedGroups::Expand);
     for (const NamedValue& input : schedule.inputs) {
       result.inputs.push_back({input.name, inputs.at(input.name)});
     }
-    result.expected = {schedule.outputs[0].name, encode(expected_.tensors.b, runs_.pairs()[target_].a.form, widens ? wide : expected_.dtype)};
+    result.expected = {schedule.outputs[0].name,
+                       encode(expected_.tensors.b, runs_.pairs()[target_].a.form,
+                              widens ? wide : expected_.dtype)};
     result.ops = std::ssize(schedule.steps);
     return result;
   }
@@ -80,13 +84,15 @@ class Reducer {
   ModulePtr referenceSlice(const NamedTensors& inputs) const {
     const TensorStream* b = runs_.b();
     const Pair& pair = runs_.pairs()[target_];
-    if (b == nullptr || pair.a.tensor != pair.b.tensor || expected_.dtype != expected_.referenceDtype) {
+    if (b == nullptr || pair.a.tensor != pair.b.tensor ||
+        expected_.dtype != expected_.referenceDtype) {
       return nullptr;
     }
     const Slicer slicer(b->module(), b->schedule());
     const auto isGiven = [&](Value value) { return inputs.contains(b->module().name(value)); };
     const Slice slice = slicer.upstreamOf(b->valueOf(pair.b.tensor), isGiven);
-    const bool isClosed = slice.inputs.size() == inputs.size() && std::ranges::all_of(slice.inputs, isGiven);
+    const bool isClosed =
+        slice.inputs.size() == inputs.size() && std::ranges::all_of(slice.inputs, isGiven);
     return isClosed ? slicer.extract(slice, inputs) : nullptr;
   }
 
@@ -108,7 +114,8 @@ Reproducer makeReproducer(const ComparisonRequest& request, const Comparison& co
 
 void checkFolderIsFree(const std::string& folder) {
   std::error_code error;
-  if (fs::exists(folder, error) && !(fs::is_directory(folder, error) && fs::is_empty(folder, error))) {
+  if (fs::exists(folder, error) &&
+      !(fs::is_directory(folder, error) && fs::is_empty(folder, error))) {
     fail(folder, ": a reproducer needs a new or empty folder");
   }
 }
@@ -118,8 +125,10 @@ void writeReproducer(const Reproducer& reproducer, const std::string& folder) {
   const fs::path data = fs::path(folder) / "test_data_set_0";
   std::map<fs::path, std::string> files{
       {fs::path(folder) / "model.onnx", exportOnnx(reproducer.model)},
-      {data / "output_0.pb", serialiseOnnxTensor(reproducer.expected.tensor, reproducer.expected.name)}};
-  if (reproducer.reference) files[fs::path(folder) / "reference.onnx"] = exportOnnx(reproducer.reference);
+      {data / "output_0.pb",
+       serialiseOnnxTensor(reproducer.expected.tensor, reproducer.expected.name)}};
+  if (reproducer.reference)
+    files[fs::path(folder) / "reference.onnx"] = exportOnnx(reproducer.reference);
   for (size_t i = 0; i < reproducer.inputs.size(); ++i) {
     const auto& [name, tensor] = reproducer.inputs[i];
     files[data / cat("input_", i, ".pb")] = serialiseOnnxTensor(tensor, name);

@@ -15,7 +15,9 @@ Reruns::Reruns(const PairedRuns& runs)
 Slice Reruns::sliceFor(size_t pair, size_t depth) const {
   const Value output = runs_.a().valueOf(runs_.pairs()[pair].a.tensor);
   std::unordered_set<Value> inside;
-  const auto isGiven = [&](Value value) { return pairOf_.contains(value) && !inside.contains(value); };
+  const auto isGiven = [&](Value value) {
+    return pairOf_.contains(value) && !inside.contains(value);
+  };
   Slice slice = slicer_.upstreamOf(output, isGiven);
   for (; depth > 1 && !pairsFeeding(slice).empty(); --depth) {
     inside.insert(slice.inputs.begin(), slice.inputs.end());
@@ -53,7 +55,8 @@ NamedTensors Reruns::inputsOf(const Slice& slice) const {
       continue;
     }
     const auto held = held_.find(pair->second);
-    if (held == held_.end()) fail("the reference has no value that could stand in for '", name, '\'');
+    if (held == held_.end())
+      fail("the reference has no value that could stand in for '", name, '\'');
     const Form& form = runs_.pairs()[pair->second].a.form;
     tensors[name] = encode(held->second.reference, form, held->second.dtype);
   }

@@ -91,7 +91,8 @@ std::vector<std::string> findingsOf(const Diagnosis& diagnosis) {
   const auto nonFinite = firstNonFinite(comparison);
   if (nonFinite) sentences.push_back(describe(*nonFinite, comparison));
   if (diagnosis.fix) sentences.push_back(describe(*diagnosis.fix));
-  if (comparison.firstDivergence && !(nonFinite && nonFinite->tensor == comparison.firstDivergence)) {
+  if (comparison.firstDivergence &&
+      !(nonFinite && nonFinite->tensor == comparison.firstDivergence)) {
     const TensorComparison& first = comparison.tensors[*comparison.firstDivergence];
     if (first.local) sentences.push_back(blameOf(first));
   }
@@ -102,21 +103,29 @@ std::vector<std::string> caveatsOf(const Diagnosis& diagnosis) {
   const Comparison& comparison = diagnosis.comparison;
   std::vector<std::string> sentences;
   if (comparison.trialCount > 1) {
-    sentences.push_back(comparison.firstDivergence ? cat("The figures are of the ", nameOf(comparison.trial), " trial; those before it matched.") : cat(comparison.trialCount, " trials were run; the figures are of the ", nameOf(comparison.trial), " one."));
+    sentences.push_back(comparison.firstDivergence
+                            ? cat("The figures are of the ", nameOf(comparison.trial),
+                                  " trial; those before it matched.")
+                            : cat(comparison.trialCount,
+                                  " trials were run; the figures are of the ",
+                                  nameOf(comparison.trial), " one."));
   }
   std::ranges::copy(comparison.setAside, std::back_inserter(sentences));
   if (diagnosis.request.expected && comparison.hasGeneratedInputs && comparison.firstDivergence) {
-    sentences.emplace_back("Inputs were generated, as none were saved or given. Give those that "
-                           "the saved tensors were computed from.");
+    sentences.emplace_back(
+        "Inputs were generated, as none were saved or given. Give those that "
+        "the saved tensors were computed from.");
   }
   if (!comparison.assumedDims.empty()) {
-    sentences.push_back(cat("Inputs were generated with ", describeDims(comparison.assumedDims), '.'));
+    sentences.push_back(
+        cat("Inputs were generated with ", describeDims(comparison.assumedDims), '.'));
   }
   if (std::ranges::any_of(comparison.tensors, [](const TensorComparison& tensor) {
         return tensor.reading.find("fitted") != std::string::npos;
       })) {
-    sentences.emplace_back("The dump's scales were fitted, so an error of gain or offset alone "
-                           "cannot show. State them to check that too.");
+    sentences.emplace_back(
+        "The dump's scales were fitted, so an error of gain or offset alone "
+        "cannot show. State them to check that too.");
   }
   if (const auto beyond = firstBeyondHalf(comparison); beyond && !comparison.firstDivergence) {
     const TensorComparison& tensor = comparison.tensors[*beyond];
@@ -128,8 +137,10 @@ std::vector<std::string> caveatsOf(const Diagnosis& diagnosis) {
                             comparison.unpaired.size(), " on one side only."));
   }
   if (!comparison.delegated.empty()) {
-    const bool isOwnJudge = !diagnosis.request.expected && diagnosis.request.b.engine == EngineKind::Ort;
-    sentences.push_back(cat("Delegated to ONNX Runtime", isOwnJudge ? ", so not independently checked: " : ": ",
+    const bool isOwnJudge =
+        !diagnosis.request.expected && diagnosis.request.b.engine == EngineKind::Ort;
+    sentences.push_back(cat("Delegated to ONNX Runtime",
+                            isOwnJudge ? ", so not independently checked: " : ": ",
                             join(comparison.delegated, ", "), '.'));
   }
   return sentences;
@@ -138,7 +149,8 @@ std::vector<std::string> caveatsOf(const Diagnosis& diagnosis) {
 std::string remarksOn(const TensorComparison& tensor) {
   std::vector<std::string> remarks{tensor.note};
   if (tensor.pairedBy == PairedBy::Structure || tensor.pairedBy == PairedBy::Position) {
-    remarks.push_back(cat("paired by ", nameOf(tensor.pairedBy), " with '", tensor.referenceName, '\''));
+    remarks.push_back(
+        cat("paired by ", nameOf(tensor.pairedBy), " with '", tensor.referenceName, '\''));
   }
   if (!tensor.reading.empty()) remarks.push_back("read as " + tensor.reading);
   std::erase(remarks, "");
@@ -148,7 +160,8 @@ std::string remarksOn(const TensorComparison& tensor) {
 std::string errorText(double error) {
   if (error == 0) return "0";
   std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), error, std::chars_format::scientific, 1).ptr};
+  return {digits.data(),
+          std::to_chars(digits.begin(), digits.end(), error, std::chars_format::scientific, 1).ptr};
 }
 
 std::string decibelText(double decibels) {

@@ -3,7 +3,8 @@
 #include "core/runtime/diagnosis/bisection.h"
 #include "core/runtime/diagnosis/overflow.h"
 
-// What a comparison has found, in the same words on the command line, in the window and in a report.
+// What a comparison has found, in the same words on the command line, in the window and in a
+// report.
 
 namespace irscope {
 

@@ -30,7 +30,8 @@ class Extractor {
     std::string name = module_.name(output);
     if (dtype != DType::Unknown) {
       name += cat('.', nameOf(dtype));
-      result = place(makeOp("Cast", name, {result}, {{"to", static_cast<int64_t>(dtype)}})).result();
+      result =
+          place(makeOp("Cast", name, {result}, {{"to", static_cast<int64_t>(dtype)}})).result();
       body_.nodes.push_back(result.node);
     }
     Node& exit = builder_.add(Role::Terminator, "return");

@@ -39,7 +39,8 @@ Image decodePng(std::string_view bytes) {
 }
 
 Image decodeJpeg(std::string_view bytes) {
-  const std::unique_ptr<void, decltype(&tj3Destroy)> decoder(tj3Init(TJINIT_DECOMPRESS), tj3Destroy);
+  const std::unique_ptr<void, decltype(&tj3Destroy)> decoder(tj3Init(TJINIT_DECOMPRESS),
+                                                             tj3Destroy);
   if (!decoder) fail("there is no memory to read a JPEG with");
   const auto check = [&](int status) {
     if (status != 0) fail("the JPEG cannot be read: ", tj3GetErrorStr(decoder.get()));
@@ -75,7 +76,8 @@ std::string encodePng(const Image& image) {
                 .format = PNG_FORMAT_BGRA};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
   std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.pixels.data(), 0, nullptr) == 0) {
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.pixels.data(), 0, nullptr) ==
+      0) {
     fail("cannot make a PNG: ", png.message);
   }
   bytes.resize(size);
