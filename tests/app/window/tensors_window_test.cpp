@@ -55,7 +55,7 @@ void compareWith(Driver& user, const std::string& model) {
   }
   QTest::keyClick(box.view(), Qt::Key_Return);
   user.answerDialog(qstr(model));
- user.clickButton(*user.bench.tensors, "Run");
+  user.clickButton(*user.bench.tensors, "Run");
 }
 
 /// Of the menu that a button of the panel opens.
@@ -123,7 +123,7 @@ class TensorsWindowTest : public QObject {
     Driver user;
     user.open({caseModel("boxes_scores_int8")});
     compareWith(user, caseModel("boxes_scores_fp32"));
- QCOMPARE(placeholderOf(user), "");
+    QCOMPARE(placeholderOf(user), "");
     VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "channels 4, 5, 6 are all zero");
     QCOMPARE(user.selectedName(), "y");
     QCOMPARE(user.row("Layers", "joined", 1).siblingAtColumn(2).data(), "only in A");
