@@ -29,7 +29,7 @@ class LoweringCliTest : public QObject {
 
   void commandsOnGraphsTakeALoweredStageForTheLastGraph() {
     const QString model = sourcePath("samples/detector.onnx").c_str();
-    for (const char* command : {"run", "shapes", "memory", "diff"}) {
+    for (const char* command : {"run", "compare", "shapes", "memory", "diff"}) {
       const ProgramResult result = runProgram({command, model, "--stage", "assembly"});
       QVERIFY2(result.exitCode == 0, qPrintable(command + result.err));
     }

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from models import corpus_model, large_model, peer_python
+from numpy.typing import NDArray
 
 PEER = "onnxruntime"
 THREADS = (1, 2)
@@ -37,7 +37,7 @@ class Sample:
     peak_mib: float
 
 
-def image(side: int) -> Any:
+def image(side: int) -> NDArray[Any]:
     return np.random.default_rng(0).standard_normal((1, 3, side, side), dtype=np.float32)
 
 
@@ -47,13 +47,15 @@ def sentence() -> dict[str, Any]:
 
 
 def cases() -> list[Case]:
-    found = [Case(large_model(name), {"images": image(224)}) for name in ("resnet50", "mobilenetv2")]
+    found = [
+        Case(large_model(name), {"images": image(224)}) for name in ("resnet50", "mobilenetv2")
+    ]
     if yolox := corpus_model("yolox_nano"):
         found.append(Case(yolox, {"images": image(416)}))
     return [*found, Case(large_model("minilm"), sentence())]
 
 
-def scene() -> Any:
+def scene() -> NDArray[Any]:
     """A dark box on a light ground, in which the seeded Mask R-CNN finds its full 100 objects."""
     pixels = 0.7 + 0.3 * np.random.default_rng(0).random((1, 3, 800, 800), dtype=np.float32)
     pixels[:, :, 200:500, 100:400] *= 0.2
@@ -132,7 +134,9 @@ def run(build: Path) -> None:
     version = [str(peer_python(PEER)), "-c", f"import {PEER}; print({PEER}.__version__)"]
     print(f"ORT is {PEER} {subprocess.check_output(version, text=True).strip()} in Python.")
     print(f"Medians of {TURNS} turns; one run is the median of {REPEAT}. The first result counts")
-    print("from irscope's launch, and from the start of ORT's session. Memory is of whole processes.")
+    print(
+        "from irscope's launch, and from the start of ORT's session. Memory is of whole processes."
+    )
     print_header()
     ratios = []
     for case in cases():
@@ -141,10 +145,14 @@ def run(build: Path) -> None:
             ours, theirs, idle_mib = measure(program, case, threads, TURNS)
             ratios.append(print_row(case, threads, ours, theirs))
     latencies = [ratio.run_ms for ratio in ratios]
-    print(f"One run: geometric mean {statistics.geometric_mean(latencies):.2f} (target 1.00),", end="")
+    print(
+        f"One run: geometric mean {statistics.geometric_mean(latencies):.2f} (target 1.00),", end=""
+    )
     print(f" worst {max(latencies):.2f} (target 1.25)")
     print(f"First result: worst {max(ratio.first_ms for ratio in ratios):.2f} (target 3.00)")
-    print(f"Peak memory: worst {max(ratio.peak_mib for ratio in ratios):.2f} (target 1.00);", end="")
+    print(
+        f"Peak memory: worst {max(ratio.peak_mib for ratio in ratios):.2f} (target 1.00);", end=""
+    )
     print(f" ORT's process holds {idle_mib:.0f} MiB before it loads a model")
 
     print("With shapes that depend on data (no target; one turn of one run):")

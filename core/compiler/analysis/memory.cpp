@@ -219,6 +219,7 @@ void measure(MemoryReport& report) {
 /// The largest buffer first, each at the lowest offset that is free throughout its life.
 void plan(MemoryReport& report) {
   std::vector<Buffer*> bySize;
+  bySize.reserve(report.buffers.size());
   for (Buffer& buffer : report.buffers) bySize.push_back(&buffer);
   std::ranges::stable_sort(bySize, std::greater(), &Buffer::bytes);
   std::vector<Buffer> placed;

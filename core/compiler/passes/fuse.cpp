@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -91,10 +92,10 @@ class Fuser {
   }
 
   void sweep(bool withReductions) {
-    for (auto op = ops_.rbegin(); op != ops_.rend(); ++op) {
-      const Part part = partOf(**op);
+    for (const Node* op : std::views::reverse(ops_)) {
+      const Part part = partOf(*op);
       if (part == Part::None || (part == Part::Reduction && !withReductions)) continue;
-      if (!groupOf_.contains((*op)->id)) assign(**op, part);
+      if (!groupOf_.contains(op->id)) assign(*op, part);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 
 #include "core/compiler/ir/printer.h"
 #include "core/compiler/passes/pins.h"
@@ -52,10 +53,9 @@ NodeId successorOf(NodeId node, const Stage& stage) {
 
 /// What a pass made a new node from.
 NodeId predecessorOf(NodeId node, const Stage& stage) {
-  const std::vector<Rewrite>& rewrites = stage.history.rewrites;
-  for (auto rewrite = rewrites.rbegin(); rewrite != rewrites.rend(); ++rewrite)
-    if (std::ranges::count(rewrite->created, node) > 0)
-      node = rewrite->matched.empty() ? NodeId::None : rewrite->matched.front();
+  for (const Rewrite& rewrite : std::views::reverse(stage.history.rewrites))
+    if (std::ranges::count(rewrite.created, node) > 0)
+      node = rewrite.matched.empty() ? NodeId::None : rewrite.matched.front();
   return node;
 }
 

@@ -44,6 +44,7 @@ class KernelModuleBuilder {
     for (const PlannedSegment& segment : model_.segments) addSegment(segment);
 
     std::vector<Value> outputs;
+    outputs.reserve(model_.schedule.outputs.size());
     for (const NamedValue& output : model_.schedule.outputs)
       outputs.push_back(valueFor(output.value));
     keep(graph_.node(entry.nodes.back())).operands = std::move(outputs);
@@ -136,6 +137,7 @@ class KernelModuleBuilder {
     if (segment.memory.allocations.empty()) return;
     // The number of each kernel among those that are shown. The outputs last until the last.
     std::vector<int64_t> numbers;
+    numbers.reserve(plan_->kernels.size() + 1);
     int64_t shown = kernelCount_;
     for (const Kernel& kernel : plan_->kernels)
       numbers.push_back(isShown(kernel) ? shown++ : shown - 1);
@@ -251,6 +253,7 @@ class KernelModuleBuilder {
   void addUnplanned(const Step& step) {
     if (step.ops.empty()) return;
     std::vector<Value> operands;
+    operands.reserve(step.inputs.size());
     for (const Value input : step.inputs) operands.push_back(valueFor(input));
     Node& node = place(step.ops[0]->id, Role::Op, planned_memory::kUnplanned, step.ops[0]->name);
     node.operands = std::move(operands);

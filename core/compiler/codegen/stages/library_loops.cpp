@@ -42,6 +42,7 @@ class LibraryLoops {
     const auto offset = [&](const kernel::MatMul::Matrix& matrix, const char* row,
                             const char* column) {
       std::vector<std::pair<int64_t, std::string>> terms;
+      terms.reserve(shape.size());
       for (size_t axis = 0; axis < batches; ++axis) {
         terms.emplace_back(matrix.shape[axis] == 1 ? 0 : matrix.strides[axis], cat('b', axis));
       }
