@@ -38,7 +38,7 @@ def run(build: Path) -> None:
     table("A frame of the graph, alone on the screen. Target: 16.7.", measure("frames", graphs))
     with tempfile.TemporaryDirectory() as folder:
         texts = measure("text", write_texts(Path(folder)))
-    table("A frame of the text, alone on the screen, dragged by its scroll bars.", texts)
+    table("A frame of the text, alone on the screen, dragged from end to end.", texts)
 
     steps = measure("steps", {kind: synthetic_model(kind, 3_000) for kind in KINDS})
     for times in steps.values():

@@ -76,6 +76,8 @@ class ViewModelsTest : public QObject {
     QCOMPARE(columnOf("a×b", 3), 2);
     QCOMPARE(byteOf("a×b", 2), 3);
     QCOMPARE(byteOf("a×b", 9), 4);
+    QCOMPARE(columnOf("0123456789×2345678×9", 22), 20);
+    QCOMPARE(byteOf("0123456789×2345678×9", 19), 21);
   }
 
   void namesNeverBecomeMarkup() {

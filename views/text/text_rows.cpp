@@ -1,6 +1,7 @@
 #include "views/text/text_rows.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace irscope {
 namespace {
@@ -139,7 +140,14 @@ NodeId TextRows::nodeOn(const Row& row) {
 }
 
 size_t columnOf(std::string_view line, size_t byte) {
-  return std::ranges::count_if(line.substr(0, byte), startsCharacter);
+  line = line.substr(0, byte);
+  size_t columns = 0;
+  // Lines of a megabyte are ASCII, which is counted eight bytes at a time.
+  for (uint64_t word = 0; columns + sizeof word <= line.size(); columns += sizeof word) {
+    std::memcpy(&word, line.data() + columns, sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
+  }
+  return columns + std::ranges::count_if(line.substr(columns), startsCharacter);
 }
 
 size_t byteOf(std::string_view line, size_t column) {

@@ -97,11 +97,10 @@ class Probe {
   void text() {
     const auto view = alone<TextView>("0");
     report("lines", static_cast<double>(view->area().rows().size()));
-    for (QScrollBar* bar : {view->area().verticalScrollBar(), view->area().horizontalScrollBar()}) {
-      reportFrames(bar->orientation() == Qt::Vertical ? "down" : "across",
-                   [&](int frame) { bar->setValue(bar->maximum() / kFrames * frame); });
-      bar->setValue(0);
-    }
+    QScrollBar* bar =
+        std::ranges::max({view->area().verticalScrollBar(), view->area().horizontalScrollBar()}, {},
+                         &QScrollBar::maximum);
+    reportFrames("scroll", [&](int frame) { bar->setValue(bar->maximum() / kFrames * frame); });
   }
 
   /// Through the graph stages, once all are computed: forwards, and then back. The window

@@ -15,7 +15,7 @@ double widthOf(QChar character, Face face) {
   const auto measureLatin = [](Face of) {
     const QFontMetricsF metrics(BoxStyle::fontOf(of));
     Latin widths{};
-    for (char16_t code = ' '; code < widths.size(); ++code)
+    for (int code = ' '; code < static_cast<int>(widths.size()); ++code)
       if (QChar(code).isPrint()) widths[code] = metrics.horizontalAdvance(QChar(code));
     return widths;
   };

@@ -59,8 +59,13 @@ QImage Overview::render(const QRectF& area, QSize size) const {
     return static_cast<int>(std::clamp(at, 0.0, limit + 0.0));
   };
   for (const auto* layer : {&hulls_, &threads_, &boxes_}) {
-    auto speck = std::ranges::lower_bound(*layer, area.top() - reach_, {}, &Speck::top);
-    for (; speck != layer->end() && speck->top < area.bottom(); ++speck) {
+    const std::span<const Speck> specks(
+        std::ranges::lower_bound(*layer, area.top() - reach_, {}, &Speck::top),
+        std::ranges::upper_bound(*layer, area.bottom(), {}, &Speck::top));
+    // Where each pixel would be written many times over, a sample gives the same picture.
+    const size_t stride = specks.size() / (size_t{4} * width * height) + 1;
+    for (size_t index = 0; index < specks.size(); index += stride) {
+      const Speck* speck = &specks[index];
       if (speck->bottom < area.top() || speck->right < area.left()) continue;
       const int left = pixel((speck->left - area.left()) * across, width);
       const int top = pixel((speck->top - area.top()) * down, height);
