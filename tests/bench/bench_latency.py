@@ -51,7 +51,8 @@ def cases() -> list[Case]:
         Case(large_model(name), {"images": image(224)}) for name in ("resnet50", "mobilenetv2")
     ]
     if yolox := corpus_model("yolox_nano"):
-        found.append(Case(yolox, {"images": image(416)}))
+        # It is trained on raw pixels, where the others take normalised ones.
+        found.append(Case(yolox, {"images": np.clip(114 + 50 * image(416), 0, 255)}))
     return [*found, Case(large_model("minilm"), sentence())]
 
 
