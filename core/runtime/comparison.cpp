@@ -7,6 +7,7 @@
 #include "core/runtime/diagnosis/reruns.h"
 #include "core/runtime/difference.h"
 #include "core/runtime/judge.h"
+#include "core/runtime/ties.h"
 
 namespace irscope {
 namespace {
@@ -70,12 +71,12 @@ class Comparer {
  public:
   Comparer(const ComparisonRequest& request, const Progress& progress)
       : request_(request), runs_(request, progress), judge_(runs_), reruns_(runs_) {
-    if (request.localErrors == LocalErrors::None && request.trials.size() == 1) return;
     lastNeededBy_.resize(runs_.pairs().size());
     std::vector<size_t> lastUse(runs_.pairs().size());
     std::iota(lastUse.begin(), lastUse.end(), 0);
     for (size_t pair = 0; pair < lastUse.size(); ++pair) {
-      for (const size_t feeder : reruns_.pairsFeeding(reruns_.sliceFor(pair))) {
+      for (const size_t feeder :
+           feeders_.emplace_back(reruns_.pairsFeeding(reruns_.sliceFor(pair)))) {
         lastUse[feeder] = std::max(lastUse[feeder], pair);
       }
     }
@@ -112,12 +113,19 @@ class Comparer {
   }
 
  private:
+  /// How a pair has come out in the trial under way.
+  struct Standing {
+    bool differs = true;
+    bool isWrong = false;
+    bool followsTie = false;
+  };
+
   /// A later trial has a result only if it finds a mismatch.
   std::optional<Comparison> runTrial(Trial trial, bool isLater) {
     std::vector<size_t> all(runs_.pairs().size());
     std::iota(all.begin(), all.end(), 0);
     runs_.start(trial, all);
-    isExact_.assign(all.size(), false);
+    standings_.assign(all.size(), {});
     Comparison result{.trial = trial};
 
     for (const size_t pair : all) {
@@ -126,10 +134,11 @@ class Comparer {
       const Capture capture = runs_.take(pair);
       if (capture.tensors.a) {
         TensorComparison& tensor = result.tensors.emplace_back(judge_.compare(pair, capture));
-        isExact_[pair] = tensor.maxAbs == 0 && capture.dtype == capture.referenceDtype;
-        if (isOnProbation ? !tensor.ok : isSuspect(pair, capture, tensor)) {
+        const bool mayBeTied = isNearTie(pair, capture, tensor);
+        if (mayBeTied || (isOnProbation ? !tensor.ok : isSuspect(pair, capture, tensor))) {
           tensor.local = localError(pair, capture, tensor);
         }
+        settle(pair, capture, tensor, mayBeTied);
         if (isOnProbation && !isFairTest(trial, tensor)) return std::nullopt;
         const bool isFirst = !tensor.ok && !result.firstDivergence;
         if (isFirst) result.firstDivergence = result.tensors.size() - 1;
@@ -138,13 +147,40 @@ class Comparer {
           tensor.channels = measureChannels(capture.tensors.a, capture.tensors.b, 1);
         }
       }
-      if (lastNeededBy_.empty()) continue;
+
       reruns_.remember(pair, capture);
       for (const size_t done : lastNeededBy_[pair]) reruns_.forget(done);
     }
     if (isLater && !result.firstDivergence) return std::nullopt;
 
     return result;
+  }
+
+  bool anyFeeder(size_t pair, bool Standing::* property) const {
+    return std::ranges::any_of(feeders_[pair],
+                               [&](size_t feeder) { return standings_[feeder].*property; });
+  }
+
+  /// Whether a mismatch is at or after a choice that rounding alone may have turned. In less than
+  /// f32, a changed choice is what the user is looking for.
+  bool isNearTie(size_t pair, const Capture& capture, const TensorComparison& tensor) const {
+    return !tensor.ok && !anyFeeder(pair, &Standing::isWrong) &&
+           judge_.precisionOf(pair, capture) <= Precision::Single &&
+           (anyFeeder(pair, &Standing::followsTie) || mayTie(*runs_.pairs()[pair].a.node));
+  }
+
+  /// From a tie on, a node is judged on the reference's operands alone.
+  void settle(size_t pair, const Capture& capture, TensorComparison& tensor, bool mayBeTied) {
+    const bool wasTied = anyFeeder(pair, &Standing::followsTie);
+    const bool isExcused = mayBeTied && tensor.local && tensor.local->ok;
+    if (isExcused) {
+      tensor.ok = true;
+      tensor.note = wasTied ? kAfterTieNote : kTieNote;
+      tensor.badChannels.clear();
+    }
+    standings_[pair] = {.differs = tensor.maxAbs != 0 || capture.dtype != capture.referenceDtype,
+                        .isWrong = !tensor.ok,
+                        .followsTie = wasTied || isExcused};
   }
 
   /// Inputs of one sign, or of zeros, may lie outside what a model is defined on, or make ties
@@ -179,10 +215,9 @@ class Comparer {
   std::optional<LocalError> localError(size_t pair, const Capture& capture,
                                        const TensorComparison& whole) const {
     if (!capture.fault.empty()) return std::nullopt;
-    const Slice slice = reruns_.sliceFor(pair);
-    const auto isExact = [&](size_t feeder) { return isExact_[feeder]; };
-    if (std::ranges::all_of(reruns_.pairsFeeding(slice), isExact)) return {{whole, whole.ok}};
+    if (!anyFeeder(pair, &Standing::differs)) return {{whole, whole.ok}};
     try {
+      const Slice slice = reruns_.sliceFor(pair);
       const TensorComparison rerun = compareTensors(reruns_.run(pair, slice), capture.tensors.b,
                                                     judge_.toleranceOf(pair, capture));
       return {{rerun, rerun.ok}};
@@ -195,10 +230,11 @@ class Comparer {
   PairedRuns runs_;
   Judge judge_;
   Reruns reruns_;
-  /// For each pair, those whose reference no later rerun needs. Empty if there are to be none.
+  /// For each pair, those whose reference no later rerun needs.
   std::vector<std::vector<size_t>> lastNeededBy_;
-  /// Whether a pair's two tensors are equal in this trial.
-  std::vector<bool> isExact_;
+  /// For each pair, the nearest pairs that it is computed from.
+  std::vector<std::vector<size_t>> feeders_;
+  std::vector<Standing> standings_;
   /// How many suspects of each sort there have been.
   size_t mismatches_ = 0;
   size_t coarse_ = 0;

@@ -108,6 +108,22 @@ class DiagnosisTest : public QObject {
              Names{"The zero trial was not followed to its end: both runs have NaN in 'y'."});
   }
 
+  void aNearTieIsNoFaultButHidesNone() {
+    const auto model = [](const std::string& scores, const std::string& last) {
+      return runOfText("(float[2] x) => (y) <float[2] k = {" + scores +
+                       R"(}, float[2] table = {-3.0, -5.0}> {
+        z = Sub(x, x) s = Add(z, k) i = ArgMax(s) g = Gather(table, i) y = )" +
+                       last + "(g) }");
+    };
+    const RunSpec reference = model("1.0, 1.0000002", "Neg");
+    const Comparison tied = compareRuns({model("1.0000002, 1.0", "Neg"), reference});
+    QCOMPARE(firstMismatch(tied), "");
+    QCOMPARE(named(tied, "y").maxAbs, 2);
+    QVERIFY(named(tied, "i").note.starts_with("a near-tie"));
+    QCOMPARE(firstOf(compareRuns({model("1.0000002, 1.0", "Relu"), reference})).name, "y");
+    QVERIFY(!named(compareRuns({model("1.1, 1.0", "Neg"), reference}), "i").ok);
+  }
+
   void localErrorIsApartFromInheritedError() {
     const Comparison comparison = compareRuns(againstImport(miscompiled()));
     QCOMPARE(firstOf(comparison).name, "wrong");

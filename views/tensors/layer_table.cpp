@@ -60,6 +60,12 @@ LayerTable::LayerTable()
   allowSorting();
 }
 
+/// The verdict above it grows as findings come in, which must not hide the chosen row.
+void LayerTable::resizeEvent(QResizeEvent* event) {
+  Table::resizeEvent(event);
+  if (chosenRow()) scrollTo(currentIndex());
+}
+
 void LayerTable::setComparison(const std::shared_ptr<const Comparison>& comparison) {
   const size_t compared = comparison->tensors.size();
   const size_t unpaired = comparison->unpaired.size();

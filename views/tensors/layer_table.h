@@ -11,6 +11,9 @@ class LayerTable : public Table {
   LayerTable();
 
   void setComparison(const std::shared_ptr<const Comparison>& comparison);
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
 };
 
 }  // namespace irscope

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "core/compiler/support/text.h"
+#include "core/runtime/ties.h"
 
 namespace irscope {
 namespace {
@@ -90,6 +91,12 @@ std::vector<std::string> findingsOf(const Diagnosis& diagnosis) {
   if (diagnosis.bisection) sentences.push_back(describe(*diagnosis.bisection));
   const auto nonFinite = firstNonFinite(comparison);
   if (nonFinite) sentences.push_back(describe(*nonFinite, comparison));
+  const auto tie = std::ranges::find(comparison.tensors, kTieNote, &TensorComparison::note);
+  if (tie != comparison.tensors.end()) {
+    sentences.push_back(cat(layerOf(*tie),
+                            " broke a near-tie the other way, so the runs differ from there on. "
+                            "The nodes after it were checked on the reference's operands."));
+  }
   if (diagnosis.fix) sentences.push_back(describe(*diagnosis.fix));
   if (comparison.firstDivergence &&
       !(nonFinite && nonFinite->tensor == comparison.firstDivergence)) {
@@ -132,10 +139,12 @@ std::vector<std::string> caveatsOf(const Diagnosis& diagnosis) {
     sentences.push_back(cat(layerOf(tensor), " reaches ", tensor.referenceMagnitude,
                             ", so it would overflow in fp16."));
   }
-  if (!comparison.fusedAway.empty() || !comparison.unpaired.empty()) {
-    sentences.push_back(cat("Not compared: ", comparison.fusedAway.size(), " fused away, ",
-                            comparison.unpaired.size(), " on one side only."));
-  }
+  std::vector<std::string> missed;
+  if (!comparison.fusedAway.empty())
+    missed.push_back(cat(comparison.fusedAway.size(), " fused away"));
+  if (!comparison.unpaired.empty())
+    missed.push_back(cat(comparison.unpaired.size(), " on one side only"));
+  if (!missed.empty()) sentences.push_back(cat("Not compared: ", join(missed, ", "), '.'));
   if (!comparison.delegated.empty()) {
     const bool isOwnJudge =
         !diagnosis.request.expected && diagnosis.request.b.engine == EngineKind::Ort;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "core/compiler/ir/node.h"
+
+// Where two scores are equal but for rounding, two correct runs may choose differently, and then
+// have different tensors from there on.
+
+namespace irscope {
+
+/// The notes of tensors that differ for that reason alone, and so are ok.
+inline constexpr std::string_view kTieNote =
+    "a near-tie, broken the other way; right on the reference's operands";
+inline constexpr std::string_view kAfterTieNote =
+    "differs after a near-tie; right on the reference's operands";
+
+/// Whether the least change of an operand can change the op's result outright.
+inline bool mayTie(const Node& op) {
+  constexpr auto kChoosers = std::to_array<std::string_view>(
+      {"TopK", "ArgMax", "ArgMin", "NonMaxSuppression", "Greater", "GreaterOrEqual", "Less",
+       "LessOrEqual", "Equal", "Floor", "Ceil", "Round", "Sign"});
+  if (op.is("Cast")) return !isFloat(dtypeFromOnnx(op.attributes.integer("to")));
+  return std::ranges::count(kChoosers, op.kind) > 0;
+}
+
+}  // namespace irscope
