@@ -70,7 +70,7 @@ std::vector<CommandEntry>& commandRegistry();
 /// A command's file ends with `const Registration<ItsCommand> registration{"name", "summary"};`.
 template <typename T>
 struct Registration {
-  Registration(const char* name, const char* summary) {
+  Registration(const char* name, const char* summary) noexcept {
     commandRegistry().push_back({name, summary, [] { return std::make_unique<T>(); }});
   }
 };

@@ -12,7 +12,7 @@ import onnxslim
 
 def op_count(graph: onnx.GraphProto) -> int:
     inner = sum(op_count(a.g) for node in graph.node for a in node.attribute if a.HasField("g"))
-    return inner + sum(node.op_type != "Constant" for node in graph.node)
+    return inner + len([node for node in graph.node if node.op_type != "Constant"])
 
 
 def sorted_model(path: str) -> onnx.ModelProto:

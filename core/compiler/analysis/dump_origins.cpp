@@ -1,6 +1,7 @@
 #include "core/compiler/analysis/dump_origins.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "core/compiler/dumps/scanning.h"
@@ -127,8 +128,8 @@ class OriginFinder {
   Facts& factsOf(NodeId id) { return facts_[indexOf(id)]; }
 
   void lookAhead() {
-    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-      const Node& user = **node;
+    for (const Node* node : std::views::reverse(nodes_)) {
+      const Node& user = *node;
       const bool leads = factsOf(user.id).leadsToDynamic |= user.isDynamic();
       const bool yields =
           user.role == Role::Terminator && factsOf(module_.parent(user.id)).leadsToDynamic;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -32,7 +33,7 @@ struct Side {
         keys(source.idLimit()),
         partners(source.idLimit()) {
     for (size_t position = 0; position < nodes.size(); ++position) computeForward(position);
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) computeBackward(**node);
+    for (const Node* node : std::views::reverse(nodes)) computeBackward(*node);
   }
 
   void computeForward(size_t position) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <unordered_set>
 
 #include "core/compiler/support/error.h"
@@ -11,10 +12,10 @@ namespace {
 
 /// Pushes what `parent` holds directly, so that popping gives it in order.
 void pushChildren(const Node& parent, std::vector<NodeId>& stack) {
-  for (auto region = parent.regions.rbegin(); region != parent.regions.rend(); ++region) {
-    for (auto block = region->blocks.rbegin(); block != region->blocks.rend(); ++block) {
-      stack.insert(stack.end(), block->nodes.rbegin(), block->nodes.rend());
-      stack.insert(stack.end(), block->arguments.rbegin(), block->arguments.rend());
+  for (const Region& region : std::views::reverse(parent.regions)) {
+    for (const Block& block : std::views::reverse(region.blocks)) {
+      stack.insert(stack.end(), block.nodes.rbegin(), block.nodes.rend());
+      stack.insert(stack.end(), block.arguments.rbegin(), block.arguments.rend());
     }
   }
 }

@@ -57,7 +57,7 @@ class Sandwich {
 
   void finish() {
     nodes_.Add(std::move(op_));
-    for (auto node = behind_.rbegin(); node != behind_.rend(); ++node) nodes_.Add(std::move(*node));
+    for (int i = behind_.size(); i-- > 0;) nodes_.Add(std::move(behind_[i]));
   }
 
  private:

@@ -9,8 +9,10 @@
 namespace irscope {
 
 inline constexpr std::string_view kOwnDomain = "irscope";
+// NOLINTBEGIN(bugprone-throwing-static-initialization): attributes are vectors.
 inline const std::vector<int64_t> kToNhwc{0, 2, 3, 1};
 inline const std::vector<int64_t> kToNchw{0, 3, 1, 2};
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 bool hasChannelsLastForm(const Node& node);
 void makeChannelsLast(Node& node);

@@ -36,6 +36,7 @@ class Predictor {
 
   Prediction run() {
     std::vector<bool> accepted;
+    accepted.reserve(objections_.size());
     for (const auto& objections : objections_) accepted.push_back(objections.empty());
     Offload offload = planOffload(graph_, accepted, target_, workload_);
     std::unordered_map<NodeId, size_t> indices;
@@ -115,6 +116,7 @@ class Predictor {
       return objection.cause == cause || objection.rejection.rule == Rule::PartitionLimit;
     };
     std::vector<bool> accepted;
+    accepted.reserve(objections_.size());
     for (const auto& objections : objections_)
       accepted.push_back(std::ranges::all_of(objections, isLifted));
     const std::vector<OpSet> partitions =

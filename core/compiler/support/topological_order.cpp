@@ -1,6 +1,7 @@
 #include "core/compiler/support/topological_order.h"
 
 #include <cstdint>
+#include <ranges>
 
 namespace irscope {
 
@@ -19,9 +20,9 @@ TopologicalOrder sortTopologically(const std::vector<std::vector<size_t>>& needs
       continue;
     }
     states[item] = State::Opened;
-    for (auto needed = needs[item].rbegin(); needed != needs[item].rend(); ++needed) {
-      if (states[*needed] == State::Opened) return {std::move(sorted.order), item};
-      if (states[*needed] == State::Waiting) stack.push_back(*needed);
+    for (const size_t needed : std::views::reverse(needs[item])) {
+      if (states[needed] == State::Opened) return {std::move(sorted.order), item};
+      if (states[needed] == State::Waiting) stack.push_back(needed);
     }
   }
   return sorted;

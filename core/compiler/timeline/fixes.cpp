@@ -1,6 +1,7 @@
 #include "core/compiler/timeline/fixes.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/origins.h"
@@ -55,10 +56,10 @@ std::optional<Standing> standingOf(const Timeline& timeline, const Progress& pro
 
 /// Switches passes back on, and puts them first where a custom list lacks them.
 PipelineOptions withPasses(PipelineOptions options, const std::vector<std::string>& names) {
-  for (auto name = names.rbegin(); name != names.rend(); ++name) {
-    options.skipped.erase(*name);
-    if (options.passes && std::ranges::count(*options.passes, *name) == 0)
-      options.passes->insert(options.passes->begin(), *name);
+  for (const std::string& name : std::views::reverse(names)) {
+    options.skipped.erase(name);
+    if (options.passes && std::ranges::count(*options.passes, name) == 0)
+      options.passes->insert(options.passes->begin(), name);
   }
   return options;
 }
