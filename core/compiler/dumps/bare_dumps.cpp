@@ -153,7 +153,7 @@ DumpEntry BareDumps::entryAt(const LogLine& line, const Landmark& landmark) cons
 
 void BareDumps::open(DumpEntry entry) {
   close();
-  open_.emplace().entry = std::move(entry);
+  open_ = OpenDump{.entry = std::move(entry)};
   pass_.clear();
   passLine_.clear();
   lastOther_.clear();

@@ -1,6 +1,7 @@
 #include "core/compiler/dumps/dump_builder.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/compiler/dumps/scanning.h"
@@ -60,7 +61,8 @@ Node& DumpBuilder::addTuple(std::vector<Value> members, std::string_view text) {
   Type tupleType{.kind = TypeKind::Tuple};
   size_t size = 0;
   for (const Value member : tuple.operands) {
-    if ((size += sizeOf(type(member))) >= kMaxTupleSize) return tuple;
+    size += sizeOf(type(member));
+ if (size >= kMaxTupleSize) return tuple;
     tupleType.members.push_back(type(member));
   }
   tuple.results[0].type = std::move(tupleType);
@@ -136,8 +138,7 @@ void DumpBuilder::rollBack(const Checkpoint& checkpoint) {
 Region DumpBuilder::popRegion() {
   OpenRegion top = std::move(open_.back());
   open_.pop_back();
-  for (auto name = top.shadowed.rbegin(); name != top.shadowed.rend(); ++name)
-    names_[name->first] = name->second;
+  for (const auto& [name, value] : std::views::reverse(top.shadowed)) names_[name] = value;
   adoptUnbound(top);
 
   std::vector<Block>& blocks = top.region.blocks;
@@ -156,6 +157,7 @@ Region DumpBuilder::popRegion() {
 void DumpBuilder::adoptUnbound(OpenRegion& body) {
   if (body.unbound.empty()) return;
   std::vector<NodeId> adopted;
+ adopted.reserve(body.unbound.size());
   for (const auto& [name, value] : body.unbound) adopted.push_back(value.node);
   std::ranges::sort(adopted);
   std::vector<NodeId>& arguments = body.region.blocks.front().arguments;

@@ -70,7 +70,8 @@ void DumpLog::cache(size_t index, ReadingPtr reading) {
   size_t bytes = 0;
   cache_.remove_if([&](const auto& cached) {
     bytes += cached.second->listing->text().size();
-    return ++kept > kFewestCached && (bytes > kCachedText || kept > kMostCached);
+    ++kept;
+ return kept > kFewestCached && (bytes > kCachedText || kept > kMostCached);
   });
 }
 

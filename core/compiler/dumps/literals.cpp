@@ -1,6 +1,7 @@
 #include "core/compiler/dumps/literals.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 #include "core/compiler/dumps/scanning.h"
@@ -30,7 +31,7 @@ struct Numbers {
     if (hasSuffix) token = token.substr(0, suffix);
     const auto real = parseReal(token);
     // Not-a-number would make an attribute differ from itself.
-    if (!real || *real != *real) return false;
+    if (!real || std::isnan(*real)) return false;
     const auto integer = isFloat ? std::nullopt : parseInteger(token);
     areIntegers &= integer.has_value();
     integers.push_back(integer.value_or(0));

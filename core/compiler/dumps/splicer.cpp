@@ -48,7 +48,7 @@ void outline(Section& section, size_t nesting) {
       if (child->isCutOff) outline(*child, nesting + 1);
       index = child->end - 1;
       section.children.push_back(std::move(*child));
-    } else if ((depth += braceStep(line)) == 0) {
+    } else if (depth += braceStep(line); depth == 0) {
       if (section.symbol.empty()) section.symbol = unquote(genericSymbol(line));
       section.end = section.slotEnd = index + 1;
       section.isCutOff = false;

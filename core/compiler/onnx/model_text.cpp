@@ -40,7 +40,7 @@ void requireShallow(std::string_view text) {
     const char c = text[at];
     if (c == '#') at = std::min(text.find('\n', at), text.size());
     if (c == '"')
-      while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+      for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
     if ((c == ')' || c == '}') && depth > 0) --depth;
     if ((c == '(' || c == '{') && ++depth > 2 * kMaxModelNesting)
       fail("its brackets nest over ", 2 * kMaxModelNesting, " deep");
