@@ -105,7 +105,7 @@ class Compare : public Command {
         .seed = options_.seed(),
         .tolerance = tolerance_,
         .threads = options_.threads(),
-        .trials = trials_.empty() ? kAllTrials : parseTrials(trials_),
+        .trials = trials_.empty() ? allTrials() : parseTrials(trials_),
         .localErrors = local_ ? LocalErrors::All : LocalErrors::Suspects,
         .dumpFormat = dumpFormat(),
         .detailed = {detailed_.begin(), detailed_.end()}};

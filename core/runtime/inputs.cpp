@@ -166,8 +166,10 @@ Tensor generate(const Module& module, const Node& input, const Shape& shape, uin
 std::string_view nameOf(Trial trial) { return kTrialNames.at(static_cast<size_t>(trial)); }
 
 std::vector<Trial> parseTrials(std::string_view text) {
-  if (text.size() == 1 && text[0] >= '1' && text[0] - '0' <= std::ssize(kAllTrials)) {
-    return {kAllTrials.begin(), kAllTrials.begin() + (text[0] - '0')};
+  if (text.size() == 1 && text[0] >= '1' && text[0] - '0' <= std::ssize(kTrialNames)) {
+    std::vector<Trial> first = allTrials();
+    first.resize(text[0] - '0');
+    return first;
   }
   std::vector<Trial> trials;
   for (size_t at = 0; at <= text.size();) {

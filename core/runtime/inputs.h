@@ -8,8 +8,9 @@ namespace irscope {
 /// where a whole window is negative.
 enum class Trial : uint8_t { Mixed, Positive, Negative, Zero };
 
-inline const std::vector<Trial> kAllTrials{Trial::Mixed, Trial::Positive, Trial::Negative,
-                                           Trial::Zero};
+inline std::vector<Trial> allTrials() {
+  return {Trial::Mixed, Trial::Positive, Trial::Negative, Trial::Zero};
+}
 
 /// "mixed", "positive", "negative", "zero".
 std::string_view nameOf(Trial trial);

@@ -26,7 +26,7 @@ TimelinePtr openCase(const std::string& name, const PipelineOptions& options = {
 }
 
 ComparisonRequest thorough(const RunSpec& a, const RunSpec& b) {
-  return {.a = a, .b = b, .threads = 1, .trials = kAllTrials, .localErrors = LocalErrors::All};
+  return {.a = a, .b = b, .threads = 1, .trials = allTrials(), .localErrors = LocalErrors::All};
 }
 
 ComparisonRequest againstImport(const TimelinePtr& timeline) {

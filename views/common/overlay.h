@@ -18,6 +18,8 @@ struct Overlay {
   bool logarithmic = false;
   /// With its unit. Three significant digits if empty.
   std::function<QString(double)> format;
+  /// The scale reaches at least this far, so that harmless values do not look worst.
+  double leastTop = 0;
 };
 
 using OverlayPtr = std::shared_ptr<const Overlay>;

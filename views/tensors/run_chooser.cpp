@@ -33,7 +33,7 @@ Diagnosis diagnose(const RunChoice& choice, const RunSettings& settings, const P
       .inputs = readInputFiles(settings.files, *moduleOf(choice.a, progress), settings.images),
       .seed = settings.seed,
       .tolerance = settings.tolerance,
-      .trials = settings.triesSigns ? kAllTrials : std::vector{Trial::Mixed},
+      .trials = settings.triesSigns ? allTrials() : std::vector{Trial::Mixed},
       .localErrors = settings.measuresAllLocally ? LocalErrors::All : LocalErrors::Suspects,
       .dumpFormat = settings.dumpFormat};
   if (!choice.savedTensors.empty()) {

@@ -28,6 +28,9 @@ namespace irscope {
 namespace {
 
 OverlayPtr overlayOf(const Diagnosis& diagnosis) {
+  // Errors that are within tolerance stay well below the top of the scale: red means wrong.
+  constexpr double kHeadroom = 1000;
+  constexpr double kCoarse = 1e-3;
   const RunSpec& run = diagnosis.request.a;
   auto overlay = std::make_shared<Overlay>(
       Overlay{.title = "Relative error",
@@ -37,6 +40,9 @@ OverlayPtr overlayOf(const Diagnosis& diagnosis) {
   for (const TensorComparison& tensor : diagnosis.comparison.tensors) {
     double& value = overlay->values[tensor.node];
     value = std::max(value, tensor.severity());
+    if (tensor.ok)
+      overlay->leastTop =
+          std::max(overlay->leastTop, kHeadroom * std::min(tensor.severity(), kCoarse));
   }
   return overlay;
 }

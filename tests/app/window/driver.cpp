@@ -114,8 +114,6 @@ void Driver::answerDialog(const QString& path) {
   auto* name = dialog->findChild<QWidget*>("fileNameEdit");
   QTest::keyClick(name, Qt::Key_A, Qt::ControlModifier);
   QTest::keyClicks(name, path);
-  // The completer of a file that exists would take the key.
-  if (QWidget* completer = QApplication::activePopupWidget()) completer->hide();
   QTest::keyClick(name, Qt::Key_Return);
   returnToWindow();
 }

@@ -45,7 +45,8 @@ void clickAt(Driver& user, QWidget& widget, QPoint point) {
   user.window.settle();
 }
 
-void compareWith(Driver& user, const std::string& model) {
+/// The dialog starts in the open model's folder.
+void compareWith(Driver& user, const QString& fileName) {
   user.clickTab("Tensors");
   auto& box = user.find<QComboBox>("Stage of run B");
   QTest::keyClick(&box, Qt::Key_Space);
@@ -54,7 +55,7 @@ void compareWith(Driver& user, const std::string& model) {
     QTest::keyClick(box.view(), Qt::Key_Up);
   }
   QTest::keyClick(box.view(), Qt::Key_Return);
-  user.answerDialog(qstr(model));
+  user.answerDialog(fileName);
   user.clickButton(*user.bench.tensors, "Run");
 }
 
@@ -122,7 +123,7 @@ class TensorsWindowTest : public QObject {
   void twoModelsLayersAreComparedAndTheDamageIsSeen() {
     Driver user;
     user.open({caseModel("boxes_scores_int8")});
-    compareWith(user, caseModel("boxes_scores_fp32"));
+    compareWith(user, "boxes_scores_fp32.onnx");
     QCOMPARE(placeholderOf(user), "");
     VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "channels 4, 5, 6 are all zero");
     QCOMPARE(user.selectedName(), "y");

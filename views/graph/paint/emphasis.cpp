@@ -104,7 +104,7 @@ class Emphasizer {
 
   void heat(const Overlay& overlay) {
     if (!appliesHere(overlay.place)) return;
-    double high = 0;
+    double high = overlay.leastTop;
     double low = INFINITY;
     for (const auto& [node, value] : overlay.values) {
       if (!std::isfinite(value) || value <= 0) continue;
