@@ -121,7 +121,8 @@ MainWindow::Tab& MainWindow::vacantTab() {
   auto* bench = new Workbench(jobs_);
   vacant_ = std::make_unique<Tab>(bench, new WorkbenchCommands(*bench));
   pages_->addWidget(bench);
-  bench->ensurePolished();  // Now, or showing it would hold up the window for too long.
+  // Making, styling and showing it take a turn each: together they would hold up the window.
+  QMetaObject::invokeMethod(bench, [bench] { bench->ensurePolished(); }, Qt::QueuedConnection);
 
   const Document* document = &bench->document;
   connect(document, &Document::opened, this, [this, tab = vacant_.get()] { adopt(*tab); });

@@ -229,6 +229,7 @@ void Workbench::obeyViews() {
   connect(stageArea->rewriteBar, &RewriteBar::rewritesChosen, &document, &Document::showRewrites);
   connect(stageArea, &StageArea::pinsRequested, this, &Workbench::askToPin);
   connect(memory, &MemoryView::pinsRequested, this, &Workbench::askToPin);
+  connect(findings, &FindingsView::pinsRequested, this, &Workbench::askToPin);
   connect(inspector, &Inspector::stageChosen, &document, &Document::revealInStage);
   connect(findings, &FindingsView::optionsChosen, &document, &Document::changeOptions);
   connect(pipeline, &PipelineEditor::optionsChosen, &document, &Document::changeOptions);

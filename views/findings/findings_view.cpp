@@ -55,6 +55,8 @@ Card FindingsView::cardFor(const Finding& finding) {
     };
     card.buttons.push_back({"Show", false, show});
   }
+  if (finding.fix == "pin-dims" && report_->place.timeline->isModel())
+    card.buttons.push_back({"Pin sizes…", false, [this] { emit pinsRequested(); }});
   if (card.headline.contains("--allow-outside-data"))
     card.buttons.push_back({"Allow", false, [this] { emit outsideDataAllowed(); }});
   const auto offer = std::ranges::find(offers_.fixes, finding.fix,

@@ -22,6 +22,7 @@ class FindingsView : public CardList {
  signals:
   void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
   void outsideDataAllowed();
+  void pinsRequested();
 
  private:
   void rebuild();

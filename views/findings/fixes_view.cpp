@@ -67,7 +67,7 @@ void FixesView::rebuild() {
 Card FixesView::cardFor(const Offer& offer) {
   const Fix& fix = offer.fix;
   Card card{fix.exact ? Tone::Accent : Tone::Warning,
-            qcat(fix.title, fix.exact ? " (exact)" : " (approximate)"), qstr(fix.description),
+            qcat(fix.title, " (", fidelityOf(fix.id, fix.exact), ')'), qstr(fix.description),
             effectOf(offer, *offers_.before)};
   card.note.front() = card.note.front().toUpper();
   if (offer.isRefuted()) card.tone = card.noteTone = Tone::Bad;
@@ -86,7 +86,7 @@ Card FixesView::cardForApplied(const std::string& id) {
   const QString undoing = qcat("Remove ", fix.pass.name);
   return {.tone = isOff ? Tone::Muted : Tone::Good,
           .headline = qcat(isOff ? "Switched off: " : "Applied: ", fix.title,
-                           fix.exact ? " (exact)" : " (approximate)"),
+                           " (", fidelityOf(id, fix.exact), ')'),
           .buttons = {{"Remove", false,
                        [this, without, undoing] { emit optionsChosen(without, undoing); }}}};
 }

@@ -2,6 +2,8 @@
 
 #include <QStringList>
 
+#include <cctype>
+
 #include "views/common/strings.h"
 #include "views/timeline/stage_cost.h"
 
@@ -13,7 +15,8 @@ constexpr int64_t kMaxWeightsRunUnasked = int64_t{128} << 20U;
 constexpr int64_t kMaxOpsRunUnasked = 2000;
 
 QString proofOf(const Offer& offer) {
-  const char* claim = offer.fix.exact ? "Exact" : "Approximate";
+  std::string claim = fidelityOf(offer.fix.id, offer.fix.exact);
+  claim.front() = static_cast<char>(std::toupper(claim.front()));
   switch (offer.proof) {
     case Proof::NotNeeded:
       return {};
@@ -30,6 +33,12 @@ QString proofOf(const Offer& offer) {
 }
 
 }  // namespace
+
+std::string fidelityOf(const std::string& fixId, bool exact) {
+  if (exact) return "exact";
+  // A cut model computes less, but no less exactly.
+  return fixId == "cut-tail" ? "other outputs" : "approximate";
+}
 
 Offers collectOffers(const Report& report, const Progress& progress) {
   const Timeline& timeline = *report.place.timeline;

@@ -44,6 +44,9 @@ struct Offers {
   QString excuse;
 };
 
+/// "exact", "approximate" or "other outputs".
+std::string fidelityOf(const std::string& fixId, bool exact);
+
 /// Tries each fix on a copy.
 Offers collectOffers(const Report& report, const Progress& progress);
 

@@ -39,6 +39,13 @@ void writeEvents(Page& page, const Timeline& timeline, std::vector<LineageEvent>
 /// The node as one of a whole graph stage, which is what the record speaks of.
 Place inGraphStage(const Place& place, const Progress& progress) {
   const Timeline& timeline = *place.timeline;
+  if (place.rewrites) {
+    // One that the pass both makes and removes is in neither.
+    for (const size_t stage : {place.stage - 1, place.stage})
+      if (timeline.stage(stage, progress)->module->find(place.node))
+        return {.timeline = place.timeline, .stage = stage, .node = place.node};
+    return {};
+  }
   const size_t stage = std::min(place.stage, timeline.lastGraphStage());
   const Place whole{place.timeline, stage, timeline.stage(stage, progress)->module};
   return whole.at(follow(place, whole, progress));
