@@ -12,7 +12,8 @@
 namespace irscope {
 namespace {
 
-constexpr int kListWidth = 400;
+constexpr int kListWidth = 430;
+constexpr int kNameWidth = 116;
 constexpr qsizetype kMaxListed = 8;
 
 QLabel* centred(const QString& text, Tone tone, const QFont& font) {
@@ -114,6 +115,7 @@ void WelcomePage::addEntry(QVBoxLayout& list, const QString& path, const QString
   for (QLabel* label :
        {plainLabel(abridged(name, 32), Tone::Accent), static_cast<QLabel*>(detail)}) {
     label->setAttribute(Qt::WA_TransparentForMouseEvents);
+    if (label != detail) label->setMinimumWidth(std::max(label->sizeHint().width(), kNameWidth));
     row->addWidget(label, label == detail ? 1 : 0);
   }
   list.addWidget(button);

@@ -88,9 +88,11 @@ Workbench::~Workbench() {
 void Workbench::addPanel(const QString& name, QWidget* view, Qt::DockWidgetArea area,
                          QWidget* accessory) {
   auto* dock = new Dock(name, view, accessory);
+  addDockWidget(area, dock);
+  // In a row, they would widen the window even before they are shown.
+  if (!homes_.empty() && homes_.back() == area) tabifyDockWidget(docks_.back(), dock);
   docks_.push_back(dock);
   homes_.push_back(area);
-  addDockWidget(area, dock);
   // Queued, because Qt is still moving the others.
   connect(dock, &Dock::visibilityChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
   connect(dock, &Dock::dockLocationChanged, this, &Workbench::updateTitleBars,

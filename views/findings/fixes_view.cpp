@@ -85,8 +85,8 @@ Card FixesView::cardForApplied(const std::string& id) {
   const bool isOff = without.skipped.erase(fix.pass.name) > 0;
   const QString undoing = qcat("Remove ", fix.pass.name);
   return {.tone = isOff ? Tone::Muted : Tone::Good,
-          .headline = qcat(isOff ? "Switched off: " : "Applied: ", fix.title,
-                           " (", fidelityOf(id, fix.exact), ')'),
+          .headline = qcat(isOff ? "Switched off: " : "Applied: ", fix.title, " (",
+                           fidelityOf(id, fix.exact), ')'),
           .buttons = {{"Remove", false,
                        [this, without, undoing] { emit optionsChosen(without, undoing); }}}};
 }
