@@ -1,5 +1,6 @@
 #include "app/dock.h"
 
+#include <QStyle>
 #include <QToolButton>
 
 #include "views/common/strings.h"
@@ -30,6 +31,13 @@ Dock::Dock(const QString& name, QWidget* view, QWidget* accessory)
   holder->setMinimumSize(180, 90);
   stackIn(holder)->addWidget(view_);
   setWidget(holder);
+  // A floating dock has no frame of the system's.
+  connect(this, &QDockWidget::topLevelChanged, holder, [holder](bool floats) {
+    holder->setContentsMargins(floats ? QMargins(1, 0, 1, 1) : QMargins());
+    holder->setProperty("floating", floats);
+    holder->style()->unpolish(holder);
+    holder->style()->polish(holder);
+  });
   view_->hide();
   // Qt moves a dock that is behind another off the screen, and still calls it visible.
   connect(this, &QDockWidget::visibilityChanged, view_, &QWidget::setVisible);

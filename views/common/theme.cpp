@@ -85,6 +85,8 @@ QTreeView, QTextBrowser, QScrollArea, #page { background: @surface; border: 0; }
 QHeaderView::section { background: @surface; color: @muted; border: 0; border-bottom: 1px solid @border; padding: 3px 6px; font-size: 12px; }
 #header { background: @window; border-bottom: 1px solid @border; }
 #header[accented="true"] { background: @selected; }
+#page[floating="true"] { border: 1px solid @edge; border-top: 0; }
+QPushButton::menu-indicator { subcontrol-position: right center; right: 4px; }
 #palette { background: @surface; border: 1px solid @edge; }
 #entry { border: 0; background: transparent; }
 #entry:hover, #entry:focus { background: @hover; }

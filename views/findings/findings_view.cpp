@@ -15,6 +15,14 @@ Tone toneOf(Severity severity) {
   return severity == Severity::Warning ? Tone::Warning : Tone::Accent;
 }
 
+/// Sizes of the user's own may help where the guessed ones, which the fix tries, do not.
+bool blamesAnInput(const Finding& finding, const Place& place) {
+  if (!place.timeline->isModel() || finding.nodes.empty() || finding.stage != place.stage)
+    return false;
+  const Node* node = place.module->find(finding.nodes.front());
+  return node && node->role == Role::Argument && node->isDynamic();
+}
+
 }  // namespace
 
 FindingsView::FindingsView(Selection& selection) : selection_(selection) {
@@ -55,7 +63,7 @@ Card FindingsView::cardFor(const Finding& finding) {
     };
     card.buttons.push_back({"Show", false, show});
   }
-  if (finding.fix == "pin-dims" && report_->place.timeline->isModel())
+  if (blamesAnInput(finding, report_->place))
     card.buttons.push_back({"Pin sizes…", false, [this] { emit pinsRequested(); }});
   if (card.headline.contains("--allow-outside-data"))
     card.buttons.push_back({"Allow", false, [this] { emit outsideDataAllowed(); }});
