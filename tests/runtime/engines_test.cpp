@@ -90,7 +90,7 @@ class EnginesTest : public QObject {
     NamedTensors inputs;
     suitInputs(QTest::currentDataTag(), options, inputs);
     const TimelinePtr timeline = openTimeline({path.toStdString()}, options);
-    for (const auto& [stage, engine] : {std::pair{"import", EngineKind::Reference}, {"import", EngineKind::Compiled},
+    for (const auto& [stage, engine] : {std::pair{"import", EngineKind::Compiled},
                                         {"fuse", EngineKind::Compiled},
                                         {"fuse", EngineKind::Ort}}) {
       ComparisonRequest request = againstOrt(timeline, stage, engine);

@@ -62,7 +62,7 @@ Node& DumpBuilder::addTuple(std::vector<Value> members, std::string_view text) {
   size_t size = 0;
   for (const Value member : tuple.operands) {
     size += sizeOf(type(member));
- if (size >= kMaxTupleSize) return tuple;
+    if (size >= kMaxTupleSize) return tuple;
     tupleType.members.push_back(type(member));
   }
   tuple.results[0].type = std::move(tupleType);
@@ -157,7 +157,7 @@ Region DumpBuilder::popRegion() {
 void DumpBuilder::adoptUnbound(OpenRegion& body) {
   if (body.unbound.empty()) return;
   std::vector<NodeId> adopted;
- adopted.reserve(body.unbound.size());
+  adopted.reserve(body.unbound.size());
   for (const auto& [name, value] : body.unbound) adopted.push_back(value.node);
   std::ranges::sort(adopted);
   std::vector<NodeId>& arguments = body.region.blocks.front().arguments;

@@ -71,7 +71,7 @@ void DumpLog::cache(size_t index, ReadingPtr reading) {
   cache_.remove_if([&](const auto& cached) {
     bytes += cached.second->listing->text().size();
     ++kept;
- return kept > kFewestCached && (bytes > kCachedText || kept > kMostCached);
+    return kept > kFewestCached && (bytes > kCachedText || kept > kMostCached);
   });
 }
 

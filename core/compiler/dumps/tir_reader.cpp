@@ -31,7 +31,7 @@ class TirReader {
   /// The function's results are the arguments that it has written.
   void finish(std::string_view lastLine) {
     std::vector<Value> written;
- written.reserve(stored_.size());
+    written.reserve(stored_.size());
     for (const std::string_view name : stored_) written.push_back(builder_.find(name));
     builder_.addReturn(std::move(written), lastLine);
   }

@@ -41,8 +41,7 @@ std::string contentsOf(const std::string& path) {
 
 std::string gzipped(std::string_view bytes) {
   // Qt gives a length of 4 bytes, then zlib's header of 2, the data, and a checksum of 4.
-  const std::string packed =
-      qCompress(QByteArrayView(bytes).toByteArray()).toStdString();
+  const std::string packed = qCompress(QByteArrayView(bytes).toByteArray()).toStdString();
   const uint32_t trailer[] = {crc32Of(bytes), static_cast<uint32_t>(bytes.size())};
   return cat(std::string_view("\x1F\x8B\x08\0\0\0\0\0\0\x03", 10),
              packed.substr(6, packed.size() - 10),
