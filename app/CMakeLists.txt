@@ -1,11 +1,5 @@
-add_subdirectory(cli)
-
-# Screenshots and pictures are made here, not in cli/, which is free of Qt.
-set(program_sources main.cpp graph_exporter.cpp screenshot_command.cpp)
-
-# The window and its wiring, apart from main() so that tests can drive it.
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(REMOVE_ITEM sources ${program_sources})
+# The window and its wiring. The program in cli/ loads it when it is needed.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(irscope_app SHARED ${sources})
 target_link_libraries(irscope_app PUBLIC irscope_views)
 set_target_properties(irscope_app PROPERTIES AUTOMOC ON)
@@ -18,5 +12,4 @@ qt_add_resources(irscope_app icons BASE ${PROJECT_SOURCE_DIR}/resources
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/irscope)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/samples ${PROJECT_BINARY_DIR}/share/irscope/samples SYMBOLIC)
 
-add_executable(irscope ${program_sources})
-target_link_libraries(irscope PRIVATE irscope_cli irscope_app)
+add_subdirectory(cli)

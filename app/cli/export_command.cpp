@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "app/cli/command.h"
-#include "app/cli/graph_export.h"
+#include "app/cli/desktop.h"
 #include "app/cli/json.h"
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/passes/fix_passes.h"
@@ -50,7 +50,7 @@ class ExportCommand final : public Command {
     }
 
     if (isDrawn)
-      writeFileAtomically(output_, graphExporter()(timeline, index, output_));
+      writeFileAtomically(output_, desktop().exportGraph(timeline, index, output_));
     else if (extension == ".txt")
       writeFileAtomically(output_, timeline->listing(index, Progress::none())->text());
     else if (timeline->headers()[index].level == Level::Graph)
@@ -79,8 +79,4 @@ const Registration<ExportCommand> registration{
 
 }  // namespace
 
-GraphExporter& graphExporter() {
-  static GraphExporter exporter;
-  return exporter;
-}
 }  // namespace irscope::cli

@@ -1,11 +1,23 @@
+#include "app/cli/desktop.h"
+
 #include "app/application.h"
-#include "app/cli/graph_export.h"
+#include "app/main_window.h"
+#include "app/screenshot.h"
 #include "core/compiler/analysis/inference.h"
 #include "views/graph/export/export.h"
 #include "views/graph/layout/graphviz.h"
 
 namespace irscope::cli {
 namespace {
+
+void openWindow(const Request& request) {
+  const Application application(Application::Display::Real);
+  MainWindow window(defaultPreferencesPath());
+  window.show();
+  if (!request.files.empty())
+    window.open({.paths = request.files, .options = request.options, .stage = request.stage});
+  Application::exec();
+}
 
 /// Every op in a box of its own, with the partitions that the target would make.
 std::string exportStage(const TimelinePtr& timeline, size_t stage, const std::string& path) {
@@ -22,9 +34,8 @@ std::string exportStage(const TimelinePtr& timeline, size_t stage, const std::st
   return exportGraph(order, graphviz, path, Progress::none());
 }
 
-const struct ExporterRegistration {
-  ExporterRegistration() noexcept { graphExporter() = exportStage; }
-} registration;
-
 }  // namespace
+
+const Desktop kIrscopeDesktop{openWindow, saveScreenshot, exportStage};
+
 }  // namespace irscope::cli

@@ -1,5 +1,3 @@
-#include "app/cli/command_line.h"
-
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "app/cli/desktop.h"
 #include "core/compiler/passes/pipeline_file.h"
 #include "core/compiler/support/error.h"
 
@@ -162,7 +161,7 @@ Exit runCommand(const CommandEntry& entry, int argc, char** argv) {
   return parse(app, argc, argv) ? command->run(common.resolve()) : Exit::Fine;
 }
 
-Exit runWindow(int argc, char** argv, const std::function<Exit(const Request&)>& openWindow) {
+Exit runWindow(int argc, char** argv) {
   CLI::App app("A debugger for ML compilation. Without a subcommand, it opens the window.",
                "irscope");
   AppFlags flags(app);
@@ -176,20 +175,19 @@ Exit runWindow(int argc, char** argv, const std::function<Exit(const Request&)>&
   if (!files.empty() && files[0].find_first_of("./") == std::string::npos &&
       !std::filesystem::exists(files[0]))
     fail('\'', files[0], "' is neither a subcommand nor a file; see irscope --help");
-  return openWindow(common.resolve());
+  desktop().openWindow(common.resolve());
+  return Exit::Fine;
 }
 
-Exit dispatch(int argc, char** argv, const std::function<Exit(const Request&)>& openWindow) {
+Exit dispatch(int argc, char** argv) {
   for (const CommandEntry& entry : commandRegistry())
     if (argc > 1 && entry.name == argv[1]) return runCommand(entry, argc - 1, argv + 1);
-  return runWindow(argc, argv, openWindow);
+  return runWindow(argc, argv);
 }
 
-}  // namespace
-
-int runCommandLine(int argc, char** argv, const std::function<Exit(const Request&)>& openWindow) {
+int runCommandLine(int argc, char** argv) {
   try {
-    const Exit status = dispatch(argc, argv, openWindow);
+    const Exit status = dispatch(argc, argv);
     if (!std::cout.flush()) fail("cannot write the report to stdout");
     return static_cast<int>(status);
   } catch (const std::bad_alloc&) {
@@ -200,4 +198,7 @@ int runCommandLine(int argc, char** argv, const std::function<Exit(const Request
   return static_cast<int>(Exit::BadInput);
 }
 
+}  // namespace
 }  // namespace irscope::cli
+
+int main(int argc, char** argv) { return irscope::cli::runCommandLine(argc, argv); }

@@ -1,0 +1,33 @@
+#include "app/cli/desktop.h"
+
+namespace irscope::cli {
+namespace {
+
+class ScreenshotCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.add("-o,--output", options_.output, "The PNG file to write");
+    flags.add("--view", options_.view,
+              "What to bring forward: all, findings, fixes, graph, memory, partitions, profile, "
+              "targets, tensors, text");
+    flags.add("--select", options_.node, "Select a node, by its name or its tensor's");
+    flags.add("--press", options_.keys,
+              "Then use the command with this shortcut, such as R or G,S");
+    flags.add("--size", options_.size, "The window's size: 1366x768");
+    flags.add("--dark", options_.dark, "Use the dark theme");
+  }
+
+  Exit run(const Request& request) override {
+    desktop().saveScreenshot(request, options_);
+    return Exit::Fine;
+  }
+
+ private:
+  ScreenshotOptions options_;
+};
+
+const Registration<ScreenshotCommand> registration{
+    "screenshot", "Save a picture of the window; needs no display"};
+
+}  // namespace
+}  // namespace irscope::cli

@@ -1,0 +1,140 @@
+#include "app/screenshot.h"
+
+#include <QAction>
+#include <QBuffer>
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+
+#include "app/application.h"
+#include "app/main_window.h"
+#include "app/workbench.h"
+#include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
+#include "views/common/strings.h"
+#include "views/findings/findings_view.h"
+#include "views/findings/fixes_view.h"
+#include "views/graph/graph_view.h"
+#include "views/memory/memory_view.h"
+#include "views/partitions/partitions_view.h"
+#include "views/profile/profile_view.h"
+#include "views/tensors/tensors_view.h"
+#include "views/text/text_view.h"
+
+namespace irscope::cli {
+namespace {
+
+constexpr QSize kSmallest(800, 500);
+constexpr QSize kLargest(8192, 8192);
+
+using Arrangement = void (*)(Workbench&);
+
+const std::map<std::string, Arrangement>& views() {
+  static const std::map<std::string, Arrangement> views{
+      {"all", [](Workbench&) {}},
+      {"graph", [](Workbench& bench) { bench.text->hide(); }},
+      {"text", [](Workbench& bench) { bench.graph->hide(); }},
+      {"findings", [](Workbench& bench) { bench.showPanel(bench.findings); }},
+      {"fixes", [](Workbench& bench) { bench.showPanel(bench.fixes); }},
+      {"partitions", [](Workbench& bench) { bench.showPanel(bench.partitions); }},
+      {"targets",
+       [](Workbench& bench) {
+         bench.showPanel(bench.partitions);
+         bench.partitions->showTargets();
+       }},
+      {"tensors", [](Workbench& bench) { bench.showPanel(bench.tensors); }},
+      {"profile", [](Workbench& bench) { bench.profile->run(); }},
+      {"memory", [](Workbench& bench) { bench.showPanel(bench.memory); }}};
+  return views;
+}
+
+std::string viewNames() {
+  return join(views(), ", ", [](const auto& view) { return view.first; });
+}
+
+QSize parseSize(const std::string& text) {
+  const QStringList parts = qstr(text).split('x');
+  const QSize size(parts.front().toInt(), parts.back().toInt());
+  if (parts.size() != 2 || size.expandedTo(kSmallest).boundedTo(kLargest) != size)
+    fail("--size '", text, "': write it like 1366x768, from ", kSmallest.width(), 'x',
+         kSmallest.height(), " to ", kLargest.width(), 'x', kLargest.height());
+  return size;
+}
+
+void settleOrFail(MainWindow& window) {
+  window.settle();
+  if (!window.error().isEmpty()) fail(window.error().toStdString());
+}
+
+void press(MainWindow& window, const std::string& keys) {
+  settleOrFail(window);
+  const QList<QAction*> actions = window.findChildren<QAction*>();
+  const auto found =
+      std::ranges::find_if(actions, [wanted = QKeySequence(qstr(keys))](const QAction* action) {
+        return action->isEnabled() && action->shortcuts().contains(wanted);
+      });
+  if (found == actions.end()) fail("--press '", keys, "': no command has this shortcut here");
+  (*found)->trigger();
+  settleOrFail(window);
+}
+
+void check(const Request& request, const ScreenshotOptions& options) {
+  if (options.output.empty()) fail("say where to write the picture: -o OUT.png");
+  if (!qstr(options.output).endsWith(".png", Qt::CaseInsensitive))
+    fail(options.output, ": a screenshot is a PNG, so its name must end in .png");
+  for (const std::string& file : request.files)
+    if (isSameFile(file, options.output))
+      fail(options.output, ": this is the input; choose another name");
+  if (!views().contains(options.view))
+    fail("--view '", options.view, "': choose one of ", viewNames());
+}
+
+void select(MainWindow& window, const std::string& name) {
+  const Snapshot& snapshot = *window.selection().snapshot();
+  NodeId node = findNode(snapshot.module(), name);
+  if (node == NodeId::None && snapshot.header().level != Level::Graph) {
+    const Timeline& timeline = snapshot.timeline();
+    const size_t last = timeline.lastGraphStage();
+    node = findNode(*timeline.stage(last, Progress::none())->module, name);
+    node = timeline.follow(node, last, snapshot.place.stage, Progress::none());
+  }
+  if (node == NodeId::None)
+    fail("--select '", name, "': the stage ", snapshot.header().name, " has no such node");
+  window.selection().select(node);
+}
+
+void save(const QPixmap& picture, const std::string& path, bool json) {
+  QBuffer png;
+  if (!picture.save(&png, "PNG")) fail(path, ": cannot encode the picture");
+  writeFileAtomically(path, png.data().toStdString());
+  if (json)
+    std::cout << cat(R"({"width": )", picture.width(), R"(, "height": )", picture.height(), "}\n");
+}
+
+}  // namespace
+
+void saveScreenshot(const Request& request, const ScreenshotOptions& options) {
+  check(request, options);
+  const QSize size = parseSize(options.size);
+  const Application application(Application::Display::Offscreen);
+  applyTheme(options.dark ? ThemeChoice::Dark : ThemeChoice::Light);
+  MainWindow window;
+  window.resize(size);
+  window.show();
+  QObject::connect(&window.document(), &Document::opened, &window, [&] {
+    // Once the workbench has its size, and before the graph is placed in it.
+    QMetaObject::invokeMethod(
+        &window, [&] { views().at(options.view)(window.workbench()); }, Qt::QueuedConnection);
+  });
+  window.document().open(
+      {.paths = request.files, .options = request.options, .stage = request.stage});
+  settleOrFail(window);
+  if (!options.node.empty()) select(window, options.node);
+  if (options.view == "tensors") window.workbench().tensors->run();
+  settleOrFail(window);
+  for (const std::string& keys : options.keys) press(window, keys);
+  save(window.grab(), options.output, request.json);
+}
+
+}  // namespace irscope::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "app/cli/desktop.h"
+
+namespace irscope::cli {
+
+/// Opens the request's files in a window that needs no display, and saves a picture of it.
+void saveScreenshot(const Request& request, const ScreenshotOptions& options);
+
+}  // namespace irscope::cli
