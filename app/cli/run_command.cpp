@@ -122,19 +122,22 @@ class Run : public Command {
                   .compileMilliseconds = passes.milliseconds()};
     timeline.reset();  // The earlier stages hold the weights from before folding.
 
-    const ModelInputs inputs =
-        completeInputs(*module, options_.readInputs(*module), options_.seed());
+    const NamedTensors given = options_.readInputs(*module);
     const int64_t count = repeat_.value_or(1);
-    try {
-      report.medianMilliseconds = median(engine->time(inputs.tensors, count, line.progress()));
-      report.outputs = engine->outputs();
-      if (!profile_.empty()) {
-        report.profile = profileRuns(*engine, inputs.tensors, count, line.progress());
+    report.assumedDims = withSizesThatRun(SizeGuess::Usual, [&](SizeGuess guess) {
+      const ModelInputs inputs =
+          completeInputs(*module, given, options_.seed(), Trial::Mixed, guess);
+      try {
+        report.medianMilliseconds = median(engine->time(inputs.tensors, count, line.progress()));
+        report.outputs = engine->outputs();
+        if (!profile_.empty()) {
+          report.profile = profileRuns(*engine, inputs.tensors, count, line.progress());
+        }
+      } catch (const Error& error) {
+        failWithAssumptions(error, inputs);
       }
-    } catch (const Error& error) {
-      failWithAssumptions(error, inputs);
-    }
-    report.assumedDims = inputs.assumedDims;
+      return inputs.assumedDims;
+    });
     report.delegated = delegatedOpTypes(*engine);
     report.compileMilliseconds += engine->compileMilliseconds();
     return report;

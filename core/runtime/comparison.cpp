@@ -14,6 +14,8 @@ namespace {
 
 /// Each rerun compiles a kernel.
 constexpr size_t kMostSuspects = 300;
+/// A relative error that some tens of roundings in f32 can add up to.
+constexpr double kRoundingError = 2e-6;
 
 std::vector<std::string> fusedAwayIn(const TensorStream& side) {
   std::vector<std::string> names;
@@ -103,6 +105,7 @@ class Comparer {
       }
     }
     shown.trialCount = count;
+    shown.sizeGuess = request_.sizeGuess;
     shown.setAside = setAside_;
     shown.assumedDims = runs_.inputs().assumedDims;
     shown.hasGeneratedInputs = runs_.inputs().hasGenerated;
@@ -116,6 +119,7 @@ class Comparer {
   /// How a pair has come out in the trial under way.
   struct Standing {
     bool differs = true;
+    bool isBeyondRounding = true;
     bool isWrong = false;
     bool followsTie = false;
   };
@@ -161,12 +165,16 @@ class Comparer {
                                [&](size_t feeder) { return standings_[feeder].*property; });
   }
 
-  /// Whether a mismatch is at or after a choice that rounding alone may have turned. In less than
-  /// f32, a changed choice is what the user is looking for.
+  /// Whether a mismatch is at or after a choice or a pole where rounding alone may have parted the
+  /// runs. In less than f32, that is what the user is looking for.
   bool isNearTie(size_t pair, const Capture& capture, const TensorComparison& tensor) const {
-    return !tensor.ok && !anyFeeder(pair, &Standing::isWrong) &&
-           judge_.precisionOf(pair, capture) <= Precision::Single &&
-           (anyFeeder(pair, &Standing::followsTie) || mayTie(*runs_.pairs()[pair].a.node));
+    if (tensor.ok || anyFeeder(pair, &Standing::isWrong) ||
+        judge_.precisionOf(pair, capture) > Precision::Single) {
+      return false;
+    }
+    const Node& op = *runs_.pairs()[pair].a.node;
+    return anyFeeder(pair, &Standing::followsTie) || mayTie(op) ||
+           (hasPole(op) && tensor.clashes == 0 && !anyFeeder(pair, &Standing::isBeyondRounding));
   }
 
   /// From a tie on, a node is judged on the reference's operands alone.
@@ -175,10 +183,12 @@ class Comparer {
     const bool isExcused = mayBeTied && tensor.local && tensor.local->ok;
     if (isExcused) {
       tensor.ok = true;
-      tensor.note = wasTied ? kAfterTieNote : kTieNote;
+      const auto firstNote = hasPole(*runs_.pairs()[pair].a.node) ? kPoleNote : kTieNote;
+      tensor.note = wasTied ? kAfterTieNote : firstNote;
       tensor.badChannels.clear();
     }
     standings_[pair] = {.differs = tensor.maxAbs != 0 || capture.dtype != capture.referenceDtype,
+                        .isBeyondRounding = tensor.severity() > kRoundingError,
                         .isWrong = !tensor.ok,
                         .followsTie = wasTied || isExcused};
   }
@@ -245,11 +255,16 @@ class Comparer {
 }  // namespace
 
 Comparison compareRuns(const ComparisonRequest& request, const Progress& progress) {
-  return Comparer(request, progress).run();
+  ComparisonRequest attempt = request;
+  return withSizesThatRun(request.sizeGuess, [&](SizeGuess guess) {
+    attempt.sizeGuess = guess;
+    return Comparer(attempt, progress).run();
+  });
 }
 
 ComparisonRequest narrowed(ComparisonRequest request, const Comparison& comparison) {
   request.trials = {comparison.trial};
+  request.sizeGuess = comparison.sizeGuess;
   request.localErrors = LocalErrors::None;
   return request;
 }

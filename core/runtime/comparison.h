@@ -55,6 +55,8 @@ struct ComparisonRequest {
   DumpFormat dumpFormat;
   /// Tensors whose `channels` are wanted, besides the first that diverges.
   std::set<std::string> detailed;
+  /// The first to be tried.
+  SizeGuess sizeGuess = SizeGuess::Usual;
 };
 
 /// How far a tensor, or one channel of it, is from the reference. Apart from `maxAbs`, the measures
@@ -143,6 +145,8 @@ struct Comparison {
   size_t trialCount = 1;
   /// Why trials were not followed to their end, a sentence each.
   std::vector<std::string> setAside;
+  /// What gave `assumedDims`.
+  SizeGuess sizeGuess = SizeGuess::Usual;
 };
 
 /// Runs both and compares every tensor that they share. Throws an `Error` if either cannot run.

@@ -62,17 +62,23 @@ Sizes checkAll(const Module& module, const NamedTensors& given) {
   return sizes;
 }
 
-/// A batch is 1. An image's side is 256, which any usual stride divides. The rest are 16.
-int64_t defaultSize(const Dims& dims, size_t axis) {
+/// A batch is 1. An image's side is 256, which any usual stride divides.
+int64_t defaultSize(const Dims& dims, size_t axis, SizeGuess guess) {
   if (axis == 0 || mentions(dims[axis].toString(), "batch")) return 1;
   const auto isColours = [](const Dim& dim) { return dim.isStatic() && dim.value() <= 4; };
   const bool isImage =
       dims.size() == 4 && ((isColours(dims[1]) && !dims[2].isStatic() && !dims[3].isStatic()) ||
                            (isColours(dims[3]) && !dims[1].isStatic() && !dims[2].isStatic()));
-  return isImage ? 256 : 16;
+  constexpr std::array kGuesses{16, 4, 1, 512};
+  const int64_t size = kGuesses.at(static_cast<size_t>(guess));
+  // A decoder's mask covers the past tokens and the new ones, as in "past_length + length".
+  const std::string name = dims[axis].toString();
+  if (mentions(name, "past") && name.ends_with("+ 1")) return size + 1;
+  if (mentions(name, "total") || (mentions(name, "past") && mentions(name, "+"))) return 2 * size;
+  return isImage ? 256 : size;
 }
 
-Shape shapeFor(const Node& input, Sizes& sizes, Sizes& assumed) {
+Shape shapeFor(const Node& input, SizeGuess guess, Sizes& sizes, Sizes& assumed) {
   const Type& type = typeOfInput(input);
   if (!type.dims) {
     fail("the model gives no shape for its input '", tensorName(input),
@@ -82,7 +88,7 @@ Shape shapeFor(const Node& input, Sizes& sizes, Sizes& assumed) {
   for (const Dim& dim : *type.dims) {
     const std::string name = dim.toString();
     if (!dim.isStatic() && !sizes.contains(name)) {
-      sizes[name] = assumed[name] = defaultSize(*type.dims, shape.size());
+      sizes[name] = assumed[name] = defaultSize(*type.dims, shape.size(), guess);
     }
     shape.push_back(dim.isStatic() ? dim.value() : sizes[name]);
   }
@@ -192,7 +198,8 @@ const Type& typeOfInput(const Node& input) {
 
 void checkInputs(const Module& module, const NamedTensors& given) { checkAll(module, given); }
 
-ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed, Trial trial) {
+ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed, Trial trial,
+                           SizeGuess guess) {
   Sizes sizes = checkAll(module, given);
   ModelInputs result{.tensors = std::move(given)};
   for (const NodeId id : module.entry()->body().arguments) {
@@ -204,7 +211,7 @@ ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t se
            ", and only tensors of numbers can be fed");
     }
     if (isGiven) continue;
-    const Shape shape = shapeFor(*input, sizes, result.assumedDims);
+    const Shape shape = shapeFor(*input, guess, sizes, result.assumedDims);
     result.tensors[tensorName(*input)] = generate(module, *input, shape, seed, trial);
     result.hasGenerated = true;
     result.hasGeneratedFloats |= isFloat(type.dtype);
@@ -218,8 +225,9 @@ std::string describeDims(const Sizes& dims) {
 
 void failWithAssumptions(const std::exception& error, const ModelInputs& inputs) {
   if (inputs.assumedDims.empty()) fail(error.what());
-  fail(error.what(), " (the inputs were generated with ", describeDims(inputs.assumedDims),
-       "; pin other sizes if these do not suit the model)");
+  throw AssumptionError(cat(error.what(), " (the inputs were generated with ",
+                            describeDims(inputs.assumedDims),
+                            "; pin other sizes if these do not suit the model)"));
 }
 
 }  // namespace irscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compiler/support/error.h"
 #include "core/runtime/engine.h"
 
 namespace irscope {
@@ -16,6 +17,15 @@ inline std::vector<Trial> allTrials() {
 std::string_view nameOf(Trial trial);
 /// From "mixed,zero", or from a count of the first few. Throws an `Error` that lists the trials.
 std::vector<Trial> parseTrials(std::string_view text);
+
+/// The size of an open dimension that is no batch and no side of an image. A model does not say
+/// which sizes it can take, so these are tried in turn.
+enum class SizeGuess : uint8_t {
+  Usual,   ///< 16
+  Short,   ///< 4: a small table of positions
+  Single,  ///< 1: a decoder's step
+  Long,    ///< 512: a window of audio
+};
 
 struct ModelInputs {
   NamedTensors tensors;
@@ -34,12 +44,34 @@ void checkInputs(const Module& module, const NamedTensors& given);
 /// Checks the given tensors against a model's inputs, and generates the others from the seed.
 /// Throws an `Error` that says what was expected.
 ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed,
-                           Trial trial = Trial::Mixed);
+                           Trial trial = Trial::Mixed, SizeGuess guess = SizeGuess::Usual);
 
 /// "batch=1, height=256".
 std::string describeDims(const std::map<std::string, int64_t>& dims);
 
-/// For an error from a run on generated inputs: the sizes that were assumed may be its cause.
+/// A run failed, and the sizes that were assumed may be the cause.
+class AssumptionError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// For an error from a run. Throws an `AssumptionError` if sizes were assumed.
 [[noreturn]] void failWithAssumptions(const std::exception& error, const ModelInputs& inputs);
+
+/// Gives `run(guess)` for the first guess, from `first` on, that does not throw an
+/// `AssumptionError`. If all do, throws the first.
+template <typename Run>
+auto withSizesThatRun(SizeGuess first, const Run& run) {
+  std::exception_ptr firstError;
+  for (const SizeGuess guess :
+       {SizeGuess::Usual, SizeGuess::Short, SizeGuess::Single, SizeGuess::Long}) {
+    try {
+      if (guess >= first) return run(guess);
+    } catch (const AssumptionError&) {
+      if (!firstError) firstError = std::current_exception();
+    }
+  }
+  std::rethrow_exception(firstError);
+}
 
 }  // namespace irscope

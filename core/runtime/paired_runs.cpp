@@ -42,7 +42,7 @@ NamedTensors PairedRuns::inputsOfB() const {
 }
 
 void PairedRuns::start(Trial trial, const std::vector<size_t>& wanted) {
-  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial);
+  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial, request_.sizeGuess);
   std::set<std::string> ofA;
   std::set<std::string> ofB;
   for (const size_t index : wanted) {
@@ -95,7 +95,7 @@ Capture PairedRuns::take(size_t index) {
 }
 
 TensorPair PairedRuns::captureUnpaired(Trial trial, const std::string& name) {
-  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial);
+  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial, request_.sizeGuess);
   if (a_.has(name)) {
     a_.start(inputs_.tensors, {name});
     return {a_.take(name, progress_), {}};

@@ -6,15 +6,17 @@
 #include "core/compiler/ir/node.h"
 
 // Where two scores are equal but for rounding, two correct runs may choose differently, and then
-// have different tensors from there on.
+// have different tensors from there on. So may they where one divides by what is nearly zero.
 
 namespace irscope {
 
 /// The notes of tensors that differ for that reason alone, and so are ok.
 inline constexpr std::string_view kTieNote =
     "a near-tie, broken the other way; right on the reference's operands";
+inline constexpr std::string_view kPoleNote =
+    "rounding, magnified near a pole; right on the reference's operands";
 inline constexpr std::string_view kAfterTieNote =
-    "differs after a near-tie; right on the reference's operands";
+    "differs after a near-tie or a pole; right on the reference's operands";
 
 /// Whether the least change of an operand can change the op's result outright.
 inline bool mayTie(const Node& op) {
@@ -24,5 +26,8 @@ inline bool mayTie(const Node& op) {
   if (op.is("Cast")) return !isFloat(dtypeFromOnnx(op.attributes.integer("to")));
   return std::ranges::count(kChoosers, op.kind) > 0;
 }
+
+/// Whether the op grows without bound as an operand nears zero.
+inline bool hasPole(const Node& op) { return op.is("Div") || op.is("Reciprocal") || op.is("Log"); }
 
 }  // namespace irscope

@@ -124,6 +124,33 @@ class DiagnosisTest : public QObject {
     QVERIFY(!named(compareRuns({model("1.1, 1.0", "Neg"), reference}), "i").ok);
   }
 
+  void roundingAtAPoleIsNoFaultButAWrongEpsilonIs() {
+    // 1 - 0.9999999 is two roundings of 1, and 1 - 0.9999998 is three.
+    const auto model = [](const std::string& nearlyOne, const std::string& last) {
+      return runOfText("(float[2] x) => (y) <float one = {1.0}, float[2] k = {0.5, " + nearlyOne +
+                       R"(}> { z = Sub(x, x) p = Add(z, k) q = Sub(one, p) r = Div(p, q) y = )" +
+                       last + "(r) }");
+    };
+    const RunSpec reference = model("0.9999999", "Neg");
+    const Comparison rounded = compareRuns({model("0.9999998", "Neg"), reference});
+    QCOMPARE(firstMismatch(rounded), "");
+    QVERIFY(named(rounded, "r").note.starts_with("rounding, magnified"));
+    QCOMPARE(firstOf(compareRuns({model("0.9999998", "Abs"), reference})).name, "y");
+    QCOMPARE(firstOf(compareRuns({model("0.99999", "Neg"), reference})).name, "r");
+  }
+
+  void sizesThatDoNotRunAreGuessedAgain() {
+    const auto lookup = [](const std::string& table) {
+      return runOfText("(float[1,n] x) => (y) <" + table + R"(, int64 zero = {0}, int64 one = {1}> {
+        s = Shape(x) n = Gather(s, one) i = Range(zero, n, one) p = Gather(table, i) y = Add(x, p) })");
+    };
+    const RunSpec run = lookup("float[5] table = {1.0, 2.0, 3.0, 4.0, 5.0}");
+    const ComparisonRequest request{run, run};
+    const Comparison comparison = compareRuns(request);
+    QCOMPARE(comparison.assumedDims.at("n"), 4);
+    QCOMPARE(captureTensor(narrowed(request, comparison), "y").a.shape(), (Shape{1, 4}));
+  }
+
   void localErrorIsApartFromInheritedError() {
     const Comparison comparison = compareRuns(againstImport(miscompiled()));
     QCOMPARE(firstOf(comparison).name, "wrong");

@@ -91,7 +91,8 @@ class OrtTest : public QObject {
     QCOMPARE(firstMismatch(comparison), "");
     QCOMPARE(comparison.delegated, std::vector<std::string>{"Inverse"});
     QCOMPARE(comparison.tensors.at(0).note, "");
-    QCOMPARE(comparison.tensors.at(1).note, "delegated to ONNX Runtime");
+    QCOMPARE(comparison.tensors.at(1).note,
+             "delegated to ONNX Runtime, so not independently checked");
   }
 
   void anOpThatNobodyKnowsIsRefusedByName() {

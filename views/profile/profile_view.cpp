@@ -135,19 +135,22 @@ void ProfileView::run() {
       [spec = RunSpec{timeline_, timeline_->lastGraphStage()}, settings = settings_,
        threads = threads_->currentData().toInt()](const Progress& progress) {
         const ModulePtr module = moduleOf(spec, progress);
-        const ModelInputs inputs = completeInputs(
-            *module, readInputFiles(settings.files, *module, settings.images), settings.seed);
+        const NamedTensors given = readInputFiles(settings.files, *module, settings.images);
         const auto engine = makeEngine(spec, {.threads = threads}, progress);
-        try {
-          // As many runs as fit in about a second.
-          const double once = engine->time(inputs.tensors, 1, progress).front();
-          const int64_t runs = std::clamp<int64_t>(1000 / std::max(once, 1.0), 1, 25);
-          return std::make_shared<const Measurement>(
-              Measurement{profileRuns(*engine, inputs.tensors, runs, progress), runs,
-                          inputs.assumedDims, delegatedOpTypes(*engine)});
-        } catch (const Error& error) {
-          failWithAssumptions(error, inputs);
-        }
+        return withSizesThatRun(SizeGuess::Usual, [&](SizeGuess guess) {
+          const ModelInputs inputs =
+              completeInputs(*module, given, settings.seed, Trial::Mixed, guess);
+          try {
+            // As many runs as fit in about a second.
+            const double once = engine->time(inputs.tensors, 1, progress).front();
+            const int64_t runs = std::clamp<int64_t>(1000 / std::max(once, 1.0), 1, 25);
+            return std::make_shared<const Measurement>(
+                Measurement{profileRuns(*engine, inputs.tensors, runs, progress), runs,
+                            inputs.assumedDims, delegatedOpTypes(*engine)});
+          } catch (const Error& error) {
+            failWithAssumptions(error, inputs);
+          }
+        });
       },
       [this](const std::shared_ptr<const Measurement>& measurement) {
         showMeasurement(measurement);

@@ -97,6 +97,12 @@ std::vector<std::string> findingsOf(const Diagnosis& diagnosis) {
                             " broke a near-tie the other way, so the runs differ from there on. "
                             "The nodes after it were checked on the reference's operands."));
   }
+  const auto pole = std::ranges::find(comparison.tensors, kPoleNote, &TensorComparison::note);
+  if (pole != comparison.tensors.end()) {
+    sentences.push_back(cat(layerOf(*pole),
+                            " has an operand so near zero that rounding changes its result. "
+                            "The nodes after it were checked on the reference's operands."));
+  }
   if (diagnosis.fix) sentences.push_back(describe(*diagnosis.fix));
   if (comparison.firstDivergence &&
       !(nonFinite && nonFinite->tensor == comparison.firstDivergence)) {
