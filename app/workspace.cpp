@@ -208,7 +208,7 @@ Workspace parseWorkspace(const QByteArray& bytes, const QDir& folder) {
 Workspace readWorkspace(const QString& path) {
   const auto file = MappedFile::open(path.toStdString());
   try {
-    return parseWorkspace({file->bytes().data(), std::ssize(file->bytes())}, folderOf(path));
+    return parseWorkspace(QByteArrayView(file->bytes()).toByteArray(), folderOf(path));
   } catch (const Error& error) {
     fail(path.toStdString(), ": ", error.what());
   }

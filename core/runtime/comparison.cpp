@@ -168,23 +168,29 @@ class Comparer {
   /// Whether a mismatch is at or after a choice or a pole where rounding alone may have parted the
   /// runs. In less than f32, that is what the user is looking for.
   bool isNearTie(size_t pair, const Capture& capture, const TensorComparison& tensor) const {
-    if (tensor.ok || anyFeeder(pair, &Standing::isWrong) ||
-        judge_.precisionOf(pair, capture) > Precision::Single) {
-      return false;
-    }
+    if (tensor.ok || anyFeeder(pair, &Standing::isWrong)) return false;
+    if (anyFeeder(pair, &Standing::followsTie)) return true;
     const Node& op = *runs_.pairs()[pair].a.node;
-    return anyFeeder(pair, &Standing::followsTie) || mayTie(op) ||
-           (hasPole(op) && tensor.clashes == 0 && !anyFeeder(pair, &Standing::isBeyondRounding));
+    const bool isAtPole =
+        hasPole(op) && tensor.clashes == 0 && !anyFeeder(pair, &Standing::isBeyondRounding);
+    return judge_.precisionOf(pair, capture) <= Precision::Single && (mayTie(op) || isAtPole);
   }
 
   /// From a tie on, a node is judged on the reference's operands alone.
   void settle(size_t pair, const Capture& capture, TensorComparison& tensor, bool mayBeTied) {
     const bool wasTied = anyFeeder(pair, &Standing::followsTie);
-    const bool isExcused = mayBeTied && tensor.local && tensor.local->ok;
+    const Node& op = *runs_.pairs()[pair].a.node;
+    const bool isDraw = !tensor.ok && isRandom(op) &&
+                        (wasTied || capture.tensors.a.shape() == capture.tensors.b.shape());
+    const bool isExcused = isDraw || (mayBeTied && tensor.local && tensor.local->ok);
     if (isExcused) {
       tensor.ok = true;
-      const auto firstNote = hasPole(*runs_.pairs()[pair].a.node) ? kPoleNote : kTieNote;
-      tensor.note = wasTied ? kAfterTieNote : firstNote;
+      tensor.note = hasPole(op) ? kPoleNote : kTieNote;
+      if (wasTied) tensor.note = kAfterTieNote;
+      if (isDraw) {
+        tensor.note = kRandomNote;
+        tensor.local.reset();
+      }
       tensor.badChannels.clear();
     }
     standings_[pair] = {.differs = tensor.maxAbs != 0 || capture.dtype != capture.referenceDtype,

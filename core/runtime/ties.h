@@ -6,7 +6,8 @@
 #include "core/compiler/ir/node.h"
 
 // Where two scores are equal but for rounding, two correct runs may choose differently, and then
-// have different tensors from there on. So may they where one divides by what is nearly zero.
+// have different tensors from there on. So may they where one divides by what is nearly zero, or
+// draws random numbers.
 
 namespace irscope {
 
@@ -15,8 +16,9 @@ inline constexpr std::string_view kTieNote =
     "a near-tie, broken the other way; right on the reference's operands";
 inline constexpr std::string_view kPoleNote =
     "rounding, magnified near a pole; right on the reference's operands";
+inline constexpr std::string_view kRandomNote = "random, so only its shape was compared";
 inline constexpr std::string_view kAfterTieNote =
-    "differs after a near-tie or a pole; right on the reference's operands";
+    "differs after a near-tie, a pole or a random draw; right on the reference's operands";
 
 /// Whether the least change of an operand can change the op's result outright.
 inline bool mayTie(const Node& op) {
@@ -29,5 +31,9 @@ inline bool mayTie(const Node& op) {
 
 /// Whether the op grows without bound as an operand nears zero.
 inline bool hasPole(const Node& op) { return op.is("Div") || op.is("Reciprocal") || op.is("Log"); }
+
+inline bool isRandom(const Node& op) {
+  return op.kind.starts_with("Random") || op.is("Bernoulli") || op.is("Multinomial");
+}
 
 }  // namespace irscope

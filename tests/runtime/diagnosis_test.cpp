@@ -139,6 +139,17 @@ class DiagnosisTest : public QObject {
     QCOMPARE(firstOf(compareRuns({model("0.99999", "Neg"), reference})).name, "r");
   }
 
+  void randomNumbersAreNoFaultButHideNone() {
+    const auto model = [](const std::string& seed, const std::string& last) {
+      return runOfText("(float[40] x) => (y) { r = RandomNormalLike<seed=" + seed +
+                       ">(x) s = Add(x, r) y = " + last + "(s) }");
+    };
+    const Comparison drawn = compareRuns({model("1.0", "Neg"), model("2.0", "Neg")});
+    QCOMPARE(firstMismatch(drawn), "");
+    QVERIFY(named(drawn, "r").note.starts_with("random"));
+    QCOMPARE(firstOf(compareRuns({model("1.0", "Abs"), model("2.0", "Neg")})).name, "y");
+  }
+
   void sizesThatDoNotRunAreGuessedAgain() {
     const auto lookup = [](const std::string& table) {
       return runOfText("(float[1,n] x) => (y) <" + table + R"(, int64 zero = {0}, int64 one = {1}> {

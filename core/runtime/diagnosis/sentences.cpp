@@ -91,16 +91,13 @@ std::vector<std::string> findingsOf(const Diagnosis& diagnosis) {
   if (diagnosis.bisection) sentences.push_back(describe(*diagnosis.bisection));
   const auto nonFinite = firstNonFinite(comparison);
   if (nonFinite) sentences.push_back(describe(*nonFinite, comparison));
-  const auto tie = std::ranges::find(comparison.tensors, kTieNote, &TensorComparison::note);
-  if (tie != comparison.tensors.end()) {
-    sentences.push_back(cat(layerOf(*tie),
-                            " broke a near-tie the other way, so the runs differ from there on. "
-                            "The nodes after it were checked on the reference's operands."));
-  }
-  const auto pole = std::ranges::find(comparison.tensors, kPoleNote, &TensorComparison::note);
-  if (pole != comparison.tensors.end()) {
-    sentences.push_back(cat(layerOf(*pole),
-                            " has an operand so near zero that rounding changes its result. "
+  for (const auto& [note, cause] : {std::pair(kTieNote, " broke a near-tie the other way"),
+                                    std::pair(kPoleNote, " magnifies rounding near its pole"),
+                                    std::pair(kRandomNote, " draws random numbers")}) {
+    const auto first = std::ranges::find(comparison.tensors, note, &TensorComparison::note);
+    if (first == comparison.tensors.end()) continue;
+    sentences.push_back(cat(layerOf(*first), cause,
+                            ", so the runs differ from there on. "
                             "The nodes after it were checked on the reference's operands."));
   }
   if (diagnosis.fix) sentences.push_back(describe(*diagnosis.fix));
