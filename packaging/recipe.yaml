@@ -18,6 +18,7 @@ requirements:
     - libprotobuf 7.35.1.*
     - onednn 3.13.4.* omp_*
     - onnxruntime-cpp 1.24.2.* *_cpu
+    - mimalloc 3.4.*
     - libzip 1.12.*
     - libzlib 1.3.*
     - libpng 1.6.*

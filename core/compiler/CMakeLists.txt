@@ -1,3 +1,5 @@
+find_package(absl CONFIG REQUIRED)
+find_package(mimalloc CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
@@ -14,4 +16,4 @@ add_library(irscope_compiler SHARED ${sources})
 target_link_libraries(irscope_compiler
   PUBLIC irscope_llvm
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf tomlplusplus::tomlplusplus
-          ZLIB::ZLIB ${CMAKE_DL_LIBS})
+          absl::flat_hash_map absl::flat_hash_set mimalloc ZLIB::ZLIB ${CMAKE_DL_LIBS})

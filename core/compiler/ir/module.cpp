@@ -63,7 +63,11 @@ std::vector<const Node*> Module::descendants(const Node& parent) const {
   std::vector<const Node*> found;
   std::vector<NodeId> stack;
   pushChildren(parent, stack);
+  found.reserve(stack.size());
   while (!stack.empty()) {
+    // A large graph does not fit in the cache, and this loop would do nothing but wait for it.
+    constexpr size_t kAhead = 16;
+    if (stack.size() > kAhead) __builtin_prefetch(&node(stack[stack.size() - kAhead]).regions);
     found.push_back(&node(stack.back()));
     stack.pop_back();
     pushChildren(*found.back(), stack);

@@ -1,5 +1,7 @@
 #include "core/compiler/ir/rewriter.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 
 #include "core/compiler/support/error.h"
@@ -21,6 +23,13 @@ uint32_t positionOfIndex(size_t index) { return 2 * index + 1; }
 uint32_t positionAhead(uint32_t position) { return position & ~1U; }
 
 }  // namespace
+
+/// Only their hashes: two names that collide cost no more than a needless suffix.
+struct Rewriter::Names {
+  absl::flat_hash_set<size_t> hashes;
+
+  bool add(const std::string& name) { return hashes.insert(std::hash<std::string>()(name)).second; }
+};
 
 Rewriter::Rewriter(ModulePtr base) : NodeTable(*base), base_(std::move(base)) {}
 
@@ -323,11 +332,14 @@ void Rewriter::redirect(NodeId user, const std::map<Value, Value>& replacements)
 }
 
 std::string Rewriter::unusedName(const std::string& wanted) {
-  if (names_.empty())
+  if (!names_) {
+    names_ = std::make_shared<Names>();
+    names_->hashes.reserve(idLimit());
     for (const Node* existing : base_->allNodes())
-      for (const Result& result : existing->results) names_.insert(result.name);
+      for (const Result& result : existing->results) names_->add(result.name);
+  }
   std::string name = wanted;
-  while (!names_.insert(name).second) name += cat('_', idLimit());
+  while (!names_->add(name)) name += cat('_', idLimit());
   return name;
 }
 
@@ -393,10 +405,12 @@ std::vector<NodeId> Rewriter::sorted(BlockKey block) const {
 
   // Most edits leave every node behind its operands.
   const auto isEarly = [&](NodeId id) {
-    return std::ranges::any_of(dependencies(id), [&](NodeId source) {
-      return slotOf(source).block == block && node(source).role != Role::Argument &&
-             rankOf(source) >= rankOf(id);
-    });
+    const auto isLater = [&](NodeId source) {
+      return slotOf(source).block == block && rankOf(source) >= rankOf(id) &&
+             node(source).role != Role::Argument;
+    };
+    return node(id).regions.empty() ? std::ranges::any_of(node(id).operands, isLater, &Value::node)
+                                    : std::ranges::any_of(dependencies(id), isLater);
   };
   if (std::ranges::none_of(wished, isEarly)) return wished;
 

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <unordered_set>
 
 #include "core/compiler/ir/history.h"
 #include "core/compiler/ir/module.h"
@@ -85,6 +84,7 @@ class Rewriter : public NodeTable {
     /// The head of its list in `Index::uses`; 0 ends a list.
     uint32_t lastUse = 0;
   };
+  struct Names;
   struct Use {
     NodeId user = NodeId::None;
     uint32_t previous = 0;
@@ -125,7 +125,7 @@ class Rewriter : public NodeTable {
   std::map<BlockKey, std::vector<NodeId>> editedBlocks_;
   std::vector<NodePtr> superseded_;
   /// The names of values, gathered when the first node is added.
-  std::unordered_set<std::string> names_;
+  std::shared_ptr<Names> names_;
   History history_;
   size_t rewriteLimit_ = SIZE_MAX;
   bool inTransaction_ = false;

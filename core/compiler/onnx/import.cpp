@@ -1,8 +1,9 @@
 #include "core/compiler/onnx/import.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "core/compiler/onnx/limits.h"
 #include "core/compiler/onnx/model_file.h"
@@ -56,7 +57,7 @@ struct FunctionContext {
   /// The call's attributes, which the body refers to by name.
   std::map<std::string, const onnx::AttributeProto*> attributes;
   /// Sibling graphs may reuse a name, but a pass can move both into one graph.
-  std::unordered_set<std::string> names;
+  absl::flat_hash_set<std::string> names;
   /// How deep it nests, and how many nodes it has, with its calls replaced by their bodies.
   size_t depth = 0;
   size_t size = 0;
@@ -75,7 +76,7 @@ struct Scope {
   FunctionContext& function;
   Scope* outer = nullptr;
   size_t depth = outer ? outer->depth + 1 : 0;
-  std::unordered_map<std::string, Value> values;
+  absl::flat_hash_map<std::string, Value> values;
   Block block;
   /// What the node that is being read uses of this graph, in its subgraphs too.
   std::vector<NodeId> used;
@@ -132,6 +133,8 @@ class Importer {
 
   Block readGraph(onnx::GraphProto& graph, FunctionContext& function, Scope* outer) {
     Scope scope{.function = function, .outer = outer};
+    scope.values.reserve(graph.initializer_size() + graph.node_size());
+    function.names.reserve(scope.values.capacity());
     for (onnx::TensorProto& initializer : *graph.mutable_initializer())
       readInitializer(initializer, scope);
     for (const onnx::SparseTensorProto& sparse : graph.sparse_initializer()) {
@@ -186,7 +189,7 @@ class Importer {
     return entry->second = {function.name, context.depth, context.size};
   }
 
-  std::string uniqueName(std::string name, std::unordered_set<std::string>& taken) {
+  std::string uniqueName(std::string name, absl::flat_hash_set<std::string>& taken) {
     while (!taken.insert(name).second) name += cat('_', ++serial_);
     return name;
   }
@@ -398,8 +401,8 @@ class Importer {
   DType floatType_ = DType::Unknown;
   std::map<std::string, const onnx::FunctionProto*> functions_;
   std::map<std::string, Specialization> specializations_;
-  std::unordered_set<std::string> noted_;
-  std::unordered_set<std::string> functionNames_{"main"};
+  absl::flat_hash_set<std::string> noted_;
+  absl::flat_hash_set<std::string> functionNames_{"main"};
   std::vector<NodeId> readFunctions_;
   size_t nesting_ = 0;
   size_t serial_ = 0;

@@ -1,13 +1,14 @@
 #include "core/compiler/partition/op_graph.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
-#include <unordered_map>
 
 namespace irscope {
 
 OpGraph::OpGraph(const Module& module, const Region& region) : module_(module) {
-  std::unordered_map<NodeId, size_t> indices;
-  std::unordered_map<NodeId, std::vector<Input>> behindStructure;
+  absl::flat_hash_map<NodeId, size_t> indices;
+  absl::flat_hash_map<NodeId, std::vector<Input>> behindStructure;
   const auto inputsOf = [&](const Node& node) {
     std::vector<Value> values = node.operands;
     std::ranges::copy(module.captures(node), std::back_inserter(values));
@@ -26,7 +27,9 @@ OpGraph::OpGraph(const Module& module, const Region& region) : module_(module) {
   };
 
   for (const Block& block : region.blocks) {
-    for (const Node* node : module.ungrouped(block)) {
+    const std::vector<const Node*> nodes = module.ungrouped(block);
+    if (ops_.empty()) ops_.reserve(nodes.size());
+    for (const Node* node : nodes) {
       std::vector<Input> inputs = inputsOf(*node);
       if (node->role == Role::Terminator) std::ranges::copy(inputs, std::back_inserter(outputs_));
       if (node->role == Role::Structure) {

@@ -4,7 +4,6 @@
 #include <array>
 #include <numeric>
 #include <set>
-#include <unordered_map>
 
 #include "core/compiler/partition/offload.h"
 #include "core/compiler/partition/target_rules.h"
@@ -39,10 +38,10 @@ class Predictor {
     accepted.reserve(objections_.size());
     for (const auto& objections : objections_) accepted.push_back(objections.empty());
     Offload offload = planOffload(graph_, accepted, target_, workload_);
-    std::unordered_map<NodeId, size_t> indices;
-    for (size_t op = 0; op < graph_.size(); ++op) indices[graph_.node(op).id] = op;
+    std::vector<size_t> indices(module_.idLimit());
+    for (size_t op = 0; op < graph_.size(); ++op) indices[indexOf(graph_.node(op).id)] = op;
     for (Objection& objection : offload.handedBack)
-      objections_[indices[objection.rejection.node]].push_back(std::move(objection));
+      objections_[indices[indexOf(objection.rejection.node)]].push_back(std::move(objection));
 
     Prediction prediction{.partitions = describePartitions(offload.partitions),
                           .blockers = rankBlockers(),
@@ -51,9 +50,9 @@ class Predictor {
                           .notes = notes()};
     for (const OpSet& partition : offload.partitions)
       prediction.offloadedOps += workload_.opsIn(partition);
-    for (const auto& objections : objections_)
-      for (const Objection& objection : objections)
-        prediction.rejected.push_back(objection.rejection);
+    for (auto& objections : objections_)
+      for (Objection& objection : objections)
+        prediction.rejected.push_back(std::move(objection.rejection));
     return prediction;
   }
 

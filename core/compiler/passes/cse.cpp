@@ -1,5 +1,6 @@
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/compiler/passes/passes.h"
 #include "core/compiler/support/text.h"
@@ -58,7 +59,7 @@ void shareSizes(Rewriter& rewriter) {
 
 void run(Rewriter& rewriter, const Progress& progress) {
   shareSizes(rewriter);
-  std::unordered_map<size_t, std::vector<NodeId>> seen;
+  absl::flat_hash_map<size_t, std::vector<NodeId>> seen;
   for (const Node* original : rewriter.base()->allNodes()) {
     progress.throwIfCancelled();
     if (!rewriter.find(original->id)) continue;

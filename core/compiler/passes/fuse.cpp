@@ -1,7 +1,8 @@
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <ranges>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "core/compiler/codegen/lower_scalar.h"
 #include "core/compiler/ops/op_def.h"
@@ -47,7 +48,7 @@ class Fuser {
   void run() {
     // Producers claim their tails first, as a tail costs nothing there.
     sweep(false);
-    std::erase_if(groupOf_, [&](const auto& entry) { return !groups_[entry.second].hasProducer; });
+    absl::erase_if(groupOf_, [&](const auto& entry) { return !groups_[entry.second].hasProducer; });
     sweep(true);
     for (Group& group : groups_) {
       if (group.hasProducer) explainAgain(group);
@@ -219,9 +220,9 @@ class Fuser {
 
   Rewriter& rewriter_;
   std::vector<const Node*> ops_;
-  std::unordered_set<NodeId> afterReduction_;
+  absl::flat_hash_set<NodeId> afterReduction_;
   std::vector<Group> groups_;
-  std::unordered_map<NodeId, size_t> groupOf_;
+  absl::flat_hash_map<NodeId, size_t> groupOf_;
 };
 
 }  // namespace

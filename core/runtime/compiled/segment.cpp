@@ -7,6 +7,7 @@
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/codegen/select_kernels.h"
+#include "core/compiler/support/allocator.h"
 #include "core/runtime/compiled/loops.h"
 #include "core/runtime/stopwatch.h"
 
@@ -45,6 +46,11 @@ void compileAhead(const std::stop_token& stop, const KernelPlan& plan) try {
   return;  // The caller meets the same failure, and reports it.
 }
 
+void shedMemory() {
+  releaseFreedMemory();
+  releaseCodePages();
+}
+
 }  // namespace
 
 Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progress)
@@ -55,6 +61,7 @@ Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progr
       runnables_(plan_.kernels.size()) {
   takeArena();  // If there is no room, that is better known before compiling.
   constexpr size_t kKernelsWorthAThread = 16;
+  if (isFinal()) shedMemory();
   std::jthread helper;
   if (plan_.kernels.size() >= kKernelsWorthAThread)
     helper = std::jthread(compileAhead, std::cref(plan_));
@@ -63,12 +70,19 @@ Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progr
       if (isCompiledByLlvm(plan_.kernels[i]) != loops) continue;
       progress.report(progressAt(0), "compiling");
       runnables_[i] = prepare(plan_.kernels[i]);
-      if (shared.consumesWeights && runnables_[i].hasPackedWeights)
-        releaseWeights(plan_.kernels[i]);
+      if (isFinal() && runnables_[i].hasPackedWeights) releaseWeights(plan_.kernels[i]);
     }
   }
   for (const PlannedBuffer& buffer : plan_.buffers)
     addresses_.push_back(addressOf(buffer.constant));
+  helper = {};
+  if (isFinal()) shedMemory();
+}
+
+/// Whether it is the whole model, for an engine that is only run: nothing more will be compiled.
+bool Segment::isFinal() const {
+  return shared_.consumesWeights &&
+         plan_.endStep - plan_.firstStep == interpreter_.schedule().steps.size();
 }
 
 Runnable Segment::prepare(const Kernel& kernel) const {
@@ -84,12 +98,11 @@ Runnable Segment::prepare(const Kernel& kernel) const {
   return needsCode ? shared_.primitives.prepare(plan_, kernel) : Runnable{};
 }
 
-/// Only where this segment is the whole model, and no other kernel or output reads them.
+/// Only where no other kernel or output reads them.
 void Segment::releaseWeights(const Kernel& kernel) {
   const BufferId id = kernel.inputs[1];
   PlannedBuffer& weights = plan_.buffers[id];
-  if (plan_.endStep - plan_.firstStep != interpreter_.schedule().steps.size() ||
-      weights.storage != Storage::Constant || !weights.value || plan_.readsOf(id) != 1) {
+  if (weights.storage != Storage::Constant || !weights.value || plan_.readsOf(id) != 1) {
     return;
   }
   const Node& holder = interpreter_.module().producer(weights.value);

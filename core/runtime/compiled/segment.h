@@ -34,6 +34,7 @@ class Segment {
 
  private:
   Runnable prepare(const Kernel& kernel) const;
+  bool isFinal() const;
   void releaseWeights(const Kernel& kernel);
   void takeArena();
   /// The share of the model that is done when this kernel starts.

@@ -1,13 +1,12 @@
 // scale_probe MODEL: the seconds and the peak of extra memory of each step from a file to a layout.
 
-#include <malloc.h>
-
 #include <QElapsedTimer>
 
 #include <fstream>
 #include <iostream>
 
 #include "app/application.h"
+#include "core/compiler/support/allocator.h"
 #include "core/compiler/timeline/open.h"
 #include "views/graph/drawing.h"
 #include "views/graph/layout/graphviz.h"
@@ -26,7 +25,7 @@ int64_t statusBytes(const std::string& field) {
 
 template <typename Step>
 auto measured(const char* name, const Step& step) {
-  malloc_trim(0);
+  releaseFreedMemory();
   std::ofstream("/proc/self/clear_refs") << 5;  // Resets the peak.
   const int64_t before = statusBytes("VmRSS:");
   QElapsedTimer timer;

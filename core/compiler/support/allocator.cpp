@@ -1,0 +1,59 @@
+// Small objects come from mimalloc, which keeps those of one size together: passes over a large
+// graph run twice as fast as on the C library's heap. Large blocks stay with that, as it gives them
+// back to the system at once.
+
+#include "core/compiler/support/allocator.h"
+
+#include <link.h>
+#include <malloc.h>
+#include <mimalloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <new>
+#include <span>
+
+void irscope::releaseFreedMemory() {
+  mi_collect(true);
+  malloc_trim(0);
+}
+
+void irscope::releaseCodePages() {
+  const auto release = [](dl_phdr_info* library, size_t, void*) {
+    const auto page = static_cast<size_t>(::getpagesize());
+    for (const auto& part : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      if (part.p_type != PT_LOAD || (part.p_flags & PF_W) != 0) continue;
+      const uintptr_t address = library->dlpi_addr + part.p_vaddr;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      auto* start = reinterpret_cast<void*>(address);
+      if (address % page == 0) ::madvise(start, part.p_filesz / page * page, MADV_DONTNEED);
+    }
+    return 0;
+  };
+  ::dl_iterate_phdr(release, nullptr);
+}
+
+#ifndef __SANITIZE_ADDRESS__
+
+void* operator new(size_t size) {
+  constexpr size_t kLargestSmallObject = 8192;
+  // Later arenas take huge pages, which would double the memory for a small model.
+  constexpr size_t kFirstArena = 32 << 20;
+  [[maybe_unused]] static const int reserved = mi_reserve_os_memory(kFirstArena, true, false);
+
+  void* block = size <= kLargestSmallObject ? mi_malloc(size) : std::malloc(size);
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+
+void operator delete(void* block) noexcept {
+  if (mi_is_in_heap_region(block))
+    mi_free(block);
+  else
+    std::free(block);
+}
+
+void operator delete(void* block, size_t /*size*/) noexcept { operator delete(block); }
+
+#endif
