@@ -274,9 +274,9 @@ class DiagnosisTest : public QObject {
     const RunSpec plain = runOfText("(float[256] x) => (y) { n = Neg(x) r = Relu(n) y = Sqrt(r) }");
     for (const std::string name : {"r", "renamed"}) {
       const RunSpec quantised =
-          runOfText("(float[256] x) => (y) <float s = {0.02}, uint8 z = {0}> { " + name +
-                    " = Neg(x) q = QuantizeLinear(" + name +
-                    ", s, z) d = DequantizeLinear(q, s, z) y = Sqrt(d) }");
+          runOfText(cat("(float[256] x) => (y) <float s = {0.02}, uint8 z = {0}> { ", name,
+                        " = Neg(x) q = QuantizeLinear(", name,
+                        ", s, z) d = DequantizeLinear(q, s, z) y = Sqrt(d) }"));
       const TensorComparison relu = named(compareRuns(thorough(plain, quantised)), "r");
       QCOMPARE(relu.referenceName, "d");
       QCOMPARE_GT(relu.maxAbs, 0);
