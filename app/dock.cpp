@@ -8,15 +8,15 @@
 
 namespace irscope {
 
-Dock::Dock(const QString& name, QWidget* view, QWidget* accessory)
-    : QDockWidget(name),
+Dock::Dock(const QString& name, QWidget* parent, QWidget* view, QWidget* accessory)
+    : QDockWidget(name, parent),
       view_(view),
       title_(plainLabel(name)),
       hasAccessory_(accessory != nullptr) {
   setObjectName(name);
   setAccessibleName(name + " panel");
 
-  auto* titleBar = new QWidget;
+  auto* titleBar = new QWidget(this);
   QHBoxLayout* row = addHeader(stackIn(titleBar));
   header_ = row->parentWidget();
   header_->setToolTip("Drag to move the panel");
@@ -26,7 +26,7 @@ Dock::Dock(const QString& name, QWidget* view, QWidget* accessory)
   row->addWidget(toolButton(Glyph::Close, "Close " + name, [this] { close(); }));
   setTitleBarWidget(titleBar);
 
-  auto* holder = new QWidget;
+  auto* holder = new QWidget(this);
   holder->setObjectName("page");
   holder->setMinimumSize(180, 90);
   stackIn(holder)->addWidget(view_);

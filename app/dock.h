@@ -11,7 +11,7 @@ namespace irscope {
 class Dock : public QDockWidget {
  public:
   /// `accessory` goes beside the title.
-  Dock(const QString& name, QWidget* view, QWidget* accessory = nullptr);
+  Dock(const QString& name, QWidget* parent, QWidget* view, QWidget* accessory = nullptr);
 
   QWidget* view() const { return view_; }
   /// "Findings (3)".

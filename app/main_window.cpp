@@ -118,7 +118,7 @@ void MainWindow::settle() {
 
 MainWindow::Tab& MainWindow::vacantTab() {
   if (vacant_) return *vacant_;
-  auto* bench = new Workbench(jobs_);
+  auto* bench = new Workbench(jobs_, pages_);
   vacant_ = std::make_unique<Tab>(bench, new WorkbenchCommands(*bench));
   pages_->addWidget(bench);
   // Making, styling and showing it take a turn each: together they would hold up the window.

@@ -36,8 +36,9 @@ constexpr int kArrangementVersion = 1;
 
 }  // namespace
 
-Workbench::Workbench(Jobs& jobs)
-    : document(selection, jobs),
+Workbench::Workbench(Jobs& jobs, QWidget* parent)
+    : QMainWindow(parent),
+      document(selection, jobs),
       summaries(jobs),
       stageArea(new StageArea(selection, jobs)),
       graph(stageArea->graph),
@@ -87,7 +88,7 @@ Workbench::~Workbench() {
 
 void Workbench::addPanel(const QString& name, QWidget* view, Qt::DockWidgetArea area,
                          QWidget* accessory) {
-  auto* dock = new Dock(name, view, accessory);
+  auto* dock = new Dock(name, this, view, accessory);
   addDockWidget(area, dock);
   // In a row, they would widen the window even before they are shown.
   if (!homes_.empty() && homes_.back() == area) tabifyDockWidget(docks_.back(), dock);

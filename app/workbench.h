@@ -27,7 +27,8 @@ struct Workspace;
 /// One tab of the window: a document, and its views in docks, wired to it.
 class Workbench : public QMainWindow {
  public:
-  explicit Workbench(Jobs& jobs);
+  /// Under a style sheet, giving it a parent later would restyle all that it holds.
+  Workbench(Jobs& jobs, QWidget* parent);
   ~Workbench() override;
 
   /// In the order of their keys.

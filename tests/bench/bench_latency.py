@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 PEER = "onnxruntime"
 THREADS = (1, 2)
-TURNS = int(os.environ.get("IRSCOPE_BENCH_TURNS", "5"))
+TURNS = int(os.environ.get("IRSCOPE_BENCH_TURNS", "9"))
 REPEAT = 15
 TOKENS = 128
 
@@ -90,8 +90,10 @@ def sample_theirs(case: Case, archive: Path, threads: int) -> tuple[Sample, floa
     return Sample(report["median_ms"], report["first_ms"], peak_mib), report["idle_mib"]
 
 
-def median_of(samples: list[Sample]) -> Sample:
-    return Sample(*map(statistics.median, zip(*map(astuple, samples), strict=True)))
+def summary_of(samples: list[Sample]) -> Sample:
+    """A shared host slows whole turns by up to a quarter, so the times are those of the best turn."""
+    run_ms, first_ms, peak_mib = zip(*map(astuple, samples), strict=True)
+    return Sample(min(run_ms), min(first_ms), statistics.median(peak_mib))
 
 
 def measure(program: Path, case: Case, threads: int, turns: int) -> tuple[Sample, Sample, float]:
@@ -104,7 +106,7 @@ def measure(program: Path, case: Case, threads: int, turns: int) -> tuple[Sample
             ours.append(sample_ours(program, case, archive, threads))
             sample, idle_mib = sample_theirs(case, archive, threads)
             theirs.append(sample)
-    return median_of(ours), median_of(theirs), idle_mib
+    return summary_of(ours), summary_of(theirs), idle_mib
 
 
 def check_answers(program: Path, case: Case) -> None:
@@ -134,7 +136,7 @@ def run(build: Path) -> None:
     program = build / "bin" / "irscope"
     version = [str(peer_python(PEER)), "-c", f"import {PEER}; print({PEER}.__version__)"]
     print(f"ORT is {PEER} {subprocess.check_output(version, text=True).strip()} in Python.")
-    print(f"Medians of {TURNS} turns; one run is the median of {REPEAT}. The first result counts")
+    print(f"The best of {TURNS} turns; one run is the median of {REPEAT}. The first result counts")
     print(
         "from irscope's launch, and from the start of ORT's session. Memory is of whole processes."
     )

@@ -2,7 +2,9 @@
 
 #include <QApplication>
 #include <QPalette>
+#include <QProxyStyle>
 #include <QStyleHints>
+#include <QWidget>
 
 #include <array>
 
@@ -73,9 +75,9 @@ QToolButton:hover, QToolButton:focus { background: @hover; }
 QToolButton:checked, QToolButton:pressed { background: @selected; }
 QPushButton { background: @surface; border: 1px solid @border; border-radius: 5px; padding: 4px 12px; }
 QPushButton:hover, QPushButton:focus { border-color: @accent; }
-*[primary="true"] { background: @accent; color: @surface; border: 1px solid @accent; border-radius: 5px; padding: 4px 12px; font-weight: 500; }
-*[primary="true"]:hover, *[primary="true"]:focus { background: @pressed; }
-*[primary="true"]:disabled { background: @hover; border-color: @border; color: @muted; }
+QAbstractButton[primary="true"] { background: @accent; color: @surface; border: 1px solid @accent; border-radius: 5px; padding: 4px 12px; font-weight: 500; }
+QAbstractButton[primary="true"]:hover, QAbstractButton[primary="true"]:focus { background: @pressed; }
+QAbstractButton[primary="true"]:disabled { background: @hover; border-color: @border; color: @muted; }
 QLineEdit { border: 1px solid @border; border-radius: 5px; padding: 2px 6px; background: @surface; }
 QLineEdit:focus { border-color: @accent; }
 QComboBox { combobox-popup: 0; }
@@ -118,14 +120,27 @@ QProgressBar::chunk { background: @accent; border-radius: 2px; }
 QToolTip { background: @surface; color: @text; border: 1px solid @border; padding: 4px; }
 )";
 
+/// Fusion, without the icons that it loads for each dock at each restyling: ours have their own.
+class BaseStyle : public QProxyStyle {
+ public:
+  BaseStyle() : QProxyStyle("Fusion") {}
+
+  QIcon standardIcon(StandardPixmap icon, const QStyleOption* option,
+                     const QWidget* widget) const override {
+    const bool isUnseen = widget && widget->inherits("QDockWidget");
+    return isUnseen ? QIcon() : QProxyStyle::standardIcon(icon, option, widget);
+  }
+};
+
 const Theme* current = &kLight;
 ThemeChoice chosen = ThemeChoice::System;
 
 QString styleSheetOf(const Theme& colours) {
   QString sheet = kStyleSheet;
   for (int tone = 0; tone <= static_cast<int>(Tone::Symbolic); ++tone)
-    sheet +=
-        QString("*[tone=\"%1\"] { color: %2; }\n").arg(tone).arg(colours.of(Tone(tone)).name());
+    sheet += QString("QLabel[tone=\"%1\"], QAbstractButton[tone=\"%1\"] { color: %2; }\n")
+                 .arg(tone)
+                 .arg(colours.of(Tone(tone)).name());
   const std::initializer_list<std::pair<const char*, QColor>> variables{
       {"@window", colours.window},
       {"@surface", colours.surface},
@@ -220,7 +235,7 @@ void applyTheme(ThemeChoice choice) {
   chosen = choice;
   // Each of these restyles every widget, so only the first time.
   if (qApp->styleSheet().isEmpty()) {
-    QApplication::setStyle("Fusion");
+    QApplication::setStyle(new BaseStyle);
     QApplication::setFont(uiFont());
   }
   if (choice != ThemeChoice::System) return install(choice == ThemeChoice::Dark ? kDark : kLight);

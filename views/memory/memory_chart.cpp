@@ -5,6 +5,9 @@
 #include <QToolTip>
 
 #include <algorithm>
+#include <array>
+#include <set>
+#include <span>
 
 #include "views/common/strings.h"
 #include "views/common/theme.h"
@@ -74,16 +77,21 @@ void MemoryChart::paintAxes(QPainter& painter) const {
 }
 
 void MemoryChart::paintBuffers(QPainter& painter) const {
+  const std::array colours{theme().tint(theme().accent, 0.3), theme().tint(theme().warning, 0.55),
+                           theme().accent};
+  // Thousands of buffers may fall on the same pixels.
+  std::set<std::array<int, 5>> painted;
   for (const Buffer& buffer : report_->buffers) {
-    const auto liveAt = [&](size_t step) {
-      return buffer.firstStep <= step && step <= buffer.lastStep;
-    };
-    QColor colour = theme().tint(theme().accent, 0.3);
-    if (liveAt(report_->peakStep)) colour = theme().tint(theme().warning, 0.55);
-    if (buffer.node == selected_ || buffer.firstStep == selectedStep_) colour = theme().accent;
+    const bool isAtPeak =
+        buffer.firstStep <= report_->peakStep && report_->peakStep <= buffer.lastStep;
+    const bool isSelected = buffer.node == selected_ || buffer.firstStep == selectedStep_;
+    const int shade = isSelected ? 2 : static_cast<int>(isAtPeak);
     const QRectF rect = rectOf(buffer);
-    painter.setPen(std::min(rect.width(), rect.height()) > 3 ? theme().surface : colour);
-    painter.setBrush(colour);
+    const QRect pixels = rect.toRect();
+    if (!painted.insert({pixels.x(), pixels.y(), pixels.width(), pixels.height(), shade}).second)
+      continue;
+    painter.setPen(std::min(rect.width(), rect.height()) > 3 ? theme().surface : colours.at(shade));
+    painter.setBrush(colours.at(shade));
     painter.drawRect(rect);
   }
   if (!selectedStep_) return;
@@ -94,8 +102,14 @@ void MemoryChart::paintBuffers(QPainter& painter) const {
 
 void MemoryChart::paintLiveBytes(QPainter& painter) const {
   QPolygonF line;
-  for (size_t step = 0; step < report_->liveBytes.size(); ++step)
-    line << pointAt(step, report_->liveBytes[step]) << pointAt(step + 1, report_->liveBytes[step]);
+  // Steps that share a pixel show their largest.
+  const std::span<const int64_t> live = report_->liveBytes;
+  const size_t stride = 1 + live.size() / static_cast<size_t>(std::max(plot().width(), 1.0));
+  for (size_t step = 0; step < live.size(); step += stride) {
+    const auto steps = live.subspan(step, std::min(stride, live.size() - step));
+    const int64_t bytes = std::ranges::max(steps);
+    line << pointAt(step, bytes) << pointAt(step + steps.size(), bytes);
+  }
   painter.setPen(mix(theme().text, theme().muted, 0.5));
   painter.drawPolyline(line);
 

@@ -202,6 +202,7 @@ class Preparation {
   }
 
   Runnable prepare(const kernel::MatMul& spec) {
+    if (isFasterAsConvolution(spec)) return asConvolution(spec);
     const Shape& shape = spec.result.shape;
     const Tail tail(spec.postOps, descOf(spec.result),
                     dense(alongAxis(shape, shape.size() - 1), MemoryLayout::RowMajor));
@@ -237,6 +238,39 @@ class Preparation {
   const PlannedBuffer& output() const { return plan_.buffers[kernel_.outputs[0]]; }
   const Tensor& constantWeights() const {
     return plan_.buffers[plan_.baseOf(kernel_.inputs[1])].constant;
+  }
+
+  /// Without AVX-512, oneDNN's 1×1 convolution beats its matrix product by a tenth, and by half
+  /// with a GELU behind it.
+  bool isFasterAsConvolution(const kernel::MatMul& spec) const {
+    constexpr int64_t kFewRows = 16;
+    const Shape& left = spec.left.shape;
+    const dnnl::cpu_isa isa = dnnl::get_effective_cpu_isa();
+    return (isa == dnnl::cpu_isa::avx2 || isa == dnnl::cpu_isa::avx2_vnni) && constantWeights() &&
+           left.size() == 2 && left[0] >= kFewRows && spec.left.strides[1] == 1;
+  }
+
+  /// The rows are the pixels of an image with its channels last.
+  Runnable asConvolution(const kernel::MatMul& spec) {
+    const auto image = [](const Shape& shape) {
+      return dense({1, shape[1], 1, shape[0]}, MemoryLayout::ChannelsLast);
+    };
+    const int64_t outputs = spec.right.shape[1];
+    const Desc filter({outputs, spec.right.shape[0], 1, 1}, kF32,
+                      Shape{spec.right.strides[1], spec.right.strides[0], 1, 1});
+    const bool hasBias = !spec.postOps.empty() && spec.postOps[0].kind == PostOp::Kind::Add &&
+                         spec.postOps[0].isPerChannel;
+    const Desc bias = hasBias ? dense({outputs}, MemoryLayout::RowMajor) : Desc();
+    const Desc result = image(spec.result.shape);
+    const Tail tail({spec.postOps.begin() + (hasBias ? 1 : 0), spec.postOps.end()}, result,
+                    dense({1, outputs, 1, 1}, MemoryLayout::RowMajor));
+    const dnnl::convolution_forward::primitive_desc description(
+        context_.engine, kInference, algorithm::convolution_direct, image(spec.left.shape),
+        anyOrder(filter.get_dims()), bias, result, {1, 1}, {0, 0}, {0, 0}, tail.attributes());
+    Call call = begin(description);
+    if (hasBias) call.bind(DNNL_ARG_BIAS, bias, spec.postOps[0].operand);
+    tail.bindTo(call);
+    return withWeights(description, call, filter);
   }
 
   template <typename Primitive>
