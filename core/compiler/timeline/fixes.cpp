@@ -65,7 +65,8 @@ PipelineOptions withPasses(PipelineOptions options, const std::vector<std::strin
 }
 
 /// Only the user knows the real sizes. Any usual ones show what pinning would gain.
-std::optional<Fix> pinningFix(const Module& module, PipelineOptions options) {
+std::optional<Fix> pinningFix(const Module& module, PipelineOptions options, int64_t length,
+                              int64_t side) {
   std::map<std::string, int64_t> sizes;
   for (const NodeId input : module.entry()->body().arguments) {
     const Dims dims = module.type({input, 0}).dims.value_or(Dims{});
@@ -74,7 +75,10 @@ std::optional<Fix> pinningFix(const Module& module, PipelineOptions options) {
       std::string name = dims[axis].toString();
       const bool isImage = dims.size() == 4 && isFloat(module.type({input, 0}).dtype);
       const bool isBatch = axis == 0 || name.find("batch") != std::string::npos;
-      sizes.emplace(std::move(name), isBatch ? 1 : !isImage ? 128 : axis == 1 ? 3 : 256);
+      const int64_t size = isBatch ? 1 : !isImage ? length : axis == 1 ? 3 : side;
+      // A decoder's total length is that of the past and of the new tokens.
+      const bool isTotal = name.find("total") != std::string::npos;
+      sizes.emplace(std::move(name), isTotal ? 2 * length : size);
     }
   }
   if (sizes.empty()) return std::nullopt;
@@ -110,7 +114,10 @@ std::vector<Fix> candidates(const PipelineOptions& options, const Standing& stan
       folded != options && hasCause(Cause::Foldable))
     fixes.push_back({"fold-constants", "Fold the constants",
                      "Shape operands that follow from constants become constants.", true, folded});
-  if (auto pinning = pinningFix(module, options)) fixes.push_back(std::move(*pinning));
+  // The first that leaves the model valid is offered.
+  for (const auto& [length, side] : {std::pair(128, 256), {128, 128}, {4, 4}, {1, 1}})
+    if (auto pinning = pinningFix(module, options, length, side))
+      fixes.push_back(std::move(*pinning));
   for (const FixPass& rewrite : fixPasses()) {
     if (std::ranges::count(options.fixes, rewrite.id) > 0 &&
         !options.skipped.contains(rewrite.pass.name))
@@ -135,6 +142,7 @@ std::vector<Trial> tryFixes(const Timeline& timeline, Search search, const Progr
   if (!before) return {};
   std::vector<Trial> trials;
   for (Fix& fix : candidates(timeline.options(), *before, search)) {
+    if (!trials.empty() && trials.back().fix.id == fix.id) continue;
     const TimelinePtr copy = timeline.withOptions(fix.options);
     const bool isRewrite = fix.options.fixes != timeline.options().fixes;
     if (isRewrite && !copy->stage(copy->findStage("fix:" + fix.id), progress)->changed) continue;

@@ -1,10 +1,8 @@
 // The three things that people come for, each walked as a new user would, at two sizes and in both
 // themes. With IRSCOPE_SHOTS set to a folder, every step leaves a picture there.
 
-#include <QDialog>
 #include <QDir>
 #include <QPushButton>
-#include <QSpinBox>
 #include <QTest>
 
 #include "tests/app/window/driver.h"
@@ -167,18 +165,7 @@ class StoriesTest : public QObject {
     user.clickTab("Fixes");
     QCOMPARE(user.look("7-fixes"), "");
     const PipelineOptions before = user.snapshot().timeline().options();
-    if (Driver::textOf(*user.bench.fixes).contains("No known fix")) {
-      // The guessed sizes do not fit this model, so the user gives their own.
-      user.clickTab("Findings");
-      user.clickButton(*user.bench.findings, "Pin sizes");
-      const auto fields = user.window.findChild<QDialog*>()->findChildren<QSpinBox*>();
-      for (QSpinBox* field : fields) QTest::keyClick(field, Qt::Key_Up);
-      QTest::keyClick(fields.back(), Qt::Key_Return);
-      user.returnToWindow();
-      QCOMPARE(user.snapshot().stage->counts.dynamic, 0);
-    } else {
-      user.clickButton(*user.bench.fixes, "Apply");
-    }
+    user.clickButton(*user.bench.fixes, "Apply");
     QVERIFY(user.snapshot().timeline().options() != before);
     QCOMPARE(user.look("8-fixed"), "");
   }
