@@ -25,7 +25,6 @@ class StageArea : public QWidget {
   ~StageArea() override;
 
   void setSideBySide(bool on);
-  QSplitter& splitter() const { return *splitter_; }
 
   GraphView* const graph;
   TextView* const text;

@@ -108,7 +108,7 @@ class InputsTest : public QObject {
       for (size_t size = 0; size < whole->bytes().size(); size += 7) {
         QFile file(path);
         QVERIFY(file.open(QIODevice::WriteOnly | QIODevice::Unbuffered));
-        file.write(whole->bytes().data(), size);
+        file.write(QByteArrayView(whole->bytes()).first(size).toByteArray());
         QVERIFY(errorOf([&] { readTensors(path.toStdString()); }).startsWith(path));
       }
     }

@@ -99,7 +99,7 @@ void Histograms::paintPlot(QPainter& painter, size_t index) const {
     QPolygonF outline{QPointF(frame.left(), frame.bottom())};
     for (int bin = 0; bin < bins.count; ++bin) {
       const double y = frame.bottom() - shareOf(series.counts[bin], most) * frame.height();
-      for (const int edge : {bin, bin + 1})
+      for (const double edge : {bin, bin + 1})
         outline << QPointF(frame.left() + frame.width() * edge / bins.count, y);
     }
     outline << QPointF(frame.left() + frame.width(), frame.bottom());

@@ -92,10 +92,12 @@ size_t TextRows::lastLineUnder(size_t line) const {
 std::optional<size_t> TextRows::foldAround(size_t line) const {
   if (canFold(line)) return line;
   const size_t indent = indentOf(listing().line(line));
-  for (size_t above = line; above-- > 0 && line - above < kMaxLinesBack;)
+  for (size_t back = 1; back <= line && back < kMaxLinesBack; ++back) {
+    const size_t above = line - back;
     if ((indentOf(listing().line(above)) < indent || regionOpenedOn(above)) &&
         lastLineUnder(above) >= line)
       return above;
+  }
   return std::nullopt;
 }
 

@@ -31,7 +31,7 @@ std::vector<NodeId> nodesMarked(const StageDiff& diff, Mark mark) {
 QString summaryOf(const Snapshot& snapshot) {
   const StageHeader& header = snapshot.header();
   const Timeline& timeline = snapshot.timeline();
-  const QString summary = abridged(qstr(header.summary), 400);
+  QString summary = abridged(qstr(header.summary), 400);
   if (header.skipped) return "Switched off.";
   if (!timeline.isModel() || snapshot.stage->changed || snapshot.stage->failed) return summary;
   if (snapshot.place.stage == timeline.defaultStage())
@@ -126,7 +126,8 @@ void StageBar::goToNext(Mark mark) {
   const std::vector<NodeId> nodes = nodesMarked(changes.diff, mark);
   if (mark == Mark::Removed) return selection_.goTo(changes.base.at(nodes.front()));
   auto next = std::ranges::find(nodes, selection_.node());
-  selection_.select(next == nodes.end() || ++next == nodes.end() ? nodes.front() : *next);
+  if (next != nodes.end()) ++next;
+  selection_.select(next == nodes.end() ? nodes.front() : *next);
 }
 
 }  // namespace irscope

@@ -12,6 +12,7 @@
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 #include "tests/compiler/dumps/dump_probe.h"
+#include "tests/support/models.h"
 
 using namespace irscope;
 using namespace irscope::test;
@@ -53,15 +54,6 @@ QString flawAfterOpening(const std::string& text) {
 
 std::string repeated(const std::string& text, int count) {
   return qt(text).repeated(count).toStdString();
-}
-
-QString errorOf(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return {};
 }
 
 }  // namespace
