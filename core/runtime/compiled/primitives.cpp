@@ -1,5 +1,6 @@
 #include "core/runtime/compiled/primitives.h"
 
+#include <omp.h>
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include <map>
@@ -14,6 +15,17 @@ using dnnl::algorithm;
 
 constexpr auto kF32 = dnnl::memory::data_type::f32;
 constexpr auto kInference = dnnl::prop_kind::forward_inference;
+
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(int threads) { omp_set_num_threads(threads); }
+  ThreadLimit(const ThreadLimit&) = delete;
+  ThreadLimit& operator=(const ThreadLimit&) = delete;
+  ~ThreadLimit() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
 
 /// Weights in the order that a primitive wants.
 struct PackedWeights {
@@ -40,6 +52,9 @@ struct PrimitiveContext {
     }
     auto result = std::make_shared<PackedWeights>(weights, given, dnnl::memory(wanted, engine));
     dnnl::memory source(given, engine, const_cast<std::byte*>(weights.bytes()));
+    // A team of threads would only wait for the one that LLVM is using meanwhile.
+    constexpr int64_t kWorthThreads = 1 << 20;
+    const ThreadLimit limit(weights.size() < kWorthThreads ? 1 : omp_get_max_threads());
     dnnl::reorder(source, result->memory).execute(stream, source, result->memory);
     stream.wait();
     packed.emplace(weights.bytes(), result);
