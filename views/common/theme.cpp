@@ -7,6 +7,7 @@
 #include <QWidget>
 
 #include <array>
+#include <optional>
 
 #include "core/compiler/ops/family.h"
 
@@ -158,6 +159,23 @@ QString styleSheetOf(const Theme& colours) {
   return sheet;
 }
 
+/// Themes differ only in colour, so for as long as this lives no widget is told to measure itself
+/// again. At its end, each gets a `QEvent::PaletteChange`.
+class Recolouring : public QObject {
+ public:
+  Recolouring() { qApp->installEventFilter(this); }
+  ~Recolouring() override {
+    qApp->removeEventFilter(this);
+    for (QWidget* widget : QApplication::allWidgets()) {
+      QCoreApplication::postEvent(widget, new QEvent(QEvent::PaletteChange));
+    }
+  }
+
+  bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+    return event->type() == QEvent::StyleChange;
+  }
+};
+
 void install(const Theme& colours) {
   if (std::exchange(current, &colours) == &colours && !qApp->styleSheet().isEmpty()) return;
   QPalette palette(colours.surface, colours.window);
@@ -170,6 +188,8 @@ void install(const Theme& colours) {
     palette.setColor(role, colours.text);
     palette.setColor(QPalette::Disabled, role, colours.edge);
   }
+  std::optional<Recolouring> recolouring;
+  if (!qApp->styleSheet().isEmpty()) recolouring.emplace();
   // Replacing a sheet restyles each widget once for every ancestor; this way it is twice in all.
   qApp->setStyleSheet({});
   QApplication::setPalette(palette);

@@ -108,8 +108,7 @@ void GraphView::forgetPlace() {
 }
 
 void GraphView::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::PaletteChange || event->type() == QEvent::StyleChange)
-    updateEmphasis();
+  if (event->type() == QEvent::PaletteChange) updateEmphasis();
   QWidget::changeEvent(event);
 }
 

@@ -57,7 +57,7 @@ void Inspector::followLink(const QUrl& link) {
 }
 
 void Inspector::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::StyleChange) render();
+  if (event->type() == QEvent::PaletteChange) render();
   QWidget::changeEvent(event);
 }
 

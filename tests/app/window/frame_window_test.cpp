@@ -217,6 +217,19 @@ class FrameWindowTest : public QObject {
     QVERIFY(!theme().dark);
   }
 
+  void aWindowThatChangesThemeLooksLikeOneOpenedInIt() {
+    const auto darkAfter = [](ThemeChoice first) {
+      Driver user;
+      applyTheme(first);
+      user.open({sourcePath("samples/detector.onnx")});
+      applyTheme(ThemeChoice::Dark);
+      user.window.settle();
+      return user.window.grab().toImage();
+    };
+    const QImage switched = darkAfter(ThemeChoice::Light);
+    QCOMPARE(switched, darkAfter(ThemeChoice::Dark));
+  }
+
   void namesFromAFileStayPlainText() {
     const QString markup = "<img src=x><b>bold</b>";
     const QString path = folder_.filePath("<u>a&b.mlir");
