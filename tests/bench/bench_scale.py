@@ -7,7 +7,7 @@ from synthetic import KINDS, probe, synthetic_model
 
 SIZES = (1_000, 10_000, 100_000)
 STEPS = ("import", "passes", "diff", "partition", "layout")
-RUNS = 3
+RUNS = 5
 TARGET = 13
 
 
@@ -28,7 +28,9 @@ def run(build: Path) -> None:
     for kind in KINDS:
         print(f"\n{kind:22}" + "".join(f"{size:10,}" for size in SIZES) + f"{'growth':>18}")
         models = [synthetic_model(kind, size) for size in SIZES]
-        runs = [[probe(build, "scale_probe", model) for _ in range(RUNS)] for model in models]
+        # The sizes take turns, so that a slow spell of the host hits them all.
+        turns = [[probe(build, "scale_probe", model) for model in models] for _ in range(RUNS)]
+        runs = list(zip(*turns, strict=True))
         for measure, name, unit in (("seconds", "ms", 1e-3), ("bytes", "MB", 1e6)):
             for step in STEPS:
                 best = [min(each[f"{step}.{measure}"] for each in size) for size in runs]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/prefetch.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/support/error.h"
@@ -51,7 +52,9 @@ std::optional<Dim> symbolicMacs(const NodeTable& module, const Node& node) {
 OpCounts countOps(const Module& module) {
   const bool awaitsInference = module.info().format == Format::Onnx && !module.info().inferred;
   OpCounts counts;
-  for (const Node* node : module.allNodes()) {
+  const std::vector<const Node*> nodes = module.allNodes();
+  for (size_t i = 0; const Node* node : nodes) {
+    prefetchAhead(i++, nodes);
     if (!node->isOp()) continue;
     ++counts.byOp[node->op];
     ++counts.ops;

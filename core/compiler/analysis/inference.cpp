@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/analysis/inference_state.h"
+#include "core/compiler/ir/prefetch.h"
 #include "core/compiler/onnx/onnx_inference.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
@@ -116,7 +117,10 @@ std::vector<Type> Inference::inferBlock(const Block& block, const std::vector<Ty
     if (i < arguments.size() && arguments[i].isTyped()) types_[index].push_back(arguments[i]);
     provenance_[index] = {Obstacle::Data};
   }
-  for (const NodeId id : block.nodes) inferNode(module_.node(id));
+  for (size_t i = 0; const NodeId id : block.nodes) {
+    prefetchAhead(i++, block.nodes, module_);
+    inferNode(module_.node(id));
+  }
   std::vector<Type> results;
   for (const Type* type : operandTypes(module_.node(block.nodes.back())))
     results.push_back(type ? *type : Type{});
@@ -247,7 +251,9 @@ void inferTypes(Rewriter& rewriter) {
   inference.run();
 
   std::vector<NodeId> outdated;
-  for (const Node* node : module.descendants(*module.entry())) {
+  const std::vector<const Node*> nodes = module.descendants(*module.entry());
+  for (size_t i = 0; const Node* node : nodes) {
+    prefetchAhead(i++, nodes);
     const std::vector<Type>& types = inference.typesOf(node->id);
     if (types.size() == node->results.size() &&
         !std::ranges::equal(types, node->results, {}, {}, &Result::type))

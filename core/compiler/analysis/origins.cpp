@@ -8,6 +8,7 @@
 
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/analysis/dump_origins.h"
+#include "core/compiler/ir/prefetch.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {
@@ -73,7 +74,9 @@ class Tracer {
   }
 
   ShapeReport report() && {
-    for (const Node* node : module_.allNodes()) {
+    const std::vector<const Node*> nodes =
+        origins_.empty() ? std::vector<const Node*>() : module_.allNodes();
+    for (const Node* node : nodes) {
       OriginSet& set = reached_[indexOf(node->id)];
       if (!node->isDynamic() && !indices_.contains(node->id)) set.clear();
       for (const uint32_t index : node->isOp() && node->isDynamic() ? set : OriginSet{}) {
@@ -122,7 +125,8 @@ class Tracer {
     for (const Region& region : owner.regions) {
       for (const Block& block : region.blocks) {
         for (const NodeId id : block.arguments) trace(module_.node(id), owner.operands);
-        for (const NodeId id : block.nodes) {
+        for (size_t i = 0; const NodeId id : block.nodes) {
+          prefetchAhead(i++, block.nodes, module_);
           traceRegions(module_.node(id));
           trace(module_.node(id), sourcesOf(module_, module_.node(id)));
         }

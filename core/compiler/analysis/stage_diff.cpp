@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/prefetch.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {
@@ -45,9 +46,16 @@ StageDiff diffByIdentity(const Module& before, const Module& after) {
     const Node* node = module.find(id);
     return node && node->isOp() ? node : nullptr;
   };
-  for (const Node* node : before.allNodes())
+  const std::vector<const Node*> earlierNodes = before.allNodes();
+  for (size_t i = 0; const Node* node : earlierNodes) {
+    prefetchAhead(i++, earlierNodes);
     if (node->isOp() && !opIn(after, node->id)) diff.removed.push_back(node->id);
-  for (const Node* node : after.allNodes()) {
+  }
+  const std::vector<const Node*> nodes = after.allNodes();
+  diff.changed.reserve(nodes.size());
+  for (size_t i = 0; const Node* node : nodes) {
+    prefetchAhead(i + 4, nodes);
+    prefetchAhead(i++, nodes.size(), [&](size_t later) { return before.find(nodes[later]->id); });
     if (!node->isOp()) continue;
     const Node* earlier = opIn(before, node->id);
     if (!earlier)

@@ -1,5 +1,6 @@
 #include "core/compiler/ir/verifier.h"
 
+#include "core/compiler/ir/prefetch.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -39,7 +40,8 @@ class Verifier {
 
   void checkBlock(const Node& owner, const Block& block) {
     for (const NodeId id : block.arguments) define(owner, module_.node(id));
-    for (const NodeId id : block.nodes) {
+    for (size_t i = 0; const NodeId id : block.nodes) {
+      prefetchAhead(i++, block.nodes, module_);
       const Node& node = module_.node(id);
       if (node.role == Role::Terminator && id != block.nodes.back())
         reject(node, "is not last in its block");

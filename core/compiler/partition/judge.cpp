@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/prefetch.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/compiler/support/text.h"
@@ -226,7 +227,9 @@ std::vector<std::vector<Objection>> judge(const OpGraph& graph, const Target& ta
                                           const ShapeReport& shapes) {
   std::vector<bool> inPattern(graph.size());
   std::vector<std::vector<Objection>> objections;
+  objections.reserve(graph.size());
   for (size_t op = 0; op < graph.size(); ++op) {
+    prefetchAhead(op, graph.size(), [&](size_t later) { return &graph.node(later); });
     for (const FusedPattern& pattern : target.rules->patterns)
       for (const size_t member : matchPattern(graph, pattern, op)) inPattern[member] = true;
     objections.push_back(Hearing(graph, op, target, shapes).run(inPattern[op]));

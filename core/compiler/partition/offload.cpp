@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/compiler/analysis/counts.h"
+#include "core/compiler/ir/prefetch.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/compiler/support/error.h"
 
@@ -23,6 +24,7 @@ std::optional<int64_t> nominalMacs(const std::optional<Dim>& macs) {
 
 Workload::Workload(const OpGraph& graph) : ops(graph.size()), macs(graph.size()) {
   for (size_t op = 0; op < graph.size(); ++op) {
+    prefetchAhead(op, graph.size(), [&](size_t later) { return &graph.node(later); });
     std::vector<const Node*> nodes;
     if (isControlFlow(graph.node(op))) nodes = graph.module().descendants(graph.node(op));
     nodes.push_back(&graph.node(op));

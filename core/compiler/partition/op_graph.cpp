@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/prefetch.h"
+
 namespace irscope {
 
 OpGraph::OpGraph(const Module& module, const Region& region) : module_(module) {
@@ -29,7 +31,8 @@ OpGraph::OpGraph(const Module& module, const Region& region) : module_(module) {
   for (const Block& block : region.blocks) {
     const std::vector<const Node*> nodes = module.ungrouped(block);
     if (ops_.empty()) ops_.reserve(nodes.size());
-    for (const Node* node : nodes) {
+    for (size_t i = 0; const Node* node : nodes) {
+      prefetchAhead(i++, nodes);
       std::vector<Input> inputs = inputsOf(*node);
       if (node->role == Role::Terminator) std::ranges::copy(inputs, std::back_inserter(outputs_));
       if (node->role == Role::Structure) {
