@@ -90,7 +90,9 @@ std::vector<Value> Module::captures(const Node& parent) const {
 }
 
 Value Module::throughGroups(Value value) const {
-  while (value) {
+  // In a damaged dump, a group may yield its own result.
+  constexpr int kMostGroups = 1000;
+  for (int passed = 0; value && passed < kMostGroups; ++passed) {
     const Node& group = producer(value);
     if (group.role != Role::Group || group.regions.empty() || group.regions[0].blocks.empty())
       break;

@@ -113,11 +113,13 @@ int64_t elementCount(const Shape& shape) {
   int64_t count = 1;
   for (const int64_t extent : shape) {
     if (extent < 0) fail("the shape ", toString(shape), " has a negative extent");
-    // The margin keeps the size in bits from overflowing too.
-    if (__builtin_mul_overflow(count, extent, &count) || count > INT64_MAX / 256)
+    // The margin keeps the size in bits from overflowing too. An empty axis excuses none of the
+    // others, whose product is still a stride.
+    if (__builtin_mul_overflow(count, std::max<int64_t>(extent, 1), &count) ||
+        count > INT64_MAX / 256)
       fail("the shape ", toString(shape), " is too large");
   }
-  return count;
+  return std::ranges::count(shape, 0) > 0 ? 0 : count;
 }
 
 std::string toString(const Shape& shape) { return cat('[', join(shape, ","), ']'); }

@@ -65,7 +65,7 @@ struct MaxPool {
   static void evaluate(EvalContext& c) {
     c.set(pool(c.operand(0), windowOf(c, IsGlobal), -HUGE_VAL,
                [](double a, double b) { return std::max(a, b); }));
-    if (c.wants(1)) c.set(placesOfMaxima(c), 1);
+    if (!IsGlobal && c.wants(1)) c.set(placesOfMaxima(c), 1);
   }
 };
 
