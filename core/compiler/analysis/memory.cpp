@@ -1,6 +1,8 @@
 #include "core/compiler/analysis/memory.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <unordered_map>
 
 #include "core/compiler/codegen/stages/planned_memory.h"
@@ -216,8 +218,28 @@ void measure(MemoryReport& report) {
   }
 }
 
-/// The largest buffer first, each at the lowest offset that is free throughout its life.
+/// In order of execution, each in the smallest slot that a dead buffer has left.
+void planInOrder(MemoryReport& report) {
+  using Slot = std::pair<int64_t, int64_t>;  // bytes, offset
+  std::set<Slot> vacant;
+  std::multimap<size_t, Slot> takenUntil;
+  for (Buffer& buffer : report.buffers) {
+    while (!takenUntil.empty() && takenUntil.begin()->first < buffer.firstStep)
+      vacant.insert(takenUntil.extract(takenUntil.begin()).mapped());
+    const auto fitting = vacant.lower_bound({buffer.bytes, 0});
+    const Slot slot = fitting != vacant.end() ? vacant.extract(fitting).value()
+                                              : Slot(buffer.bytes, report.plannedBytes);
+    buffer.offset = slot.second;
+    report.plannedBytes = std::max(report.plannedBytes, buffer.offset + buffer.bytes);
+    takenUntil.emplace(buffer.lastStep, slot);
+  }
+}
+
+/// The largest buffer first, each at the lowest offset that is free throughout its life. That packs
+/// better, but takes quadratic time.
 void plan(MemoryReport& report) {
+  constexpr size_t kMostBuffers = 5000;
+  if (report.buffers.size() > kMostBuffers) return planInOrder(report);
   std::vector<Buffer*> bySize;
   bySize.reserve(report.buffers.size());
   for (Buffer& buffer : report.buffers) bySize.push_back(&buffer);

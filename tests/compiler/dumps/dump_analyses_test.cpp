@@ -171,6 +171,15 @@ class DumpAnalysesTest : public QObject {
     // Of three fused kernels: 6x16x16, 8x16x16 and 8x8x8 floats.
     QCOMPARE(report.liveBytes, (std::vector<int64_t>{6144, 6144 + 8192, 8192 + 2048}));
   }
+
+  void aLongChainTakesTwoSlotsInTurn() {
+    std::string text = "func.func @main(%0: tensor<16xf32>) {\n";
+    for (int n = 0; n < 6000; ++n)
+      text += cat("  %", n + 1, " = math.exp %", n, " : tensor<16xf32>\n");
+    const MemoryReport report = analyzeMemory(Probe(text + "  return\n}\n").module());
+    QCOMPARE(report.plannedBytes, 2 * 64);
+    for (int n = 1; n < 6000; ++n) QCOMPARE(report.buffers.at(n).offset, n % 2 * 64);
+  }
 };
 
 QTEST_APPLESS_MAIN(DumpAnalysesTest)
