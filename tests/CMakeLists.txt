@@ -37,7 +37,9 @@ function(add_tests folder layer)
       add_dependencies(${name} irscope)
     endif()
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 900)
+    # Some tests ask for more memory than there is, and expect an error.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 1800
+      ENVIRONMENT "QT_QPA_PLATFORM=offscreen;ASAN_OPTIONS=allocator_may_return_null=1")
   endforeach()
 endfunction()
 

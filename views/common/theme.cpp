@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QPalette>
+#include <QPointer>
 #include <QProxyStyle>
 #include <QStyleHints>
 #include <QWidget>
@@ -166,9 +167,11 @@ class Recolouring : public QObject {
   Recolouring() { qApp->installEventFilter(this); }
   ~Recolouring() override {
     qApp->removeEventFilter(this);
-    for (QWidget* widget : QApplication::allWidgets()) {
-      QCoreApplication::postEvent(widget, new QEvent(QEvent::PaletteChange));
-    }
+    QEvent change(QEvent::PaletteChange);
+    // A widget may replace its children in answer.
+    const QWidgetList all = QApplication::allWidgets();
+    for (const QPointer<QWidget>& widget : QList<QPointer<QWidget>>(all.begin(), all.end()))
+      if (widget) QCoreApplication::sendEvent(widget, &change);
   }
 
   bool eventFilter(QObject* /*watched*/, QEvent* event) override {
