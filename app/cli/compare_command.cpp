@@ -100,15 +100,17 @@ class Compare : public Command {
     const auto graphStage = [](const Timeline& of, size_t stage) {
       return std::min(stage, of.lastGraphStage());
     };
-    ComparisonRequest asked{
-        .a = {timeline, graphStage(*timeline, request.stageIn(*timeline)), options_.engine()},
-        .seed = options_.seed(),
-        .tolerance = tolerance_,
-        .threads = options_.threads(),
-        .trials = trials_.empty() ? allTrials() : parseTrials(trials_),
-        .localErrors = local_ ? LocalErrors::All : LocalErrors::Suspects,
-        .dumpFormat = dumpFormat(),
-        .detailed = {detailed_.begin(), detailed_.end()}};
+    // On its own: GCC 15 destroys a nested aggregate twice if a later member throws.
+    const RunSpec tested{timeline, graphStage(*timeline, request.stageIn(*timeline)),
+                         options_.engine()};
+    ComparisonRequest asked{.a = tested,
+                            .seed = options_.seed(),
+                            .tolerance = tolerance_,
+                            .threads = options_.threads(),
+                            .trials = trials_.empty() ? allTrials() : parseTrials(trials_),
+                            .localErrors = local_ ? LocalErrors::All : LocalErrors::Suspects,
+                            .dumpFormat = dumpFormat(),
+                            .detailed = {detailed_.begin(), detailed_.end()}};
     asked.inputs = options_.readInputs(*requireStage(*timeline, asked.a.stage)->module);
 
     const bool hasOther = request.files.size() == 2;
