@@ -74,9 +74,8 @@ class Tracer {
   }
 
   ShapeReport report() && {
-    const std::vector<const Node*> nodes =
-        origins_.empty() ? std::vector<const Node*>() : module_.allNodes();
-    for (const Node* node : nodes) {
+    if (origins_.empty()) return {.reached = std::move(reached_)};
+    for (const Node* node : module_.allNodes()) {
       OriginSet& set = reached_[indexOf(node->id)];
       if (!node->isDynamic() && !indices_.contains(node->id)) set.clear();
       for (const uint32_t index : node->isOp() && node->isDynamic() ? set : OriginSet{}) {
