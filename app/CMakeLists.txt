@@ -1,9 +1,10 @@
 # The window and its wiring. The program in cli/ loads it when it is needed.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/app/cli/")
 add_library(irscope_app SHARED ${sources})
 target_link_libraries(irscope_app PUBLIC irscope_views)
 set_target_properties(irscope_app PROPERTIES AUTOMOC ON)
-set_source_files_properties(help_dialogs.cpp PROPERTIES
+set_source_files_properties(window/help_dialogs.cpp PROPERTIES
   COMPILE_DEFINITIONS "IRSCOPE_VERSION=\"${PROJECT_VERSION}\"")
 qt_add_resources(irscope_app icons BASE ${PROJECT_SOURCE_DIR}/resources
   FILES ${PROJECT_SOURCE_DIR}/resources/icons/irscope.svg)

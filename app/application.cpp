@@ -1,5 +1,7 @@
 #include "app/application.h"
 
+#include <QIcon>
+
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>

@@ -1,8 +1,8 @@
 #include "app/cli/desktop.h"
 
 #include "app/application.h"
-#include "app/main_window.h"
 #include "app/screenshot.h"
+#include "app/window/main_window.h"
 #include "core/compiler/analysis/inference.h"
 #include "views/graph/export/export.h"
 #include "views/graph/layout/graphviz.h"

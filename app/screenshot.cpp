@@ -8,8 +8,9 @@
 #include <map>
 
 #include "app/application.h"
-#include "app/main_window.h"
-#include "app/workbench.h"
+#include "app/window/main_window.h"
+#include "app/workbench/workbench.h"
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 #include "views/common/strings.h"

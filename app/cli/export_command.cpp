@@ -7,7 +7,7 @@
 #include "core/compiler/passes/fix_passes.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
-#include "core/runtime/fix_check.h"
+#include "core/runtime/diagnosis/fix_check.h"
 
 namespace irscope::cli {
 namespace {

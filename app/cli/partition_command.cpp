@@ -7,7 +7,7 @@
 #include "core/compiler/support/error.h"
 #include "core/compiler/timeline/findings.h"
 #include "core/compiler/timeline/fixes.h"
-#include "core/runtime/fix_check.h"
+#include "core/runtime/diagnosis/fix_check.h"
 
 namespace irscope::cli {
 namespace {
@@ -176,8 +176,7 @@ class PartitionCommand final : public Command {
   std::vector<CheckedFix> fixesFor(const Timeline& timeline) const {
     std::vector<CheckedFix> fixes;
     for (const Fix& fix : proposeFixes(timeline)) {
-      const bool rewrites = fix.options.fixes != timeline.options().fixes;
-      fixes.push_back({fix, rewrites && !skipsChecks_
+      fixes.push_back({fix, fix.rewrites && !skipsChecks_
                                 ? std::optional(checkFix(timeline, fix.options))
                                 : std::nullopt});
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/compiler/support/progress.h"
-#include "core/runtime/stopwatch.h"
+#include "core/compiler/support/stopwatch.h"
 
 namespace irscope::cli {
 

@@ -6,11 +6,11 @@
 #include "app/cli/table.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
-#include "core/runtime/comparison.h"
-#include "core/runtime/inputs.h"
+#include "core/compiler/support/stopwatch.h"
+#include "core/runtime/comparison/comparison.h"
+#include "core/runtime/formats/tensor_files.h"
+#include "core/runtime/inputs/inputs.h"
 #include "core/runtime/profile.h"
-#include "core/runtime/stopwatch.h"
-#include "core/runtime/tensor_files.h"
 
 namespace irscope::cli {
 namespace {
@@ -61,8 +61,7 @@ void printSlowest(const RunProfile& profile) {
 void print(const Report& report) {
   Table table({"output", "type", ">min", ">max"});
   for (const auto& [name, tensor] : report.outputs) {
-    std::vector<std::string> row{name, cat(nameOf(tensor.dtype()), toString(tensor.shape())), "",
-                                 ""};
+    std::vector<std::string> row{name, typeText(tensor), "", ""};
     if (isNumeric(tensor.dtype()) && tensor.size() > 0) {
       const std::vector<double> values = tensor.toDoubles();
       const bool hasNaN =

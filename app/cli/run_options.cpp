@@ -6,8 +6,8 @@
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 #include "core/compiler/timeline/open.h"
-#include "core/runtime/inputs.h"
-#include "core/runtime/number_lists.h"
+#include "core/runtime/formats/number_lists.h"
+#include "core/runtime/inputs/inputs.h"
 
 namespace irscope::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/runtime/input_files.h"
+#include "core/runtime/inputs/input_files.h"
 
 namespace irscope::cli {
 

@@ -3,6 +3,7 @@
 #include "app/cli/table.h"
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/origins.h"
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope::cli {
@@ -22,11 +23,7 @@ Json valuesOf(const Module& module) {
   const auto add = [&](const std::string& name, const Type& type) {
     if (!name.empty() && type.kind == TypeKind::Tensor) values.try_emplace(name, dimsOf(type));
   };
-  // Functions of a dump reuse names; those of the entry function win.
-  std::vector<const Node*> nodes;
-  if (module.entry()) nodes = module.descendants(*module.entry());
-  std::ranges::copy(module.allNodes(), std::back_inserter(nodes));
-  for (const Node* node : nodes) {
+  for (const Node* node : nodesFromEntryOn(module)) {
     for (const Result& result : node->results) add(result.name, result.type);
     if (node->role != Role::Terminator || module.info().format != Format::Onnx) continue;
     const std::vector<std::string> outputs = node->attributes.texts("names");

@@ -43,9 +43,10 @@ class StagesCommand final : public Command {
                         {"ops", stage->counts.byOp},
                         {"dynamic_ops", stage->counts.dynamic}});
       if (stage->failed) stages.back()["error"] = stage->error;
-      const bool isTyped = !timeline->isModel() || stage->module->info().inferred;
+
       table.add({cat(index), header.name, cat(stage->counts.ops),
-                 isTyped ? cat(stage->counts.dynamic) : "-", remark(header, *stage)});
+                 hasTypes(*stage->module) ? cat(stage->counts.dynamic) : "-",
+                 remark(header, *stage)});
       passFailed = stage->failed && timeline->isModel();
     }
 

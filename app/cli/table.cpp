@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
+#include "core/compiler/support/text.h"
+
 namespace irscope::cli {
 namespace {
 
@@ -18,6 +20,11 @@ Table::Table(std::vector<std::string> titles) {
     if (alignsRight_.back()) title.erase(0, 1);
   }
   add(std::move(titles));
+}
+
+void Table::add(std::vector<std::string> row) {
+  for (std::string& cell : row) cell = oneLine(std::move(cell));
+  rows_.push_back(std::move(row));
 }
 
 void Table::print() const {

@@ -10,7 +10,7 @@ class Table {
  public:
   explicit Table(std::vector<std::string> titles);
 
-  void add(std::vector<std::string> row) { rows_.push_back(std::move(row)); }
+  void add(std::vector<std::string> row);
   void print() const;
 
  private:

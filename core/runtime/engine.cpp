@@ -6,8 +6,8 @@
 #include <array>
 
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/stopwatch.h"
 #include "core/runtime/engines.h"
-#include "core/runtime/stopwatch.h"
 
 namespace irscope {
 namespace {

@@ -4,7 +4,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "core/runtime/tensor_files.h"
+#include "core/runtime/formats/tensor_files.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 

@@ -10,6 +10,9 @@ if(IRSCOPE_FUZZ_COVERAGE)
     target_compile_options(${library} PRIVATE -fsanitize-coverage=trace-pc)
     target_link_libraries(${library} PRIVATE irscope_coverage)
   endforeach()
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/app/document/workspace.cpp
+    TARGET_DIRECTORY irscope_app PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-pc)
+  target_link_libraries(irscope_app PRIVATE irscope_coverage)
 endif()
 
 target_link_libraries(helpers_fuzz PRIVATE ONNX::onnx_proto protobuf::libprotobuf)

@@ -8,6 +8,7 @@
 #include <random>
 #include <set>
 
+#include "app/document/workspace.h"
 #include "core/compiler/analysis/memory.h"
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/onnx/export.h"
@@ -20,7 +21,9 @@
 #include "core/compiler/timeline/findings.h"
 #include "core/compiler/timeline/model_timeline.h"
 #include "core/compiler/timeline/open.h"
-#include "core/runtime/tensor_files.h"
+#include "core/runtime/formats/npy.h"
+#include "core/runtime/formats/polygraphy.h"
+#include "core/runtime/formats/tensor_files.h"
 #include "tests/support/paths.h"
 
 namespace irscope::fuzz {
@@ -128,6 +131,14 @@ void readTensorFile(const std::string& input) {
     tensor.toDoubles();
 }
 
+void readPolygraphy(const std::string& input) {
+  for (const auto& [name, array] : parsePolygraphy(input)) parseNpy(array).toDoubles();
+}
+
+void openWorkspace(const std::string& input) {
+  readWorkspace(QString::fromStdString(asFile(input)));
+}
+
 void applyProfile(const std::string& input) {
   static const ModulePtr model = [] {
     const TimelinePtr timeline = openTimeline({sourcePath("samples/classifier.onnx")}, {});
@@ -177,6 +188,8 @@ const std::vector<Target>& targets() {
       target("tensors", readTensorFile,
              {{sourcePath("tests/fixtures/tensors"), ".np"},
               {test::onnxTestDataPath("node/test_top_k"), ".pb"}}),
+      target("polygraphy", readPolygraphy, {{sourcePath("tests/fixtures/tensors"), ".json"}}),
+      target("workspace", openWorkspace, {{sourcePath("tests/fixtures/workspaces"), ".irscope"}}),
       target("profile", applyProfile, {{sourcePath("resources/targets"), ".toml"}}),
       target("pipeline", applyPipeline, {{sourcePath("resources/pipelines"), ".toml"}}),
   };

@@ -7,8 +7,8 @@
 #include "core/compiler/ir/low_bit.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/timeline/open.h"
-#include "core/runtime/comparison.h"
-#include "core/runtime/tensor_files.h"
+#include "core/runtime/comparison/comparison.h"
+#include "core/runtime/formats/tensor_files.h"
 #include "tests/support/paths.h"
 
 using namespace irscope;

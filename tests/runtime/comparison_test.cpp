@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/compiler/timeline/open.h"
-#include "core/runtime/difference.h"
+#include "core/runtime/comparison/difference.h"
 #include "core/runtime/picture/colours.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"

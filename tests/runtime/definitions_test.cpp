@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "core/compiler/onnx/schemas.h"
+#include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/support/files.h"
 #include "core/compiler/support/text.h"
-#include "core/runtime/containers.h"
-#include "core/runtime/control_flow.h"
+#include "core/runtime/reference/containers.h"
+#include "core/runtime/reference/control_flow.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"
 
@@ -124,7 +125,7 @@ void addControlCases() {
 std::string_view howItRuns(const StandardOp& op) {
   const OpDef* def = findOp("", op.name);
   const bool isImported = op.name == "Constant" || op.name == "Upsample" || op.name == "Scatter";
-  if ((def != nullptr && def->evaluate != nullptr) || isImported || isControlFlowOp(op.name) ||
+  if ((def != nullptr && def->evaluate != nullptr) || isImported || isControlFlow(op.name) ||
       isContainerOp(op.name))
     return "native";
   if (op.needsStrings) return "refused";

@@ -6,8 +6,8 @@
 #include "core/compiler/support/files.h"
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/formats/base64.h"
-#include "core/runtime/input_files.h"
-#include "core/runtime/tensor_files.h"
+#include "core/runtime/formats/tensor_files.h"
+#include "core/runtime/inputs/input_files.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"
 

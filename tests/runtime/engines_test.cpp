@@ -2,7 +2,7 @@
 #include <QTest>
 
 #include "core/compiler/timeline/open.h"
-#include "core/runtime/inputs.h"
+#include "core/runtime/inputs/inputs.h"
 #include "tests/runtime/models.h"
 #include "tests/support/corpus_inputs.h"
 #include "tests/support/paths.h"

@@ -1,14 +1,15 @@
-#include "core/runtime/inputs.h"
+#include "core/runtime/inputs/inputs.h"
 
 #include <QTemporaryDir>
 #include <QTest>
 
 #include <algorithm>
 
+#include "core/compiler/passes/pins.h"
 #include "core/compiler/support/files.h"
 #include "core/compiler/support/text.h"
-#include "core/runtime/npy.h"
-#include "core/runtime/tensor_files.h"
+#include "core/runtime/formats/npy.h"
+#include "core/runtime/formats/tensor_files.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"
 
@@ -48,6 +49,23 @@ class InputsTest : public QObject {
     QCOMPARE(inputs.tensors.at("ids").shape(), (Shape{20, 16}));
     const Shape ids = inputs.tensors.at("ids").toInts();
     QCOMPARE(std::set(ids.begin(), ids.end()), (std::set<int64_t>{0, 1, 2, 3, 4}));
+  }
+
+  void guessesTellImagesFromCaches() {
+    const auto guesses = [](const Dims& dims) {
+      Shape shape;
+      for (const Dim dim : dims)
+        shape.push_back(dim.isStatic() ? dim.value() : guessSize(dims, shape.size(), 10));
+      return shape;
+    };
+    const Dim n = Dim::symbol("n");
+    const Dim h = Dim::symbol("h");
+    const Dim w = Dim::symbol("w");
+    QCOMPARE(guesses({n, Dim(3), h, w}), (Shape{1, 3, 256, 256}));
+    QCOMPARE(guesses({n, h, w, Dim(3)}), (Shape{1, 256, 256, 3}));
+    QCOMPARE(guesses({n, Dim::symbol("c"), h, w}), (Shape{1, 3, 256, 256}));
+    QCOMPARE(guesses({n, Dim(12), Dim::symbol("past_length"), Dim(64)}), (Shape{1, 12, 10, 64}));
+    QCOMPARE(guesses({n, Dim::symbol("total_length")}), (Shape{1, 20}));
   }
 
   void floatsHaveBothSignsAndFollowTheSeed() {

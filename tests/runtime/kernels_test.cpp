@@ -7,11 +7,11 @@
 
 #include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/codegen/memory_plan.h"
-#include "core/compiler/codegen/select_kernels.h"
+#include "core/compiler/codegen/select/select_kernels.h"
 #include "core/compiler/support/text.h"
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/compiled/arena_pool.h"
-#include "core/runtime/inputs.h"
+#include "core/runtime/inputs/inputs.h"
 #include "core/runtime/profile.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"

@@ -6,7 +6,7 @@
 #include "core/compiler/analysis/memory.h"
 #include "core/compiler/support/text.h"
 #include "core/compiler/timeline/open.h"
-#include "core/runtime/inputs.h"
+#include "core/runtime/inputs/inputs.h"
 #include "core/runtime/profile.h"
 #include "tests/runtime/models.h"
 #include "tests/support/paths.h"

@@ -2,7 +2,7 @@
 
 #include <QString>
 
-#include "core/runtime/comparison.h"
+#include "core/runtime/comparison/comparison.h"
 #include "tests/support/models.h"
 
 namespace irscope::test {

@@ -3,8 +3,8 @@
 #include "core/compiler/codegen/schedule.h"
 #include "core/compiler/support/text.h"
 #include "core/compiler/timeline/open.h"
-#include "core/runtime/comparison.h"
-#include "core/runtime/inputs.h"
+#include "core/runtime/comparison/comparison.h"
+#include "core/runtime/inputs/inputs.h"
 #include "tests/support/paths.h"
 
 using namespace irscope;

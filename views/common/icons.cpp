@@ -1,3 +1,5 @@
+#include "views/common/icons.h"
+
 #include <QIconEngine>
 #include <QPainter>
 
@@ -33,8 +35,7 @@ QList<QPolygonF> strokesOf(Glyph glyph) {
       return {Points{{10.5, 10.5}, {14, 14}}};
     case Glyph::Close:
       return {Points{{4, 4}, {12, 12}}, Points{{12, 4}, {4, 12}}};
-    case Glyph::Logo:
-      return {Points{{10.7, 10.7}, {14.5, 14.5}}, Points{{5.2, 8.6}, {7, 5}, {8.8, 8.6}}};
+
     case Glyph::Back:
       return {Points{{7, 4}, {3, 8}, {7, 12}}, Points{{3, 8}, {13, 8}}};
     case Glyph::Forward:
@@ -46,37 +47,23 @@ QList<QPolygonF> strokesOf(Glyph glyph) {
     case Glyph::RunOn:
       return {Points{{3, 4}, {7, 8}, {3, 12}}, Points{{7, 4}, {11, 8}, {7, 12}},
               Points{{13.5, 4}, {13.5, 12}}};
-    case Glyph::Undo:
-      return {Points{{6, 3}, {3, 6}, {6, 9}},
-              Points{{3, 6}, {10, 6}, {12.5, 7.5}, {13, 9.5}, {12.5, 11.5}, {10, 13}, {7, 13}}};
-    case Glyph::Redo:
-      return {Points{{10, 3}, {13, 6}, {10, 9}},
-              Points{{13, 6}, {6, 6}, {3.5, 7.5}, {3, 9.5}, {3.5, 11.5}, {6, 13}, {9, 13}}};
+
     case Glyph::Columns:
       return {Points{{2, 3}, {14, 3}, {14, 13}, {2, 13}, {2, 3}}, Points{{8, 3}, {8, 13}}};
-    case Glyph::Sliders:
-      return {Points{{2, 5}, {14, 5}}, Points{{5, 3}, {5, 7}}, Points{{2, 11}, {14, 11}},
-              Points{{11, 9}, {11, 13}}};
+
     case Glyph::Export:
       return {Points{{5, 5}, {8, 2}, {11, 5}}, Points{{8, 2}, {8, 10}},
               Points{{3, 10}, {3, 14}, {13, 14}, {13, 10}}};
     case Glyph::File:
       return {Points{{4, 2}, {9, 2}, {12.5, 5.5}, {12.5, 14}, {4, 14}, {4, 2}},
               Points{{9, 2}, {9, 5.5}, {12.5, 5.5}}};
-    case Glyph::Map:
-      return {Points{{2, 3}, {14, 3}, {14, 13}, {2, 13}, {2, 3}}, Points{{9, 13}, {9, 8}, {14, 8}}};
-    case Glyph::Filter:
-      return {Points{{2, 4}, {14, 4}}, Points{{4.5, 8}, {11.5, 8}}, Points{{7, 12}, {9, 12}}};
+
     case Glyph::Focus:
       return {Points{{8, 2}, {8, 5}}, Points{{8, 11}, {8, 14}}, Points{{2, 8}, {5, 8}},
               Points{{11, 8}, {14, 8}}, Points{{7.9, 8}, {8.1, 8}}};
     case Glyph::Layers:
       return {Points{{8, 2.5}, {14, 6}, {8, 9.5}, {2, 6}, {8, 2.5}},
               Points{{2, 10}, {8, 13.5}, {14, 10}}};
-    case Glyph::Check:
-      return {Points{{3, 8.5}, {6.5, 12}, {13, 4.5}}};
-    case Glyph::More:
-      return {Points{{3, 8}, {3.4, 8}}, Points{{7.8, 8}, {8.2, 8}}, Points{{12.6, 8}, {13, 8}}};
   }
   return {};
 }
@@ -102,7 +89,7 @@ class GlyphEngine : public QIconEngine {
     painter->translate(rect.topLeft());
     painter->scale(rect.width() / 16.0, rect.height() / 16.0);
     painter->setPen(QPen(colour, 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-    if (glyph_ == Glyph::Search || glyph_ == Glyph::Logo) painter->drawEllipse({7, 7}, 4.8, 4.8);
+    if (glyph_ == Glyph::Search) painter->drawEllipse({7, 7}, 4.8, 4.8);
     painter->setBrush(colour);
     for (const QPolygonF& stroke : strokesOf(glyph_)) {
       if (glyph_ == Glyph::Run) painter->drawPolygon(stroke);
@@ -115,7 +102,7 @@ class GlyphEngine : public QIconEngine {
   QColor colourIn(QIcon::Mode mode) const {
     if (mode == QIcon::Disabled) return mix(theme().window, theme().text, 0.25);
     if (glyph_ == Glyph::Run) return theme().surface;
-    return glyph_ == Glyph::Logo ? theme().accent : mix(theme().text, theme().muted, 0.6);
+    return mix(theme().text, theme().muted, 0.6);
   }
 
   Glyph glyph_;

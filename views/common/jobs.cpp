@@ -72,7 +72,9 @@ void Jobs::launch(const std::shared_ptr<Task>& task) {
       task->progress.throwIfCancelled();
       deliver = task->work(task->progress);
     } catch (const std::exception& error) {
-      deliver = [this, task, message = qstr(error.what())] {
+      const bool isMemory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+      deliver = [this, task,
+                 message = isMemory ? task->title + " ran out of memory." : qstr(error.what())] {
         if (task->onFailure) return task->onFailure(message);
         emit failed(message);
       };

@@ -4,26 +4,9 @@
 #include <unordered_map>
 
 #include "core/compiler/analysis/origins.h"
-#include "core/compiler/timeline/timeline.h"
+#include "core/compiler/timeline/place.h"
 
 namespace irscope {
-
-/// A node of one stage of one timeline.
-struct Place {
-  TimelinePtr timeline;
-  size_t stage = 0;
-  /// May be null in a place that is only asked for: see `Selection::goTo`.
-  ModulePtr module;
-  NodeId node = NodeId::None;
-  /// Set within a pass: how many of its rewrites `module` has been through.
-  std::optional<size_t> rewrites;
-
-  Place at(NodeId other) const { return {timeline, stage, module, other, rewrites}; }
-};
-
-/// What the node of `from` is in the stage of `to`; `None` if nothing. Between timelines, such as
-/// a file before and after a reload, it goes by name. May be slow.
-NodeId follow(const Place& from, const Place& to, const Progress& progress);
 
 /// The stage that the one on show is compared with.
 struct DiffBase {
@@ -87,14 +70,5 @@ SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBa
 /// before.
 SnapshotPtr takeSnapshotWithin(const TimelinePtr& timeline, size_t stage, size_t rewrites,
                                const Progress& progress);
-
-/// False for the stages of a model before inference, which have no shapes to show.
-bool hasTypes(const Module& module);
-
-/// The first node with that name, else the one that computes a tensor of that name; else `None`.
-NodeId findNode(const Module& module, std::string_view name);
-
-/// The function that holds `node`, or that it is; else null.
-const Node* enclosingFunction(const Module& module, NodeId node);
 
 }  // namespace irscope

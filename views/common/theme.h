@@ -2,7 +2,6 @@
 
 #include <QColor>
 #include <QFont>
-#include <QIcon>
 
 #include <cstdint>
 
@@ -45,40 +44,5 @@ QColor mix(const QColor& from, const QColor& to, double amount);
 /// Any thread may use these.
 QFont uiFont(int pixels = 13, QFont::Weight weight = QFont::Normal);
 QFont codeFont(int pixels = 12);
-
-enum class Glyph : uint8_t {
-  Open,
-  Left,
-  Right,
-  Up,
-  Down,
-  Run,
-  Fit,
-  Plus,
-  Minus,
-  Search,
-  Close,
-  Logo,
-  Back,
-  Forward,
-  StepInto,
-  StepOut,
-  RunOn,
-  Undo,
-  Redo,
-  Columns,
-  Sliders,
-  Export,
-  File,
-  Map,
-  Filter,
-  Focus,
-  Layers,
-  Check,
-  More,
-};
-
-/// Drawn when needed, so it is sharp at any scale and follows the theme.
-QIcon iconOf(Glyph glyph);
 
 }  // namespace irscope

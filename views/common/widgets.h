@@ -3,11 +3,10 @@
 #include <QBoxLayout>
 #include <QFrame>
 #include <QLabel>
-#include <QScrollArea>
 
 #include <functional>
-#include <vector>
 
+#include "views/common/icons.h"
 #include "views/common/theme.h"
 
 class QComboBox;
@@ -22,6 +21,9 @@ void setTone(QWidget& widget, Tone tone);
 
 /// Plain text that wraps, and that can be copied.
 QLabel* paragraph(const QString& text, Tone tone = Tone::Normal);
+
+/// Shape as well as colour, for those who cannot tell the colours apart.
+QLabel* bulletFor(Tone tone);
 
 /// One line of plain text that gives way when space is short.
 class ElidedLabel : public QLabel {
@@ -57,30 +59,6 @@ class Banner : public QFrame {
   QLabel* label_;
   QPushButton* button_;
   std::function<void()> onClick_;
-};
-
-struct Card {
-  struct Button {
-    QString text;
-    bool primary = false;
-    std::function<void()> onClick;
-  };
-
-  Tone tone = Tone::Normal;
-  QString headline;
-  QString detail;
-  /// A last line, in `noteTone`.
-  QString note;
-  std::vector<Button> buttons;
-  Tone noteTone = Tone::Accent;
-};
-
-/// Sentences with buttons, one below the other.
-class CardList : public QScrollArea {
- public:
-  CardList();
-  /// `placeholder` shows if there are no cards.
-  void setCards(const std::vector<Card>& cards, const QString& placeholder);
 };
 
 }  // namespace irscope

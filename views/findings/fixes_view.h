@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/common/cards.h"
 #include "views/common/widgets.h"
 #include "views/findings/offers.h"
 

@@ -55,7 +55,7 @@ Offers collectOffers(const Report& report, const Progress& progress) {
                        costOf(*stage->module).weightBytes <= kMaxWeightsRunUnasked;
   for (Fix& fix : proposeFixes(timeline, progress)) {
     Proof proof = isSmall ? Proof::Pending : Proof::OnRequest;
-    if (fix.exact && fix.options.fixes == timeline.options().fixes) proof = Proof::NotNeeded;
+    if (fix.exact && !fix.rewrites) proof = Proof::NotNeeded;
     offers.fixes.push_back({std::move(fix), proof});
   }
   return offers;

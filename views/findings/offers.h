@@ -3,7 +3,7 @@
 #include <QString>
 
 #include "core/compiler/timeline/fixes.h"
-#include "core/runtime/fix_check.h"
+#include "core/runtime/diagnosis/fix_check.h"
 #include "views/common/report.h"
 
 namespace irscope {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "views/common/icons.h"
 #include "views/common/marks.h"
 #include "views/common/selection.h"
 #include "views/common/widgets.h"

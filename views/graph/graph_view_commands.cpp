@@ -11,9 +11,11 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 #include "views/common/actions.h"
+#include "views/common/icons.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"

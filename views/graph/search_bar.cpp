@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "views/common/icons.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"

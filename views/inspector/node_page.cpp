@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/family.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
@@ -88,8 +89,7 @@ class NodePageWriter {
         group && group->role == Role::Group)
       page_.paragraph(Html(group->op == kFusedGroup ? "Fused into " : "Part of ") + linkTo(*group));
     writeChange();
-    if (timeline_.isModel() && node_.role != Role::Constant && node_.role != Role::Parameter)
-      writeLowerings(page_, snapshot_);
+    if (timeline_.isModel() && !holdsData(node_)) writeLowerings(page_, snapshot_);
   }
 
   void writeChange() {

@@ -11,6 +11,7 @@
 #include "core/compiler/support/files.h"
 #include "views/common/actions.h"
 #include "views/common/file_dialogs.h"
+#include "views/common/icons.h"
 #include "views/common/overlay_switch.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
+#include "core/runtime/comparison/difference.h"
 #include "core/runtime/diagnosis/sentences.h"
-#include "core/runtime/difference.h"
 #include "views/common/jobs.h"
 #include "views/common/strings.h"
 #include "views/common/theme.h"

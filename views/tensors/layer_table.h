@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/runtime/comparison.h"
+#include "core/runtime/comparison/comparison.h"
 #include "views/common/table.h"
 
 namespace irscope {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/runtime/input_files.h"
+#include "core/runtime/inputs/input_files.h"
 
 namespace irscope {
 

@@ -5,6 +5,7 @@
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QLineEdit>
+#include <QScrollArea>
 #include <QSpinBox>
 #include <QToolButton>
 
@@ -12,8 +13,9 @@
 #include <climits>
 
 #include "core/compiler/support/error.h"
-#include "core/runtime/number_lists.h"
+#include "core/runtime/formats/number_lists.h"
 #include "views/common/file_dialogs.h"
+#include "views/common/icons.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 

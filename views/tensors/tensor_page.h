@@ -3,7 +3,7 @@
 #include <QImage>
 #include <QWidget>
 
-#include "core/runtime/comparison.h"
+#include "core/runtime/comparison/comparison.h"
 #include "core/runtime/picture/colours.h"
 
 namespace irscope {

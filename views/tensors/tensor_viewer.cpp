@@ -9,8 +9,9 @@
 #include <QToolButton>
 
 #include "core/compiler/support/files.h"
-#include "core/runtime/npy.h"
+#include "core/runtime/formats/npy.h"
 #include "views/common/file_dialogs.h"
+#include "views/common/icons.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 #include "views/tensors/axis_bar.h"

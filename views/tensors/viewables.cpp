@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/support/error.h"
-#include "core/runtime/layers.h"
+#include "core/runtime/comparison/layers.h"
 #include "views/common/strings.h"
 
 namespace irscope {

@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "views/common/actions.h"
+#include "views/common/icons.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "views/common/icons.h"
 #include "views/common/strings.h"
 #include "views/common/theme.h"
 #include "views/text/text_rows.h"

@@ -18,9 +18,7 @@ std::string namesOf(const Module& module, const std::vector<NodeId>& ids) {
     if (const Node* node = module.find(id)) nodes.push_back(node);
   if (std::ranges::any_of(nodes, &Node::isOp))
     std::erase_if(nodes, [](const Node* node) { return !node->isOp() && node->regions.empty(); });
-  const std::string names = join(nodes | std::views::take(kMaxNamed), ", ",
-                                 [](const Node* node) { return describe(*node); });
-  return nodes.size() > kMaxNamed ? cat(names, " and ", nodes.size() - kMaxNamed, " more") : names;
+  return listed(nodes, kMaxNamed, [](const Node* node) { return describe(*node); });
 }
 
 }  // namespace

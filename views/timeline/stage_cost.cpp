@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/compiler/analysis/counts.h"
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {
@@ -28,7 +29,7 @@ StageCost costOf(const Module& module) {
   StageCost cost;
   Total weights;
   for (const Node* node : module.allNodes()) {
-    if (node->role == Role::Constant || node->role == Role::Parameter) {
+    if (holdsData(*node)) {
       if (node->data)
         add(weights, node->data.byteSize());
       else if (!node->results.empty())

@@ -10,10 +10,6 @@
 namespace irscope {
 namespace {
 
-const Dims* dimsOf(const NodeTable& module, Value value) {
-  return value && module.type(value).dims ? &*module.type(value).dims : nullptr;
-}
-
 /// The weights that meet in one element of a convolution's result. Dividing by the channel count,
 /// as opposed to dropping an axis, holds for every layout of the weights.
 std::optional<Dim> weightsPerChannel(const Node& node, const Dims* weights, const Dims& image) {
@@ -27,9 +23,9 @@ std::optional<Dim> weightsPerChannel(const Node& node, const Dims* weights, cons
 
 std::optional<Dim> symbolicMacs(const NodeTable& module, const Node& node) {
   const bool isQLinear = node.op.starts_with("QLinear") || node.op == "QGemm";
-  const Dims* input = dimsOf(module, node.operand(0));
-  const Dims* weights = dimsOf(module, node.operand(isQLinear ? 3 : 1));
-  const Dims* output = node.results.empty() ? nullptr : dimsOf(module, node.result());
+  const Dims* input = module.dims(node.operand(0));
+  const Dims* weights = module.dims(node.operand(isQLinear ? 3 : 1));
+  const Dims* output = node.results.empty() ? nullptr : module.dims(node.result());
   if (!input || !output || input->empty()) return std::nullopt;
 
   if (familyOf(node) == Family::Convolution) {
@@ -38,7 +34,7 @@ std::optional<Dim> symbolicMacs(const NodeTable& module, const Node& node) {
     return each ? std::optional(product(image) * *each) : std::nullopt;
   }
   if (node.is("RNN") || node.is("GRU") || node.is("LSTM")) {
-    const Dims* recurrent = dimsOf(module, node.operand(2));
+    const Dims* recurrent = module.dims(node.operand(2));
     if (!weights || !recurrent) return std::nullopt;
     return floorDiv(product(*input), input->back()) * (product(*weights) + product(*recurrent));
   }
@@ -50,7 +46,7 @@ std::optional<Dim> symbolicMacs(const NodeTable& module, const Node& node) {
 }  // namespace
 
 OpCounts countOps(const Module& module) {
-  const bool awaitsInference = module.info().format == Format::Onnx && !module.info().inferred;
+  const bool awaitsInference = !hasTypes(module);
   OpCounts counts;
   const std::vector<const Node*> nodes = module.allNodes();
   for (size_t i = 0; const Node* node : nodes) {

@@ -69,15 +69,6 @@ bool isSmall(const Type& type) {
   return shape && (shape->empty() || (shape->size() == 1 && shape->front() <= kLongestShape));
 }
 
-std::vector<std::string> symbolsOf(const Type& type) {
-  std::vector<std::string> symbols;
-  for (const Dim dim : type.dims.value_or(Dims{}))
-    std::ranges::copy(dim.symbols(), back_inserter(symbols));
-  for (const Type& member : type.members)
-    std::ranges::copy(symbolsOf(member), back_inserter(symbols));
-  return symbols;
-}
-
 std::string remedyFor(Cause cause, Format format) {
   if (cause == Cause::Data)
     return "No pass can make this static. Cut the model here, and run what follows on the CPU.";
@@ -160,7 +151,7 @@ class OriginFinder {
     const Format format = module_.info().format;
     const bool mayBeParameter = (format == Format::Relay || format == Format::Relax) &&
                                 isSmall(type) && argument.id != block.arguments[0];
-    const std::vector<std::string> symbols = symbolsOf(type);
+    const std::vector<std::string> symbols = type.symbols();
     const bool isShape = type.kind == TypeKind::Other && !symbols.empty();
     Facts& facts = factsOf(argument.id);
     facts.elements = {isShape          ? Source::Origin
@@ -214,7 +205,7 @@ class OriginFinder {
       explain(node);
     }
     for (const Result& result : node.results)
-      for (std::string& symbol : symbolsOf(result.type)) symbols_.insert(std::move(symbol));
+      for (std::string& symbol : result.type.symbols()) symbols_.insert(std::move(symbol));
   }
 
   bool yieldsAccounted(const Node& terminator) {
@@ -263,7 +254,7 @@ class OriginFinder {
   bool usesOnlyKnownSymbols(const Node& node) const {
     return std::ranges::all_of(node.results, [&](const Result& result) {
       return !result.type.hasUnknown() &&
-             std::ranges::all_of(symbolsOf(result.type), [&](const std::string& symbol) {
+             std::ranges::all_of(result.type.symbols(), [&](const std::string& symbol) {
                return symbols_.contains(symbol);
              });
     });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/analysis/inference_state.h"
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/ir/prefetch.h"
 #include "core/compiler/onnx/onnx_inference.h"
 #include "core/compiler/ops/family.h"
@@ -55,8 +56,7 @@ void Inference::run() {
 }
 
 void Inference::noteLimit(Dim size, int64_t limit) {
-  NodeId owner = module_.parent(current_->id);
-  while (module_.node(owner).role == Role::Group) owner = module_.parent(owner);
+  const NodeId owner = ownerOf(module_, current_->id).id;
   const std::vector<std::string> symbols = size.symbols();
   if (owner != info_.entry || symbols.size() != 1) return;  // A branch may never run.
   const Dim offset = size - Dim::symbol(symbols[0]);
@@ -221,7 +221,7 @@ Inference::Provenance Inference::provenanceOf(const Node& node) const {
     if (origin->node == node.id && origin->cause == Cause::Data &&
         familyOf(node) == Family::Reduction)
       return {Obstacle::Data, std::make_shared<Origin>(*origin)};
-  if (!node.regions.empty() || node.op.starts_with("Random")) return {Obstacle::Data};
+  if (!node.regions.empty() || isRandom(node)) return {Obstacle::Data};
 
   Provenance worst;
   for (const Value operand : node.operands)
@@ -274,7 +274,7 @@ void inferTypes(Rewriter& rewriter) {
 }
 
 ModulePtr withTypes(const ModulePtr& module) {
-  if (module->info().format != Format::Onnx || module->info().inferred) return module;
+  if (hasTypes(*module)) return module;
   Rewriter rewriter(module);
   inferTypes(rewriter);
   return rewriter.finish().module;

@@ -8,6 +8,7 @@
 #include "core/compiler/codegen/stages/planned_memory.h"
 #include "core/compiler/dumps/scanning.h"
 #include "core/compiler/dumps/structure.h"
+#include "core/compiler/support/arena_packing.h"
 
 namespace irscope {
 namespace {
@@ -235,25 +236,11 @@ void planInOrder(MemoryReport& report) {
   }
 }
 
-/// The largest buffer first, each at the lowest offset that is free throughout its life. That packs
-/// better, but takes quadratic time.
+/// Largest first packs better, but is too slow for very many.
 void plan(MemoryReport& report) {
   constexpr size_t kMostBuffers = 5000;
   if (report.buffers.size() > kMostBuffers) return planInOrder(report);
-  std::vector<Buffer*> bySize;
-  bySize.reserve(report.buffers.size());
-  for (Buffer& buffer : report.buffers) bySize.push_back(&buffer);
-  std::ranges::stable_sort(bySize, std::greater(), &Buffer::bytes);
-  std::vector<Buffer> placed;
-  for (Buffer* buffer : bySize) {
-    for (const Buffer& other : placed) {
-      if (other.offset >= buffer->offset + buffer->bytes) break;
-      if (other.firstStep <= buffer->lastStep && buffer->firstStep <= other.lastStep)
-        buffer->offset = std::max(buffer->offset, other.offset + other.bytes);
-    }
-    placed.insert(std::ranges::upper_bound(placed, buffer->offset, {}, &Buffer::offset), *buffer);
-    report.plannedBytes = std::max(report.plannedBytes, buffer->offset + buffer->bytes);
-  }
+  report.plannedBytes = packLargestFirst(report.buffers, &Buffer::firstStep, &Buffer::lastStep);
 }
 
 /// A planned model states its offsets and lifetimes. The arenas of its segments lie end to end.

@@ -42,15 +42,6 @@ std::string remedyFor(Cause cause) {
   return {};
 }
 
-std::vector<std::string> symbolsIn(const Type& type) {
-  std::vector<std::string> symbols;
-  for (const Dim dim : type.dims.value_or(Dims{}))
-    std::ranges::copy(dim.symbols(), std::back_inserter(symbols));
-  for (const Type& member : type.members)
-    std::ranges::copy(symbolsIn(member), std::back_inserter(symbols));
-  return symbols;
-}
-
 /// The operands of a node, and what its regions yield.
 std::vector<Value> sourcesOf(const Module& module, const Node& node) {
   std::vector<Value> sources = node.operands;
@@ -117,7 +108,7 @@ class Tracer {
                                 cat("The input '", input.name, "' is ", type.toString(),
                                     ", so its size is known only at run time."),
                                 remedyFor(Cause::Input)});
-    for (const std::string& symbol : symbolsIn(type)) unite(inputsWith_[symbol], {index});
+    for (const std::string& symbol : type.symbols()) unite(inputsWith_[symbol], {index});
   }
 
   void traceRegions(const Node& owner) {
@@ -142,7 +133,7 @@ class Tracer {
   OriginSet traceInModel(const Node& node, const std::vector<Value>& sources) {
     OriginSet set;
     for (const Result& result : node.results) {
-      for (const std::string& symbol : symbolsIn(result.type)) unite(set, inputsWith_[symbol]);
+      for (const std::string& symbol : result.type.symbols()) unite(set, inputsWith_[symbol]);
       for (const Origin* origin : result.type.origins()) {
         if (const Node* source = module_.find(origin->node))
           unite(set, {add({source->id, origin->cause,

@@ -1,14 +1,11 @@
 #include "core/compiler/analysis/structural_diff.h"
 
 #include "core/compiler/analysis/structural_diff_hashes.h"
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {
 namespace {
-
-bool isStored(const Node& node) {
-  return node.role == Role::Constant || node.role == Role::Parameter;
-}
 
 /// The op that a value comes from, through groups and aliases.
 Value sourceOf(const Module& module, Value value) {
@@ -44,7 +41,7 @@ class Comparison {
     if (!x || !y) return x != y;
     const Node& a = before_.producer(x);
     const Node& b = after_.producer(y);
-    if (isStored(a) && isStored(b))
+    if (holdsData(a) && holdsData(b))
       return hashes::ofTypes(a) != hashes::ofTypes(b) ||
              hashes::ofAttributes(a) != hashes::ofAttributes(b);
     // Tuples and projections are not reported, so their changes count as their users'.

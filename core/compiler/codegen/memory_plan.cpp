@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/compiler/support/arena_packing.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -38,17 +39,6 @@ std::vector<Allocation> lifetimes(const KernelPlan& plan) {
   return allocations;
 }
 
-/// `placed` is sorted by offset.
-int64_t lowestGap(const std::vector<Allocation>& placed, const Allocation& wanted) {
-  int64_t offset = 0;
-  for (const Allocation& other : placed) {
-    if (other.last < wanted.first || wanted.last < other.first) continue;
-    if (offset + wanted.bytes <= other.offset) break;
-    offset = std::max(offset, other.offset + other.bytes);
-  }
-  return offset;
-}
-
 }  // namespace
 
 void failForSize(const KernelPlan& plan, const Allocation& allocation) {
@@ -63,17 +53,9 @@ void failForSize(const KernelPlan& plan, const Allocation& allocation) {
 }
 
 MemoryPlan planMemory(const KernelPlan& plan) {
-  std::vector<Allocation> waiting = lifetimes(plan);
-  // The large ones choose first; the small ones then fit in the gaps.
-  std::ranges::stable_sort(waiting, std::greater{}, &Allocation::bytes);
-  MemoryPlan memory;
-  for (Allocation& allocation : waiting) {
-    allocation.offset = lowestGap(memory.allocations, allocation);
-    memory.arenaBytes = std::max(memory.arenaBytes, allocation.offset + allocation.bytes);
-    memory.allocations.insert(
-        std::ranges::upper_bound(memory.allocations, allocation.offset, {}, &Allocation::offset),
-        allocation);
-  }
+  MemoryPlan memory{.allocations = lifetimes(plan)};
+  memory.arenaBytes = packLargestFirst(memory.allocations, &Allocation::first, &Allocation::last);
+  std::ranges::stable_sort(memory.allocations, {}, &Allocation::offset);
   return memory;
 }
 

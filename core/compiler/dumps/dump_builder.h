@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/compiler/dumps/excerpt.h"
+#include "core/compiler/dumps/log/excerpt.h"
 #include "core/compiler/ir/listing.h"
 #include "core/compiler/ir/module.h"
 #include "core/compiler/support/progress.h"

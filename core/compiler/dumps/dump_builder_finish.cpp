@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/compiler/dumps/dump_builder.h"
-#include "core/compiler/dumps/op_kinds.h"
+#include "core/compiler/dumps/op_kinds/op_kinds.h"
 #include "core/compiler/dumps/scanning.h"
 #include "core/compiler/dumps/structure.h"
 #include "core/compiler/support/text.h"

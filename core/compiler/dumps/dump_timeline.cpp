@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "core/compiler/analysis/structural_diff.h"
-#include "core/compiler/dumps/dump_log.h"
+#include "core/compiler/dumps/log/dump_log.h"
 #include "core/compiler/dumps/scanning.h"
 #include "core/compiler/support/error.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compiler/dumps/log_file.h"
+#include "core/compiler/dumps/log/log_file.h"
 #include "core/compiler/timeline/timeline.h"
 
 namespace irscope::dumps {

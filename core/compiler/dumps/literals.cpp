@@ -107,9 +107,7 @@ DType parseElementType(std::string_view name) {
   if (name.starts_with("ui") && isDigit(charAt(name, 2))) ours = cat('u', name.substr(2));
   if (name.starts_with('s') && isDigit(charAt(name, 1))) ours = cat('i', name.substr(1));
   if (name.starts_with("float8_")) ours = cat("f8", name.substr(7));
-  for (char& c : ours)
-    if (isUpper(c)) c += 'a' - 'A';
-  return parseDType(ours).value_or(DType::Unknown);
+  return parseDType(lowercase(ours)).value_or(DType::Unknown);
 }
 
 Type otherType(std::string_view text) { return {.kind = TypeKind::Other, .text = abridged(text)}; }

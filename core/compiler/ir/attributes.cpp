@@ -29,7 +29,7 @@ std::string show(const std::vector<T>& values) {
 
 std::string show(const Tensor& tensor) {
   if (!isNumeric(tensor.dtype()) || std::cmp_greater(tensor.size(), kMaxShownElements))
-    return cat(nameOf(tensor.dtype()), toString(tensor.shape()));
+    return typeText(tensor);
   const std::string list =
       isFloat(tensor.dtype()) ? show(tensor.toDoubles()) : show(tensor.toInts());
   return tensor.rank() == 0 ? list.substr(1, list.size() - 2) : list;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,5 +32,10 @@ struct History {
   std::vector<Rewrite> rewrites;
   std::vector<Declined> declined;
 };
+
+/// What stands in a node's place after these rewrites; `None` if nothing.
+NodeId successorOf(NodeId node, std::span<const Rewrite> rewrites);
+/// What stood in its place before them.
+NodeId predecessorOf(NodeId node, std::span<const Rewrite> rewrites);
 
 }  // namespace irscope

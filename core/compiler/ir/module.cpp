@@ -20,6 +20,22 @@ void pushChildren(const Node& parent, std::vector<NodeId>& stack) {
   }
 }
 
+template <typename MayHoldOthers>
+std::vector<const Node*> walk(const Module& module, const Node& parent,
+                              const MayHoldOthers& mayHoldOthers) {
+  std::vector<const Node*> found;
+  std::vector<NodeId> stack;
+  pushChildren(parent, stack);
+  found.reserve(stack.size());
+  while (!stack.empty()) {
+    const NodeId id = stack.back();
+    stack.pop_back();
+    found.push_back(&module.node(id));
+    if (mayHoldOthers(id)) pushChildren(*found.back(), stack);
+  }
+  return found;
+}
+
 }  // namespace
 
 std::string_view nameOf(Format format) {
@@ -60,19 +76,14 @@ const Node* Module::function(std::string_view name) const {
 }
 
 std::vector<const Node*> Module::descendants(const Node& parent) const {
-  std::vector<const Node*> found;
-  std::vector<NodeId> stack;
-  pushChildren(parent, stack);
-  found.reserve(stack.size());
-  while (!stack.empty()) {
-    // A large graph does not fit in the cache, and this loop would do nothing but wait for it.
-    constexpr size_t kAhead = 16;
-    if (stack.size() > kAhead) __builtin_prefetch(&node(stack[stack.size() - kAhead]).regions);
-    found.push_back(&node(stack.back()));
-    stack.pop_back();
-    pushChildren(*found.back(), stack);
-  }
-  return found;
+  return walk(*this, parent, [](NodeId) { return true; });
+}
+
+std::vector<const Node*> Module::allNodes() const {
+  // A large graph does not fit in the cache, so only the nodes that hold others are read.
+  std::vector<bool> isParent(idLimit());
+  for (const NodeId parent : parents_) isParent[indexOf(parent)] = true;
+  return walk(*this, root(), [&](NodeId id) { return isParent[indexOf(id)]; });
 }
 
 std::vector<Value> Module::captures(const Node& parent) const {
@@ -123,6 +134,10 @@ std::vector<Value> Module::resultsOf(const Block& block) const {
   if (block.nodes.empty()) return {};
   const Node& last = node(block.nodes.back());
   return last.role == Role::Terminator ? last.operands : std::vector<Value>{};
+}
+
+bool hasTypes(const Module& module) {
+  return module.info().format != Format::Onnx || module.info().inferred;
 }
 
 Node& ModuleBuilder::add(Role role, std::string op, std::string name) {

@@ -55,6 +55,10 @@ class NodeTable {
   const Node& producer(Value value) const { return node(value.node); }
   const Type& type(Value value) const { return producer(value).results[value.index].type; }
   const std::string& name(Value value) const { return producer(value).results[value.index].name; }
+  /// Null for an operand that was left out, or whose rank is unknown.
+  const Dims* dims(Value value) const {
+    return value && type(value).dims ? &*type(value).dims : nullptr;
+  }
   /// The data of a value that a constant defines; else null.
   const Tensor* constant(Value value) const;
 
@@ -83,7 +87,7 @@ class Module : public NodeTable {
 
   /// Everything inside `parent`, at any depth, in order; a node comes before its regions.
   std::vector<const Node*> descendants(const Node& parent) const;
-  std::vector<const Node*> allNodes() const { return descendants(root()); }
+  std::vector<const Node*> allNodes() const;
 
   /// The values from outside that the regions of `parent` use, each once.
   std::vector<Value> captures(const Node& parent) const;
@@ -100,6 +104,9 @@ class Module : public NodeTable {
 };
 
 using ModulePtr = std::shared_ptr<const Module>;
+
+/// False for the stages of a model before inference, which have no shapes to show.
+bool hasTypes(const Module& module);
 
 /// Makes the first snapshot, for an importer or a reader. Passes use the `Rewriter` instead.
 class ModuleBuilder {

@@ -3,13 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {
-std::string oneLine(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
-  return text;
-}
 
 std::string sigiled(char sigil, const std::string& name) {
   const bool plain = std::ranges::all_of(
@@ -56,7 +53,7 @@ class Printer {
         function(node);
       else if (node.role == Role::Terminator)
         terminator(node);
-      else if (node.role == Role::Constant || node.role == Role::Parameter)
+      else if (holdsData(node))
         constant(node);
       else
         operation(node);
@@ -169,9 +166,7 @@ class Printer {
 
   /// A file lists its weights first, which would make the first screens of the text nothing else.
   std::vector<NodeId> withWeightsBesideTheirUsers(const Block& block) {
-    const auto isWeight = [&](NodeId id) {
-      return module_.node(id).role == Role::Constant || module_.node(id).role == Role::Parameter;
-    };
+    const auto isWeight = [&](NodeId id) { return holdsData(module_.node(id)); };
     for (const NodeId id : block.nodes) waiting_[indexOf(id)] = isWeight(id) ? depth_ : 0;
     std::vector<NodeId> order;
     const auto release = [&](NodeId id) {

@@ -17,8 +17,6 @@ Listing print(const Module& module);
 /// An attribute of the statements of lowered loops: the line that is printed for them.
 inline constexpr std::string_view kStatement = "loop_statement";
 
-/// A name from a file must not be able to start a line of its own.
-std::string oneLine(std::string text);
 /// "%x", or with quotes where the name needs them.
 std::string sigiled(char sigil, const std::string& name);
 

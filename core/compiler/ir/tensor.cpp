@@ -199,4 +199,8 @@ bool Tensor::operator==(const Tensor& other) const {
           std::memcmp(bytes(), other.bytes(), byteSize()) == 0);
 }
 
+std::string typeText(const Tensor& tensor) {
+  return cat(nameOf(tensor.dtype()), toString(tensor.shape()));
+}
+
 }  // namespace irscope

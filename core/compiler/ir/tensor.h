@@ -73,4 +73,7 @@ class Tensor {
   std::shared_ptr<const std::byte> data_;
 };
 
+/// "f32[1,3]".
+std::string typeText(const Tensor& tensor);
+
 }  // namespace irscope

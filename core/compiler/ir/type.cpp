@@ -106,4 +106,12 @@ bool Type::operator==(const Type& other) const {
          members == other.members && text == other.text;
 }
 
+std::vector<std::string> Type::symbols() const {
+  std::vector<std::string> found;
+  for (const Dim dim : dims.value_or(Dims{}))
+    std::ranges::copy(dim.symbols(), std::back_inserter(found));
+  for (const Type& member : members) std::ranges::copy(member.symbols(), std::back_inserter(found));
+  return found;
+}
+
 }  // namespace irscope

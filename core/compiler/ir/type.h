@@ -58,6 +58,8 @@ struct Type {
   bool hasUnknown() const;
   /// Of its `?`s, or of its unknown rank.
   std::vector<const Origin*> origins() const;
+  /// In its dims and those of its members; some may repeat.
+  std::vector<std::string> symbols() const;
   std::optional<Shape> staticShape() const;
   std::optional<int64_t> byteSize() const;
 

@@ -1,6 +1,7 @@
 #include "core/compiler/onnx/export_expansions.h"
 
 #include "core/compiler/analysis/validity.h"
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/onnx/export_protos.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
@@ -91,9 +92,7 @@ void widenBf16(Sandwich& sandwich, const Module& module, const Node& node) {
 /// Pinned sizes can break a branch that is never taken with them, and ONNX Runtime would refuse the
 /// whole model for it. This way the node fails only if it runs.
 void deferFailure(Sandwich& sandwich, const Module& module, const Node& node) {
-  NodeId owner = module.parent(node.id);
-  while (module.node(owner).role == Role::Group) owner = module.parent(owner);
-  if (!module.node(owner).is("If") || resultTypesIfValid(module, node)) return;
+  if (!ownerOf(module, node.id).is("If") || resultTypesIfValid(module, node)) return;
   for (int i = 0; i < sandwich.op().input_size(); ++i)
     if (node.operand(i) && module.type(node.operand(i)).kind == TypeKind::Tensor &&
         !module.constant(node.operand(i)))

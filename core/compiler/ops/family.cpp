@@ -78,4 +78,12 @@ Family familyOf(const Node& node) {
   return node.callee.empty() ? Family::Other : Family::Control;
 }
 
+bool isControlFlow(std::string_view kind) {
+  return kind == "If" || kind == "Loop" || kind == "Scan";
+}
+
+bool isRandom(const Node& node) {
+  return node.kind.starts_with("Random") || node.is("Bernoulli") || node.is("Multinomial");
+}
+
 }  // namespace irscope

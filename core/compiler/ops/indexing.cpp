@@ -140,8 +140,7 @@ Tensor joinAlong(const std::vector<Tensor>& parts, int64_t axis, Joint joint) {
   for (const Tensor& part : parts) {
     if (part.dtype() != parts[0].dtype() || part.rank() != parts[0].rank() ||
         across(part) != across(parts[0]))
-      fail("it cannot join ", nameOf(parts[0].dtype()), toString(parts[0].shape()), " and ",
-           nameOf(part.dtype()), toString(part.shape()));
+      fail("it cannot join ", typeText(parts[0]), " and ", typeText(part));
     shape[along] += joint == Joint::NewAxis ? 1 : part.shape()[along];
   }
   Tensor result(parts[0].dtype(), shape);

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/compiler/ops/definitions.h"
+#include "core/compiler/ops/definitions/definitions.h"
 
 namespace irscope {
 namespace {

@@ -30,12 +30,9 @@ Fact sizes(const Dims& dims) {
   return values;
 }
 
-const Dims* dimsOf(const Subject& s, Value value) {
-  return value && s.module.type(value).dims ? &*s.module.type(value).dims : nullptr;
-}
-const Dims* inputDims(const Subject& s) { return dimsOf(s, s.node.operand(0)); }
+const Dims* inputDims(const Subject& s) { return s.module.dims(s.node.operand(0)); }
 const Dims* outputDims(const Subject& s) {
-  return s.node.results.empty() ? nullptr : dimsOf(s, s.node.result());
+  return s.node.results.empty() ? nullptr : s.module.dims(s.node.result());
 }
 
 bool isChannelsLast(const Subject& s) {
@@ -52,7 +49,7 @@ std::optional<Dims> spatialDims(const Subject& s, const Dims* dims) {
 const Dims* weightDims(const Subject& s) {
   if (familyOf(s.node) != Family::Convolution || s.module.info().format != Format::Onnx)
     return nullptr;
-  const Dims* dims = dimsOf(s, s.node.operand((standardKind(s.node) == "QLinearConv") ? 3 : 1));
+  const Dims* dims = s.module.dims(s.node.operand((standardKind(s.node) == "QLinearConv") ? 3 : 1));
   return dims && dims->size() >= 3 ? dims : nullptr;
 }
 
@@ -173,7 +170,7 @@ Fact paddedAxes(const Subject& s, size_t /*operand*/) {
 Fact staticSizes(const Subject& s, std::span<const Value> tensors) {
   Numbers values;
   for (const Value tensor : tensors)
-    for (const Dim dim : dimsOf(s, tensor) ? *dimsOf(s, tensor) : Dims{})
+    for (const Dim dim : s.module.dims(tensor) ? *s.module.dims(tensor) : Dims{})
       if (dim.isStatic()) values.push_back(static_cast<double>(dim.value()));
   return values;
 }
@@ -191,7 +188,8 @@ Fact resultSizes(const Subject& s, size_t /*operand*/) {
 Fact operandRanks(const Subject& s, size_t /*operand*/) {
   Numbers ranks;
   for (const Value operand : s.node.operands)
-    if (const Dims* dims = dimsOf(s, operand)) ranks.push_back(static_cast<double>(dims->size()));
+    if (const Dims* dims = s.module.dims(operand))
+      ranks.push_back(static_cast<double>(dims->size()));
   return ranks;
 }
 
@@ -236,10 +234,10 @@ const std::map<std::string_view, FactReader>& facts() {
        [](S s, size_t) {
          return s.node.results.empty() ? Fact() : dtypeFact(s.node.results[0].type.dtype);
        }},
-      {"rank", [](S s, size_t i) { return rankOf(dimsOf(s, s.node.operand(i))); }},
+      {"rank", [](S s, size_t i) { return rankOf(s.module.dims(s.node.operand(i))); }},
       {"shape",
        [](S s, size_t i) {
-         const Dims* dims = dimsOf(s, s.node.operand(i));
+         const Dims* dims = s.module.dims(s.node.operand(i));
          return dims ? sizes(*dims) : Fact();
        }},
       {"dtype",

@@ -4,6 +4,7 @@
 
 #include "core/compiler/ir/prefetch.h"
 #include "core/compiler/ops/channels_last.h"
+#include "core/compiler/ops/family.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/compiler/support/text.h"
 
@@ -34,7 +35,7 @@ class Hearing {
     dtypes_ = &rules_.dtypes;
     if (!isInPattern) checkOp();
     checkDtype();
-    if (objections_.empty() && isControlFlow(node_)) checkBodies();
+    if (objections_.empty() && isControlFlow(node_.kind)) checkBodies();
     // What cannot be told for want of sizes adds nothing to the sizes' being unknown.
     if (isDynamic)
       std::erase_if(objections_,
@@ -236,8 +237,6 @@ std::vector<std::vector<Objection>> judge(const OpGraph& graph, const Target& ta
   }
   return objections;
 }
-
-bool isControlFlow(const Node& node) { return node.is("If") || node.is("Loop") || node.is("Scan"); }
 
 std::string profileName(const Node& node) {
   if (!standardKind(node).empty()) return standardKind(node);

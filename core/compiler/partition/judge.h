@@ -16,9 +16,6 @@ struct Objection {
 std::vector<std::vector<Objection>> judge(const OpGraph& graph, const Target& target,
                                           const ShapeReport& shapes);
 
-/// If, Loop and Scan: the ops in their regions are layers of the model, not parts of one op.
-bool isControlFlow(const Node& node);
-
 /// What a profile calls a node: its ONNX kind, else its name with its domain or dialect.
 std::string profileName(const Node& node);
 

@@ -5,6 +5,7 @@
 
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/ir/prefetch.h"
+#include "core/compiler/ops/family.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/compiler/support/error.h"
 
@@ -26,7 +27,7 @@ Workload::Workload(const OpGraph& graph) : ops(graph.size()), macs(graph.size())
   for (size_t op = 0; op < graph.size(); ++op) {
     prefetchAhead(op, graph.size(), [&](size_t later) { return &graph.node(later); });
     std::vector<const Node*> nodes;
-    if (isControlFlow(graph.node(op))) nodes = graph.module().descendants(graph.node(op));
+    if (isControlFlow(graph.node(op).kind)) nodes = graph.module().descendants(graph.node(op));
     nodes.push_back(&graph.node(op));
     for (const Node* node : nodes) {
       const std::optional<Dim> exact = macsExpression(graph.module(), *node);

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/partition/offload.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/compiler/support/text.h"
@@ -65,9 +66,8 @@ class Predictor {
     for (size_t i = 0; i < sets.size(); ++i)
       for (const size_t op : sets[i]) owners[op] = i;
     const auto cross = [&](const OpGraph::Input& input, size_t to) {
-      const Role role = module_.producer(input.value).role;
       const size_t from = input.producer ? owners[*input.producer] : sets.size();
-      if (from == to || role == Role::Constant || role == Role::Parameter) return;
+      if (from == to || holdsData(module_.producer(input.value))) return;
       leaving[from].insert(input.value);
       entering[to].insert(input.value);
     };

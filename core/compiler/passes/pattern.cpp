@@ -69,9 +69,7 @@ std::optional<std::vector<int64_t>> Match::ints(Value value) const {
   return data && isInteger(data->dtype()) ? std::optional(data->toInts()) : std::nullopt;
 }
 
-const Dims* Match::dims(Value value) const {
-  return value && rewriter_.type(value).dims ? &*rewriter_.type(value).dims : nullptr;
-}
+const Dims* Match::dims(Value value) const { return rewriter_.dims(value); }
 
 Value Match::op(std::string_view kind, std::string_view suffix, std::vector<Value> operands,
                 Attributes attributes) const {

@@ -75,4 +75,20 @@ ModulePtr applyPins(const ModulePtr& module, const Pins& pins) {
   return runPass({.run = pinAll}, module).module;
 }
 
+int64_t guessSize(const Dims& dims, size_t axis, int64_t length, int64_t side) {
+  const std::string name = lowercase(dims[axis].toString());
+  const auto mentions = [&](std::string_view word) { return name.find(word) != std::string::npos; };
+  if (axis == 0 || mentions("batch")) return 1;
+  // A decoder's mask covers the past tokens and the new ones, as in "past_length + length".
+  if (mentions("past") && name.ends_with("+ 1")) return length + 1;
+  if (mentions("total") || (mentions("past") && mentions("+"))) return 2 * length;
+  if (dims.size() != 4) return length;
+
+  const auto isOpen = [&](size_t other) { return !dims[other].isStatic(); };
+  const auto isColours = [&](size_t other) { return !isOpen(other) && dims[other].value() <= 4; };
+  if (isOpen(1) && isOpen(2) && isOpen(3)) return axis == 1 ? 3 : side;
+  const bool isImage = isOpen(2) && ((isColours(1) && isOpen(3)) || (isColours(3) && isOpen(1)));
+  return isImage ? side : length;
+}
+
 }  // namespace irscope

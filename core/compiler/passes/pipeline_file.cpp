@@ -22,12 +22,6 @@ TomlTable parseFile(std::string_view toml, const std::string& path) {
                            "precision", "keep_fp32"});
 }
 
-std::string lowercase(std::string_view word) {
-  std::string lower(word);
-  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-  return lower;
-}
-
 template <typename Range>
 std::string listLine(std::string_view key, const Range& items) {
   if (items.empty()) return {};

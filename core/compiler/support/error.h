@@ -17,4 +17,14 @@ template <typename... Parts>
   throw Error(cat(parts...));
 }
 
+/// Runs `action`. The message of an `Error` from it gains `place` in front.
+template <typename Action>
+auto blaming(const std::string& place, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail(place, ": ", error.what());
+  }
+}
+
 }  // namespace irscope

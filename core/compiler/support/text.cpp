@@ -1,5 +1,6 @@
 #include "core/compiler/support/text.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -56,5 +57,16 @@ std::string byteSize(int64_t bytes) {
 }
 
 std::string metric(double count) { return scaled(count, 1000, {"", " k", " M", " G", " T"}); }
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+  return lower;
+}
+
+std::string oneLine(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
+  return text;
+}
 
 }  // namespace irscope

@@ -54,6 +54,28 @@ std::string join(const Range& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return cat(item); });
 }
 
+/// The first few: "a, b and 7 more".
+template <typename Range, typename ToText>
+std::string listed(const Range& items, size_t most, const ToText& toText) {
+  std::string result;
+  size_t count = 0;
+  for (const auto& item : items) {
+    if (count == most) return cat(result, " and ", items.size() - most, " more");
+    result += cat(count++ == 0 ? "" : ", ", toText(item));
+  }
+  return result;
+}
+
+template <typename Range>
+std::string listed(const Range& items, size_t most = 8) {
+  return listed(items, most, [](const auto& item) { return cat(item); });
+}
+
+/// Of ASCII letters, in every locale.
+std::string lowercase(std::string_view text);
+/// A name from a file must not be able to start a line of its own.
+std::string oneLine(std::string text);
+
 /// "1 op", "3 ops".
 std::string counted(int64_t count, std::string_view noun);
 std::string fixed(double number, int decimals);

@@ -7,6 +7,7 @@
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/partition/prediction.h"
 #include "core/compiler/passes/fix_passes.h"
+#include "core/compiler/passes/pins.h"
 #include "core/compiler/support/error.h"
 
 namespace irscope {
@@ -71,14 +72,8 @@ std::optional<Fix> pinningFix(const Module& module, PipelineOptions options, int
   for (const NodeId input : module.entry()->body().arguments) {
     const Dims dims = module.type({input, 0}).dims.value_or(Dims{});
     for (size_t axis = 0; axis < dims.size(); ++axis) {
-      if (dims[axis].isStatic()) continue;
-      std::string name = dims[axis].toString();
-      const bool isImage = dims.size() == 4 && isFloat(module.type({input, 0}).dtype);
-      const bool isBatch = axis == 0 || name.find("batch") != std::string::npos;
-      const int64_t size = isBatch ? 1 : !isImage ? length : axis == 1 ? 3 : side;
-      // A decoder's total length is that of the past and of the new tokens.
-      const bool isTotal = name.find("total") != std::string::npos;
-      sizes.emplace(std::move(name), isTotal ? 2 * length : size);
+      if (!dims[axis].isStatic())
+        sizes.emplace(dims[axis].toString(), guessSize(dims, axis, length, side));
     }
   }
   if (sizes.empty()) return std::nullopt;
@@ -125,7 +120,8 @@ std::vector<Fix> candidates(const PipelineOptions& options, const Standing& stan
     if (search == Search::Promising && !standing.mightGainBy(rewrite)) continue;
     Fix& fix =
         fixes.emplace_back(rewrite.id, rewrite.title, rewrite.pass.summary, rewrite.exact, options);
-    if (fix.options.skipped.erase(rewrite.pass.name) == 0) fix.options.fixes.push_back(rewrite.id);
+    fix.rewrites = fix.options.skipped.erase(rewrite.pass.name) == 0;
+    if (fix.rewrites) fix.options.fixes.push_back(rewrite.id);
   }
   return fixes;
 }
@@ -144,8 +140,7 @@ std::vector<Trial> tryFixes(const Timeline& timeline, Search search, const Progr
   for (Fix& fix : candidates(timeline.options(), *before, search)) {
     if (!trials.empty() && trials.back().fix.id == fix.id) continue;
     const TimelinePtr copy = timeline.withOptions(fix.options);
-    const bool isRewrite = fix.options.fixes != timeline.options().fixes;
-    if (isRewrite && !copy->stage(copy->findStage("fix:" + fix.id), progress)->changed) continue;
+    if (fix.rewrites && !copy->stage(copy->findStage("fix:" + fix.id), progress)->changed) continue;
     const auto after = standingOf(*copy, progress);
     if (!after ||
         after->module->info().invalidNodes.size() > before->module->info().invalidNodes.size())

@@ -19,6 +19,9 @@ struct Fix {
   /// The timeline's options with the fix applied: pass them to `Timeline::withOptions`.
   PipelineOptions options;
 
+  /// Whether it adds a rewrite of the model, rather than pins or ordinary passes.
+  bool rewrites = false;
+
   int64_t dynamicOpsAfter = 0;
   /// These are 0 without a target.
   size_t partitionsAfter = 0;

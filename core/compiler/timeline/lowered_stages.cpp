@@ -1,6 +1,5 @@
 #include "core/compiler/timeline/lowered_stages.h"
 
-#include <chrono>
 #include <deque>
 #include <utility>
 
@@ -9,6 +8,7 @@
 #include "core/compiler/codegen/stages/code_module.h"
 #include "core/compiler/ir/printer.h"
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/stopwatch.h"
 #include "core/compiler/timeline/lazy.h"
 
 namespace irscope {
@@ -64,7 +64,7 @@ struct LoweredStages::Lowered {
 
 struct LoweredStages::State {
   Lowered next(size_t index, const Lowered& before, const Progress& progress) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const StageHeader& header = headers()[index - 1];
     Lowered lowered = before;
     Stage stage{.module = before.stage->module,
@@ -89,8 +89,7 @@ struct LoweredStages::State {
       stage.failed = true;
       stage.error = cat(header.name, " failed: ", error.what());
     }
-    stage.milliseconds =
-        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    stage.milliseconds = stopwatch.milliseconds();
     lowered.stage = std::make_shared<const Stage>(std::move(stage));
     return lowered;
   }

@@ -1,13 +1,12 @@
 #include "core/compiler/timeline/model_timeline.h"
 
 #include <algorithm>
-#include <chrono>
-#include <ranges>
 
 #include "core/compiler/ir/printer.h"
 #include "core/compiler/passes/pins.h"
 #include "core/compiler/passes/pipeline.h"
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/stopwatch.h"
 #include "core/compiler/timeline/lazy.h"
 #include "core/compiler/timeline/lowered_stages.h"
 
@@ -23,7 +22,7 @@ Stage runStage(const Pass& pass, bool skipped, const Stage& before, const Progre
               .failed = before.failed,
               .error = before.error};
   if (skipped || before.failed) return stage;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   try {
     auto [module, history] = runPass(pass, before.module, progress);
     stage.changed = module != before.module;
@@ -34,29 +33,8 @@ Stage runStage(const Pass& pass, bool skipped, const Stage& before, const Progre
     stage.failed = true;
     stage.error = cat(pass.name, " failed: ", error.what());
   }
-  stage.milliseconds =
-      std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  stage.milliseconds = stopwatch.milliseconds();
   return stage;
-}
-
-/// What took the place of a node that a pass erased.
-NodeId successorOf(NodeId node, const Stage& stage) {
-  for (const Rewrite& rewrite : stage.history.rewrites) {
-    if (std::ranges::count(rewrite.erased, node) == 0) continue;
-    const auto own =
-        std::ranges::find(rewrite.replaced, node, [](const auto& pair) { return pair.first.node; });
-    if (rewrite.replaced.empty()) return NodeId::None;
-    node = (own != rewrite.replaced.end() ? *own : rewrite.replaced.front()).second.node;
-  }
-  return node;
-}
-
-/// What a pass made a new node from.
-NodeId predecessorOf(NodeId node, const Stage& stage) {
-  for (const Rewrite& rewrite : std::views::reverse(stage.history.rewrites))
-    if (std::ranges::count(rewrite.created, node) > 0)
-      node = rewrite.matched.empty() ? NodeId::None : rewrite.matched.front();
-  return node;
 }
 
 class ModelTimeline final : public Timeline {
@@ -139,18 +117,17 @@ class ModelTimeline final : public Timeline {
   }
 
   NodeId followInGraph(NodeId node, size_t from, size_t to, const Progress& progress) const {
-    for (size_t i = from + 1; i <= to; ++i) node = successorOf(node, *stage(i, progress));
-    for (size_t i = from; i > to; --i) node = predecessorOf(node, *stage(i, progress));
+    for (size_t i = from + 1; i <= to; ++i)
+      node = successorOf(node, stage(i, progress)->history.rewrites);
+    for (size_t i = from; i > to; --i)
+      node = predecessorOf(node, stage(i, progress)->history.rewrites);
     return stage(to, progress)->module->find(node) ? node : NodeId::None;
   }
 
   Stage importStage() const {
-    try {
-      const ModulePtr pinned = applyPins(imported_, options_.pins);
-      return {.module = pinned, .counts = countOps(*pinned), .changed = true};
-    } catch (const Error& error) {
-      fail(paths_[0], ": ", error.what());
-    }
+    const ModulePtr pinned =
+        blaming(paths_[0], [&] { return applyPins(imported_, options_.pins); });
+    return {.module = pinned, .counts = countOps(*pinned), .changed = true};
   }
 
   bool agreesAt(size_t index, const ModelTimeline& other) const {

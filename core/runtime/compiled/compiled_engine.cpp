@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <list>
 
+#include "core/compiler/support/stopwatch.h"
 #include "core/runtime/compiled/segment.h"
 #include "core/runtime/engines.h"
-#include "core/runtime/stopwatch.h"
 
 namespace irscope {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/codegen/llvm/jit.h"
-#include "core/compiler/codegen/select_kernels.h"
+#include "core/compiler/codegen/select/select_kernels.h"
 #include "core/compiler/support/allocator.h"
+#include "core/compiler/support/stopwatch.h"
 #include "core/runtime/compiled/loops.h"
-#include "core/runtime/stopwatch.h"
 
 namespace irscope {
 namespace {
@@ -214,8 +214,8 @@ void Segment::runReference(const Kernel& kernel, const Progress& progress) {
     const Tensor& result = results[i].tensor;
     const PlannedBuffer& planned = plan_.buffers[id];
     if (!isShapedLike(result, planned)) {
-      fail(describe(*kernel.op), " gave ", nameOf(result.dtype()), toString(result.shape()),
-           " where ", nameOf(planned.dtype), toString(planned.shape), " was inferred");
+      fail(describe(*kernel.op), " gave ", typeText(result), " where ", nameOf(planned.dtype),
+           toString(planned.shape), " was inferred");
     }
     std::copy_n(result.bytes(), result.byteSize(), addresses_[id]);
   }

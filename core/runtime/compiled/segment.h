@@ -3,7 +3,7 @@
 #include "core/compiler/codegen/memory_plan.h"
 #include "core/runtime/compiled/arena_pool.h"
 #include "core/runtime/compiled/primitives.h"
-#include "core/runtime/interpreter.h"
+#include "core/runtime/reference/interpreter.h"
 
 namespace irscope {
 

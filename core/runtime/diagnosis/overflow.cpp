@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/compiler/support/error.h"
-#include "core/runtime/layers.h"
+#include "core/runtime/comparison/layers.h"
 
 namespace irscope {
 namespace {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/compiler/support/text.h"
-#include "core/runtime/difference.h"
+#include "core/runtime/comparison/difference.h"
 #include "core/runtime/formats/base64.h"
 #include "core/runtime/picture/colours.h"
 #include "core/runtime/picture/error_axis.h"

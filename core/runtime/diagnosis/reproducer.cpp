@@ -7,9 +7,9 @@
 #include "core/compiler/onnx/tensor_proto.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
+#include "core/runtime/comparison/difference.h"
+#include "core/runtime/comparison/judge.h"
 #include "core/runtime/diagnosis/reruns.h"
-#include "core/runtime/difference.h"
-#include "core/runtime/judge.h"
 
 namespace irscope {
 namespace {

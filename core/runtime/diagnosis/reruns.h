@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/runtime/comparison/paired_runs.h"
 #include "core/runtime/diagnosis/subgraph.h"
-#include "core/runtime/paired_runs.h"
 
 namespace irscope {
 

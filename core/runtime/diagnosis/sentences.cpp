@@ -5,20 +5,13 @@
 #include <charconv>
 
 #include "core/compiler/support/text.h"
-#include "core/runtime/ties.h"
+#include "core/runtime/comparison/ties.h"
 
 namespace irscope {
 namespace {
 
 std::string layerOf(const TensorComparison& tensor) {
   return cat(tensor.op, " '", tensor.nodeName, '\'');
-}
-
-/// The first few.
-std::string listed(const std::vector<std::string>& items) {
-  constexpr size_t kShown = 8;
-  if (items.size() <= kShown) return join(items, ", ");
-  return cat(join(std::span(items).first(kShown), ", "), " and ", items.size() - kShown, " more");
 }
 
 std::string blameOf(const TensorComparison& tensor) {

@@ -2,7 +2,7 @@
 
 #include "core/compiler/codegen/schedule.h"
 #include "core/compiler/ir/weights.h"
-#include "core/runtime/stopwatch.h"
+#include "core/compiler/support/stopwatch.h"
 
 namespace irscope {
 namespace {

@@ -5,9 +5,9 @@
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/support/files.h"
+#include "core/compiler/support/stopwatch.h"
 #include "core/runtime/engines.h"
 #include "core/runtime/ort/worker.h"
-#include "core/runtime/stopwatch.h"
 
 namespace irscope {
 namespace {

@@ -51,15 +51,6 @@ std::string describeEnd(int status) {
   return cat("exit status ", WEXITSTATUS(status));
 }
 
-/// ONNX Runtime's messages may run over several lines.
-std::string oneLine(std::string_view message) {
-  std::string line(message.substr(0, message.find_last_not_of(" \n") + 1));
-  for (char& character : line) {
-    if (character == '\n') character = ' ';
-  }
-  return line;
-}
-
 }  // namespace
 
 OrtWorker::OrtWorker(int threads, bool optimise) {
@@ -120,7 +111,8 @@ ort::MessageReader OrtWorker::ask(ort::MessageWriter& request, const Progress& p
   }
   if (!answer) fail("ONNX Runtime crashed (", describeEnd(stop()), ')');
   if (const std::string_view refusal = answer->bytes(); !refusal.empty()) {
-    fail("ONNX Runtime says: ", oneLine(refusal));
+    const std::string said(refusal.substr(0, refusal.find_last_not_of(" \n") + 1));
+    fail("ONNX Runtime says: ", oneLine(said));
   }
   return std::move(*answer);
 }

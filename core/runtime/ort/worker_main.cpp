@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <map>
 
+#include "core/compiler/support/stopwatch.h"
 #include "core/runtime/ort/message.h"
-#include "core/runtime/stopwatch.h"
 
 namespace irscope::ort {
 namespace {

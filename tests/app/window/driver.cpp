@@ -10,6 +10,7 @@
 #include <QTest>
 #include <QTextBrowser>
 
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/support/error.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"

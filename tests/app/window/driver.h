@@ -3,8 +3,8 @@
 #include <QAbstractButton>
 #include <QStringList>
 
-#include "app/main_window.h"
-#include "app/workbench.h"
+#include "app/window/main_window.h"
+#include "app/workbench/workbench.h"
 
 namespace irscope {
 class Table;

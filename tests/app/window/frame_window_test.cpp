@@ -11,9 +11,9 @@
 #include <QTest>
 
 #include "app/application.h"
-#include "app/dock.h"
-#include "app/welcome_page.h"
-#include "app/workspace.h"
+#include "app/document/workspace.h"
+#include "app/window/welcome_page.h"
+#include "app/workbench/dock.h"
 #include "core/compiler/support/files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
@@ -336,6 +336,8 @@ func.func @main(%arg0: tensor<?xf32>) -> tensor<?xf32> {
     QTest::newRow("no files") << start + "1}" << "'files' should name a file";
     QTest::newRow("file gone") << start + R"(1, "files": ["gone.onnx"]})" << "gone.onnx";
     QTest::newRow("type") << start + R"(1, "pins": {"dims": {"n": "two"}}})" << "'pins.dims.n'";
+    QTest::newRow("seed") << start + R"(1, "fixes": ["a"], "inputs": {"seed": -1}})"
+                          << "'inputs.seed'";
     QTest::newRow("pass") << start + R"(1, "pipeline": {"passes": ["nap"]}, "files": [)" + '"' +
                                  qstr(detector()) + "\"]}"
                           << "no pass 'nap'";

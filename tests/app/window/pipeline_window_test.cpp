@@ -6,7 +6,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "app/stage_area.h"
+#include "app/workbench/stage_area.h"
 #include "core/compiler/passes/pass.h"
 #include "core/compiler/passes/pipeline_file.h"
 #include "core/compiler/support/error.h"

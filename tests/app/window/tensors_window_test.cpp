@@ -19,7 +19,7 @@
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/onnx/import.h"
 #include "core/compiler/support/files.h"
-#include "core/runtime/tensor_files.h"
+#include "core/runtime/formats/tensor_files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"

@@ -10,9 +10,9 @@
 #include <iostream>
 
 #include "app/application.h"
-#include "app/dock.h"
-#include "app/main_window.h"
-#include "app/workbench.h"
+#include "app/window/main_window.h"
+#include "app/workbench/dock.h"
+#include "app/workbench/workbench.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/timeline/open.h"
 #include "views/graph/graph_view.h"

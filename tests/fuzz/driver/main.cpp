@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 
@@ -41,8 +41,6 @@ extern "C" const char* __ubsan_default_options() { return "print_stacktrace=1"; 
 
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr time_t kSecondsAnInput = 10;
 constexpr size_t kMostFindings = 40;
 
@@ -68,7 +66,8 @@ void limitTime() {
 
 /// Keeps the inputs that reach new code, and mutates those.
 void explore(const Target& target, const std::vector<std::string>& seeds, const std::string& folder,
-             Clock::time_point end, Shared& shared) {
+             time_t seconds, Shared& shared) {
+  const auto hasTime = [&] { return std::clock() / CLOCKS_PER_SEC < seconds; };
   const auto reachesNewCode = [&](const std::string& input) {
     shared.inputSize = input.copy(shared.input, sizeof shared.input);
     const size_t seen = shared.coverage.seen;
@@ -78,11 +77,10 @@ void explore(const Target& target, const std::vector<std::string>& seeds, const 
     return shared.coverage.seen > seen;
   };
   recordCoverageIn(shared.coverage);
-  while (shared.seedsTried < seeds.size() && Clock::now() < end)
-    reachesNewCode(seeds[shared.seedsTried++]);
+  while (shared.seedsTried < seeds.size() && hasTime()) reachesNewCode(seeds[shared.seedsTried++]);
   std::vector<std::string> inputs = target.seeds();
   std::ranges::copy(filesIn(folder + "/inputs"), std::back_inserter(inputs));
-  for (Random random(std::random_device{}()); Clock::now() < end;) {
+  for (Random random(std::random_device{}()); hasTime();) {
     std::string input = mutate(inputs, random);
     if (!reachesNewCode(input)) continue;
     save(cat(folder, "/inputs/", std::hash<std::string>()(input) / 2), input);
@@ -90,28 +88,29 @@ void explore(const Target& target, const std::vector<std::string>& seeds, const 
   }
 }
 
-/// Gives the number of findings.
+/// For `seconds` of CPU time. Gives the number of findings.
 size_t fuzzTarget(const Target& target, const std::string& folder, int seconds) {
   std::filesystem::create_directories(folder + "/inputs");
   std::vector<std::string> seeds = target.seeds();
   std::ranges::copy(filesIn(folder + "/inputs"), std::back_inserter(seeds));
   Shared& shared = *static_cast<Shared*>(
       mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
-  const Clock::time_point start = Clock::now();
-  const Clock::time_point end = start + std::chrono::seconds(seconds);
+
   size_t findings = 0;
   time_t busy = 0;
-  while (Clock::now() < end && findings < kMostFindings) {
+  while (busy < seconds && findings < kMostFindings) {
     const std::string report = folder + "/report";
     if (fork() == 0) {
       if (std::freopen(report.c_str(), "w", stderr) != nullptr)
-        explore(target, seeds, folder, end, shared);
+        explore(target, seeds, folder, seconds - busy, shared);
       _exit(0);
     }
     int status = 0;
     rusage usage{};
     wait3(&status, 0, &usage);
-    busy += usage.ru_utime.tv_sec + usage.ru_stime.tv_sec;
+    timeval used{};
+    timeradd(&usage.ru_utime, &usage.ru_stime, &used);
+    busy += used.tv_sec;
     if (status == 0) break;
     const std::string_view input(shared.input, shared.inputSize);
     const bool isSlow = WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF;
@@ -121,9 +120,8 @@ size_t fuzzTarget(const Target& target, const std::string& folder, int seconds) 
     std::filesystem::rename(report, name + ".txt");
     ++findings;
   }
-  std::puts(cat(target.name, ": ", (Clock::now() - start) / std::chrono::seconds(1), " s (", busy,
-                " s of CPU), ", shared.runs, " inputs, ", shared.accepted, " accepted, ",
-                shared.coverage.seen, " branches, ", counted(findings, "finding"),
+  std::puts(cat(target.name, ": ", busy, " s of CPU, ", shared.runs, " inputs, ", shared.accepted,
+                " accepted, ", shared.coverage.seen, " branches, ", counted(findings, "finding"),
                 findings > 0 ? " in " + folder : "")
                 .c_str());
   std::fflush(stdout);

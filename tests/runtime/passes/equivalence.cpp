@@ -5,7 +5,7 @@
 #include "core/compiler/onnx/export.h"
 #include "core/compiler/onnx/import.h"
 #include "core/compiler/support/error.h"
-#include "core/runtime/inputs.h"
+#include "core/runtime/inputs/inputs.h"
 
 namespace irscope::test {
 namespace {

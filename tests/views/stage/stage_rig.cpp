@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QTest>
 
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/timeline/open.h"
 #include "tests/support/paths.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compiler/ir/weights.h"
 #include "views/graph/diagram/diagram.h"
 
 namespace irscope {
@@ -17,8 +18,8 @@ bool isBetterAsBlocks(const Module& module, const Node& owner);
 
 /// Shown in the box of its user.
 inline bool isLiteral(const Node& node) {
-  return node.role == Role::Constant || node.role == Role::Parameter ||
-         node.role == Role::Function || (node.role == Role::Structure && node.operands.empty());
+  return holdsData(node) || node.role == Role::Function ||
+         (node.role == Role::Structure && node.operands.empty());
 }
 
 }  // namespace irscope

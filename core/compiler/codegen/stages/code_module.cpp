@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "core/compiler/dumps/readers.h"
+#include "core/compiler/dumps/readers/readers.h"
 #include "core/compiler/dumps/scanning.h"
 #include "core/compiler/ir/printer.h"
 #include "core/compiler/support/text.h"
@@ -82,10 +82,9 @@ std::string usersOf(const KernelModule& loops, const KernelModule::Code& code) {
   constexpr size_t kListed = 3;
   std::vector<NodeId> kernels = code.kernels;
   kernels.erase(std::ranges::unique(kernels).begin(), kernels.end());
-  const size_t listed = std::min(kernels.size(), kListed);
+
   const auto name = [&](NodeId id) { return oneLine(loops.module->node(id).name); };
-  return cat("Run by ", join(std::span(kernels).first(listed), ", ", name),
-             listed < kernels.size() ? cat(" and ", kernels.size() - listed, " more") : "");
+  return "Run by " + listed(kernels, kListed, name);
 }
 
 /// The kernels that run no loop of ours.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/analysis/inference.h"
-#include "core/compiler/codegen/select_kernels.h"
+#include "core/compiler/codegen/select/select_kernels.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {

@@ -1,0 +1,80 @@
+#include "app/cli/common_arguments.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/compiler/passes/pipeline_file.h"
+#include "core/compiler/support/error.h"
+
+namespace irscope::cli {
+namespace {
+
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string> parts;
+  for (size_t begin = 0; begin <= text.size() && !text.empty();) {
+    const size_t end = std::min(text.find_first_of(separators, begin), text.size());
+    parts.emplace_back(text.substr(begin, end - begin));
+    begin = end + 1;
+  }
+  return parts;
+}
+
+/// Reads NAME=1x3x64. The name may hold any character, `=` too.
+std::pair<std::string, Shape> parsePin(const char* flag, const std::string& text,
+                                       const char* example) {
+  const size_t equals = text.rfind('=');
+  bool valid = equals != std::string::npos && equals > 0;
+  Shape sizes;
+  for (const std::string& part : split(valid ? text.substr(equals + 1) : "", "x,")) {
+    const auto parsed =
+        std::from_chars(part.data(), part.data() + part.size(), sizes.emplace_back());
+    valid &=
+        parsed.ec == std::errc() && parsed.ptr == part.data() + part.size() && sizes.back() >= 0;
+  }
+  if (!valid) fail(flag, " '", text, "': write it like ", example);
+  return {text.substr(0, equals), sizes};
+}
+
+}  // namespace
+
+void CommonArguments::declare(Flags& flags) {
+  const auto profileName = [](const BuiltinProfile& profile) { return profile.name; };
+  flags.add("--stage", request.stage, "A stage, by index or name");
+  flags.add("--dim", dims, "Pin a symbolic dimension: NAME=N");
+  flags.add("--shape", shapes, "Pin an input's whole shape: INPUT=1x3x64x64");
+  flags.add("--allow-outside-data", request.options.allowsOutsideData,
+            "Read external weights that lie outside the model's folder");
+  flags.add("--skip-pass", skipped, "Switch a pass off");
+  flags.add("--passes", passes, "Run these passes instead of the default ones: a,b,c");
+  flags.add("--pipeline", pipeline,
+            "A TOML pipeline, or one of: " + join(builtinPipelines(), ", ", profileName));
+  flags.add("--layout", layout, "nhwc switches convert-layout on");
+  flags.add("--precision", precision, "fp16 or bf16 switches mixed-precision on");
+  flags.add("--keep-fp32", kept, "An op or a node that mixed-precision is to leave alone");
+  flags.add("--target", target,
+            "A TOML profile, or one of: " + join(builtinProfiles(), ", ", profileName));
+}
+
+Request CommonArguments::resolve() const {
+  Request resolved = request;
+  PipelineOptions& options = resolved.options;
+  if (!pipeline.empty()) options = loadPipeline(pipeline, options);
+  if (!layout.empty()) options.channelsLast = parseChannelsLast(layout);
+  if (!precision.empty()) options.precision = parsePrecision(precision);
+  for (const std::string& name : split(join(kept, ","), ",")) options.keptInF32.insert(name);
+  for (const std::string& text : dims) {
+    const auto [name, sizes] = parsePin("--dim", text, "batch=1");
+    if (sizes.size() != 1) fail("--dim '", text, "': give one size, like batch=1");
+    options.pins.dims[name] = sizes.front();
+  }
+  for (const std::string& text : shapes) {
+    const auto [name, sizes] = parsePin("--shape", text, "images=1x3x64x64");
+    options.pins.shapes[name] = sizes;
+  }
+  for (const std::string& name : split(join(skipped, ","), ",")) options.skipped.insert(name);
+  if (!passes.empty()) options.passes = split(join(passes, ","), ",");
+  if (!target.empty()) options.target = loadTarget(target);
+  return resolved;
+}
+
+}  // namespace irscope::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "app/cli/command.h"
+
+namespace irscope::cli {
+
+/// The options of every command, as typed.
+struct CommonArguments {
+  Request request;
+  std::vector<std::string> dims;
+  std::vector<std::string> shapes;
+  std::vector<std::string> skipped;
+  std::vector<std::string> passes;
+  std::string target;
+  std::string pipeline;
+  std::string layout;
+  std::string precision;
+  std::vector<std::string> kept;
+
+  void declare(Flags& flags);
+  /// Throws an `Error` that names the flag.
+  Request resolve() const;
+};
+
+}  // namespace irscope::cli

@@ -1,0 +1,277 @@
+#include "app/window/main_window.h"
+
+#include <QCoreApplication>
+#include <QDropEvent>
+#include <QFileInfo>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QScreen>
+#include <QStackedWidget>
+#include <QStatusBar>
+#include <QTabBar>
+#include <QToolButton>
+
+#include <algorithm>
+
+#include "app/application.h"
+#include "app/document/workspace.h"
+#include "app/window/activity_bar.h"
+#include "app/window/welcome_page.h"
+#include "app/workbench/workbench_commands.h"
+#include "views/common/icons.h"
+#include "views/common/strings.h"
+#include "views/common/widgets.h"
+#include "views/graph/graph_view.h"
+#include "views/tensors/tensors_view.h"
+
+namespace irscope {
+namespace {
+
+constexpr int kMessageMilliseconds = 8000;
+
+QString statusOf(const Timeline& timeline) {
+  return qcat(nameOf(timeline.format()), "  ·  ", counted(std::ssize(timeline.headers()), "stage"),
+              timeline.size() > 1 ? "  ·  [ and ] step" : "",
+              "  ·  Ctrl+wheel zooms, F fits  ·  Ctrl+K finds any command");
+}
+
+QWidget* sideBySide(QMenuBar* menus, QTabBar* tabs) {
+  auto* strip = new QWidget;
+  auto* row = new QHBoxLayout(strip);
+  row->setContentsMargins(0, 0, 0, 0);
+  row->setSpacing(16);
+  row->addWidget(menus, 0, Qt::AlignVCenter);
+  row->addWidget(tabs, 1);
+  strip->setFixedHeight(30);
+  menus->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+  tabs->setObjectName("documents");
+  tabs->setAccessibleName("Documents");
+  tabs->setDrawBase(false);
+  tabs->setExpanding(false);
+  tabs->setMovable(true);
+  tabs->setElideMode(Qt::ElideMiddle);
+  tabs->setFocusPolicy(Qt::TabFocus);
+  return strip;
+}
+
+}  // namespace
+
+MainWindow::MainWindow(QString preferencesPath)
+    : reading_(jobs_, "Reading the workspace"),
+      saving_(jobs_, "Saving the workspace"),
+      preferencesPath_(std::move(preferencesPath)),
+      menus_(new QMenuBar),
+      tabBar_(new QTabBar),
+      banner_(new Banner(true)),
+      position_(new ElidedLabel),
+      pages_(new QStackedWidget) {
+  resize((screen()->availableSize() * 0.9).expandedTo({1280, 680}).boundedTo({2200, 1300}));
+  if (!preferencesPath_.isEmpty()) {
+    preferences_ = readPreferences(preferencesPath_);
+    if (preferences_.theme != themeChoice()) applyTheme(preferences_.theme);
+    restoreGeometry(preferences_.geometry);
+  }
+  setWindowIcon(applicationIcon());
+  setContextMenuPolicy(Qt::NoContextMenu);
+  setAcceptDrops(true);
+  setMenuWidget(sideBySide(menus_, tabBar_));
+  addFileMenu();
+  addHelpMenu();
+  statusBar()->setSizeGripEnabled(false);
+  statusBar()->addWidget(position_, 1);
+  position_->setContentsMargins(8, 0, 0, 0);
+  statusBar()->addPermanentWidget(makeActivityBar(jobs_));
+  setCentralWidget(new QWidget);
+  QVBoxLayout* column = stackIn(centralWidget());
+  column->addWidget(banner_);
+  column->addWidget(pages_, 1);
+  pages_->addWidget(welcome_);
+
+  connect(&jobs_, &Jobs::failed, banner_, &Banner::setMessage);
+  connect(welcome_, &WelcomePage::fileChosen, this, &MainWindow::openFile);
+  connect(tabBar_, &QTabBar::currentChanged, this,
+          [this](int index) { bringToFront(index < 0 ? vacantTab() : *tabs_[index]); });
+  connect(tabBar_, &QTabBar::tabMoved, this, [this](int from, int to) {
+    std::unique_ptr<Tab> moved = std::move(tabs_[from]);
+    tabs_.erase(tabs_.begin() + from);
+    tabs_.insert(tabs_.begin() + to, std::move(moved));
+  });
+  listRecentFiles();
+  bringToFront(vacantTab());
+}
+
+MainWindow::~MainWindow() {
+  // The views refer to members, so they have to go first.
+  tabBar_->disconnect(this);
+  delete centralWidget();
+}
+
+QString MainWindow::error() const { return banner_->message(); }
+
+void MainWindow::settle() {
+  QCoreApplication::processEvents();
+  do {
+    if (!jobs_.isIdle()) QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    // A new layout of the widgets may start another job.
+    QCoreApplication::processEvents();
+  } while (!jobs_.isIdle());
+}
+
+MainWindow::Tab& MainWindow::vacantTab() {
+  if (vacant_) return *vacant_;
+  auto* bench = new Workbench(jobs_, pages_);
+  vacant_ = std::make_unique<Tab>(bench, new WorkbenchCommands(*bench));
+  pages_->addWidget(bench);
+  // Making, styling and showing it take a turn each: together they would hold up the window.
+  QMetaObject::invokeMethod(bench, [bench] { bench->ensurePolished(); }, Qt::QueuedConnection);
+
+  const Document* document = &bench->document;
+  connect(document, &Document::opened, this, [this, tab = vacant_.get()] { adopt(*tab); });
+  connect(document, &Document::failed, banner_, &Banner::setMessage);
+  connect(document, &Document::succeeded, this, &MainWindow::announce);
+  connect(document, &Document::timelineChanged, this, [this, bench] {
+    if (bench == &workbench()) banner_->setMessage({});
+    updateState();
+  });
+  return *vacant_;
+}
+
+void MainWindow::adopt(Tab& tab) {
+  const Document& document = tab.bench->document;
+  const auto& paths = document.timeline()->paths();
+  if (!tab.workspacePath.isEmpty()) {
+    remember(tab.workspacePath);
+  } else if (paths.size() == 1) {
+    remember(qstr(paths.front()));
+  }
+  const auto indexOfTab = [this, &tab] {
+    return static_cast<int>(std::ranges::find(tabs_, &tab, &std::unique_ptr<Tab>::get) -
+                            tabs_.begin());
+  };
+  if (&tab == vacant_.get()) {
+    tabs_.push_back(std::move(vacant_));
+    QToolButton* close = toolButton(Glyph::Close, "Close the tab (Ctrl+W)",
+                                    [this, indexOfTab] { closeTab(indexOfTab()); });
+    close->setFixedSize(18, 18);
+    const QSignalBlocker quiet(tabBar_);
+    tabBar_->setTabButton(tabBar_->addTab({}), QTabBar::RightSide, close);
+    tabBar_->setCurrentIndex(indexOfTab());
+  }
+  tabBar_->setTabText(indexOfTab(), abridged(document.title(), 40).replace('&', "&&"));
+  tabBar_->setTabToolTip(indexOfTab(), plainTooltip(qstr(join(paths, "\n"))));
+  bringToFront(tab);
+}
+
+void MainWindow::bringToFront(Tab& tab) {
+  QWidget* page = tab.bench->document.timeline() ? static_cast<QWidget*>(tab.bench) : welcome_;
+  if (front_ != &tab || pages_->currentWidget() != page) {
+    if (front_) {
+      if (pages_->currentWidget() == front_->bench)
+        preferences_.arrangement = front_->bench->leave();
+      for (QAction* menu : front_->commands->menus()) menus_->removeAction(menu);
+    }
+    front_ = &tab;
+    menus_->insertActions(helpMenu_, tab.commands->menus());
+    pages_->setCurrentWidget(page);
+    if (page == tab.bench) {
+      tab.bench->setArrangement(preferences_.arrangement);
+      tab.bench->graph->setFocus();
+    }
+  }
+  updateState();
+}
+
+void MainWindow::closeTab(int index) {
+  const std::unique_ptr<Tab> closed = std::move(tabs_[index]);
+  tabs_.erase(tabs_.begin() + index);
+  tabBar_->removeTab(index);
+  const auto garbage = std::make_shared<std::pair<TimelinePtr, SnapshotPtr>>(
+      closed->bench->document.timeline(), closed->bench->selection.snapshot());
+  delete closed->bench;
+  jobs_.dispose(garbage);
+}
+
+void MainWindow::updateState() {
+  commands_.update();
+  const TimelinePtr& timeline = document().timeline();
+  position_->setText(timeline ? statusOf(*timeline) : QString());
+  setWindowTitle(timeline ? document().title() + " — irscope" : "irscope");
+}
+
+void MainWindow::announce(const QString& message) {
+  banner_->setMessage({});
+  statusBar()->showMessage(message, kMessageMilliseconds);
+}
+
+void MainWindow::open(OpenRequest request) {
+  if (request.paths.size() == 1 && request.paths.front().ends_with(kWorkspaceSuffix))
+    return openWorkspace(qstr(request.paths.front()));
+  // Whoever has chosen a target will want it for the next model too.
+  if (const TimelinePtr& timeline = document().timeline(); timeline && !request.options.target)
+    request.options.target = document().chosenTarget();
+  reading_.cancel();
+  Tab& tab = vacantTab();
+  tab.workspacePath.clear();
+  tab.bench->setRunInputs({}, 0);
+  tab.bench->document.open(std::move(request));
+}
+
+void MainWindow::openWorkspace(const QString& path) {
+  reading_.start([path](const Progress&) { return readWorkspace(path); },
+                 [this, path](const Workspace& workspace) {
+                   Tab& tab = vacantTab();
+                   tab.workspacePath = path;
+                   tab.bench->setRunInputs(workspace.inputFiles, workspace.seed);
+                   tab.bench->document.open(workspace.request);
+                 });
+}
+
+void MainWindow::saveWorkspace(const QString& path) {
+  front_->workspacePath = path;
+  saving_.start(
+      [path, workspace = workbench().workspace()](const Progress&) {
+        writeWorkspace(path, workspace);
+        return path;
+      },
+      [this](const QString& saved) {
+        remember(saved);
+        announce("Saved the workspace to " + saved);
+      });
+}
+
+void MainWindow::remember(const QString& path) {
+  preferences_.noteOpened(path);
+  listRecentFiles();
+}
+
+void MainWindow::openDropped(const QMimeData& data) {
+  std::vector<std::string> paths;
+  for (const QUrl& url : data.urls())
+    if (url.isLocalFile()) paths.push_back(url.toLocalFile().toStdString());
+  if (!paths.empty()) return open({.paths = std::move(paths)});
+  if (!data.hasText()) return banner_->setMessage("There is no text or file to open.");
+  open({.text = data.text().toStdString()});
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  if (!preferencesPath_.isEmpty()) {
+    if (document().timeline()) preferences_.arrangement = workbench().leave();
+    preferences_.geometry = saveGeometry();
+    preferences_.theme = themeChoice();
+    writePreferences(preferencesPath_, preferences_);
+  }
+  event->accept();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (event->mimeData()->hasUrls() || event->mimeData()->hasText()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  openDropped(*event->mimeData());
+  // Never a move, after which the source would delete the file.
+  event->setDropAction(Qt::CopyAction);
+  event->accept();
+}
+
+}  // namespace irscope

@@ -1,0 +1,35 @@
+#include "core/compiler/ir/lookup.h"
+
+#include <algorithm>
+
+namespace irscope {
+
+std::vector<const Node*> nodesFromEntryOn(const Module& module) {
+  auto nodes = module.entry() ? module.descendants(*module.entry()) : std::vector<const Node*>();
+  std::ranges::copy(module.allNodes(), std::back_inserter(nodes));
+  return nodes;
+}
+
+NodeId findNode(const Module& module, std::string_view name) {
+  const std::vector<const Node*> nodes = nodesFromEntryOn(module);
+  for (const Node* node : nodes)
+    if (node->name == name && node->role != Role::Group) return node->id;
+  for (const Node* node : nodes)
+    for (const Result& result : node->results)
+      if (result.name == name && node->role != Role::Group) return node->id;
+  return NodeId::None;
+}
+
+const Node* enclosingFunction(const Module& module, NodeId node) {
+  for (; node != NodeId::None; node = module.parent(node))
+    if (module.node(node).role == Role::Function) return &module.node(node);
+  return nullptr;
+}
+
+const Node& ownerOf(const NodeTable& module, NodeId node) {
+  NodeId owner = module.parent(node);
+  while (module.node(owner).role == Role::Group) owner = module.parent(owner);
+  return module.node(owner);
+}
+
+}  // namespace irscope

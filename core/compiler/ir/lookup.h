@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/compiler/ir/module.h"
+
+namespace irscope {
+
+/// Names such as "%12" repeat in every function, so those of the entry come first, and again later.
+std::vector<const Node*> nodesFromEntryOn(const Module& module);
+
+/// The first node with that name, else the one that computes a tensor of that name; else `None`.
+NodeId findNode(const Module& module, std::string_view name);
+
+/// The function that holds `node`, or that it is; else null.
+const Node* enclosingFunction(const Module& module, NodeId node);
+
+/// The function or the op whose region holds `node`, looking through groups.
+const Node& ownerOf(const NodeTable& module, NodeId node);
+
+}  // namespace irscope

@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/compiler/ops/definitions/definitions.h"
+
+namespace irscope {
+namespace {
+
+struct MatMul {
+  static void infer(InferContext& c) { inferMatMul(c, 1); }
+  static void evaluate(EvalContext& c) {
+    c.set(multiplyMatrices(c.operand(0), c.operand(1), c.shape()));
+  }
+};
+
+struct Det {
+  static void infer(InferContext& c) {
+    const Dims& dims = c.dims(0);
+    if (dims.size() < 2) fail("its operand is no matrix");
+    InferContext::unify(dims.back(), dims[dims.size() - 2], "the sides of its matrices");
+    c.setDims({dims.begin(), dims.end() - 2});
+  }
+
+  /// By Gaussian elimination with pivoting, which destroys the matrix.
+  static double determinant(double* matrix, int64_t side) {
+    double result = 1;
+    for (int64_t k = 0; k < side && result != 0; ++k) {
+      double* const top = matrix + k * side;
+      double* pivot = top;
+      for (double* row = top; row != matrix + side * side; row += side)
+        if (std::abs(row[k]) > std::abs(pivot[k])) pivot = row;
+      if (pivot != top) std::swap_ranges(top, top + side, pivot);
+      result *= pivot != top ? -top[k] : top[k];
+      for (double* row = top + side; row != matrix + side * side; row += side)
+        for (int64_t i = k + 1; i < side; ++i) row[i] -= row[k] / top[k] * top[i];
+    }
+    return result;
+  }
+  static void evaluate(EvalContext& c) {
+    const int64_t side = c.operand(0).shape().back();
+    std::vector<double> matrices = c.operand(0).toDoubles();
+    std::vector<double> results(elementCount(c.shape()));
+    for (size_t i = 0; i < results.size(); ++i)
+      results[i] = determinant(matrices.data() + i * side * side, side);
+    c.set(results);
+  }
+};
+
+struct Gemm {
+  static void infer(InferContext& c) {
+    Dims a = c.dims(0, 2);
+    Dims b = c.dims(1, 2);
+    if (c.attributes().integer("transA") != 0) std::swap(a[0], a[1]);
+    if (c.attributes().integer("transB") != 0) std::swap(b[0], b[1]);
+    InferContext::unify(a[1], b[0], "the inner sizes of its matrices");
+    c.setDims({a[0], b[1]});
+  }
+
+  static void evaluate(EvalContext& c) {
+    const auto matrix = [&](size_t operand, const char* flag) {
+      return c.attributes().integer(flag) != 0 ? transpose(c.operand(operand), {1, 0})
+                                               : c.operand(operand);
+    };
+    std::vector<double> output =
+        multiplyMatrices(matrix(0, "transA"), matrix(1, "transB"), c.shape());
+    const double alpha = c.attributes().real("alpha", 1);
+    const double beta = c.attributes().real("beta", 1);
+    const auto bias = c.has(2) ? c.broadcast(2).toDoubles() : std::vector<double>(output.size());
+    for (size_t i = 0; i < output.size(); ++i) output[i] = alpha * output[i] + beta * bias[i];
+    c.set(output);
+  }
+};
+
+}  // namespace
+
+std::vector<double> multiplyMatrices(Tensor a, Tensor b, const Shape& shape) {
+  std::vector<double> output(elementCount(shape));
+  if (output.empty()) return output;
+  Shape batch = shape;
+  batch.resize(batch.size() - (a.rank() > 1 ? 1 : 0) - (b.rank() > 1 ? 1 : 0));
+  if (a.rank() == 1) a = a.reshaped({1, a.size()});
+  if (b.rank() == 1) b = b.reshaped({b.size(), 1});
+  const int64_t rows = a.shape()[a.rank() - 2];
+  const int64_t depth = a.shape().back();
+  const int64_t columns = b.shape().back();
+  const auto batched = [&](const Tensor& matrices, int64_t height, int64_t width) {
+    Shape all = batch;
+    all.insert(all.end(), {height, width});
+    return broadcastTo(matrices, all).toDoubles();
+  };
+  const std::vector<double> left = batched(a, rows, depth);
+  const bool sharesRight = b.rank() == 2;
+  const std::vector<double> right = sharesRight ? b.toDoubles() : batched(b, depth, columns);
+  for (int64_t i = 0; i < elementCount(batch); ++i)
+    multiplyAdd(left.data() + i * rows * depth,
+                right.data() + (sharesRight ? 0 : i * depth * columns),
+                output.data() + i * rows * columns, rows, depth, columns, columns);
+  return output;
+}
+
+void inferMatMul(InferContext& c, size_t right) {
+  const Dims& a = c.dims(0);
+  const Dims& b = c.dims(right);
+  if (a.empty() || b.empty()) fail("it cannot multiply a scalar");
+  InferContext::unify(a.back(), b.size() == 1 ? b[0] : b[b.size() - 2],
+                      "the inner sizes of its matrices");
+  const auto batch = [](const Dims& dims) {
+    return dims.size() > 2 ? Dims(dims.begin(), dims.end() - 2) : Dims{};
+  };
+  Dims dims = c.broadcast(batch(a), batch(b));
+  if (a.size() > 1) dims.push_back(a[a.size() - 2]);
+  if (b.size() > 1) dims.push_back(b.back());
+  c.setDims(std::move(dims));
+}
+
+OpList matrixOps() {
+  return {define<MatMul>("MatMul", 2, Fusion::Producer), define<Gemm>("Gemm", 2, Fusion::Producer),
+          define<Det>("Det", 1)};
+}
+
+}  // namespace irscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/runtime/comparison/layers.h"
+
+namespace irscope {
+
+/// A result of a layer of one model, with that of another.
+using LayerMatch = std::pair<Value, Value>;
+
+/// Finds the layers that two models share under different names, going on from those that are
+/// `known`: their inputs, at least. Where one model has folded a bias, a normalisation or an
+/// activation into a layer, that layer matches the end of the other's chain.
+std::vector<LayerMatch> matchLayers(const Layers& a, const Layers& b,
+                                    const std::vector<LayerMatch>& known);
+
+}  // namespace irscope

@@ -1,0 +1,170 @@
+#include "core/runtime/comparison/layers.h"
+
+#include <algorithm>
+
+#include "core/compiler/ir/weights.h"
+#include "core/compiler/ops/op_def.h"
+
+namespace irscope {
+namespace {
+
+/// Empty unless the value is a constant whose data could be read.
+Tensor storedData(const Module& module, Value value) {
+  if (!value) return {};
+  const Node& producer = module.producer(module.throughGroups(value));
+  return holdsData(producer) ? producer.data : Tensor();
+}
+
+/// Such an op has a scale and a zero point after each quantised operand.
+bool takesScales(const Node& op) {
+  return op.op == "DequantizeLinear" || op.op.starts_with("QLinear") || op.op == "QGemm";
+}
+
+/// Empty if the operands do not suit the op.
+Tensor tryEvaluate(const Node& op, std::span<const Tensor> operands) {
+  try {
+    return evaluate(op, operands).at(0);
+  } catch (const Unsupported&) {
+    return {};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+/// A constant as its user sees it, after the few conversions that may lie between them.
+Tensor convertedData(const Module& module, Value value, int depth = 3) {
+  if (Tensor data = storedData(module, value); data || !value || depth == 0) return data;
+  const Node& op = module.producer(module.throughGroups(value));
+  if (!onlyConverts(op)) return {};
+  std::vector<Tensor> operands;
+  for (const Value operand : op.operands) {
+    operands.push_back(convertedData(module, operand, depth - 1));
+    if (operand && !operands.back()) return {};
+  }
+  return tryEvaluate(op, operands);
+}
+
+void addWeights(const Module& module, const Node& op, std::vector<NamedTensor>& weights) {
+  for (size_t i = 0; i < op.operands.size(); ++i) {
+    Tensor data = convertedData(module, op.operands[i]);
+    if (!data || !isNumeric(data.dtype())) continue;
+    const Tensor scale = storedData(module, op.operand(i + 1));
+    if (takesScales(op) && !op.is("DequantizeLinear") && isInteger(data.dtype()) &&
+        data.size() > 1 && data.rank() > 1 && isFloat(scale.dtype())) {
+      const int64_t axis = layerKind(op) == "Conv" ? 0 : -1;
+      const Node dequantise = makeOp("DequantizeLinear", "", {}, {{"axis", axis}});
+      const std::vector<Tensor> operands{data, scale, storedData(module, op.operand(i + 2))};
+      if (const Tensor plain = tryEvaluate(dequantise, operands)) data = plain;
+    }
+    weights.push_back({module.name(module.throughGroups(op.operands[i])), data});
+  }
+}
+
+}  // namespace
+
+bool onlyConverts(const Node& op) {
+  if (op.is("Cast")) return isFloat(dtypeFromOnnx(op.attributes.integer("to")));
+  return op.isOp() &&
+         (op.op == "QuantizeLinear" || op.op == "DequantizeLinear" || op.op == "Identity");
+}
+
+std::string layerKind(const Node& op) {
+  std::string_view kind = op.op;
+  for (const std::string_view prefix : {"QLinear", "Fused"}) {
+    if (kind.starts_with(prefix)) kind.remove_prefix(prefix.size());
+  }
+  return std::string(kind == "Gemm" || kind == "QGemm" ? "MatMul" : kind);
+}
+
+std::vector<NamedTensor> weightsOf(const Module& module, const Node& node) {
+  std::vector<NamedTensor> weights;
+  if (holdsData(node) && isNumeric(node.data.dtype())) weights.push_back({node.name, node.data});
+  if (node.isOp()) addWeights(module, node, weights);
+  if (node.role == Role::Group && node.op == kFusedGroup) {
+    for (const Node* op : module.ungrouped(node.body())) addWeights(module, *op, weights);
+  }
+  return weights;
+}
+
+Layers::Layers(const Module& module)
+    : module_(module), schedule_(scheduleOf(module, FusedGroups::Expand)) {
+  for (const Step& step : schedule_.steps) {
+    for (const Value value : step.inputs) readers_[value].push_back(step.node);
+    for (const Value value : step.results) values_.emplace(module.name(value), value);
+    if (onlyConverts(*step.node) && !step.inputs.empty() && !step.results.empty()) {
+      origins_[step.results[0]] = origin(step.inputs[0]);
+    }
+  }
+  for (const NamedValue& output : schedule_.outputs) values_.emplace(output.name, output.value);
+}
+
+Value Layers::find(const std::string& name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? Value{} : found->second;
+}
+
+Value Layers::origin(Value value) const {
+  const auto found = origins_.find(value);
+  return found == origins_.end() ? value : found->second;
+}
+
+std::vector<Value> Layers::activationsOf(const Node& op) const {
+  std::vector<Value> values;
+  for (const Value operand : valuesReadBy(module_, op)) {
+    if (operand && !holdsData(module_.producer(origin(operand)))) values.push_back(origin(operand));
+  }
+  return values;
+}
+
+const std::vector<const Node*>& Layers::readers(Value value) const {
+  static const std::vector<const Node*> none;
+  const auto found = readers_.find(value);
+  return found == readers_.end() ? none : found->second;
+}
+
+bool Layers::isOutput(Value value) const {
+  const auto use = schedule_.lastUse.find(value);
+  return use != schedule_.lastUse.end() && use->second == schedule_.steps.size();
+}
+
+std::vector<const Node*> Layers::users(Value value) const {
+  std::vector<const Node*> found;
+  for (std::vector<Value> forms{value}; !forms.empty();) {
+    const Value form = forms.back();
+    forms.pop_back();
+    if (isOutput(form)) found.push_back(nullptr);
+    for (const Node* reader : readers(form)) {
+      if (!onlyConverts(*reader)) {
+        found.push_back(reader);
+      } else if (module_.throughGroups(reader->operand(0)) == form) {
+        forms.push_back(reader->result());
+      }
+    }
+  }
+  return found;
+}
+
+std::optional<Quantisation> Layers::quantisationOf(Value value) const {
+  constexpr int kFarthest = 8;
+  for (int distance = 0; distance < kFarthest && !readers(value).empty(); ++distance) {
+    for (const Node* reader : readers(value)) {
+      if (!takesScales(*reader)) continue;
+      const std::vector<Value> operands = valuesReadBy(module_, *reader);
+      const size_t at = std::ranges::find(operands, value) - operands.begin();
+      const Tensor scale = storedData(module_, reader->operand(at + 1));
+      const Tensor zero = storedData(module_, reader->operand(at + 2));
+      if (!isFloat(scale.dtype()) || scale.size() != 1) continue;
+      const bool hasZero = isInteger(zero.dtype()) && zero.size() == 1;
+      return Quantisation{scale.at(0), hasZero ? zero.at(0) : 0};
+    }
+    // Ops that only pick or move integers take no scale, and pass their operand's on.
+    const Node& next = *readers(value).front();
+    const bool keepsMeaning = next.is("MaxPool") || next.is("Transpose") || next.is("Pad") ||
+                              (next.def != nullptr && next.def->fusion == Fusion::View);
+    if (!keepsMeaning || module_.throughGroups(next.operand(0)) != value) break;
+    value = next.result();
+  }
+  return std::nullopt;
+}
+
+}  // namespace irscope

@@ -1,0 +1,193 @@
+#include "core/runtime/comparison/pairing.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/support/error.h"
+#include "core/runtime/comparison/layer_matching.h"
+
+namespace irscope {
+namespace {
+
+/// What convert-layout or mixed-precision computes in place of a tensor.
+struct Twin {
+  std::string tensor;
+  bool channelsLast = false;
+};
+
+bool strip(std::string& name, std::string_view suffix) {
+  if (!name.ends_with(suffix)) return false;
+  name.resize(name.size() - suffix.size());
+  return true;
+}
+
+/// By the name of the tensor that each stands for. A copy that is made from that one is no twin.
+std::map<std::string, Twin> twinsIn(const TensorStream& run) {
+  std::map<std::string, Twin> twins;
+  std::unordered_set<std::string_view> earlier;
+  for (const std::string& name : run.names()) {
+    std::string original = name;
+    const bool isNarrow = strip(original, ".f16") || strip(original, ".bf16");
+    const bool channelsLast = strip(original, ".nhwc");
+    const bool isCast = isNarrow && onlyConverts(run.producerOf(name));
+    if ((isNarrow || channelsLast) && !isCast && !earlier.contains(original)) {
+      twins.try_emplace(original, name, channelsLast);
+    }
+    earlier.insert(name);
+  }
+  return twins;
+}
+
+struct Side {
+  const TensorStream& stream;
+  ModulePtr typed;
+  Layers layers;
+  std::map<std::string, Twin> twins;
+  std::unordered_set<std::string> paired;
+
+  Side(const TensorStream& run, bool needsTypes)
+      : stream(run),
+        typed(needsTypes ? withTypes(run.sharedModule()) : run.sharedModule()),
+        layers(*typed),
+        twins(twinsIn(run)) {}
+
+  bool isFree(const std::string& name) const {
+    return (stream.has(name) || twins.contains(name)) && !paired.contains(name);
+  }
+
+  /// What comes out of the quantiser and dequantiser that are all that a tensor goes into; else no
+  /// value. A quantiser's range may stand in for a Relu, so only that is the layer's result.
+  Value requantised(Value value) const {
+    const std::vector<const Node*>& readers = layers.readers(value);
+    if (readers.empty() || layers.isOutput(value)) return {};
+    if (!std::ranges::all_of(readers, [](const Node* op) { return op->op == "QuantizeLinear"; })) {
+      return {};
+    }
+    for (const Node* reader : layers.readers(readers[0]->result())) {
+      if (reader->op == "DequantizeLinear") return reader->result();
+    }
+    return {};
+  }
+
+  Pair::End take(const std::string& name, const Side& other) {
+    paired.insert(name);
+    if (const auto twin = twins.find(name); twin != twins.end()) {
+      const std::string& tensor = *paired.insert(twin->second.tensor).first;
+      return {tensor, {twin->second.channelsLast}, &stream.producerOf(tensor)};
+    }
+    const Value value = stream.valueOf(name);
+    Pair::End end{name, {.quantisation = layers.quantisationOf(value)}, &stream.producerOf(name)};
+    if (const Value after = requantised(value)) {
+      const std::string& later = typed->name(after);
+      if (isFree(later) && !other.layers.find(later)) end.tensor = *paired.insert(later).first;
+    }
+    return end;
+  }
+};
+
+void sortByExecution(std::vector<Pair>& pairs, const TensorStream& a) {
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const std::string& name : a.names()) positions.emplace(name, positions.size());
+  std::ranges::sort(pairs, {}, [&](const Pair& pair) { return positions.at(pair.a.tensor); });
+}
+
+class Pairer {
+ public:
+  Pairer(const TensorStream& a, const TensorStream& b, bool areOneModel)
+      : a_(a, !areOneModel), b_(b, !areOneModel) {
+    for (const Side* side : {&a_, &b_}) {
+      for (const auto& [name, twin] : side->twins) add(name, name, PairedBy::Lineage);
+    }
+    for (const std::string& name : a.names()) add(name, name, PairedBy::Name);
+    addRenamedOutputs();
+    if (!areOneModel) addByStructure();
+    sortByExecution(pairs_, a);
+  }
+
+  std::vector<Pair> pairs() && { return std::move(pairs_); }
+
+ private:
+  void add(const std::string& ours, const std::string& theirs, PairedBy by) {
+    if (!a_.isFree(ours) || !b_.isFree(theirs)) return;
+    Pair& pair = pairs_.emplace_back(Pair{ours, a_.take(ours, b_), b_.take(theirs, a_), by});
+    if (pair.a.form.quantisation == pair.b.form.quantisation) {
+      pair.a.form.quantisation = pair.b.form.quantisation = std::nullopt;
+    }
+    known_.emplace_back(a_.stream.valueOf(pair.a.tensor), b_.stream.valueOf(pair.b.tensor));
+  }
+
+  /// Converters often rename a model's outputs, but keep their order.
+  void addRenamedOutputs() {
+    const std::vector<NamedValue>& ours = a_.stream.schedule().outputs;
+    const std::vector<NamedValue>& theirs = b_.stream.schedule().outputs;
+    for (size_t i = 0; ours.size() == theirs.size() && i < ours.size(); ++i) {
+      add(ours[i].name, theirs[i].name, PairedBy::Position);
+    }
+  }
+
+  void addByStructure() {
+    const Schedule& theirs = b_.stream.schedule();
+    for (size_t i = 0; i < theirs.inputs.size(); ++i) {
+      known_.emplace_back(inputFor(a_.stream.schedule(), theirs, i).value, theirs.inputs[i].value);
+    }
+    for (const auto& [ours, other] : matchLayers(a_.layers, b_.layers, known_)) {
+      add(a_.typed->name(ours), b_.typed->name(other), PairedBy::Structure);
+    }
+  }
+
+  Side a_;
+  Side b_;
+  std::vector<Pair> pairs_;
+  std::vector<LayerMatch> known_;
+};
+
+}  // namespace
+
+std::string_view nameOf(PairedBy by) {
+  constexpr std::array kNames{"name", "lineage", "position", "structure"};
+  return kNames.at(static_cast<size_t>(by));
+}
+
+const NamedValue& inputFor(const Schedule& a, const Schedule& b, size_t indexInB) {
+  const std::string& name = b.inputs[indexInB].name;
+  const auto found = std::ranges::find(a.inputs, name, &NamedValue::name);
+  if (found != a.inputs.end()) return *found;
+  if (a.inputs.size() != b.inputs.size()) {
+    fail("in the reference model, there is an input '", name, "' that the other lacks");
+  }
+  return a.inputs[indexInB];
+}
+
+std::vector<Pair> pairTensors(const TensorStream& a, const TensorStream& b, bool areOneModel) {
+  return Pairer(a, b, areOneModel).pairs();
+}
+
+std::vector<Pair> pairTensors(const TensorStream& a, const SavedTensors& saved) {
+  const Side side(a, false);
+  std::vector<Pair> pairs;
+  for (const auto& [name, twin] : side.twins) {
+    if (!saved.contains(name) || saved.contains(twin.tensor)) continue;
+    pairs.push_back({name,
+                     {twin.tensor, {twin.channelsLast}, &a.producerOf(twin.tensor)},
+                     {name},
+                     PairedBy::Lineage});
+  }
+  for (const std::string& name : a.names()) {
+    const auto twin = side.twins.find(name);
+    if (!saved.contains(name) || (twin != side.twins.end() && !saved.contains(twin->second.tensor)))
+      continue;
+    Pair& pair = pairs.emplace_back(Pair{name, {name, {}, &a.producerOf(name)}, {name}});
+    // A device that runs a QDQ model saves a layer's integers under the layer's name.
+    const Value value = a.valueOf(name);
+    if (const Value after = side.requantised(value)) {
+      const Value integers = a.module().throughGroups(a.module().producer(after).operand(0));
+      pair.b.form.quantisation = side.layers.quantisationOf(integers);
+    }
+  }
+  sortByExecution(pairs, a);
+  return pairs;
+}
+
+}  // namespace irscope

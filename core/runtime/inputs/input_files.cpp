@@ -1,0 +1,135 @@
+#include "core/runtime/inputs/input_files.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
+#include "core/runtime/comparison/tensor_names.h"
+#include "core/runtime/formats/tensor_files.h"
+
+namespace irscope {
+namespace {
+
+class InputReader {
+ public:
+  InputReader(const Module& module, const ImageOptions& images)
+      : module_(module), schedule_(scheduleOf(module, FusedGroups::Keep)), images_(images) {}
+
+  NamedTensors read(const InputFile& file) const {
+    std::error_code ignored;
+    const bool isFolder = std::filesystem::is_directory(file.path, ignored);
+    if (!isFolder && isImage(MappedFile::open(file.path)->bytes())) return readImage(file);
+
+    SavedTensors saved = openTensors(file.path);
+    if (!file.name.empty()) {
+      if (saved.size() != 1 && !saved.contains(file.name)) {
+        fail(file.path, ": it holds ", saved.size(), " arrays where one is needed");
+      }
+      saved = {{file.name, saved.size() == 1 ? saved.begin()->second : saved.at(file.name)}};
+    } else {
+      saved =
+          inputsAmong(renamedForModel(saved, module_), !isFolder && !file.path.ends_with(".npz"));
+    }
+    NamedTensors tensors;
+    for (const auto& [name, tensor] : saved) {
+      const Type* type = typeOf(name);
+      tensors[name] = tensor.isRaw && type ? readAsInput(tensor, name, *type, {}) : tensor.load();
+    }
+    blaming(file.path, [&] { checkInputs(module_, tensors); });
+    return tensors;
+  }
+
+  /// Null if the model has no such input.
+  const Type* typeOf(const std::string& name) const {
+    const auto found = std::ranges::find(schedule_.inputs, name, &NamedValue::name);
+    return found == schedule_.inputs.end() ? nullptr : &typeOfInput(module_.producer(found->value));
+  }
+
+ private:
+  /// A lone array has no name of its own, and test data or a dump holds more than the inputs.
+  SavedTensors inputsAmong(SavedTensors saved, bool mayBeUnnamed) const {
+    if (mayBeUnnamed && saved.size() == 1 && schedule_.inputs.size() == 1) {
+      return {{schedule_.inputs[0].name, saved.begin()->second}};
+    }
+    SavedTensors rest = saved;
+    for (const Step& step : schedule_.steps) {
+      for (const Value result : step.results) rest.erase(module_.name(result));
+    }
+    for (const NamedValue& output : schedule_.outputs) {
+      if (typeOf(output.name) == nullptr) rest.erase(output.name);
+    }
+    return rest.empty() ? saved : rest;
+  }
+
+  /// The only input with the rank of an image.
+  std::string inputForImage() const {
+    std::vector<std::string> names;
+    for (const NamedValue& input : schedule_.inputs) {
+      const auto& dims = typeOf(input.name)->dims;
+      if (schedule_.inputs.size() == 1 || (dims && dims->size() >= 3)) names.push_back(input.name);
+    }
+    if (names.size() != 1) fail("say which input the image is for, as NAME=FILE");
+    return names[0];
+  }
+
+  NamedTensors readImage(const InputFile& file) const {
+    const auto bytes = MappedFile::open(file.path);
+    NamedTensors tensors;
+    blaming(file.path, [&] {
+      const std::string name = file.name.empty() ? inputForImage() : file.name;
+      const Type* type = typeOf(name);
+      tensors[name] = type ? imageAsInput(decodeImage(bytes->bytes()), *type, images_) : Tensor();
+      checkInputs(module_, tensors);
+    });
+    return tensors;
+  }
+
+  const Module& module_;
+  Schedule schedule_;
+  const ImageOptions& images_;
+};
+
+}  // namespace
+
+NamedTensors readInputFiles(const std::vector<InputFile>& files, const Module& module,
+                            const ImageOptions& images) {
+  const InputReader reader(module, images);
+  NamedTensors tensors;
+  for (const InputFile& file : files) {
+    for (auto& [name, tensor] : reader.read(file)) tensors[name] = std::move(tensor);
+  }
+  return tensors;
+}
+
+void useSavedTensors(ComparisonRequest& request, const std::string& path,
+                     const Progress& progress) {
+  const ModulePtr module = moduleOf(request.a, progress);
+  // As imported too, for the tensors that a pass has given a twin in their place.
+  SavedTensors saved = renamedForModel(renamedForModel(openTensors(path), *module),
+                                       *moduleOf({request.a.timeline}, progress));
+  const Schedule schedule = scheduleOf(*module, FusedGroups::Keep);
+  // A lone array is named after its file, which says nothing.
+  const bool isLoneArray = saved.size() == 1 && saved.begin()->second.path == path &&
+                           !path.ends_with(".npz") && !path.ends_with(".json");
+  if (isLoneArray && schedule.outputs.size() == 1 &&
+      !tensorNamesOf(*module).contains(saved.begin()->first)) {
+    saved = {{schedule.outputs[0].name, saved.begin()->second}};
+  }
+  for (const auto& [name, value] : schedule.inputs) {
+    const auto found = saved.find(name);
+    if (found == saved.end() || request.inputs.contains(name)) continue;
+    const Type& type = typeOfInput(module->producer(value));
+    const Tensor tensor = readAsInput(found->second, name, type, request.dumpFormat);
+    try {
+      checkInputs(*module, {{name, tensor}});
+    } catch (const Error& error) {
+      fail(found->second.path, ": ", error.what());
+    }
+    request.inputs[name] = tensor;
+  }
+  request.expected = std::move(saved);
+}
+
+}  // namespace irscope

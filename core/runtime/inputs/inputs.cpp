@@ -1,0 +1,219 @@
+#include "core/runtime/inputs/inputs.h"
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "core/compiler/ir/weights.h"
+#include "core/compiler/ops/op_def.h"
+#include "core/compiler/passes/pins.h"
+
+namespace irscope {
+namespace {
+
+using Sizes = std::map<std::string, int64_t>;
+
+constexpr auto kTrialNames =
+    std::to_array<std::string_view>({"mixed", "positive", "negative", "zero"});
+
+const std::string& tensorName(const Node& input) { return input.results[0].name; }
+
+bool mentions(std::string_view text, std::string_view word) {
+  return lowercase(text).find(word) != std::string::npos;
+}
+
+/// `sizes` gains the symbols that the tensor fixes.
+void check(const Node& input, const Tensor& tensor, Sizes& sizes) {
+  const Type& type = typeOfInput(input);
+  const auto refuse = [&](const std::string& detail) {
+    fail("the input '", tensorName(input), "' must be ", type.toString(), detail, ", but ",
+         typeText(tensor), " was given");
+  };
+  if (type.dtype != DType::Unknown && type.dtype != tensor.dtype()) refuse("");
+  if (!type.dims) return;
+  if (type.dims->size() != tensor.shape().size()) refuse("");
+  for (size_t axis = 0; axis < type.dims->size(); ++axis) {
+    const Dim& dim = (*type.dims)[axis];
+    const int64_t extent = tensor.shape()[axis];
+    if (dim.isStatic() && dim.value() != extent) refuse("");
+    if (dim.isStatic() || dim.hasUnknown()) continue;
+    const int64_t size = sizes.try_emplace(dim.toString(), extent).first->second;
+    if (size != extent) refuse(cat(" with ", dim.toString(), '=', size, " as elsewhere"));
+  }
+}
+
+/// Gives the symbols that the tensors fix.
+Sizes checkAll(const Module& module, const NamedTensors& given) {
+  std::vector<const Node*> inputs;
+  for (const NodeId id : module.entry()->body().arguments) inputs.push_back(&module.node(id));
+  const auto nameOfInput = [](const Node* input) { return tensorName(*input); };
+
+  Sizes sizes;
+  for (const auto& [name, tensor] : given) {
+    const auto found = std::ranges::find(inputs, name, nameOfInput);
+    if (found == inputs.end()) {
+      fail("the model has no input '", name, "'; it takes ",
+           inputs.empty() ? "none" : join(inputs, ", ", [](const Node* input) {
+             return cat('\'', tensorName(*input), "' ", typeOfInput(*input).toString());
+           }));
+    }
+    check(**found, tensor, sizes);
+  }
+  return sizes;
+}
+
+Shape shapeFor(const Node& input, SizeGuess guess, Sizes& sizes, Sizes& assumed) {
+  const Type& type = typeOfInput(input);
+  if (!type.dims) {
+    fail("the model gives no shape for its input '", tensorName(input),
+         "'; pin one, or give the tensor");
+  }
+  constexpr std::array kLengths{16, 4, 1, 512};
+  Shape shape;
+  for (const Dim& dim : *type.dims) {
+    const std::string name = dim.toString();
+    if (!dim.isStatic() && !sizes.contains(name)) {
+      sizes[name] = assumed[name] =
+          guessSize(*type.dims, shape.size(), kLengths.at(static_cast<size_t>(guess)));
+    }
+    shape.push_back(dim.isStatic() ? dim.value() : sizes[name]);
+  }
+  return shape;
+}
+
+/// The extent that a Gather indexes, if it is known without inference.
+std::optional<int64_t> gatheredExtent(const Module& module, const Node& gather) {
+  const Value data = module.throughGroups(gather.operand(0));
+  const Node& producer = module.producer(data);
+  const auto dims = holdsData(producer) && producer.data ? Type::shapedLike(producer.data).dims
+                                                         : module.type(data).dims;
+  if (!dims) return std::nullopt;
+  int64_t axis = gather.attributes.integer("axis");
+  if (axis < 0) axis += std::ssize(*dims);
+  if (axis < 0 || axis >= std::ssize(*dims) || !(*dims)[axis].isStatic()) return std::nullopt;
+  return (*dims)[axis].value();
+}
+
+/// The size of the smallest table that the input's elements are looked up in.
+std::optional<int64_t> indexLimit(const Module& module, const Node& input) {
+  std::set<Value> carriers{input.result()};
+  std::optional<int64_t> limit;
+  for (const Node* node : module.descendants(*module.entry())) {
+    const auto carries = [&](size_t i) {
+      return carriers.contains(module.throughGroups(node->operand(i)));
+    };
+    if (!node->isOp()) continue;
+    if ((node->is("Gather") || node->is("GatherElements")) && carries(1)) {
+      const auto extent = gatheredExtent(module, *node);
+      if (extent && *extent > 0) limit = std::min(*extent, limit.value_or(*extent));
+    }
+    const bool keepsValues = (node->def != nullptr && node->def->fusion == Fusion::View) ||
+                             node->is("Cast") || node->is("Transpose") || node->is("Slice") ||
+                             node->is("Expand") || node->is("Tile") || node->is("Gather");
+    if (keepsValues && carries(0)) carriers.insert(node->result());
+  }
+  return limit;
+}
+
+/// Both ends included.
+std::pair<int64_t, int64_t> integerRange(const Module& module, const Node& input,
+                                         const Shape& shape) {
+  if (const auto limit = indexLimit(module, input)) return {0, *limit - 1};
+  // A mask of zeros hides everything, and a lone zero is a poor size, step or divisor.
+  if (mentions(tensorName(input), "mask") || elementCount(shape) <= 4) return {1, 1};
+  if (typeOfInput(input).dtype == DType::U8) return {0, 255};
+  if (typeOfInput(input).dtype == DType::I8) return {-128, 127};
+  return {0, 1};
+}
+
+Tensor generate(const Module& module, const Node& input, const Shape& shape, uint64_t seed,
+                Trial trial) {
+  // Seeded by name too, so that giving one input does not change the others.
+  std::vector<uint32_t> key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)};
+  for (const unsigned char character : tensorName(input)) key.push_back(character);
+  std::seed_seq sequence(key.begin(), key.end());
+  std::mt19937 random(sequence);
+
+  const DType dtype = typeOfInput(input).dtype;
+  if (isFloat(dtype)) {
+    Tensor values(DType::F32, shape);
+    std::normal_distribution<float> normal;
+    for (float& value : values.mutableAs<float>()) {
+      if (trial == Trial::Zero) break;
+      value = normal(random);
+      if (trial != Trial::Mixed)
+        value = std::copysign(value, trial == Trial::Positive ? 1.F : -1.F);
+    }
+    return values.castTo(dtype);
+  }
+  const auto [low, high] = integerRange(module, input, shape);
+  Tensor values(DType::I64, shape);
+  std::uniform_int_distribution<int64_t> uniform(low, high);
+  for (int64_t& value : values.mutableAs<int64_t>()) value = uniform(random);
+  return values.castTo(dtype);
+}
+
+}  // namespace
+
+std::string_view nameOf(Trial trial) { return kTrialNames.at(static_cast<size_t>(trial)); }
+
+std::vector<Trial> parseTrials(std::string_view text) {
+  if (text.size() == 1 && text[0] >= '1' && text[0] - '0' <= std::ssize(kTrialNames)) {
+    std::vector<Trial> first = allTrials();
+    first.resize(text[0] - '0');
+    return first;
+  }
+  std::vector<Trial> trials;
+  for (size_t at = 0; at <= text.size();) {
+    const std::string_view name = text.substr(at, text.find(',', at) - at);
+    const auto* found = std::ranges::find(kTrialNames, name);
+    if (found == kTrialNames.end()) {
+      fail("there is no trial '", name, "'; give a count up to ", kTrialNames.size(),
+           ", or some of ", join(kTrialNames, ", "));
+    }
+    trials.push_back(static_cast<Trial>(found - kTrialNames.begin()));
+    at += name.size() + 1;
+  }
+  return trials;
+}
+
+const Type& typeOfInput(const Node& input) {
+  const Result& result = input.results[0];
+  return result.type.isTyped() || !result.declared ? result.type : *result.declared;
+}
+
+void checkInputs(const Module& module, const NamedTensors& given) { checkAll(module, given); }
+
+ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed, Trial trial,
+                           SizeGuess guess) {
+  Sizes sizes = checkAll(module, given);
+  ModelInputs result{.tensors = std::move(given)};
+  for (const NodeId id : module.entry()->body().arguments) {
+    const Node* input = &module.node(id);
+    const Type& type = typeOfInput(*input);
+    const bool isGiven = result.tensors.contains(tensorName(*input));
+    if (type.kind != TypeKind::Tensor || (!isGiven && !isNumeric(type.dtype))) {
+      fail("the input '", tensorName(*input), "' is ", type.toString(),
+           ", and only tensors of numbers can be fed");
+    }
+    if (isGiven) continue;
+    const Shape shape = shapeFor(*input, guess, sizes, result.assumedDims);
+    result.tensors[tensorName(*input)] = generate(module, *input, shape, seed, trial);
+    result.hasGenerated = true;
+    result.hasGeneratedFloats |= isFloat(type.dtype);
+  }
+  return result;
+}
+
+std::string describeDims(const Sizes& dims) {
+  return join(dims, ", ", [](const auto& dim) { return cat(dim.first, '=', dim.second); });
+}
+
+void failWithAssumptions(const std::exception& error, const ModelInputs& inputs) {
+  if (inputs.assumedDims.empty()) fail(error.what());
+  throw AssumptionError(cat(error.what(), " (the inputs were generated with ",
+                            describeDims(inputs.assumedDims),
+                            "; pin other sizes if these do not suit the model)"));
+}
+
+}  // namespace irscope
