@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "core/compiler/ops/family.h"
+#include "views/common/same_metrics.h"
 
 namespace irscope {
 namespace {
@@ -160,24 +161,13 @@ QString styleSheetOf(const Theme& colours) {
   return sheet;
 }
 
-/// Themes differ only in colour, so for as long as this lives no widget is told to measure itself
-/// again. At its end, each gets a `QEvent::PaletteChange`.
-class Recolouring : public QObject {
- public:
-  Recolouring() { qApp->installEventFilter(this); }
-  ~Recolouring() override {
-    qApp->removeEventFilter(this);
-    QEvent change(QEvent::PaletteChange);
-    // A widget may replace its children in answer.
-    const QWidgetList all = QApplication::allWidgets();
-    for (const QPointer<QWidget>& widget : QList<QPointer<QWidget>>(all.begin(), all.end()))
-      if (widget) QCoreApplication::sendEvent(widget, &change);
-  }
-
-  bool eventFilter(QObject* /*watched*/, QEvent* event) override {
-    return event->type() == QEvent::StyleChange;
-  }
-};
+void announceNewColours() {
+  QEvent change(QEvent::PaletteChange);
+  // A widget may replace its children in answer.
+  const QWidgetList all = QApplication::allWidgets();
+  for (const QPointer<QWidget>& widget : QList<QPointer<QWidget>>(all.begin(), all.end()))
+    if (widget) QCoreApplication::sendEvent(widget, &change);
+}
 
 void install(const Theme& colours) {
   if (std::exchange(current, &colours) == &colours && !qApp->styleSheet().isEmpty()) return;
@@ -191,12 +181,15 @@ void install(const Theme& colours) {
     palette.setColor(role, colours.text);
     palette.setColor(QPalette::Disabled, role, colours.edge);
   }
-  std::optional<Recolouring> recolouring;
+  // Themes differ only in colour.
+  std::optional<SameMetrics> recolouring;
   if (!qApp->styleSheet().isEmpty()) recolouring.emplace();
   // Replacing a sheet restyles each widget once for every ancestor; this way it is twice in all.
   qApp->setStyleSheet({});
   QApplication::setPalette(palette);
   qApp->setStyleSheet(styleSheetOf(colours));
+  recolouring.reset();
+  announceNewColours();
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ Offload planOffload(const OpGraph& graph, const std::vector<bool>& accepted, con
   const auto handBack = [&](const OpSet& region, const std::string& reason,
                             const std::string& cause) {
     for (const size_t op : region)
-      offload.handedBack.push_back({{graph.node(op).id, Rule::PartitionLimit, reason}, cause});
+      offload.handedBack.push_back({{graph.id(op), Rule::PartitionLimit, reason}, cause});
   };
 
   for (OpSet& region : findRegions(graph, accepted)) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/compiler/ir/prefetch.h"
+#include "core/compiler/ir/weights.h"
 
 namespace irscope {
 
@@ -15,6 +16,7 @@ OpGraph::OpGraph(const Module& module, const Region& region) : module_(module) {
     std::vector<Value> values = node.operands;
     std::ranges::copy(module.captures(node), std::back_inserter(values));
     std::vector<Input> inputs;
+    inputs.reserve(values.size());
     for (const Value written : values) {
       const Value value = module.throughGroups(written);
       if (const auto op = indices.find(value.node); op != indices.end())
@@ -23,7 +25,7 @@ OpGraph::OpGraph(const Module& module, const Region& region) : module_(module) {
                behind != behindStructure.end())
         std::ranges::copy(behind->second, std::back_inserter(inputs));
       else if (value)
-        inputs.push_back({value});
+        inputs.push_back({.value = value, .isWeight = holdsData(module.producer(value))});
     }
     return inputs;
   };
@@ -47,7 +49,7 @@ OpGraph::OpGraph(const Module& module, const Region& region) : module_(module) {
         if (users.empty() || users.back() != size()) users.push_back(size());
       }
       indices[node->id] = size();
-      ops_.push_back({node, std::move(inputs)});
+      ops_.push_back({node, node->id, std::move(inputs)});
     }
   }
 }

@@ -16,9 +16,12 @@ class OpGraph {
     Value value;
     /// Empty for an argument, a constant, or a value from outside.
     std::optional<size_t> producer;
+    bool isWeight = false;
   };
   struct Op {
     const Node* node = nullptr;
+    /// The node's, so that a walk over a large graph need not wait for it.
+    NodeId id = NodeId::None;
     std::vector<Input> inputs;
     /// Later ops, each once.
     std::vector<size_t> users;
@@ -33,6 +36,7 @@ class OpGraph {
   std::span<const Op> ops() const { return ops_; }
   size_t size() const { return ops_.size(); }
   const Node& node(size_t index) const { return *ops_[index].node; }
+  NodeId id(size_t index) const { return ops_[index].id; }
   /// What the region's terminators read.
   const std::vector<Input>& outputs() const { return outputs_; }
 

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <set>
 
-#include "core/compiler/ir/weights.h"
 #include "core/compiler/partition/offload.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/compiler/support/text.h"
@@ -40,7 +39,7 @@ class Predictor {
     for (const auto& objections : objections_) accepted.push_back(objections.empty());
     Offload offload = planOffload(graph_, accepted, target_, workload_);
     std::vector<size_t> indices(module_.idLimit());
-    for (size_t op = 0; op < graph_.size(); ++op) indices[indexOf(graph_.node(op).id)] = op;
+    for (size_t op = 0; op < graph_.size(); ++op) indices[indexOf(graph_.id(op))] = op;
     for (Objection& objection : offload.handedBack)
       objections_[indices[indexOf(objection.rejection.node)]].push_back(std::move(objection));
 
@@ -67,7 +66,7 @@ class Predictor {
       for (const size_t op : sets[i]) owners[op] = i;
     const auto cross = [&](const OpGraph::Input& input, size_t to) {
       const size_t from = input.producer ? owners[*input.producer] : sets.size();
-      if (from == to || holdsData(module_.producer(input.value))) return;
+      if (from == to || input.isWeight) return;
       leaving[from].insert(input.value);
       entering[to].insert(input.value);
     };
@@ -77,7 +76,7 @@ class Predictor {
 
     std::vector<Partition> partitions(sets.size());
     for (size_t i = 0; i < sets.size(); ++i) {
-      for (const size_t op : sets[i]) partitions[i].nodes.push_back(graph_.node(op).id);
+      for (const size_t op : sets[i]) partitions[i].nodes.push_back(graph_.id(op));
       partitions[i].macs = static_cast<int64_t>(std::min(workload_.macsIn(sets[i]), 0x1p62));
       partitions[i].bytesIn = bytesOf(module_, entering[i]);
       partitions[i].bytesOut = bytesOf(module_, leaving[i]);
@@ -127,7 +126,7 @@ class Predictor {
                     .macsShareWithout = workload_.shareOf(partitions)};
     std::set<std::string> kinds;
     for (const size_t op : ops) {
-      blocker.nodes.push_back(graph_.node(op).id);
+      blocker.nodes.push_back(graph_.id(op));
       kinds.insert(graph_.node(op).op);
     }
     blocker.summary = cat(

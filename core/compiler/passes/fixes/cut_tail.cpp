@@ -43,7 +43,8 @@ std::vector<Value> frontierOf(const OpGraph& graph, const std::vector<bool>& inT
   std::vector<Value> frontier;
   std::set<Value> seen;
   for (size_t i = 0; i < wanted.size(); ++i) {
-    const auto [value, producer] = wanted[i];
+    const Value value = wanted[i].value;
+    const std::optional<size_t> producer = wanted[i].producer;
     const bool isOutput = i < graph.outputs().size();
     if (producer && !inTail[*producer] && (isOutput || carriesData[*producer]) &&
         seen.insert(value).second)
