@@ -42,8 +42,7 @@ size_t sameStage(const Timeline& from, size_t stage, const Timeline& to) {
 
 void writeStage(const Timeline& timeline, size_t index, const std::string& path,
                 const Progress& progress) {
-  for (const std::string& source : timeline.paths())
-    if (isSameFile(source, path)) fail(path, ": this is the open file; choose another name");
+  checkIsNotOpen(path, timeline.paths());
   if (!qstr(path).endsWith(".onnx", Qt::CaseInsensitive))
     return writeFileAtomically(path, timeline.listing(index, progress)->text());
 

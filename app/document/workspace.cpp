@@ -216,12 +216,9 @@ Workspace readWorkspace(const QString& path) {
 void writeWorkspace(const QString& path, const Workspace& workspace) {
   const QDir folder = folderOf(path);
   const OpenRequest& request = workspace.request;
+  checkIsNotOpen(path.toStdString(), request.paths);
   QJsonArray files;
-  for (const std::string& file : request.paths) {
-    if (isSameFile(file, path.toStdString()))
-      fail(file, ": this is the open file; choose another name");
-    files.append(relativeTo(folder, qstr(file)));
-  }
+  for (const std::string& file : request.paths) files.append(relativeTo(folder, qstr(file)));
   QJsonObject root{{"format", kFormat},
                    {"version", kVersion},
                    {"files", files},

@@ -4,6 +4,7 @@
 #include <QKeyEvent>
 #include <QPainter>
 #include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QSortFilterProxyModel>
 #include <QStyledItemDelegate>
 
@@ -180,6 +181,13 @@ Table::Table(const QString& name, std::vector<Column> columns)
 void Table::setRows(size_t count, RowSource source) {
   const QScopedValueRollback quiet(quiet_, true);
   rows_->reset(count, std::move(source));
+}
+
+void Table::replaceRows(size_t count, RowSource source) {
+  const int scrolled = verticalScrollBar()->value();
+  setRows(count, std::move(source));
+  doItemsLayout();
+  verticalScrollBar()->setValue(scrolled);
 }
 
 void Table::setPlaceholder(const QString& text) {

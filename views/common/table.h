@@ -52,6 +52,8 @@ class Table : public QTreeView {
 
   /// Rows are always named by their index here, however the user has sorted them.
   void setRows(size_t count, RowSource source);
+  /// The same, and stays scrolled to where it was.
+  void replaceRows(size_t count, RowSource source);
   void clearRows() { setRows(0, {}); }
   /// Shows this while there are no rows.
   void setPlaceholder(const QString& text);

@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 #include <QEvent>
+#include <QMenu>
 #include <QPainter>
 #include <QPushButton>
 #include <QStyle>
@@ -68,6 +69,13 @@ QToolButton* toolButton(Glyph glyph, const QString& tooltip, const std::function
   button->setAccessibleName(tooltip);
   button->setFocusPolicy(Qt::TabFocus);
   QObject::connect(button, &QToolButton::clicked, button, onClick);
+  return button;
+}
+
+QToolButton* toolButton(Glyph glyph, const QString& tooltip, QMenu* menu) {
+  QToolButton* button = toolButton(glyph, tooltip, [] {});
+  QObject::connect(button, &QToolButton::clicked, menu,
+                   [=] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
   return button;
 }
 

@@ -10,6 +10,7 @@
 #include "views/common/theme.h"
 
 class QComboBox;
+class QMenu;
 class QPushButton;
 class QToolButton;
 
@@ -37,6 +38,7 @@ class ElidedLabel : public QLabel {
 };
 
 QToolButton* toolButton(Glyph glyph, const QString& tooltip, const std::function<void()>& onClick);
+QToolButton* toolButton(Glyph glyph, const QString& tooltip, QMenu* menu);
 QPushButton* pushButton(const QString& text, bool primary, const std::function<void()>& onClick);
 /// Its width does not depend on its items, of which a log may give thousands.
 QComboBox* comboBox(const QString& name, int characters);

@@ -4,8 +4,8 @@
 
 #include <cctype>
 
+#include "core/compiler/analysis/stage_cost.h"
 #include "views/common/strings.h"
-#include "views/timeline/stage_cost.h"
 
 namespace irscope {
 namespace {

@@ -66,18 +66,13 @@ QAction* addSwitch(QWidget& view, const QString& id, const QString& text, const 
 }
 
 /// Of the view's actions, from one to another.
-QToolButton* menuButton(const QWidget& view, Glyph glyph, const QString& tooltip,
-                        const QString& first, const QString& last) {
-  QToolButton* button = toolButton(glyph, tooltip, [] {});
-  QObject::connect(button, &QToolButton::clicked, &view, [&view, button, first, last] {
-    const QList<QAction*> all = view.actions();
-    const auto named = [&](const QString& id) { return all.indexOf(view.findChild<QAction*>(id)); };
-    auto* menu = new QMenu(button);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    menu->addActions(all.mid(named(first), named(last) - named(first) + 1));
-    menu->popup(button->mapToGlobal(button->rect().bottomLeft()));
-  });
-  return button;
+QToolButton* menuButton(QWidget& view, Glyph glyph, const QString& tooltip, const QString& first,
+                        const QString& last) {
+  const QList<QAction*> all = view.actions();
+  const auto named = [&](const QString& id) { return all.indexOf(view.findChild<QAction*>(id)); };
+  auto* menu = new QMenu(&view);
+  menu->addActions(all.mid(named(first), named(last) - named(first) + 1));
+  return toolButton(glyph, tooltip, menu);
 }
 
 }  // namespace
@@ -271,8 +266,7 @@ void GraphView::exportTo(const QString& path) {
   order.theme = &theme();
   exporting_.start(
       [order, graphviz = graphviz_, file = path.toStdString()](const Progress& progress) {
-        for (const std::string& source : order.snapshot->timeline().paths())
-          if (isSameFile(source, file)) fail(file, ": this is the open file; choose another name");
+        checkIsNotOpen(file, order.snapshot->timeline().paths());
         writeFileAtomically(file, exportGraph(order, *graphviz, file, progress));
         return qcat("Exported the graph to ", file);
       },

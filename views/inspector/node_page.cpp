@@ -145,7 +145,7 @@ class NodePageWriter {
     for (size_t index = 0; index < partitions.size(); ++index) {
       if (std::ranges::count(partitions[index].nodes, judged) == 0) continue;
       page_.section(Html::toned(Tone::Good, "Offloaded"));
-      page_.paragraph(cat("Predicted to run on ", target, ", in partition ", index + 1, '.'));
+      page_.paragraph(cat("Predicted to run on ", target, ", in partition ", index, '.'));
     }
     page_.section(Html::toned(Tone::Warning, cat("Why it is not on ", target)));
     for (const Rejection& rejection : report.prediction->rejected)

@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "core/compiler/analysis/stage_cost.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/inspector/pages.h"
-#include "views/timeline/stage_cost.h"
 
 namespace irscope {
 namespace {

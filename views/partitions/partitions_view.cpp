@@ -45,7 +45,7 @@ std::vector<Cell> blockerRow(const Blocker& blocker) {
 std::vector<Cell> partitionRow(const Module& module, const Partition& partition, size_t index) {
   const auto& nodes = partition.nodes;
   const auto macs = static_cast<double>(partition.macs);
-  return {countCell(index + 1),
+  return {countCell(index),
           {qcat(module.node(nodes.front()).name,
                 nodes.size() > 1 ? "  …  " + module.node(nodes.back()).name : "")},
           countCell(nodes.size()),

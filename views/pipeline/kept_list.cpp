@@ -1,7 +1,6 @@
 #include "views/pipeline/kept_list.h"
 
 #include <QHeaderView>
-#include <QScrollBar>
 
 #include "views/common/selection.h"
 #include "views/common/strings.h"
@@ -43,13 +42,10 @@ void KeptList::listEntries() {
   for (const auto& [kind, count] : kinds)
     if (kind != "Cast") entries_.push_back({kind, qstr(counted(count, "op"))});
 
-  const int scrolled = table_->verticalScrollBar()->value();
-  table_->setRows(entries_.size(), [entries = entries_, kept](size_t row) -> std::vector<Cell> {
+  table_->replaceRows(entries_.size(), [entries = entries_, kept](size_t row) -> std::vector<Cell> {
     return {{.text = qstr(entries[row].name), .checked = kept.contains(entries[row].name)},
             {entries[row].what, Tone::Muted}};
   });
-  table_->doItemsLayout();
-  table_->verticalScrollBar()->setValue(scrolled);
 }
 
 void KeptList::toggle(size_t row) {

@@ -171,8 +171,7 @@ void PipelineEditor::load(const QString& presetOrPath) {
 void PipelineEditor::save(const QString& path) {
   try {
     const std::string file = path.toStdString();
-    if (isSameFile(file, timeline_->paths().front()))
-      fail(file, ": this is the open file; choose another name");
+    checkIsNotOpen(file, timeline_->paths());
     writeFileAtomically(file, pipelineText(timeline_->options(), file));
     emit succeeded("Saved the pipeline to " + path);
   } catch (const Error& error) {

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "views/common/jobs.h"
+#include "views/common/strings.h"
 #include "views/common/widgets.h"
 
 namespace irscope {
@@ -87,10 +88,14 @@ void NumberTable::present(const TensorScene& scene, Job& job) {
 }
 
 /// With tabs and line ends, as a spreadsheet takes it.
-void NumberTable::copySelection() const {
+void NumberTable::copySelection() {
   const QItemSelection selection = table_->selectionModel()->selection();
   if (selection.isEmpty()) return;
   const QItemSelectionRange& range = selection.front();
+  constexpr int64_t kMostCopied = 100'000;
+  if (int64_t{range.width()} * range.height() > kMostCopied)
+    return emit probed(
+        qcat("Up to ", kMostCopied, " numbers can be copied; save the tensor as .npy instead."));
   QString text;
   for (int row = range.top(); row <= range.bottom(); ++row) {
     for (int column = range.left(); column <= range.right(); ++column) {

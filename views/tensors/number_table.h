@@ -16,7 +16,7 @@ class NumberTable : public TensorPage {
   void present(const TensorScene& scene, Job& job) override;
 
  private:
-  void copySelection() const;
+  void copySelection();
 
   QTableView* table_;
   PlaneModel* model_;

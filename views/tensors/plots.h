@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/tensors/distribution.h"
+#include "core/runtime/picture/distribution.h"
 #include "views/tensors/tensor_page.h"
 
 namespace irscope {

@@ -126,10 +126,7 @@ QToolButton* TensorViewer::makeSaveButton() {
     b->setEnabled(static_cast<bool>(tensors_.b));
     delta->setEnabled(TensorScene{tensors_}.canSubtract());
   });
-  QToolButton* button = toolButton(Glyph::Export, "Save the tensor", [] {});
-  connect(button, &QToolButton::clicked, menu,
-          [=] { menu->popup(button->mapToGlobal(button->rect().bottomLeft())); });
-  return button;
+  return toolButton(Glyph::Export, "Save the tensor", menu);
 }
 
 void TensorViewer::offer(std::vector<Viewable> tensors) {

@@ -108,16 +108,14 @@ void TensorsView::addCommands() {
 void TensorsView::fillHeader(QHBoxLayout& header) {
   auto* menu = new QMenu(this);
   menu->addActions({report_, reproducer_});
-  QToolButton* save = toolButton(Glyph::Export, "Save the comparison", [] {});
-  connect(save, &QToolButton::clicked, menu,
-          [=] { menu->popup(save->mapToGlobal(save->rect().bottomLeft())); });
+
   header.addWidget(chooser_);
   header.addSpacing(4);
   header.addWidget(pushButton("Inputs…", false, [this] { editSettings(); }));
   header.addWidget(pushButton("Run", false, [this] { run(); }));
   header.addStretch(1);
   header.addWidget(colouring_);
-  header.addWidget(save);
+  header.addWidget(toolButton(Glyph::Export, "Save the comparison", menu));
 }
 
 QWidget* TensorsView::makeBody() {

@@ -1,7 +1,6 @@
 #include "views/timeline/pass_list.h"
 
 #include <QCheckBox>
-#include <QScrollBar>
 
 #include "views/common/strings.h"
 #include "views/common/table.h"
@@ -72,11 +71,8 @@ PassList::PassList(StageSummaries& summaries)
 
 void PassList::listStages() {
   const Timeline& timeline = *summaries_.timeline();
-  const int scrolled = table_->verticalScrollBar()->value();
-  table_->setRows(timeline.size(), [this](size_t stage) { return cellsOf(stage); });
+  table_->replaceRows(timeline.size(), [this](size_t stage) { return cellsOf(stage); });
   table_->setColumnHidden(kUnknownColumn, timeline.format() == Format::Llvm);
-  table_->doItemsLayout();
-  table_->verticalScrollBar()->setValue(scrolled);
 }
 
 void PassList::setCurrentStage(size_t stage) {

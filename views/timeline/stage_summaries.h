@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "core/compiler/analysis/stage_cost.h"
 #include "core/compiler/timeline/timeline.h"
 #include "views/common/jobs.h"
-#include "views/timeline/stage_cost.h"
 
 namespace irscope {
 

@@ -111,4 +111,9 @@ std::string workerPath(std::string_view name) {
   return prefix / "libexec" / "irscope" / name;
 }
 
+void checkIsNotOpen(const std::string& path, std::span<const std::string> openFiles) {
+  for (const std::string& file : openFiles)
+    if (isSameFile(file, path)) fail(path, ": this is the open file; choose another name");
+}
+
 }  // namespace irscope

@@ -31,6 +31,8 @@ void writeFileAtomically(const std::string& path, std::span<const std::string_vi
 
 /// Whether both paths exist and name one file.
 bool isSameFile(const std::string& a, const std::string& b);
+/// Throws an `Error` if writing to `path` would replace one of these.
+void checkIsNotOpen(const std::string& path, std::span<const std::string> openFiles);
 
 /// Where a worker program such as "irscope-layout" is, in a build tree or an installation.
 std::string workerPath(std::string_view name);

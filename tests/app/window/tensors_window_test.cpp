@@ -1,5 +1,6 @@
 #include <QApplication>
 #include <QCheckBox>
+#include <QClipboard>
 #include <QComboBox>
 #include <QDir>
 #include <QHeaderView>
@@ -167,6 +168,11 @@ class TensorsWindowTest : public QObject {
     const QAbstractItemModel& numbers = *user.find<QTableView>("Numbers").model();
     QCOMPARE(numbers.rowCount(), 7);
     QCOMPARE(numbers.index(5, 0).data(), "0");
+    auto& table = user.find<QTableView>("Numbers");
+    table.setFocus();
+    QTest::keyClick(&table, Qt::Key_A, Qt::ControlModifier);
+    QTest::keyClick(&table, Qt::Key_C, Qt::ControlModifier);
+    QCOMPARE(QGuiApplication::clipboard()->text().count('\n'), 7);
 
     chooseFromMenu(user, "Save the tensor", "Save B");
     user.answerDialog(qstr(path("b.npy")));

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "core/compiler/dumps/structure.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/common/viewpoint.h"
@@ -33,7 +34,7 @@ std::vector<RegionBlock> blocksIn(const Module& module, const Scope& scope) {
 
 bool isAlias(const Node& node) {
   return node.role == Role::Structure && node.operands.size() == 1 &&
-         (node.op == "alias" || node.op == "item");
+         (node.op == dumps::kAlias || node.op == dumps::kItem);
 }
 
 /// Looks through groups, aliases and projections, which have no box of their own.

@@ -1,4 +1,4 @@
-#include "views/timeline/stage_cost.h"
+#include "core/compiler/analysis/stage_cost.h"
 
 #include <limits>
 

@@ -1,4 +1,4 @@
-#include "views/tensors/distribution.h"
+#include "core/runtime/picture/distribution.h"
 
 #include <algorithm>
 #include <cmath>
