@@ -1,12 +1,12 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
-#include <filesystem>
 #include <iostream>
 
 #include "app/cli/common_arguments.h"
 #include "app/cli/desktop.h"
 #include "core/compiler/support/error.h"
+#include "core/compiler/support/files.h"
 
 namespace irscope::cli {
 namespace {
@@ -91,8 +91,7 @@ Exit runWindow(int argc, char** argv) {
   if (!parse(app, argc, argv, commandList())) return Exit::Fine;
 
   const std::vector<std::string>& files = common.request.files;
-  if (!files.empty() && files[0].find_first_of("./") == std::string::npos &&
-      !std::filesystem::exists(files[0]))
+  if (!files.empty() && files[0].find_first_of("./") == std::string::npos && !pathExists(files[0]))
     fail('\'', files[0], "' is neither a subcommand nor a file; see irscope --help");
   desktop().openWindow(common.resolve());
   return Exit::Fine;

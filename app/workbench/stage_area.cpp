@@ -48,12 +48,6 @@ void dropShortcuts(QList<QAction*> actions) {
   }
 }
 
-template <typename View>
-void scrollTogether(View* a, View* b) {
-  QObject::connect(a, &View::viewpointMoved, b, &View::setViewpoint);
-  QObject::connect(b, &View::viewpointMoved, a, &View::setViewpoint);
-}
-
 }  // namespace
 
 StageArea::StageArea(Selection& selection, Jobs& jobs)
@@ -139,6 +133,13 @@ void StageArea::makeBaseViews() {
   dropShortcuts(baseGraph->actions() + baseText->actions());
   splitter_->insertWidget(0, baseGraph);
   splitter_->insertWidget(2, baseText);
+  const auto scrollTogether = [this]<typename View>(View* main, View* base) {
+    connect(main, &View::viewpointMoved, base, &View::setViewpoint);
+    // Where a new base opens is no move of the user's.
+    connect(base, &View::viewpointMoved, main, [this, main](const Viewpoint& viewpoint) {
+      if (isAligned_) main->setViewpoint(viewpoint);
+    });
+  };
   scrollTogether(graph, baseGraph);
   scrollTogether(text, baseText);
   connect(&jobs_, &Jobs::busyChanged, this, &StageArea::alignOnceDrawn);
@@ -173,8 +174,8 @@ void StageArea::showBase() {
         return std::pair(std::move(base), counterpart);
       },
       [this](const auto& result) {
-        base_.show(result.first, result.second);
         isAligned_ = false;
+        base_.show(result.first, result.second);
       });
 }
 

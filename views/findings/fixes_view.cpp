@@ -15,7 +15,7 @@ QString standingOf(const Offers::Baseline& now, const TargetPtr& target) {
   if (!now.hasTarget || !target) return qcat("Now: ", dynamic, ". No target is chosen.");
   return qcat("Now, predicted for ", target->name, ": ",
               counted(static_cast<int64_t>(now.partitions), "partition"), ", ",
-              percent(now.macsShare), " of the MACs offloaded, ", dynamic);
+              percent(now.macsShare), " of ", now.shareBasis, " offloaded, ", dynamic);
 }
 
 }  // namespace

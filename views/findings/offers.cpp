@@ -48,8 +48,9 @@ Offers collectOffers(const Report& report, const Progress& progress) {
   Offers offers{.before = Offers::Baseline{stage->counts.dynamic},
                 .excuse = "No known fix would help this model any further."};
   if (const auto& prediction = report.prediction)
-    offers.before = {stage->counts.dynamic, true, prediction->partitions.size(),
-                     prediction->offloadedOps, prediction->macsShare};
+    offers.before = {stage->counts.dynamic,         true,
+                     prediction->partitions.size(), prediction->offloadedOps,
+                     prediction->macsShare,         prediction->shareBasis};
 
   const bool isSmall = stage->counts.ops <= kMaxOpsRunUnasked &&
                        costOf(*stage->module).weightBytes <= kMaxWeightsRunUnasked;

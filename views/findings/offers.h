@@ -35,6 +35,7 @@ struct Offers {
     size_t partitions = 0;
     int64_t offloadedOps = 0;
     double macsShare = 0;
+    std::string_view shareBasis;
   };
 
   /// Empty for a log, and while the fixes are being tried.

@@ -31,8 +31,8 @@ QString summaryOf(const Report& report) {
   const Prediction& prediction = *report.prediction;
   return qcat("Predicted for ", report.place.timeline->options().target->name, ": ",
               counted(std::ssize(prediction.partitions), "partition"), " with ",
-              prediction.offloadedOps, " of ", prediction.ops, " ops and ",
-              percent(prediction.macsShare), " of the MACs");
+              prediction.offloadedOps, " of ", prediction.ops, " ops (",
+              percent(prediction.macsShare), " of ", prediction.shareBasis, ')');
 }
 
 std::vector<Cell> blockerRow(const Blocker& blocker) {

@@ -310,7 +310,7 @@ void saveOnnx(const ModulePtr& module, const std::string& path, const SaveOption
   for (const Node* node : typed->allNodes())
     bytes += holdsData(*node) ? dataOf(*node).byteSize() : 0;
   const fs::path dataPath = bytes > options.mostInlineBytes ? path + ".data" : "";
-  if (!dataPath.empty() && fs::exists(dataPath) && !fs::exists(path))
+  if (!dataPath.empty() && pathExists(dataPath) && !pathExists(path))
     fail(dataPath.string(), ": exists, and the weights would replace it; choose another name");
 
   Exporter exporter(*typed, options.keepsBf16Ops, dataPath.filename());

@@ -47,6 +47,7 @@ class Predictor {
                           .blockers = rankBlockers(),
                           .ops = std::reduce(workload_.ops.begin(), workload_.ops.end()),
                           .macsShare = workload_.shareOf(offload.partitions),
+                          .shareBasis = shareBasis(),
                           .notes = notes()};
     for (const OpSet& partition : offload.partitions)
       prediction.offloadedOps += workload_.opsIn(partition);
@@ -134,6 +135,15 @@ class Predictor {
     return blocker;
   }
 
+  bool knowsNoMacs() const {
+    return std::ranges::all_of(workload_.macs, [](double macs) { return macs == 0; });
+  }
+
+  std::string_view shareBasis() const {
+    if (knowsNoMacs()) return "the ops";
+    return workload_.uncounted > 0 ? "the known MACs" : "the MACs";
+  }
+
   std::vector<std::string> notes() const {
     const auto anyResult = [&](const auto& matches) {
       return std::ranges::any_of(graph_.ops(), [&](const OpGraph::Op& op) {
@@ -153,8 +163,7 @@ class Predictor {
     if (workload_.uncounted > 0)
       found.push_back(cat("The MACs of ", counted(workload_.uncounted, "op"),
                           " of unknown size are left out."));
-    if (std::ranges::all_of(workload_.macs, [](double macs) { return macs == 0; }))
-      found.emplace_back("No MACs are known, so the share is that of the ops.");
+    if (knowsNoMacs()) found.emplace_back("No MACs are known, so the share is that of the ops.");
     return found;
   }
 

@@ -60,6 +60,8 @@ struct Prediction {
   int64_t ops = 0;
   int64_t offloadedOps = 0;
   double macsShare = 0;
+  /// What the shares are of: "the MACs", "the known MACs", or "the ops" where none are known.
+  std::string_view shareBasis = "the MACs";
   /// Sentences on what was assumed, such as a float model judged as if it were quantised.
   std::vector<std::string> notes;
 };

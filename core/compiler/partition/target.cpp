@@ -131,7 +131,7 @@ TargetPtr parseTarget(std::string_view toml, const std::string& path) {
 TargetPtr loadTarget(const std::string& nameOrPath) {
   const auto builtin = std::ranges::find(builtinProfiles(), nameOrPath, &BuiltinProfile::name);
   if (builtin != builtinProfiles().end()) return readTarget(builtin->toml, nameOrPath, {});
-  if (nameOrPath.find_first_of("./") == std::string::npos && !std::filesystem::exists(nameOrPath))
+  if (nameOrPath.find_first_of("./") == std::string::npos && !pathExists(nameOrPath))
     fail("there is no target '", nameOrPath, "'; give a TOML file or one of: ",
          join(builtinProfiles(), ", ", [](const BuiltinProfile& profile) { return profile.name; }));
   return parseTarget(MappedFile::open(nameOrPath)->bytes(), nameOrPath);

@@ -41,7 +41,7 @@ PipelineOptions loadPipeline(const std::string& presetOrPath, PipelineOptions op
   const auto preset = std::ranges::find(builtinPipelines(), presetOrPath, &BuiltinProfile::name);
   if (preset != builtinPipelines().end())
     return parsePipeline(preset->toml, presetOrPath, std::move(options));
-  if (presetOrPath.find_first_of("./") == std::string::npos && !fs::exists(presetOrPath))
+  if (presetOrPath.find_first_of("./") == std::string::npos && !pathExists(presetOrPath))
     fail("there is no pipeline '", presetOrPath, "'; give a TOML file or one of: ",
          join(builtinPipelines(), ", ", [](const BuiltinProfile& file) { return file.name; }));
   return parsePipeline(MappedFile::open(presetOrPath)->bytes(), presetOrPath, std::move(options));

@@ -98,6 +98,11 @@ void writeFileAtomically(const std::string& path, std::span<const std::string_vi
   }
 }
 
+bool pathExists(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
 bool isSameFile(const std::string& a, const std::string& b) {
   std::error_code ignored;
   return std::filesystem::equivalent(a, b, ignored);

@@ -29,6 +29,8 @@ class MappedFile {
 void writeFileAtomically(const std::string& path, std::string_view bytes);
 void writeFileAtomically(const std::string& path, std::span<const std::string_view> pieces);
 
+/// False too for a name that is too long, or in a folder that cannot be read.
+bool pathExists(const std::string& path);
 /// Whether both paths exist and name one file.
 bool isSameFile(const std::string& a, const std::string& b);
 /// Throws an `Error` if writing to `path` would replace one of these.

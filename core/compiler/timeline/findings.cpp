@@ -150,9 +150,10 @@ class Collector {
         partitions == 0
             ? cat(target_->name, " would run none of the model.")
             : cat(target_->name, " would run ",
-                  isWhole ? "the whole model"
-                          : cat(prediction_.offloadedOps, " of ", counted(prediction_.ops, "op"),
-                                " and ", percent(prediction_.macsShare), " of the MACs"),
+                  isWhole
+                      ? "the whole model"
+                      : cat(prediction_.offloadedOps, " of ", counted(prediction_.ops, "op"), " (",
+                            percent(prediction_.macsShare), " of ", prediction_.shareBasis, ')'),
                   ", in ", counted(std::ssize(prediction_.partitions), "partition"), '.'),
         cat("Predicted from the profile of ", target_->title, ". ", join(prediction_.notes, " ")));
     for (const Partition& partition : prediction_.partitions)
@@ -180,8 +181,8 @@ class Collector {
         blocker.partitionsWithout >= prediction_.partitions.size())
       detail += "Lifting this alone would gain nothing.";
     else
-      detail += cat("Without it, ", percent(blocker.macsShareWithout),
-                    " of the MACs would be offloaded, in ",
+      detail += cat("Without it, ", percent(blocker.macsShareWithout), " of ",
+                    prediction_.shareBasis, " would be offloaded, in ",
                     counted(static_cast<int64_t>(blocker.partitionsWithout), "partition"), '.');
     Finding& finding = add(Severity::Warning, std::move(headline), std::move(detail));
     finding.nodes = blocker.nodes;

@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <QTest>
 
+#include "app/workbench/stage_area.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"
@@ -138,8 +139,11 @@ class StoriesTest : public QObject {
       QCOMPARE(user.look("3-rewrite"), "");
       user.press(Qt::Key_F11, Qt::ShiftModifier);
     }
+    const double zoom = user.bench.graph->canvas().camera().zoom;
     user.press(Qt::Key_Backslash, Qt::ControlModifier);
     QCOMPARE(user.look("4-side-by-side"), "");
+    QCOMPARE(user.bench.graph->canvas().camera().zoom, zoom);
+    QCOMPARE(user.bench.stageArea->baseGraph->canvas().camera().zoom, zoom);
     user.clickButton(user.bench, "removed");
     QCOMPARE(user.snapshot().place.stage, changed - 1);
     QVERIFY(user.graphShows(user.window.selection().node()));

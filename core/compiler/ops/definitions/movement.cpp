@@ -171,6 +171,7 @@ struct Tile {
   }
   static void evaluate(EvalContext& c) {
     const Tensor& source = c.operand(0);
+    const Shape shape = c.shape();
     const auto repeats = c.operand(1).toInts();
     Shape spread;
     Shape repeated;
@@ -178,7 +179,7 @@ struct Tile {
       spread.insert(spread.end(), {1, source.shape()[axis]});
       repeated.insert(repeated.end(), {repeats[axis], source.shape()[axis]});
     }
-    c.set(broadcastTo(source.reshaped(spread), repeated).reshaped(c.shape()));
+    c.set(broadcastTo(source.reshaped(spread), repeated).reshaped(shape));
   }
 };
 
@@ -213,6 +214,7 @@ struct Pad {
   }
   static void evaluate(EvalContext& c) {
     Tensor result = c.operand(0);
+    const Shape shape = c.shape();
     const auto pads = c.operand(1).toInts();
     const auto axes = c.has(3) ? c.operand(3).toInts() : firstAxes(result.rank());
     const std::string mode = c.attributes().text("mode", "constant");
@@ -221,7 +223,7 @@ struct Pad {
     for (size_t i = 0; i < axes.size(); ++i) {
       if (pads[i] == 0 && pads[i + axes.size()] == 0) continue;
       const size_t axis = normalizeAxis(axes[i], result.rank());
-      std::vector<int64_t> sources(c.shape()[axis]);
+      std::vector<int64_t> sources(shape[axis]);
       for (int64_t k = 0; k < std::ssize(sources); ++k)
         sources[k] = sourceOf(k - pads[i], result.shape()[axis], mode);
       result = take(result, axis, sources,
