@@ -19,7 +19,7 @@
 #include "app/window/welcome_page.h"
 #include "app/workbench/workbench_commands.h"
 #include "views/common/icons.h"
-#include "views/common/same_metrics.h"
+#include "views/common/muffler.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 #include "views/graph/graph_view.h"
@@ -120,7 +120,8 @@ void MainWindow::settle() {
 
 MainWindow::Tab& MainWindow::vacantTab() {
   if (vacant_) return *vacant_;
-  const SameMetrics notShownYet;
+  // Or each widget would measure itself again whenever an ancestor gets a new parent.
+  const Muffler notShownYet(QEvent::StyleChange);
   auto* bench = new Workbench(jobs_, pages_);
   vacant_ = std::make_unique<Tab>(bench, new WorkbenchCommands(*bench));
   pages_->addWidget(bench);

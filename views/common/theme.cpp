@@ -8,10 +8,9 @@
 #include <QWidget>
 
 #include <array>
-#include <optional>
 
 #include "core/compiler/ops/family.h"
-#include "views/common/same_metrics.h"
+#include "views/common/muffler.h"
 
 namespace irscope {
 namespace {
@@ -169,6 +168,13 @@ void announceNewColours() {
     if (widget) QCoreApplication::sendEvent(widget, &change);
 }
 
+/// Replacing a sheet restyles each widget once for every ancestor; this way it is twice in all.
+void restyle(const QPalette& palette, const QString& sheet) {
+  qApp->setStyleSheet({});
+  QApplication::setPalette(palette);
+  qApp->setStyleSheet(sheet);
+}
+
 void install(const Theme& colours) {
   if (std::exchange(current, &colours) == &colours && !qApp->styleSheet().isEmpty()) return;
   QPalette palette(colours.surface, colours.window);
@@ -181,14 +187,13 @@ void install(const Theme& colours) {
     palette.setColor(role, colours.text);
     palette.setColor(QPalette::Disabled, role, colours.edge);
   }
-  // Themes differ only in colour.
-  std::optional<SameMetrics> recolouring;
-  if (!qApp->styleSheet().isEmpty()) recolouring.emplace();
-  // Replacing a sheet restyles each widget once for every ancestor; this way it is twice in all.
-  qApp->setStyleSheet({});
-  QApplication::setPalette(palette);
-  qApp->setStyleSheet(styleSheetOf(colours));
-  recolouring.reset();
+  if (qApp->styleSheet().isEmpty()) return restyle(palette, styleSheetOf(colours));
+  {
+    // Themes differ only in colour: no widget need measure itself again, and one notice will do.
+    const Muffler sameSizes(QEvent::StyleChange);
+    const Muffler toldBelow(QEvent::PaletteChange);
+    restyle(palette, styleSheetOf(colours));
+  }
   announceNewColours();
 }
 
