@@ -110,7 +110,7 @@ std::vector<Fix> candidates(const PipelineOptions& options, const Standing& stan
     fixes.push_back({"fold-constants", "Fold the constants",
                      "Shape operands that follow from constants become constants.", true, folded});
   // The first that leaves the model valid is offered.
-  for (const auto& [length, side] : {std::pair(128, 256), {128, 128}, {4, 4}, {1, 1}})
+  for (const auto& [length, side] : {std::pair(128, kUsualImageSide), {128, 128}, {4, 4}, {1, 1}})
     if (auto pinning = pinningFix(module, options, length, side))
       fixes.push_back(std::move(*pinning));
   for (const FixPass& rewrite : fixPasses()) {
