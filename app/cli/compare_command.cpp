@@ -20,11 +20,12 @@ class Compare : public Command {
     flags.add("--against", against_,
               "The reference: ort, reference, a stage, or saved tensors as for --inputs");
     flags.add("--tolerance", tolerance_, "The relative error to allow (default: by precision)");
-    flags.add(
-        "--trials", trials_,
-        "Generated inputs to try: a count, or some of mixed,positive,negative,zero (default: all)");
+    flags.add("--trials", trials_,
+              "Generated inputs to try: a count, or some of "
+              "mixed,positive,negative,zero,masked,far,wide (default: all)");
     flags.add("--bisect", bisect_, "Find the first bad pass, and the rewrite in it");
-    flags.add("--local", local_, "Measure every node's own error, not only that of suspects");
+    flags.add("--all", listsAll_, "List every tensor, and every node of a fix");
+    flags.add("--local", local_, "No longer needed: every node's own error is measured");
     flags.add("--channels", detailed_, "List the error of each channel of this tensor; repeatable");
     flags.add("--reproducer", reproducer_,
               "Write the smallest subgraph that fails to this new folder");
@@ -37,17 +38,19 @@ class Compare : public Command {
 
   Exit run(const Request& request) override {
     check(request);
+    if (local_)
+      std::cerr << "irscope: --local changes nothing, as every node's own error is measured\n";
     const Diagnosis diagnosis = diagnose(request, ProgressLine().progress());
-    const bool isMismatch = diagnosis.comparison.firstDivergence.has_value();
-    const std::string written = isMismatch && !reproducer_.empty() ? reproduce(diagnosis) : "";
+    const bool matches = diagnosis.comparison.matches();
+    const std::string written = !matches && !reproducer_.empty() ? reproduce(diagnosis) : "";
 
     if (request.json) {
       printDiagnosisAsJson(diagnosis, written.empty() ? "" : reproducer_);
     } else {
-      printDiagnosis(diagnosis);
+      printDiagnosis(diagnosis, listsAll_);
       std::cout << written;
     }
-    return isMismatch ? Exit::Finding : Exit::Fine;
+    return matches ? Exit::Fine : Exit::Finding;
   }
 
  private:
@@ -67,8 +70,8 @@ class Compare : public Command {
   }
 
   Diagnosis diagnose(const Request& request, const Progress& progress) const {
-    Diagnosis diagnosis{.request = toComparison(request), .savedPath = against_};
-    const Comparison& comparison = diagnosis.comparison = compareRuns(diagnosis.request, progress);
+    Diagnosis diagnosis = irscope::diagnose(toComparison(request), against_, progress);
+    const Comparison& comparison = diagnosis.comparison;
     for (const std::string& name : detailed_) {
       if (std::ranges::count(comparison.tensors, name, &TensorComparison::name) == 0) {
         fail("--channels: no tensor '", name, "' was compared");
@@ -100,20 +103,23 @@ class Compare : public Command {
     const auto graphStage = [](const Timeline& of, size_t stage) {
       return std::min(stage, of.lastGraphStage());
     };
+    const bool hasOther = request.files.size() == 2;
+    // Our passes would merge the nodes that a second model or a dump lets us judge one by one.
+    const bool isOwnAffair = !request.stage.empty() || !(hasOther || namesFiles(*timeline));
+    const auto stageIn = [&](const Timeline& of) {
+      return isOwnAffair ? request.stageIn(of) : stageAsWritten(of);
+    };
     // On its own: GCC 15 destroys a nested aggregate twice if a later member throws.
-    const RunSpec tested{timeline, graphStage(*timeline, request.stageIn(*timeline)),
-                         options_.engine()};
+    const RunSpec tested{timeline, graphStage(*timeline, stageIn(*timeline)), options_.engine()};
     ComparisonRequest asked{.a = tested,
                             .seed = options_.seed(),
                             .tolerance = tolerance_,
                             .threads = options_.threads(),
                             .trials = trials_.empty() ? allTrials() : parseTrials(trials_),
-                            .localErrors = local_ ? LocalErrors::All : LocalErrors::Suspects,
                             .dumpFormat = dumpFormat(),
                             .detailed = {detailed_.begin(), detailed_.end()}};
     asked.inputs = options_.readInputs(*requireStage(*timeline, asked.a.stage)->module);
 
-    const bool hasOther = request.files.size() == 2;
     if (namesFiles(*timeline)) {
       if (hasOther) fail("compare takes a second model or saved tensors, not both");
       useSavedTensors(asked, against_);
@@ -129,7 +135,7 @@ class Compare : public Command {
     } else if (!against_.empty()) {
       asked.b.stage = asked.b.timeline->findStage(against_);
     } else if (hasOther) {
-      asked.b.stage = request.stageIn(*asked.b.timeline);
+      asked.b.stage = stageIn(*asked.b.timeline);
     }
     asked.b.stage = graphStage(*asked.b.timeline, asked.b.stage);
     return asked;
@@ -176,6 +182,7 @@ class Compare : public Command {
   std::string trials_;
   bool bisect_ = false;
   bool local_ = false;
+  bool listsAll_ = false;
   std::vector<std::string> detailed_;
   std::string reproducer_;
   std::string report_;

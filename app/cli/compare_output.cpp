@@ -1,6 +1,7 @@
 #include "app/cli/compare_output.h"
 
 #include <algorithm>
+#include <array>
 
 #include "app/cli/json.h"
 #include "app/cli/table.h"
@@ -27,6 +28,17 @@ Json toJson(const ErrorMeasures& error) {
           {"reference_inf", error.referenceInfinities}};
 }
 
+Json toJson(const std::vector<BodyRun>& place) {
+  Json runs = Json::array();
+  for (const BodyRun& run : place) {
+    runs.push_back({{"node", run.owner.name},
+                    {"op", run.owner.op},
+                    {"region", run.region},
+                    {"iteration", run.iteration}});
+  }
+  return runs;
+}
+
 Json toJson(const TensorComparison& tensor) {
   Json json{{"name", tensor.name},
             {"node", tensor.nodeName},
@@ -41,48 +53,116 @@ Json toJson(const TensorComparison& tensor) {
   json["paired_by"] = nameOf(tensor.pairedBy);
   json["read_as"] = tensor.reading;
   json["local"] = tensor.local ? toJson(*tensor.local) : Json();
-  if (tensor.local) json["local"]["ok"] = tensor.local->ok;
+  if (tensor.local) json["local"]["ok"] = !tensor.fault;
+  json["fault"] = tensor.fault.has_value();
+  json["unjudged"] = tensor.unjudged.empty() ? Json() : Json(tensor.unjudged);
+  json["within"] = toJson(tensor.place);
+  for (const double error : tensor.iterations) json["iterations"].push_back(finite(error));
   for (const ErrorMeasures& channel : tensor.channels) json["channels"].push_back(toJson(channel));
   return json;
 }
 
-Json placeOf(const TensorComparison& tensor) {
-  return {{"node", tensor.nodeName}, {"op", tensor.op}, {"tensor", tensor.name}};
+Json placeOf(const NodeName& node, const std::string& tensor) {
+  return {{"node", node.name}, {"op", node.op}, {"tensor", tensor}};
 }
 
 Json firstDivergenceOf(const Diagnosis& diagnosis) {
   const Comparison& comparison = diagnosis.comparison;
-  if (!comparison.firstDivergence) return {};
-  if (!diagnosis.bisection) return placeOf(comparison.tensors[*comparison.firstDivergence]);
-  const Bisection& bisection = *diagnosis.bisection;
-  Json json = placeOf(bisection.tensor);
-  json["pass"] = bisection.pass();
-  json["rewrite"] = bisection.rewrite ? Json(bisection.rule) : Json();
-  json["rewrite_number"] = bisection.rewrite ? Json(*bisection.rewrite + 1) : Json();
-  json["matched"] = bisection.matched;
+  const auto& bisection = diagnosis.bisection;
+  const auto culprit = bisection ? culpritOf(bisection->tensor) : culpritOf(comparison);
+  if (!culprit) return {};
+  Json json = placeOf(culprit->node, culprit->tensor);
+  json["located"] = culprit->isLocated;
+  json["suspects"] = Json::array();
+  for (const NodeName& suspect : culprit->suspects) {
+    if (!culprit->isLocated) json["suspects"].push_back(suspect.name);
+  }
+  if (!comparison.firstDivergence) return json;
+  const TensorComparison& tensor = comparison.tensors[*comparison.firstDivergence];
+  json["within"] = toJson(tensor.place);
+  json["missing"] = Json::array();
+  for (const NodeName& node : tensor.fault ? tensor.fault->missing : std::vector<NodeName>{}) {
+    json["missing"].push_back(node.name);
+  }
+  json["wrong_side"] = Json();
+  if (tensor.fault && tensor.fault->kind == Fault::Kind::Engine) json["wrong_side"] = "model";
+  if (tensor.fault && tensor.fault->kind == Fault::Kind::ReferenceEngine)
+    json["wrong_side"] = "reference";
+  if (!bisection) return json;
+  json["pass"] = bisection->pass();
+  json["rewrite"] = bisection->rewrite ? Json(bisection->rule) : Json();
+  json["rewrite_number"] = bisection->rewrite ? Json(*bisection->rewrite + 1) : Json();
+  json["matched"] = bisection->matched;
   return json;
 }
 
 Json firstNonFiniteOf(const Diagnosis& diagnosis) {
   const auto found = firstNonFinite(diagnosis.comparison);
   if (!found) return {};
-  Json json = placeOf(diagnosis.comparison.tensors[found->tensor]);
+  const TensorComparison& tensor = diagnosis.comparison.tensors[found->tensor];
+  Json json = placeOf(tensor.overflow.value_or(tensor.producer()), tensor.name);
   json["kind"] = nameOf(found->kind);
   json["side"] = nameOf(found->side);
   json["fix"] = Json();
   if (const auto& fix = diagnosis.fix) {
     json["fix"] = {
-        {"keep_fp32", fix->nodes}, {"verified", fix->isVerified}, {"match", fix->matches}};
+        {"keep_fp32", fix->nodes}, {"verified", fix->isFinite}, {"match", fix->isVerified}};
   }
   return json;
+}
+
+Json amplifierOf(const Comparison& comparison) {
+  if (comparison.grounds != Grounds::Rounding) return {};
+  const Amplification& way = *comparison.amplification;
+  const TensorComparison& amplifier = comparison.tensors[way.amplifier];
+  Json json = placeOf(amplifier.layer, amplifier.name);
+  json["gain"] = finite(way.gain);
+  json["source"] = comparison.tensors[way.source].layer.name;
+  json["output"] = comparison.tensors[way.output].name;
+  return json;
+}
+
+Json fixOf(const Diagnosis& diagnosis) {
+  const auto& fix = diagnosis.fix;
+  if (!fix) return {};
+  return {{"keep_fp32", fix->nodes},
+          {"verified", fix->isVerified},
+          {"relative_error", finite(fix->relativeError)}};
+}
+
+Json constantsOf(const Comparison& comparison) {
+  Json constants = Json::array();
+  for (const ConstantDifference& constant : comparison.constants) {
+    constants.push_back({{"node", constant.node.name},
+                         {"op", constant.node.op},
+                         {"operand", constant.operand},
+                         {"name", constant.name},
+                         {"relative_error", finite(constant.relativeError)},
+                         {"rounding", constant.isRounding}});
+  }
+  return constants;
+}
+
+Json failuresOf(const Comparison& comparison) {
+  Json failures = Json::array();
+  for (const Failure& failure : comparison.failures) {
+    const auto side =
+        std::array{"model", "reference", "both"}.at(static_cast<size_t>(failure.side));
+    failures.push_back(
+        {{"trial", nameOf(failure.trial)}, {"side", side}, {"message", failure.message}});
+  }
+  return failures;
 }
 
 void printTensors(const Comparison& comparison) {
   Table table({"", "tensor", "op", "shape", ">max abs", ">relative", ">local", ">cosine",
                ">SQNR dB", "note"});
   for (const TensorComparison& tensor : comparison.tensors) {
-    table.add({tensor.ok ? "ok" : "BAD", tensor.name, tensor.op, toString(tensor.shape),
-               errorText(tensor.maxAbs), errorText(tensor.severity()),
+    table.add({tensor.fault ? "FAULT"
+               : tensor.ok  ? "ok"
+                            : "off",
+               tensor.name, tensor.op, toString(tensor.shape), errorText(tensor.maxAbs),
+               errorText(tensor.severity()),
                tensor.local ? errorText(tensor.local->severity()) : "", fixed(tensor.cosine, 6),
                decibelText(tensor.sqnr()), remarksOn(tensor)});
   }
@@ -106,17 +186,26 @@ void printRanking(const Comparison& comparison) {
   constexpr size_t kShown = 5;
   std::vector<size_t> ranking = rankByError(comparison);
   std::erase_if(ranking, [&](size_t index) {
-    const auto& local = comparison.tensors[index].local;
-    return !local || local->severity() == 0;
+    const TensorComparison& tensor = comparison.tensors[index];
+    // What f32 rounds away is not worth a line.
+    constexpr double kWorthListing = 1e-5;
+    return !tensor.fault &&
+           (!tensor.local || tensor.holdsMask || tensor.local->severity() < kWorthListing);
   });
-  if (ranking.size() < 2) return;
+  const bool isLowered =
+      std::ranges::any_of(comparison.tensors, [](const TensorComparison& tensor) {
+        return tensor.dtype != tensor.referenceDtype || !tensor.reading.empty();
+      });
+  if (ranking.size() < 2 || (comparison.matches() && !isLowered && comparison.constants.empty()))
+    return;
   ranking.resize(std::min(ranking.size(), kShown));
   std::cout << "\nThe layers that add most error:\n";
-  Table table({">local", ">SQNR dB", "op", "tensor"});
+  Table table({">local", ">SQNR dB", "op", "node", ""});
   for (const size_t index : ranking) {
     const TensorComparison& tensor = comparison.tensors[index];
-    table.add({errorText(tensor.local->severity()), decibelText(tensor.local->sqnr()), tensor.op,
-               tensor.name});
+    const ErrorMeasures local = tensor.local.value_or(tensor);
+    table.add({errorText(local.severity()), decibelText(local.sqnr()), tensor.layer.op,
+               tensor.layer.name, tensor.fault ? "at fault" : ""});
   }
   table.print();
 }
@@ -142,28 +231,49 @@ std::string shellWord(const std::string& text) {
   return word + '\'';
 }
 
+void printFix(const PrecisionFix& fix, bool listsAll) {
+  constexpr size_t kFitsALine = 8;
+  if (fix.nodes.size() > kFitsALine && !listsAll) {
+    std::cout << "--all prints the flags that apply it, and --json lists the nodes.\n";
+    return;
+  }
+  const auto flag = [](const std::string& node) { return "--keep-fp32 " + shellWord(node); };
+  std::cout << (fix.isOfStandIn
+                    ? "To try that, compare the fp32 model alone with --precision " +
+                          std::string(fix.timeline->options().precision == DType::F16 ? "fp16 "
+                                                                                      : "bf16 ")
+                    : "To apply that: ")
+            << join(fix.nodes, " ", flag) << '\n';
+}
+
 }  // namespace
 
-void printDiagnosis(const Diagnosis& diagnosis) {
+void printDiagnosis(const Diagnosis& diagnosis, bool listsAll) {
   const Comparison& comparison = diagnosis.comparison;
-  printTensors(comparison);
+  std::cout << oneLine(verdictOf(diagnosis)) << '\n';
+  for (const std::string& sentence : findingsOf(diagnosis)) std::cout << oneLine(sentence) << '\n';
+  if (diagnosis.fix && diagnosis.fix->isVerified) printFix(*diagnosis.fix, listsAll);
+  printRanking(comparison);
+  if (!comparison.unchecked.empty()) std::cout << "\nNot checked:\n";
+  for (const std::string& sentence : comparison.unchecked)
+    std::cout << "  " << oneLine(sentence) << '\n';
+
+  std::cout << cat('\n', describe(diagnosis.request.a), ", against ", describeReference(diagnosis),
+                   ".\n");
+  for (const std::string& sentence : caveatsOf(diagnosis)) std::cout << oneLine(sentence) << '\n';
   for (const TensorComparison& tensor : comparison.tensors) {
     if (diagnosis.request.detailed.contains(tensor.name)) printChannels(tensor);
   }
-  printRanking(comparison);
+  if (!listsAll) {
+    if (comparison.tensors.size() > 1)
+      std::cout << cat("--all lists the ", comparison.tensors.size(), " tensors.\n");
+    return;
+  }
   std::cout << '\n';
+  printTensors(comparison);
   const std::span<const std::string> unpaired = comparison.unpaired;
   printNames("Only in the model", unpaired.first(comparison.unpairedOfA));
   printNames("Only in the reference", unpaired.subspan(comparison.unpairedOfA));
-  std::cout << cat(describe(diagnosis.request.a), ", against ", describeReference(diagnosis),
-                   ".\n");
-  for (const std::string& sentence : caveatsOf(diagnosis)) std::cout << sentence << '\n';
-  std::cout << '\n' << verdictOf(comparison) << '\n';
-  for (const std::string& sentence : findingsOf(diagnosis)) std::cout << sentence << '\n';
-  if (diagnosis.fix && diagnosis.fix->isVerified) {
-    const auto flag = [](const std::string& node) { return "--keep-fp32 " + shellWord(node); };
-    std::cout << "To apply that: " << join(diagnosis.fix->nodes, " ", flag) << '\n';
-  }
 }
 
 void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reproducer) {
@@ -173,12 +283,20 @@ void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reprodu
   Json ranking = Json::array();
   for (const size_t index : rankByError(comparison))
     ranking.push_back(comparison.tensors[index].name);
-  printJson({{"match", !comparison.firstDivergence},
+  printJson({{"verdict", nameOf(comparison.verdict)},
+             {"match", comparison.matches()},
+             {"summary", verdictOf(diagnosis)},
+             {"findings", findingsOf(diagnosis)},
+             {"unchecked", comparison.unchecked},
              {"first_divergence", firstDivergenceOf(diagnosis)},
              {"first_non_finite", firstNonFiniteOf(diagnosis)},
+             {"amplifier", amplifierOf(comparison)},
+             {"fix", fixOf(diagnosis)},
+             {"constants", constantsOf(comparison)},
+             {"failures", failuresOf(comparison)},
              {"trial", nameOf(comparison.trial)},
              {"trials", comparison.trialCount},
-             {"set_aside", comparison.setAside},
+             {"set_aside", Json::array()},
              {"tensors", tensors},
              {"ranking", ranking},
              {"fused_away", comparison.fusedAway},

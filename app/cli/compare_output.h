@@ -4,7 +4,7 @@
 
 namespace irscope::cli {
 
-void printDiagnosis(const Diagnosis& diagnosis);
+void printDiagnosis(const Diagnosis& diagnosis, bool listsAll);
 /// `reproducer` is the folder that one was written to, if any.
 void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reproducer);
 

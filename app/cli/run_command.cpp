@@ -111,15 +111,19 @@ class Run : public Command {
     TimelinePtr timeline = openModel(request.files[0], request.options);
     const size_t stage = stageFor(request, *timeline);
     const Stopwatch passes;
-    const ModulePtr module = requireStage(*timeline, stage)->module;
-    const auto engine =
-        makeEngine({timeline, stage, options_.engine()},
-                   {.threads = options_.threads(), .optimise = optimise_, .consumesWeights = true});
+    ModulePtr module = requireStage(*timeline, stage)->module;
+    RunSpec run{timeline, stage, options_.engine()};
+    EngineOptions engineOptions{.threads = options_.threads(), .optimise = optimise_};
+    if (run.engine == EngineKind::Compiled) {
+      engineOptions.weights = takeWeights(module);
+      run.module = module;
+    }
+    const auto engine = makeEngine(std::exchange(run, {}), std::move(engineOptions));
     Report report{.engine = options_.engine(),
                   .isOptimised = optimise_,
                   .stage = timeline->headers()[stage].name,
                   .compileMilliseconds = passes.milliseconds()};
-    timeline.reset();  // The earlier stages hold the weights from before folding.
+    timeline.reset();  // Its stages hold the weights too.
 
     const NamedTensors given = options_.readInputs(*module);
     const int64_t count = repeat_.value_or(1);

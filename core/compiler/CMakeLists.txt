@@ -13,6 +13,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedToml.cmake)
 embed_toml(targets core/compiler/partition/builtin_profiles.h builtinProfiles)
 embed_toml(pipelines core/compiler/passes/pipeline_file.h builtinPipelines)
 add_library(irscope_compiler SHARED ${sources})
+# Comparisons spend their time in these loops, which only -O3 vectorises.
+file(GLOB hot ir/tensor.cpp ops/multiply_add.cpp)
+set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS -O3)
 target_link_libraries(irscope_compiler
   PUBLIC irscope_llvm
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf tomlplusplus::tomlplusplus

@@ -18,6 +18,8 @@ set_target_properties(irscope-ort PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${IRSCOPE_
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/ort/(message|worker_main)\\.cpp$")
 add_library(irscope_runtime SHARED ${sources})
+# Comparisons spend their time in these loops, which only -O3 vectorises.
+set_source_files_properties(judge/estimate.cpp judge/rounding.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_link_libraries(irscope_runtime
   PUBLIC irscope_compiler
   PRIVATE irscope_ort_messages DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG

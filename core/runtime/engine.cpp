@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/compiler/ir/rewriter.h"
+#include "core/compiler/ops/op_def.h"
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/stopwatch.h"
 #include "core/runtime/engines.h"
@@ -45,6 +47,23 @@ std::vector<double> Engine::time(const NamedTensors& inputs, int64_t count,
 double median(std::vector<double> times) {
   std::ranges::sort(times);
   return (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+}
+
+std::shared_ptr<Weights> takeWeights(ModulePtr& module) {
+  auto weights = std::make_shared<Weights>();
+  Rewriter rewriter(module);
+  rewriter.transact("take-weights", {}, [&] {
+    for (const Node* op : module->ungrouped(module->entry()->body())) {
+      if (op->def == nullptr || op->def->fusion != Fusion::Producer) continue;
+      const Value value = op->operand(1);
+      if (!value || rewriter.useCount(value) != 1 || !module->producer(value).data) continue;
+      rewriter.update(value.node, [&](Node& holder) {
+        (*weights)[holder.id] = std::exchange(holder.data, {});
+      });
+    }
+  });
+  module = rewriter.finish().module;
+  return weights;
 }
 
 std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options) {

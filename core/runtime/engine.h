@@ -27,6 +27,13 @@ struct NamedTensor {
   Tensor tensor;
 };
 
+/// The values of constants, by node.
+using Weights = std::map<NodeId, Tensor>;
+
+/// Replaces a module by a copy without the weights of its convolutions and matrix products, and
+/// gives those. An engine that owns them holds each once, and not also as it has packed it.
+std::shared_ptr<Weights> takeWeights(ModulePtr& module);
+
 struct EngineOptions {
   /// 0 for one a core.
   int threads = 0;
@@ -35,9 +42,9 @@ struct EngineOptions {
   std::string originalFile;
   /// For `ort`: let it rewrite the graph. That is faster, but no longer the stage as it stands.
   bool optimise = false;
-  /// For `compiled`: once it has packed a weight, it may take that out of the module, so that it is
-  /// held once. Nothing else may use the module's weights then, and the inputs' sizes must stay.
-  bool consumesWeights = false;
+  /// For `compiled`: what `takeWeights` took out of the module. The engine lets go of each once it
+  /// has packed it, so the inputs' sizes must stay.
+  std::shared_ptr<Weights> weights;
 };
 
 struct KernelRun {

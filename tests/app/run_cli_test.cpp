@@ -104,14 +104,24 @@ class RunCliTest : public QObject {
     }
   }
 
+  void theReportLeadsWithTheVerdictAndFitsAScreen() {
+    const QStringList arguments{"compare", detector(), "--stage=import", "--against=ort",
+                                "--trials=1"};
+    const ProgramResult brief = runProgram(arguments);
+    QVERIFY2(brief.out.startsWith("Match: "), qPrintable(brief.out));
+    QCOMPARE_LT(brief.out.count('\n'), 24);
+    QCOMPARE_GT(runProgram(arguments + QStringList{"--all"}).out.count('\n'), 77);  // its ops
+  }
+
   void twoModelsThatDifferAreAFinding() {
     const ProgramResult result =
         runProgram({"compare", padMaxPool(),
                     source("tests/fixtures/cases/pad_maxpool_miscompiled.onnx"), "--json"});
     QCOMPARE(result.exitCode, 1);
     QCOMPARE(result.json["match"], false);
-    QCOMPARE(result.json["first_divergence"],
-             QJsonObject({{"node", "y"}, {"op", "MaxPool"}, {"tensor", "y"}}));
+    const QJsonValue first = result.json["first_divergence"];
+    QCOMPARE(QJsonArray({first["node"], first["op"], first["tensor"]}),
+             QJsonArray({"y", "MaxPool", "y"}));
   }
 
   void savedTensorsAreAReference() {

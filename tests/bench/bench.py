@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 from pathlib import Path
 
 
@@ -15,6 +16,7 @@ def main() -> None:
     for name in arguments.names:
         if name not in known:
             parser.error(f"there is no benchmark '{name}'; choose from {', '.join(known)}")
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     for name in arguments.names or known:
         print(f"\n== {name} ==", flush=True)
         importlib.import_module(f"bench_{name}").run(arguments.build)

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from models import corpus_model, large_model, peer_python
+from spread import median_and_range
 
-TURNS = 3
+TURNS = 5
 SPEEDUP_TARGET = 3
 MEMORY_TARGET_MB = 2000
 
@@ -47,14 +48,11 @@ def race(program: Path, python: Path, model: Path, trials: int) -> None:
     report = json.loads(turns[0][0].output)
     if not report["match"]:
         sys.exit(f"{model.stem}: the runs do not match, so the time means nothing")
-    if report["set_aside"]:
-        print(f"{model.stem:12}{trials:7}  not timed, as a trial was set aside before its end")
-        return
     counts = f"{len(report['tensors'])}/{int(turns[0][1].output.split()[-1])}"
-    seconds = [statistics.median(o.seconds for o in side) for side in zip(*turns, strict=True)]
+    a, b = ([outcome.seconds for outcome in side] for side in zip(*turns, strict=True))
     print(
-        f"{model.stem:12}{trials:7}{counts:>10}{seconds[0]:10.2f}{seconds[1]:12.2f}"
-        f"{seconds[1] / seconds[0]:10.1f}",
+        f"{model.stem:12}{trials:7}{counts:>10}{median_and_range(a):>22}{median_and_range(b):>22}"
+        f"{statistics.median(b) / statistics.median(a):10.1f}",
         flush=True,
     )
 
@@ -67,7 +65,7 @@ def weigh(program: Path) -> None:
     print(
         f"\nMask R-CNN as imported against the graph that the partitioner sees: "
         f"{len(report['tensors'])} tensors, {elements / 1e6:.0f} million elements a side, "
-        f"{'a match' if report['match'] else 'a mismatch'}, in {outcome.seconds:.1f} s."
+        f"the verdict {report['verdict']}, in {outcome.seconds:.1f} s."
     )
     print(f"Peak memory {outcome.peak_mb:.0f} MB; the target is under {MEMORY_TARGET_MB}.")
 
@@ -78,7 +76,7 @@ def run(build: Path) -> None:
     print(f"Seconds from launch to exit, the median of {TURNS} turns. irscope compares the model")
     print("on its own engine with ONNX Runtime; Polygraphy compares two runs on ONNX Runtime.")
     print(f"The target is a speed-up of {SPEEDUP_TARGET}.")
-    print(f"{'model':12} inputs   tensors   irscope  Polygraphy  speed-up")
+    print(f"{'model':12} inputs   tensors{'irscope':>22}{'Polygraphy':>22}  speed-up")
     for model in filter(None, (large_model("resnet50"), corpus_model("yolox_nano"))):
         for trials in (1, 3):
             race(program, python, model, trials)

@@ -8,19 +8,22 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from models import corpus_model, large_model, peer_python
+import onnx
+from models import CORPUS, corpus_model, large_model, peer_python
 from numpy.typing import NDArray
+from spread import median_and_range
 
 PEER = "onnxruntime"
 THREADS = (1, 2)
 TURNS = int(os.environ.get("IRSCOPE_BENCH_TURNS", "9"))
 REPEAT = 15
 TOKENS = 128
+MEASURES = ("one run, ms", "first result, ms", "peak memory, MiB")
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,10 @@ class Case:
     model: Path
     inputs: dict[str, Any]
     repeat: int = REPEAT
+    turns: int = TURNS
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     run_ms: float
     first_ms: float
     peak_mib: float
@@ -63,6 +66,17 @@ def scene() -> NDArray[Any]:
     return pixels
 
 
+def slow_cases() -> list[Case]:
+    """Shapes that depend on data, and quantised models."""
+    found = [Case(large_model("maskrcnn"), {"images": scene()}, repeat=1, turns=3)]
+    quantised = ("models/micro_kws_qdq", "models/micro_kws_qoperator", "reports/retinaface_qdq")
+    for path in filter(Path.exists, (CORPUS / f"{name}.onnx" for name in quantised)):
+        [given] = onnx.load(path).graph.input
+        shape = [dim.dim_value or 1 for dim in given.type.tensor_type.shape.dim]
+        found.append(Case(path, {given.name: np.random.default_rng(0).random(shape, "f4")}))
+    return found
+
+
 def launch(command: Sequence[str | Path]) -> tuple[dict[str, Any], float, float]:
     """Its JSON, its milliseconds from launch to exit, and its peak resident MiB."""
     with tempfile.NamedTemporaryFile("r") as peak:
@@ -72,41 +86,39 @@ def launch(command: Sequence[str | Path]) -> tuple[dict[str, Any], float, float]
         return json.loads(output), 1000 * (time.perf_counter() - start), int(peak.read()) / 1024
 
 
-def sample_ours(program: Path, case: Case, archive: Path, threads: int) -> Sample:
-    command: list[str | Path] = [program, "run", case.model, "--inputs", archive, "--json"]
-    command.append(f"--threads={threads}")
-    once, elapsed_ms, _ = launch(command)
-    if once["delegated"]:
-        sys.exit(f"{case.model.stem}: {once['delegated']} ran on ONNX Runtime")
-    report, _, peak_mib = launch([*command, f"--repeat={case.repeat}"])
-    # The command times a second run after the first result.
-    return Sample(report["median_ms"], elapsed_ms - once["median_ms"], peak_mib)
+def sample(once: Sequence[str | Path], repeated: Sequence[str | Path]) -> Sample:
+    first, elapsed_ms, _ = launch(once)
+    report, _, peak_mib = launch(repeated)
+    # Both programs time a second run after the first result.
+    return Sample(report["median_ms"], elapsed_ms - first["median_ms"], peak_mib)
 
 
-def sample_theirs(case: Case, archive: Path, threads: int) -> tuple[Sample, float]:
-    script = Path(__file__).with_name("peer_latency.py")
-    command = [peer_python(PEER), script, case.model, archive, str(threads), str(case.repeat)]
-    report, _, peak_mib = launch([str(part) for part in command])
-    return Sample(report["median_ms"], report["first_ms"], peak_mib), report["idle_mib"]
+def peer_library() -> Path:
+    """The wheel's own libonnxruntime, which is newer than conda-forge's."""
+    return next(peer_python(PEER).parents[1].rglob("libonnxruntime.so.*"))
 
 
-def summary_of(samples: list[Sample]) -> Sample:
-    """A shared host slows whole turns by up to a quarter, so the times are those of the best turn."""
-    run_ms, first_ms, peak_mib = zip(*map(astuple, samples), strict=True)
-    return Sample(min(run_ms), min(first_ms), statistics.median(peak_mib))
-
-
-def measure(program: Path, case: Case, threads: int, turns: int) -> tuple[Sample, Sample, float]:
-    """Ours, theirs, and what their process holds before the model. Turns even out busy spells."""
+def measure(build: Path, case: Case, threads: int) -> tuple[list[Sample], list[Sample]]:
+    """Ours and theirs. They take turns, so that a busy spell of the host hits both."""
     with tempfile.TemporaryDirectory() as folder:
         archive = Path(folder) / "inputs.npz"
         np.savez(archive, **case.inputs)
+        raw: list[str | Path] = []
+        for name, array in case.inputs.items():
+            array.tofile(path := Path(folder) / f"{len(raw)}.raw")
+            kind = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+            raw += [name, str(kind), "x".join(map(str, array.shape)), path]
+        run: list[str | Path] = [build / "bin" / "irscope", "run", case.model, "--json"]
+        run += ["--inputs", archive, f"--threads={threads}"]
+        probe: list[str | Path] = [build / "tests" / "ort_probe", peer_library(), case.model]
+        probe.append(str(threads))
+        if delegated := launch(run)[0]["delegated"]:
+            print(f"{case.model.stem}: irscope hands {', '.join(delegated)} to ONNX Runtime")
         ours, theirs = [], []
-        for _ in range(turns):
-            ours.append(sample_ours(program, case, archive, threads))
-            sample, idle_mib = sample_theirs(case, archive, threads)
-            theirs.append(sample)
-    return summary_of(ours), summary_of(theirs), idle_mib
+        for _ in range(case.turns):
+            ours.append(sample(run, [*run, f"--repeat={case.repeat}"]))
+            theirs.append(sample([*probe, "1", *raw], [*probe, str(case.repeat), *raw]))
+    return ours, theirs
 
 
 def check_answers(program: Path, case: Case) -> None:
@@ -119,45 +131,31 @@ def check_answers(program: Path, case: Case) -> None:
             sys.exit(f"{case.model.stem}: our tensors differ from ONNX Runtime's")
 
 
-def print_header() -> None:
-    print(f"{'':20}{'one run, ms':>24}{'first result, ms':>24}{'peak memory, MiB':>24}")
-    print(f"{'model':13}threads" + f"{'irscope':>10}{'ORT':>8}{'ratio':>6}" * 3)
-
-
-def print_row(case: Case, threads: int, ours: Sample, theirs: Sample) -> Sample:
-    """Gives the ratios."""
-    pairs = list(zip(astuple(ours), astuple(theirs), strict=True))
-    cells = "".join(f"{a:10.1f}{b:8.1f}{a / b:6.2f}" for a, b in pairs)
-    print(f"{case.model.stem:13}{threads:7}{cells}", flush=True)
-    return Sample(*(a / b for a, b in pairs))
+def race(build: Path, case: Case, threads: int) -> Sample:
+    """Prints a line for each measure, and gives the ratios of the medians."""
+    ours, theirs = (zip(*side, strict=True) for side in measure(build, case, threads))
+    ratios = []
+    for title, a, b in zip(MEASURES, ours, theirs, strict=True):
+        ratios.append(statistics.median(a) / statistics.median(b))
+        cells = f"{median_and_range(a):>26}{median_and_range(b):>26}{ratios[-1]:8.2f}"
+        print(f"{case.model.stem:20}{threads:7}  {title:18}{cells}", flush=True)
+    return Sample(*ratios)
 
 
 def run(build: Path) -> None:
-    program = build / "bin" / "irscope"
-    version = [str(peer_python(PEER)), "-c", f"import {PEER}; print({PEER}.__version__)"]
-    print(f"ORT is {PEER} {subprocess.check_output(version, text=True).strip()} in Python.")
-    print(f"The best of {TURNS} turns; one run is the median of {REPEAT}. The first result counts")
-    print(
-        "from irscope's launch, and from the start of ORT's session. Memory is of whole processes."
-    )
-    print_header()
+    print(f"ORT is {peer_library().name}, in a C++ program. Each figure is the median of {TURNS}")
+    print(f"turns, with their range; one run is the median of {REPEAT} in a turn. The first result")
+    print("counts from the launch, and memory is the whole process's.")
+    print(f"{'model':20}threads{'':20}{'irscope':>26}{'ORT':>26}{'ratio':>8}")
     ratios = []
     for case in cases():
-        check_answers(program, case)
-        for threads in THREADS:
-            ours, theirs, idle_mib = measure(program, case, threads, TURNS)
-            ratios.append(print_row(case, threads, ours, theirs))
-    latencies = [ratio.run_ms for ratio in ratios]
-    print(
-        f"One run: geometric mean {statistics.geometric_mean(latencies):.2f} (target 1.00),", end=""
-    )
-    print(f" worst {max(latencies):.2f} (target 1.25)")
-    print(f"First result: worst {max(ratio.first_ms for ratio in ratios):.2f} (target 3.00)")
-    print(
-        f"Peak memory: worst {max(ratio.peak_mib for ratio in ratios):.2f} (target 1.00);", end=""
-    )
-    print(f" ORT's process holds {idle_mib:.0f} MiB before it loads a model")
-
-    print("With shapes that depend on data (no target; one turn of one run):")
-    detector = Case(large_model("maskrcnn"), {"images": scene()}, repeat=1)
-    print_row(detector, THREADS[-1], *measure(program, detector, THREADS[-1], 1)[:2])
+        check_answers(build / "bin" / "irscope", case)
+        ratios += [race(build, case, threads) for threads in THREADS]
+    latencies, firsts, peaks = zip(*ratios, strict=True)
+    print(f"One run: geometric mean {statistics.geometric_mean(latencies):.2f} (target 1.00)")
+    print(f"One run: worst {max(latencies):.2f} (target 1.25)")
+    print(f"First result: worst {max(firsts):.2f} (target 3.00)")
+    print(f"Peak memory: worst {max(peaks):.2f} (target 1.00)")
+    print("Without a target:")
+    for case in slow_cases():
+        race(build, case, THREADS[-1])

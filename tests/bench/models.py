@@ -13,8 +13,10 @@ import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "maskrcnn")
-MINILM = "Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx"
+CORPUS = Path(os.environ.get("IRSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
+LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "maskrcnn", "torchvision_resnet50", "kokoro")
+ON_HUB = {"minilm": "Xenova/all-MiniLM-L6-v2", "kokoro": "onnx-community/Kokoro-82M-v1.0-ONNX"}
+EXPORTERS = {"maskrcnn": "export_maskrcnn.py", "torchvision_resnet50": "export_resnet50.py"}
 
 
 def cache() -> Path:
@@ -23,8 +25,7 @@ def cache() -> Path:
 
 def corpus_model(name: str) -> Path | None:
     """None, with a line that says so, where the corpus is absent."""
-    corpus = Path(os.environ.get("IRSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
-    path = corpus / "models" / f"{name}.onnx"
+    path = CORPUS / "models" / f"{name}.onnx"
     if path.exists():
         return path
     print(f"{name}: skipped, as the corpus is absent; set IRSCOPE_CORPUS")
@@ -55,11 +56,11 @@ def torch_python() -> Path:
 
 
 def make(name: str, path: Path) -> None:
-    if name == "minilm":
+    if name in ON_HUB:
         hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
-        urllib.request.urlretrieve(f"{hub}/{MINILM}", path)
-    elif name == "maskrcnn":
-        script = Path(__file__).with_name("export_maskrcnn.py")
+        urllib.request.urlretrieve(f"{hub}/{ON_HUB[name]}/resolve/main/onnx/model.onnx", path)
+    elif name in EXPORTERS:
+        script = Path(__file__).with_name(EXPORTERS[name])
         subprocess.run([torch_python(), "-W", "ignore", script, path], check=True)
     else:
         script = ROOT / "samples" / "generate_large.py"

@@ -38,27 +38,27 @@ bool isClose(const Tensor& actual, const Tensor& expected, double absolute) {
   });
 }
 
-enum class Verdict { Right, Wrong, NotOurs };
+enum class Grade { Right, Wrong, NotOurs };
 
-Verdict judge(const std::string& folder, EngineKind kind) {
+Grade judge(const std::string& folder, EngineKind kind) {
   const TimelinePtr timeline = openTimeline({folder + "/model.onnx"}, {});
   const ModulePtr imported = timeline->stage(0, Progress::none())->module;
-  if (!hasPlainEnds(*imported)) return Verdict::NotOurs;
+  if (!hasPlainEnds(*imported)) return Grade::NotOurs;
   const NamedTensors data = withModelNames(readTensors(folder + "/test_data_set_0"), *imported);
   const size_t stage = kind == EngineKind::Compiled ? timeline->lastGraphStage() : 0;
   const auto engine = makeEngine(RunSpec{timeline, stage, kind}, {.threads = 1});
   engine->run(data, Progress::none());
-  if (!engine->delegated().empty()) return Verdict::NotOurs;
+  if (!engine->delegated().empty()) return Grade::NotOurs;
   const auto isWithin = [&](double absolute) {
     return std::ranges::all_of(engine->outputs(), [&](const NamedTensor& output) {
       return isClose(output.tensor, data.at(output.name), absolute);
     });
   };
-  if (isWithin(1e-7)) return Verdict::Right;
+  if (isWithin(1e-7)) return Grade::Right;
   // These store the rounding error of a float FFT, 1.9e-7, where the answer is exactly 0. They are
   // checked, but not counted.
   const bool storesNoise = folder.find("test_dft_inverse") != std::string::npos;
-  return storesNoise && isWithin(2e-7) ? Verdict::NotOurs : Verdict::Wrong;
+  return storesNoise && isWithin(2e-7) ? Grade::NotOurs : Grade::Wrong;
 }
 
 }  // namespace
@@ -82,9 +82,9 @@ class BackendTest : public QObject {
     int right = 0;
     for (const QString& name : cases) {
       try {
-        const Verdict verdict = judge(root.filePath(name).toStdString(), kind);
-        if (verdict == Verdict::Right) ++right;
-        if (verdict == Verdict::Wrong) wrong << name;
+        const Grade verdict = judge(root.filePath(name).toStdString(), kind);
+        if (verdict == Grade::Right) ++right;
+        if (verdict == Grade::Wrong) wrong << name;
       } catch (const Error& error) {
         if (!QByteArray(error.what()).contains("(delegated)")) wrong << name + ": " + error.what();
       }

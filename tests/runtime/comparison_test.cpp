@@ -32,8 +32,6 @@ TensorComparison asSingles(const Tensor& actual, const Tensor& reference) {
   return compareTensors(actual, reference, toleranceFor(Precision::Single));
 }
 
-RunSpec runOf(const TimelinePtr& timeline) { return {timeline, timeline->defaultStage()}; }
-
 RunSpec runOfCase(const std::string& name) {
   return runOf(openTimeline({sourcePath("tests/fixtures/cases/" + name + ".onnx")}, {}));
 }
@@ -99,10 +97,10 @@ class ComparisonTest : public QObject {
 
   void toleranceFollowsTheScale() {
     for (const double scale : {1e-20, 1.0, 1e20}) {
-      QVERIFY(asSingles(scaledWave(scale * (1 + 1e-6)), scaledWave(scale)).ok);
-      QVERIFY(!asSingles(scaledWave(scale * (1 + 1e-3)), scaledWave(scale)).ok);
-      QVERIFY(!asSingles(scaledWave(0), scaledWave(scale)).ok);
-      QVERIFY(!asSingles(scaledWave(scale), scaledWave(0)).ok);
+      QVERIFY(asSingles(scaledWave(scale * (1 + 1e-6)), scaledWave(scale)).isWithinTolerance);
+      QVERIFY(!asSingles(scaledWave(scale * (1 + 1e-3)), scaledWave(scale)).isWithinTolerance);
+      QVERIFY(!asSingles(scaledWave(0), scaledWave(scale)).isWithinTolerance);
+      QVERIFY(!asSingles(scaledWave(scale), scaledWave(0)).isWithinTolerance);
     }
   }
 
@@ -122,33 +120,35 @@ class ComparisonTest : public QObject {
   }
 
   void nanMatchesOnlyNan() {
-    QVERIFY(!asSingles(waveWith(3, NAN), waveWith(3, 0)).ok);
-    QVERIFY(!asSingles(waveWith(3, 0), waveWith(3, NAN)).ok);
-    QVERIFY(!asSingles(waveWith(3, INFINITY), waveWith(3, -INFINITY)).ok);
+    QVERIFY(!asSingles(waveWith(3, NAN), waveWith(3, 0)).isWithinTolerance);
+    QVERIFY(!asSingles(waveWith(3, 0), waveWith(3, NAN)).isWithinTolerance);
+    QVERIFY(!asSingles(waveWith(3, INFINITY), waveWith(3, -INFINITY)).isWithinTolerance);
     const TensorComparison both = asSingles(waveWith(3, NAN), waveWith(3, NAN));
-    QVERIFY(both.ok);
+    QVERIFY(both.isWithinTolerance);
     QCOMPARE(both.note, "1 of 256 elements are NaN or infinite on both sides");
   }
 
   void indicesMustBeEqual() {
     const Tolerance loose = toleranceFor(Precision::Quantised);
-    QVERIFY(!compareTensors(Tensor::ofInts({5000, 1}), Tensor::ofInts({5001, 1}), loose).ok);
+    QVERIFY(!compareTensors(Tensor::ofInts({5000, 1}), Tensor::ofInts({5001, 1}), loose)
+                 .isWithinTolerance);
     const int64_t large = int64_t{1} << 60;
-    QVERIFY(!compareTensors(Tensor::ofInts({large}), Tensor::ofInts({large + 1}), loose).ok);
+    QVERIFY(!compareTensors(Tensor::ofInts({large}), Tensor::ofInts({large + 1}), loose)
+                 .isWithinTolerance);
   }
 
   void anotherShapeIsAMismatch() {
     const TensorComparison result = asSingles(scaledWave(1), scaledWave(1).reshaped({1, 8, 8, 4}));
-    QVERIFY(!result.ok);
+    QVERIFY(!result.isWithinTolerance);
     QCOMPARE(result.note, "it is f32[1,4,8,8], and the reference is f32[1,8,8,4]");
   }
 
   void precisionIsInherited() {
     const TimelinePtr timeline =
         modelOfText("(float[4] x) => (y) { r = Relu(x) h = Cast<to=10>(r) y = Cast<to=1>(h) }");
-    const auto accuracies = accuraciesOf(timeline->stage(0, Progress::none())->module);
-    QCOMPARE(accuracies.at("r").precision, Precision::Single);
-    QCOMPARE(accuracies.at("y").precision, Precision::Half);
+    const auto precisions = precisionsOf(*stageNamed(timeline, "infer-shapes")->module);
+    QCOMPARE(precisions.at("r"), Precision::Single);
+    QCOMPARE(precisions.at("y"), Precision::Half);
   }
 
   void onlyAnotherRuntimeMayRoundTinyProbabilities() {
@@ -157,13 +157,13 @@ class ComparisonTest : public QObject {
                          ">() s = Sub(x, k) y = Sigmoid(s) }");
     };
     QCOMPARE(firstMismatch(compareRuns(againstOrt(shifted("19.0"), "import"))), "");
-    QVERIFY(!compareRuns({runOf(shifted("19.0")), runOf(shifted("19.5"))}).tensors.back().ok);
+    QCOMPARE(firstOf(compareRuns({runOf(shifted("19.0")), runOf(shifted("19.5"))})).name, "s");
   }
 
   void aPadFoldedIntoMaxPoolIsFound() {
     const ComparisonRequest request{runOfCase("pad_maxpool_miscompiled"), runOfCase("pad_maxpool")};
     const Comparison comparison = compareRuns(request);
-    const TensorComparison& first = comparison.tensors.at(comparison.firstDivergence.value());
+    const TensorComparison& first = firstOf(comparison);
     QCOMPARE(first.name, "y");
     QCOMPARE(first.op, "MaxPool");
     QCOMPARE(comparison.unpaired, std::vector<std::string>{"padded"});
@@ -178,7 +178,8 @@ class ComparisonTest : public QObject {
   void scoresLostToQuantisationAreNamed() {
     const Comparison comparison =
         compareRuns({runOfCase("boxes_scores_int8"), runOfCase("boxes_scores_fp32")});
-    const TensorComparison& y = comparison.tensors.at(comparison.firstDivergence.value());
+    QCOMPARE(comparison.verdict, Verdict::Imprecise);
+    const TensorComparison& y = firstOf(comparison);
     QCOMPARE(y.name, "y");
     QCOMPARE_GT(y.cosine, 0.9999);
     QCOMPARE(y.badChannels, (Shape{4, 5, 6}));

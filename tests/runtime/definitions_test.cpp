@@ -188,8 +188,10 @@ class DefinitionsTest : public QObject {
     const TimelinePtr timeline = modelOfText(graph.toStdString(), opset);
     for (const auto& [stage, engine] :
          {std::pair{"import", EngineKind::Reference}, {"fuse", EngineKind::Compiled}}) {
-      const Comparison comparison = compareRuns(againstOrt(timeline, stage, engine));
+      const ComparisonRequest request = againstOrt(timeline, stage, engine);
+      const Comparison comparison = compareRuns(request);
       QCOMPARE(firstMismatch(comparison), "");
+      QCOMPARE(plainDifference(request, comparison.sizeGuess), "");
       QVERIFY(!comparison.tensors.empty());
       QCOMPARE(comparison.delegated, std::vector<std::string>{});
     }

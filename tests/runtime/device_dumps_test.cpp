@@ -5,6 +5,7 @@
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/support/files.h"
 #include "core/compiler/timeline/open.h"
+#include "core/runtime/diagnosis/sentences.h"
 #include "core/runtime/formats/base64.h"
 #include "core/runtime/formats/tensor_files.h"
 #include "core/runtime/inputs/input_files.h"
@@ -65,9 +66,18 @@ class DeviceDumpsTest : public QObject {
         .a = {modelOfText(
             R"((float[1,4,4,4] x) => (y) { "/block/neg:0" = Neg(x) y = Exp("/block/neg:0") })")},
         .threads = 1,
-        .localErrors = LocalErrors::Suspects,
         .dumpFormat = format};
     if (givesInput) request.inputs = {{"x", cubeOf(same)}};
+    useSavedTensors(request, path());
+    return compareRuns(request);
+  }
+
+  /// Four times Neg.
+  Comparison compareChain() const {
+    ComparisonRequest request{
+        .a = writtenAs("(float[1,4,4,4] x) => (y) { a = Neg(x) b = Neg(a) c = Neg(b) y = Neg(c) }"),
+        .inputs = {{"x", cubeOf(same)}},
+        .threads = 1};
     useSavedTensors(request, path());
     return compareRuns(request);
   }
@@ -87,6 +97,45 @@ class DeviceDumpsTest : public QObject {
     QCOMPARE(comparison.tensors[1].reading, "");
     QCOMPARE(comparison.unpaired, std::vector<std::string>{"stray"});
     QVERIFY(firstMismatch(compare({.channelsLast = false})).startsWith("Neg"));
+  }
+
+  void oneTensorInAnotherLayoutStandsOut() {
+    save("a.npy", nhwc(cubeOf(negated)));
+    save("b.npy", cubeOf(same));
+    save("c.npy", nhwc(cubeOf(negated)));
+    save("y.npy", nhwc(cubeOf(same)));
+    const Comparison comparison = compareChain();
+    QCOMPARE(comparison.verdict, Verdict::Mismatch);
+    QCOMPARE(firstOf(comparison).name, "b");
+  }
+
+  void oneTensorWithAnotherScaleStandsOut() {
+    const auto saveInSteps = [&](const std::string& name, double factor) {
+      save(name, cubeOf([&](double x) { return std::round(factor * x / 0.02); }, DType::I8));
+    };
+    saveInSteps("a.npy", -1);
+    saveInSteps("b.npy", 1);
+    saveInSteps("c.npy", -1);
+    saveInSteps("y.npy", 1);
+    QCOMPARE(firstMismatch(compareChain()), "");
+    saveInSteps("c.npy", -1.5);
+    const Comparison comparison = compareChain();
+    QCOMPARE(comparison.verdict, Verdict::Mismatch);
+    QCOMPARE(firstOf(comparison).name, "c");
+  }
+
+  void anOutputAloneLocatesNothing() {
+    save("y.npy", cubeOf([](double x) { return 1.01 * x; }));
+    const auto suspects = [&] {
+      const Culprit culprit = culpritOf(compareChain()).value();
+      return culprit.isLocated ? "just " + culprit.node.name
+                               : join(culprit.suspects, " ", std::mem_fn(&NodeName::name));
+    };
+    QCOMPARE(suspects(), "a b c y");
+    save("b.npy", cubeOf(same));
+    QCOMPARE(suspects(), "c y");
+    save("c.npy", cubeOf(negated));
+    QCOMPARE(suspects(), "just y");
   }
 
   void rawFilesAreRecognisedInSubfolders() {

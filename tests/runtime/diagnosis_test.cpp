@@ -6,6 +6,7 @@
 #include "core/compiler/timeline/open.h"
 #include "core/runtime/diagnosis/report.h"
 #include "core/runtime/diagnosis/reproducer.h"
+#include "core/runtime/diagnosis/sentences.h"
 #include "core/runtime/formats/tensor_files.h"
 #include "core/runtime/inputs/input_files.h"
 #include "tests/runtime/models.h"
@@ -18,29 +19,12 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-RunSpec runOf(const TimelinePtr& timeline) { return {timeline, timeline->defaultStage()}; }
-RunSpec runOfText(const std::string& graph) { return runOf(modelOfText(graph)); }
-
 TimelinePtr openCase(const std::string& name, const PipelineOptions& options = {}) {
   return openTimeline({sourcePath("tests/fixtures/cases/" + name + ".onnx")}, options);
 }
 
-ComparisonRequest thorough(const RunSpec& a, const RunSpec& b) {
-  return {.a = a, .b = b, .threads = 1, .trials = allTrials(), .localErrors = LocalErrors::All};
-}
-
 ComparisonRequest againstImport(const TimelinePtr& timeline) {
   return thorough(runOf(timeline), {timeline, 0});
-}
-
-const TensorComparison& named(const Comparison& comparison, const std::string& name) {
-  return comparison.tensors.at(
-      std::ranges::find(comparison.tensors, name, &TensorComparison::name) -
-      comparison.tensors.begin());
-}
-
-const TensorComparison& firstOf(const Comparison& comparison) {
-  return comparison.tensors.at(comparison.firstDivergence.value());
 }
 
 /// Right only where the operand cannot be negative.
@@ -87,69 +71,6 @@ class DiagnosisTest : public QObject {
   Q_OBJECT
 
  private slots:
-  void aLaterTrialFindsWhatTheFirstHides() {
-    // They differ only if all 64 elements are negative.
-    ComparisonRequest request =
-        thorough(runOfText("(float[64] x) => (y) { m = ReduceMax(x) y = Relu(m) }"),
-                 runOfText("(float[64] x) => (y) { m = ReduceMax(x) y = Abs(m) }"));
-    const Comparison comparison = compareRuns(request);
-    QCOMPARE(firstOf(comparison).name, "y");
-    QCOMPARE(comparison.trial, Trial::Negative);
-    QCOMPARE(captureTensor(narrowed(request, comparison), "y").a.at(0), 0);
-    request.trials = {Trial::Mixed, Trial::Positive, Trial::Zero};
-    QCOMPARE(firstMismatch(compareRuns(request)), "");
-  }
-
-  void aTrialOutsideTheModelsDomainIsSetAside() {
-    const Comparison comparison =
-        compareRuns(againstImport(modelOfText("(float[8] x) => (y) { y = Div(x, x) }")));
-    QCOMPARE(firstMismatch(comparison), "");
-    QCOMPARE(comparison.setAside,
-             Names{"The zero trial was not followed to its end: both runs have NaN in 'y'."});
-  }
-
-  void aNearTieIsNoFaultButHidesNone() {
-    const auto model = [](const std::string& scores, const std::string& last) {
-      return runOfText("(float[2] x) => (y) <float[2] k = {" + scores +
-                       R"(}, float[2] table = {-3.0, -5.0}> {
-        z = Sub(x, x) s = Add(z, k) i = ArgMax(s) g = Gather(table, i) y = )" +
-                       last + "(g) }");
-    };
-    const RunSpec reference = model("1.0, 1.0000002", "Neg");
-    const Comparison tied = compareRuns({model("1.0000002, 1.0", "Neg"), reference});
-    QCOMPARE(firstMismatch(tied), "");
-    QCOMPARE(named(tied, "y").maxAbs, 2);
-    QVERIFY(named(tied, "i").note.starts_with("a near-tie"));
-    QCOMPARE(firstOf(compareRuns({model("1.0000002, 1.0", "Relu"), reference})).name, "y");
-    QVERIFY(!named(compareRuns({model("1.1, 1.0", "Neg"), reference}), "i").ok);
-  }
-
-  void roundingAtAPoleIsNoFaultButAWrongEpsilonIs() {
-    // 1 - 0.9999999 is two roundings of 1, and 1 - 0.9999998 is three.
-    const auto model = [](const std::string& nearlyOne, const std::string& last) {
-      return runOfText("(float[2] x) => (y) <float one = {1.0}, float[2] k = {0.5, " + nearlyOne +
-                       R"(}> { z = Sub(x, x) p = Add(z, k) q = Sub(one, p) r = Div(p, q) y = )" +
-                       last + "(r) }");
-    };
-    const RunSpec reference = model("0.9999999", "Neg");
-    const Comparison rounded = compareRuns({model("0.9999998", "Neg"), reference});
-    QCOMPARE(firstMismatch(rounded), "");
-    QVERIFY(named(rounded, "r").note.starts_with("rounding, magnified"));
-    QCOMPARE(firstOf(compareRuns({model("0.9999998", "Abs"), reference})).name, "y");
-    QCOMPARE(firstOf(compareRuns({model("0.99999", "Neg"), reference})).name, "r");
-  }
-
-  void randomNumbersAreNoFaultButHideNone() {
-    const auto model = [](const std::string& seed, const std::string& last) {
-      return runOfText("(float[40] x) => (y) { r = RandomNormalLike<seed=" + seed +
-                       ">(x) s = Add(x, r) y = " + last + "(s) }");
-    };
-    const Comparison drawn = compareRuns({model("1.0", "Neg"), model("2.0", "Neg")});
-    QCOMPARE(firstMismatch(drawn), "");
-    QVERIFY(named(drawn, "r").note.starts_with("random"));
-    QCOMPARE(firstOf(compareRuns({model("1.0", "Abs"), model("2.0", "Neg")})).name, "y");
-  }
-
   void sizesThatDoNotRunAreGuessedAgain() {
     const auto lookup = [](const std::string& table) {
       return runOfText("(float[1,n] x) => (y) <" + table + R"(, int64 zero = {0}, int64 one = {1}> {
@@ -165,7 +86,7 @@ class DiagnosisTest : public QObject {
   void localErrorIsApartFromInheritedError() {
     const Comparison comparison = compareRuns(againstImport(miscompiled()));
     QCOMPARE(firstOf(comparison).name, "wrong");
-    QVERIFY(!named(comparison, "wrong").local->ok);
+    QVERIFY(named(comparison, "wrong").fault);
     for (const std::string name : {"t", "a5", "y"}) {
       QVERIFY(!named(comparison, name).ok);
       QCOMPARE(named(comparison, name).local->maxAbs, 0);
@@ -179,7 +100,7 @@ class DiagnosisTest : public QObject {
     for (const TensorComparison& tensor : comparison.tensors) {
       QCOMPARE_LT(std::abs(tensor.local->relativeError - 0.005), 1e-6);
     }
-    QVERIFY(firstOf(comparison).local->ok);
+    QCOMPARE(comparison.verdict, Verdict::Imprecise);
   }
 
   void localErrorReachesIntoFusedKernelsAndBranches() {
@@ -194,7 +115,7 @@ class DiagnosisTest : public QObject {
     QCOMPARE(comparison.fusedAway, Names{"s"});
     for (const std::string name : {"y", "z"}) {
       QVERIFY(!named(comparison, name).ok);
-      QVERIFY(named(comparison, name).local.value().ok);
+      QVERIFY(named(comparison, name).local && !named(comparison, name).fault);
     }
   }
 
@@ -253,9 +174,11 @@ class DiagnosisTest : public QObject {
   void aReproducerGrowsUntilItFails() {
     const ComparisonRequest request = drifting();
     const Comparison comparison = compareRuns(request);
-    // One factor of 1.005 passes, so as many are needed as the first divergence has behind it.
-    QCOMPARE_GT(comparison.firstDivergence.value(), 0);
-    QCOMPARE(makeReproducer(request, comparison).ops, *comparison.firstDivergence + 1);
+    // One factor of 1.005 passes, so all before the first tensor beyond tolerance are needed.
+    const auto beyond =
+        std::ranges::find(comparison.tensors, false, &TensorComparison::isWithinTolerance);
+    QVERIFY(beyond != comparison.tensors.begin());
+    QCOMPARE(makeReproducer(request, comparison).ops, beyond - comparison.tensors.begin() + 1);
   }
 
   void renamedLayersPairByStructure() {
@@ -325,7 +248,8 @@ class DiagnosisTest : public QObject {
     const TensorComparison& conv = *std::ranges::find(plain.tensors, "Conv", &TensorComparison::op);
     QCOMPARE(named(comparison, conv.name).pairedBy, PairedBy::Lineage);
     QCOMPARE(named(comparison, conv.name).shape, conv.shape);
-    for (const TensorComparison& tensor : comparison.tensors) QVERIFY(tensor.local.value().ok);
+    for (const TensorComparison& tensor : comparison.tensors)
+      QVERIFY(tensor.local && !tensor.fault);
   }
 
   void theVarianceOverflowIsFoundAndCured() {
@@ -339,7 +263,7 @@ class DiagnosisTest : public QObject {
 
     const PrecisionFix fix = findPrecisionFix(request, comparison).value();
     QCOMPARE(fix.nodes, (Names{"square", "variance", "deviation"}));
-    QVERIFY(fix.isVerified && fix.matches);
+    QVERIFY(fix.isFinite && fix.isVerified);
     const auto overflowsKeeping = [](const std::set<std::string>& kept) {
       const TimelinePtr timeline =
           openCase("fp16_variance_overflow", {.precision = DType::F16, .keptInF32 = kept});
@@ -384,7 +308,7 @@ class DiagnosisTest : public QObject {
     Diagnosis diagnosis{thorough(model("Abs"), model("Relu"))};
     diagnosis.comparison = compareRuns(diagnosis.request);
     const QString html = QString::fromStdString(htmlReport(diagnosis));
-    QVERIFY(html.contains("Mismatch in 2 of 2 tensors"));
+    QVERIFY(html.contains("is at fault"));
     QVERIFY(html.contains("&#60;script&#62;&#39;a&#39;&#38;"));
     QVERIFY(!html.contains("<script"));
     QCOMPARE(html.count("src="), 6);  // A, B and the difference, each with its bar

@@ -50,7 +50,6 @@ class EnginesTest : public QObject {
     // The counts are those of the files' ops.
     addNativeRows("detector", sourcePath("samples/detector.onnx"), 77);
     addNativeRows("classifier", sourcePath("samples/classifier.onnx"), 24);
-    if (!hasCorpus()) return;
     addNativeRows("yolox_nano", corpusPath("models/yolox_nano.onnx"), 369);
     addNativeRows("nanotrack_head", corpusPath("models/nanotrack_head.onnx"), 89);
     addNativeRows("nanotrack_backbone", corpusPath("models/nanotrack_backbone.onnx"), 105);
@@ -63,11 +62,14 @@ class EnginesTest : public QObject {
     QFETCH(EngineKind, engine);
     QFETCH(bool, bindsParameters);
     QFETCH(int, leastTensors);
+    REQUIRE_FILE(path);
     PipelineOptions options;
     if (!bindsParameters) options.skipped = {"bind-params"};
     const TimelinePtr timeline = openTimeline({path.toStdString()}, options);
-    const Comparison comparison = compareRuns(againstOrt(timeline, stage.toStdString(), engine));
+    const ComparisonRequest request = againstOrt(timeline, stage.toStdString(), engine);
+    const Comparison comparison = compareRuns(request);
     QCOMPARE(firstMismatch(comparison), "");
+    QCOMPARE(plainDifference(request, comparison.sizeGuess), "");
     QCOMPARE_GE(std::ssize(comparison.tensors), leastTensors);
     QVERIFY(comparison.delegated.empty());
   }
@@ -82,10 +84,12 @@ class EnginesTest : public QObject {
         QTest::newRow(qPrintable(root.relativeFilePath(path))) << path;
       }
     }
+    if (!hasCorpus()) QTest::newRow("the corpus") << QString::fromStdString(corpusPath("models"));
   }
 
   void anyModelAgreesWithOrt() {
     QFETCH(QString, path);
+    REQUIRE_FILE(path);
     PipelineOptions options;
     NamedTensors inputs;
     suitInputs(QTest::currentDataTag(), options, inputs);
@@ -95,7 +99,7 @@ class EnginesTest : public QObject {
                                         {"fuse", EngineKind::Ort}}) {
       ComparisonRequest request = againstOrt(timeline, stage, engine);
       request.inputs = inputs;
-      QCOMPARE(firstMismatch(compareRuns(request)), "");
+      QCOMPARE(disagreement(request), "");
     }
   }
 
@@ -103,7 +107,7 @@ class EnginesTest : public QObject {
     ComparisonRequest request =
         againstOrt(openTimeline({sourcePath("samples/detector.onnx")}, {}), "import");
     request.threads = 3;
-    QCOMPARE(firstMismatch(compareRuns(request)), "");
+    QCOMPARE(disagreement(request), "");
   }
 
   void plansFollowTheSizesOfEachRun() {

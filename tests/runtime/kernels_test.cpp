@@ -245,7 +245,7 @@ class KernelsTest : public QObject {
   void kernelAgreesWithOrt() {
     QFETCH(QString, graph);
     const TimelinePtr timeline = modelOfText(graph.toStdString());
-    QCOMPARE(firstMismatch(compareRuns(againstOrt(timeline, "fuse"))), "");
+    QCOMPARE(disagreement(againstOrt(timeline, "fuse")), "");
     const ModulePtr module = fusedStageOf(timeline);
     const KernelPlan plan = planOf(*module);
     QCOMPARE(plan.endStep, scheduleOf(*module, FusedGroups::Keep).steps.size());
@@ -268,7 +268,7 @@ class KernelsTest : public QObject {
           {sourcePath(sample)}, {.channelsLast = channelsLast, .precision = precision});
       ComparisonRequest request = againstOrt(timeline, "fuse");
       request.b = {timeline, timeline->findStage("fuse"), EngineKind::Reference};
-      QCOMPARE(firstMismatch(compareRuns(request)), "");
+      QCOMPARE(disagreement(request), "");
       QCOMPARE(countOf<kernel::Reference>(planOf(*fusedStageOf(timeline))), 0);
     }
   }
@@ -277,10 +277,8 @@ class KernelsTest : public QObject {
     for (unsigned seed = 0; seed < 60; ++seed) {
       const std::string text = RandomGraph(seed, seed % 2 == 1).text();
       const TimelinePtr timeline = modelOfText(text);
-      const Comparison comparison =
-          compareRuns(againstOrt(timeline, seed % 4 == 0 ? "import" : "fuse"));
-      QVERIFY2(!comparison.firstDivergence,
-               qPrintable(firstMismatch(comparison) + " in " + text.c_str()));
+      const QString fault = disagreement(againstOrt(timeline, seed % 4 == 0 ? "import" : "fuse"));
+      QVERIFY2(fault.isEmpty(), qPrintable(fault + " in " + text.c_str()));
     }
   }
 
@@ -320,27 +318,24 @@ class KernelsTest : public QObject {
           modelOfText(cat("(float[3,70,101] x) => (y) { y = Softmax<axis=", axis, ">(x) }")),
           "fuse");
       request.threads = 3;
-      QCOMPARE(firstMismatch(compareRuns(request)), "");
+      QCOMPARE(disagreement(request), "");
     }
   }
 
-  void consumedWeightsAreHeldOnceAndGiveTheSameAnswers() {
-    const auto outputsOf = [](bool consumes) {
-      const ModulePtr module =
-          fusedStageOf(openTimeline({sourcePath("samples/detector.onnx")}, {}));
+  void weightsThatAreHandedOverAreHeldOnceAndGiveTheSameAnswers() {
+    const ModulePtr whole = fusedStageOf(openTimeline({sourcePath("samples/detector.onnx")}, {}));
+    const auto outputOf = [](const ModulePtr& module, const std::shared_ptr<Weights>& weights) {
       const auto engine =
-          makeEngine(EngineKind::Compiled, module, {.threads = 1, .consumesWeights = consumes});
+          makeEngine(EngineKind::Compiled, module, {.threads = 1, .weights = weights});
       engine->time(completeInputs(*module, {}, 0).tensors, 1, Progress::none());
-      const auto emptied = std::ranges::count_if(module->allNodes(), [](const Node* node) {
-        return node->role == Role::Constant && !node->data;
-      });
-      return std::pair(engine->outputs()[0].tensor, emptied);
+      return engine->outputs()[0].tensor;
     };
-    const auto [kept, none] = outputsOf(false);
-    const auto [consumed, emptied] = outputsOf(true);
-    QCOMPARE(none, 0);
-    QCOMPARE_GT(emptied, 10);
-    QVERIFY(kept == consumed);
+    ModulePtr light = whole;
+    const std::shared_ptr<Weights> weights = takeWeights(light);
+    const size_t taken = weights->size();
+    const Tensor output = outputOf(light, weights);
+    QCOMPARE_GT(taken - weights->size(), 10);
+    QVERIFY(output == outputOf(whole, nullptr));
   }
 
   void anArenaIsReusedOnlyOnceItIsFree() {

@@ -52,7 +52,6 @@ class RealShapesTest : public QObject {
       }
     };
     add(sourcePath("samples/classifier.onnx"), {"batch"}, {{1}, {3}});
-    if (!hasCorpus()) return;
     const auto model = [](const char* name) { return corpusPath(cat("models/", name, ".onnx")); };
     add(model("bert_toy"), {"batch", "max_seq_len_in_batch"}, {{1, 1}, {2, 7}, {3, 32}});
     add(model("gpt2_past"), {"batch_size", "seq_len"}, {{1, 1}, {2, 5}, {3, 7}});
@@ -69,6 +68,7 @@ class RealShapesTest : public QObject {
   void inferredShapesAreTheRealOnes() {
     QFETCH(QString, path);
     QFETCH(Sizes, sizes);
+    REQUIRE_FILE(path);
     const TimelinePtr timeline = openTimeline({path.toStdString()}, {});
     const ModulePtr module =
         timeline->stage(timeline->findStage("infer-shapes"), Progress::none())->module;

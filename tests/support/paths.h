@@ -22,3 +22,7 @@ std::string programPath();
 
 #define REQUIRE_CORPUS() \
   if (!irscope::test::hasCorpus()) QSKIP("the corpus is absent; set IRSCOPE_CORPUS")
+
+/// For a row of data whose file, a `QString`, may be of the corpus.
+#define REQUIRE_FILE(path) \
+  if ((path).startsWith(irscope::test::corpusPath("").c_str())) REQUIRE_CORPUS()

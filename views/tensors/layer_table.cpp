@@ -9,11 +9,20 @@ namespace {
 constexpr auto kNumber = Column::Kind::Number;
 constexpr size_t kColumns = 8;
 
-Cell errorCell(double error, bool ok) {
-  return {.text = qstr(errorText(error)),
-          .tone = ok ? Tone::Normal : Tone::Bad,
-          .number = error,
-          .tooltip = qcat(error)};
+/// Red is for a node that is at fault, not for one that only passes an error on.
+Cell standingOf(const TensorComparison& tensor) {
+  if (tensor.fault) return {.text = "✕", .tone = Tone::Bad, .tooltip = "At fault"};
+  if (!tensor.unjudged.empty()) {
+    return {.text = "?", .tone = Tone::Muted, .tooltip = qcat("Not judged, as ", tensor.unjudged)};
+  }
+  if (tensor.ok) return {"✓", Tone::Good};
+  return {.text = "≈",
+          .tone = Tone::Warning,
+          .tooltip = "Right on its own operands, but beyond tolerance"};
+}
+
+Cell errorCell(double error, Tone tone) {
+  return {.text = qstr(errorText(error)), .tone = tone, .number = error, .tooltip = qcat(error)};
 }
 
 QString detailsOf(const TensorComparison& tensor) {
@@ -25,15 +34,23 @@ QString detailsOf(const TensorComparison& tensor) {
 }
 
 std::vector<Cell> rowOf(const TensorComparison& tensor, bool isFirstDivergence) {
+  const Tone tone = tensor.ok ? Tone::Normal : standingOf(tensor).tone;
   Cell name{.text = qstr(tensor.nodeName), .tooltip = detailsOf(tensor)};
   if (tensor.clashes > 0) name.badge = tensor.nans + tensor.referenceNans > 0 ? "NaN" : "Inf";
+  if (!tensor.place.empty()) {
+    const BodyRun& run = tensor.place.back();
+    name.text += run.owner.op == "If" ? qcat("  (", run.region, ')')
+                                      : qcat("  (iteration ", run.iteration, ')');
+  }
   if (isFirstDivergence) name.badge = "first";
-  return {{tensor.ok ? "✓" : "✕", tensor.ok ? Tone::Good : Tone::Bad},
+  return {standingOf(tensor),
           name,
           {qstr(tensor.op), Tone::Muted},
-          errorCell(tensor.maxAbs, tensor.ok),
-          errorCell(tensor.severity(), tensor.ok),
-          tensor.local ? errorCell(tensor.local->severity(), tensor.local->ok) : Cell{.number = -1},
+          errorCell(tensor.maxAbs, tone),
+          errorCell(tensor.severity(), tone),
+          tensor.local
+              ? errorCell(tensor.local->severity(), tensor.fault ? Tone::Bad : Tone::Normal)
+              : Cell{.number = -1},
           {.text = QString::number(tensor.cosine, 'f', 5), .number = tensor.cosine},
           {.text = qstr(decibelText(tensor.sqnr())), .number = tensor.sqnr()}};
 }

@@ -34,7 +34,6 @@ Diagnosis diagnose(const RunChoice& choice, const RunSettings& settings, const P
       .seed = settings.seed,
       .tolerance = settings.tolerance,
       .trials = settings.triesSigns ? allTrials() : std::vector{Trial::Mixed},
-      .localErrors = settings.measuresAllLocally ? LocalErrors::All : LocalErrors::Suspects,
       .dumpFormat = settings.dumpFormat};
   if (!choice.savedTensors.empty()) {
     request.b = {};
@@ -44,9 +43,12 @@ Diagnosis diagnose(const RunChoice& choice, const RunSettings& settings, const P
     if (!request.b.timeline->isModel()) {
       fail(choice.otherModel, ": this is a dump, and only an ONNX model can be run");
     }
-    request.b.stage = request.b.engine == EngineKind::Ort ? 0 : request.b.timeline->defaultStage();
+    const bool isAsWritten = request.a.stage <= stageAsWritten(*request.a.timeline);
+    request.b.stage =
+        isAsWritten ? stageAsWritten(*request.b.timeline) : request.b.timeline->defaultStage();
+    if (request.b.engine == EngineKind::Ort) request.b.stage = 0;
   }
-  return {request, choice.savedTensors, compareRuns(request, progress)};
+  return diagnose(std::move(request), choice.savedTensors, progress);
 }
 
 RunChooser::RunChooser() {

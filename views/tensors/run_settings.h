@@ -10,7 +10,6 @@ struct RunSettings {
   ImageOptions images;
   uint64_t seed = 0;
   bool triesSigns = true;
-  bool measuresAllLocally = false;
   std::optional<double> tolerance;
   DumpFormat dumpFormat;
 };

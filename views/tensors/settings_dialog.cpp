@@ -149,10 +149,8 @@ void SettingsDialog::addGenerated(QFormLayout& form) {
   form.addRow("Seed", seed_);
   tolerance_ = addField(form, "Tolerance", settings_.tolerance ? cat(*settings_.tolerance) : "",
                         "by each tensor's precision, or a relative error such as 0.01");
-  signs_ = addSwitch(form, "Also try generated inputs that are all positive, all negative and zero",
+  signs_ = addSwitch(form, "Also try other generated inputs: of one sign, zero, masked and large",
                      settings_.triesSigns);
-  local_ = addSwitch(form, "Measure the local error of every layer, not only of suspects",
-                     settings_.measuresAllLocally);
 }
 
 void SettingsDialog::addImages(QFormLayout& form) {
@@ -187,8 +185,7 @@ RunSettings SettingsDialog::read() const {
       .images = {static_cast<ImageFit>(fit_->currentIndex()), order_->currentIndex() == 1,
                  1 / positiveNumberIn(*divisor_), numbersIn(*mean_), numbersIn(*deviation_)},
       .seed = static_cast<uint64_t>(seed_->value()),
-      .triesSigns = signs_->isChecked(),
-      .measuresAllLocally = local_->isChecked()};
+      .triesSigns = signs_->isChecked()};
   for (const auto& [name, field] : files_) {
     if (!field->text().isEmpty()) settings.files.push_back({name, field->text().toStdString()});
   }

@@ -35,7 +35,6 @@ class SettingsDialog : public QDialog {
   std::vector<std::pair<std::string, QLineEdit*>> files_;
   QSpinBox* seed_ = nullptr;
   QCheckBox* signs_ = nullptr;
-  QCheckBox* local_ = nullptr;
   QLineEdit* tolerance_ = nullptr;
   QComboBox* fit_ = nullptr;
   QComboBox* order_ = nullptr;

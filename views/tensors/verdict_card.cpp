@@ -2,27 +2,15 @@
 
 #include <QPushButton>
 
-#include <algorithm>
-
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
 namespace irscope {
 namespace {
 
-QString headlineOf(const Diagnosis& diagnosis) {
-  const auto& tensors = diagnosis.comparison.tensors;
-  const RunSpec& run = diagnosis.request.a;
-  const std::string& stage = run.timeline->headers()[run.stage].name;
-  if (!diagnosis.comparison.firstDivergence) {
-    return qcat("At ", stage,
-                tensors.size() == 1 ? ", the one layer agrees."
-                                    : cat(", all ", tensors.size(), " layers agree."));
-  }
-  const TensorComparison& first = tensors[*diagnosis.comparison.firstDivergence];
-  return qcat("At ", stage, ", ", std::ranges::count(tensors, false, &TensorComparison::ok), " of ",
-              tensors.size(), " layers differ, first ", first.op, " '", first.nodeName,
-              "': ", first.note, '.');
+Tone toneOf(Verdict verdict) {
+  if (verdict == Verdict::Match) return Tone::Good;
+  return verdict == Verdict::Mismatch ? Tone::Bad : Tone::Warning;
 }
 
 }  // namespace
@@ -30,6 +18,7 @@ QString headlineOf(const Diagnosis& diagnosis) {
 VerdictCard::VerdictCard()
     : headline_(new ElidedLabel),
       findings_(paragraph({})),
+      unchecked_(new ElidedLabel),
       caveats_(new ElidedLabel),
       bisect_(pushButton("Find the pass", false, [this] { emit bisectionAsked(); })),
       fix_(pushButton("Keep in fp32", true, [this] { emit fixChosen(); })) {
@@ -40,7 +29,7 @@ VerdictCard::VerdictCard()
   bisect_->setToolTip("Bisect the pipeline, down to the rewrite that brings the error in");
   auto* sentences = new QVBoxLayout;
   sentences->setSpacing(1);
-  for (QLabel* label : {headline_, findings_, caveats_}) {
+  for (QLabel* label : {headline_, findings_, unchecked_, caveats_}) {
     if (label != headline_) label->setFont(uiFont(12));
     if (label != findings_) label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     sentences->addWidget(label);
@@ -57,13 +46,17 @@ VerdictCard::VerdictCard()
 }
 
 void VerdictCard::setDiagnosis(const Diagnosis& diagnosis) {
-  const bool isMismatch = diagnosis.comparison.firstDivergence.has_value();
-  headline_->setText(headlineOf(diagnosis));
-  setTone(*headline_, isMismatch ? Tone::Bad : Tone::Good);
+  const Comparison& comparison = diagnosis.comparison;
+  const RunSpec& run = diagnosis.request.a;
+  headline_->setText(qstr(verdictOf(diagnosis)));
+  setTone(*headline_, toneOf(comparison.verdict));
   findings_->setText(abridged(qstr(join(findingsOf(diagnosis), " ")), 400));
-  caveats_->setText(qstr(join(caveatsOf(diagnosis), " ")));
-  for (QLabel* label : {findings_, caveats_}) label->setVisible(!label->text().isEmpty());
-  bisect_->setVisible(isMismatch && !diagnosis.bisection);
+  caveats_->setText(
+      qcat("At ", run.timeline->headers()[run.stage].name, ". ", join(caveatsOf(diagnosis), " ")));
+  unchecked_->setText(
+      comparison.unchecked.empty() ? "" : qcat("Not checked: ", join(comparison.unchecked, " ")));
+  for (QLabel* label : {findings_, unchecked_}) label->setVisible(!label->text().isEmpty());
+  bisect_->setVisible(comparison.firstDivergence && !diagnosis.bisection);
   const auto& fix = diagnosis.fix;
   fix_->setVisible(fix && fix->isVerified && fix->timeline == diagnosis.request.a.timeline);
 }

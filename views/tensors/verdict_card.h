@@ -25,6 +25,7 @@ class VerdictCard : public QFrame {
  private:
   QLabel* headline_;
   QLabel* findings_;
+  QLabel* unchecked_;
   QLabel* caveats_;
   QPushButton* bisect_;
   QPushButton* fix_;

@@ -1,6 +1,7 @@
 #include "views/tensors/viewables.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/compiler/support/error.h"
 #include "core/runtime/comparison/layers.h"
@@ -24,10 +25,33 @@ void addWeights(std::vector<Viewable>& viewables, const std::vector<NamedTensor>
   }
 }
 
-Viewable recomputed(const Diagnosis& diagnosis, const std::string& name, const std::string& note) {
+Viewable recomputed(const Diagnosis& diagnosis, const std::string& name, const std::string& note,
+                    const std::vector<BodyRun>& place = {}) {
   return {qstr(name), qstr(note),
-          [request = narrowed(diagnosis.request, diagnosis.comparison),
-           name](const Progress& progress) { return captureTensor(request, name, progress); }};
+          [request = narrowed(diagnosis.request, diagnosis.comparison), name, place](
+              const Progress& progress) { return captureTensor(request, name, place, progress); }};
+}
+
+/// The iteration that the layer's figures are of comes first, then the others in order.
+std::vector<Viewable> resultsOf(const Diagnosis& diagnosis, const TensorComparison& layer) {
+  std::vector viewables{recomputed(diagnosis, layer.name, remarksOn(layer), layer.place)};
+  viewables[0].channel = layer.worstChannel;
+  if (layer.iterations.empty()) return viewables;
+  std::vector<BodyRun> place = layer.place;
+  BodyRun& loop = *std::ranges::find_if(place | std::views::reverse,
+                                        [](const BodyRun& run) { return run.owner.op != "If"; });
+  const size_t shown = loop.iteration;
+  const auto titleOf = [&](size_t iteration) {
+    return qcat(layer.name, ", iteration ", iteration);
+  };
+  viewables[0].name = titleOf(shown);
+  for (loop.iteration = 0; loop.iteration < layer.iterations.size(); ++loop.iteration) {
+    if (loop.iteration == shown) continue;
+    const std::string note = cat("relative error ", errorText(layer.iterations[loop.iteration]));
+    viewables.push_back(recomputed(diagnosis, layer.name, note, place));
+    viewables.back().name = titleOf(loop.iteration);
+  }
+  return viewables;
 }
 
 }  // namespace
@@ -51,8 +75,7 @@ std::vector<Viewable> viewablesOf(const Diagnosis& diagnosis, size_t row,
     fail("This tensor exists only inside a fused kernel. Compare a stage before fuse to see it.");
   }
   const TensorComparison& layer = comparison.tensors[row];
-  std::vector viewables{recomputed(diagnosis, layer.name, remarksOn(layer))};
-  viewables[0].channel = layer.worstChannel;
+  std::vector<Viewable> viewables = resultsOf(diagnosis, layer);
 
   const ModulePtr a = moduleOf(diagnosis.request.a, progress);
   std::vector<NamedTensor> theirs;

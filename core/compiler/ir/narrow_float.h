@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -12,29 +13,26 @@ template <int MantissaBits>
 class NarrowFloat {
  public:
   explicit NarrowFloat(double value) : bits_(std::signbit(value) ? kSign : 0) {
+    const double magnitude = std::abs(value);
     if (std::isnan(value)) {
       bits_ |= kInfinity | kOne / 2;
-    } else if (std::isinf(value)) {
-      bits_ |= kInfinity;
+    } else if (magnitude < kLeastStep * kOne) {
+      // The sum has just the precision of a subnormal, so the addition rounds.
+      bits_ |= static_cast<uint16_t>(std::bit_cast<uint64_t>(magnitude + kLeastStep * 0x1p52));
     } else {
-      const int exponent = std::max(std::ilogb(value), 1 - kBias);
-      const auto mantissa =
-          static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), MantissaBits - exponent)));
-      // The mantissa's leading one carries into the exponent, which also serves subnormals.
-      bits_ |= std::min((exponent + kBias - 1) * kOne + mantissa, kInfinity);
+      const auto wide = std::bit_cast<uint64_t>(magnitude);
+      const uint64_t half = (uint64_t{1} << (kDropped - 1)) - 1 + (wide >> kDropped & 1);
+      bits_ |= std::min<uint64_t>(((wide + half) >> kDropped) - kRebias, kInfinity);
     }
   }
 
   explicit operator double() const {
     const int magnitude = bits_ & ~kSign;
-    const int exponent = magnitude / kOne;
-    double value = std::numeric_limits<double>::quiet_NaN();
-    if (magnitude == kInfinity)
-      value = std::numeric_limits<double>::infinity();
-    else if (magnitude < kInfinity)
-      value = std::ldexp(magnitude % kOne + (exponent > 0 ? kOne : 0),
-                         std::max(exponent, 1) - kBias - MantissaBits);
-    return bits_ & kSign ? -value : value;
+    auto value = std::bit_cast<double>((magnitude + kRebias) << kDropped);
+    if (magnitude < kOne) value = magnitude * kLeastStep;
+    if (magnitude == kInfinity) value = std::numeric_limits<double>::infinity();
+    if (magnitude > kInfinity) value = std::numeric_limits<double>::quiet_NaN();
+    return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | uint64_t{bits_} >> 15 << 63);
   }
 
  private:
@@ -42,6 +40,11 @@ class NarrowFloat {
   static constexpr int kOne = 1 << MantissaBits;
   static constexpr int kInfinity = kSign - kOne;
   static constexpr int kBias = (1 << (14 - MantissaBits)) - 1;
+  /// How a double differs: in the bits of its mantissa, and in the bias of its exponent.
+  static constexpr int kDropped = 52 - MantissaBits;
+  static constexpr uint64_t kRebias = uint64_t{1023 - kBias} << MantissaBits;
+  static constexpr double kLeastStep =
+      std::bit_cast<double>(uint64_t{1024 - kBias - MantissaBits} << 52);
 
   uint16_t bits_;
 };

@@ -89,7 +89,8 @@ std::vector<To> readAll(const Tensor& tensor) {
     return values;
   }
   withElementType(tensor.dtype(), [&]<typename T>(std::type_identity<T>) {
-    std::transform(tensor.as<T>().begin(), tensor.as<T>().end(), values.begin(), convert<To, T>);
+    std::transform(tensor.as<T>().begin(), tensor.as<T>().end(), values.begin(),
+                   [](T value) { return convert<To>(value); });
   });
   return values;
 }
@@ -102,7 +103,19 @@ Tensor writeAll(DType dtype, Shape shape, std::span<const From> values) {
   if (isLowBit(dtype))
     return encodeLowBit(dtype, tensor.shape(), std::vector<double>(values.begin(), values.end()));
   withElementType(dtype, [&]<typename T>(std::type_identity<T>) {
-    std::transform(values.begin(), values.end(), tensor.mutableAs<T>().begin(), convert<T, From>);
+    std::transform(values.begin(), values.end(), tensor.mutableAs<T>().begin(),
+                   [](From value) { return convert<T>(value); });
+  });
+  return tensor;
+}
+
+/// Without a copy in between, as weights are large.
+template <typename To>
+Tensor convertAll(const Tensor& source, DType dtype) {
+  Tensor tensor(dtype, source.shape());
+  withElementType(source.dtype(), [&]<typename T>(std::type_identity<T>) {
+    std::ranges::transform(source.as<T>(), tensor.mutableAs<To>().begin(),
+                           [](T value) { return convert<To>(value); });
   });
   return tensor;
 }
@@ -174,6 +187,9 @@ std::vector<int64_t> Tensor::toInts() const { return readAll<int64_t>(*this); }
 
 Tensor Tensor::castTo(DType dtype) const {
   if (dtype == dtype_) return *this;
+  if (isFloat(dtype_) && dtype == DType::F64) return convertAll<double>(*this, dtype);
+  if (isFloat(dtype_) && dtype == DType::F32) return convertAll<float>(*this, dtype);
+  if (isFloat(dtype_) && dtype == DType::F16) return convertAll<Float16>(*this, dtype);
   const bool viaDoubles =
       isFloat(dtype_) || isLowBit(dtype_) || (dtype_ == DType::U64 && isFloat(dtype));
   return viaDoubles ? fromDoubles(dtype, shape_, toDoubles()) : fromInts(dtype, shape_, toInts());

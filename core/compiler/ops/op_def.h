@@ -19,6 +19,22 @@ enum class Fusion : uint8_t {
   Producer,     ///< a heavy kernel that can take an elementwise tail
 };
 
+/// What an op computes with, which decides how far a correct result may be from the true one.
+enum class Arithmetic : uint8_t {
+  Unknown,       ///< its sensitivity to rounding has to be sampled
+  Exact,         ///< it moves, picks or compares; unless elementwise, larger values give no smaller
+  Basic,         ///< one multiplication, division, root or conversion
+  Addition,      ///< of a few operands, which may cancel
+  Function,      ///< approximated, to some last places of its result
+  UnitFunction,  ///< approximated, to some last places of 1
+  Gate,          ///< its operand times such a function
+  Products,      ///< sums of products of its first two operands, plus the third
+  Reduction,     ///< sums of its operand's elements, or of their powers
+  Softmax,       ///< exponentials over their sum, or the logarithm of that
+  Normalization,  ///< by the mean and the variance of its own operand
+  Affine,         ///< as BatchNormalization, by statistics that it is given
+};
+
 /// An ONNX op in its current meaning.
 struct OpDef {
   /// "Conv"; "com.microsoft.QLinearAdd" outside the default domain.
@@ -29,6 +45,13 @@ struct OpDef {
   /// Null where we know only the type rule; engines then delegate the node.
   void (*evaluate)(EvalContext&) = nullptr;
   Fusion fusion = Fusion::None;
+  Arithmetic arithmetic = Arithmetic::Unknown;
+
+  OpDef with(Arithmetic its) const {
+    OpDef def = *this;
+    def.arithmetic = its;
+    return def;
+  }
 };
 
 const OpDef* findOp(std::string_view domain, std::string_view op);

@@ -9,7 +9,9 @@
 namespace irscope {
 
 /// c[rows][columns] += a[rows][depth] * b[depth][columns]; the rows of `c` are `pitch` apart.
-void multiplyAdd(const double* a, const double* b, double* c, int64_t rows, int64_t depth,
+/// `Factor` is double, or float for weights that are too many to widen.
+template <typename Factor>
+void multiplyAdd(const double* a, const Factor* b, double* c, int64_t rows, int64_t depth,
                  int64_t columns, int64_t pitch);
 
 /// As MatMul does; `shape` is that of the result.

@@ -79,7 +79,7 @@ class Checker {
  public:
   explicit Checker(const Subject& subject) : subject_(subject) {}
 
-  Verdict check(const Expression& e) const {
+  Ruling check(const Expression& e) const {
     if (e.kind == Kind::Logic) return logic(e);
     if (e.kind == Kind::Comparison) return comparison(e);
     const Fact fact = value(e);
@@ -92,7 +92,7 @@ class Checker {
   }
 
  private:
-  static Verdict notKnown(const Expression& e) {
+  static Ruling notKnown(const Expression& e) {
     return {Answer::Unknown, cat(label(e), " is not known")};
   }
 
@@ -124,22 +124,22 @@ class Checker {
     return count ? Fact(result) : std::nullopt;
   }
 
-  Verdict logic(const Expression& e) const {
-    Verdict a = check(e.arguments[0]);
+  Ruling logic(const Expression& e) const {
+    Ruling a = check(e.arguments[0]);
     if (e.name == "not") {
       if (a.answer == Answer::Unknown) return a;
-      return a.answer == Answer::No ? Verdict{}
-                                    : Verdict{Answer::No, cat(e.arguments[0].text, " holds")};
+      return a.answer == Answer::No ? Ruling{}
+                                    : Ruling{Answer::No, cat(e.arguments[0].text, " holds")};
     }
     const Answer decisive = e.name == "or" ? Answer::Yes : Answer::No;
     if (a.answer == decisive) return a;
-    Verdict b = check(e.arguments[1]);
+    Ruling b = check(e.arguments[1]);
     if (b.answer == decisive || b.answer == Answer::Unknown) return b;
     if (a.answer == Answer::No) a.reason += " and " + b.reason;
     return a;
   }
 
-  Verdict comparison(const Expression& e) const {
+  Ruling comparison(const Expression& e) const {
     const Expression& left = e.arguments[0];
     const Expression& right = e.arguments[1];
     const Fact actual = value(left);
@@ -176,7 +176,7 @@ class Checker {
 Condition::Condition(std::string text)
     : text_(std::move(text)), root_(std::make_shared<Expression>(parseExpression(text_))) {}
 
-Verdict Condition::check(const Subject& subject) const {
+Ruling Condition::check(const Subject& subject) const {
   try {
     return Checker(subject).check(*root_);
   } catch (const Error& error) {

@@ -7,7 +7,7 @@
 
 namespace irscope {
 
-struct Verdict {
+struct Ruling {
   Answer answer = Answer::Yes;
   /// Unless yes: "kernel 13 > 8".
   std::string reason;
@@ -22,7 +22,7 @@ class Condition {
   explicit Condition(std::string text);
 
   const std::string& text() const { return text_; }
-  Verdict check(const Subject& subject) const;
+  Ruling check(const Subject& subject) const;
 
  private:
   std::string text_;

@@ -107,7 +107,7 @@ class Hearing {
 
   void checkRule(const OpRule& rule) {
     if (rule.when) {
-      const Verdict applies = rule.when->check(subject_);
+      const Ruling applies = rule.when->check(subject_);
       if (applies.answer == Answer::Unknown) undecided(applies.reason);
       if (applies.answer != Answer::Yes) return;
     }
@@ -131,7 +131,7 @@ class Hearing {
   }
 
   void require(const Condition& requirement, const std::string& note) {
-    const Verdict verdict = requirement.check(subject_);
+    const Ruling verdict = requirement.check(subject_);
     if (verdict.answer == Answer::Unknown) return undecided(verdict.reason);
     object(verdict.answer, Rule::Attribute,
            note.empty() ? verdict.reason : cat(verdict.reason, " (", note, ')'),

@@ -4,34 +4,21 @@
 
 #include "core/compiler/support/allocator.h"
 
-#include <link.h>
 #include <malloc.h>
 #include <mimalloc.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <new>
-#include <span>
 
 void irscope::releaseFreedMemory() {
   mi_collect(true);
   malloc_trim(0);
 }
 
-void irscope::releaseCodePages() {
-  const auto release = [](dl_phdr_info* library, size_t, void*) {
-    const auto page = static_cast<size_t>(::getpagesize());
-    for (const auto& part : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-      if (part.p_type != PT_LOAD || (part.p_flags & PF_W) != 0) continue;
-      const uintptr_t address = library->dlpi_addr + part.p_vaddr;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      auto* start = reinterpret_cast<void*>(address);
-      if (address % page == 0) ::madvise(start, part.p_filesz / page * page, MADV_DONTNEED);
-    }
-    return 0;
-  };
-  ::dl_iterate_phdr(release, nullptr);
+void irscope::reuseLargeBlocks() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);
 }
 
 #ifndef __SANITIZE_ADDRESS__

@@ -5,8 +5,8 @@ namespace irscope {
 /// Hands the memory that has been freed back to the system.
 void releaseFreedMemory();
 
-/// Unmaps the pages of code that have been run, of which LLVM alone has 30 MB. Those that are
-/// needed again come back from the page cache.
-void releaseCodePages();
+/// From now on, blocks of up to 32 MiB are kept for reuse until `releaseFreedMemory`. For work that
+/// makes and drops many: fresh pages cost more than the arithmetic on them.
+void reuseLargeBlocks();
 
 }  // namespace irscope

@@ -1,13 +1,16 @@
 #include "core/runtime/comparison/difference.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 
+#include "core/compiler/ir/low_bit.h"
 #include "core/compiler/support/text.h"
 
 namespace irscope {
 namespace {
+
+/// Spares `measure` its second pass.
+constexpr Tolerance kAnything{.element = INFINITY};
 
 /// Over the elements that are finite on both sides, with counts of the others.
 struct Sums {
@@ -31,6 +34,7 @@ struct Sums {
       infinities += static_cast<int>(std::isinf(a));
       referenceNans += static_cast<int>(std::isnan(b));
       referenceInfinities += static_cast<int>(std::isinf(b));
+      if (std::isfinite(b)) magnitude = std::max(magnitude, std::abs(b));
       clashes += static_cast<int>(a != b && !(std::isnan(a) && std::isnan(b)));
       return;
     }
@@ -165,6 +169,8 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
   });
   for (const Channel& channel : m.channels) m.whole.add(channel.sums);
 
+  if (std::isinf(tolerance.element)) return m;
+
   const double rms = m.whole.rms();
   forEachRun(shape, axis, m.channels, [&](Channel& channel, int64_t begin, int64_t end) {
     // A few elements have no scale of their own: one of them may be near zero by chance.
@@ -172,10 +178,9 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
     const double scale = channel.sums.count < kFewElements ? rms : channel.sums.rms();
     // Rounding to steps is expected of a quantised dump, but not that it wipes a channel out.
     const double step = channel.sums.actual > 0 ? tolerance.step : 0;
-    const double floor =
-        tolerance.channel * scale + tolerance.noise * rms + tolerance.absolute + step;
+    const double floor = tolerance.channel * scale + tolerance.noise * rms + step;
     if (channel.sums.maxAbs <= std::min(floor, tolerance.element * rms)) return;
-    const double slack = tolerance.absolute + tolerance.step;
+    const double slack = tolerance.step;
     for (int64_t i = begin; i < end; ++i) {
       const double magnitude = std::abs(b[i]);
       const double error = std::abs(static_cast<double>(a[i]) - b[i]);
@@ -186,7 +191,6 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
                             : 0;
     }
   });
-  if (m.whole.relativeError() < tolerance.whole) m.outliers = 0;
   return m;
 }
 
@@ -247,10 +251,21 @@ TensorComparison agreement(const Tensor& actual, std::string note = {}) {
 
 TensorComparison incomparable(const Tensor& actual, std::string note) {
   TensorComparison result = agreement(actual, std::move(note));
-  result.ok = false;
+  result.isWithinTolerance = false;
   result.maxAbs = result.maxRelative = result.relativeError = INFINITY;
   result.cosine = 0;
   return result;
+}
+
+ErrorMeasures measureError(const Tensor& actual, const Tensor& reference) {
+  if (actual == reference && !isFloat(actual.dtype())) return {};
+  const auto isReadable = [](DType dtype) { return isNumeric(dtype) || isLowBit(dtype); };
+  if (actual.shape() != reference.shape() || !isReadable(actual.dtype()) ||
+      !isReadable(reference.dtype())) {
+    return {.maxAbs = INFINITY, .maxRelative = INFINITY, .relativeError = INFINITY, .cosine = 0};
+  }
+  return actual.size() == 0 ? ErrorMeasures{}
+                            : measure(actual, reference, SIZE_MAX, kAnything).whole.measures();
 }
 
 std::vector<ErrorMeasures> measureChannels(const Tensor& actual, const Tensor& reference,
@@ -259,9 +274,8 @@ std::vector<ErrorMeasures> measureChannels(const Tensor& actual, const Tensor& r
       !isNumeric(actual.dtype()) || !isNumeric(reference.dtype()) || actual.size() == 0) {
     return {};
   }
-  const Tolerance anything{.element = DBL_MAX, .absolute = DBL_MAX};
   std::vector<ErrorMeasures> channels;
-  for (const Channel& channel : measure(actual, reference, axis, anything).channels) {
+  for (const Channel& channel : measure(actual, reference, axis, kAnything).channels) {
     channels.push_back(channel.sums.measures());
   }
   return channels;
@@ -277,6 +291,9 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
         actual, cat("it is ", typeText(actual), ", and the reference is ", typeText(reference)));
   }
   if (actual.size() == 0) return agreement(actual, "it has no elements");
+  if (isLowBit(actual.dtype())) {
+    return compareTensors(actual.castTo(DType::F32), reference.castTo(DType::F32), tolerance);
+  }
   if (!isNumeric(actual.dtype())) {
     return actual == reference ? agreement(actual) : incomparable(actual, "its bits differ");
   }
@@ -284,7 +301,7 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   const bool isQuantised =
       tolerance.steps > 0 && isInteger(actual.dtype()) && bitWidth(actual.dtype()) <= 16;
   if (!isFloat(actual.dtype()) && !isQuantised) tolerance = {};
-  if (isQuantised) tolerance.absolute = tolerance.steps;
+  if (isQuantised) tolerance.step = tolerance.steps;
 
   const Measurement m = measure(actual, reference, 1, tolerance);
   TensorComparison result = agreement(actual, objection(m, actual.size()));
@@ -292,6 +309,7 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
   if (actual.rank() >= 2) {
     result.worstChannel = worstChannel(m);
     result.badChannels = badChannels(m);
+    for (const Channel& channel : m.channels) result.channels.push_back(channel.sums.measures());
   }
   // Sequences and lists of detections keep their features on the last axis.
   if (result.note.empty() && actual.rank() == 3 && m.whole.error > 0) {
@@ -303,8 +321,8 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& reference,
       bitWidth(actual.dtype()) == 64 && isInteger(actual.dtype()) && actual != reference) {
     result.note = "its bits differ";
   }
-  result.ok = result.note.empty();
-  if (result.ok && m.whole.count < actual.size()) {
+  result.isWithinTolerance = result.note.empty();
+  if (result.isWithinTolerance && m.whole.count < actual.size()) {
     result.note = cat(actual.size() - m.whole.count, " of ", actual.size(),
                       " elements are NaN or infinite on both sides");
   }

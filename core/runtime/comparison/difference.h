@@ -9,7 +9,10 @@ namespace irscope {
 /// widths compare by value. NaN matches NaN, and an infinity matches itself.
 TensorComparison compareTensors(const Tensor& actual, const Tensor& reference, Tolerance tolerance);
 
-/// A mismatch for two tensors that cannot be measured against each other.
+/// Just the measures. They are infinite for tensors that cannot be measured against each other.
+ErrorMeasures measureError(const Tensor& actual, const Tensor& reference);
+
+/// The row for two tensors that cannot be measured against each other.
 TensorComparison incomparable(const Tensor& actual, std::string note);
 
 /// One for each index along `axis`. Empty unless both are numbers of one shape that has the axis.

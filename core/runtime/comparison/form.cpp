@@ -29,6 +29,14 @@ Tensor quantise(const Tensor& plain, const Quantisation& quantisation, DType dty
 
 }  // namespace
 
+Tensor flattened(const std::vector<Tensor>& sequence) {
+  if (sequence.empty()) return {DType::F32, {0}};
+  std::vector<Tensor> rows;
+  rows.reserve(sequence.size());
+  for (const Tensor& tensor : sequence) rows.push_back(tensor.reshaped({tensor.size()}));
+  return joinAlong(rows, 0);
+}
+
 Shape channelsLastShape(Shape shape) {
   if (shape.size() > 2) std::rotate(shape.begin() + 1, shape.begin() + 2, shape.end());
   return shape;

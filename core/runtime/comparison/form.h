@@ -19,12 +19,17 @@ struct Quantisation {
 struct Form {
   bool channelsLast = false;
   std::optional<Quantisation> quantisation;
+
+  bool operator==(const Form&) const = default;
 };
 
 /// What a tensor in that form stands for.
 Tensor decode(const Tensor& tensor, const Form& form);
 /// The reverse, ending in `dtype`.
 Tensor encode(const Tensor& plain, const Form& form, DType dtype);
+
+/// The elements of a sequence's tensors, one after the other: the form that it is compared in.
+Tensor flattened(const std::vector<Tensor>& sequence);
 
 /// NCHW gives NHWC, and likewise at any rank from 3.
 Shape channelsLastShape(Shape shape);

@@ -2,69 +2,305 @@
 
 #include <algorithm>
 
+#include "core/compiler/ops/family.h"
+#include "core/compiler/ops/op_def.h"
 #include "core/runtime/comparison/difference.h"
+#include "core/runtime/judge/rounding.h"
 
 namespace irscope {
 namespace {
 
-double scaleIn(const std::unordered_map<std::string, double>& scales, const std::string& name) {
-  const auto found = scales.find(name);
-  return found == scales.end() ? 0 : found->second;
+/// As a run would hold it.
+Tensor asResult(const Estimate& estimate, const Tensor& like) {
+  const bool isWide = estimate.dtype == DType::F64;
+  return estimate.value.castTo(!isFloat(like.dtype()) ? like.dtype()
+                               : isWide               ? DType::F64
+                                                      : DType::F32);
+}
+
+bool draws(const Module& module, const Node& op) {
+  return isRandom(op) || std::ranges::any_of(module.descendants(op),
+                                             [](const Node* inner) { return isRandom(*inner); });
 }
 
 }  // namespace
 
-Precision Judge::precisionOf(size_t index, const Capture& capture) const {
-  const Pair& pair = runs_.pairs()[index];
-  const Precision theirs = runs_.b() != nullptr ? runs_.b()->accuracy(pair.b.tensor).precision
-                           : capture.step > 0   ? Precision::Quantised
-                                                : Precision::Exact;
-  return std::max({runs_.a().accuracy(pair.a.tensor).precision, theirs,
-                   irscope::precisionOf(capture.dtype),
-                   irscope::precisionOf(capture.referenceDtype)});
+/// The judging of one pair in one trial.
+class Judge::Hearing {
+ public:
+  Hearing(const Judge& judge, size_t pair, const Captures& captures)
+      : judge_(judge),
+        pair_(pair),
+        piece_(judge.pieces_[pair]),
+        capture_(*captures.at(pair)),
+        captures_(captures),
+        operands_(judge.runs_, piece_, captures) {}
+
+  Judgement run(bool judgesNodes) {
+    try {
+      if (judgesNodes) judgeNodes();
+      findHarm();
+    } catch (const Error& error) {
+      if (!result_.fault)
+        result_.unjudged =
+            cat("it cannot be computed on the reference's operands (", error.what(), ')');
+    } catch (const Unsupported& unsupported) {
+      if (!result_.fault) result_.unjudged = cat("irscope cannot evaluate ", unsupported.what());
+    }
+    return std::move(result_);
+  }
+
+ private:
+  const Tensor& ours() const { return capture_.tensors.a; }
+  const Tensor& theirs() const { return capture_.tensors.b; }
+
+  Estimate evaluateA(const Estimates& given, const EvaluationOptions& options) {
+    const Evaluation evaluation = judge_.a_.evaluate(piece_.a, given, options);
+    const bool isAsItRan = &given == &operands_.ofA || operands_.areEqual;
+    if (evaluation.overflow != nullptr && isAsItRan && !result_.overflow) {
+      result_.overflow = NodeName::of(*evaluation.overflow);
+    }
+    return decode(evaluation.result, capture_.formOfA);
+  }
+
+  Estimate evaluateB(const EvaluationOptions& options) const {
+    return decode(judge_.b_->evaluate(piece_.b, operands_.ofB, options).result, capture_.formOfB);
+  }
+
+  Excess check(const Tensor& observed, const Estimate& estimate) {
+    const Excess excess = excessOf(observed, estimate);
+    const auto& tolerance = judge_.runs_.request().tolerance;
+    if (excess.count > 0 && tolerance &&
+        compareTensors(observed, asResult(estimate, observed), relativeTolerance(*tolerance))
+            .isWithinTolerance) {
+      return {};
+    }
+    if (!excess && 2 * excess.unbounded > excess.size && !capture_.holdsMask) {
+      result_.unjudged = "rounding alone could change most of its result outright";
+    }
+    return excess;
+  }
+
+  void blame(Fault::Kind kind, const Excess& excess, std::vector<NodeName> suspects) {
+    if (suspects.empty()) suspects = {NodeName::of(*judge_.runs_.pairs()[pair_].a.node)};
+    result_.fault = {kind, excess, std::move(suspects)};
+    result_.unjudged.clear();
+  }
+
+  void measureLocally(const Estimate& estimate) {
+    result_.local = measureError(asResult(estimate, theirs()), theirs());
+  }
+
+  void judgeNodes() {
+    const bool isSaved = judge_.b() == nullptr;
+    if (!isSaved) judge_.diffOf(pair_);
+    if (ours() == theirs() || operands_.areEqual) result_.local = measureError(ours(), theirs());
+    if (ours() == theirs()) return;
+    const bool drawsAfresh = std::ranges::any_of(judge_.a_.opsOf(piece_.a), [&](const Node* op) {
+      return (isSaved || !isRandom(*op)) && draws(judge_.a_.module(), *op);
+    });
+    if (drawsAfresh) {
+      result_.unjudged = "its random draws cannot be repeated";
+    } else if (!operands_.lacking.empty()) {
+      result_.unjudged =
+          cat("the reference has no value that could stand in for '", operands_.lacking, '\'');
+    } else if (isSaved) {
+      judgeAgainstSaved();
+    } else {
+      judgeAgainstRun();
+    }
+  }
+
+  /// What a dump can hold of it.
+  Estimate asSaved(Estimate estimate) const {
+    if (capture_.step == 0) return estimate;
+    const auto [low, high] = capture_.range;
+    estimate.value = mapped(estimate.value, [&](double x) { return std::clamp(x, low, high); });
+    estimate.addError(mapped(estimate.value, [&](double x) {
+      return capture_.step + capture_.scaleError * std::abs(x);
+    }));
+    return estimate;
+  }
+
+  void judgeAgainstSaved() {
+    const DType device = judge_.runs_.deviceType();
+    const Estimate written = evaluateA(operands_.shared, {.device = device});
+    if (!result_.local) measureLocally(written);
+    Excess excess = check(theirs(), asSaved(written));
+    // The device may have worked in other types than the model asks for.
+    if (excess.count > 0) {
+      excess = check(theirs(), asSaved(evaluateA(operands_.shared,
+                                                 {.reading = Reading::AsMeant, .device = device})));
+    }
+    if (excess) return blame(Fault::Kind::Saved, excess, layersOf(judge_.a_, piece_.a));
+    if (capture_.isOnModelsGrid || operands_.hasNan) return;
+    const std::string unjudged = result_.unjudged;
+    const Estimate own = evaluateA(operands_.ofA, {});
+    if (const Excess ofA = check(ours(), own)) return blameEngine(Fault::Kind::Engine, ofA);
+    noteOwnRounding(own);
+    result_.unjudged = unjudged;
+  }
+
+  void blameEngine(Fault::Kind kind, const Excess& excess) {
+    blame(kind, excess, layersOf(judge_.a_, piece_.a));
+  }
+
+  /// A probability of 1e-9 may be all rounding, as Sigmoid is right only to the last places of 1.
+  void noteOwnRounding(Estimate own) {
+    const bool isFine = capture_.tolerance.element <= toleranceFor(Precision::Single).element;
+    if (capture_.isWithinTolerance || !isFine || judge_.runs_.request().tolerance) return;
+    // What many ops round away together is imprecision, so there only the last one's counts.
+    if (judge_.a_.isLong(piece_.a)) {
+      const Node& last = *judge_.a_.opsOf(piece_.a).back();
+      if (last.def == nullptr || last.def->arithmetic != Arithmetic::UnitFunction) return;
+      own.error = roundingOf(last, {}, own.value, Roundoff::of(DType::F32));
+    }
+    const Excess excess = excessOf(theirs(), own);
+    result_.differsByOwnRounding = !excess && excess.unbounded == 0 && !capture_.hasClash;
+  }
+
+  void judgeAgainstRun() {
+    const SliceDiff& diff = judge_.diffOf(pair_);
+    const bool isIdentical = diff.isIdentical && operands_.showsAllBits &&
+                             capture_.dtype == capture_.referenceDtype &&
+                             capture_.formOfA == capture_.formOfB;
+    // With weights that differ, the reference's result cannot be within A's bound.
+    const bool needsBound = !diff.hasSameMeaning || isIdentical || operands_.areEqual;
+    const Estimate local = evaluateA(operands_.shared, {.bounds = needsBound});
+    if (!result_.local) measureLocally(local);
+    const bool agrees = needsBound && !check(theirs(), local);
+
+    // What A inherits is often less than the bound, which spares computing it again on its own.
+    const bool servesBoth =
+        operands_.areEqual || (agrees && result_.unjudged.empty() && !excessOf(ours(), local));
+    const Estimate own = servesBoth ? local : evaluateA(operands_.ofA, {});
+    const Excess ofA = servesBoth && !operands_.areEqual ? Excess{} : check(ours(), own);
+    noteOwnRounding(own);
+    const Excess ofB = agrees ? Excess{} : check(theirs(), isIdentical ? local : evaluateB({}));
+
+    if (!agrees && !diff.hasSameMeaning && judgeMeaning(diff)) return;
+    if (!ofA && !ofB) return;
+    if (operands_.hasNan) {
+      result_.unjudged = "its operands hold NaN, which engines may treat as they like";
+    } else if (ofA && ofB) {
+      judgeTwoDepartures(ofA, own);
+    } else {
+      blameEngine(ofA ? Fault::Kind::Engine : Fault::Kind::ReferenceEngine, ofA ? ofA : ofB);
+      if (ofA && !operands_.areEqual) result_.local = measureError(ours(), asResult(own, ours()));
+    }
+  }
+
+  /// Engines that agree with each other may know the op better than its definition here does.
+  void judgeTwoDepartures(const Excess& ofA, const Estimate& own) {
+    Estimate other = own;
+    other.value = theirs();
+    if (operands_.areEqual && own.value.shape() == theirs().shape() && excessOf(ours(), other)) {
+      return blameEngine(Fault::Kind::Engine, ofA);
+    }
+    result_.unjudged = "both sides depart from its definition";
+  }
+
+  /// Whether the two models compute different things here.
+  bool judgeMeaning(const SliceDiff& diff) {
+    const Estimate a =
+        evaluateA(operands_.shared, {.reading = Reading::AsMeant, .weights = diff.ourWeights});
+    Estimate b = evaluateB({.reading = Reading::AsMeant, .weights = diff.theirWeights});
+    if (a.value.shape() == b.value.shape()) b.addError(a.error);
+    const Excess excess = check(a.value, b);
+    if (!excess) return false;
+    for (const Value input : piece_.a.inputs) {
+      const std::string& name = judge_.a_.module().name(input);
+      if (!judge_.unshared_.contains(name)) continue;
+      result_.unjudged = cat("the reference has no value that could stand in for '", name, '\'');
+      return true;
+    }
+    blame(Fault::Kind::Meaning, excess, diff.suspects);
+    result_.fault->missing = diff.missing;
+    result_.fault->isOmission = diff.isOmission;
+    return true;
+  }
+
+  /// A mask's -inf ends at a Softmax and leaves nothing behind. An overflow that ends in a
+  /// reciprocal leaves a zero where there should be none.
+  void findHarm() {
+    const bool readsClash = std::ranges::any_of(
+        piece_.feeders, [&](size_t feeder) { return captures_.at(feeder)->hasClash; });
+    if (capture_.hasClash || capture_.isWithinTolerance || !operands_.lacking.empty() ||
+        !(readsClash || result_.overflow)) {
+      return;
+    }
+    const Estimate alone = evaluateA(operands_.sharedWithClashes(), {.bounds = false});
+    result_.isHarmedByOverflow =
+        !compareTensors(asResult(alone, theirs()), theirs(), capture_.tolerance).isWithinTolerance;
+  }
+
+  const Judge& judge_;
+  size_t pair_;
+  const SlicePair& piece_;
+  const Capture& capture_;
+  const Captures& captures_;
+  Operands operands_;
+  Judgement result_;
+};
+
+Judge::Judge(const PairedRuns& runs, const std::vector<SlicePair>& pieces,
+             const std::set<std::string>& unshared)
+    : runs_(runs),
+      pieces_(pieces),
+      unshared_(unshared),
+      a_(runs.a().typedModule(), runs.a().schedule(), runs.progress()),
+      diffs_(pieces.size()) {
+  if (runs.b() != nullptr)
+    b_.emplace(runs.b()->typedModule(), runs.b()->schedule(), runs.progress());
 }
 
-Tolerance Judge::toleranceOf(size_t index, const Capture& capture) const {
-  const ComparisonRequest& request = runs_.request();
-  if (request.tolerance) return relativeTolerance(*request.tolerance);
-  const Pair& pair = runs_.pairs()[index];
-  const Precision precision = precisionOf(index, capture);
-  Tolerance tolerance = toleranceFor(precision);
-  tolerance.step = capture.step;
-  const bool isForeign = request.expected || request.a.engine == EngineKind::Ort ||
-                         request.b.engine == EngineKind::Ort;
-  if (isForeign && runs_.a().accuracy(pair.a.tensor).isProbability) {
-    tolerance.absolute = kProbabilityError;
-  }
-  if (const Node& producer = *pair.a.node; mayCancel(producer)) {
-    const Module& module = runs_.a().module();
-    const std::string& operand = module.name(module.throughGroups(producer.operand(0)));
-    tolerance.absolute = tolerance.noise / 10 * scaleIn(scales_, operand);
-  }
-  // A quantiser's steps do not shrink with its input.
-  tolerance.absolute += (precision == Precision::Quantised ? tolerance.channel : tolerance.noise) *
-                        scaleIn(usualScales_, pair.a.tensor);
-  return tolerance;
+NodeName Judge::layerOf(size_t pair) const {
+  std::vector<const Node*> heavy = a_.opsOf(pieces_[pair].a);
+  std::erase_if(heavy, [](const Node* op) {
+    return familyOf(*op) != Family::Convolution && familyOf(*op) != Family::Matrix;
+  });
+  return NodeName::of(heavy.size() == 1 ? *heavy[0] : *runs_.pairs()[pair].a.node);
 }
 
-TensorComparison Judge::compare(size_t index, const Capture& capture) {
-  const Pair& pair = runs_.pairs()[index];
-  const auto& [a, b] = capture.tensors;
-  TensorComparison result = capture.fault.empty()
-                                ? compareTensors(a, b, toleranceOf(index, capture))
-                                : incomparable(a, capture.fault);
-  result.name = pair.name;
-  result.node = pair.a.node->id;
-  result.nodeName = pair.a.node->name;
-  result.op = pair.a.node->op;
-  result.dtype = capture.dtype;
-  result.referenceDtype = capture.referenceDtype;
-  result.referenceName = pair.b.tensor;
-  if (pair.b.node != nullptr) result.referenceNode = pair.b.node->id;
-  result.pairedBy = pair.by;
-  result.reading = capture.how;
-  scales_[pair.a.tensor] = result.referenceRms;
-  return result;
+bool Judge::admits(size_t pair, const Capture& capture) {
+  constexpr int kMostLongSlices = 6;
+  const bool isLong = a_.isLong(pieces_[pair].a) || (b_ && b_->isLong(pieces_[pair].b));
+  if (!isLong) return true;
+  const auto& [ours, theirs] = capture.tensors;
+  return !compareTensors(ours, theirs, toleranceFor(Precision::Single)).isWithinTolerance &&
+         ++longSlices_ <= kMostLongSlices;
+}
+
+Judgement Judge::judge(size_t pair, const Captures& captures, bool judgesNodes) const {
+  return Hearing(*this, pair, captures).run(judgesNodes);
+}
+
+const SliceDiff& Judge::diffOf(size_t pair) const {
+  std::optional<SliceDiff>& diff = diffs_[pair];
+  if (diff) return *diff;
+  const SlicePair& piece = pieces_[pair];
+  SliceOf ours{a_, piece.a};
+  SliceOf theirs{*b_, piece.b};
+  for (const Value input : piece.a.inputs) ours.inputNames[input] = '%' + a_.module().name(input);
+  for (const Value input : piece.b.inputs) {
+    if (piece.feedersOfB.contains(input)) continue;
+    theirs.inputNames[input] = '%' + runs_.partnerOfInput(b_->module().name(input));
+  }
+  for (const auto& [value, feeder] : piece.feedersOfA) ours.inputNames[value] = cat('#', feeder);
+  for (const auto& [value, feeder] : piece.feedersOfB) theirs.inputNames[value] = cat('#', feeder);
+  return diff.emplace(diffSlices(ours, theirs));
+}
+
+std::vector<ConstantDifference> Judge::constants() const {
+  std::vector<ConstantDifference> all;
+  std::set<std::pair<NodeId, size_t>> seen;
+  for (const std::optional<SliceDiff>& diff : diffs_) {
+    if (!diff) continue;
+    for (const ConstantDifference& constant : diff->constants) {
+      if (seen.emplace(constant.node.id, constant.operand).second) all.push_back(constant);
+    }
+  }
+  return all;
 }
 
 }  // namespace irscope

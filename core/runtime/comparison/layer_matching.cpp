@@ -141,7 +141,7 @@ class Matcher {
       if (!isFree(op, *other)) continue;
       const Tensor theirs = largestWeight(b_.module(), *other);
       if (theirs.shape() == weight.shape() &&
-          compareTensors(weight, theirs, {.absolute = INFINITY}).cosine > kSameAfterRounding) {
+          measureError(weight, theirs).cosine > kSameAfterRounding) {
         return other;
       }
     }

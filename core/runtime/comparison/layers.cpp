@@ -73,7 +73,7 @@ std::string layerKind(const Node& op) {
   for (const std::string_view prefix : {"QLinear", "Fused"}) {
     if (kind.starts_with(prefix)) kind.remove_prefix(prefix.size());
   }
-  return std::string(kind == "Gemm" || kind == "QGemm" ? "MatMul" : kind);
+  return std::string(kind == "Gemm" || kind == "QGemm" || kind == "MatMulNBits" ? "MatMul" : kind);
 }
 
 std::vector<NamedTensor> weightsOf(const Module& module, const Node& node) {

@@ -2,21 +2,53 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/error.h"
+#include "core/runtime/comparison/difference.h"
+#include "core/runtime/comparison/draws.h"
+#include "core/runtime/inputs/trials.h"
 
 namespace irscope {
+namespace {
+
+/// A converter may keep a tensor's name while it moves its channels to the other end.
+void turnIfTransposed(const Pair& pair, const TensorPair& raw, Form& a, Form& b) {
+  const bool areMoves = pair.a.node->is("Transpose") && pair.b.node->is("Transpose");
+  if (pair.isOutput || areMoves || raw.a.rank() < 3 || a.channelsLast || b.channelsLast) return;
+  const auto errorWith = [&](bool turnsA, bool turnsB) {
+    const ErrorMeasures error = measureError(decode(raw.a, {turnsA, a.quantisation}),
+                                             decode(raw.b, {turnsB, b.quantisation}));
+    return error.relativeError;
+  };
+  const bool mayTurnA = raw.a.shape() == channelsLastShape(raw.b.shape());
+  const bool mayTurnB = raw.b.shape() == channelsLastShape(raw.a.shape());
+  if (!mayTurnA && !mayTurnB) return;
+  // Where the shape fits either way, the turned tensor has to be far closer.
+  const double bar = std::min(errorWith(false, false) / 10, 1e300);
+  a.channelsLast = mayTurnA && errorWith(true, false) < bar;
+  b.channelsLast = !a.channelsLast && mayTurnB && errorWith(false, true) < bar;
+}
+
+}  // namespace
 
 PairedRuns::PairedRuns(const ComparisonRequest& request, const Progress& progress)
-    : request_(request), progress_(progress), a_(request.a, request.threads, progress) {
+    : request_(request), progress_(progress) {
+  // Judging keeps the cores busy, and an engine's idle threads would only spin beside it.
+  const int threads = request.threads == 0 && request.judgesNodes ? 1 : request.threads;
   if (request.expected) {
-    pairs_ = pairTensors(a_, *request.expected);
+    a_.emplace(request.a, threads, progress);
+    pairs_ = pairTensors(*a_, *request.expected);
     return;
   }
-  b_.emplace(request.b, request.threads, progress);
+  const auto [a, b] = withSameDraws(request.a, request.b, request.seed, progress);
+  a_.emplace(a, threads, progress);
+  b_.emplace(b, threads, progress);
   const auto imported = [&](const RunSpec& run) {
     return run.timeline->stage(0, progress)->module;
   };
-  pairs_ = pairTensors(a_, *b_, imported(request.a) == imported(request.b));
+  areOneModel_ = imported(a) == imported(b);
+  for (size_t i = 0; const NamedValue& input : b_->schedule().inputs) {
+    partners_[input.name] = inputFor(a_->schedule(), b_->schedule(), i++).name;
+  }
+  pairs_ = pairTensors(*a_, *b_, areOneModel_);
 }
 
 std::optional<size_t> PairedRuns::findPair(const std::string& name) const {
@@ -24,15 +56,20 @@ std::optional<size_t> PairedRuns::findPair(const std::string& name) const {
   return found == pairs_.end() ? std::nullopt : std::optional<size_t>(found - pairs_.begin());
 }
 
+ModelInputs PairedRuns::inputsFor(Trial trial) const {
+  const double reach =
+      trial != Trial::Wide ? 0 : reachOfClips(a_->module(), b_ ? b_->module() : a_->module());
+  return completeInputs(a_->module(), request_.inputs, request_.seed, trial, request_.sizeGuess,
+                        reach);
+}
+
 /// A's inputs, under B's names and in its float types.
-NamedTensors PairedRuns::inputsOfB() const {
-  const Schedule& theirs = b_->schedule();
+NamedTensors PairedRuns::translateInputs() const {
   NamedTensors tensors;
-  for (size_t i = 0; i < theirs.inputs.size(); ++i) {
-    const Tensor& tensor = inputs_.tensors.at(inputFor(a_.schedule(), theirs, i).name);
-    const DType dtype = typeOfInput(b_->module().producer(theirs.inputs[i].value)).dtype;
-    tensors[theirs.inputs[i].name] =
-        isFloat(dtype) && isFloat(tensor.dtype()) ? tensor.castTo(dtype) : tensor;
+  for (const auto& [name, value] : b_->schedule().inputs) {
+    const Tensor& tensor = inputs_.tensors.at(partners_.at(name));
+    const DType dtype = typeOfInput(b_->module().producer(value)).dtype;
+    tensors[name] = isFloat(dtype) && isFloat(tensor.dtype()) ? tensor.castTo(dtype) : tensor;
   }
   try {
     return completeInputs(b_->module(), std::move(tensors), 0).tensors;
@@ -41,52 +78,145 @@ NamedTensors PairedRuns::inputsOfB() const {
   }
 }
 
-void PairedRuns::start(Trial trial, const std::vector<size_t>& wanted) {
-  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial, request_.sizeGuess);
-  std::set<std::string> ofA;
-  std::set<std::string> ofB;
-  for (const size_t index : wanted) {
-    ofA.insert(pairs_[index].a.tensor);
-    ofB.insert(pairs_[index].b.tensor);
+const Tensor& PairedRuns::referenceInputFor(const std::string& name) const {
+  for (const auto& [theirs, ours] : partners_) {
+    if (ours == name) return inputsOfB_.at(theirs);
   }
-  a_.start(inputs_.tensors, std::move(ofA));
-  if (b_) b_->start(inputsOfB(), std::move(ofB));
+  return inputs_.tensors.at(name);
 }
 
-Capture PairedRuns::takeSaved(const Pair& pair, const Tensor& ours) {
-  const DumpFormat& format = request_.dumpFormat;
+void PairedRuns::start(ModelInputs inputs, const std::vector<size_t>& wanted,
+                       std::optional<NamedTensors> ofB) {
+  inputs_ = std::move(inputs);
+  if (!b_ && !survey_) survey_ = surveyDump();
+  std::set<std::string> namesOfA;
+  std::set<std::string> namesOfB;
+  for (const size_t index : wanted) {
+    namesOfA.insert(pairs_[index].a.tensor);
+    namesOfB.insert(pairs_[index].b.tensor);
+  }
+  a_->start(inputs_.tensors, std::move(namesOfA));
+  if (!b_) return;
+  inputsOfB_ = ofB ? std::move(*ofB) : translateInputs();
+  b_->start(inputsOfB_, std::move(namesOfB));
+}
+
+DumpSurvey PairedRuns::surveyDump() {
+  std::set<std::string> names;
+  for (const Pair& pair : pairs_) names.insert(pair.a.tensor);
+  a_->start(inputs_.tensors, std::move(names));
+  DumpSurveyor surveyor;
+  try {
+    for (const Pair& pair : pairs_) {
+      const Tensor ours = a_->take(pair.a.tensor, progress_);
+      if (!ours) continue;
+      const auto stated = request_.dumpFormat.quantisationOf(pair.name);
+      const Tensor plain = decode(ours, pair.a.form);
+      surveyor.add(readLike(request_.expected->at(pair.b.tensor), plain, request_.dumpFormat,
+                            stated ? stated : pair.b.form.quantisation),
+                   pair.isOutput);
+    }
+  } catch (const Error&) {
+    return surveyor.conclude();  // The comparison meets the same failure, and reports it.
+  }
+  return surveyor.conclude();
+}
+
+Capture PairedRuns::takeSaved(const Pair& pair, const Tensor& ours) const {
+  DumpFormat format = request_.dumpFormat;
+  const SavedTensor& saved = request_.expected->at(pair.b.tensor);
+  // A device hands an output out in the model's layout, or else in its own.
+  const bool isFree = ours.rank() < 4 || (pair.isOutput && survey_->channelsLast);
+  if (!format.channelsLast && !isFree) format.channelsLast = survey_->channelsLast;
+
   const auto stated = format.quantisationOf(pair.name);
+  const auto known = stated ? stated : pair.b.form.quantisation;
   Tensor plain = decode(ours, pair.a.form);
-  const DumpReading reading = readLike(request_.expected->at(pair.b.tensor), plain, format,
-                                       stated ? stated : pair.b.form.quantisation);
-  if (reading.step > 0 && !stated && pair.b.form.quantisation) {
+  const DumpReading reading = readLike(saved, plain, format, known ? known : survey_->quantisation);
+  Capture capture{.raw = {ours},
+                  .formOfA = pair.a.form,
+                  .dtype = ours.dtype(),
+                  .referenceDtype = reading.savedType,
+                  .isSaved = true,
+                  .how = reading.how,
+                  .fault = reading.fault,
+                  .step = reading.step,
+                  .range = reading.range};
+  if (reading.step > 0 && !known) {
+    constexpr double kFitError = 0.02;
+    capture.scaleError = kFitError;
+    if (survey_->quantisation) capture.how += " as in the whole dump";
+  }
+  capture.isOnModelsGrid = reading.step > 0 && !stated && known;
+  if (capture.isOnModelsGrid) {
     // Our side of a QDQ model is yet to be clipped and rounded, as the device's has been.
     plain = decode(encode(plain, pair.b.form, reading.savedType), pair.b.form);
   }
-  return {{plain, reading.tensor}, ours.dtype(), reading.savedType, reading.how,
-          reading.fault,           reading.step};
+  capture.tensors = {plain, reading.tensor};
+  return capture;
+}
+
+Tolerance PairedRuns::toleranceOf(size_t index, const Capture& capture) const {
+  if (request_.tolerance) return relativeTolerance(*request_.tolerance);
+  const Pair& pair = pairs_[index];
+  const Precision ofDevice =
+      isInteger(deviceType()) ? Precision::Quantised : precisionOf(deviceType());
+  const bool isReal = isFloat(capture.tensors.a.dtype());
+  const Precision theirs = b_ ? b_->precision(pair.b.tensor) : isReal ? ofDevice : Precision::Exact;
+  Tolerance tolerance =
+      toleranceFor(std::max({a_->precision(pair.a.tensor), theirs, precisionOf(capture.dtype),
+                             precisionOf(capture.referenceDtype)}));
+  tolerance.step = capture.step;
+  return tolerance;
+}
+
+void PairedRuns::blameSide(const Error& error, bool isOfA) {
+  Failure::Side side = isOfA ? Failure::Side::A : Failure::Side::Reference;
+  try {
+    if (b_) (isOfA ? b_ : a_)->finish(progress_);
+  } catch (const Error&) {
+    side = Failure::Side::Both;
+  }
+  throw RunError(error, side);
+}
+
+void PairedRuns::finish() {
+  for (const bool isOfA : {true, false}) {
+    try {
+      if (isOfA || b_) (isOfA ? a_ : b_)->finish(progress_);
+    } catch (const Error& error) {
+      blameSide(error, isOfA);
+    }
+  }
 }
 
 Capture PairedRuns::take(size_t index) {
   const Pair& pair = pairs_[index];
-  Tensor ours;
-  Tensor theirs;
-  try {
-    ours = a_.take(pair.a.tensor, progress_);
-    if (b_) theirs = b_->take(pair.b.tensor, progress_);
-  } catch (const Error& error) {
-    failWithAssumptions(error, inputs_);
-  }
-  if (!ours || (b_ && !theirs)) return {};
-  if (!b_) return takeSaved(pair, ours);
+  const auto takeFrom = [&](bool isOfA) {
+    try {
+      return isOfA ? a_->take(pair.a.tensor, progress_) : b_->take(pair.b.tensor, progress_);
+    } catch (const Error& error) {
+      blameSide(error, isOfA);
+    }
+  };
+  const Tensor ours = takeFrom(true);
+  if (!b_) return ours ? takeSaved(pair, ours) : Capture{};
+  const Tensor theirs = takeFrom(false);
+  if (!ours || !theirs) return {};
 
-  Form a = pair.a.form;
-  Form b = pair.b.form;
+  Capture capture{.raw = {ours, theirs},
+                  .formOfA = pair.a.form,
+                  .formOfB = pair.b.form,
+                  .dtype = ours.dtype(),
+                  .referenceDtype = theirs.dtype()};
+  Form& a = capture.formOfA;
+  Form& b = capture.formOfB;
   const auto staysInteger = [](const Tensor& tensor, const Form& form) {
     return !isFloat(tensor.dtype()) && !form.quantisation;
   };
   if (staysInteger(ours, a) || staysInteger(theirs, b)) a.quantisation = b.quantisation = {};
-  Capture capture{{decode(ours, a), decode(theirs, b)}, ours.dtype(), theirs.dtype()};
+  if (!areOneModel_) turnIfTransposed(pair, capture.raw, a, b);
+  capture.tensors = {decode(ours, a), decode(theirs, b)};
   std::vector<std::string_view> how;
   if (a.channelsLast || b.channelsLast) how.emplace_back("NHWC");
   if (a.quantisation || b.quantisation) how.emplace_back("dequantised");
@@ -95,13 +225,13 @@ Capture PairedRuns::take(size_t index) {
 }
 
 TensorPair PairedRuns::captureUnpaired(Trial trial, const std::string& name) {
-  inputs_ = completeInputs(a_.module(), request_.inputs, request_.seed, trial, request_.sizeGuess);
-  if (a_.has(name)) {
-    a_.start(inputs_.tensors, {name});
-    return {a_.take(name, progress_), {}};
+  inputs_ = inputsFor(trial);
+  if (a_->has(name)) {
+    a_->start(inputs_.tensors, {name});
+    return {a_->take(name, progress_), {}};
   }
   if (b_ && b_->has(name)) {
-    b_->start(inputsOfB(), {name});
+    b_->start(translateInputs(), {name});
     return {{}, b_->take(name, progress_)};
   }
   if (b_ || !request_.expected->contains(name)) fail("neither run has a tensor '", name, '\'');

@@ -4,7 +4,6 @@
 #include <array>
 #include <unordered_set>
 
-#include "core/compiler/analysis/inference.h"
 #include "core/compiler/support/error.h"
 #include "core/runtime/comparison/layer_matching.h"
 
@@ -40,18 +39,48 @@ std::map<std::string, Twin> twinsIn(const TensorStream& run) {
   return twins;
 }
 
+/// ONNX Runtime's optimiser keeps the names of some tensors whose channels it has cut into blocks.
+std::unordered_set<std::string> blockedTensors(const TensorStream& run) {
+  std::unordered_set<std::string> blocked;
+  const Module& module = run.module();
+  for (const Step& step : run.schedule().steps) {
+    const bool readsBlocked = std::ranges::any_of(
+        step.inputs, [&](Value value) { return blocked.contains(module.name(value)); });
+    const bool isBlocked = step.node->domain == "com.microsoft.nchwc"
+                               ? step.node->op != "ReorderOutput"
+                               : readsBlocked;
+    for (const Value result : step.results) {
+      if (isBlocked) blocked.insert(module.name(result));
+    }
+  }
+  return blocked;
+}
+
 struct Side {
   const TensorStream& stream;
   ModulePtr typed;
   Layers layers;
   std::map<std::string, Twin> twins;
+  /// With those that can have no partner.
   std::unordered_set<std::string> paired;
 
-  Side(const TensorStream& run, bool needsTypes)
+  explicit Side(const TensorStream& run)
       : stream(run),
-        typed(needsTypes ? withTypes(run.sharedModule()) : run.sharedModule()),
+        typed(run.typedModule()),
         layers(*typed),
-        twins(twinsIn(run)) {}
+        twins(twinsIn(run)),
+        paired(blockedTensors(run)) {}
+
+  bool isOutput(const std::string& name) const {
+    return std::ranges::count(stream.schedule().outputs, name, &NamedValue::name) > 0;
+  }
+
+  /// An output is compared as the model hands it out, under the node that computes its twin.
+  Pair::End endOfTwin(const std::string& name) const {
+    const auto& [tensor, channelsLast] = twins.at(name);
+    if (isOutput(name)) return {name, {}, &stream.producerOf(tensor)};
+    return {tensor, {channelsLast}, &stream.producerOf(tensor)};
+  }
 
   bool isFree(const std::string& name) const {
     return (stream.has(name) || twins.contains(name)) && !paired.contains(name);
@@ -74,8 +103,8 @@ struct Side {
   Pair::End take(const std::string& name, const Side& other) {
     paired.insert(name);
     if (const auto twin = twins.find(name); twin != twins.end()) {
-      const std::string& tensor = *paired.insert(twin->second.tensor).first;
-      return {tensor, {twin->second.channelsLast}, &stream.producerOf(tensor)};
+      paired.insert(twin->second.tensor);
+      return endOfTwin(name);
     }
     const Value value = stream.valueOf(name);
     Pair::End end{name, {.quantisation = layers.quantisationOf(value)}, &stream.producerOf(name)};
@@ -90,13 +119,13 @@ struct Side {
 void sortByExecution(std::vector<Pair>& pairs, const TensorStream& a) {
   std::unordered_map<std::string_view, size_t> positions;
   for (const std::string& name : a.names()) positions.emplace(name, positions.size());
-  std::ranges::sort(pairs, {}, [&](const Pair& pair) { return positions.at(pair.a.tensor); });
+  std::ranges::stable_sort(pairs, {},
+                           [&](const Pair& pair) { return positions.at(pair.a.tensor); });
 }
 
 class Pairer {
  public:
-  Pairer(const TensorStream& a, const TensorStream& b, bool areOneModel)
-      : a_(a, !areOneModel), b_(b, !areOneModel) {
+  Pairer(const TensorStream& a, const TensorStream& b, bool areOneModel) : a_(a), b_(b) {
     for (const Side* side : {&a_, &b_}) {
       for (const auto& [name, twin] : side->twins) add(name, name, PairedBy::Lineage);
     }
@@ -111,7 +140,8 @@ class Pairer {
  private:
   void add(const std::string& ours, const std::string& theirs, PairedBy by) {
     if (!a_.isFree(ours) || !b_.isFree(theirs)) return;
-    Pair& pair = pairs_.emplace_back(Pair{ours, a_.take(ours, b_), b_.take(theirs, a_), by});
+    Pair& pair = pairs_.emplace_back(
+        Pair{ours, a_.take(ours, b_), b_.take(theirs, a_), by, a_.isOutput(ours)});
     if (pair.a.form.quantisation == pair.b.form.quantisation) {
       pair.a.form.quantisation = pair.b.form.quantisation = std::nullopt;
     }
@@ -165,20 +195,18 @@ std::vector<Pair> pairTensors(const TensorStream& a, const TensorStream& b, bool
 }
 
 std::vector<Pair> pairTensors(const TensorStream& a, const SavedTensors& saved) {
-  const Side side(a, false);
+  const Side side(a);
   std::vector<Pair> pairs;
   for (const auto& [name, twin] : side.twins) {
     if (!saved.contains(name) || saved.contains(twin.tensor)) continue;
-    pairs.push_back({name,
-                     {twin.tensor, {twin.channelsLast}, &a.producerOf(twin.tensor)},
-                     {name},
-                     PairedBy::Lineage});
+    pairs.push_back({name, side.endOfTwin(name), {name}, PairedBy::Lineage, side.isOutput(name)});
   }
   for (const std::string& name : a.names()) {
     const auto twin = side.twins.find(name);
     if (!saved.contains(name) || (twin != side.twins.end() && !saved.contains(twin->second.tensor)))
       continue;
     Pair& pair = pairs.emplace_back(Pair{name, {name, {}, &a.producerOf(name)}, {name}});
+    pair.isOutput = side.isOutput(name);
     // A device that runs a QDQ model saves a layer's integers under the layer's name.
     const Value value = a.valueOf(name);
     if (const Value after = side.requantised(value)) {

@@ -19,6 +19,8 @@ struct Pair {
   End a;
   End b;
   PairedBy by = PairedBy::Name;
+  /// Of A.
+  bool isOutput = false;
 };
 
 // Each tensor is in one pair at most, and the pairs are in A's order of execution.

@@ -7,6 +7,7 @@
 #include "core/compiler/support/error.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/formats/number_lists.h"
+#include "core/runtime/judge/quantisers.h"
 
 namespace irscope {
 namespace {
@@ -116,6 +117,10 @@ std::optional<DumpReading> readOneWay(const Tensor& stored, bool channelsLast, c
     if (!quantisation) return std::nullopt;
     reading.tensor = decode(reading.tensor, {.quantisation = quantisation});
     reading.step = quantisation->scale;
+    const auto [lowest, highest] = rangeOf(stored.dtype());
+    reading.range = {(lowest - quantisation->zero) * reading.step,
+                     (highest - quantisation->zero) * reading.step};
+    if (!known) reading.fitted = quantisation;
     addWords(reading.how, cat("scale ", quantisation->scale, " and zero point ", quantisation->zero,
                               known ? "" : " fitted"));
   } else if (isFloat(stored.dtype()) && isNumeric(ours.dtype()) && !isFloat(ours.dtype())) {
@@ -200,6 +205,10 @@ DumpReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFor
       if (!reading) continue;
       const bool hasRivals = guesses.size() * layouts.size() > 1;
       const double error = hasRivals ? misfitOf(reading->tensor, ours) : 0;
+      const Shape& shape = ours.shape();
+      const bool showsLayout =
+          shape.size() >= 4 && shape[1] > 1 && ours.size() > shape[0] * shape[1];
+      if (showsLayout && error < 0.5) reading->channelsLast = channelsLast;
       // A less likely reading has to be clearly better.
       if (best && !(error < 0.8 * leastError)) continue;
       best = std::move(reading);

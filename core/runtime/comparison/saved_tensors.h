@@ -49,6 +49,12 @@ struct DumpReading {
   std::string fault;
   /// Of a quantised dump; else 0.
   double step = 0;
+  /// The least and the greatest number that a quantised dump can hold.
+  std::pair<double, double> range;
+  /// Set if the scale was fitted.
+  std::optional<Quantisation> fitted;
+  /// Set if the tensor shows which layout it is in.
+  std::optional<bool> channelsLast;
 };
 
 /// Of the layouts and types that fit, takes the one that comes closest to `ours`. Integers that

@@ -1,15 +1,20 @@
 #include "core/runtime/comparison/tensor_stream.h"
 
+#include "core/compiler/analysis/inference.h"
 #include "core/compiler/support/error.h"
+#include "core/runtime/comparison/draws.h"
 
 namespace irscope {
 
 TensorStream::TensorStream(const RunSpec& run, int threads, const Progress& progress)
-    : module_(moduleOf(run, progress)),
+    : run_(run),
+      threads_(threads),
+      module_(moduleOf(run, progress)),
+      typed_(withTypes(module_)),
       schedule_(scheduleOf(
           *module_, run.engine == EngineKind::Compiled ? FusedGroups::Keep : FusedGroups::Expand)),
       engine_(makeEngine(run, {.threads = threads}, progress)),
-      accuracies_(accuraciesOf(module_)) {
+      precisions_(precisionsOf(*typed_)) {
   for (const Step& step : schedule_.steps) {
     for (const Value result : step.results) offer(module_->name(result), result);
   }
@@ -20,12 +25,15 @@ void TensorStream::offer(const std::string& name, Value value) {
   if (values_.emplace(name, value).second) names_.push_back(name);
 }
 
-Accuracy TensorStream::accuracy(const std::string& name) const {
-  const auto found = accuracies_.find(name);
-  return found == accuracies_.end() ? Accuracy{} : found->second;
+Precision TensorStream::precision(const std::string& name) const {
+  const auto found = precisions_.find(name);
+  return found == precisions_.end() ? Precision::Exact : found->second;
 }
 
 void TensorStream::start(const NamedTensors& inputs, std::set<std::string> wanted) {
+  // Only a new engine draws the same numbers again.
+  if (std::exchange(hasRun_, true) && hasDraws(*module_))
+    engine_ = makeEngine(run_, {.threads = threads_});
   running_ = true;
   awaited_ = wanted;
   arrived_.clear();
@@ -36,13 +44,29 @@ void TensorStream::receive(const std::string& name, const Tensor& tensor) {
   if (awaited_.erase(name) > 0) arrived_[name] = tensor;
 }
 
-Tensor TensorStream::take(const std::string& name, const Progress& progress) {
-  while (running_ && !arrived_.contains(name)) {
-    running_ = engine_->advance(progress);
-    if (running_) continue;
-    // An output that is a constant, or another tensor under a second name, has no kernel.
-    for (const NamedTensor& output : engine_->outputs()) receive(output.name, output.tensor);
+void TensorStream::advance(const Progress& progress) {
+  running_ = engine_->advance(progress);
+  if (running_ || awaited_.empty()) return;
+  // An output that is a constant, or another tensor under a second name, has no kernel.
+  const std::vector<NamedTensor> outputs = engine_->outputs();
+  for (const NamedTensor& output : outputs) receive(output.name, output.tensor);
+  for (const NamedValue& output : schedule_.outputs) {
+    if (!awaited_.contains(output.name)) continue;
+    std::vector<Tensor> members;
+    for (const auto& [name, tensor] : outputs) {
+      if (name.starts_with(output.name + '[')) members.push_back(tensor);
+    }
+    receive(output.name, flattened(members));
   }
+}
+
+void TensorStream::finish(const Progress& progress) {
+  awaited_.clear();
+  while (running_) advance(progress);
+}
+
+Tensor TensorStream::take(const std::string& name, const Progress& progress) {
+  while (running_ && !arrived_.contains(name)) advance(progress);
   auto entry = arrived_.extract(name);
   return entry ? std::move(entry.mapped()) : Tensor();
 }

@@ -16,8 +16,8 @@ class CompiledEngine : public Engine {
  public:
   CompiledEngine(ModulePtr module, const EngineOptions& options, const Block* block = nullptr)
       : threads_(options.threads),
-        interpreter_(std::move(module), FusedGroups::Keep, threads_, block),
-        shared_{.consumesWeights = options.consumesWeights} {
+        interpreter_(std::move(module), FusedGroups::Keep, threads_, block) {
+    interpreter_.own(options.weights);
     interpreter_.bodies().useForHeavyBodies(forBlock);
   }
 

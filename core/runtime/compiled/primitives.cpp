@@ -3,6 +3,9 @@
 #include <omp.h>
 #include <oneapi/dnnl/dnnl.hpp>
 
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
 #include <map>
 
 #include "core/compiler/support/error.h"
@@ -104,6 +107,34 @@ class Call {
   dnnl::primitive primitive_;
   std::vector<std::pair<dnnl::memory, BufferId>> floating_;
   std::vector<dnnl_exec_arg_t> arguments_;
+};
+
+/// oneDNN starts each maximum at the lowest finite float, which is wrong for a window of only -inf.
+struct MaxPooling {
+  Call call;
+  BufferId source;
+  BufferId result;
+  int64_t sourceSize;
+  int64_t resultSize;
+
+  void operator()(Addresses addresses) const {
+    call(addresses);
+    const std::span maxima(reinterpret_cast<float*>(addresses[result]), resultSize);
+    if (std::ranges::count(maxima, -FLT_MAX) == 0) return;
+
+    // Pooling marks of the other elements tells which windows have none.
+    std::vector<float> marks(sourceSize);
+    std::vector<float> found(resultSize);
+    std::ranges::transform(std::span(reinterpret_cast<const float*>(addresses[source]), sourceSize),
+                           marks.begin(), [](float value) { return value == -INFINITY ? 0 : 1; });
+    std::vector<std::byte*> redirected(addresses.begin(), addresses.end());
+    redirected[source] = reinterpret_cast<std::byte*>(marks.data());
+    redirected[result] = reinterpret_cast<std::byte*>(found.data());
+    call(redirected);
+    for (int64_t i = 0; i < resultSize; ++i) {
+      if (found[i] == 0) maxima[i] = -INFINITY;
+    }
+  }
 };
 
 Desc dense(const Shape& shape, MemoryLayout layout) {
@@ -240,7 +271,11 @@ class Preparation {
         dense(output().shape, output().layout), spec.window.strides, spec.window.kernel,
         gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd,
         sharedScratchpad());
-    return {description.impl_info_str(), begin(description)};
+    const Call call = begin(description);
+    if (kind != algorithm::pooling_max) return {description.impl_info_str(), call};
+    return {description.impl_info_str(),
+            MaxPooling{call, kernel_.inputs[0], kernel_.outputs[0], elementCount(input(0).shape),
+                       elementCount(output().shape)}};
   }
 
   template <typename Other>

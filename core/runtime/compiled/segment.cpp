@@ -46,11 +46,6 @@ void compileAhead(const std::stop_token& stop, const KernelPlan& plan) try {
   return;  // The caller meets the same failure, and reports it.
 }
 
-void shedMemory() {
-  releaseFreedMemory();
-  releaseCodePages();
-}
-
 }  // namespace
 
 Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progress)
@@ -61,7 +56,7 @@ Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progr
       runnables_(plan_.kernels.size()) {
   takeArena();  // If there is no room, that is better known before compiling.
   constexpr size_t kKernelsWorthAThread = 16;
-  if (isFinal()) shedMemory();
+  if (isFinal()) releaseFreedMemory();
   std::jthread helper;
   if (plan_.kernels.size() >= kKernelsWorthAThread)
     helper = std::jthread(compileAhead, std::cref(plan_));
@@ -76,12 +71,12 @@ Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progr
   for (const PlannedBuffer& buffer : plan_.buffers)
     addresses_.push_back(addressOf(buffer.constant));
   helper = {};
-  if (isFinal()) shedMemory();
+  if (isFinal()) releaseFreedMemory();
 }
 
 /// Whether it is the whole model, for an engine that is only run: nothing more will be compiled.
 bool Segment::isFinal() const {
-  return shared_.consumesWeights &&
+  return interpreter_.ownWeights() != nullptr &&
          plan_.endStep - plan_.firstStep == interpreter_.schedule().steps.size();
 }
 
@@ -98,21 +93,13 @@ Runnable Segment::prepare(const Kernel& kernel) const {
   return needsCode ? shared_.primitives.prepare(plan_, kernel) : Runnable{};
 }
 
-/// Only where no other kernel or output reads them.
 void Segment::releaseWeights(const Kernel& kernel) {
   const BufferId id = kernel.inputs[1];
   PlannedBuffer& weights = plan_.buffers[id];
-  if (weights.storage != Storage::Constant || !weights.value || plan_.readsOf(id) != 1) {
-    return;
-  }
-  const Node& holder = interpreter_.module().producer(weights.value);
-  if (holder.data.bytes() != weights.constant.bytes() ||
-      interpreter_.schedule().lastUse.at(weights.value) == plan_.endStep) {
-    return;
-  }
+  if (plan_.readsOf(id) != 1 || interpreter_.ownWeights()->erase(weights.value.node) == 0) return;
   shared_.primitives.forget(weights.constant);
   weights.constant = {};
-  const_cast<Node&>(holder).data = {};
+  std::erase_if(plan_.inputs, [&](const Binding& input) { return input.value == weights.value; });
 }
 
 void Segment::takeArena() try {

@@ -15,8 +15,6 @@ class Segment {
   struct Shared {
     Primitives primitives;
     ArenaPool arenas;
-    /// See `EngineOptions`.
-    bool consumesWeights = false;
   };
 
   /// Plans from the interpreter's next step on, for the tensors that it now holds.

@@ -23,8 +23,8 @@ size_t firstBad(size_t count, const std::function<bool(size_t)>& isBad) {
 
 class Bisector {
  public:
-  Bisector(ComparisonRequest request, const Progress& progress)
-      : request_(std::move(request)), progress_(progress) {
+  Bisector(ComparisonRequest request, Verdict verdict, const Progress& progress)
+      : request_(std::move(request)), verdict_(verdict), progress_(progress) {
     const bool isOneTimeline = !request_.expected && request_.a.timeline == request_.b.timeline;
     if (isOneTimeline && request_.b.stage > request_.a.stage) std::swap(request_.a, request_.b);
     if (isOneTimeline) earliest_ = request_.b.stage;
@@ -50,7 +50,7 @@ class Bisector {
     request.a.module = std::move(module);
     ++result_.probes;
     const Comparison comparison = compareRuns(request, progress_);
-    if (!comparison.firstDivergence) return std::nullopt;
+    if (!comparison.firstDivergence || comparison.verdict < verdict_) return std::nullopt;
     return comparison.tensors[*comparison.firstDivergence];
   }
 
@@ -65,7 +65,7 @@ class Bisector {
       return outcomes[index].has_value();
     };
     const size_t first = firstBad(stages.size(), isBad);
-    if (!isBad(first)) fail("the mismatch did not show again, so it cannot be bisected");
+    if (!isBad(first)) fail("the difference did not show again, so it cannot be bisected");
     result_.stage = stages[first];
     result_.tensor = *outcomes[first];
   }
@@ -93,6 +93,8 @@ class Bisector {
   }
 
   ComparisonRequest request_;
+  /// A stage is bad if its own is no better.
+  Verdict verdict_;
   const Progress& progress_;
   /// The stage that the reference is at, where that is one of the same timeline.
   size_t earliest_ = 0;
@@ -103,7 +105,7 @@ class Bisector {
 
 Bisection bisect(const ComparisonRequest& request, const Comparison& comparison,
                  const Progress& progress) {
-  return Bisector(narrowed(request, comparison), progress).run();
+  return Bisector(narrowed(request, comparison), comparison.verdict, progress).run();
 }
 
 }  // namespace irscope

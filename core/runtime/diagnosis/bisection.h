@@ -24,7 +24,7 @@ struct Bisection {
 };
 
 /// Searches the passes that led to the later of the two runs, and then the rewrites of the first
-/// bad one. `comparison` is the request's, and a mismatch.
+/// bad one. `comparison` is the request's, and has a first divergence.
 Bisection bisect(const ComparisonRequest& request, const Comparison& comparison,
                  const Progress& progress = Progress::none());
 

@@ -15,7 +15,8 @@ FixCheck compareOutputs(const TimelinePtr& fixed, const TimelinePtr& original,
   const std::vector<std::string> outputs = exit.attributes.texts("names");
   const Comparison comparison = compareRuns({.a = {fixed, fixed->defaultStage()},
                                              .b = {original, original->defaultStage()},
-                                             .threads = 1},
+                                             .threads = 1,
+                                             .judgesNodes = false},
                                             progress);
 
   FixCheck check;
@@ -23,7 +24,7 @@ FixCheck compareOutputs(const TimelinePtr& fixed, const TimelinePtr& original,
   for (const TensorComparison& tensor : comparison.tensors) {
     if (std::ranges::count(outputs, tensor.name) == 0) continue;
     ++compared;
-    check.matches &= tensor.ok;
+    check.matches &= tensor.isWithinTolerance;
     check.relativeError = std::max(check.relativeError, tensor.relativeError);
     check.maxAbs = std::max(check.maxAbs, tensor.maxAbs);
     check.cosine = std::min(check.cosine, tensor.cosine);

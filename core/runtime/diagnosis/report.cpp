@@ -148,21 +148,21 @@ std::string picturesOf(const Diagnosis& diagnosis, const Progress& progress) {
   const TensorComparison& tensor =
       comparison.tensors[comparison.firstDivergence ? *comparison.firstDivergence : ranking[0]];
   const TensorPair tensors =
-      captureTensor(narrowed(diagnosis.request, comparison), tensor.name, progress);
+      captureTensor(narrowed(diagnosis.request, comparison), tensor.name, tensor.place, progress);
   const Slicing slicing = slicingAtWorst(tensors.a, tensors.b, tensor.worstChannel);
   std::vector<std::string> index;
   index.reserve(slicing.index.size());
   for (size_t axis = 0; axis < slicing.index.size(); ++axis) {
     index.push_back(slicing.shows(axis) ? ":" : cat(slicing.index[axis]));
   }
-  return cat(element("h2", "",
-                     comparison.firstDivergence ? "The first wrong tensor" : "The largest error"),
-             element("p", "muted",
-                     cat(tensor.name, " [", join(index, ", "), "] of ", toString(tensor.shape),
-                         ". NaN is magenta, and infinity cyan.")),
-             "<div class=\"maps\">",
-             join(comparePlanes(tensors.a, tensors.b, slicing).parts, "", figureOf), "</div>\n",
-             worstChannels(tensors));
+  return cat(
+      element("h2", "", comparison.firstDivergence ? "The first divergence" : "The largest error"),
+      element("p", "muted",
+              cat(tensor.name, " [", join(index, ", "), "] of ", toString(tensor.shape),
+                  ". NaN is magenta, and infinity cyan.")),
+      "<div class=\"maps\">",
+      join(comparePlanes(tensors.a, tensors.b, slicing).parts, "", figureOf), "</div>\n",
+      worstChannels(tensors));
 }
 
 std::string tableOf(const std::vector<TensorComparison>& tensors) {
@@ -191,13 +191,16 @@ std::string listOf(std::string_view title, std::span<const std::string> names) {
 std::string htmlReport(const Diagnosis& diagnosis, const Progress& progress) {
   const Comparison& comparison = diagnosis.comparison;
   std::string html =
-      cat(kHead, element("h1", comparison.firstDivergence ? "bad" : "good", verdictOf(comparison)));
+      cat(kHead, element("h1", comparison.matches() ? "good" : "bad", verdictOf(diagnosis)));
   for (const std::string& sentence : findingsOf(diagnosis)) html += element("p", "", sentence);
   html += element(
       "p", "muted",
       cat("A is ", describe(diagnosis.request.a), ". B is ", describeReference(diagnosis), '.',
           comparison.hasGeneratedInputs ? cat(" The seed is ", diagnosis.request.seed, '.') : ""));
   html += element("p", "muted", join(caveatsOf(diagnosis), " "));
+  if (!comparison.unchecked.empty()) {
+    html += element("p", "muted", "Not checked: " + join(comparison.unchecked, " "));
+  }
   const std::span<const std::string> unpaired = comparison.unpaired;
   return cat(html, chartOf(comparison.tensors), picturesOf(diagnosis, progress),
              tableOf(comparison.tensors),

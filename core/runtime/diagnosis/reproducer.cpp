@@ -8,7 +8,6 @@
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
 #include "core/runtime/comparison/difference.h"
-#include "core/runtime/comparison/judge.h"
 #include "core/runtime/diagnosis/reruns.h"
 
 namespace irscope {
@@ -20,6 +19,12 @@ class Reducer {
  public:
   Reducer(const ComparisonRequest& request, const std::string& tensor, const Progress& progress)
       : runs_(request, progress), reruns_(runs_), target_(runs_.findPair(tensor).value()) {}
+
+  /// A fault needs nothing but its own ops.
+  Reproducer atFault() {
+    fails(1);
+    return current();
+  }
 
   /// Doubles the depth until the slice fails, and then searches back for the least that does.
   Reproducer run() {
@@ -48,7 +53,7 @@ class Reducer {
     std::vector<size_t> wanted = reruns_.pairsFeeding(slice_);
     wanted.push_back(target_);
     std::ranges::sort(wanted);
-    runs_.start(runs_.request().trials.at(0), wanted);
+    runs_.start(runs_.inputsFor(runs_.request().trials.at(0)), wanted);
     for (const size_t pair : wanted) {
       const Capture capture = runs_.take(pair);
       reruns_.remember(pair, capture);
@@ -56,8 +61,8 @@ class Reducer {
     }
     if (!expected_.fault.empty()) fail("there is nothing to reproduce: ", expected_.fault);
     return !compareTensors(reruns_.run(target_, slice_), expected_.tensors.b,
-                           Judge(runs_).toleranceOf(target_, expected_))
-                .ok;
+                           runs_.toleranceOf(target_, expected_))
+                .isWithinTolerance;
   }
 
   Reproducer current() const {
@@ -107,9 +112,19 @@ class Reducer {
 
 Reproducer makeReproducer(const ComparisonRequest& request, const Comparison& comparison,
                           const Progress& progress) {
-  if (!comparison.firstDivergence) fail("the runs match, so there is nothing to reproduce");
+  if (!comparison.firstDivergence) fail("no tensor diverges, so there is nothing to reproduce");
+  const std::vector<TensorComparison>& tensors = comparison.tensors;
+  const bool isFault = comparison.grounds == Grounds::Fault;
+  // A body's rows come just before that of its If or its loop.
+  const auto target =
+      std::find_if(tensors.begin() + *comparison.firstDivergence, tensors.end(),
+                   [&](const TensorComparison& tensor) {
+                     return tensor.place.empty() && (isFault || !tensor.isWithinTolerance);
+                   });
+  if (target == tensors.end()) fail("no tensor outside a body diverges");
   const ComparisonRequest once = narrowed(request, comparison);
-  return Reducer(once, comparison.tensors[*comparison.firstDivergence].name, progress).run();
+  Reducer reducer(once, target->name, progress);
+  return isFault ? reducer.atFault() : reducer.run();
 }
 
 void checkFolderIsFree(const std::string& folder) {

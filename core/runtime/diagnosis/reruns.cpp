@@ -35,13 +35,10 @@ std::vector<size_t> Reruns::pairsFeeding(const Slice& slice) const {
 }
 
 void Reruns::remember(size_t pair, const Capture& capture) {
-  const auto& [a, b] = capture.tensors;
-  const bool isUsable = b && capture.fault.empty() && a.rank() == b.rank() &&
-                        isFloat(a.dtype()) == isFloat(b.dtype());
-  if (isUsable) {
-    held_[pair] = {b, capture.dtype};
+  if (capture.isUsable() && capture.fault.empty()) {
+    held_[pair] = {capture.tensors.b, capture.dtype, capture.formOfA};
   } else {
-    forget(pair);
+    held_.erase(pair);
   }
 }
 
@@ -57,8 +54,7 @@ NamedTensors Reruns::inputsOf(const Slice& slice) const {
     const auto held = held_.find(pair->second);
     if (held == held_.end())
       fail("the reference has no value that could stand in for '", name, '\'');
-    const Form& form = runs_.pairs()[pair->second].a.form;
-    tensors[name] = encode(held->second.reference, form, held->second.dtype);
+    tensors[name] = encode(held->second.reference, held->second.form, held->second.dtype);
   }
   return tensors;
 }

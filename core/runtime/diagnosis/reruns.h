@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/runtime/comparison/paired_runs.h"
-#include "core/runtime/diagnosis/subgraph.h"
+#include "core/runtime/judge/slice.h"
 
 namespace irscope {
 
@@ -18,7 +18,6 @@ class Reruns {
 
   /// Holds the reference's value of a pair, for `inputsOf`.
   void remember(size_t pair, const Capture& capture);
-  void forget(size_t pair) { held_.erase(pair); }
 
   /// In the forms that A takes them in. Throws an `Error` if one is not held.
   NamedTensors inputsOf(const Slice& slice) const;
@@ -30,6 +29,7 @@ class Reruns {
     Tensor reference;
     /// What A computed it in.
     DType dtype = DType::Unknown;
+    Form form;
   };
 
   const PairedRuns& runs_;

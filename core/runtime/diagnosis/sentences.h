@@ -1,35 +1,40 @@
 #pragma once
 
-#include "core/runtime/diagnosis/bisection.h"
-#include "core/runtime/diagnosis/overflow.h"
+#include "core/runtime/diagnosis/diagnosis.h"
+#include "core/runtime/diagnosis/non_finite.h"
 
 // What a comparison has found, in the same words on the command line, in the window and in a
 // report.
 
 namespace irscope {
 
-/// All that is known of one comparison.
-struct Diagnosis {
-  ComparisonRequest request;
-  /// Where `request.expected` was read from.
-  std::string savedPath;
-  Comparison comparison;
-  std::optional<Bisection> bisection;
-  std::optional<PrecisionFix> fix;
+/// The node that a verdict points to.
+struct Culprit {
+  NodeName node;
+  std::string tensor;
+  /// Whether the evidence singles it out. If not, the fault is among the suspects.
+  bool isLocated = true;
+  std::vector<NodeName> suspects;
 };
+
+/// Of the first divergence, or of an output that the reference lacks.
+std::optional<Culprit> culpritOf(const Comparison& comparison);
+Culprit culpritOf(const TensorComparison& tensor);
 
 /// "model.onnx at dce on compiled".
 std::string describe(const RunSpec& run);
 std::string describeReference(const Diagnosis& diagnosis);
+/// "iteration 3 of Loop 'decode'", "the else_branch of If 'gate'". Empty outside control flow.
+std::string describe(std::span<const BodyRun> place);
 
-/// "Match: 12 tensors compared."
-std::string verdictOf(const Comparison& comparison);
-/// What follows from the verdict: whose fault, the first NaN, its fix, the pass.
+/// "Mismatch: Mul 'head' is at fault."
+std::string verdictOf(const Diagnosis& diagnosis);
+/// The evidence, and what follows from it: the first NaN, its fix, the pass.
 std::vector<std::string> findingsOf(const Diagnosis& diagnosis);
-/// What was assumed, or left out.
+/// What was assumed. For what was left out, see `Comparison::unchecked`.
 std::vector<std::string> caveatsOf(const Diagnosis& diagnosis);
 
-/// Its note, and how it was read and paired where that is not plain. May be empty.
+/// Its standing, its note, and how it was read and paired where that is not plain. May be empty.
 std::string remarksOn(const TensorComparison& tensor);
 
 /// "3.1e-05", "0", "inf".

@@ -2,25 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <random>
 
-#include "core/compiler/ir/weights.h"
-#include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/pins.h"
+#include "core/runtime/inputs/trials.h"
 
 namespace irscope {
 namespace {
 
 using Sizes = std::map<std::string, int64_t>;
 
-constexpr auto kTrialNames =
-    std::to_array<std::string_view>({"mixed", "positive", "negative", "zero"});
+constexpr auto kTrialNames = std::to_array<std::string_view>(
+    {"mixed", "positive", "negative", "zero", "masked", "far", "wide"});
 
 const std::string& tensorName(const Node& input) { return input.results[0].name; }
-
-bool mentions(std::string_view text, std::string_view word) {
-  return lowercase(text).find(word) != std::string::npos;
-}
 
 /// `sizes` gains the symbols that the tensor fixes.
 void check(const Node& input, const Tensor& tensor, Sizes& sizes) {
@@ -81,78 +75,6 @@ Shape shapeFor(const Node& input, SizeGuess guess, Sizes& sizes, Sizes& assumed)
   return shape;
 }
 
-/// The extent that a Gather indexes, if it is known without inference.
-std::optional<int64_t> gatheredExtent(const Module& module, const Node& gather) {
-  const Value data = module.throughGroups(gather.operand(0));
-  const Node& producer = module.producer(data);
-  const auto dims = holdsData(producer) && producer.data ? Type::shapedLike(producer.data).dims
-                                                         : module.type(data).dims;
-  if (!dims) return std::nullopt;
-  int64_t axis = gather.attributes.integer("axis");
-  if (axis < 0) axis += std::ssize(*dims);
-  if (axis < 0 || axis >= std::ssize(*dims) || !(*dims)[axis].isStatic()) return std::nullopt;
-  return (*dims)[axis].value();
-}
-
-/// The size of the smallest table that the input's elements are looked up in.
-std::optional<int64_t> indexLimit(const Module& module, const Node& input) {
-  std::set<Value> carriers{input.result()};
-  std::optional<int64_t> limit;
-  for (const Node* node : module.descendants(*module.entry())) {
-    const auto carries = [&](size_t i) {
-      return carriers.contains(module.throughGroups(node->operand(i)));
-    };
-    if (!node->isOp()) continue;
-    if ((node->is("Gather") || node->is("GatherElements")) && carries(1)) {
-      const auto extent = gatheredExtent(module, *node);
-      if (extent && *extent > 0) limit = std::min(*extent, limit.value_or(*extent));
-    }
-    const bool keepsValues = (node->def != nullptr && node->def->fusion == Fusion::View) ||
-                             node->is("Cast") || node->is("Transpose") || node->is("Slice") ||
-                             node->is("Expand") || node->is("Tile") || node->is("Gather");
-    if (keepsValues && carries(0)) carriers.insert(node->result());
-  }
-  return limit;
-}
-
-/// Both ends included.
-std::pair<int64_t, int64_t> integerRange(const Module& module, const Node& input,
-                                         const Shape& shape) {
-  if (const auto limit = indexLimit(module, input)) return {0, *limit - 1};
-  // A mask of zeros hides everything, and a lone zero is a poor size, step or divisor.
-  if (mentions(tensorName(input), "mask") || elementCount(shape) <= 4) return {1, 1};
-  if (typeOfInput(input).dtype == DType::U8) return {0, 255};
-  if (typeOfInput(input).dtype == DType::I8) return {-128, 127};
-  return {0, 1};
-}
-
-Tensor generate(const Module& module, const Node& input, const Shape& shape, uint64_t seed,
-                Trial trial) {
-  // Seeded by name too, so that giving one input does not change the others.
-  std::vector<uint32_t> key{static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)};
-  for (const unsigned char character : tensorName(input)) key.push_back(character);
-  std::seed_seq sequence(key.begin(), key.end());
-  std::mt19937 random(sequence);
-
-  const DType dtype = typeOfInput(input).dtype;
-  if (isFloat(dtype)) {
-    Tensor values(DType::F32, shape);
-    std::normal_distribution<float> normal;
-    for (float& value : values.mutableAs<float>()) {
-      if (trial == Trial::Zero) break;
-      value = normal(random);
-      if (trial != Trial::Mixed)
-        value = std::copysign(value, trial == Trial::Positive ? 1.F : -1.F);
-    }
-    return values.castTo(dtype);
-  }
-  const auto [low, high] = integerRange(module, input, shape);
-  Tensor values(DType::I64, shape);
-  std::uniform_int_distribution<int64_t> uniform(low, high);
-  for (int64_t& value : values.mutableAs<int64_t>()) value = uniform(random);
-  return values.castTo(dtype);
-}
-
 }  // namespace
 
 std::string_view nameOf(Trial trial) { return kTrialNames.at(static_cast<size_t>(trial)); }
@@ -185,7 +107,7 @@ const Type& typeOfInput(const Node& input) {
 void checkInputs(const Module& module, const NamedTensors& given) { checkAll(module, given); }
 
 ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed, Trial trial,
-                           SizeGuess guess) {
+                           SizeGuess guess, double reach) {
   Sizes sizes = checkAll(module, given);
   ModelInputs result{.tensors = std::move(given)};
   for (const NodeId id : module.entry()->body().arguments) {
@@ -198,9 +120,10 @@ ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t se
     }
     if (isGiven) continue;
     const Shape shape = shapeFor(*input, guess, sizes, result.assumedDims);
-    result.tensors[tensorName(*input)] = generate(module, *input, shape, seed, trial);
+    const Generated generated = generateInput(module, *input, shape, seed, trial, reach);
+    result.tensors[tensorName(*input)] = generated.tensor;
     result.hasGenerated = true;
-    result.hasGeneratedFloats |= isFloat(type.dtype);
+    result.hasGuessedIntegers |= generated.isGuess;
   }
   return result;
 }

@@ -5,15 +5,24 @@
 
 namespace irscope {
 
-/// How floats are generated. One tame input hides bugs: a zero Pad folded into a MaxPool shows only
-/// where a whole window is negative.
-enum class Trial : uint8_t { Mixed, Positive, Negative, Zero };
+/// How inputs are generated. One tame input hides bugs: a zero Pad folded into a MaxPool shows only
+/// where a whole window is negative. Switches, such as an If's condition, change with each trial.
+enum class Trial : uint8_t {
+  Mixed,
+  Positive,
+  Negative,
+  Zero,
+  Masked,  ///< masks end in zeros
+  Far,     ///< positions are large
+  Wide,    ///< floats are large enough to reach the bounds of Clips
+};
 
 inline std::vector<Trial> allTrials() {
-  return {Trial::Mixed, Trial::Positive, Trial::Negative, Trial::Zero};
+  using enum Trial;
+  return {Mixed, Positive, Negative, Zero, Masked, Far, Wide};
 }
 
-/// "mixed", "positive", "negative", "zero".
+/// "mixed", "positive".
 std::string_view nameOf(Trial trial);
 /// From "mixed,zero", or from a count of the first few. Throws an `Error` that lists the trials.
 std::vector<Trial> parseTrials(std::string_view text);
@@ -32,7 +41,8 @@ struct ModelInputs {
   /// The sizes that were chosen for symbols that neither a pin nor a given tensor fixed.
   std::map<std::string, int64_t> assumedDims;
   bool hasGenerated = false;
-  bool hasGeneratedFloats = false;
+  /// Some hold integers that the model may well refuse.
+  bool hasGuessedIntegers = false;
 };
 
 /// What the model's file or inference says of an input.
@@ -42,9 +52,11 @@ const Type& typeOfInput(const Node& input);
 void checkInputs(const Module& module, const NamedTensors& given);
 
 /// Checks the given tensors against a model's inputs, and generates the others from the seed.
-/// Throws an `Error` that says what was expected.
+/// `reach` is the size of the floats of `Trial::Wide`. Throws an `Error` that says what was
+/// expected.
 ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed,
-                           Trial trial = Trial::Mixed, SizeGuess guess = SizeGuess::Usual);
+                           Trial trial = Trial::Mixed, SizeGuess guess = SizeGuess::Usual,
+                           double reach = 1);
 
 /// "batch=1, height=256".
 std::string describeDims(const std::map<std::string, int64_t>& dims);

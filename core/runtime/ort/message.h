@@ -15,8 +15,9 @@ namespace irscope::ort {
 /// A message starts with one of these. An answer starts with a text, which is empty or says why the
 /// request failed.
 enum class Request : uint8_t {
-  Load,  ///< model, folder of its external weights -> session
-  Run,   ///< session, number of runs, values -> nanoseconds of each run, values
+  Load,     ///< model, folder of its external weights -> session
+  Run,      ///< session, number of runs, values -> nanoseconds of each run, values
+  Version,  ///< -> text
 };
 
 struct WireTensor {

@@ -126,6 +126,12 @@ OrtWorker::Session OrtWorker::load(std::string_view model, const std::string& fo
   return ask(request, progress).integer();
 }
 
+std::string OrtWorker::version() {
+  ort::MessageWriter request;
+  request.integer(static_cast<int64_t>(ort::Request::Version));
+  return std::string(ask(request, Progress::none()).bytes());
+}
+
 OrtWorker::Outcome OrtWorker::run(Session session, std::span<const NamedDatum> inputs,
                                   const Progress& progress, int64_t count) {
   ort::MessageWriter request;

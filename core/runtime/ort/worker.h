@@ -37,6 +37,9 @@ class OrtWorker {
   Outcome run(Session session, std::span<const NamedDatum> inputs, const Progress& progress,
               int64_t count = 1);
 
+  /// "1.24.2".
+  std::string version();
+
   /// Once it is not, its sessions are gone too.
   bool isAlive() const { return process_ != 0; }
   int processId() const { return process_; }

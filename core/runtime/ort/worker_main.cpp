@@ -93,6 +93,7 @@ class Server {
     answer.bytes("");
     const auto kind = static_cast<Request>(request.integer());
     if (kind == Request::Load) load(request, answer);
+    if (kind == Request::Version) answer.bytes(Ort::GetVersionString());
     if (kind == Request::Run) run(request, answer);
   }
 

@@ -89,6 +89,7 @@ std::vector<Datum> Bodies::runBlock(const Node& op, std::span<const Datum> input
   const std::vector<Value> read = valuesReadBy(owner_.module(), op);
   for (size_t i = op.operands.size(); i < read.size(); ++i)
     bindings.emplace_back(read[i], inputs[i]);
+  if (listener_) listener_(block, bindings);
   return runToEnd(body, bindings, progress);
 }
 

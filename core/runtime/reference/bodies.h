@@ -28,6 +28,10 @@ class Bodies {
   /// sizes often change with each iteration, and compiling would cost more than it saves.
   void useForHeavyBodies(EngineMaker maker) { makeHeavy_ = std::move(maker); }
 
+  /// Called before each run of a block, with its arguments and with what it reads from outside.
+  using Listener = std::function<void(const Block&, const std::vector<std::pair<Value, Datum>>&)>;
+  void listen(Listener listener) { listener_ = std::move(listener); }
+
   /// As `Interpreter::apply`. Empty if the op has no body that runs without ONNX Runtime's help.
   std::optional<std::vector<Datum>> run(const Node& op, std::span<const Datum> inputs,
                                         const Progress& progress);
@@ -43,6 +47,7 @@ class Bodies {
   Interpreter& owner_;
   int threads_;
   EngineMaker makeHeavy_;
+  Listener listener_;
   std::map<const Block*, BlockEngine> blocks_;
   /// By node, and the dtypes and ranks of its inputs. Without an engine where there is no body.
   std::map<std::pair<NodeId, std::string>, BlockEngine> functionBodies_;

@@ -107,6 +107,9 @@ std::string_view Interpreter::implementationOf(const Node& op) const {
 Datum Interpreter::valueOf(Value value) const {
   if (!value) return {};
   const Node& producer = module_->producer(value);
+  if (weights_ && weights_->contains(value.node)) {
+    return {.tensor = weights_->at(value.node), .isConstant = true};
+  }
   return holdsData(producer) ? Datum{.tensor = dataOf(producer), .isConstant = true}
                              : values_.at(value);
 }

@@ -27,6 +27,9 @@ class Interpreter : public Engine {
   Bodies& bodies() { return bodies_; }
   /// So that the bodies of one model use one worker, and report what they hand to it.
   void shareDelegateOf(const Interpreter& outer) { delegate_ = outer.delegate_; }
+  /// See `EngineOptions::weights`. Null if the module holds them all.
+  void own(std::shared_ptr<Weights> weights) { weights_ = std::move(weights); }
+  Weights* ownWeights() const { return weights_.get(); }
   const Schedule& schedule() const { return schedule_; }
   const Observer& observer() const { return observer_; }
   size_t nextStep() const { return nextStep_; }
@@ -51,6 +54,7 @@ class Interpreter : public Engine {
   ModulePtr module_;
   Schedule schedule_;
   std::shared_ptr<Delegate> delegate_;
+  std::shared_ptr<Weights> weights_;
   bool isBody_;
   Bodies bodies_;
   Observer observer_;

@@ -82,7 +82,7 @@ class ModelWindowTest : public QObject {
     user.press(Qt::Key_F5);
     QVERIFY(user.column("Layers", 2).count("Concat") > 0);
     QCOMPARE(user.column("Layers", 0).count("✕"), 0);
-    VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "layers agree");
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "Match: no node is at fault");
     user.clickRow("Layers", "stem/concat", 1);
     QCOMPARE(user.selectedName(), "stem/concat");
     const auto& heatMaps = user.find<HeatMaps>("Heat maps");

@@ -204,7 +204,7 @@ class TensorsWindowTest : public QObject {
     user.window.settle();
     Workbench& bench = user.window.workbench();
     user.press(Qt::Key_F5);
-    VERIFY_CONTAINS(Driver::textOf(*bench.tensors), "Pow 'square' is the first to overflow fp16");
+    VERIFY_CONTAINS(Driver::textOf(*bench.tensors), "Pow 'square' overflows fp16");
     user.clickButton(*bench.tensors, "Find the pass");
     VERIFY_CONTAINS(Driver::textOf(*bench.tensors), "The first bad pass is mixed-precision");
     QCOMPARE(user.snapshot().header().name, "mixed-precision");
@@ -212,7 +212,29 @@ class TensorsWindowTest : public QObject {
 
     user.clickButton(*bench.tensors, "Keep in fp32");
     QCOMPARE(user.snapshot().timeline().options().keptInF32.size(), 3);
-    VERIFY_CONTAINS(Driver::textOf(*bench.tensors), "layers agree");
+    VERIFY_CONTAINS(Driver::textOf(*bench.tensors), "Match: no node is at fault");
+  }
+
+  void aFaultInALoopIsShownByIteration() {
+    // The sums are x, 2x and 3x. A bound of 2.5 first bites in the last iteration.
+    const auto save = [&](const QString& name, const std::string& top) {
+      return saveModel(name, R"((float[4] x) => (float[4] y) <int64 n = {3}, bool go = {1},
+        float top = {)" + top + R"(}, float[4] ones = {1, 1, 1, 1}> { start = Sub(x, x)
+        [walk] y = Loop<body = g(int64 i, bool c, float[4] v) => (bool d, float[4] w) {
+          d = Identity(c) sum = Add(v, ones) w = Min(sum, top) }>(n, go, start) })");
+    };
+    save("right.onnx", "9.0");
+    Driver user;
+    user.open({save("wrong.onnx", "2.5")});
+    compareWith(user, "right.onnx");
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors),
+                    "Min 'w' in iteration 2 of Loop 'walk' is at fault");
+    QCOMPARE(user.selectedName(), "w");
+    const auto& maps = user.find<HeatMaps>("Heat maps");
+    QCOMPARE(maps.maps()->at(0).plane.values, std::vector(4, 2.5));
+    QCOMPARE(maps.maps()->at(1).plane.values, std::vector(4, 3.0));
+    user.choose("Tensor", "w, iteration 1");
+    QCOMPARE(maps.maps()->at(0).plane.values, std::vector(4, 2.0));
   }
 
   void inputsComeFromTheDialogAndWeightsNeedNoRun() {

@@ -4,3 +4,9 @@ foreach(probe scale_probe window_probe)
   target_link_libraries(${probe} PRIVATE irscope_app)
   set_target_properties(${probe} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
+
+# It loads the peer's build of ONNX Runtime, and takes only the headers from ours.
+add_executable(ort_probe ort_probe.cpp)
+target_include_directories(ort_probe SYSTEM PRIVATE ${onnxruntime_DIR}/../../../include)
+target_link_libraries(ort_probe PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(ort_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -49,7 +49,6 @@ class StagesTest : public QObject {
          {"samples/detector", "samples/classifier", "tests/fixtures/cases/pad_maxpool",
           "tests/fixtures/cases/reflect_pad_chain", "tests/fixtures/cases/resize_float_scales"})
       add(sourcePath(cat(name, ".onnx")), true);
-    if (!hasCorpus()) return;
     for (const char* name :
          {"bert_toy", "gpt2_past", "gtcrn_stream", "llama_attention_functions", "micro_kws_fp32",
           "micro_kws_qdq", "micro_kws_qoperator", "mnist_opset7", "nanotrack_backbone",
@@ -65,6 +64,7 @@ class StagesTest : public QObject {
   void everyStageGivesTheOriginalsOutputs() {
     QFETCH(QString, path);
     QFETCH(bool, isSmooth);
+    REQUIRE_FILE(path);
     PipelineOptions options{.target = loadTarget("nnapi"), .channelsLast = true};
     NamedTensors given;
     suitInputs(path.section("/models/", -1), options, given);

@@ -6,6 +6,8 @@
 namespace irscope {
 namespace {
 
+using enum Arithmetic;
+
 /// Folds the operands from the left, element by element.
 template <typename T>
 void fold(EvalContext& c, std::vector<T> (Tensor::*read)() const, T (*combine)(T, T)) {
@@ -232,26 +234,28 @@ void requireSignedRange(const EvalContext& c) {
 OpList binaryOps() {
   constexpr Fusion kElementwise = Fusion::Elementwise;
   return {
-      arithmetic<Add>("Add"),
-      arithmetic<Sub>("Sub"),
-      arithmetic<Mul>("Mul"),
-      arithmetic<Add>("Sum", 1),
-      arithmetic<Min>("Min", 1),
-      arithmetic<Max>("Max", 1),
-      arithmetic<Min>("And"),
-      arithmetic<Max>("Or"),
-      define<Div>("Div", 2, kElementwise),
-      define<Mod>("Mod", 2, kElementwise),
-      define<Pow>("Pow", 2, kElementwise),
-      define<PRelu>("PRelu", 2, kElementwise),
-      define<Comparison<std::equal_to<>, equal>>("Equal", 2, kElementwise),
-      define<Comparison<std::not_equal_to<>, differ>>("Xor", 2, kElementwise),
-      define<Comparison<std::less<>, less>>("Less", 2, kElementwise),
-      define<Comparison<std::less_equal<>, lessOrEqual>>("LessOrEqual", 2, kElementwise),
-      define<Comparison<std::greater<>, greater>>("Greater", 2, kElementwise),
-      define<Comparison<std::greater_equal<>, greaterOrEqual>>("GreaterOrEqual", 2, kElementwise),
-      define<Where>("Where", 3, kElementwise),
-      {"Mean", 1, inferAlike, evaluateMean},
+      arithmetic<Add>("Add").with(Addition),
+      arithmetic<Sub>("Sub").with(Addition),
+      arithmetic<Mul>("Mul").with(Basic),
+      arithmetic<Add>("Sum", 1).with(Addition),
+      arithmetic<Min>("Min", 1).with(Exact),
+      arithmetic<Max>("Max", 1).with(Exact),
+      arithmetic<Min>("And").with(Exact),
+      arithmetic<Max>("Or").with(Exact),
+      define<Div>("Div", 2, kElementwise).with(Basic),
+      define<Mod>("Mod", 2, kElementwise).with(Basic),
+      define<Pow>("Pow", 2, kElementwise).with(Function),
+      define<PRelu>("PRelu", 2, kElementwise).with(Basic),
+      define<Comparison<std::equal_to<>, equal>>("Equal", 2, kElementwise).with(Exact),
+      define<Comparison<std::not_equal_to<>, differ>>("Xor", 2, kElementwise).with(Exact),
+      define<Comparison<std::less<>, less>>("Less", 2, kElementwise).with(Exact),
+      define<Comparison<std::less_equal<>, lessOrEqual>>("LessOrEqual", 2, kElementwise)
+          .with(Exact),
+      define<Comparison<std::greater<>, greater>>("Greater", 2, kElementwise).with(Exact),
+      define<Comparison<std::greater_equal<>, greaterOrEqual>>("GreaterOrEqual", 2, kElementwise)
+          .with(Exact),
+      define<Where>("Where", 3, kElementwise).with(Exact),
+      OpDef{"Mean", 1, inferAlike, evaluateMean}.with(Addition),
       {"BitShift", 2, inferAlike, evaluateBitShift},
       bitwise<std::bit_and<>>("BitwiseAnd"),
       bitwise<std::bit_or<>>("BitwiseOr"),

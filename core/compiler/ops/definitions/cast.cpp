@@ -4,6 +4,8 @@
 namespace irscope {
 namespace {
 
+using enum Arithmetic;
+
 struct Cast {
   static void infer(InferContext& c) {
     const DType to =
@@ -45,8 +47,8 @@ struct BitCast {
 }  // namespace
 
 OpList castOps() {
-  return {define<Cast>("Cast", 1, Fusion::Elementwise), define<Cast>("CastLike", 2),
-          define<BitCast>("BitCast", 1)};
+  return {define<Cast>("Cast", 1, Fusion::Elementwise).with(Basic),
+          define<Cast>("CastLike", 2).with(Basic), define<BitCast>("BitCast", 1)};
 }
 
 }  // namespace irscope

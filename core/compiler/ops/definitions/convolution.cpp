@@ -6,6 +6,8 @@
 namespace irscope {
 namespace {
 
+using enum Arithmetic;
+
 struct Operands {
   Dims input;
   Dims weights;
@@ -136,7 +138,7 @@ struct Col2Im {
 
 std::vector<double> convolve(const Tensor& input, const Tensor& weights, const Tensor& bias,
                              const Attributes& attributes, const Shape& shape) {
-  constexpr int64_t kStrip = 128;  // Output positions at a time, so that the patches stay small.
+  constexpr int64_t kStrip = 120;  // Output positions at a time, so that the patches stay small.
   std::vector<double> output = biased(bias, shape);
   if (output.empty() || weights.size() == 0) return output;
   const Shape& x = input.shape();
@@ -178,9 +180,11 @@ void inferConv(InferContext& c, size_t weights) {
 }
 
 OpList convolutionOps() {
-  return {define<Conv>("Conv", 2, Fusion::Producer),
-          {"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose, Fusion::Producer},
-          define<Col2Im>("Col2Im", 3)};
+  return {
+      define<Conv>("Conv", 2, Fusion::Producer).with(Products),
+      OpDef{"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose, Fusion::Producer}.with(
+          Products),
+      define<Col2Im>("Col2Im", 3)};
 }
 
 }  // namespace irscope

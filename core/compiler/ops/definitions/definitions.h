@@ -43,6 +43,12 @@ OpDef define(std::string_view name, size_t requiredOperands, Fusion fusion = Fus
   return {name, requiredOperands, Op::infer, Op::evaluate, fusion};
 }
 
+/// For a list of ops that all round nothing.
+inline OpList allExact(OpList ops) {
+  for (OpDef& op : ops) op.arithmetic = Arithmetic::Exact;
+  return ops;
+}
+
 /// For definitions that compare or divide in int64: throws `Unsupported` for a u64 beyond that.
 void requireSignedRange(const EvalContext& c);
 

@@ -155,11 +155,13 @@ struct ScatterND {
 }  // namespace
 
 OpList gatherOps() {
-  return {
-      define<Gather>("Gather", 2),       define<GatherElements>("GatherElements", 2),
-      define<GatherND>("GatherND", 2),   define<ScatterElements>("ScatterElements", 3),
+  return allExact({
+      define<Gather>("Gather", 2),
+      define<GatherElements>("GatherElements", 2),
+      define<GatherND>("GatherND", 2),
+      define<ScatterElements>("ScatterElements", 3),
       define<ScatterND>("ScatterND", 3),
-  };
+  });
 }
 
 }  // namespace irscope

@@ -137,13 +137,13 @@ struct TensorScatter {
 }  // namespace
 
 OpList maskOps() {
-  return {
+  return allExact({
       define<Trilu>("Trilu", 1),
       define<EyeLike>("EyeLike", 1),
       define<OneHot>("OneHot", 3),
       define<ReverseSequence>("ReverseSequence", 2),
       define<TensorScatter>("TensorScatter", 2),
-  };
+  });
 }
 
 }  // namespace irscope

@@ -6,6 +6,8 @@
 namespace irscope {
 namespace {
 
+using enum Arithmetic;
+
 struct MatMul {
   static void infer(InferContext& c) { inferMatMul(c, 1); }
   static void evaluate(EvalContext& c) {
@@ -86,15 +88,20 @@ std::vector<double> multiplyMatrices(Tensor a, Tensor b, const Shape& shape) {
   const auto batched = [&](const Tensor& matrices, int64_t height, int64_t width) {
     Shape all = batch;
     all.insert(all.end(), {height, width});
-    return broadcastTo(matrices, all).toDoubles();
+    return broadcastTo(matrices, all);
   };
-  const std::vector<double> left = batched(a, rows, depth);
+  const std::vector<double> left = batched(a, rows, depth).toDoubles();
   const bool sharesRight = b.rank() == 2;
-  const std::vector<double> right = sharesRight ? b.toDoubles() : batched(b, depth, columns);
-  for (int64_t i = 0; i < elementCount(batch); ++i)
-    multiplyAdd(left.data() + i * rows * depth,
-                right.data() + (sharesRight ? 0 : i * depth * columns),
-                output.data() + i * rows * columns, rows, depth, columns, columns);
+  const Tensor right = sharesRight ? b : batched(b, depth, columns);
+  const auto multiplyBy = [&](const auto* factors) {
+    for (int64_t i = 0; i < elementCount(batch); ++i)
+      multiplyAdd(left.data() + i * rows * depth, factors + (sharesRight ? 0 : i * depth * columns),
+                  output.data() + i * rows * columns, rows, depth, columns, columns);
+  };
+  if (isFloat(b.dtype()) && b.dtype() != DType::F64)
+    multiplyBy(right.castTo(DType::F32).as<float>().data());
+  else
+    multiplyBy(right.castTo(DType::F64).as<double>().data());
   return output;
 }
 
@@ -114,8 +121,8 @@ void inferMatMul(InferContext& c, size_t right) {
 }
 
 OpList matrixOps() {
-  return {define<MatMul>("MatMul", 2, Fusion::Producer), define<Gemm>("Gemm", 2, Fusion::Producer),
-          define<Det>("Det", 1)};
+  return {define<MatMul>("MatMul", 2, Fusion::Producer).with(Products),
+          define<Gemm>("Gemm", 2, Fusion::Producer).with(Products), define<Det>("Det", 1)};
 }
 
 }  // namespace irscope

@@ -302,7 +302,7 @@ std::vector<int64_t> permutationOf(const Attributes& attributes, size_t rank) {
 }
 
 OpList movementOps() {
-  return {
+  return allExact({
       define<Transpose>("Transpose", 1),
       define<Concat>("Concat", 1),
       define<Split>("Split", 1),
@@ -312,7 +312,7 @@ OpList movementOps() {
       define<Pad>("Pad", 2),
       define<DepthToSpace>("DepthToSpace", 1),
       define<SpaceToDepth>("SpaceToDepth", 1),
-  };
+  });
 }
 
 }  // namespace irscope

@@ -235,20 +235,24 @@ struct Softmax {
 
 OpList normalizationOps() {
   return {
-      define<BatchNormalization>("BatchNormalization", 5),
-      {"LayerNormalization", 2, inferLayerNormalization, evaluateLayerNormalization<true>},
-      {"RMSNormalization", 2, inferRmsNormalization, evaluateLayerNormalization<false>},
-      {"InstanceNormalization", 3, inferWithChannels, evaluateGroupNormalization},
+      define<BatchNormalization>("BatchNormalization", 5).with(Arithmetic::Affine),
+      OpDef{"LayerNormalization", 2, inferLayerNormalization, evaluateLayerNormalization<true>}
+          .with(Arithmetic::Normalization),
+      OpDef{"RMSNormalization", 2, inferRmsNormalization, evaluateLayerNormalization<false>}.with(
+          Arithmetic::Normalization),
+      OpDef{"InstanceNormalization", 3, inferWithChannels, evaluateGroupNormalization}.with(
+          Arithmetic::Normalization),
       {"LpNormalization", 1, inferSameShape, evaluateLpNormalization},
       {"LRN", 1, inferSameShape, evaluateLrn},
       {"SimplifiedLayerNormalization", 2, inferLayerNormalization},
       {"com.microsoft.SkipLayerNormalization", 3, inferSkipLayerNormalization},
       {"com.microsoft.SkipSimplifiedLayerNormalization", 3, inferSkipLayerNormalization},
-      {"GroupNormalization", 3, inferWithChannels, evaluateGroupNormalization},
+      OpDef{"GroupNormalization", 3, inferWithChannels, evaluateGroupNormalization}.with(
+          Arithmetic::Normalization),
       {"MeanVarianceNormalization", 1, inferSameShape},
       {"Hardmax", 1, inferSameShape, evaluateHardmax},
-      define<Softmax<false>>("Softmax", 1),
-      define<Softmax<true>>("LogSoftmax", 1),
+      define<Softmax<false>>("Softmax", 1).with(Arithmetic::Softmax),
+      define<Softmax<true>>("LogSoftmax", 1).with(Arithmetic::Softmax),
   };
 }
 

@@ -7,6 +7,8 @@
 namespace irscope {
 namespace {
 
+using enum Arithmetic;
+
 Window windowOf(const EvalContext& c, bool isGlobal) {
   const Shape input = spatial(c.operand(0).shape());
   return resolveWindow(c.attributes(), input,
@@ -159,13 +161,13 @@ void inferGlobalPool(InferContext& c) {
 
 OpList poolingOps() {
   return {
-      define<MaxPool<false>>("MaxPool", 1),
-      define<MaxPool<true>>("GlobalMaxPool", 1),
-      define<AveragePool<false>>("AveragePool", 1),
-      define<AveragePool<true>>("GlobalAveragePool", 1),
-      define<LpPool<false>>("LpPool", 1),
-      define<LpPool<true>>("GlobalLpPool", 1),
-      define<MaxUnpool>("MaxUnpool", 2),
+      define<MaxPool<false>>("MaxPool", 1).with(Exact),
+      define<MaxPool<true>>("GlobalMaxPool", 1).with(Exact),
+      define<AveragePool<false>>("AveragePool", 1).with(Reduction),
+      define<AveragePool<true>>("GlobalAveragePool", 1).with(Reduction),
+      define<LpPool<false>>("LpPool", 1).with(Reduction),
+      define<LpPool<true>>("GlobalLpPool", 1).with(Reduction),
+      define<MaxUnpool>("MaxUnpool", 2).with(Exact),
   };
 }
 

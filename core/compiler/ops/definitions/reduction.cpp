@@ -185,20 +185,21 @@ struct ArgExtreme {
 
 OpList reductionOps() {
   return {
-      reduction<sum, kSum>("ReduceSum"),
+      reduction<sum, kSum>("ReduceSum").with(Arithmetic::Reduction),
       reduction<multiplied, kProduct>("ReduceProd"),
-      reduction<extreme<+1>, kMax>("ReduceMax"),
-      reduction<extreme<-1>, kMin>("ReduceMin"),
-      reduction<magnitudes>("ReduceL1"),
+      reduction<extreme<+1>, kMax>("ReduceMax").with(Arithmetic::Exact),
+      reduction<extreme<-1>, kMin>("ReduceMin").with(Arithmetic::Exact),
+      reduction<magnitudes>("ReduceL1").with(Arithmetic::Reduction),
       reduction<logSum>("ReduceLogSum"),
       reduction<logSumExp>("ReduceLogSumExp"),
-      {"CumSum", 2, inferSameShape, evaluateCumulative<std::plus<>, kSum, 0>},
+      OpDef{"CumSum", 2, inferSameShape, evaluateCumulative<std::plus<>, kSum, 0>}.with(
+          Arithmetic::Reduction),
       {"CumProd", 2, inferSameShape, evaluateCumulative<std::multiplies<>, kProduct, 1>},
-      reduction<mean>("ReduceMean"),
-      reduction<squares>("ReduceSumSquare"),
-      reduction<norm>("ReduceL2"),
-      define<ArgExtreme<+1>>("ArgMax", 1),
-      define<ArgExtreme<-1>>("ArgMin", 1),
+      reduction<mean>("ReduceMean").with(Arithmetic::Reduction),
+      reduction<squares>("ReduceSumSquare").with(Arithmetic::Reduction),
+      reduction<norm>("ReduceL2").with(Arithmetic::Reduction),
+      define<ArgExtreme<+1>>("ArgMax", 1).with(Arithmetic::Exact),
+      define<ArgExtreme<-1>>("ArgMin", 1).with(Arithmetic::Exact),
   };
 }
 

@@ -211,11 +211,13 @@ struct TopK {
 }  // namespace
 
 OpList selectionOps() {
-  return {
-      define<NonZero>("NonZero", 1),   define<NonMaxSuppression>("NonMaxSuppression", 2),
-      define<Compress>("Compress", 2), define<Unique>("Unique", 1),
+  return allExact({
+      define<NonZero>("NonZero", 1),
+      define<NonMaxSuppression>("NonMaxSuppression", 2),
+      define<Compress>("Compress", 2),
+      define<Unique>("Unique", 1),
       define<TopK>("TopK", 2),
-  };
+  });
 }
 
 }  // namespace irscope

@@ -8,6 +8,8 @@
 namespace irscope {
 namespace {
 
+using enum Arithmetic;
+
 struct ShapeOp {
   template <typename T>
   static std::vector<T> chosen(const std::vector<T>& all, const Attributes& attributes) {
@@ -195,16 +197,18 @@ struct Dropout {
 
 OpList shapeOps() {
   return {
-      define<ShapeOp>("Shape", 1),
-      define<Size>("Size", 1),
-      define<ConstantOfShape>("ConstantOfShape", 1),
+      define<ShapeOp>("Shape", 1).with(Exact),
+      define<Size>("Size", 1).with(Exact),
+      define<ConstantOfShape>("ConstantOfShape", 1).with(Exact),
       define<Range>("Range", 3),
-      define<Dropout>("Dropout", 1),
-      {"Identity", 1, [](InferContext& c) { c.setType(c.type(0)); }, evaluateView, Fusion::View},
-      {"Reshape", 2, inferReshape, evaluateView, Fusion::View},
-      {"Flatten", 1, inferFlatten, evaluateView, Fusion::View},
-      {"Squeeze", 1, inferSqueeze, evaluateView, Fusion::View},
-      {"Unsqueeze", 2, inferUnsqueeze, evaluateView, Fusion::View},
+      define<Dropout>("Dropout", 1).with(Exact),
+      OpDef{"Identity", 1, [](InferContext& c) { c.setType(c.type(0)); }, evaluateView,
+            Fusion::View}
+          .with(Exact),
+      OpDef{"Reshape", 2, inferReshape, evaluateView, Fusion::View}.with(Exact),
+      OpDef{"Flatten", 1, inferFlatten, evaluateView, Fusion::View}.with(Exact),
+      OpDef{"Squeeze", 1, inferSqueeze, evaluateView, Fusion::View}.with(Exact),
+      OpDef{"Unsqueeze", 2, inferUnsqueeze, evaluateView, Fusion::View}.with(Exact),
   };
 }
 

@@ -7,6 +7,8 @@
 namespace irscope {
 namespace {
 
+using enum Arithmetic;
+
 void mapReals(EvalContext& c, const std::function<double(double)>& function) {
   std::vector<double> values = c.operand(0).toDoubles();
   for (double& value : values) value = function(value);
@@ -109,52 +111,60 @@ OpList activations() {
                     mapNumbers(
                         c, [](double x) { return std::max(x, 0.0); },
                         [](int64_t x) { return std::max<int64_t>(x, 0); });
-                  }),
-      real<sigmoid>("Sigmoid"),
-      real<softplus>("Softplus"),
-      real<[](double x) { return std::tanh(x); }>("Tanh"),
-      real<[](double x) { return x / (1 + std::abs(x)); }>("Softsign"),
-      real<[](double x) { return x * std::tanh(softplus(x)); }>("Mish"),
-      real<[](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); }>("HardSwish"),
+                  })
+          .with(Exact),
+      real<sigmoid>("Sigmoid").with(UnitFunction),
+      real<softplus>("Softplus").with(UnitFunction),
+      real<[](double x) { return std::tanh(x); }>("Tanh").with(Function),
+      real<[](double x) { return x / (1 + std::abs(x)); }>("Softsign").with(Basic),
+      real<[](double x) { return x * std::tanh(softplus(x)); }>("Mish").with(Gate),
+      real<[](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); }>("HardSwish").with(Gate),
       elementwise("HardSigmoid",
                   [](EvalContext& c) {
                     const double alpha = c.attributes().real("alpha", 0.2F);
                     const double beta = c.attributes().real("beta", 0.5);
                     mapReals(c, [=](double x) { return std::clamp(alpha * x + beta, 0.0, 1.0); });
-                  }),
+                  })
+          .with(UnitFunction),
       elementwise("LeakyRelu",
                   [](EvalContext& c) {
                     const double alpha = c.attributes().real("alpha", 0.01F);
                     mapReals(c, [=](double x) { return x < 0 ? alpha * x : x; });
-                  }),
+                  })
+          .with(Basic),
       elementwise("Elu",
                   [](EvalContext& c) {
                     const double alpha = c.attributes().real("alpha", 1);
                     mapReals(c, [=](double x) { return x < 0 ? alpha * std::expm1(x) : x; });
-                  }),
+                  })
+          .with(UnitFunction),
       elementwise("Selu",
                   [](EvalContext& c) {
                     const double alpha = c.attributes().real("alpha", 1.67326319217681884765625);
                     const double gamma = c.attributes().real("gamma", 1.05070102214813232421875);
                     mapReals(c,
                              [=](double x) { return gamma * (x > 0 ? x : alpha * std::expm1(x)); });
-                  }),
+                  })
+          .with(UnitFunction),
       elementwise("Celu",
                   [](EvalContext& c) {
                     const double alpha = c.attributes().real("alpha", 1);
                     mapReals(c,
                              [=](double x) { return x > 0 ? x : alpha * std::expm1(x / alpha); });
-                  }),
+                  })
+          .with(UnitFunction),
       elementwise("ThresholdedRelu",
                   [](EvalContext& c) {
                     const double alpha = c.attributes().real("alpha", 1);
                     mapReals(c, [=](double x) { return x > alpha ? x : 0; });
-                  }),
+                  })
+          .with(Exact),
       elementwise("Swish",
                   [](EvalContext& c) {
                     const double alpha = c.attributes().real("alpha", 1);
                     mapReals(c, [=](double x) { return x * sigmoid(alpha * x); });
-                  }),
+                  })
+          .with(Gate),
       elementwise("Shrink",
                   [](EvalContext& c) {
                     const double bias = c.attributes().real("bias");
@@ -162,9 +172,10 @@ OpList activations() {
                     mapReals(c, [=](double x) {
                       return x < -limit ? x + bias : x > limit ? x - bias : 0;
                     });
-                  }),
-      elementwise("Gelu", evaluateGelu),
-      define<Clip>("Clip", 1, Fusion::Elementwise),
+                  })
+          .with(UnitFunction),
+      elementwise("Gelu", evaluateGelu).with(Gate),
+      define<Clip>("Clip", 1, Fusion::Elementwise).with(Exact),
   };
 }
 
@@ -174,7 +185,8 @@ OpList unaryOps() {
   OpList ops{
       elementwise(
           "Neg", [](EvalContext& c) { mapNumbers(c, [](double x) { return -x; }, negated); },
-          inferWithValues<[](Dim x) { return 0 - x; }>),
+          inferWithValues<[](Dim x) { return 0 - x; }>)
+          .with(Exact),
       elementwise(
           "Abs",
           [](EvalContext& c) {
@@ -182,31 +194,33 @@ OpList unaryOps() {
                 c, [](double x) { return std::abs(x); },
                 [](int64_t x) { return x < 0 ? negated(x) : x; });
           },
-          inferWithValues<[](Dim x) { return maxOf(x, 0 - x); }>),
-      real<sign>("Sign"),
-      real<[](double x) { return std::floor(x); }>("Floor", inferRounding),
-      real<[](double x) { return std::ceil(x); }>("Ceil", inferRounding),
-      real<[](double x) { return std::nearbyint(x); }>("Round", inferRounding),
-      real<[](double x) { return 1 / x; }>("Reciprocal"),
-      real<[](double x) { return std::sqrt(x); }>("Sqrt"),
-      real<[](double x) { return std::exp(x); }>("Exp"),
-      real<[](double x) { return std::log(x); }>("Log"),
-      real<[](double x) { return std::erf(x); }>("Erf"),
-      real<[](double x) { return std::sin(x); }>("Sin"),
-      real<[](double x) { return std::cos(x); }>("Cos"),
-      real<[](double x) { return 1 - x; }>("Not", inferWithValues<[](Dim x) { return 1 - x; }>),
-      real<[](double x) { return std::isnan(x) ? 1.0 : 0.0; }>("IsNaN", inferPredicate),
-      real<[](double x) { return std::tan(x); }>("Tan"),
-      real<[](double x) { return std::asin(x); }>("Asin"),
-      real<[](double x) { return std::acos(x); }>("Acos"),
-      real<[](double x) { return std::atan(x); }>("Atan"),
-      real<[](double x) { return std::sinh(x); }>("Sinh"),
-      real<[](double x) { return std::cosh(x); }>("Cosh"),
-      real<[](double x) { return std::asinh(x); }>("Asinh"),
-      real<[](double x) { return std::acosh(x); }>("Acosh"),
-      real<[](double x) { return std::atanh(x); }>("Atanh"),
-      elementwise("IsInf", evaluateIsInf, inferPredicate),
-      elementwise("BitwiseNot", evaluateBitwiseNot),
+          inferWithValues<[](Dim x) { return maxOf(x, 0 - x); }>)
+          .with(Exact),
+      real<sign>("Sign").with(Exact),
+      real<[](double x) { return std::floor(x); }>("Floor", inferRounding).with(Exact),
+      real<[](double x) { return std::ceil(x); }>("Ceil", inferRounding).with(Exact),
+      real<[](double x) { return std::nearbyint(x); }>("Round", inferRounding).with(Exact),
+      real<[](double x) { return 1 / x; }>("Reciprocal").with(Basic),
+      real<[](double x) { return std::sqrt(x); }>("Sqrt").with(Basic),
+      real<[](double x) { return std::exp(x); }>("Exp").with(Function),
+      real<[](double x) { return std::log(x); }>("Log").with(UnitFunction),
+      real<[](double x) { return std::erf(x); }>("Erf").with(UnitFunction),
+      real<[](double x) { return std::sin(x); }>("Sin").with(UnitFunction),
+      real<[](double x) { return std::cos(x); }>("Cos").with(UnitFunction),
+      real<[](double x) { return 1 - x; }>("Not", inferWithValues<[](Dim x) { return 1 - x; }>)
+          .with(Exact),
+      real<[](double x) { return std::isnan(x) ? 1.0 : 0.0; }>("IsNaN", inferPredicate).with(Exact),
+      real<[](double x) { return std::tan(x); }>("Tan").with(Function),
+      real<[](double x) { return std::asin(x); }>("Asin").with(Function),
+      real<[](double x) { return std::acos(x); }>("Acos").with(UnitFunction),
+      real<[](double x) { return std::atan(x); }>("Atan").with(Function),
+      real<[](double x) { return std::sinh(x); }>("Sinh").with(Function),
+      real<[](double x) { return std::cosh(x); }>("Cosh").with(Function),
+      real<[](double x) { return std::asinh(x); }>("Asinh").with(Function),
+      real<[](double x) { return std::acosh(x); }>("Acosh").with(UnitFunction),
+      real<[](double x) { return std::atanh(x); }>("Atanh").with(Function),
+      elementwise("IsInf", evaluateIsInf, inferPredicate).with(Exact),
+      elementwise("BitwiseNot", evaluateBitwiseNot).with(Exact),
   };
   std::ranges::copy(activations(), std::back_inserter(ops));
   return ops;

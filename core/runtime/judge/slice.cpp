@@ -1,4 +1,4 @@
-#include "core/runtime/diagnosis/subgraph.h"
+#include "core/runtime/judge/slice.h"
 
 #include <algorithm>
 
@@ -13,12 +13,18 @@ class Extractor {
  public:
   explicit Extractor(const Module& module) : module_(module) {}
 
-  void addInput(Value value, const Tensor& tensor) {
-    Node& input = builder_.add(Role::Argument, "Input", module_.name(value));
-    input.results.push_back({input.name, Type::shapedLike(tensor)});
+  Value addInput(const std::string& name, Type type) {
+    Node& input = builder_.add(Role::Argument, "Input", name);
+    input.results.push_back({name, type, std::make_shared<const Type>(type)});
     body_.arguments.push_back(input.id);
-    copies_[value] = input.result();
+    return input.result();
   }
+
+  void standIn(Value original, Value input) { copies_[original] = input; }
+  bool has(Value value) const {
+    return copies_.contains(value) || holdsData(module_.producer(value));
+  }
+  const std::unordered_map<NodeId, NodeId>& originals() const { return originals_; }
 
   void addStep(const Node& node) {
     const NodeId id = copy(node);
@@ -34,9 +40,24 @@ class Extractor {
           place(makeOp("Cast", name, {result}, {{"to", static_cast<int64_t>(dtype)}})).result();
       body_.nodes.push_back(result.node);
     }
+    return finish({result}, {name});
+  }
+
+  ModulePtr finish(const std::vector<Value>& outputs) {
+    std::vector<Value> results;
+    std::vector<std::string> names;
+    for (const Value output : outputs) {
+      results.push_back(copyOf(output));
+      names.push_back(module_.name(output));
+    }
+    return finish(results, names);
+  }
+
+ private:
+  ModulePtr finish(const std::vector<Value>& results, const std::vector<std::string>& names) {
     Node& exit = builder_.add(Role::Terminator, "return");
-    exit.operands = {result};
-    exit.attributes.set("names", std::vector{name});
+    exit.operands = results;
+    exit.attributes.set("names", names);
     body_.nodes.push_back(exit.id);
 
     Node& main = builder_.add(Role::Function, "func", module_.entry()->name);
@@ -50,7 +71,6 @@ class Extractor {
     return withTypes(builder_.finish(root.id, {.entry = main.id, .opsets = module_.info().opsets}));
   }
 
- private:
   Node& place(Node node) {
     Node& placed = builder_.add(node.role, {});
     node.id = placed.id;
@@ -80,6 +100,7 @@ class Extractor {
       for (Result& result : node.results) result.type = {};
     }
     const Node& placed = place(std::move(node));
+    originals_[placed.id] = original.id;
     // From here on, a group's member is reached through the group.
     for (uint32_t i = 0; i < placed.results.size(); ++i) {
       copies_[module_.throughGroups(original.result(i))] = placed.result(i);
@@ -91,6 +112,7 @@ class Extractor {
   ModuleBuilder builder_;
   Block body_;
   std::unordered_map<Value, Value> copies_;
+  std::unordered_map<NodeId, NodeId> originals_;
   bool calls_ = false;
 };
 
@@ -131,9 +153,47 @@ Slice Slicer::upstreamOf(Value output, const std::function<bool(Value)>& isGiven
 
 ModulePtr Slicer::extract(const Slice& slice, const NamedTensors& tensors, DType dtype) const {
   Extractor extractor(module_);
-  for (const Value input : slice.inputs) extractor.addInput(input, tensors.at(module_.name(input)));
+  for (const Value input : slice.inputs) {
+    const std::string& name = module_.name(input);
+    extractor.standIn(input, extractor.addInput(name, Type::shapedLike(tensors.at(name))));
+  }
   for (const size_t step : slice.steps) extractor.addStep(*schedule_.steps[step].node);
   return extractor.finish(slice.output, dtype);
+}
+
+Extract extractBody(const Module& module, const Block& block,
+                    const std::unordered_map<Value, std::string>& inputNames,
+                    const NamedTensors& tensors) {
+  Extractor extractor(module);
+  std::map<std::string, Value> inputs;
+  for (const auto& [name, tensor] : tensors) {
+    Dims dims;
+    for (int64_t axis = 0; axis < tensor.rank(); ++axis)
+      dims.push_back(Dim::symbol(cat("size", inputs.size(), '_', axis)));
+    const Value input = extractor.addInput(name, Type::tensor(tensor.dtype(), dims));
+    inputs[name] = input;
+  }
+  for (const auto& [value, name] : inputNames) extractor.standIn(value, inputs.at(name));
+
+  const Schedule schedule = scheduleOf(module, block, FusedGroups::Keep);
+  std::vector<Value> computed;
+  for (const Step& step : schedule.steps) {
+    const bool isReady =
+        std::ranges::all_of(step.inputs, [&](Value value) { return extractor.has(value); });
+    if (!isReady || step.node->kind.starts_with("Sequence") || step.node->is("SplitToSequence"))
+      continue;
+    extractor.addStep(*step.node);
+    std::ranges::copy(step.results, std::back_inserter(computed));
+  }
+  if (computed.empty()) return {};
+  std::vector<Value> outputs;
+  for (const NamedValue& output : schedule.outputs) {
+    if (std::ranges::count(computed, output.value) > std::ranges::count(outputs, output.value)) {
+      outputs.push_back(output.value);
+    }
+  }
+  if (outputs.empty()) outputs = {computed.back()};
+  return {extractor.finish(outputs), extractor.originals()};
 }
 
 }  // namespace irscope

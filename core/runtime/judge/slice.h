@@ -35,4 +35,18 @@ class Slicer {
   std::unordered_map<Value, size_t> stepOf_;
 };
 
+/// A part of a model as a model of its own.
+struct Extract {
+  ModulePtr module;
+  /// The node that each is a copy of.
+  std::unordered_map<NodeId, NodeId> originals;
+};
+
+/// A block of control flow, with an input for each of `tensors` that takes any sizes. `inputNames`
+/// says which of those the block reads. Ops that depend on anything else, such as a sequence, are
+/// left out; if that is all of them, the module is null.
+Extract extractBody(const Module& module, const Block& block,
+                    const std::unordered_map<Value, std::string>& inputNames,
+                    const NamedTensors& tensors);
+
 }  // namespace irscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/runtime/comparison/saved_tensors.h"
+
+namespace irscope {
+
+/// What holds for a dump as a whole. Reading each tensor as suits it best would hide the odd one.
+struct DumpSurvey {
+  bool channelsLast = false;
+  /// The one scale of all its integers; empty if each tensor has its own.
+  std::optional<Quantisation> quantisation;
+  /// The coarsest type that it holds real numbers in.
+  DType device = DType::F32;
+};
+
+class DumpSurveyor {
+ public:
+  /// In order of execution, each read as suits it best.
+  void add(const DumpReading& reading, bool isOutput);
+  DumpSurvey conclude() const;
+
+ private:
+  std::optional<Quantisation> sharedScale() const;
+
+  int votesForChannelsLast_ = 0;
+  std::vector<Quantisation> fits_;
+  bool allFillTheirRange_ = true;
+  DType device_ = DType::F32;
+};
+
+}  // namespace irscope

@@ -1,0 +1,306 @@
+#include "core/runtime/judge/quantisers.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/compiler/ir/low_bit.h"
+#include "core/compiler/ops/indexing.h"
+#include "core/compiler/ops/op_def.h"
+
+namespace irscope {
+namespace {
+
+constexpr double kSingleRounding = 0x1p-24;
+
+Tensor applyGrid(std::string_view op, const Tensor& tensor, const Tensor& scale, const Tensor& zero,
+                 const Attributes& attributes) {
+  std::vector operands{tensor, scale};
+  if (zero) operands.push_back(zero);
+  return evaluate(makeOp(op, "grid", std::vector<Value>(operands.size()), attributes), operands)
+      .at(0);
+}
+
+Tensor realsOf(const Tensor& integers, const Tensor& scale, const Tensor& zero, Grid grid) {
+  grid.attributes.erase("output_dtype");
+  return applyGrid("DequantizeLinear", integers, scale.castTo(DType::F64), zero, grid.attributes);
+}
+
+/// In steps. A weight at an end of its range may have been clipped by a step.
+Tensor storageErrorOf(const Estimate& integers) {
+  const DType dtype = integers.dtype;
+  const double relative = unitRoundoff(dtype);
+  const double least = relative > 0 ? underflowOf(dtype) : 0.5;
+  const auto [lowest, highest] = rangeOf(dtype);
+  return mapped(integers.value, [&](double q) {
+    return (q == lowest || q == highest ? 2 : 1) * (least + (relative + 0x1p-22) * std::abs(q));
+  });
+}
+
+Estimate quantiseAsWritten(const Estimate& real, const Grid& grid, DType dtype) {
+  Attributes attributes = grid.attributes;
+  attributes.set("output_dtype", static_cast<int64_t>(dtype));
+  const auto quantised = [&](const Tensor& tensor) {
+    return applyGrid("QuantizeLinear", tensor, grid.scale, grid.zero, attributes)
+        .castTo(DType::F64);
+  };
+  // What is within the division's rounding of the middle between two steps may go either way.
+  const double slack = 4 * std::max(unitRoundoff(grid.scale.dtype()), kSingleRounding);
+  Estimate vague = real;
+  vague.addError(mapped(real.value, [&](double x) { return slack * std::abs(x); }));
+  Estimate result{quantised(real.value), {}, dtype, real.isStored};
+  const auto reach = [&](double sign) {
+    const auto end = [&](double x, double by) {
+      return x + sign * (by < INFINITY ? by : INFINITY);
+    };
+    return distances(quantised(zipped(vague.value, vague.error, end)), result.value);
+  };
+  result.error = zipped(reach(1), reach(-1), [](double x, double y) { return std::max(x, y); });
+  return result;
+}
+
+/// MatMulNBits keeps, for each column, blocks of packed integers: the low bits come first.
+Estimate unpackedColumns(const Node& op, std::span<const Estimate> operands, Reading reading) {
+  const auto given = [&](size_t i) { return i < operands.size() ? operands[i].value : Tensor(); };
+  const int64_t depth = op.attributes.integer("K");
+  const int64_t columns = op.attributes.integer("N");
+  const int64_t bits = op.attributes.integer("bits", 4);
+  const int64_t block = op.attributes.integer("block_size");
+  const Tensor packed = given(1);
+  const Tensor scales = given(2).castTo(DType::F32);
+  const Tensor zeros = given(3);
+  if (block < 1 || (bits != 2 && bits != 4 && bits != 8) || given(4) || packed.dtype() != DType::U8)
+    throw Unsupported("this form of MatMulNBits");
+  const int64_t blocks = (depth + block - 1) / block;
+  const int64_t zeroBytes = (blocks * bits + 7) / 8;
+  const bool packsZeros = zeros.dtype() == DType::U8;
+  if (scales.size() != columns * blocks || packed.size() * 8 != columns * blocks * block * bits ||
+      (zeros && zeros.size() != columns * (packsZeros ? zeroBytes : blocks))) {
+    throw Unsupported("this form of MatMulNBits");
+  }
+  const int highest = (1 << bits) - 1;
+  const auto field = [&](const uint8_t* bytes, int64_t index) {
+    return bytes[index * bits >> 3] >> (index * bits & 7) & highest;
+  };
+
+  Estimate weights{Tensor(DType::F32, {columns, depth}), {}, given(2).dtype(), true, true};
+  if (reading == Reading::AsMeant) weights.error = Tensor(DType::F64, {columns, depth});
+  for (int64_t column = 0; column < columns; ++column) {
+    const uint8_t* bytes = packed.as<uint8_t>().data() + column * blocks * block * bits / 8;
+    float* values = weights.value.mutableAs<float>().data() + column * depth;
+    for (int64_t b = 0; b < blocks; ++b) {
+      const float scale = scales.as<float>()[column * blocks + b];
+      auto zero = static_cast<float>(1 << (bits - 1));
+      if (packsZeros) zero = field(zeros.as<uint8_t>().data() + column * zeroBytes, b);
+      if (zeros && !packsZeros) zero = zeros.at(column * blocks + b);
+      for (int64_t k = b * block; k < std::min(depth, (b + 1) * block); ++k) {
+        const int q = field(bytes, k);
+        values[k] = (static_cast<float>(q) - zero) * scale;
+        if (!weights.error) continue;
+        weights.error.mutableAs<double>()[column * depth + k] =
+            std::abs(scale) * (q == 0 || q == highest ? 1 : 0.5);
+      }
+    }
+  }
+  weights.value = transpose(weights.value, {1, 0});
+  if (weights.error) weights.error = transpose(weights.error, {1, 0});
+  return weights;
+}
+
+/// Builds the plain form of one op.
+class Lowering {
+ public:
+  Lowering(const Node& op, std::span<const Estimate> operands, Reading reading)
+      : op_(op), operands_(operands), reading_(reading) {}
+
+  PlainOp run() {
+    if (op_.op == "MatMulNBits") return blockwise();
+    if (op_.op.ends_with("Integer")) return unscaled();
+    return scaled();
+  }
+
+ private:
+  Estimate operand(size_t i) const { return i < operands_.size() ? operands_[i] : Estimate{}; }
+  Grid gridAt(size_t i, int64_t axis = 1) const {
+    return {operand(i).value, operand(i + 1).value, {{"axis", axis}}};
+  }
+
+  void add(size_t place, Estimate estimate) {
+    plain_.places.push_back(place);
+    plain_.operands.push_back(std::move(estimate));
+  }
+  void add(size_t place, const Grid& grid) {
+    const Estimate integers = operand(place);
+    add(place, integers.value && grid.scale ? dequantise(integers, grid, reading_) : Estimate{});
+  }
+
+  /// An i32 bias counts in the product of the two factors' steps.
+  void addBias(size_t place) {
+    if (!op_.operand(place)) return;
+    const Tensor left = operand(1).value;
+    const auto timesLeft = [&](double scale) { return scale * left.at(0); };
+    const Tensor right = operand(4).value;
+    add(place,
+        Grid{left && right ? mapped(right, timesLeft) : Tensor(), {}, {{"axis", int64_t{-1}}}});
+  }
+
+  PlainOp finish(std::string_view kind, Attributes attributes) {
+    plain_.op =
+        makeOp(kind, op_.name, std::vector<Value>(plain_.operands.size()), std::move(attributes));
+    if (plain_.op.def == nullptr) throw Unsupported(op_.op);
+    return std::move(plain_);
+  }
+
+  void quantiseBy(size_t place, DType fallback) {
+    if (!op_.operand(place)) return;
+    plain_.grid = gridAt(place);
+    plain_.dtype = plain_.grid->zero ? plain_.grid->zero.dtype() : fallback;
+  }
+
+  PlainOp blockwise() {
+    add(0, operand(0));
+    add(1, operand(1).value && operand(2).value ? unpackedColumns(op_, operands_, reading_)
+                                                : Estimate{});
+    if (op_.operand(5)) add(5, operand(5));
+    return finish("MatMul", {});
+  }
+
+  PlainOp unscaled() {
+    const bool isConv = op_.op == "ConvInteger";
+    for (const size_t i : {0, 1}) {
+      const int64_t axis = isConv ? 1 - static_cast<int64_t>(i) : static_cast<int64_t>(i) - 2;
+      add(i, Grid{Tensor::scalar(DType::F32, 1), operand(i + 2).value, {{"axis", axis}}});
+    }
+    return finish(isConv ? "Conv" : "MatMul", op_.attributes);
+  }
+
+  /// Each quantised operand is followed by its scale and its zero point.
+  PlainOp scaled() {
+    const std::string kind = op_.op == "QGemm" ? "Gemm" : op_.op.substr(std::size("QLinear") - 1);
+    Attributes attributes = op_.attributes;
+    if (attributes.integer("channels_last") != 0) throw Unsupported("channels_last");
+    if (kind == "Concat") {
+      for (size_t i = 2; i < operands_.size(); i += 3) add(i, gridAt(i + 1));
+      quantiseBy(0, operand(2).dtype);
+      return finish(kind, attributes);
+    }
+    if (kind == "Where") throw Unsupported(op_.op);
+    const bool isBinary =
+        kind == "Conv" || kind == "MatMul" || kind == "Gemm" || kind == "Add" || kind == "Mul";
+    add(0, gridAt(1, kind == "MatMul" ? -2 : 1));
+    const bool isByRow = kind == "Conv" || attributes.integer("transB") != 0;
+    if (isBinary) add(3, gridAt(4, isByRow ? 0 : -1));
+    if (kind == "Conv") addBias(8);
+    if (kind == "Gemm") {
+      addBias(6);
+      attributes.set("beta", attributes.real("alpha", 1));
+    }
+    if (kind == "Softmax" && attributes.integer("opset") < 13)
+      attributes.set("flatten", int64_t{1});
+    quantiseBy(kind == "Gemm" ? 7 : isBinary ? 6 : 3, operand(0).dtype);
+    return finish(kind, attributes);
+  }
+
+  const Node& op_;
+  std::span<const Estimate> operands_;
+  Reading reading_;
+  PlainOp plain_;
+};
+
+}  // namespace
+
+std::pair<double, double> rangeOf(DType dtype) {
+  if (isLowBitFloat(dtype)) {
+    const double largest = encodeLowBit(dtype, {}, std::array{1e30}).at(0);
+    return {-largest, largest};
+  }
+  const double count = std::ldexp(1, bitWidth(dtype));
+  const double lowest = nameOf(dtype).starts_with('i') ? -count / 2 : 0;
+  return {lowest, lowest + count - 1};
+}
+
+Estimate withStorageError(Estimate constant, DType device) {
+  if (!constant.isStored || constant.error || !constant.isReal()) return constant;
+  const DType dtype = isNarrow(constant.dtype) ? constant.dtype : device;
+  if (isNarrow(dtype)) {
+    const double unit = unitRoundoff(dtype);
+    const double least = 2 * underflowOf(dtype);
+    constant.error = mapped(constant.value, [&](double x) {
+      // Converters clamp what f16 cannot hold to its largest value, or to 10,000.
+      const bool isClamp = dtype == DType::F16 && (std::abs(x) >= 65504 || std::abs(x) == 1e4);
+      return isClamp ? INFINITY : unit * std::abs(x) + least;
+    });
+  } else if (isInteger(dtype)) {
+    const double halfStep = largestMagnitude(constant.value) / 254;
+    constant.error = mapped(constant.value, [&](double) { return halfStep; });
+  }
+  return constant;
+}
+
+Estimate dequantise(const Estimate& integers, const Grid& grid, Reading reading) {
+  Estimate real{realsOf(integers.value, grid.scale, grid.zero, grid),
+                {},
+                grid.scale.dtype(),
+                integers.isStored,
+                integers.isStored || integers.hasScatteredErrors};
+  const bool isVague = reading == Reading::AsMeant && integers.isStored;
+  Estimate steps = integers;
+  if (isVague) steps.addError(storageErrorOf(integers));
+  if (steps.error) real.error = realsOf(steps.error, magnitudesOf(grid.scale), {}, grid);
+  return real;
+}
+
+Estimate quantise(const Estimate& real, const Grid& grid, DType dtype, Reading reading,
+                  bool clips) {
+  if (reading == Reading::AsWritten) return quantiseAsWritten(real, grid, dtype);
+  const Tensor nothing(DType::F64, real.value.shape());
+  const Tensor scales = realsOf(mapped(nothing, [](double) { return 1; }), grid.scale, {}, grid);
+  const Tensor offsets = realsOf(nothing, grid.scale, grid.zero, grid);
+  const Tensor steps = zipped(zipped(real.value, offsets, std::minus()), scales, std::divides());
+
+  const auto [lowest, highest] = rangeOf(dtype);
+  Estimate result{steps, {}, dtype};
+  if (clips) result.value = mapped(steps, [&](double q) { return std::clamp(q, lowest, highest); });
+  if (real.error) {
+    result.error =
+        zipped(real.error, scales, [](double by, double step) { return std::abs(by / step); });
+  }
+  // Adding the zero point costs a tiny number its digits, even in f64.
+  result.addError(mapped(steps, [](double q) { return 0x1p-50 * std::abs(q); }));
+  // The other side may or may not clip there.
+  if (clips) result.addError(distances(result.value, steps));
+  return result;
+}
+
+std::vector<Estimate> quantiseDynamically(const Estimate& real, Reading reading) {
+  Node op = makeOp("DynamicQuantizeLinear", "integers", {Value{}});
+  op.results = {{"integers"}, {"scale"}, {"zero"}};
+  const std::vector<Tensor> results = evaluate(op, std::array{real.value});
+  const Grid grid{results[1], results[2]};
+
+  // An error in the largest element moves the whole grid.
+  Estimate vague = real;
+  const double drift = real.error ? largestMagnitude(real.error) : 0;
+  if (reading == Reading::AsWritten)
+    vague.addError(mapped(real.value, [&](double) { return 2 * drift; }));
+  Estimate scale = Estimate::exactly(grid.scale);
+  scale.error =
+      mapped(grid.scale, [&](double step) { return 4 * kSingleRounding * step + drift / 128; });
+  return {quantise(vague, grid, DType::U8, reading, false), scale, Estimate::exactly(grid.zero)};
+}
+
+bool isQuantisedOp(const Node& op) {
+  return op.op.starts_with("QLinear") || op.op == "QGemm" || op.op == "MatMulNBits" ||
+         op.op == "MatMulInteger" || op.op == "ConvInteger";
+}
+
+PlainOp plainFormOf(const Node& op, std::span<const Estimate> operands, Reading reading) {
+  return isQuantisedOp(op) ? Lowering(op, operands, reading).run() : asItIs(op, operands);
+}
+
+PlainOp asItIs(const Node& op, std::span<const Estimate> operands) {
+  PlainOp plain{op, {operands.begin(), operands.end()}};
+  for (size_t i = 0; i < operands.size(); ++i) plain.places.push_back(i);
+  return plain;
+}
+
+}  // namespace irscope
