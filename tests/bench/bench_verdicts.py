@@ -83,9 +83,12 @@ def plant(lab: Lab, peer: Polygraphy, subjects: list[Subject]) -> None:
                 rows[row].update(key for key, holds in outcome.items() if holds)
     print(f"\n{'':32}{'irscope':>20}{'Polygraphy':>20}")
     print(f"{'':26}faults" + f"{'found':>10}{'located':>10}" * 2)
-    for name, row in sorted(rows.items()):
+    for name, counts in sorted(rows.items()):
         keys = ("found", "located", "peer found", "peer located")
-        print(f"{name:26}{row['all']:6}" + "".join(share(row[key], row["all"]) for key in keys))
+        print(
+            f"{name:26}{counts['all']:6}"
+            + "".join(share(counts[key], counts["all"]) for key in keys)
+        )
     print(f"{slight} more faults moved their node by no more than its rounding, and do not count.")
     print("The targets are 100% found and 98% located.")
 

@@ -10,7 +10,7 @@ import numpy as np
 from polygraphy import constants
 from polygraphy.backend.onnx import BytesFromOnnx, ModifyOutputs, OnnxFromPath
 from polygraphy.backend.onnxrt import OnnxrtRunner, SessionFromOnnx
-from polygraphy.comparator import CompareFunc, Comparator
+from polygraphy.comparator import Comparator, CompareFunc
 from polygraphy.logger import G_LOGGER
 
 G_LOGGER.module_severity = G_LOGGER.CRITICAL

@@ -124,6 +124,12 @@ class DeviceDumpsTest : public QObject {
     QCOMPARE(firstOf(comparison).name, "c");
   }
 
+  void aDeviceRoundsTheInputToo() {
+    save("a.npy", cubeOf(negated, DType::F16));
+    save("y.npy", cubeOf(same, DType::F16));
+    QCOMPARE(firstMismatch(compareChain()), "");
+  }
+
   void anOutputAloneLocatesNothing() {
     save("y.npy", cubeOf([](double x) { return 1.01 * x; }));
     const auto suspects = [&] {

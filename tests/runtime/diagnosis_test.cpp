@@ -89,7 +89,7 @@ class DiagnosisTest : public QObject {
     QVERIFY(named(comparison, "wrong").fault);
     for (const std::string name : {"t", "a5", "y"}) {
       QVERIFY(!named(comparison, name).ok);
-      QCOMPARE(named(comparison, name).local->maxAbs, 0);
+      QCOMPARE_LT(named(comparison, name).local->maxAbs, 0x1p-22);  // a rounding of f32
     }
     QCOMPARE(comparison.tensors[rankByError(comparison).at(0)].name, "wrong");
   }
@@ -293,8 +293,8 @@ class DiagnosisTest : public QObject {
   }
 
   void theFirstNanOfBothRunsIsNamed() {
-    const Comparison comparison = compareRuns(
-        againstImport(modelOfText("(float[64] x) => (y) { e = Tanh(x) r = Sqrt(e) y = Neg(r) }")));
+    const RunSpec run = runOfText("(float[64] x) => (y) { e = Tanh(x) r = Sqrt(e) y = Neg(r) }");
+    const Comparison comparison = compareRuns({run, run});
     const NonFinite found = firstNonFinite(comparison).value();
     QCOMPARE(comparison.tensors[found.tensor].name, "r");
     QCOMPARE(found.side, NonFinite::Side::Both);

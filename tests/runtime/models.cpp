@@ -29,7 +29,13 @@ double plainToleranceOf(const Module& module) {
   return tolerance;
 }
 
-std::string differenceOf(const Tensor& found, const Tensor& expected, double tolerance) {
+/// ONNX Runtime's Sigmoid is a polynomial around 0.5, so it is right only to the last place of 1.
+double plainFloorOf(const Module& module) {
+  const auto isSigmoid = [](const Node* node) { return node->is("Sigmoid"); };
+  return std::ranges::any_of(module.allNodes(), isSigmoid) ? 0x1p-23 : 0;
+}
+
+std::string differenceOf(const Tensor& found, const Tensor& expected, const Module& module) {
   if (found.shape() != expected.shape()) return "has the shape " + toString(found.shape());
   if (!isFloat(expected.dtype()) && bitWidth(expected.dtype()) != 8)
     return found == expected ? "" : "has other integers";
@@ -41,7 +47,8 @@ std::string differenceOf(const Tensor& found, const Tensor& expected, double tol
     if (a != b && !(std::isnan(a) && std::isnan(b))) error += (a - b) * (a - b);
     if (std::isfinite(b)) scale += b * b;
   }
-  const bool isClose = std::sqrt(error) <= tolerance * std::sqrt(scale);
+  const bool isClose = std::sqrt(error) <= plainToleranceOf(module) * std::sqrt(scale) +
+                                               plainFloorOf(module) * std::sqrt(expected.size());
   return isClose ? "" : cat("is off by ", std::sqrt(error / scale));
 }
 
@@ -92,9 +99,9 @@ QString plainDifference(const ComparisonRequest& request, SizeGuess guess) {
   const std::vector<NamedTensor> found = outputsOf(request.a, inputs, request.threads);
   const std::vector<NamedTensor> expected = outputsOf(request.b, inputs, request.threads);
   if (found.size() != expected.size()) return "the outputs differ in number";
-  const double tolerance = plainToleranceOf(*moduleOf(request.a));
   for (size_t i = 0; i < found.size(); ++i) {
-    const std::string difference = differenceOf(found[i].tensor, expected[i].tensor, tolerance);
+    const std::string difference =
+        differenceOf(found[i].tensor, expected[i].tensor, *moduleOf(request.a));
     if (!difference.empty()) return QString::fromStdString(found[i].name + ' ' + difference);
   }
   return {};

@@ -152,6 +152,38 @@ class VerdictTest : public QObject {
     QCOMPARE(pair.b.at(0), 4);
   }
 
+  void aBodyInFewerBitsIsNoFault() {
+    // Our passes drop the Identity, so that the two bodies compute different results of the Loop.
+    const TimelinePtr timeline = modelOfText(R"((float[8] x) => (y) <int64 n = {5}, bool go = {1}> {
+      y = Loop<body = b (int64 i, bool c, float[8] v) => (bool more, float[8] w) {
+        more = Identity(c) t = Tanh(v) w = Add(t, x) }>(n, go, x) })");
+    const Comparison comparison =
+        compareRuns(thorough(runOf(timeline->withOptions({.precision = DType::F16})), {timeline}));
+    QCOMPARE(firstMismatch(comparison), "");
+    QCOMPARE(named(comparison, "t").iterations.size(), 5);
+    QCOMPARE_GT(named(comparison, "t").relativeError, 1e-5);
+  }
+
+  void anOpAfterAnUnknownOneIsJudgedInItsOwnType() {
+    const auto model = [](const std::string& first) {
+      return "(float[8,16] x) => (y) <float[16,16] w = {" + sines(256) + "}> { " + first +
+             " y = MatMul(g, w) }";
+    };
+    const std::string fused = model("g = com.microsoft.FusedMatMul<alpha=0.3>(x, w)");
+    const std::string plain =
+        model("k = Constant<value_float=0.3>() s = Mul(x, k) g = MatMul(s, w)");
+    QCOMPARE(firstMismatch(compareTexts(fused, plain)), "");
+  }
+
+  void aTinyNumberBeforeAQuantiserIsNoFault() {
+    const std::string head =
+        "(float[64] x) => (y) <float k = {1e-14}, float s = {0.3}, int8 z = {-127}> {";
+    const Comparison comparison = compareTexts(
+        head + "m = Mul(x, k) q = QuantizeLinear(m, s, z) y = DequantizeLinear(q, s, z) }",
+        head + "y = Mul(x, k) }");
+    QCOMPARE(comparison.verdict, Verdict::Imprecise);
+  }
+
   void everyNodeOfALongModelHasItsLocalError() {
     std::string graph = "(float[16] t0) => (t400) {";
     for (int i = 0; i < 400; ++i) graph += cat(" t", i + 1, " = Cos(t", i, ')');

@@ -21,6 +21,9 @@ class Progress {
 
   Progress() = default;
   explicit Progress(Listener listener) : listener_(std::move(listener)) {}
+  /// For a part of `outer`'s work: it is cancelled with `outer`, but reports only to `listener`.
+  Progress(const Progress& outer, Listener listener)
+      : listener_(std::move(listener)), outer_(&outer) {}
 
   /// For callers that neither watch nor cancel.
   static const Progress& none() {
@@ -30,10 +33,10 @@ class Progress {
 
   /// May be called from any thread.
   void cancel() { cancelled_ = true; }
-  bool isCancelled() const { return cancelled_; }
+  bool isCancelled() const { return cancelled_ || (outer_ != nullptr && outer_->isCancelled()); }
 
   void throwIfCancelled() const {
-    if (cancelled_) throw Cancelled();
+    if (isCancelled()) throw Cancelled();
   }
 
   void report(double fraction, std::string_view activity) const {
@@ -43,6 +46,7 @@ class Progress {
 
  private:
   Listener listener_;
+  const Progress* outer_ = nullptr;
   std::atomic<bool> cancelled_ = false;
 };
 

@@ -128,10 +128,13 @@ BodyComparer::BodyPair& BodyComparer::pairFor(const Recording& ours, const Recor
   std::set<std::string> unshared;
   std::ranges::set_difference(names[0], names[1], std::inserter(unshared, unshared.end()));
 
-  for (const size_t side : {0, 1}) {
-    pair->models[side] = extractBody(*modules[side], *blocks[side], pair->inputNames[side],
-                                     pair->inputsOf(side, bindings));
-  }
+  const auto extract = [&](size_t side, const std::optional<std::set<size_t>>& yields) {
+    return extractBody(*modules[side], *blocks[side], pair->inputNames[side],
+                       pair->inputsOf(side, bindings), yields);
+  };
+  // Outputs pair by their places, so both bodies must give the same ones.
+  pair->models[1] = extract(1, extract(0, std::nullopt).yields);
+  pair->models[0] = extract(0, pair->models[1].yields);
   const ComparisonRequest& outer = runs_.request();
   pair->request.a = outer.a;
   pair->request.b = outer.b;
@@ -140,8 +143,7 @@ BodyComparer::BodyPair& BodyComparer::pairFor(const Recording& ours, const Recor
   pair->request.a.module = pair->models[0].module;
   pair->request.b.module = pair->models[1].module;
   if (pair->request.a.module && pair->request.b.module) {
-    pair->progress.emplace(
-        [this](double, std::string_view) { runs_.progress().throwIfCancelled(); });
+    pair->progress.emplace(runs_.progress(), nullptr);
     pair->comparer.emplace(pair->request, coverage_, *pair->progress, std::move(unshared));
   }
   return *(known = std::move(pair));

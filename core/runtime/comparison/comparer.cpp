@@ -55,6 +55,7 @@ void measureWithoutMask(const Capture& capture, TensorComparison& result) {
   const TensorPair& tensors = capture.tensors;
   constexpr double kMask = -9000;
   result.unmaskedError = result.relativeError;
+  if (result.isOutput && !result.isWithinTolerance) return;
   const bool mayHoldMask = result.referenceMagnitude > -kMask || result.referenceInfinities > 0;
   if (!mayHoldMask || !isFloat(tensors.a.dtype()) || tensors.a.shape() != tensors.b.shape()) return;
   const auto unmasked = [&](double own, double other) {
@@ -66,10 +67,10 @@ void measureWithoutMask(const Capture& capture, TensorComparison& result) {
   if (!result.holdsMask) return;
   const TensorComparison rest =
       compareTensors(a, zipped(tensors.b, tensors.a, unmasked), capture.tolerance);
-  result.unmaskedError = rest.relativeError;
   // Where other elements are as large, those were no mask.
   result.holdsMask = rest.referenceMagnitude < -kMask;
-  if (!result.holdsMask || (result.isOutput && !result.isWithinTolerance)) return;
+  if (!result.holdsMask) return;
+  result.unmaskedError = rest.relativeError;
   if (!result.isWithinTolerance || !rest.isWithinTolerance) {
     result.note = rest.isWithinTolerance
                       ? "the two masks differ only in how far below zero they are"

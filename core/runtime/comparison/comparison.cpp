@@ -30,7 +30,8 @@ class Trials {
   Trials(const ComparisonRequest& request, const Progress& progress)
       : request_(request),
         progress_(progress),
-        within_([this](double fraction, std::string_view activity) { report(fraction, activity); }),
+        within_(progress,
+                [this](double fraction, std::string_view activity) { report(fraction, activity); }),
         comparer_(request, coverage_, within_) {
     const PairedRuns& runs = comparer_.runs();
     if (runs.pairs().empty()) {
@@ -154,6 +155,9 @@ class Trials {
       if (result.ortVersion.empty()) result.ortVersion = OrtWorker(1, false).version();
     }
     result.constants = comparer_.constants();
+    std::ranges::stable_sort(result.constants, std::greater(), [](const auto& constant) {
+      return std::pair(!constant.isRounding, std::min(1e300, constant.relativeError));
+    });
     result.failures = failures_;
     result.asides = asides_;
     // A mismatch ends the trials, so what they did not reach says nothing.

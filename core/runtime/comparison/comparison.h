@@ -125,7 +125,7 @@ struct TensorComparison : ErrorMeasures, Judgement {
   std::string nodeName;
   std::string op;
   /// What its local error is put down to: the one convolution or matrix product on the way to it,
-  /// if there is one, and else that op.
+  /// if there is one, and else the last op that does more than convert.
   NodeName layer;
   Shape shape;
   bool isOutput = false;

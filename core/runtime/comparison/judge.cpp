@@ -5,7 +5,7 @@
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/runtime/comparison/difference.h"
-#include "core/runtime/judge/rounding.h"
+#include "core/runtime/judge/estimator.h"
 
 namespace irscope {
 namespace {
@@ -21,6 +21,12 @@ Tensor asResult(const Estimate& estimate, const Tensor& like) {
 bool draws(const Module& module, const Node& op) {
   return isRandom(op) || std::ranges::any_of(module.descendants(op),
                                              [](const Node* inner) { return isRandom(*inner); });
+}
+
+bool hasCoarseBody(const Evaluator& model, const Slice& slice) {
+  return std::ranges::any_of(model.opsOf(slice), [&](const Node* op) {
+    return roundoffOfBodies(model.module(), *op) > 0;
+  });
 }
 
 }  // namespace
@@ -214,6 +220,11 @@ class Judge::Hearing {
       result_.unjudged = cat("the reference has no value that could stand in for '", name, '\'');
       return true;
     }
+    if (diff.areLayersAlike &&
+        (hasCoarseBody(judge_.a_, piece_.a) || hasCoarseBody(*judge_.b_, piece_.b))) {
+      result_.unjudged = "its body computes in fewer bits, whose rounding may add up";
+      return true;
+    }
     blame(Fault::Kind::Meaning, excess, diff.suspects);
     result_.fault->missing = diff.missing;
     result_.fault->isOmission = diff.isOmission;
@@ -259,7 +270,9 @@ NodeName Judge::layerOf(size_t pair) const {
   std::erase_if(heavy, [](const Node* op) {
     return familyOf(*op) != Family::Convolution && familyOf(*op) != Family::Matrix;
   });
-  return NodeName::of(heavy.size() == 1 ? *heavy[0] : *runs_.pairs()[pair].a.node);
+  if (heavy.size() == 1) return NodeName::of(*heavy[0]);
+  const std::vector<NodeName> layers = layersOf(a_, pieces_[pair].a);
+  return layers.empty() ? NodeName::of(*runs_.pairs()[pair].a.node) : layers.back();
 }
 
 bool Judge::admits(size_t pair, const Capture& capture) {

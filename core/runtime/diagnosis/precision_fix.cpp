@@ -144,8 +144,9 @@ class FixSearch {
   Comparison tryKeeping(const Names& nodes) {
     --triesLeft_;
     const std::string activity = cat("trying ", counted(std::ssize(nodes), "node"), " in fp32");
-    const Progress within(
-        [&](double fraction, std::string_view) { progress_.report(fraction, activity); });
+    const Progress within(progress_, [&](double fraction, std::string_view) {
+      progress_.report(fraction, activity);
+    });
     PipelineOptions options = lowered_->options();
     options.keptInF32.insert(nodes.begin(), nodes.end());
     const TimelinePtr timeline = lowered_->withOptions(options);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <ranges>
 
 #include "core/compiler/ir/low_bit.h"
@@ -46,6 +47,20 @@ Arithmetic arithmeticOf(const Node& op) {
 }
 
 }  // namespace
+
+double roundoffOfBodies(const Module& module, const Node& op) {
+  double coarsest = 0;
+  for (const Node* inner :
+       op.regions.empty() ? std::vector<const Node*>{} : module.descendants(op)) {
+    for (const Result& result : inner->results) {
+      if (isNarrow(result.type.dtype))
+        coarsest = std::max(coarsest, unitRoundoff(result.type.dtype));
+    }
+    if (isQuantisedOp(*inner) || inner->op.ends_with("QuantizeLinear"))
+      coarsest = std::max(coarsest, 0x1p-7);
+  }
+  return coarsest;
+}
 
 Estimate Estimator::vague(Estimate estimate) const {
   if (!options_.bounds || options_.reading == Reading::AsWritten) return estimate;
@@ -191,6 +206,7 @@ std::vector<Estimate> Estimator::applyBySampling(const Node& op, std::span<const
   if (!options_.bounds) return results;
 
   constexpr double kRoundings = 32;
+  const double ofBodies = 4 * roundoffOfBodies(evaluator_.module(), op);
   // A few numbers are an op's settings, such as scales, and not its data.
   constexpr int64_t kFewElements = 8;
   int64_t longestAxis = 0;
@@ -201,7 +217,8 @@ std::vector<Estimate> Estimator::applyBySampling(const Node& op, std::span<const
       continue;
     }
     for (const int64_t extent : operand.value.shape()) longestAxis = std::max(longestAxis, extent);
-    const double reach = kRoundings * roundoffOf(operand).inner + 2 * unitRoundoff(operand.dtype);
+    const double reach =
+        kRoundings * roundoffOf(operand).inner + 2 * unitRoundoff(operand.dtype) + ofBodies;
     const double step = isInteger(operand.dtype) ? 1 : 0;
     operand.addError(mapped(operand.value, [&](double x) { return reach * std::abs(x) + step; }));
     isDisturbed = true;
@@ -223,8 +240,10 @@ std::vector<Estimate> Estimator::applyBySampling(const Node& op, std::span<const
     // Its sums, and the positions that it computes, grow with its axes.
     for (const int64_t extent : result.value.shape()) longestAxis = std::max(longestAxis, extent);
     const Roundoff roundoff = roundoffOf(result);
-    const double own = roundoff.inner * kRoundings +
-                       unitRoundoff(DType::F32) * 2 * static_cast<double>(longestAxis);
+    // Bluestein's Fourier transform turns by up to π for each element, in both of its chirps.
+    const double growth = op.is("DFT") || op.is("STFT") ? 4 * std::numbers::pi : 2;
+    const double own = roundoff.inner * kRoundings + ofBodies +
+                       unitRoundoff(DType::F32) * growth * static_cast<double>(longestAxis);
     const double usual = usualMagnitude(result.value);
     const double least = roundoff.underflow + (isInteger(result.dtype) ? 1 : 0);
     result.addError(mapped(result.value, [&](double y) {

@@ -5,6 +5,10 @@
 
 namespace irscope {
 
+/// The unit roundoff of the coarsest type below f32 in an op's bodies; 0 if they have none. A body
+/// is always evaluated as it is written.
+double roundoffOfBodies(const Module& module, const Node& op);
+
 /// Gives the results of single ops, with their bounds, for one pass of an `Evaluator`.
 class Estimator {
  public:

@@ -107,9 +107,7 @@ class Walk {
 }  // namespace
 
 Evaluator::Evaluator(const ModulePtr& module, const Schedule& schedule, const Progress& progress)
-    : module_(module),
-      schedule_(schedule),
-      quiet_([&progress](double, std::string_view) { progress.throwIfCancelled(); }) {}
+    : module_(module), schedule_(schedule), quiet_(progress, nullptr) {}
 
 std::vector<const Node*> Evaluator::opsOf(const Slice& slice) const {
   std::vector<const Node*> ops;
@@ -143,7 +141,7 @@ bool Evaluator::isLong(const Slice& slice) const {
 
 Evaluation Evaluator::evaluate(const Slice& slice, const Estimates& given,
                                const EvaluationOptions& options) const {
-  quiet_.report(0, {});
+  quiet_.throwIfCancelled();
   if (!options.bounds || !isLong(slice)) return Walk(*this, slice, given, options).run();
 
   EvaluationOptions plainly = options;
@@ -155,7 +153,7 @@ Evaluation Evaluator::evaluate(const Slice& slice, const Estimates& given,
   std::vector<Tensor> samples;
   bool hasTie = false;
   for (const uint64_t draw : {1, 2}) {
-    quiet_.report(0, {});
+    quiet_.throwIfCancelled();
     Walk walk(*this, slice, given, options, draw);
     samples.push_back(walk.run().result.value);
     hasTie |= walk.choices() != plain.choices();

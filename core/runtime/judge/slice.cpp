@@ -53,7 +53,6 @@ class Extractor {
     return finish(results, names);
   }
 
- private:
   ModulePtr finish(const std::vector<Value>& results, const std::vector<std::string>& names) {
     Node& exit = builder_.add(Role::Terminator, "return");
     exit.operands = results;
@@ -71,6 +70,7 @@ class Extractor {
     return withTypes(builder_.finish(root.id, {.entry = main.id, .opsets = module_.info().opsets}));
   }
 
+ private:
   Node& place(Node node) {
     Node& placed = builder_.add(node.role, {});
     node.id = placed.id;
@@ -163,7 +163,7 @@ ModulePtr Slicer::extract(const Slice& slice, const NamedTensors& tensors, DType
 
 Extract extractBody(const Module& module, const Block& block,
                     const std::unordered_map<Value, std::string>& inputNames,
-                    const NamedTensors& tensors) {
+                    const NamedTensors& tensors, const std::optional<std::set<size_t>>& only) {
   Extractor extractor(module);
   std::map<std::string, Value> inputs;
   for (const auto& [name, tensor] : tensors) {
@@ -185,15 +185,21 @@ Extract extractBody(const Module& module, const Block& block,
     extractor.addStep(*step.node);
     std::ranges::copy(step.results, std::back_inserter(computed));
   }
-  if (computed.empty()) return {};
   std::vector<Value> outputs;
-  for (const NamedValue& output : schedule.outputs) {
-    if (std::ranges::count(computed, output.value) > std::ranges::count(outputs, output.value)) {
-      outputs.push_back(output.value);
-    }
+  std::set<size_t> yields;
+  for (size_t place = 0; place < schedule.outputs.size(); ++place) {
+    const Value value = schedule.outputs[place].value;
+    const bool isNew = std::ranges::count(computed, value) > std::ranges::count(outputs, value);
+    if (!isNew || (only && !only->contains(place))) continue;
+    outputs.push_back(value);
+    yields.insert(place);
   }
-  if (outputs.empty()) outputs = {computed.back()};
-  return {extractor.finish(outputs), extractor.originals()};
+  if (computed.empty() || (outputs.empty() && inputs.empty())) return {};
+  // A model needs an output, and an input is one that both sides have.
+  const ModulePtr model = outputs.empty()
+                              ? extractor.finish({inputs.begin()->second}, {inputs.begin()->first})
+                              : extractor.finish(outputs);
+  return {model, extractor.originals(), std::move(yields)};
 }
 
 }  // namespace irscope

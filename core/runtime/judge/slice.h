@@ -40,13 +40,15 @@ struct Extract {
   ModulePtr module;
   /// The node that each is a copy of.
   std::unordered_map<NodeId, NodeId> originals;
+  /// The places among a block's results that its outputs have.
+  std::set<size_t> yields;
 };
 
 /// A block of control flow, with an input for each of `tensors` that takes any sizes. `inputNames`
 /// says which of those the block reads. Ops that depend on anything else, such as a sequence, are
-/// left out; if that is all of them, the module is null.
+/// left out; if that is all of them, the module is null. It yields `only` those places, if given.
 Extract extractBody(const Module& module, const Block& block,
                     const std::unordered_map<Value, std::string>& inputNames,
-                    const NamedTensors& tensors);
+                    const NamedTensors& tensors, const std::optional<std::set<size_t>>& only);
 
 }  // namespace irscope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/channels_last.h"
@@ -115,8 +116,12 @@ bool isRoundingOf(const Estimate& ours, const Estimate& theirs, const Singles& s
   std::vector<double> byLast(columns);
   const int64_t run = size / std::ssize(byFirst);
   for (int64_t i = 0, column = 0, row = 0, left = run; i < size; ++i) {
-    const double allowed = 0x1p-22 * std::abs(y[i]) + (ourError != nullptr ? ourError[i] : 0) +
-                           (theirError != nullptr ? theirError[i] : 0);
+    const double own = ourError != nullptr ? ourError[i] : 0;
+    const double other = theirError != nullptr ? theirError[i] : 0;
+    // On one grid, two roundings of a weight are a whole step apart half of the time at most.
+    const bool isOneGrid = isQuantised && std::abs(own - other) < 1e-3 * own;
+    const double allowed =
+        0x1p-22 * std::abs(y[i]) + (isOneGrid ? std::numbers::sqrt2 * own : own + other);
     const double share = x[i] == y[i] || std::isinf(allowed) ? 0 : (double{x[i]} - y[i]) / allowed;
     const double square = isQuantised ? std::min(kMostForOne, share * share) : share * share;
     byFirst[row] += square;
@@ -170,11 +175,12 @@ class Differ {
     for (Layer& layer : ours_.layers) {
       if (layer.partner != nullptr) compareLayer(layer);
     }
-    const bool isAlike =
-        !ours_.isOpaque && !theirs_.isOpaque && ours_.output == theirs_.output &&
+    diff_.areLayersAlike =
+        ours_.output == theirs_.output &&
         std::ranges::equal(ours_.layers, theirs_.layers, [](const Layer& a, const Layer& b) {
           return a.partner == &b && !a.differs && a.sources == b.sources;
         });
+    const bool isAlike = diff_.areLayersAlike && !ours_.isOpaque && !theirs_.isOpaque;
     diff_.hasSameMeaning = isAlike;
     diff_.isIdentical = isAlike && areWeightsEqual_ && !ours_.hasCasts && !theirs_.hasCasts &&
                         std::ranges::all_of(ours_.layers, [](const Layer& layer) {

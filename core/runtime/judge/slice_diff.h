@@ -18,6 +18,8 @@ struct SliceDiff {
   bool isIdentical = false;
   /// The same ops, but for their float types and for the rounding of their weights.
   bool hasSameMeaning = false;
+  /// As far as it shows outside their bodies and quantisers.
+  bool areLayersAlike = false;
   std::vector<ConstantDifference> constants;
   /// To evaluate each as meant with: partners that differ only by rounding get the same values.
   std::map<OperandKey, Tensor> ourWeights;

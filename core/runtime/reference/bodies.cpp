@@ -23,7 +23,7 @@ std::vector<Datum> runToEnd(const BlockEngine& body,
                             const std::vector<std::pair<Value, Datum>>& bindings,
                             const Progress& progress) {
   // The fraction done of a body says nothing about the model.
-  const Progress inner([&](double, std::string_view) { progress.throwIfCancelled(); });
+  const Progress inner(progress, nullptr);
   progress.throwIfCancelled();
   body.engine->start({}, {});
   for (const auto& [value, datum] : bindings) body.interpreter->define(value, datum);

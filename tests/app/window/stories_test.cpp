@@ -179,7 +179,7 @@ class StoriesTest : public QObject {
   void compareLayers() {
     START_WALK(user);
     user.clickButton(user.bench, "Run");
-    VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "agree");
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "Match: no node is at fault");
     const QStringList layers = user.column("Layers", 1);
     user.clickRow("Layers", layers.at(layers.size() / 4), 1);
     QVERIFY(user.graphShows(user.window.selection().node()));

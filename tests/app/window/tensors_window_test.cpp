@@ -278,10 +278,12 @@ class TensorsWindowTest : public QObject {
     }
     Driver user;
     startEndlessRun(user, "ONNX Runtime");
-    int worker = 0;
-    QVERIFY(QTest::qWaitFor([&] { return (worker = ourOrtWorker()) > 0; }, 60'000));
-    ::kill(worker, SIGKILL);
-    user.window.settle();
+    // After A's crash, B runs too, to tell which side fails.
+    const auto hasEnded = [&] {
+      if (const int worker = ourOrtWorker()) ::kill(worker, SIGKILL);
+      return placeholderOf(user).contains("ONNX Runtime");
+    };
+    QVERIFY(QTest::qWaitFor(hasEnded, 60'000));
     VERIFY_CONTAINS(placeholderOf(user), "ONNX Runtime crashed");
   }
 

@@ -17,22 +17,6 @@
 using namespace irscope;
 using namespace irscope::test;
 
-namespace {
-
-/// Dark strokes on white. On noise, a text detector gives nothing but the rounding of its Sigmoid.
-Tensor lineOfStrokes(const Shape& shape, float dark, float light) {
-  Tensor image(DType::F32, shape);
-  for (int64_t i = 0; float& pixel : image.mutableAs<float>()) {
-    const int64_t y = i / shape[3] % shape[2] - 24;
-    const int64_t x = i++ % shape[3] - 16;
-    const bool inLetter = y >= 0 && y < 16 && x >= 0 && x < 96 && x % 12 < 9;
-    pixel = inLetter && (x % 12 < 2 || y % 7 < 2) ? dark : light;
-  }
-  return image;
-}
-
-}  // namespace
-
 /// Every stage of a whole model, exported and run on ONNX Runtime.
 class StagesTest : public QObject {
   Q_OBJECT
@@ -68,10 +52,6 @@ class StagesTest : public QObject {
     PipelineOptions options{.target = loadTarget("nnapi"), .channelsLast = true};
     NamedTensors given;
     suitInputs(path.section("/models/", -1), options, given);
-    if (path.contains("ppocr")) given["x"] = lineOfStrokes({1, 3, 64, 128}, -2, 2);
-    // These take pixels as they are: to them, standard normal input is a black picture.
-    if (path.contains("yolox")) given["images"] = lineOfStrokes({1, 3, 416, 416}, 30, 200);
-    if (path.contains("yunet")) given["input"] = lineOfStrokes({1, 3, 64, 128}, 30, 200);
     const TimelinePtr pinned = openTimeline({path.toStdString()}, options);
     const Original original(pinned, given);
     options.pins = {};
