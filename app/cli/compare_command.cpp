@@ -122,6 +122,10 @@ class Compare : public Command {
 
     if (namesFiles(*timeline)) {
       if (hasOther) fail("compare takes a second model or saved tensors, not both");
+      if (against_.ends_with(".onnx")) {
+        fail(against_,
+             ": --against takes saved tensors; give a reference model as the second file");
+      }
       useSavedTensors(asked, against_);
       return asked;
     }

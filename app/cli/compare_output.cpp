@@ -192,12 +192,17 @@ void printRanking(const Comparison& comparison) {
     return !tensor.fault &&
            (!tensor.local || tensor.holdsMask || tensor.local->severity() < kWorthListing);
   });
+  std::set<NodeId> layers;
+  std::erase_if(ranking, [&](size_t index) {
+    return !layers.insert(comparison.tensors[index].layer.id).second;
+  });
   const bool isLowered =
+      !comparison.constants.empty() ||
       std::ranges::any_of(comparison.tensors, [](const TensorComparison& tensor) {
-        return tensor.dtype != tensor.referenceDtype || !tensor.reading.empty();
+        return tensor.dtype != tensor.referenceDtype || !tensor.reading.empty() ||
+               tensor.layer.op.ends_with("Integer");
       });
-  if (ranking.size() < 2 || (comparison.matches() && !isLowered && comparison.constants.empty()))
-    return;
+  if (ranking.size() < 2 || (comparison.matches() && !isLowered)) return;
   ranking.resize(std::min(ranking.size(), kShown));
   std::cout << "\nThe layers that add most error:\n";
   Table table({">local", ">SQNR dB", "op", "node", ""});

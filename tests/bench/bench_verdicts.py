@@ -35,7 +35,10 @@ class Polygraphy:
         script = Path(__file__).with_name("polygraphy_verdicts.py")
         self.inputs = inputs
         self.process = subprocess.Popen(
-            [python, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [python, "-W", "ignore", script],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
 
     def differing(self, model: Path, reference: Path) -> list[str]:
@@ -57,15 +60,14 @@ def plant(lab: Lab, peer: Polygraphy, subjects: list[Subject]) -> None:
     rows: dict[str, Counter[str]] = defaultdict(Counter)
     slight = 0
     for subject in subjects:
+        print(f"{subject.name} in {subject.form}", flush=True)
         for mutant in lab.mutants(subject, SEED, EACH):
             if not mutant.counts:
                 slight += 1
                 continue
             found, located, summary = lab.judge(subject, mutant)
             if not located:
-                print(
-                    f"{subject.name} in {subject.form}, {mutant.fault} at {mutant.node}: {summary}"
-                )
+                print(f"  {mutant.fault} at {mutant.node}: {summary}")
             theirs = peer.differing(mutant.path, subject.reference)
             outcome = {
                 "all": True,

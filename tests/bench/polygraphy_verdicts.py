@@ -7,12 +7,14 @@ import json
 import sys
 
 import numpy as np
+import onnxruntime
 from polygraphy import constants
 from polygraphy.backend.onnx import BytesFromOnnx, ModifyOutputs, OnnxFromPath
 from polygraphy.backend.onnxrt import OnnxrtRunner, SessionFromOnnx
 from polygraphy.comparator import Comparator, CompareFunc
 from polygraphy.logger import G_LOGGER
 
+onnxruntime.set_default_logger_severity(3)
 G_LOGGER.module_severity = G_LOGGER.CRITICAL
 for line in sys.stdin:
     *paths, inputs = json.loads(line)

@@ -130,6 +130,26 @@ class DeviceDumpsTest : public QObject {
     QCOMPARE(firstMismatch(compareChain()), "");
   }
 
+  void aDumpOfUnknownInputsBlamesNoFirstNode() {
+    save("block_neg_0.npy", cubeOf(negated));
+    save("y.npy", cubeOf(exponential));
+    QCOMPARE(compare({}, false).verdict, Verdict::Inconclusive);
+  }
+
+  void aDumpMayHoldAFoldedLayerUnderItsOwnName() {
+    const auto verdictFor = [&](double gain) {
+      save("c.npy", cubeOf([&](double x) { return gain * x; }));
+      save("y.npy", cubeOf([&](double x) { return -gain * x; }));
+      ComparisonRequest request{.a = writtenAs(R"((float[1,4,4,4] x) => (y) <float k = {3.0},
+            float[4,1,1,1] w = {0.5, 0.5, 0.5, 0.5}> { c = Conv<group=4>(x, w) m = Mul(c, k) y = Neg(m) })"),
+                                .inputs = {{"x", cubeOf(same)}}};
+      useSavedTensors(request, path());
+      return diagnose(request, path()).comparison.verdict;
+    };
+    QCOMPARE(verdictFor(1.5), Verdict::Match);
+    QCOMPARE(verdictFor(1.6), Verdict::Mismatch);
+  }
+
   void anOutputAloneLocatesNothing() {
     save("y.npy", cubeOf([](double x) { return 1.01 * x; }));
     const auto suspects = [&] {

@@ -233,6 +233,42 @@ class VerdictTest : public QObject {
     QCOMPARE(blamed(compareTexts(quantised(1, "Identity"), plain)), "y");
   }
 
+  void aFoldedNormalisationMayKeepItsLayersName() {
+    const std::string plain =
+        R"((float[1,1,4,4] x) => (y) <float[1,1,1,1] w = {0.5}, float[1] g = {6.0},
+      float[1] z = {0.0}, float[1] v = {4.0}> { c = Conv(x, w)
+      n = BatchNormalization<epsilon=0.0>(c, g, z, z, v) y = Relu(n) })";
+    const auto folded = [](const std::string& weight) {
+      return "(float[1,1,4,4] x) => (y) <float[1,1,1,1] w = {" + weight +
+             "}> { c = Conv(x, w) y = Relu(c) }";
+    };
+    QCOMPARE(firstMismatch(compareTexts(folded("1.5"), plain)), "");  // 0.5 * 6 / √4
+    QCOMPARE(blamed(compareTexts(folded("1.51"), plain)), "c");
+  }
+
+  void namesThatEachExportCountsForItselfDoNotPair() {
+    // Both are 6x². Only "/Mul_output_0" and "/Add_output_0" are in both, for other things.
+    const std::string head = "(float[8] x) => (y) <float two = {2.0}, float three = {3.0}> {";
+    const auto model = [&](const std::string& last) {
+      return head + R"("/Mul_output_0" = Mul(x, two) "/Add_output_0" = Add("/Mul_output_0", x)
+        "/Mul_1_output_0" = Mul("/Add_output_0", x) y = Mul("/Mul_1_output_0", )" +
+             last + ") }";
+    };
+    const std::string reference = head + R"("/Mul_output_0" = Mul(x, x)
+        "/Add_output_0" = Add("/Mul_output_0", "/Mul_output_0") y = Mul("/Add_output_0", three) })";
+    QCOMPARE(firstMismatch(compareTexts(model("two"), reference)), "");
+    QCOMPARE(compareTexts(model("three"), reference).verdict, Verdict::Mismatch);
+  }
+
+  void aNarrowRangeIsNoFaultButIsNamed() {
+    const Comparison comparison = compareTexts(
+        R"((float[64] x) => (y) <float s = {0.002}, int8 z = {0}> {
+          t = Tanh(x) q = QuantizeLinear(t, s, z) y = DequantizeLinear(q, s, z) })",
+        "(float[64] x) => (y) { y = Tanh(x) }");
+    QCOMPARE(comparison.verdict, Verdict::Imprecise);
+    QCOMPARE_LT(std::abs(named(comparison, "y").clipsAt.value() - 128 * 0.002), 1e-6);
+  }
+
   void aWeightThatDiffersIsListed() {
     const auto model = [](double gain) {
       return "(float[8,16] x) => (y) <float[16,4] w = {" + sines(64, gain) +

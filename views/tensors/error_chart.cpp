@@ -21,7 +21,8 @@ ErrorChart::ErrorChart() {
 void ErrorChart::setLayers(const std::vector<TensorComparison>& layers) {
   points_.clear();
   for (const TensorComparison& layer : layers) {
-    points_.push_back({qstr(layer.nodeName), layer.severity(), {}, layer.ok});
+    points_.push_back(
+        {qstr(layer.nodeName), layer.severity(), {}, layer.ok, layer.fault.has_value()});
     if (layer.local) points_.back().local = layer.local->severity();
   }
   axis_ = ErrorAxis::spanning(layers);
@@ -96,7 +97,8 @@ void ErrorChart::paintEvent(QPaintEvent*) {
     }
     const double size = i == chosen_ ? 3.8 : radius;
     painter.setPen(Qt::NoPen);
-    painter.setBrush(points_[i].ok ? theme().accent : theme().bad);
+    painter.setBrush(points_[i].ok ? theme().accent
+                                   : theme().of(points_[i].isAtFault ? Tone::Bad : Tone::Warning));
     painter.drawEllipse(pointOf(i), size, size);
   }
 }

@@ -32,6 +32,7 @@ class ErrorChart : public QWidget {
     double error = 0;
     std::optional<double> local;
     bool ok = true;
+    bool isAtFault = false;
   };
 
   QRectF plot() const;

@@ -33,7 +33,8 @@ QString detailsOf(const TensorComparison& tensor) {
       .trimmed();
 }
 
-std::vector<Cell> rowOf(const TensorComparison& tensor, bool isFirstDivergence) {
+std::vector<Cell> rowOf(const Comparison& comparison, size_t row) {
+  const TensorComparison& tensor = comparison.tensors[row];
   const Tone tone = tensor.ok ? Tone::Normal : standingOf(tensor).tone;
   Cell name{.text = qstr(tensor.nodeName), .tooltip = detailsOf(tensor)};
   if (tensor.clashes > 0) name.badge = tensor.nans + tensor.referenceNans > 0 ? "NaN" : "Inf";
@@ -42,7 +43,15 @@ std::vector<Cell> rowOf(const TensorComparison& tensor, bool isFirstDivergence) 
     name.text += run.owner.op == "If" ? qcat("  (", run.region, ')')
                                       : qcat("  (iteration ", run.iteration, ')');
   }
-  if (isFirstDivergence) name.badge = "first";
+  if (comparison.grounds == Grounds::Rounding) {
+    const Amplification& way = *comparison.amplification;
+    if (row == way.source || row == way.amplifier) {
+      name.badge = row == way.source ? "source" : "amplifier";
+      name.badgeTone = Tone::Warning;
+    }
+  } else if (row == comparison.firstDivergence) {
+    name.badge = "first";
+  }
   return {standingOf(tensor),
           name,
           {qstr(tensor.op), Tone::Muted},
@@ -87,7 +96,7 @@ void LayerTable::setComparison(const std::shared_ptr<const Comparison>& comparis
   const size_t compared = comparison->tensors.size();
   const size_t unpaired = comparison->unpaired.size();
   setRows(compared + unpaired + comparison->fusedAway.size(), [=](size_t row) {
-    if (row < compared) return rowOf(comparison->tensors[row], row == comparison->firstDivergence);
+    if (row < compared) return rowOf(*comparison, row);
     row -= compared;
     if (row >= unpaired) return rowOf(comparison->fusedAway[row - unpaired], "fused away");
     return rowOf(comparison->unpaired[row],

@@ -78,7 +78,7 @@ ModulePtr applyPins(const ModulePtr& module, const Pins& pins) {
 int64_t guessSize(const Dims& dims, size_t axis, int64_t length, int64_t side) {
   const std::string name = lowercase(dims[axis].toString());
   const auto mentions = [&](std::string_view word) { return name.find(word) != std::string::npos; };
-  if (axis == 0 || mentions("batch")) return 1;
+  if (mentions("batch") || (axis == 0 && !mentions("seq") && !mentions("time"))) return 1;
   // A decoder's mask covers the past tokens and the new ones, as in "past_length + length".
   if (mentions("past") && name.ends_with("+ 1")) return length + 1;
   if (mentions("total") || (mentions("past") && mentions("+"))) return 2 * length;

@@ -179,6 +179,7 @@ void BodyComparer::compareRuns(const Recording& ours, const Recording& theirs,
                               ? pair.models[1].originals.at(row.referenceNode)
                               : NodeId::None;
       for (BodyRun& within : row.place) renumber(within.owner, originals);
+      renumber(row.layer, originals);
       if (row.fault)
         for (NodeName& suspect : row.fault->suspects) renumber(suspect, originals);
       row.place.insert(row.place.begin(), run);

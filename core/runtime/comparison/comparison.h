@@ -99,6 +99,8 @@ struct Judgement {
   std::optional<ErrorMeasures> local;
   /// The first of them whose result was too large for its type.
   std::optional<NodeName> overflow;
+  /// The magnitude at which a quantiser among them cuts off well below the reference's largest.
+  std::optional<double> clipsAt;
   /// An infinity that only one side has ends here, and leaves wrong numbers behind.
   bool isHarmedByOverflow = false;
   /// The runs differ by no more than these ops may round in f32, so that no tolerance can ask for

@@ -23,6 +23,20 @@ bool draws(const Module& module, const Node& op) {
                                              [](const Node* inner) { return isRandom(*inner); });
 }
 
+bool quantises(const Evaluator& model, const Slice& slice) {
+  return std::ranges::any_of(model.opsOf(slice), [](const Node* op) {
+    return op->op == "QuantizeLinear" || op->op.starts_with("QLinear") || op->op == "QGemm";
+  });
+}
+
+/// The type of the first such op; empty if there is none.
+std::string quantiserOutOfSight(const Evaluator& model, const Slice& slice) {
+  for (const Node* op : model.opsOf(slice)) {
+    if (quantisesOutOfSight(*op)) return op->op;
+  }
+  return {};
+}
+
 bool hasCoarseBody(const Evaluator& model, const Slice& slice) {
   return std::ranges::any_of(model.opsOf(slice), [&](const Node* op) {
     return roundoffOfBodies(model.module(), *op) > 0;
@@ -60,6 +74,10 @@ class Judge::Hearing {
   const Tensor& ours() const { return capture_.tensors.a; }
   const Tensor& theirs() const { return capture_.tensors.b; }
 
+  bool isFine() const {
+    return capture_.tolerance.element <= toleranceFor(Precision::Single).element;
+  }
+
   Estimate evaluateA(const Estimates& given, const EvaluationOptions& options) {
     const Evaluation evaluation = judge_.a_.evaluate(piece_.a, given, options);
     const bool isAsItRan = &given == &operands_.ofA || operands_.areEqual;
@@ -91,6 +109,18 @@ class Judge::Hearing {
     if (suspects.empty()) suspects = {NodeName::of(*judge_.runs_.pairs()[pair_].a.node)};
     result_.fault = {kind, excess, std::move(suspects)};
     result_.unjudged.clear();
+  }
+
+  /// A quantiser's range is no fault, but it may well be the cause of an imprecision.
+  void noteClipping(const Tensor& local) {
+    constexpr double kWorthNoting = 0.75;
+    if (!quantises(judge_.a_, piece_.a) || !isFloat(theirs().dtype())) return;
+    const double top = largestMagnitude(local);
+    const auto isAtTop = [&](double x) { return std::abs(x) == top; };
+    if (top > 0 && top < kWorthNoting * result_.local->referenceMagnitude &&
+        std::ranges::count_if(local.toDoubles(), isAtTop) > 1) {
+      result_.clipsAt = top;
+    }
   }
 
   void measureLocally(const Estimate& estimate) {
@@ -128,6 +158,13 @@ class Judge::Hearing {
     return estimate;
   }
 
+  bool readsGeneratedInput() const {
+    return std::ranges::any_of(piece_.a.inputs, [&](Value input) {
+      return !piece_.feedersOfA.contains(input) &&
+             !judge_.runs_.request().inputs.contains(judge_.a_.module().name(input));
+    });
+  }
+
   void judgeAgainstSaved() {
     const DType device = judge_.runs_.deviceType();
     const Estimate written = evaluateA(operands_.shared, {.device = device});
@@ -137,6 +174,10 @@ class Judge::Hearing {
     if (excess.count > 0) {
       excess = check(theirs(), asSaved(evaluateA(operands_.shared,
                                                  {.reading = Reading::AsMeant, .device = device})));
+    }
+    if (excess.count > 0 && readsGeneratedInput()) {
+      result_.unjudged = "its input was generated, and the dump may be of another";
+      return;
     }
     if (excess) return blame(Fault::Kind::Saved, excess, layersOf(judge_.a_, piece_.a));
     if (capture_.isOnModelsGrid || operands_.hasNan) return;
@@ -153,8 +194,7 @@ class Judge::Hearing {
 
   /// A probability of 1e-9 may be all rounding, as Sigmoid is right only to the last places of 1.
   void noteOwnRounding(Estimate own) {
-    const bool isFine = capture_.tolerance.element <= toleranceFor(Precision::Single).element;
-    if (capture_.isWithinTolerance || !isFine || judge_.runs_.request().tolerance) return;
+    if (capture_.isWithinTolerance || !isFine() || judge_.runs_.request().tolerance) return;
     // What many ops round away together is imprecision, so there only the last one's counts.
     if (judge_.a_.isLong(piece_.a)) {
       const Node& last = *judge_.a_.opsOf(piece_.a).back();
@@ -174,6 +214,7 @@ class Judge::Hearing {
     const bool needsBound = !diff.hasSameMeaning || isIdentical || operands_.areEqual;
     const Estimate local = evaluateA(operands_.shared, {.bounds = needsBound});
     if (!result_.local) measureLocally(local);
+    noteClipping(local.value);
     const bool agrees = needsBound && !check(theirs(), local);
 
     // What A inherits is often less than the bound, which spares computing it again on its own.
@@ -208,12 +249,26 @@ class Judge::Hearing {
 
   /// Whether the two models compute different things here.
   bool judgeMeaning(const SliceDiff& diff) {
-    const Estimate a =
-        evaluateA(operands_.shared, {.reading = Reading::AsMeant, .weights = diff.ourWeights});
-    Estimate b = evaluateB({.reading = Reading::AsMeant, .weights = diff.theirWeights});
+    // Two ranges may differ without a fault, but that must not excuse a wrong weight.
+    const bool bothClip = quantises(judge_.a_, piece_.a) && quantises(*judge_.b_, piece_.b) &&
+                          !std::ranges::all_of(diff.constants, &ConstantDifference::isRounding);
+    const auto asMeant = [&](const std::map<OperandKey, Tensor>& weights) {
+      return EvaluationOptions{.reading = Reading::AsMeant,
+                               .weights = weights,
+                               .clipping = bothClip ? Clipping::Certain : Clipping::Optional};
+    };
+    const Estimate a = evaluateA(operands_.shared, asMeant(diff.ourWeights));
+    Estimate b = evaluateB(asMeant(diff.theirWeights));
     if (a.value.shape() == b.value.shape()) b.addError(a.error);
     const Excess excess = check(a.value, b);
-    if (!excess) return false;
+    if (!excess) {
+      // A sampled bound can be wide, and f32's rounding does not move true values this far.
+      if (isFine() && judge_.a_.isLong(piece_.a) && !diff.areLayersAlike &&
+          !compareTensors(a.value, b.value, capture_.tolerance).isWithinTolerance) {
+        result_.unjudged = "many ops lie between it and the compared tensors before it";
+      }
+      return false;
+    }
     for (const Value input : piece_.a.inputs) {
       const std::string& name = judge_.a_.module().name(input);
       if (!judge_.unshared_.contains(name)) continue;
@@ -223,6 +278,11 @@ class Judge::Hearing {
     if (diff.areLayersAlike &&
         (hasCoarseBody(judge_.a_, piece_.a) || hasCoarseBody(*judge_.b_, piece_.b))) {
       result_.unjudged = "its body computes in fewer bits, whose rounding may add up";
+      return true;
+    }
+    const std::string unseen = quantiserOutOfSight(judge_.a_, piece_.a);
+    if (const std::string other = quantiserOutOfSight(*judge_.b_, piece_.b); unseen != other) {
+      result_.unjudged = cat("irscope does not know how ", std::max(unseen, other), " quantises");
       return true;
     }
     blame(Fault::Kind::Meaning, excess, diff.suspects);

@@ -78,6 +78,7 @@ class Matcher {
       if (onlyConverts(op) || step.results.empty() || partners_.contains(step.results[0])) continue;
       const Node* other = likeliest(op, candidatesByOperands(op));
       if (other == nullptr) other = withSameWeights(op);
+      if (other == nullptr) other = withSameTerms(op);
       if (other != nullptr) match(op, *other);
     }
     return std::move(found_);
@@ -153,6 +154,43 @@ class Matcher {
     const auto others = byKind_.find(layerKind(op));
     const bool isHeavy = layerKind(op) == "Conv" || layerKind(op) == "MatMul";
     return isHeavy && others != byKind_.end() ? firstWithWeightsOf(op, others->second) : nullptr;
+  }
+
+  /// The nearest values that a value is computed from and that are `known`.
+  static std::set<Value> rootsOf(const Layers& layers, Value value,
+                                 const std::function<bool(Value)>& isKnown) {
+    constexpr size_t kFurthest = 32;
+    std::set<Value> roots;
+    std::vector<Value> open{value};
+    for (size_t i = 0; i < open.size(); ++i) {
+      if (i > kFurthest) return {};
+      if (isKnown(open[i])) {
+        roots.insert(open[i]);
+      } else {
+        std::ranges::copy(layers.activationsOf(layers.module().producer(open[i])),
+                          std::back_inserter(open));
+      }
+    }
+    return roots;
+  }
+
+  /// A sum that is all that a paired tensor is for, and whose other term is made another way from
+  /// the same tensors, as an attention's mask may be.
+  const Node* withSameTerms(const Node& op) const {
+    const std::vector<Value> terms = a_.activationsOf(op);
+    if (layerKind(op) != "Add" || terms.size() != 2 || !partners_.contains(terms[0]))
+      return nullptr;
+    const std::vector<const Node*> users = b_.users(partners_.at(terms[0]));
+    if (users.size() != 1 || users[0] == nullptr || !isFree(op, *users[0]) ||
+        users[0]->name != op.name || b_.activationsOf(*users[0]).size() != 2) {
+      return nullptr;
+    }
+    std::set<Value> wanted;
+    for (const Value root : rootsOf(a_, terms[1], [&](Value x) { return partners_.contains(x); }))
+      wanted.insert(partners_.at(root));
+    const auto isTaken = [&](Value x) { return taken_.contains(x); };
+    const bool isSame = rootsOf(b_, b_.activationsOf(*users[0])[1], isTaken) == wanted;
+    return isSame && !wanted.empty() ? users[0] : nullptr;
   }
 
   void match(const Node& op, const Node& other) {

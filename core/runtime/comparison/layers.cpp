@@ -160,6 +160,8 @@ std::optional<Quantisation> Layers::quantisationOf(Value value) const {
     // Ops that only pick or move integers take no scale, and pass their operand's on.
     const Node& next = *readers(value).front();
     const bool keepsMeaning = next.is("MaxPool") || next.is("Transpose") || next.is("Pad") ||
+                              next.is("Resize") || next.is("Slice") || next.is("Split") ||
+                              next.is("Gather") ||
                               (next.def != nullptr && next.def->fusion == Fusion::View);
     if (!keepsMeaning || module_.throughGroups(next.operand(0)) != value) break;
     value = next.result();

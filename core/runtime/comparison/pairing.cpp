@@ -6,6 +6,7 @@
 
 #include "core/compiler/support/error.h"
 #include "core/runtime/comparison/layer_matching.h"
+#include "core/runtime/comparison/namesakes.h"
 
 namespace irscope {
 namespace {
@@ -86,6 +87,21 @@ struct Side {
     return (stream.has(name) || twins.contains(name)) && !paired.contains(name);
   }
 
+  bool holdsFloats(const std::string& name) const {
+    return stream.has(name) && isFloat(typed->type(stream.valueOf(name)).dtype);
+  }
+
+  /// Whether it holds quantised integers that nothing here gives a meaning to.
+  bool hasUnknownScale(const std::string& name) const {
+    if (!stream.has(name) || isOutput(name)) return false;
+    const Value value = stream.valueOf(name);
+    const DType dtype = typed->type(value).dtype;
+    const bool isQuantised =
+        dtype == DType::I8 || dtype == DType::U8 ||
+        (dtype == DType::Unknown && stream.producerOf(name).op.starts_with("QLinear"));
+    return isQuantised && !layers.quantisationOf(value);
+  }
+
   /// What comes out of the quantiser and dequantiser that are all that a tensor goes into; else no
   /// value. A quantiser's range may stand in for a Relu, so only that is the layer's result.
   Value requantised(Value value) const {
@@ -129,7 +145,11 @@ class Pairer {
     for (const Side* side : {&a_, &b_}) {
       for (const auto& [name, twin] : side->twins) add(name, name, PairedBy::Lineage);
     }
-    for (const std::string& name : a.names()) add(name, name, PairedBy::Name);
+    const auto namesakes =
+        areOneModel ? std::unordered_set<std::string>{} : mereNamesakes(a_.layers, b_.layers);
+    for (const std::string& name : a.names()) {
+      if (!namesakes.contains(name)) add(name, name, PairedBy::Name);
+    }
     addRenamedOutputs();
     if (!areOneModel) addByStructure();
     sortByExecution(pairs_, a);
@@ -140,6 +160,10 @@ class Pairer {
  private:
   void add(const std::string& ours, const std::string& theirs, PairedBy by) {
     if (!a_.isFree(ours) || !b_.isFree(theirs)) return;
+    if ((a_.hasUnknownScale(ours) && b_.holdsFloats(theirs)) ||
+        (b_.hasUnknownScale(theirs) && a_.holdsFloats(ours))) {
+      return;
+    }
     Pair& pair = pairs_.emplace_back(
         Pair{ours, a_.take(ours, b_), b_.take(theirs, a_), by, a_.isOutput(ours)});
     if (pair.a.form.quantisation == pair.b.form.quantisation) {

@@ -11,7 +11,8 @@ namespace {
 
 Precision precisionAfter(const Node& op, Precision ofOperands) {
   if (op.is("Shape") || op.is("Size")) return Precision::Exact;
-  const bool quantises = op.op.ends_with("QuantizeLinear") || isQuantisedOp(op);
+  const bool quantises =
+      op.op.ends_with("QuantizeLinear") || isQuantisedOp(op) || quantisesOutOfSight(op);
   return std::max(ofOperands, quantises ? Precision::Quantised : Precision::Exact);
 }
 

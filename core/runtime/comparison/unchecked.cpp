@@ -91,8 +91,10 @@ std::map<std::string, std::string> uncheckedIn(const Comparison& trial, bool nam
   const std::string opening = namesTrial ? cat("In the ", nameOf(trial.trial), " trial, ") : "";
   std::map<std::string, std::vector<std::string>> byReason;
   std::map<std::string, std::string> sentences;
+  std::set<NodeId> listedNodes;
   for (const TensorComparison& tensor : trial.tensors) {
-    if (!tensor.unjudged.empty()) byReason[tensor.unjudged].push_back(describe(tensor.producer()));
+    if (!tensor.unjudged.empty() && listedNodes.insert(tensor.node).second)
+      byReason[tensor.unjudged].push_back(describe(tensor.producer()));
     if (std::min(tensor.nans, tensor.referenceNans) == 0) continue;
     sentences.try_emplace(
         "NaN", cat(opening, describe(tensor.producer()),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/runtime/comparison/namesakes.h"
 #include "core/runtime/comparison/tensor_names.h"
 
 namespace irscope {
@@ -16,6 +17,43 @@ size_t lastUntouchedStage(const Timeline& timeline) {
                header.name != "infer-shapes";
       });
   return rewrites - headers.begin() - 1;
+}
+
+/// A converter that folds a normalisation into a layer may keep the layer's name for the result.
+/// Gives the dump under the model's own names if the first fault may be of that kind.
+std::optional<SavedTensors> withFoldedNames(const ComparisonRequest& request,
+                                            const Comparison& comparison) {
+  if (!request.expected || comparison.grounds != Grounds::Fault) return std::nullopt;
+  const ModulePtr module = moduleOf(request.a);
+  const Layers layers(*module);
+  SavedTensors renamed = *request.expected;
+  for (const TensorComparison& tensor : comparison.tensors) {
+    const Value value = tensor.fault ? layers.find(tensor.name) : Value{};
+    const Value after = value ? foldableAfter(layers, value) : value;
+    if (!after || renamed.contains(module->name(after))) continue;
+    auto entry = renamed.extract(tensor.name);
+    entry.key() = module->name(after);
+    renamed.insert(std::move(entry));
+  }
+  if (renamed.contains(comparison.tensors[*comparison.firstDivergence].name)) return std::nullopt;
+  return renamed;
+}
+
+Diagnosis diagnoseAtOneStage(ComparisonRequest request, std::string savedPath,
+                             const Progress& progress) {
+  Comparison comparison = compareRuns(request, progress);
+  if (auto renamed = withFoldedNames(request, comparison)) {
+    ComparisonRequest folded = request;
+    folded.expected = std::move(renamed);
+    Comparison second = compareRuns(folded, progress);
+    if (second.grounds != Grounds::Fault || second.firstDivergence > comparison.firstDivergence) {
+      second.asides.push_back(cat("The dump's '",
+                                  comparison.tensors[*comparison.firstDivergence].name,
+                                  "' fits only with the next op folded into it, and was read so."));
+      return {std::move(folded), std::move(savedPath), std::move(second)};
+    }
+  }
+  return {std::move(request), std::move(savedPath), std::move(comparison)};
 }
 
 }  // namespace
@@ -38,22 +76,20 @@ Diagnosis diagnose(ComparisonRequest request, std::string savedPath, const Progr
         folded.push_back(name);
     }
   }
-  if (folded.empty()) {
-    Comparison comparison = compareRuns(request, progress);
-    return {std::move(request), std::move(savedPath), std::move(comparison)};
-  }
+  if (folded.empty()) return diagnoseAtOneStage(std::move(request), std::move(savedPath), progress);
 
   ComparisonRequest earlier = request;
   earlier.a.stage = early;
-  Comparison comparison = compareRuns(earlier, progress);
+  Diagnosis before = diagnoseAtOneStage(std::move(earlier), savedPath, progress);
   const std::string sentence =
       cat("The stage ", timeline.headers()[request.a.stage].name, " has folded ", listed(folded, 3),
           " away, so the dump was compared at ", timeline.headers()[early].name);
-  if (comparison.verdict == Verdict::Mismatch) {
-    comparison.asides.push_back(sentence + '.');
-    return {std::move(earlier), std::move(savedPath), std::move(comparison)};
+  if (before.comparison.verdict == Verdict::Mismatch) {
+    before.comparison.asides.push_back(sentence + '.');
+    return before;
   }
-  comparison = compareRuns(request, progress);
+  request.expected = std::move(before.request.expected);
+  Comparison comparison = compareRuns(request, progress);
   comparison.asides.push_back(sentence + " too, where no node is at fault.");
   return {std::move(request), std::move(savedPath), std::move(comparison)};
 }

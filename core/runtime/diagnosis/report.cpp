@@ -19,13 +19,14 @@ constexpr std::string_view kHead = R"(<!DOCTYPE html>
 <title>irscope comparison</title>
 <style>
 :root { color-scheme: light dark; --page: #fff; --text: #1f2328; --muted: #656d76; --line: #d8dee4;
-  --good: #1a7f37; --bad: #cf222e; --accent: #0969da; --mark: #fff8c5 }
+  --good: #1a7f37; --bad: #cf222e; --off: #9a6700; --accent: #0969da; --mark: #fff8c5 }
 @media (prefers-color-scheme: dark) { :root { --page: #16191d; --text: #e6edf3; --muted: #8d96a0;
-  --line: #30363d; --good: #3fb950; --bad: #f85149; --accent: #58a6ff; --mark: #3b2f0b } }
+  --line: #30363d; --good: #3fb950; --bad: #f85149; --off: #d29922; --accent: #58a6ff; --mark: #3b2f0b } }
 body { font: 14px/1.5 system-ui, sans-serif; background: var(--page); color: var(--text);
   max-width: 1100px; margin: 32px auto; padding: 0 20px; overflow-wrap: anywhere }
 h1 { font-size: 19px; font-weight: 600 } h2 { font-size: 15px; margin: 32px 0 8px }
 p { margin: 6px 0 } .good { color: var(--good) } .bad { color: var(--bad) } .muted { color: var(--muted) }
+.off { color: var(--off); fill: var(--off) }
 table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: 3px 10px 3px 0; border-bottom: 1px solid var(--line) }
 th { color: var(--muted); font-weight: 500; position: sticky; top: 0; background: var(--page) }
@@ -80,7 +81,10 @@ std::string chartOf(const std::vector<TensorComparison>& tensors) {
     points += cat(x, ',', yOf(tensor.severity()), ' ');
     dots += cat("<a href=\"#t", i, "\">", element("title", "", tensor.name),
                 tensor.local ? dot(tensor.local->severity(), "local") : "",
-                dot(tensor.severity(), tensor.ok ? "" : "bad"), "</a>\n");
+                dot(tensor.severity(), tensor.ok      ? ""
+                                       : tensor.fault ? "bad"
+                                                      : "off"),
+                "</a>\n");
   }
   return cat(
       "<h2>Error against depth</h2>",
@@ -172,7 +176,9 @@ std::string tableOf(const std::vector<TensorComparison>& tensors) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     const TensorComparison& tensor = tensors[i];
     html += cat("<tr id=\"t", i, "\">",
-                element("td", tensor.ok ? "good" : "bad", tensor.ok ? "✓" : "✕"),
+                tensor.fault ? element("td", "bad", "✕")
+                : tensor.ok  ? element("td", "good", "✓")
+                             : element("td", "off", "≈"),
                 element("td", "", tensor.name), element("td", "word muted", tensor.op),
                 element("td", "word muted", toString(tensor.shape)), measureCells(tensor),
                 element("td", "number", tensor.local ? errorText(tensor.local->severity()) : ""),
@@ -190,8 +196,11 @@ std::string listOf(std::string_view title, std::span<const std::string> names) {
 
 std::string htmlReport(const Diagnosis& diagnosis, const Progress& progress) {
   const Comparison& comparison = diagnosis.comparison;
-  std::string html =
-      cat(kHead, element("h1", comparison.matches() ? "good" : "bad", verdictOf(diagnosis)));
+  std::string html = cat(kHead, element("h1",
+                                        comparison.matches()                      ? "good"
+                                        : comparison.verdict == Verdict::Mismatch ? "bad"
+                                                                                  : "off",
+                                        verdictOf(diagnosis)));
   for (const std::string& sentence : findingsOf(diagnosis)) html += element("p", "", sentence);
   html += element(
       "p", "muted",

@@ -86,7 +86,7 @@ class Writer {
     if (comparison_.grounds == Grounds::Rounding) explainRounding();
     if (comparison_.grounds == Grounds::Unjudged)
       say(cat("It was not judged, as ", first().unjudged, '.'));
-    if (comparison_.verdict == Verdict::Mismatch) explainOutputs();
+    comparison_.verdict == Verdict::Mismatch ? explainOutputs() : explainClipping();
     for (std::set<std::string> said; const Failure& failure : comparison_.failures) {
       if (said.insert(failure.message).second) say(describeFailure(failure));
     }
@@ -164,6 +164,8 @@ class Writer {
     const TensorComparison& tensor = first();
     const Fault& fault = *tensor.fault;
     say(evidence());
+    if (fault.kind == Fault::Kind::Saved && !tensor.reading.empty())
+      say(cat("That tensor of the dump was read as ", tensor.reading, '.'));
     if (tensor.local && fault.kind != Fault::Kind::ReferenceEngine &&
         std::isfinite(tensor.local->severity()) && !tensor.holdsMask) {
       say(cat("That is an error of ", shareText(tensor.local->relativeError),
@@ -182,8 +184,8 @@ class Writer {
           std::ranges::count(fault.suspects, constant.node.name, &NodeName::name) > 0;
       if (isOfSuspect && !constant.isRounding) say(describeConstant(constant));
     }
-    const auto others =
-        std::ranges::count_if(tensors_, [](const auto& t) { return t.fault.has_value(); }) - 1;
+    const auto others = std::ranges::count_if(
+        tensors_, [&](const auto& t) { return t.fault && t.node != tensor.node; });
     if (others > 0)
       say(cat(counted(others, "later tensor"), others == 1 ? " shows" : " show", " a fault too."));
     if (const auto found = firstNonFinite(comparison_);
@@ -270,6 +272,16 @@ class Writer {
       say(cat(counted(rounded, "constant"), rounded == 1 ? " differs" : " differ",
               " from the reference's by rounding to fewer bits; that of ", describe(worst->node),
               " is off by ", shareText(worst->relativeError), '.'));
+    }
+  }
+
+  void explainClipping() {
+    for (const size_t index : rankByError(comparison_)) {
+      const TensorComparison& tensor = tensors_[index];
+      if (!tensor.clipsAt) continue;
+      return say(cat("The quantiser after ", describe(tensor.layer), " clips at ", *tensor.clipsAt,
+                     ", where the reference reaches ", tensor.local->referenceMagnitude,
+                     " on these inputs."));
     }
   }
 

@@ -273,11 +273,12 @@ std::vector<Estimate> Estimator::applyNatively(const Node& op, std::span<const E
     const DType dtype = declaredType(op, 0, grid.zero ? grid.zero.dtype() : DType::U8);
     // Weights that the model quantises as it runs are as vague as those that it stores so.
     if (operands[0].isStored) {
-      Estimate integers = quantise(operands[0], grid, dtype, Reading::AsWritten, true);
+      Estimate integers = quantise(operands[0], grid, dtype, Reading::AsWritten, Clipping::Certain);
       if (reading == Reading::AsMeant) integers.error = {};
       return {integers};
     }
-    return {quantise(operands[0], grid, dtype, reading, mayActivate)};
+    return {quantise(operands[0], grid, dtype, reading,
+                     mayActivate ? options_.clipping : Clipping::None)};
   }
   if (op.op == "DequantizeLinear") {
     Estimate real =
@@ -309,7 +310,7 @@ std::vector<Estimate> Estimator::applyNatively(const Node& op, std::span<const E
   Estimate result = applyPlain(plain.op, std::move(plain.operands), dtype).at(0);
   if (bias) result = applyPlain(makeOp("Add", op.name, {{}, {}}), {result, *bias}, dtype).at(0);
   if (!plain.grid) return {result};
-  result = quantise(result, *plain.grid, plain.dtype, reading, true);
+  result = quantise(result, *plain.grid, plain.dtype, reading, options_.clipping);
   // Kernels on integers requantise in fixed point, or through a table.
   if (reading == Reading::AsWritten)
     result.addError(mapped(result.value, [](double) { return 1; }));

@@ -21,6 +21,8 @@ struct EvaluationOptions {
   DType device = DType::Unknown;
   /// Exact values to use in place of weights.
   std::map<OperandKey, Tensor> weights;
+  /// Of the quantisers after a layer.
+  Clipping clipping = Clipping::Optional;
 };
 
 struct Evaluation {

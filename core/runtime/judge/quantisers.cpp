@@ -250,7 +250,7 @@ Estimate dequantise(const Estimate& integers, const Grid& grid, Reading reading)
 }
 
 Estimate quantise(const Estimate& real, const Grid& grid, DType dtype, Reading reading,
-                  bool clips) {
+                  Clipping clipping) {
   if (reading == Reading::AsWritten) return quantiseAsWritten(real, grid, dtype);
   const Tensor nothing(DType::F64, real.value.shape());
   const Tensor scales = realsOf(mapped(nothing, [](double) { return 1; }), grid.scale, {}, grid);
@@ -259,15 +259,15 @@ Estimate quantise(const Estimate& real, const Grid& grid, DType dtype, Reading r
 
   const auto [lowest, highest] = rangeOf(dtype);
   Estimate result{steps, {}, dtype};
-  if (clips) result.value = mapped(steps, [&](double q) { return std::clamp(q, lowest, highest); });
+  if (clipping != Clipping::None)
+    result.value = mapped(steps, [&](double q) { return std::clamp(q, lowest, highest); });
   if (real.error) {
     result.error =
         zipped(real.error, scales, [](double by, double step) { return std::abs(by / step); });
   }
   // Adding the zero point costs a tiny number its digits, even in f64.
   result.addError(mapped(steps, [](double q) { return 0x1p-50 * std::abs(q); }));
-  // The other side may or may not clip there.
-  if (clips) result.addError(distances(result.value, steps));
+  if (clipping == Clipping::Optional) result.addError(distances(result.value, steps));
   return result;
 }
 
@@ -285,12 +285,21 @@ std::vector<Estimate> quantiseDynamically(const Estimate& real, Reading reading)
   Estimate scale = Estimate::exactly(grid.scale);
   scale.error =
       mapped(grid.scale, [&](double step) { return 4 * kSingleRounding * step + drift / 128; });
-  return {quantise(vague, grid, DType::U8, reading, false), scale, Estimate::exactly(grid.zero)};
+  return {quantise(vague, grid, DType::U8, reading, Clipping::None), scale,
+          Estimate::exactly(grid.zero)};
 }
 
 bool isQuantisedOp(const Node& op) {
   return op.op.starts_with("QLinear") || op.op == "QGemm" || op.op == "MatMulNBits" ||
          op.op == "MatMulInteger" || op.op == "ConvInteger";
+}
+
+bool quantisesOutOfSight(const Node& op) {
+  constexpr std::array kOps{"DynamicQuantizeLSTM",      "DynamicQuantizeMatMul",
+                            "GatherBlockQuantized",     "MatMulBnb4",
+                            "MatMulIntegerToFloat",     "QAttention",
+                            "QEmbedLayerNormalization", "QMoE"};
+  return std::ranges::count(kOps, op.op) > 0;
 }
 
 PlainOp plainFormOf(const Node& op, std::span<const Estimate> operands, Reading reading) {

@@ -14,6 +14,13 @@ enum class Reading : uint8_t {
   AsMeant,
 };
 
+/// What the range of a quantiser is meant for.
+enum class Clipping : uint8_t {
+  None,
+  Optional,  ///< it may stand in for a Relu, or only be narrow
+  Certain,   ///< the other model clips there too
+};
+
 /// The scale and the zero point of a quantised tensor, with the attributes that spread them over
 /// it.
 struct Grid {
@@ -29,8 +36,9 @@ std::pair<double, double> rangeOf(DType dtype);
 Estimate withStorageError(Estimate constant, DType device = DType::Unknown);
 
 Estimate dequantise(const Estimate& integers, const Grid& grid, Reading reading);
-/// As meant, it does not round; and it clips only if `clips`, as a range may stand in for a Relu.
-Estimate quantise(const Estimate& real, const Grid& grid, DType dtype, Reading reading, bool clips);
+/// As meant, it does not round.
+Estimate quantise(const Estimate& real, const Grid& grid, DType dtype, Reading reading,
+                  Clipping clipping);
 /// The three results of DynamicQuantizeLinear.
 std::vector<Estimate> quantiseDynamically(const Estimate& real, Reading reading);
 
@@ -51,5 +59,7 @@ PlainOp plainFormOf(const Node& op, std::span<const Estimate> operands, Reading 
 PlainOp asItIs(const Node& op, std::span<const Estimate> operands);
 /// Whether `plainFormOf` gives another op.
 bool isQuantisedOp(const Node& op);
+/// A vendor's op that quantises inside, such as DynamicQuantizeLSTM, and has no plain form here.
+bool quantisesOutOfSight(const Node& op);
 
 }  // namespace irscope
