@@ -119,7 +119,7 @@ BodyComparer::BodyPair& BodyComparer::pairFor(const Recording& ours, const Recor
       const size_t place = i++;
       if (!datum.tensor || holdsData(module.producer(value))) continue;
       std::string name = module.name(originOf(module, value));
-      if (side == 1) name = namesInA.contains(name) ? namesInA.at(name) : name + ".reference";
+      if (side == 1) name = namesInA.contains(name) ? namesInA.at(name) : cat(name, ".reference");
       if (place < blocks[side]->arguments.size()) name = cat("argument ", place);
       while (!names[side].insert(name).second) name += '\'';
       pair->inputNames[side][value] = name;

@@ -67,6 +67,7 @@ std::vector<std::string> TrialCoverage::sentences() const {
   std::vector<std::string> bounds;
   std::vector<std::string> neverEmpty;
   std::vector<std::string> alwaysEmpty;
+  regions.reserve(idleRegions_.size());
   for (const auto& [owner, region] : idleRegions_)
     regions.push_back(cat("the ", region, " of ", owner));
   for (const auto& [clip, seen] : clips_) {

@@ -60,6 +60,7 @@ class Advice {
     std::vector<size_t> rows{comparison_.firstDivergence.value()};
     if (comparison_.amplification) rows = comparison_.amplification->path;
     std::vector<Value> open;
+    open.reserve(rows.size());
     for (const size_t row : rows) open.push_back(valueOf(comparison_.tensors[row]));
     Names nodes;
     for (std::set<NodeId> seen; nodes.empty() && !open.empty();) {

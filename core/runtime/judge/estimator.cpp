@@ -198,6 +198,7 @@ std::vector<Estimate> Estimator::applyBySampling(const Node& op, std::span<const
   const std::vector<Datum> plain = evaluator_.run(op, operands);
   if (record_.delegated == nullptr && evaluator_.wasDelegated(op)) record_.delegated = &op;
   std::vector<Estimate> results;
+  results.reserve(plain.size());
   for (size_t i = 0; i < plain.size(); ++i) {
     results.push_back({.value = plain[i].tensor,
                        .dtype = typeOfResult(op, i, plain[i].tensor, given),

@@ -13,7 +13,7 @@ class Extractor {
  public:
   explicit Extractor(const Module& module) : module_(module) {}
 
-  Value addInput(const std::string& name, Type type) {
+  Value addInput(const std::string& name, const Type& type) {
     Node& input = builder_.add(Role::Argument, "Input", name);
     input.results.push_back({name, type, std::make_shared<const Type>(type)});
     body_.arguments.push_back(input.id);
