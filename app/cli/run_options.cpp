@@ -5,7 +5,6 @@
 
 #include "core/compiler/support/error.h"
 #include "core/compiler/support/files.h"
-#include "core/compiler/timeline/open.h"
 #include "core/runtime/formats/number_lists.h"
 #include "core/runtime/inputs/inputs.h"
 
@@ -72,7 +71,7 @@ bool RunOptions::reads(const std::string& path) const {
 }
 
 TimelinePtr openModel(const std::string& path, const PipelineOptions& options) {
-  TimelinePtr timeline = openTimeline({path}, options);
+  TimelinePtr timeline = Request{.files = {path}, .options = options}.open();
   if (!timeline->isModel()) fail(path, ": this is a dump, and only an ONNX model can be run");
   return timeline;
 }

@@ -161,6 +161,12 @@ class RunCliTest : public QObject {
              1);
   }
 
+  void aStrayNameToKeepIsPointedOut() {
+    const ProgramResult result =
+        runProgram({"compare", padMaxPool(), "--precision=fp16", "--keep-fp32=nope"});
+    QVERIFY2(result.err.contains("no op or node is called 'nope'"), qPrintable(result.err));
+  }
+
   void anImageIsAnInput() {
     const QString output = folder_.filePath("image.npz");
     const auto outputFor = [&](const QString& order) {
