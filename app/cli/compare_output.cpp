@@ -127,7 +127,8 @@ Json fixOf(const Diagnosis& diagnosis) {
   if (!fix) return {};
   return {{"keep_fp32", fix->nodes},
           {"verified", fix->isVerified},
-          {"relative_error", finite(fix->relativeError)}};
+          {"relative_error", finite(fix->relativeError)},
+          {"against_overflow", fix->ofOverflow ? Json(fix->ofOverflow->nodes) : Json()}};
 }
 
 Json constantsOf(const Comparison& comparison) {
@@ -239,7 +240,7 @@ std::string shellWord(const std::string& text) {
 void printFix(const PrecisionFix& fix, bool listsAll) {
   constexpr size_t kFitsALine = 8;
   if (fix.nodes.size() > kFitsALine && !listsAll) {
-    std::cout << "--all prints the flags that apply it, and --json lists the nodes.\n";
+    std::cout << "--all prints the flags that apply the cure, and --json lists the nodes.\n";
     return;
   }
   const auto flag = [](const std::string& node) { return "--keep-fp32 " + shellWord(node); };

@@ -282,6 +282,19 @@ class DiagnosisTest : public QObject {
     QCOMPARE_GT(std::ranges::max(reproducer.expected.tensor.toDoubles()), kLargestHalf);
   }
 
+  void whatStopsAnOverflowIsApartFromTheWholeCure() {
+    // The square is beyond 65504. In f16, 1000 + t is a multiple of 0.5.
+    const TimelinePtr timeline = modelOfText(R"((float[16] x) => (y, z) <float k = {1000.0}> {
+      t = Tanh(x) far = Add(t, k) z = Sub(far, k)
+      large = Mul(t, k) square = Mul(large, large) y = Sqrt(square) })");
+    const ComparisonRequest request =
+        againstImport(timeline->withOptions({.precision = DType::F16}));
+    const PrecisionFix fix = findPrecisionFix(request, compareRuns(request)).value();
+    QCOMPARE(fix.nodes, (Names{"far", "z", "square", "y"}));
+    QVERIFY(fix.isVerified && fix.ofOverflow);
+    QCOMPARE(fix.ofOverflow->nodes, (Names{"square", "y"}));
+  }
+
   void aNanFromAnUnderflowIsCuredUpstream() {
     // In f16, e^-20 is 0, and 0 / 0 is NaN.
     const TimelinePtr timeline = modelOfText(R"((float[16] x) => (y) <float k = {20.0}> {

@@ -108,7 +108,10 @@ class FixSearch {
       return both;
     };
     Comparison outcome = tryKeeping(all());
+    std::shared_ptr<const PrecisionFix> ofOverflow;
     for (int round = 1; outcome.firstDivergence && triesLeft_ > 0; ++round) {
+      if (!ofOverflow && !seen.empty() && outcome.grounds == Grounds::Rounding)
+        ofOverflow = std::make_shared<PrecisionFix>(describeFix(all(), outcome, shown));
       const Advice advice(outcome, layers_, false);
       const size_t before = all().size();
       needed.merge(advice.needed());
@@ -124,7 +127,9 @@ class FixSearch {
       if (without.firstDivergence) guesses.insert(guess);
       if (!without.firstDivergence) outcome = std::move(without);
     }
-    return describeFix(all(), outcome, shown);
+    PrecisionFix fix = describeFix(all(), outcome, shown);
+    if (ofOverflow && ofOverflow->nodes.size() < fix.nodes.size()) fix.ofOverflow = ofOverflow;
+    return fix;
   }
 
  private:

@@ -20,6 +20,8 @@ struct PrecisionFix {
   bool isVerified = false;
   /// The relative error of its worst output.
   double relativeError = 0;
+  /// Fewer nodes that stop the overflow, but leave an output beyond tolerance. Mostly null.
+  std::shared_ptr<const PrecisionFix> ofOverflow;
 };
 
 /// Empty unless the request's `comparison` shows an overflow or rounding in f16 or bf16, and there

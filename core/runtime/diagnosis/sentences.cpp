@@ -92,6 +92,11 @@ class Writer {
     }
     if (diagnosis_.bisection) say(describeBisection(*diagnosis_.bisection));
     if (diagnosis_.fix) say(describeFix(*diagnosis_.fix));
+    if (const auto lesser = diagnosis_.fix ? diagnosis_.fix->ofOverflow : nullptr) {
+      say(cat("Keeping only ", nodesOf(*lesser),
+              " stops the overflow, but leaves an output beyond tolerance, the worst off by ",
+              shareText(lesser->relativeError), '.'));
+    }
     return std::move(sentences_);
   }
 
@@ -319,18 +324,20 @@ class Writer {
                ": ", failure.message, failure.message.ends_with('.') ? "" : ".");
   }
 
+  static std::string nodesOf(const PrecisionFix& fix) {
+    if (fix.nodes.size() <= 2 * kNamed) return listed(fix.nodes, 2 * kNamed, quoted);
+    std::map<std::string, int> counts;
+    for (const std::string& op : fix.ops) ++counts[op];
+    return cat(
+        fix.nodes.size(), " nodes (",
+        listed(counts, 2 * kNamed, [](const auto& op) { return cat(op.second, ' ', op.first); }),
+        ')');
+  }
+
   static std::string describeFix(const PrecisionFix& fix) {
     if (!fix.isFinite || fix.nodes.empty())
       return "No set of nodes was found whose staying in fp32 cures it.";
-    std::string nodes = listed(fix.nodes, 2 * kNamed, quoted);
-    if (fix.nodes.size() > 2 * kNamed) {
-      std::map<std::string, int> counts;
-      for (const std::string& op : fix.ops) ++counts[op];
-      nodes = cat(
-          fix.nodes.size(), " nodes (",
-          listed(counts, 2 * kNamed, [](const auto& op) { return cat(op.second, ' ', op.first); }),
-          ')');
-    }
+    const std::string nodes = nodesOf(fix);
     const std::string_view run =
         fix.isOfStandIn ? "irscope's own lowering of the fp32 model" : "a run";
     if (fix.isVerified) {
