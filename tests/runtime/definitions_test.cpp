@@ -72,8 +72,15 @@ void addImageCases() {
 
 void addQuantizedCases() {
   addCase("QLinearConv by channel",
-          R"((uint8[1,4,6,6] x, int8[2,2,3,3] w) => (y) <float xs = {0.02}, uint8 xz = {120},
+          R"((uint8[1,4,6,6] x, uint8[2,2,3,3] w) => (y) <float xs = {0.02}, uint8 xz = {120},
+      float[2] ws = {0.01, 0.03}, uint8[2] wz = {128, 128}, float ys = {0.2}, uint8 yz = {100}, int32[2] b = {500, -900}> {
+    y = QLinearConv<group=2, pads=[1,1,1,1]>(x, xs, xz, w, ws, wz, ys, yz, b) })");
+  // Without VNNI, ONNX Runtime sums pairs of u8 × i8 products in 16 bits, which 7-bit weights fit.
+  addCase(
+      "QLinearConv with signed weights",
+      R"((uint8[1,4,6,6] x, int8[2,2,3,3] any) => (y) <float xs = {0.02}, uint8 xz = {120}, int8 low = {-64}, int8 high = {63},
       float[2] ws = {0.01, 0.03}, int8[2] wz = {0, 0}, float ys = {0.2}, uint8 yz = {100}, int32[2] b = {500, -900}> {
+    w = Clip(any, low, high)
     y = QLinearConv<group=2, pads=[1,1,1,1]>(x, xs, xz, w, ws, wz, ys, yz, b) })");
   addCase("dynamic quantisation",
           R"((float[3,20] x, uint8[20,5] w) => (y, s) <uint8[5] wz = {1,128,3,200,5}> {
