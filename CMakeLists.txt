@@ -23,13 +23,14 @@ set(IRSCOPE_WORKER_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/irscope)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
 # Files come from strangers: an index out of range must stop the program, not corrupt it.
-add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_definitions(_GLIBCXX_ASSERTIONS IRSCOPE_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Qt6 REQUIRED COMPONENTS Widgets Test)
 
-add_subdirectory(core/compiler)
-add_subdirectory(core/runtime)
+include(cmake/EmbedToml.cmake)
+include(cmake/Layers.cmake)
+add_subdirectory(core)
 add_subdirectory(views)
 add_subdirectory(app)
 include(cmake/Install.cmake)

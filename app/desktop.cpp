@@ -1,9 +1,8 @@
 #include "app/cli/desktop.h"
 
-#include "app/application.h"
+#include "app/common/application.h"
 #include "app/screenshot.h"
 #include "app/window/main_window.h"
-#include "core/compiler/analysis/inference.h"
 #include "views/graph/export/export.h"
 #include "views/graph/layout/graphviz.h"
 
@@ -26,10 +25,9 @@ std::string exportStage(const TimelinePtr& timeline, size_t stage, const std::st
       .snapshot = takeSnapshot(timeline, stage, {.enabled = false}, Progress::none()),
       .presentation = Presentation::flat()};
   const Place& place = order.snapshot->place;
-  if (const TargetPtr& target = timeline->options().target;
-      target && stage <= timeline->defaultStage())
+  if (timeline->options().target && stage <= timeline->defaultStage())
     order.interest.report = std::make_shared<const Report>(
-        Report{place, {}, predictPartitions(*withTypes(place.module), *target)});
+        Report{place, {}, timeline->placement(stage, Progress::none())});
   Graphviz graphviz;
   return exportGraph(order, graphviz, path, Progress::none());
 }

@@ -7,12 +7,12 @@
 #include <iostream>
 #include <map>
 
-#include "app/application.h"
+#include "app/common/application.h"
 #include "app/window/main_window.h"
 #include "app/workbench/workbench.h"
 #include "core/compiler/ir/lookup.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
 #include "views/common/strings.h"
 #include "views/findings/findings_view.h"
 #include "views/findings/fixes_view.h"

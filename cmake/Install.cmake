@@ -1,5 +1,5 @@
 # The folders are fixed, as the program finds its workers and samples relative to itself.
-set(libraries irscope_llvm irscope_compiler irscope_runtime irscope_views irscope_app)
+get_property(libraries GLOBAL PROPERTY IRSCOPE_LAYERS)
 set_target_properties(irscope ${libraries} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 set_target_properties(irscope-layout irscope-ort PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
 set_target_properties(irscope irscope-layout irscope-ort ${libraries} PROPERTIES
@@ -7,6 +7,8 @@ set_target_properties(irscope irscope-layout irscope-ort ${libraries} PROPERTIES
 
 install(TARGETS irscope ${libraries} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS irscope-layout irscope-ort DESTINATION libexec/irscope)
+install(DIRECTORY ${IRSCOPE_WORKER_DIRECTORY}/ DESTINATION libexec/irscope
+  FILES_MATCHING PATTERN "*.py")
 install(DIRECTORY samples resources/targets resources/pipelines DESTINATION share/irscope
   PATTERN "*.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)
 install(FILES resources/desktop/irscope.desktop DESTINATION share/applications)

@@ -1,15 +1,21 @@
-"""Runs clang-format, clang-tidy, ruff and mypy. clang-tidy's clean results are cached by content."""
+"""Runs clang-format, clang-tidy, ruff and mypy, and checks the order of the folders.
+
+clang-tidy's clean results are cached by content.
+"""
 
 import argparse
 import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from includes import FolderOrder, headers_behind, includes_of
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -38,54 +44,67 @@ def content_hash(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
+def commands_by_source(build: Path) -> dict[Path, list[str]]:
+    """The build compiles a folder at a time, with precompiled headers. Here each file stands alone."""
+    commands = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        unit = Path(entry["file"]).resolve()
+        command = re.sub(r" -include \S*cmake_pch\S*| -o \S+| -c \S+", "", entry["command"])
+        is_folder = unit.name.startswith("unity_")
+        for source in [Path(name) for _, _, name in includes_of(unit)] if is_folder else [unit]:
+            commands[source.resolve()] = shlex.split(command)[1:]
+    return commands
+
+
 class Tidy:
     def __init__(self, build: Path) -> None:
-        self.build = build
         self.prefix = Path(os.environ["CONDA_PREFIX"])
         self.cache = Path(os.environ["IRSCOPE_CACHE"]) / "tidy"
         self.cache.mkdir(parents=True, exist_ok=True)
-        entries = json.loads((build / "compile_commands.json").read_text())
-        self.entries: dict[Path, dict[str, str]] = {Path(e["file"]).resolve(): e for e in entries}
+        self.commands = commands_by_source(build)
         self.gcc_include = output_of("g++", "-print-file-name=include").strip()
-
-    def project_inputs(self, source: Path) -> list[Path]:
-        """The source and the headers of ours that it includes, as the build recorded them."""
-        target = os.path.relpath(self.build / self.entries[source]["output"], self.build)
-        lines = output_of("ninja", "-C", self.build, "-t", "deps", target).splitlines()[1:]
-        paths = (Path(os.path.normpath(self.build / line.strip())) for line in lines if line)
-        ours = {p for p in paths if p.is_relative_to(ROOT) and not p.is_relative_to(self.build)}
-        return sorted(ours | {source})
+        self.gcc_target = output_of("g++", "-dumpmachine").strip()
 
     def key(self, source: Path) -> str:
         # The command names the environment, whose name in turn covers every third-party header.
-        words = shlex.split(self.entries[source]["command"])
+        words = self.commands[source]
         digest = hashlib.sha256(" ".join(words).replace(str(ROOT), "").encode())
         configs = [f / ".clang-tidy" for f in source.parents if f.is_relative_to(ROOT)]
-        for path in [*filter(Path.exists, configs), *self.project_inputs(source)]:
+        for path in [*filter(Path.exists, configs), *sorted(headers_behind(source, ROOT))]:
             digest.update(content_hash(path))
         return digest.hexdigest()
 
     def check(self, source: Path) -> bool:
-        if source not in self.entries:
+        if source not in self.commands:
             print(f"{source}: not part of the build")
             return False
         stamp = self.cache / self.key(source)
         if stamp.exists():
             return True
         flags = [
+            f"--target={self.gcc_target}",
+            f"--gcc-toolchain={self.prefix}",
+            f"--sysroot={self.prefix}/{self.gcc_target}/sysroot",
             f"-isystem{self.prefix}/include",
             f"-idirafter{self.gcc_include}",  # omp.h
             "-Wno-unknown-warning-option",
             "-Wno-unused-command-line-argument",
         ]
-        extra = [f"--extra-arg={flag}" for flag in flags]
-        command = ["clang-tidy", "--quiet", "-p", str(self.build), *extra, str(source)]
+        command = ["clang-tidy", "--quiet", str(source), "--", *self.commands[source], *flags]
         result = subprocess.run(command, check=False, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
             return False
         stamp.touch()
         return True
+
+
+def keeps_the_order(files: list[Path]) -> bool:
+    order = FolderOrder((ROOT / "scripts" / "folder_order.txt").read_text())
+    faults = list(order.faults(files, ROOT))
+    for fault in faults:
+        print(fault)
+    return not faults
 
 
 def main() -> int:
@@ -102,6 +121,7 @@ def main() -> int:
         return 0 if done else 1
 
     results = {
+        "order of the folders": keeps_the_order(cpp),
         "clang-format": succeeds("clang-format", "--dry-run", "--Werror", *cpp),
         "ruff format": succeeds("ruff", "format", "-q", "--diff", *scripts),
         "ruff": succeeds("ruff", "check", "-q", *scripts),

@@ -10,7 +10,8 @@ set_target_properties(irscope-layout PROPERTIES
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/graph/worker/")
-add_library(irscope_views SHARED ${sources})
-target_link_libraries(irscope_views PUBLIC irscope_runtime Qt6::Widgets PRIVATE Qt6::Svg)
+add_layer(irscope_views ${sources})
+target_link_libraries(irscope_views PUBLIC irscope_session Qt6::Widgets PRIVATE Qt6::Svg)
 set_target_properties(irscope_views PROPERTIES AUTOMOC ON)
 add_dependencies(irscope_views irscope-layout)
+precompile_common_headers(irscope_views ${IRSCOPE_WIDGET_HEADERS})

@@ -3,7 +3,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(irscope ${sources})
+compile_by_folder(irscope)
 target_link_libraries(irscope
-  PRIVATE irscope_runtime CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-target_compile_definitions(irscope PRIVATE IRSCOPE_VERSION="${PROJECT_VERSION}")
+  PRIVATE irscope_session irscope_allocator CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(irscope irscope_app)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/compiler/timeline/timeline.h"
+#include "core/session/open.h"
 
 namespace irscope::cli {
 
@@ -42,12 +42,8 @@ struct Request {
   size_t stageIn(const Timeline& timeline) const;
 };
 
-/// A stage's error, with the flags that would mend it.
-std::string explainFailure(const Stage& stage);
-
-/// A stage to work on. Throws an `Error` if a model's pass failed on the way there.
-StagePtr requireStage(const Timeline& timeline, size_t index);
-
+/// Prints `idleOptionsOf` on stderr.
+void warnOfIdleOptions(const Timeline& timeline);
 /// False, with a line on stderr, if a `--max-…` flag was given and `actual` exceeds it.
 bool passesGate(std::string_view flag, const std::optional<int64_t>& limit, int64_t actual);
 
@@ -67,7 +63,7 @@ struct CommandEntry {
 
 std::vector<CommandEntry>& commandRegistry();
 
-/// A command's file ends with `const Registration<ItsCommand> registration{"name", "summary"};`.
+/// A command's file ends with `const Registration<ItsCommand> kItsCommand{"name", "summary"};`.
 template <typename T>
 struct Registration {
   Registration(const char* name, const char* summary) noexcept {

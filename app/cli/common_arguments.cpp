@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/compiler/passes/pipeline_file.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
+#include "core/toolchains/builtin/pipeline_file.h"
 
 namespace irscope::cli {
 namespace {

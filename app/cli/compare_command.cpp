@@ -5,10 +5,11 @@
 #include "app/cli/compare_output.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/run_options.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
 #include "core/runtime/diagnosis/report.h"
 #include "core/runtime/diagnosis/reproducer.h"
+#include "core/session/compare.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {
@@ -70,7 +71,7 @@ class Compare : public Command {
   }
 
   Diagnosis diagnose(const Request& request, const Progress& progress) const {
-    Diagnosis diagnosis = irscope::diagnose(toComparison(request), against_, progress);
+    Diagnosis diagnosis = compare(toComparison(request), progress);
     const Comparison& comparison = diagnosis.comparison;
     for (const std::string& name : detailed_) {
       if (std::ranges::count(comparison.tensors, name, &TensorComparison::name) == 0) {
@@ -98,50 +99,30 @@ class Compare : public Command {
     return cat("Wrote a reproducer of ", counted(reproducer.ops, "op"), " to ", reproducer_, ".\n");
   }
 
-  ComparisonRequest toComparison(const Request& request) const {
-    const TimelinePtr timeline = openModel(request.files[0], request.options);
-    const auto graphStage = [](const Timeline& of, size_t stage) {
-      return std::min(stage, of.lastGraphStage());
-    };
-    const bool hasOther = request.files.size() == 2;
-    // Our passes would merge the nodes that a second model or a dump lets us judge one by one.
-    const bool isOwnAffair = !request.stage.empty() || !(hasOther || namesFiles(*timeline));
-    const auto stageIn = [&](const Timeline& of) {
-      return isOwnAffair ? request.stageIn(of) : stageAsWritten(of);
-    };
-    // On its own: GCC 15 destroys a nested aggregate twice if a later member throws.
-    const RunSpec tested{timeline, graphStage(*timeline, stageIn(*timeline)), options_.engine()};
-    ComparisonRequest asked{.a = tested,
-                            .seed = options_.seed(),
-                            .tolerance = tolerance_,
-                            .threads = options_.threads(),
-                            .trials = trials_.empty() ? allTrials() : parseTrials(trials_),
-                            .dumpFormat = dumpFormat(),
-                            .detailed = {detailed_.begin(), detailed_.end()}};
-    asked.inputs = options_.readInputs(*requireStage(*timeline, asked.a.stage)->module);
-
-    if (namesFiles(*timeline)) {
-      if (hasOther) fail("compare takes a second model or saved tensors, not both");
-      if (against_.ends_with(".onnx")) {
+  CompareRequest toComparison(const Request& request) const {
+    CompareRequest asked{.timeline = openModel(request.files[0], request.options),
+                         .stage = request.stage,
+                         .engine = options_.engine(),
+                         .otherModel = request.files.size() == 2 ? request.files[1] : "",
+                         .settings = options_.settings(),
+                         .detailed = {detailed_.begin(), detailed_.end()}};
+    warnOfIdleOptions(*asked.timeline);
+    asked.settings.tolerance = tolerance_;
+    asked.settings.dumpFormat = dumpFormat();
+    if (!trials_.empty()) asked.settings.trials = parseTrials(trials_);
+    if (namesFiles(*asked.timeline)) {
+      if (against_.ends_with(".onnx") && asked.otherModel.empty()) {
         fail(against_,
              ": --against takes saved tensors; give a reference model as the second file");
       }
-      useSavedTensors(asked, against_);
-      return asked;
-    }
-    if (!dumpLayout_.empty() || !dumpType_.empty() || !dumpScales_.empty()) {
+      asked.savedTensors = against_;
+    } else if (!dumpLayout_.empty() || !dumpType_.empty() || !dumpScales_.empty()) {
       fail("the --dump options describe saved tensors, so they need --against with a path");
+    } else {
+      asked.referenceEngine = findEngine(against_);
+      asked.referenceStage = asked.referenceEngine ? "0" : against_;
     }
-    asked.b = {hasOther ? openModel(request.files[1], request.options) : timeline, 0,
-               options_.engine()};
-    if (namesEngine()) {
-      asked.b.engine = parseEngineKind(against_);
-    } else if (!against_.empty()) {
-      asked.b.stage = asked.b.timeline->findStage(against_);
-    } else if (hasOther) {
-      asked.b.stage = stageIn(*asked.b.timeline);
-    }
-    asked.b.stage = graphStage(*asked.b.timeline, asked.b.stage);
+    warnOfIdlePython(*asked.timeline, {asked.engine, asked.referenceEngine});
     return asked;
   }
 
@@ -164,17 +145,12 @@ class Compare : public Command {
     return format;
   }
 
-  bool namesEngine() const {
-    return against_ == nameOf(EngineKind::Ort) || against_ == nameOf(EngineKind::Reference) ||
-           against_ == nameOf(EngineKind::Compiled);
-  }
-
   bool namesFiles(const Timeline& timeline) const {
     const auto& stages = timeline.headers();
     const bool namesStage =
         std::ranges::find(stages, against_, &StageHeader::name) != stages.end() ||
         against_.find_first_not_of("0123456789") == std::string::npos;
-    if (namesStage || namesEngine()) return false;
+    if (namesStage || findEngine(against_)) return false;
     std::error_code ignored;
     return against_.find_first_of("./") != std::string::npos ||
            std::filesystem::exists(against_, ignored);
@@ -195,8 +171,8 @@ class Compare : public Command {
   std::vector<std::string> dumpScales_;
 };
 
-const Registration<Compare> registration{"compare",
-                                         "Compare every tensor of a model with a reference"};
+const Registration<Compare> kCompareCommand{"compare",
+                                            "Compare every tensor of a model with a reference"};
 
 }  // namespace
 }  // namespace irscope::cli

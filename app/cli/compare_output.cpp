@@ -5,7 +5,7 @@
 
 #include "app/cli/json.h"
 #include "app/cli/table.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope::cli {
 namespace {

@@ -2,8 +2,8 @@
 #include "app/cli/json.h"
 #include "app/cli/table.h"
 #include "core/compiler/analysis/structural_diff.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/timeline/open.h"
+#include "core/session/open.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {
@@ -103,7 +103,7 @@ class DiffCommand final : public Command {
   std::string from_;
 };
 
-const Registration<DiffCommand> registration{
+const Registration<DiffCommand> kDiffCommand{
     "diff", "List the ops that differ between two stages, or between two files"};
 
 }  // namespace

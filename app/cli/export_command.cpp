@@ -3,11 +3,9 @@
 #include "app/cli/command.h"
 #include "app/cli/desktop.h"
 #include "app/cli/json.h"
-#include "core/compiler/onnx/export.h"
-#include "core/compiler/passes/fix_passes.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
-#include "core/runtime/diagnosis/fix_check.h"
+#include "core/platform/files.h"
+#include "core/session/export.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {
@@ -34,30 +32,16 @@ class ExportCommand final : public Command {
 
     const TimelinePtr timeline = request.open(fixIds_);
     const size_t index = request.stageIn(*timeline);
-    const ModulePtr module = requireStage(*timeline, index)->module;
-    const std::vector<std::string>& rewrites = timeline->options().fixes;
-    std::string verdict;
-    if (!rewrites.empty() && !skipsCheck_) {
-      const FixCheck check = checkFix(*timeline->withOptions(request.options), timeline->options());
-      verdict = describe(check);
-      const bool claimsExact = std::ranges::all_of(
-          rewrites, [](const std::string& id) { return fixPassNamed(id).exact; });
-      if (claimsExact && check.failure.empty() && !check.matches) {
-        std::cerr << "irscope: the fixes should be exact, but " << verdict
-                  << "; nothing was written\n";
-        return Exit::Finding;
-      }
+    ExportRequest asked{timeline, index, output_, !skipsCheck_, saving_};
+    if (isDrawn) asked.draw = [&] { return desktop().exportGraph(timeline, index, output_); };
+    const ExportReport report = exportStage(asked);
+    if (!report.refusal.empty()) {
+      std::cerr << "irscope: " << report.refusal << '\n';
+      return Exit::Finding;
     }
 
-    if (isDrawn)
-      writeFileAtomically(output_, desktop().exportGraph(timeline, index, output_));
-    else if (extension == ".txt")
-      writeFileAtomically(output_, timeline->listing(index, Progress::none())->text());
-    else if (timeline->headers()[index].level == Level::Graph)
-      saveOnnx(module, output_, saving_);
-    else
-      fail(timeline->headers()[index].name,
-           " is no graph, so it cannot be ONNX; export it as .txt");
+    const std::vector<std::string>& rewrites = timeline->options().fixes;
+    const std::string verdict = report.check ? describe(*report.check) : "";
     const std::string& stage = timeline->headers()[index].name;
     if (request.json)
       printJson({{"output", output_}, {"stage", stage}, {"rewrites", rewrites}});
@@ -74,7 +58,7 @@ class ExportCommand final : public Command {
   SaveOptions saving_;
 };
 
-const Registration<ExportCommand> registration{
+const Registration<ExportCommand> kExportCommand{
     "export", "Write a stage as ONNX, text, a picture or a page, with fixes applied"};
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include "app/cli/common_arguments.h"
 #include "app/cli/desktop.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include "app/cli/table.h"
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/memory.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope::cli {
 namespace {
@@ -69,8 +69,8 @@ void printAsText(const Module& module, const MemoryReport& report) {
 size_t stageFor(const Request& request, const Timeline& timeline) {
   const size_t asked = request.stageIn(timeline);
   const bool isCode = timeline.headers()[asked].level >= Level::Llvm;
-  return timeline.isModel() && (request.stage.empty() || isCode) ? timeline.findStage("plan-memory")
-                                                                 : asked;
+  return request.stage.empty() || isCode ? timeline.firstStageOf(Phase::PlanMemory).value_or(asked)
+                                         : asked;
 }
 
 class MemoryCommand final : public Command {
@@ -88,8 +88,8 @@ class MemoryCommand final : public Command {
   }
 };
 
-const Registration<MemoryCommand> registration{"memory",
-                                               "Show buffer lifetimes and the peak of live memory"};
+const Registration<MemoryCommand> kMemoryCommand{
+    "memory", "Show buffer lifetimes and the peak of live memory"};
 
 }  // namespace
 }  // namespace irscope::cli

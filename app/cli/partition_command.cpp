@@ -2,12 +2,12 @@
 #include "app/cli/json.h"
 #include "app/cli/table.h"
 #include "core/compiler/analysis/inference.h"
-#include "core/compiler/partition/builtin_profiles.h"
 #include "core/compiler/partition/prediction.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/timeline/findings.h"
-#include "core/compiler/timeline/fixes.h"
-#include "core/runtime/diagnosis/fix_check.h"
+#include "core/session/findings.h"
+#include "core/session/fix_check.h"
+#include "core/session/fixes.h"
+#include "core/session/report.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {
@@ -60,7 +60,7 @@ struct CheckedFix {
 Json toJson(const Module& /*module*/, const CheckedFix& checked) {
   const auto& [fix, check] = checked;
   Json entry{{"id", fix.id},
-             {"exact", fix.exact},
+             {"exact", fix.isExact()},
              {"title", fix.title},
              {"description", fix.description},
              {"partitions_after", fix.partitionsAfter},
@@ -113,23 +113,22 @@ void printRejections(const Module& module, const Prediction& prediction) {
 void printFixes(const std::vector<CheckedFix>& fixes) {
   Table table({"--fix", "", ">partitions", ">MACs", ">dynamic ops", ""});
   for (const auto& [fix, check] : fixes)
-    table.add({fix.id, fix.exact ? "exact" : "not exact", cat(fix.partitionsAfter),
+    table.add({fix.id, fix.isExact() ? "exact" : "not exact", cat(fix.partitionsAfter),
                percent(fix.macsShareAfter), cat(fix.dynamicOpsAfter),
                check ? cat(fix.title, ": ", describe(*check)) : fix.title});
   std::cout << '\n';
   table.print();
 }
 
-void reportEveryTarget(const Module& module, bool json) {
+void reportEveryTarget(const Timeline& timeline, size_t stage, bool json) {
   Json targets = Json::array();
   Table table({"target (predicted)", ">partitions", ">ops", ">MACs", "worst blocker"});
-  for (const BuiltinProfile& profile : builtinProfiles()) {
-    const Prediction prediction = predictPartitions(module, *loadTarget(std::string(profile.name)));
-    targets.push_back({{"target", profile.name},
+  for (const auto& [target, prediction] : outlooksFor(timeline, stage, false, Progress::none())) {
+    targets.push_back({{"target", target->name},
                        {"partition_count", prediction.partitions.size()},
                        {"offloaded_ops", prediction.offloadedOps},
                        {"macs_share", prediction.macsShare}});
-    table.add({std::string(profile.name), cat(prediction.partitions.size()),
+    table.add({target->name, cat(prediction.partitions.size()),
                cat(prediction.offloadedOps, '/', prediction.ops), percent(prediction.macsShare),
                prediction.blockers.empty() ? "" : prediction.blockers.front().summary});
   }
@@ -160,9 +159,9 @@ class PartitionCommand final : public Command {
 
     bool passes = true;
     if (allTargets_) {
-      reportEveryTarget(*module, request.json);
+      reportEveryTarget(*timeline, stage, request.json);
     } else {
-      const Prediction prediction = predictPartitions(*module, *request.options.target);
+      const Prediction prediction = timeline->placement(stage, Progress::none()).value();
       request.json ? reportAsJson(*timeline, *module, prediction)
                    : report(*timeline, stage, *module, prediction);
       passes = passesGate("--max-partitions", maxPartitions_, std::ssize(prediction.partitions));
@@ -216,7 +215,7 @@ class PartitionCommand final : public Command {
   std::optional<int64_t> maxDynamic_;
 };
 
-const Registration<PartitionCommand> registration{
+const Registration<PartitionCommand> kPartitionCommand{
     "partition", "Predict what a target would run, and why not the rest"};
 
 }  // namespace

@@ -19,7 +19,7 @@ class PrintCommand final : public Command {
   }
 };
 
-const Registration<PrintCommand> registration{"print", "Print a stage's text"};
+const Registration<PrintCommand> kPrintCommand{"print", "Print a stage's text"};
 
 }  // namespace
 }  // namespace irscope::cli

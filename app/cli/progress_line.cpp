@@ -1,11 +1,10 @@
 #include "app/cli/progress_line.h"
 
-#include <unistd.h>
-
 #include <iostream>
 
 #include "core/compiler/ir/printer.h"
-#include "core/compiler/support/text.h"
+#include "core/platform/files.h"
+#include "core/support/text.h"
 
 namespace irscope::cli {
 namespace {
@@ -15,8 +14,8 @@ constexpr std::string_view kClearLine = "\r\x1b[K";
 }  // namespace
 
 ProgressLine::ProgressLine()
-    : progress_(::isatty(STDERR_FILENO) != 0 ? std::bind_front(&ProgressLine::show, this)
-                                             : Progress::Listener()) {}
+    : progress_(isErrorStreamATerminal() ? std::bind_front(&ProgressLine::show, this)
+                                         : Progress::Listener()) {}
 
 ProgressLine::~ProgressLine() {
   if (isShown_) std::cerr << kClearLine;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/compiler/support/progress.h"
-#include "core/compiler/support/stopwatch.h"
+#include "core/support/progress.h"
+#include "core/support/stopwatch.h"
 
 namespace irscope::cli {
 

@@ -4,36 +4,21 @@
 #include "app/cli/progress_line.h"
 #include "app/cli/run_options.h"
 #include "app/cli/table.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
-#include "core/compiler/support/stopwatch.h"
-#include "core/runtime/comparison/comparison.h"
+#include "core/platform/files.h"
 #include "core/runtime/formats/tensor_files.h"
-#include "core/runtime/inputs/inputs.h"
-#include "core/runtime/profile.h"
+#include "core/session/run.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {
 
-struct Report {
-  EngineKind engine = EngineKind::Compiled;
-  bool isOptimised = false;
-  std::string stage;
-  std::map<std::string, int64_t> assumedDims;
-  std::vector<NamedTensor> outputs;
-  std::vector<std::string> delegated;
-  double medianMilliseconds = 0;
-  double compileMilliseconds = 0;
-  RunProfile profile;
-};
-
-Json toJson(const Report& report) {
+Json toJson(const RunReport& report) {
   Json outputs = Json::array();
   for (const auto& [name, tensor] : report.outputs) {
     outputs.push_back(
         {{"name", name}, {"shape", tensor.shape()}, {"dtype", nameOf(tensor.dtype())}});
   }
-  return {{"engine", nameOf(report.engine)},
+  return {{"engine", report.engine->name},
           {"stage", report.stage},
           {"outputs", outputs},
           {"delegated", report.delegated},
@@ -58,7 +43,7 @@ void printSlowest(const RunProfile& profile) {
   table.print();
 }
 
-void print(const Report& report) {
+void print(const RunReport& report, bool isOptimised) {
   Table table({"output", "type", ">min", ">max"});
   for (const auto& [name, tensor] : report.outputs) {
     std::vector<std::string> row{name, typeText(tensor), "", ""};
@@ -72,10 +57,12 @@ void print(const Report& report) {
     table.add(row);
   }
   table.print();
-  std::cout << cat("\nStage ", report.stage, " on ", nameOf(report.engine), ": ",
+  std::cout << cat("\nStage ", report.stage, " on ", report.engine->name, ": ",
                    fixed(report.medianMilliseconds, 2), " ms a run, ",
                    fixed(report.compileMilliseconds, 0), " ms to compile.\n");
-  if (report.engine == EngineKind::Ort && !report.isOptimised) {
+  if (!report.compiledBy.empty()) {
+    std::cout << "The stage is as " << report.compiledBy << " wrote it.\n";
+  } else if (report.engine->isOrt && !isOptimised) {
     std::cout << "Its graph optimisations were off; --ort-optimise switches them on.\n";
   }
   printCaveats(report.assumedDims, report.delegated);
@@ -94,56 +81,34 @@ class Run : public Command {
 
   Exit run(const Request& request) override {
     check(request);
-    const Report report = measure(request);
+    const RunReport report = measure(request);
     if (!output_.empty()) writeTensors(output_, report.outputs);
     if (!profile_.empty()) writeFileAtomically(profile_, traceOf(report.profile));
     if (request.json) {
       printJson(toJson(report));
     } else {
-      print(report);
+      print(report, optimise_);
     }
     return Exit::Fine;
   }
 
  private:
-  Report measure(const Request& request) const {
-    const ProgressLine line;
-    TimelinePtr timeline = openModel(request.files[0], request.options);
-    const size_t stage = stageFor(request, *timeline);
-    const Stopwatch passes;
-    ModulePtr module = requireStage(*timeline, stage)->module;
-    RunSpec run{timeline, stage, options_.engine()};
-    EngineOptions engineOptions{.threads = options_.threads(), .optimise = optimise_};
-    if (run.engine == EngineKind::Compiled) {
-      engineOptions.weights = takeWeights(module);
-      run.module = module;
+  RunReport measure(const Request& request) const {
+    RunRequest asked{.timeline = openModel(request.files[0], request.options),
+                     .stage = request.stage,
+                     .engine = options_.engine(),
+                     .settings = options_.settings(),
+                     .repeats = repeat_.value_or(1),
+                     .optimises = optimise_,
+                     .timesKernels = !profile_.empty()};
+    warnOfIdleOptions(*asked.timeline);
+    warnOfIdlePython(*asked.timeline, {asked.engine});
+    if (asked.engine == nullptr) asked.engine = engineNamed(asked.timeline->defaultEngine());
+    if (optimise_ && !asked.engine->isOrt) fail("--ort-optimise needs --engine ort");
+    if (asked.timesKernels && asked.engine->isOrt) {
+      fail("--profile times our own kernels, so it needs another engine than ort");
     }
-    const auto engine = makeEngine(std::exchange(run, {}), std::move(engineOptions));
-    Report report{.engine = options_.engine(),
-                  .isOptimised = optimise_,
-                  .stage = timeline->headers()[stage].name,
-                  .compileMilliseconds = passes.milliseconds()};
-    timeline.reset();  // Its stages hold the weights too.
-
-    const NamedTensors given = options_.readInputs(*module);
-    const int64_t count = repeat_.value_or(1);
-    report.assumedDims = withSizesThatRun(SizeGuess::Usual, [&](SizeGuess guess) {
-      const ModelInputs inputs =
-          completeInputs(*module, given, options_.seed(), Trial::Mixed, guess);
-      try {
-        report.medianMilliseconds = median(engine->time(inputs.tensors, count, line.progress()));
-        report.outputs = engine->outputs();
-        if (!profile_.empty()) {
-          report.profile = profileRuns(*engine, inputs.tensors, count, line.progress());
-        }
-      } catch (const Error& error) {
-        failWithAssumptions(error, inputs);
-      }
-      return inputs.assumedDims;
-    });
-    report.delegated = delegatedOpTypes(*engine);
-    report.compileMilliseconds += engine->compileMilliseconds();
-    return report;
+    return runModel(std::move(asked), ProgressLine().progress());
   }
 
   void check(const Request& request) const {
@@ -153,26 +118,6 @@ class Run : public Command {
         fail(path, ": this run reads that file, so it will not write to it");
       }
     }
-    if (optimise_ && options_.engine() != EngineKind::Ort)
-      fail("--ort-optimise needs --engine ort");
-    if (!profile_.empty() && options_.engine() == EngineKind::Ort) {
-      fail("--profile times our own kernels, so it needs another engine than ort");
-    }
-  }
-
-  /// ONNX Runtime is the second opinion, so it gets the file as it is.
-  size_t stageFor(const Request& request, const Timeline& timeline) const {
-    if (request.stage.empty()) {
-      return options_.engine() == EngineKind::Ort ? 0 : timeline.lastGraphStage();
-    }
-    // The lowered stages show what `compiled` makes of the last graph.
-    const size_t stage = timeline.findStage(request.stage);
-    if (stage > timeline.lastGraphStage() && options_.engine() != EngineKind::Compiled) {
-      fail("only the compiled engine runs ", timeline.headers()[stage].name,
-           "; the last stage for ", nameOf(options_.engine()), " is ",
-           timeline.headers()[timeline.lastGraphStage()].name);
-    }
-    return std::min(stage, timeline.lastGraphStage());
   }
 
   RunOptions options_;
@@ -182,7 +127,7 @@ class Run : public Command {
   bool optimise_ = false;
 };
 
-const Registration<Run> registration{"run", "Run a model on the CPU, and time it"};
+const Registration<Run> kRunCommand{"run", "Run a model on the CPU, and time it"};
 
 }  // namespace
 }  // namespace irscope::cli

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <iostream>
 
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
 #include "core/runtime/formats/number_lists.h"
 #include "core/runtime/inputs/inputs.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {
@@ -31,14 +31,18 @@ void RunOptions::declare(Flags& flags) {
   flags.add("--image-mean", imageMean_, "What is then subtracted: M or M,M,M (default 0)");
   flags.add("--image-std", imageDeviation_, "What that is divided by: S or S,S,S (default 1)");
   flags.add("--seed", seed_, 0, "Seeds the inputs that are not given (default 0)");
-  flags.add("--engine", engine_, "compiled (the default), reference or ort");
+  flags.add("--engine", engine_,
+            "compiled, reference or ort (default: compiled, or the toolchain's own)");
   flags.add("--threads", threads_, 1, "How many threads to use (default: one a core)");
 }
 
-int RunOptions::threads() const {
+RunSettings RunOptions::settings() const {
   constexpr int64_t kMostThreads = 512;
   if (threads_ > kMostThreads) fail("--threads takes at most ", kMostThreads);
-  return static_cast<int>(threads_.value_or(0));
+  return {.files = inputFiles(),
+          .images = imageOptions(),
+          .seed = static_cast<uint64_t>(seed_.value_or(0)),
+          .threads = static_cast<int>(threads_.value_or(0))};
 }
 
 std::vector<InputFile> RunOptions::inputFiles() const {
@@ -61,19 +65,16 @@ ImageOptions RunOptions::imageOptions() const {
           numbersOf("--image-std", imageDeviation_)};
 }
 
-NamedTensors RunOptions::readInputs(const Module& module) const {
-  return readInputFiles(inputFiles(), module, imageOptions());
-}
-
 bool RunOptions::reads(const std::string& path) const {
   return std::ranges::any_of(inputFiles(),
                              [&](const InputFile& file) { return isSameFile(path, file.path); });
 }
 
-TimelinePtr openModel(const std::string& path, const PipelineOptions& options) {
-  TimelinePtr timeline = Request{.files = {path}, .options = options}.open();
-  if (!timeline->isModel()) fail(path, ": this is a dump, and only an ONNX model can be run");
-  return timeline;
+void warnOfIdlePython(const Timeline& timeline, std::initializer_list<const EngineKind*> engines) {
+  const auto usesIt = [](const EngineKind* kind) { return kind != nullptr && kind->isOrt; };
+  if (!timeline.options().toolchain.python.empty() && timeline.outsideCompiler() == nullptr &&
+      std::ranges::none_of(engines, usesIt))
+    std::cerr << "irscope: --python changes nothing here, as only irscope's own engines run\n";
 }
 
 void printCaveats(const std::map<std::string, int64_t>& assumedDims,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/runtime/inputs/input_files.h"
+#include "core/session/run_settings.h"
 
 namespace irscope::cli {
 
@@ -10,13 +10,10 @@ class RunOptions {
  public:
   void declare(Flags& flags);
 
-  EngineKind engine() const { return parseEngineKind(engine_); }
-  int threads() const;
-  uint64_t seed() const { return seed_.value_or(0); }
-
-  /// The tensors that the user's files give for a model's inputs.
-  NamedTensors readInputs(const Module& module) const;
-  /// Whether `readInputs` reads this file.
+  /// Null if none was chosen.
+  const EngineKind* engine() const { return engine_.empty() ? nullptr : engineNamed(engine_); }
+  RunSettings settings() const;
+  /// Whether the inputs come from this file.
   bool reads(const std::string& path) const;
 
  private:
@@ -25,7 +22,7 @@ class RunOptions {
 
   std::string archive_;
   std::vector<std::string> assignments_;
-  std::string engine_{nameOf(EngineKind::Compiled)};
+  std::string engine_;
   std::optional<int64_t> threads_;
   std::optional<int64_t> seed_;
   std::string imageResize_ = "stretch";
@@ -35,8 +32,8 @@ class RunOptions {
   std::string imageDeviation_ = "1";
 };
 
-/// Throws an `Error` if the file is a dump.
-TimelinePtr openModel(const std::string& path, const PipelineOptions& options);
+/// Says on stderr if neither the toolchain nor one of these engines, which may be null, uses it.
+void warnOfIdlePython(const Timeline& timeline, std::initializer_list<const EngineKind*> engines);
 
 /// The lines on assumed sizes and on delegation, where there is anything to say.
 void printCaveats(const std::map<std::string, int64_t>& assumedDims,

@@ -26,7 +26,7 @@ class ScreenshotCommand : public Command {
   ScreenshotOptions options_;
 };
 
-const Registration<ScreenshotCommand> registration{
+const Registration<ScreenshotCommand> kScreenshotCommand{
     "screenshot", "Save a picture of the window; needs no display"};
 
 }  // namespace

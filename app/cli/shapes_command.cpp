@@ -4,7 +4,7 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/ir/lookup.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope::cli {
 namespace {
@@ -25,7 +25,7 @@ Json valuesOf(const Module& module) {
   };
   for (const Node* node : nodesFromEntryOn(module)) {
     for (const Result& result : node->results) add(result.name, result.type);
-    if (node->role != Role::Terminator || module.info().format != Format::Onnx) continue;
+    if (node->role != Role::Terminator || module.isDump()) continue;
     const std::vector<std::string> outputs = node->attributes.texts("names");
     for (size_t i = 0; i < outputs.size(); ++i) add(outputs[i], module.type(node->operands[i]));
   }
@@ -104,7 +104,8 @@ class ShapesCommand final : public Command {
   std::optional<int64_t> maxDynamic_;
 };
 
-const Registration<ShapesCommand> registration{"shapes", "Say where each dynamic shape comes from"};
+const Registration<ShapesCommand> kShapesCommand{"shapes",
+                                                 "Say where each dynamic shape comes from"};
 
 }  // namespace
 }  // namespace irscope::cli

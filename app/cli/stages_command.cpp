@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/json.h"
 #include "app/cli/table.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope::cli {
 namespace {
@@ -18,7 +18,7 @@ class StagesCommand final : public Command {
   Exit run(const Request& request) override {
     const TimelinePtr timeline = request.open();
     const size_t asked = request.stageIn(*timeline);
-    const bool stopsEarly = timeline->isModel() && !request.stage.empty();
+    const bool stopsEarly = timeline->can(Can::Run) && !request.stage.empty();
     const size_t count = stopsEarly ? asked + 1 : timeline->size();
 
     Json stages = Json::array();
@@ -47,11 +47,11 @@ class StagesCommand final : public Command {
       table.add({cat(index), header.name, cat(stage->counts.ops),
                  hasTypes(*stage->module) ? cat(stage->counts.dynamic) : "-",
                  remark(header, *stage)});
-      passFailed = stage->failed && timeline->isModel();
+      passFailed = stage->halted;
     }
 
     if (request.json)
-      printJson({{"format", nameOf(timeline->format())}, {"stages", stages}});
+      printJson({{"format", timeline->format()}, {"stages", stages}});
     else
       table.print();
     if (!request.json && !stopped.empty()) std::cout << '\n' << stopped << '\n';
@@ -59,7 +59,7 @@ class StagesCommand final : public Command {
   }
 };
 
-const Registration<StagesCommand> registration{"stages", "List the stages, with their op counts"};
+const Registration<StagesCommand> kStagesCommand{"stages", "List the stages, with their op counts"};
 
 }  // namespace
 }  // namespace irscope::cli

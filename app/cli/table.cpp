@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope::cli {
 namespace {

@@ -2,21 +2,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/analysis/inference.h"
-
 namespace irscope {
-namespace {
-
-ReportPtr reportOn(Place place, const Progress& progress) {
-  const Timeline& timeline = *place.timeline;
-  place.module = timeline.stage(place.stage, progress)->module;
-  Report report{place, collectFindings(timeline, place.stage, progress)};
-  if (const TargetPtr& target = timeline.options().target)
-    report.prediction = predictPartitions(*withTypes(place.module), *target);
-  return std::make_shared<const Report>(std::move(report));
-}
-
-}  // namespace
 
 Advisor::Advisor(Jobs& jobs)
     : reporting_(jobs, "Looking for problems",
@@ -26,10 +12,10 @@ Advisor::Advisor(Jobs& jobs)
                                          .stage = examined_.stage};
                    emit reportChanged(std::make_shared<const Report>(
                        Report{std::exchange(examined_, {}), {finding}}));
-                   publish({.excuse = message});
+                   publish({.excuse = message.toStdString()});
                  }),
       offering_(jobs, "Trying fixes",
-                [this](const QString& message) { publish({.excuse = message}); }),
+                [this](const QString& message) { publish({.excuse = message.toStdString()}); }),
       checking_(jobs, "Checking a fix", [this](const QString&) { stopChecking(); }) {}
 
 void Advisor::forget() {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/session/offers.h"
+#include "core/session/report.h"
 #include "views/common/jobs.h"
-#include "views/common/report.h"
-#include "views/findings/offers.h"
 
 namespace irscope {
 

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#include "core/compiler/analysis/inference.h"
-#include "core/compiler/onnx/export.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
-#include "core/compiler/timeline/open.h"
+#include "core/session/export.h"
+#include "core/session/open.h"
+#include "core/support/error.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/timeline/rewrite_steps.h"
@@ -24,8 +22,8 @@ TimelinePtr openRequested(const OpenRequest& request, const Progress& progress) 
   TimelinePtr timeline = request.paths.empty()
                              ? openText(request.text, request.options, progress)
                              : openTimeline(request.paths, request.options, progress);
-  const bool isGraph = timeline->isModel() || timeline->format() == Format::Relay;
-  if (!request.suggestTarget || request.options.target || !isGraph) return timeline;
+  if (!request.suggestTarget || request.options.target || !timeline->can(Can::Offload))
+    return timeline;
   PipelineOptions options = request.options;
   options.target = loadTarget(kSuggestedTarget);
   return timeline->withOptions(std::move(options));
@@ -38,20 +36,6 @@ size_t sameStage(const Timeline& from, size_t stage, const Timeline& to) {
   if (stage < to.size() && headers[stage].name == name) return stage;
   const auto found = std::ranges::find(headers, name, &StageHeader::name);
   return found == headers.end() ? to.defaultStage() : found - headers.begin();
-}
-
-void writeStage(const Timeline& timeline, size_t index, const std::string& path,
-                const Progress& progress) {
-  checkIsNotOpen(path, timeline.paths());
-  if (!qstr(path).endsWith(".onnx", Qt::CaseInsensitive))
-    return writeFileAtomically(path, timeline.listing(index, progress)->text());
-
-  const StageHeader& header = timeline.headers()[index];
-  if (!timeline.isModel() || header.level != Level::Graph)
-    fail(path, ": only a model's graph stages can be written as ONNX; export this one as text");
-  const StagePtr stage = timeline.stage(index, progress);
-  if (stage->failed) fail("cannot export ", header.name, ": ", stage->error);
-  saveOnnx(withTypes(stage->module), path);
 }
 
 }  // namespace
@@ -196,7 +180,7 @@ void Document::watchFiles() {
 
 void Document::replaceTimeline(TimelinePtr timeline) {
   // Whoever looks at what the partitioner sees wants to see the effect of a fix there too.
-  const bool followsDefault = timeline_->isModel() && stage_ == timeline_->defaultStage();
+  const bool followsDefault = timeline_->can(Can::Run) && stage_ == timeline_->defaultStage();
   stage_ = followsDefault ? timeline->defaultStage() : sameStage(*timeline_, stage_, *timeline);
   rewrites_.reset();
   if (base_.stage) base_.stage = sameStage(*timeline_, *base_.stage, *timeline);
@@ -258,7 +242,7 @@ void Document::load(size_t stage, std::optional<size_t> rewrites, Arrival arriva
   loading_.start(
       [timeline = timeline_, stage, rewrites, arrival, base = base_,
        anchor = anchor_](const Progress& progress) {
-        const bool isWithin = rewrites && timeline->headers()[stage].level == Level::Graph &&
+        const bool isWithin = rewrites && timeline->can(Can::Step, stage) &&
                               !timeline->stage(stage, progress)->history.rewrites.empty();
         SnapshotPtr snapshot = isWithin ? takeSnapshotWithin(timeline, stage, *rewrites, progress)
                                         : takeSnapshot(timeline, stage, base, progress);
@@ -274,7 +258,7 @@ void Document::load(size_t stage, std::optional<size_t> rewrites, Arrival arriva
 void Document::arrive(const SnapshotPtr& snapshot, NodeId node, Arrival arrival) {
   rewrites_ = snapshot->place.rewrites;
   // A log's nodes are matched by structure, which is surest between neighbouring stages.
-  if (node != NodeId::None && (!timeline_->isModel() || anchor_.timeline != timeline_))
+  if (node != NodeId::None && (!timeline_->can(Can::StableIds) || anchor_.timeline != timeline_))
     anchor_ = snapshot->place.at(node);
   visits_.arriveAt(snapshot->place.at(node));
   SnapshotPtr left = selection_.snapshot();
@@ -286,7 +270,7 @@ void Document::arrive(const SnapshotPtr& snapshot, NodeId node, Arrival arrival)
     // The way back from a kernel leads to the op that the user came from, not to its first.
     if (snapshot->header().level != Level::Graph) anchor_ = anchor;
   }
-  advisor_.examine(timeline_, timeline_->isModel() ? timeline_->defaultStage() : stage_);
+  advisor_.examine(timeline_, reportedStage(*timeline_, stage_));
 }
 
 void Document::stayWithWhatIsShown() {
@@ -329,8 +313,11 @@ void Document::applyExactFixes() {
 void Document::exportStage(const Place& stage, const std::string& path) {
   exporting_.start(
       [stage, path](const Progress& progress) {
-        writeStage(*stage.timeline, stage.stage, path, progress);
-        return qcat("Exported ", stage.timeline->headers()[stage.stage].name, " to ", path);
+        const ExportReport report =
+            irscope::exportStage({stage.timeline, stage.stage, path}, progress);
+        if (!report.refusal.empty()) fail(path, ": ", report.refusal);
+        return qcat("Exported ", stage.timeline->headers()[stage.stage].name, " to ", path,
+                    report.check ? "; " + describe(*report.check) : "");
       },
       [this](const QString& message) { emit succeeded(message); });
 }

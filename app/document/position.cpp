@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/ir/lookup.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

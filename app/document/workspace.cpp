@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
-#include "core/compiler/passes/pipeline_file.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
+#include "core/toolchains/builtin/pipeline_file.h"
 #include "views/common/strings.h"
 
 namespace irscope {

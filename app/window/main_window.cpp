@@ -13,7 +13,7 @@
 
 #include <algorithm>
 
-#include "app/application.h"
+#include "app/common/application.h"
 #include "app/document/workspace.h"
 #include "app/window/activity_bar.h"
 #include "app/window/welcome_page.h"
@@ -31,7 +31,7 @@ namespace {
 constexpr int kMessageMilliseconds = 8000;
 
 QString statusOf(const Timeline& timeline) {
-  return qcat(nameOf(timeline.format()), "  ·  ", counted(std::ssize(timeline.headers()), "stage"),
+  return qcat(timeline.format(), "  ·  ", counted(std::ssize(timeline.headers()), "stage"),
               timeline.size() > 1 ? "  ·  [ and ] step" : "",
               "  ·  Ctrl+wheel zooms, F fits  ·  Ctrl+K finds any command");
 }

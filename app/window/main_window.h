@@ -2,7 +2,7 @@
 
 #include <QMainWindow>
 
-#include "app/window/commands.h"
+#include "app/common/commands.h"
 #include "app/window/preferences.h"
 #include "app/workbench/workbench.h"
 

@@ -5,7 +5,7 @@
 #include <QDir>
 #include <QPushButton>
 
-#include "app/application.h"
+#include "app/common/application.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 

@@ -31,7 +31,7 @@ QSpinBox* sizeField(const std::string& symbol, const Pins& pins) {
 
 std::vector<std::string> pinnableSymbols(const Timeline& timeline) {
   std::vector<std::string> symbols;
-  if (!timeline.isModel()) return symbols;
+  if (!timeline.can(Can::Run)) return symbols;
   for (const auto& [symbol, size] : timeline.options().pins.dims) symbols.push_back(symbol);
   // The first stage is computed as the model opens.
   std::ranges::copy(inputSymbols(*timeline.stage(0, Progress::none())->module),

@@ -112,8 +112,7 @@ void StageArea::showFault() {
   if (!error.isEmpty() && !error.endsWith('.')) error += '.';
   if (stage.needsPins)
     return fault_->setRequest(error, "Pin sizes…", [this] { emit pinsRequested(); });
-  if (stage.failed && snapshot.timeline().isModel())
-    return fault_->setMessage(error + " This is what that pass was given.");
+  if (stage.halted) return fault_->setMessage(error + " This is what that pass was given.");
   if (stage.failed) return fault_->setMessage("This pass failed. " + error);
   fault_->setMessage(
       stage.truncated ? "This dump is cut off. It is shown as far as it could be read." : "");

@@ -268,7 +268,7 @@ void Workbench::askToPin() {
 void Workbench::askToExport(size_t stage) {
   const TimelinePtr timeline = document.timeline();
   const StageHeader& header = timeline->headers()[stage];
-  const bool isOnnx = timeline->isModel() && header.level == Level::Graph;
+  const bool isOnnx = timeline->can(Can::Export, stage);
   askWhereToSave(this,
                  {.title = "Export the stage " + shortStageName(header.name),
                   .filters = isOnnx ? "ONNX models (*.onnx);;Text (*.txt)" : "Text (*.txt)",

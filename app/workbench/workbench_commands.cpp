@@ -68,24 +68,24 @@ WorkbenchCommands::WorkbenchCommands(Workbench& bench)
   refresh();
 }
 
-bool WorkbenchCommands::isModel() const {
-  return document_.timeline() && document_.timeline()->isModel();
+bool WorkbenchCommands::can(Can what) const {
+  return document_.timeline() && document_.timeline()->can(what);
 }
 
 size_t WorkbenchCommands::rewriteCount() const {
   const SnapshotPtr& shown = bench_.selection.snapshot();
   const bool isCurrent = shown && shown->place.timeline == document_.timeline() &&
                          shown->place.stage == document_.stage();
-  return isCurrent && shown->header().level == Level::Graph ? shown->stage->history.rewrites.size()
-                                                            : 0;
+  return isCurrent && shown->header().can.has(Can::Step) ? shown->stage->history.rewrites.size()
+                                                         : 0;
 }
 
 Commands::Condition WorkbenchCommands::whenOpen() const {
   return [this] { return document_.timeline() != nullptr; };
 }
 
-Commands::Condition WorkbenchCommands::whenModel() const {
-  return [this] { return isModel(); };
+Commands::Condition WorkbenchCommands::whenItCan(Can what) const {
+  return [this, what] { return can(what); };
 }
 
 void WorkbenchCommands::refresh() {
@@ -222,7 +222,7 @@ void WorkbenchCommands::addStepCommands(QMenu* menu) {
       [this] { document_.showRewrites(document_.rewrites().value_or(0) + 1); });
   QAction* runOn = add(
       menu, "Run to the Node's Next &Change", {Qt::Key_F8},
-      [this] { return isModel() && bench_.selection.node() != NodeId::None; },
+      [this] { return can(Can::StableIds) && bench_.selection.node() != NodeId::None; },
       [this] { document_.runToNextChange(); });
   QAction* leave = add(
       menu, "Step &Out of the Pass", {Qt::SHIFT | Qt::Key_F11},
@@ -237,13 +237,15 @@ void WorkbenchCommands::addPipelineMenu() {
   QMenu* menu = addMenu("&Pipeline");
   add(
       menu, "&Switch This Pass Off or On", {Qt::CTRL | Qt::SHIFT | Qt::Key_K},
-      [this] { return isModel() && document_.timeline()->headers()[document_.stage()].switchable; },
+      [this] {
+        return can(Can::Run) && document_.timeline()->headers()[document_.stage()].switchable;
+      },
       [this] { document_.togglePass(document_.stage()); });
   actions_.pin = add(
       menu, "Pin Si&zes…", {Qt::CTRL | Qt::Key_D},
-      [this] { return isModel() && !pinnableSymbols(*document_.timeline()).empty(); },
+      [this] { return can(Can::Run) && !pinnableSymbols(*document_.timeline()).empty(); },
       [this] { bench_.askToPin(); });
-  add(menu, "Apply All E&xact Fixes", {Qt::CTRL | Qt::SHIFT | Qt::Key_X}, whenModel(),
+  add(menu, "Apply All E&xact Fixes", {Qt::CTRL | Qt::SHIFT | Qt::Key_X}, whenItCan(Can::Edit),
       [this] { document_.applyExactFixes(); });
   menu->addSeparator();
   QMenu* targets = menu->addMenu("&Target");
@@ -261,7 +263,7 @@ void WorkbenchCommands::addPipelineMenu() {
 
 void WorkbenchCommands::addRunMenu() {
   QMenu* menu = addMenu("&Run");
-  actions_.run = add(menu, "&Run and Compare", {Qt::Key_F5}, whenModel(), [this] {
+  actions_.run = add(menu, "&Run and Compare", {Qt::Key_F5}, whenItCan(Can::Run), [this] {
     bench_.showPanel(bench_.tensors);
     bench_.tensors->run();
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/commands.h"
+#include "app/common/commands.h"
 
 namespace irscope {
 
@@ -27,11 +27,11 @@ class WorkbenchCommands : public Commands {
   void addToolBar();
   void refresh();
 
-  bool isModel() const;
+  bool can(Can what) const;
   /// Of the pass on show.
   size_t rewriteCount() const;
   Condition whenOpen() const;
-  Condition whenModel() const;
+  Condition whenItCan(Can what) const;
 
   Workbench& bench_;
   Document& document_;

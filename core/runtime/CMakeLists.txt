@@ -6,22 +6,24 @@ find_package(onnxruntime CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-add_library(irscope_ort_messages OBJECT ort/message.cpp)
-
 # ONNX Runtime can crash on a real model, so only this program links it.
-add_executable(irscope-ort ort/worker_main.cpp)
-target_link_libraries(irscope-ort PRIVATE irscope_ort_messages onnxruntime::onnxruntime)
+add_executable(irscope-ort ort/worker/main.cpp)
+target_link_libraries(irscope-ort PRIVATE irscope_platform onnxruntime::onnxruntime)
 # The package's target names a folder below the one that its headers count on.
 target_include_directories(irscope-ort SYSTEM PRIVATE ${onnxruntime_DIR}/../../../include)
 set_target_properties(irscope-ort PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${IRSCOPE_WORKER_DIRECTORY})
+configure_file(ort/worker/ort_driver.py ${IRSCOPE_WORKER_DIRECTORY}/ort_driver.py COPYONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/ort/(message|worker_main)\\.cpp$")
-add_library(irscope_runtime SHARED ${sources})
+list(FILTER sources EXCLUDE REGEX "/ort/worker/")
+add_layer(irscope_runtime ${sources})
 # Comparisons spend their time in these loops, which only -O3 vectorises.
-set_source_files_properties(judge/estimate.cpp judge/rounding.cpp PROPERTIES COMPILE_OPTIONS -O3)
+file(GLOB hot judge/estimate.cpp judge/rounding.cpp)
+set_source_files_properties(${hot} PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(irscope_runtime
   PUBLIC irscope_compiler
-  PRIVATE irscope_ort_messages DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG
+  PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG
     libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json)
 add_dependencies(irscope_runtime irscope-ort)
+precompile_common_headers(irscope_runtime ${PROJECT_SOURCE_DIR}/core/runtime/engine.h)

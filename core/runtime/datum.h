@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/engine.h"
+#include "core/support/error.h"
 
 namespace irscope {
 

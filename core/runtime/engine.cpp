@@ -3,28 +3,39 @@
 #include <omp.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/compiler/ir/rewriter.h"
 #include "core/compiler/ops/op_def.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/stopwatch.h"
-#include "core/runtime/engines.h"
+#include "core/support/error.h"
+#include "core/support/stopwatch.h"
 
 namespace irscope {
 namespace {
 
-constexpr auto kNames = std::to_array<std::string_view>({"reference", "compiled", "ort"});
+std::vector<const EngineKind*>& registeredEngines() {
+  static std::vector<const EngineKind*> kinds;
+  return kinds;
+}
 
 }  // namespace
 
-std::string_view nameOf(EngineKind engine) { return kNames[static_cast<size_t>(engine)]; }
+EngineRegistration::EngineRegistration(const EngineKind& kind) noexcept {
+  registeredEngines().push_back(&kind);
+  std::ranges::sort(registeredEngines(), {},
+                    [](const EngineKind* each) { return std::pair(each->isOrt, each->name); });
+}
 
-EngineKind parseEngineKind(std::string_view name) {
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    if (kNames[i] == name) return static_cast<EngineKind>(i);
-  }
-  fail("there is no engine '", name, "'; the engines are ", join(kNames, ", "));
+const std::vector<const EngineKind*>& engineKinds() { return registeredEngines(); }
+
+const EngineKind* findEngine(std::string_view name) {
+  const auto found = std::ranges::find(engineKinds(), name, &EngineKind::name);
+  return found == engineKinds().end() ? nullptr : *found;
+}
+
+const EngineKind* engineNamed(std::string_view name) {
+  if (const EngineKind* kind = findEngine(name)) return kind;
+  fail("there is no engine '", name, "'; the engines are ",
+       join(engineKinds(), ", ", [](const EngineKind* kind) { return kind->name; }));
 }
 
 void Engine::run(const NamedTensors& inputs, const Progress& progress) {
@@ -66,13 +77,12 @@ std::shared_ptr<Weights> takeWeights(ModulePtr& module) {
   return weights;
 }
 
-std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options) {
+std::unique_ptr<Engine> makeEngine(const EngineKind* kind, ModulePtr module,
+                                   EngineOptions options) {
   // Read before any engine has changed it, so that it follows OMP_NUM_THREADS and CPU affinity.
   static const int allCores = omp_get_max_threads();
   if (options.threads == 0) options.threads = allCores;
-  if (kind == EngineKind::Ort) return makeOrtEngine(std::move(module), options);
-  if (kind == EngineKind::Compiled) return makeCompiledEngine(std::move(module), options);
-  return makeReferenceEngine(std::move(module), options);
+  return kind->make(std::move(module), options);
 }
 
 std::vector<std::string> delegatedOpTypes(const Engine& engine) {

@@ -9,16 +9,10 @@
 #include <vector>
 
 #include "core/compiler/ir/module.h"
-#include "core/compiler/support/progress.h"
+#include "core/compiler/timeline/timeline.h"
+#include "core/support/progress.h"
 
 namespace irscope {
-
-enum class EngineKind : uint8_t { Reference, Compiled, Ort };
-
-/// "reference", "compiled", "ort".
-std::string_view nameOf(EngineKind engine);
-/// Throws an `Error` that lists the engines.
-EngineKind parseEngineKind(std::string_view name);
 
 using NamedTensors = std::map<std::string, Tensor>;
 
@@ -39,7 +33,8 @@ struct EngineOptions {
   int threads = 0;
   /// For `ort`: the file that the module was imported from, unchanged. ONNX Runtime then reads
   /// that, not our export, so that it is a check on the importer too.
-  std::string originalFile;
+  StageFile originalFile;
+  Host host;
   /// For `ort`: let it rewrite the graph. That is faster, but no longer the stage as it stands.
   bool optimise = false;
   /// For `compiled`: what `takeWeights` took out of the module. The engine lets go of each once it
@@ -100,10 +95,37 @@ class Engine {
 /// Of at least one time.
 double median(std::vector<double> times);
 
+/// A way to run models. Each has a folder of its own, with an `EngineRegistration` in it.
+struct EngineKind {
+  /// As `--engine` takes it.
+  std::string_view name;
+  std::string_view title;
+  std::unique_ptr<Engine> (*make)(ModulePtr, const EngineOptions&) = nullptr;
+  /// It compiles a stage as the lowered stages show, so a fused group keeps its tensors to itself.
+  bool compiles = false;
+  /// It is ONNX Runtime: its kernels are out of sight, and may compute f16 in f32.
+  bool isOrt = false;
+};
+
+struct EngineRegistration {
+  explicit EngineRegistration(const EngineKind& kind) noexcept;
+};
+
+/// Ours first, then by name.
+const std::vector<const EngineKind*>& engineKinds();
+/// Null if there is none.
+const EngineKind* findEngine(std::string_view name);
+/// Throws an `Error` that lists the engines.
+const EngineKind* engineNamed(std::string_view name);
+
 /// Throws an `Error` for a dump.
-std::unique_ptr<Engine> makeEngine(EngineKind kind, ModulePtr module, EngineOptions options = {});
+std::unique_ptr<Engine> makeEngine(const EngineKind* kind, ModulePtr module,
+                                   EngineOptions options = {});
 
 /// The op types of `Engine::delegated`, sorted, each once.
 std::vector<std::string> delegatedOpTypes(const Engine& engine);
+
+/// Throws an `Error` if the caller left it out.
+const Tensor& requireInput(const NamedTensors& inputs, const std::string& name);
 
 }  // namespace irscope

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

@@ -1,13 +1,13 @@
 #include "core/runtime/run_spec.h"
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 
 ModulePtr moduleOf(const RunSpec& run, const Progress& progress) {
   if (run.module) return run.module;
   const StagePtr stage = run.timeline->stage(run.stage, progress);
-  if (stage->failed && run.timeline->isModel()) {
+  if (stage->halted) {
     fail("the stage '", run.timeline->headers()[run.stage].name, "' cannot be run: ", stage->error);
   }
   return stage->module;
@@ -15,12 +15,11 @@ ModulePtr moduleOf(const RunSpec& run, const Progress& progress) {
 
 std::unique_ptr<Engine> makeEngine(const RunSpec& run, EngineOptions options,
                                    const Progress& progress) {
-  const Timeline& timeline = *run.timeline;
-  if (run.stage == 0 && !run.module && timeline.options().pins.empty() &&
-      timeline.paths().size() == 1) {
-    options.originalFile = timeline.paths().front();
-  }
-  return makeEngine(run.engine, moduleOf(run, progress), std::move(options));
+  ModulePtr module = moduleOf(run, progress);
+  if (run.engine->isOrt && !run.module)
+    options.originalFile = run.timeline->fileOf(run.stage, progress);
+  options.host = run.timeline->host();
+  return makeEngine(run.engine, std::move(module), std::move(options));
 }
 
 }  // namespace irscope

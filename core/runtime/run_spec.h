@@ -9,7 +9,7 @@ namespace irscope {
 struct RunSpec {
   TimelinePtr timeline;
   size_t stage = 0;
-  EngineKind engine = EngineKind::Compiled;
+  const EngineKind* engine = engineNamed("compiled");
   /// Runs in place of the stage's own IR: the stage after only some of its rewrites, say.
   ModulePtr module;
 };

@@ -11,19 +11,19 @@
 #include "app/document/workspace.h"
 #include "core/compiler/analysis/memory.h"
 #include "core/compiler/ir/weights.h"
-#include "core/compiler/onnx/export.h"
-#include "core/compiler/onnx/import.h"
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/partition/prediction.h"
-#include "core/compiler/passes/pipeline_file.h"
-#include "core/compiler/support/files.h"
-#include "core/compiler/timeline/findings.h"
-#include "core/compiler/timeline/model_timeline.h"
-#include "core/compiler/timeline/open.h"
+#include "core/compiler/sources/onnx/export.h"
+#include "core/compiler/sources/onnx/import.h"
+#include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
 #include "core/runtime/formats/polygraphy.h"
 #include "core/runtime/formats/tensor_files.h"
+#include "core/session/findings.h"
+#include "core/session/open.h"
+#include "core/toolchains/builtin/pipeline_file.h"
+#include "core/toolchains/toolchain.h"
 #include "tests/support/paths.h"
 
 namespace irscope::fuzz {
@@ -109,7 +109,7 @@ void compileModel(const std::string& input) {
   const PipelineOptions options{.target = input.size() % 2 == 0 ? someProfile() : nullptr,
                                 .channelsLast = input.size() % 3 == 0,
                                 .precision = input.size() % 5 == 0 ? DType::F16 : DType::F32};
-  const TimelinePtr timeline = makeModelTimeline(imported, path, options);
+  const TimelinePtr timeline = compileModel(std::make_shared<const Model>(imported, path), options);
   const StagePtr last = timeline->stage(timeline->lastGraphStage(), Progress::none());
   timeline->listing(timeline->lastGraphStage(), Progress::none());
   collectFindings(*timeline, timeline->defaultStage());
@@ -151,7 +151,8 @@ void applyPipeline(const std::string& input) {
   static const ModulePtr model = importOnnx(sourcePath("tests/fixtures/cases/pad_maxpool.onnx"));
   const std::string path = sourcePath("tests/fuzz/nowhere/pipeline.toml");
   const PipelineOptions options = parsePipeline(input, path);
-  const TimelinePtr timeline = makeModelTimeline(model, "model.onnx", options);
+  const TimelinePtr timeline =
+      compileModel(std::make_shared<const Model>(model, "model.onnx"), options);
   timeline->stage(timeline->lastGraphStage(), Progress::none());
   pipelineText(options, path);
 }

@@ -2,7 +2,7 @@
 
 #include <QString>
 
-#include "core/compiler/passes/pipeline_options.h"
+#include "core/compiler/passes/framework/pipeline_options.h"
 
 namespace irscope::test {
 

@@ -1,15 +1,15 @@
 #include "tests/support/models.h"
 
-#include "core/compiler/onnx/import.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/timeline/model_timeline.h"
+#include "core/compiler/sources/onnx/import.h"
+#include "core/support/error.h"
+#include "core/toolchains/toolchain.h"
 
 namespace irscope::test {
 
 TimelinePtr modelOfText(const std::string& graph, int opset) {
   const std::string text = cat("<ir_version: 10, opset_import: [\"\": ", opset,
                                ", \"local\": 1, \"com.microsoft\": 1]> main ", graph);
-  return makeModelTimeline(importOnnxText(text), "<text>", {});
+  return compileModel(std::make_shared<const Model>(importOnnxText(text), "<text>"), {});
 }
 
 StagePtr stageNamed(const TimelinePtr& timeline, const std::string& name) {

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "core/compiler/ir/module.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 #include "views/common/jobs.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/compiler/support/progress.h"
+#include "core/support/progress.h"
 
 class QThreadPool;
 

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 

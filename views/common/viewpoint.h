@@ -26,8 +26,7 @@ struct Viewpoint {
 inline bool sharesIds(const Place& a, const Place& b) {
   if (!a.module || !b.module) return false;
   return a.module == b.module ||
-         (a.timeline == b.timeline && a.module->info().format == Format::Onnx &&
-          b.module->info().format == Format::Onnx);
+         (a.timeline == b.timeline && !a.module->isDump() && !b.module->isDump());
 }
 
 }  // namespace irscope

@@ -17,7 +17,7 @@ Tone toneOf(Severity severity) {
 
 /// Sizes of the user's own may help where the guessed ones, which the fix tries, do not.
 bool blamesAnInput(const Finding& finding, const Place& place) {
-  if (!place.timeline->isModel() || finding.nodes.empty() || finding.stage != place.stage)
+  if (!place.timeline->can(Can::Run) || finding.nodes.empty() || finding.stage != place.stage)
     return false;
   const Node* node = place.module->find(finding.nodes.front());
   return node && node->role == Role::Argument && node->isDynamic();
@@ -70,7 +70,7 @@ Card FindingsView::cardFor(const Finding& finding) {
   const auto offer = std::ranges::find(offers_.fixes, finding.fix,
                                        [](const Offer& offered) { return offered.fix.id; });
   if (offer != offers_.fixes.end()) {
-    card.note = qcat(offer->fix.title, ": ") + effectOf(*offer, *offers_.before);
+    card.note = qcat(offer->fix.title, ": ", effectOf(*offer, *offers_.before));
     if (offer->isRefuted()) card.noteTone = Tone::Bad;
     card.buttons.push_back({"Fix", !offer->isRefuted(), [this, fix = offer->fix] {
                               emit optionsChosen(fix.options, qstr(fix.title));

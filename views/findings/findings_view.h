@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/session/offers.h"
+#include "core/session/report.h"
 #include "views/common/cards.h"
-#include "views/common/report.h"
 #include "views/common/widgets.h"
-#include "views/findings/offers.h"
 
 namespace irscope {
 

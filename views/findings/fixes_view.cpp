@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/passes/fix_passes.h"
+#include "core/compiler/passes/framework/fix_pass.h"
 #include "views/common/strings.h"
 
 namespace irscope {
@@ -53,22 +53,23 @@ void FixesView::rebuild() {
   standing_->setText(offers_.before ? standingOf(*offers_.before, options_.target) : QString());
   export_->setEnabled(offers_.before.has_value());
   applyExact_->setEnabled(
-      std::ranges::any_of(offers_.fixes, [](const Offer& offer) { return offer.fix.exact; }) &&
+      std::ranges::any_of(offers_.fixes, [](const Offer& offer) { return offer.fix.isExact(); }) &&
       std::ranges::none_of(offers_.fixes, &Offer::isRefuted));
 
   std::vector<Card> cards;
   cards.reserve(offers_.fixes.size() + options_.fixes.size() + 1);
   for (const Offer& offer : offers_.fixes) cards.push_back(cardFor(offer));
-  if (cards.empty() && !options_.fixes.empty()) cards.push_back({Tone::Muted, offers_.excuse});
+  if (cards.empty() && !options_.fixes.empty())
+    cards.push_back({Tone::Muted, qstr(offers_.excuse)});
   for (const std::string& id : options_.fixes) cards.push_back(cardForApplied(id));
-  cards_->setCards(cards, offers_.excuse);
+  cards_->setCards(cards, qstr(offers_.excuse));
 }
 
 Card FixesView::cardFor(const Offer& offer) {
   const Fix& fix = offer.fix;
-  Card card{fix.exact ? Tone::Accent : Tone::Warning,
-            qcat(fix.title, " (", fidelityOf(fix.id, fix.exact), ')'), qstr(fix.description),
-            effectOf(offer, *offers_.before)};
+  Card card{fix.isExact() ? Tone::Accent : Tone::Warning,
+            qcat(fix.title, " (", nameOf(fix.fidelity), ')'), qstr(fix.description),
+            qstr(effectOf(offer, *offers_.before))};
   card.note.front() = card.note.front().toUpper();
   if (offer.isRefuted()) card.tone = card.noteTone = Tone::Bad;
   if (offer.proof == Proof::OnRequest)
@@ -86,7 +87,7 @@ Card FixesView::cardForApplied(const std::string& id) {
   const QString undoing = qcat("Remove ", fix.pass.name);
   return {.tone = isOff ? Tone::Muted : Tone::Good,
           .headline = qcat(isOff ? "Switched off: " : "Applied: ", fix.title, " (",
-                           fidelityOf(id, fix.exact), ')'),
+                           nameOf(fix.fidelity), ')'),
           .buttons = {{"Remove", false,
                        [this, without, undoing] { emit optionsChosen(without, undoing); }}}};
 }

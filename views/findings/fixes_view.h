@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/session/offers.h"
 #include "views/common/cards.h"
 #include "views/common/widgets.h"
-#include "views/findings/offers.h"
 
 namespace irscope {
 

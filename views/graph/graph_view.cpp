@@ -290,7 +290,7 @@ void GraphView::load(DrawingOrder order, const Arrival& arrival) {
 /// cache before the user steps there.
 void GraphView::prepareNeighbours() {
   const Place& place = selection_.snapshot()->place;
-  if (place.rewrites || !place.timeline->isModel() ||
+  if (place.rewrites || !place.timeline->can(Can::Step) ||
       place.stage > place.timeline->lastGraphStage() ||
       canvas_->diagram()->boxes.size() > kMaxPreparedBoxes)
     return;

@@ -4,8 +4,8 @@
 
 #include "views/common/jobs.h"
 #include "views/common/viewpoint.h"
-#include "views/graph/drawing.h"
 #include "views/graph/graph_canvas.h"
+#include "views/graph/paint/drawing.h"
 
 class QComboBox;
 class QLabel;

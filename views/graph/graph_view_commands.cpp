@@ -12,8 +12,8 @@
 #include <algorithm>
 
 #include "core/compiler/ir/lookup.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
 #include "views/common/actions.h"
 #include "views/common/icons.h"
 #include "views/common/selection.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -104,7 +104,7 @@ class Term {
       if (found(squeezed(cat(name, '=', toString(value))))) return true;
     // A dump's attributes are kept only as far as they have ONNX's names.
     const Span* span =
-        snapshot.timeline().isModel() ? nullptr : snapshot.listing->definitionOf(node.id);
+        snapshot.timeline().can(Can::Run) ? nullptr : snapshot.listing->definitionOf(node.id);
     return span && found(squeezed(snapshot.listing->line(snapshot.listing->lineAt(span->begin))
                                       .substr(0, kMaxLineBytes)));
   }

@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
+#include "core/session/report.h"
 #include "views/common/jobs.h"
-#include "views/common/report.h"
 
 class QTextBrowser;
 

@@ -60,7 +60,7 @@ class NodePageWriter {
     writeOrigins();
     if (report && report->prediction && node_.isOp()) writePlacement(*report);
     writeAttributes();
-    if (timeline_.isModel()) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
+    if (timeline_.can(Can::StableIds)) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
     writeOperands();
     writeResults();
     writeUsers();
@@ -89,7 +89,7 @@ class NodePageWriter {
         group && group->role == Role::Group)
       page_.paragraph(Html(group->op == kFusedGroup ? "Fused into " : "Part of ") + linkTo(*group));
     writeChange();
-    if (timeline_.isModel() && !holdsData(node_)) writeLowerings(page_, snapshot_);
+    if (timeline_.firstStageOf(Phase::Lower) && !holdsData(node_)) writeLowerings(page_, snapshot_);
   }
 
   void writeChange() {
@@ -120,7 +120,7 @@ class NodePageWriter {
       page_.paragraph(worst.explanation);
       if (!worst.remedy.empty()) page_.paragraph(Html::toned(Tone::Muted, worst.remedy));
     }
-    if (timeline_.isModel() && snapshot_.header().level == Level::Graph) writeLifeOfUnknown();
+    if (snapshot_.header().can.has(Can::StableIds)) writeLifeOfUnknown();
   }
 
   /// At which stages the node's `?` appeared and vanished.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/report.h"
+#include "core/session/report.h"
 #include "views/inspector/page.h"
 
 namespace irscope {

@@ -85,7 +85,7 @@ void writeCounts(Page& page, const Snapshot& snapshot) {
   const StageCost cost = costOf(module);
   if (cost.macs.known > 0) page.amount("MACs", macsLabel(cost.macs));
   if (cost.weightBytes > 0)
-    page.amount(snapshot.timeline().isModel() ? "Weights" : "Constants",
+    page.amount(snapshot.timeline().can(Can::Run) ? "Weights" : "Constants",
                 byteSize(cost.weightBytes));
   if (cost.resultBytes.known > 0) page.amount("Results", bytesLabel(cost.resultBytes));
 }
@@ -117,9 +117,9 @@ Page stagePage(const Snapshot& snapshot) {
   writeCounts(page, snapshot);
   if (snapshot.changes) writeChanges(page, snapshot);
   writeRules(page, snapshot);
-  if (snapshot.timeline().isModel()) writeSignature(page, snapshot.module());
+  if (snapshot.timeline().can(Can::Run)) writeSignature(page, snapshot.module());
   writeTally(page, "Ops by count", snapshot.stage->counts.byOp);
-  if (!snapshot.timeline().isModel()) writeSignature(page, snapshot.module());
+  if (!snapshot.timeline().can(Can::Run)) writeSignature(page, snapshot.module());
   return page;
 }
 

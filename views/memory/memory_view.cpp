@@ -29,9 +29,7 @@ QString summaryOf(const MemoryReport& report) {
 }
 
 std::optional<size_t> planningStage(const Timeline& timeline) {
-  const auto found = std::ranges::find(timeline.headers(), "plan-memory", &StageHeader::name);
-  if (!timeline.isModel() || found == timeline.headers().end()) return std::nullopt;
-  return found - timeline.headers().begin();
+  return timeline.firstStageOf(Phase::PlanMemory);
 }
 
 }  // namespace
@@ -91,8 +89,7 @@ void MemoryView::refresh() {
   analyzing_.start(
       [wanted](const Progress& progress) -> Analysis {
         const StagePtr stage = wanted.timeline->stage(wanted.stage, progress);
-        if (stage->failed && wanted.timeline->isModel())
-          return {.excuse = qstr(stage->error), .needsPins = stage->needsPins};
+        if (stage->halted) return {.excuse = qstr(stage->error), .needsPins = stage->needsPins};
         const ModulePtr module = wanted.module ? wanted.module : stage->module;
         if (wanted.timeline->headers()[wanted.stage].level > Level::Loops)
           return {.excuse = "This stage has addresses, not buffers."};

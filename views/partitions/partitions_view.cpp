@@ -3,8 +3,6 @@
 #include <QStackedWidget>
 #include <QTabBar>
 
-#include "core/compiler/analysis/inference.h"
-#include "core/compiler/partition/builtin_profiles.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"
@@ -171,22 +169,9 @@ void PartitionsView::compareTargets() {
   targets_->setPlaceholder("Predicting…");
   job_.start(
       [place = report_->place](const Progress& progress) {
-        std::vector<Outlook> outlooks;
-        for (const BuiltinProfile& profile : builtinProfiles()) {
-          progress.throwIfCancelled();
-          // The passes before the partitioner may depend on the target too.
-          PipelineOptions options = place.timeline->options();
-          options.target = loadTarget(std::string(profile.name));
-          const ModulePtr module =
-              place.timeline->isModel()
-                  ? place.timeline->withOptions(options)->stage(place.stage, progress)->module
-                  : place.module;
-          outlooks.push_back(
-              {options.target, predictPartitions(*withTypes(module), *options.target)});
-        }
-        return outlooks;
+        return outlooksFor(*place.timeline, place.stage, true, progress);
       },
-      [this](const std::vector<Outlook>& outlooks) {
+      [this](const std::vector<TargetOutlook>& outlooks) {
         outlooks_ = outlooks;
         listTargets();
       });

@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
+#include "core/session/report.h"
 #include "views/common/jobs.h"
-#include "views/common/report.h"
 
 class QLabel;
 class QTabBar;
@@ -32,11 +32,6 @@ class PartitionsView : public QWidget {
   void showEvent(QShowEvent* event) override;
 
  private:
-  struct Outlook {
-    TargetPtr target;
-    Prediction prediction;
-  };
-
   void listPrediction();
   void compareTargets();
   void listTargets();
@@ -51,7 +46,7 @@ class PartitionsView : public QWidget {
   Table* targets_;
   Job job_;
   ReportPtr report_;
-  std::vector<Outlook> outlooks_;
+  std::vector<TargetOutlook> outlooks_;
 };
 
 }  // namespace irscope

@@ -1,7 +1,7 @@
 #include "views/partitions/target_chooser.h"
 
 #include "core/compiler/partition/builtin_profiles.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/passes/pipeline_file.h"
+#include "core/toolchains/builtin/pipeline_file.h"
 #include "views/common/icons.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/compiler/passes/pipeline_options.h"
+#include "core/compiler/passes/framework/pipeline_options.h"
 
 class QToolButton;
 

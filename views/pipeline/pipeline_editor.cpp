@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/compiler/passes/pipeline_file.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
+#include "core/toolchains/builtin/pipeline_file.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
@@ -123,9 +123,9 @@ void PipelineEditor::addCommands() {
 
 void PipelineEditor::setTimeline(TimelinePtr timeline) {
   timeline_ = std::move(timeline);
-  pages_->setCurrentIndex(timeline_->isModel() ? 1 : 0);
-  for (QAction* action : actions()) action->setEnabled(timeline_->isModel());
-  if (!timeline_->isModel()) return;
+  pages_->setCurrentIndex(timeline_->can(Can::Edit) ? 1 : 0);
+  for (QAction* action : actions()) action->setEnabled(timeline_->can(Can::Edit));
+  if (!timeline_->can(Can::Edit)) return;
   const PipelineOptions& options = timeline_->options();
   layout_->setCurrentIndex(options.channelsLast ? 1 : 0);
   precision_->setCurrentIndex(static_cast<int>(

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
 #include "views/common/actions.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/icons.h"
@@ -19,13 +19,6 @@
 #include "views/common/widgets.h"
 
 namespace irscope {
-
-struct ProfileView::Measurement {
-  RunProfile profile;
-  int64_t runs = 0;
-  std::map<std::string, int64_t> assumedDims;
-  std::vector<std::string> delegated;
-};
 
 namespace {
 
@@ -112,9 +105,11 @@ ProfileView::ProfileView(Selection& selection, Jobs& jobs)
 
 void ProfileView::setTimeline(TimelinePtr timeline) {
   timeline_ = std::move(timeline);
-  setEnabled(timeline_->isModel());
-  reset(timeline_->isModel()
+  setEnabled(timeline_->can(Can::Profile));
+  reset(timeline_->can(Can::Profile)
             ? "Measure (Shift+F5) compiles the model for this CPU, and times each kernel."
+        : timeline_->can(Can::Run)
+            ? "The profile is of irscope's own kernels. Choose that toolchain to time them."
             : "A log holds no weights, so it cannot run. Open the ONNX model to time its kernels.");
 }
 
@@ -129,47 +124,35 @@ void ProfileView::reset(const QString& message) {
 }
 
 void ProfileView::run() {
-  if (!timeline_ || !timeline_->isModel()) return;
+  if (!timeline_ || !timeline_->can(Can::Profile)) return;
   emit started();
   reset("Measuring…");
+  RunRequest request{
+      .timeline = timeline_, .settings = settings_, .repeats = 0, .timesKernels = true};
+  request.settings.threads = threads_->currentData().toInt();
   measuring_.start(
-      [spec = RunSpec{timeline_, timeline_->lastGraphStage()}, settings = settings_,
-       threads = threads_->currentData().toInt()](const Progress& progress) {
-        const ModulePtr module = moduleOf(spec, progress);
-        const NamedTensors given = readInputFiles(settings.files, *module, settings.images);
-        const auto engine = makeEngine(spec, {.threads = threads}, progress);
-        return withSizesThatRun(SizeGuess::Usual, [&](SizeGuess guess) {
-          const ModelInputs inputs =
-              completeInputs(*module, given, settings.seed, Trial::Mixed, guess);
-          try {
-            // As many runs as fit in about a second.
-            const double once = engine->time(inputs.tensors, 1, progress).front();
-            const int64_t runs = std::clamp<int64_t>(1000 / std::max(once, 1.0), 1, 25);
-            return std::make_shared<const Measurement>(
-                Measurement{profileRuns(*engine, inputs.tensors, runs, progress), runs,
-                            inputs.assumedDims, delegatedOpTypes(*engine)});
-          } catch (const Error& error) {
-            failWithAssumptions(error, inputs);
-          }
-        });
+      [request](const Progress& progress) {
+        return std::make_shared<const RunReport>(runModel(request, progress));
       },
-      [this](const std::shared_ptr<const Measurement>& measurement) {
+      [this](const std::shared_ptr<const RunReport>& measurement) {
         showMeasurement(measurement);
       });
 }
 
-void ProfileView::showMeasurement(std::shared_ptr<const Measurement> measurement) {
+void ProfileView::showMeasurement(std::shared_ptr<const RunReport> measurement) {
   measurement_ = std::move(measurement);
-  const auto& [profile, runs, assumedDims, delegated] = *measurement_;
+  const RunReport& report = *measurement_;
+  const RunProfile& profile = report.profile;
   const double total = profile.milliseconds();
   const KernelProfile whole{.milliseconds = total, .macs = profile.macs()};
   std::string text = cat(" in ", counted(std::ssize(profile.kernels), "kernel"));
   if (whole.macs > 0)
     text += cat(", ", irscope::metric(whole.macs), " MACs at ", fixed(whole.gigaflops(), 1),
                 " GFLOP/s");
-  text += cat(". Medians of ", counted(runs, "run"), '.');
-  if (!assumedDims.empty()) text += cat(" Assumed ", describeDims(assumedDims), '.');
-  if (!delegated.empty()) text += cat(" Delegated to ONNX Runtime: ", join(delegated, ", "), '.');
+  text += cat(". Medians of ", counted(report.repeats, "run"), '.');
+  if (!report.assumedDims.empty()) text += cat(" Assumed ", describeDims(report.assumedDims), '.');
+  if (!report.delegated.empty())
+    text += cat(" Delegated to ONNX Runtime: ", join(report.delegated, ", "), '.');
   summary_->setText(timeText(total) + qstr(text));
 
   double longest = 0;
@@ -188,9 +171,7 @@ void ProfileView::showEvent(QShowEvent*) { followSelection(); }
 
 void ProfileView::followSelection() {
   const SnapshotPtr& snapshot = selection_.snapshot();
-  if (!measurement_ || !snapshot || !isVisible() ||
-      snapshot->module().info().format != Format::Onnx)
-    return;
+  if (!measurement_ || !snapshot || !isVisible() || snapshot->module().isDump()) return;
   const auto isSelected = [&](NodeId node) {
     const Module& module = snapshot->module();
     return node == selection_.node() ||
@@ -211,8 +192,7 @@ void ProfileView::chooseKernel(size_t row) {
   const std::vector<NodeId>& nodes = measurement_->profile.kernels[row].nodes;
   if (nodes.empty()) return;
   const Module& shown = selection_.snapshot()->module();
-  if (shown.info().format == Format::Onnx && shown.find(nodes[0]))
-    return selection_.select(nodes[0]);
+  if (!shown.isDump() && shown.find(nodes[0])) return selection_.select(nodes[0]);
   selection_.goTo({.timeline = timeline_, .stage = timeline_->lastGraphStage(), .node = nodes[0]});
 }
 

@@ -2,10 +2,9 @@
 
 #include <QWidget>
 
-#include "core/runtime/profile.h"
+#include "core/session/run.h"
 #include "views/common/jobs.h"
 #include "views/common/snapshot.h"
-#include "views/tensors/run_settings.h"
 
 class QComboBox;
 class QLabel;
@@ -36,10 +35,8 @@ class ProfileView : public QWidget {
   void showEvent(QShowEvent* event) override;
 
  private:
-  struct Measurement;
-
   void reset(const QString& message);
-  void showMeasurement(std::shared_ptr<const Measurement> measurement);
+  void showMeasurement(std::shared_ptr<const RunReport> measurement);
   void followSelection();
   void chooseKernel(size_t row);
   void saveTrace();
@@ -55,7 +52,7 @@ class ProfileView : public QWidget {
 
   TimelinePtr timeline_;
   RunSettings settings_;
-  std::shared_ptr<const Measurement> measurement_;
+  std::shared_ptr<const RunReport> measurement_;
 };
 
 }  // namespace irscope

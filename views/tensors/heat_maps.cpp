@@ -12,11 +12,11 @@
 namespace irscope {
 namespace {
 
-constexpr int kGap = 12;
+constexpr int kMapGap = 12;
 constexpr int kTitleHeight = 24;
 constexpr int kBarHeight = 7;
 /// The bar and its numbers.
-constexpr int kLegendHeight = 32;
+constexpr int kScaleHeight = 32;
 /// A plane that is more oblong than this is stretched.
 constexpr double kMaxAspect = 3;
 constexpr double kZoomStep = 1.4;
@@ -74,13 +74,13 @@ QRect HeatMaps::imageRect(size_t index) const {
   const int count = static_cast<int>(maps_->size());
   const double aspect =
       std::clamp(static_cast<double>(plane.width) / plane.height, 1 / kMaxAspect, kMaxAspect);
-  const QSize room(std::max((width() - (count + 1) * kGap) / count, 8),
-                   std::max(height() - kTitleHeight - kLegendHeight, 8));
+  const QSize room(std::max((width() - (count + 1) * kMapGap) / count, 8),
+                   std::max(height() - kTitleHeight - kScaleHeight, 8));
   QSize size = QSizeF(aspect, 1).scaled(room, Qt::KeepAspectRatio).toSize().expandedTo({1, 1});
   size.setWidth(std::max(size.width(), std::min(room.width(), 120)));
-  const int left = (width() - count * size.width() - (count - 1) * kGap) / 2;
+  const int left = (width() - count * size.width() - (count - 1) * kMapGap) / 2;
   const int top = kTitleHeight + (room.height() - size.height()) / 2;
-  return {QPoint(left + static_cast<int>(index) * (size.width() + kGap), top), size};
+  return {QPoint(left + static_cast<int>(index) * (size.width() + kMapGap), top), size};
 }
 
 Area HeatMaps::areaInSight(const Plane& plane) const {

@@ -12,7 +12,7 @@
 namespace irscope {
 namespace {
 
-constexpr int kGap = 14;
+constexpr int kPlotGap = 14;
 constexpr int kLine = 16;
 constexpr int kHistogramBins = 64;
 constexpr int kScatterBins = 160;
@@ -82,9 +82,9 @@ void Histograms::present(const TensorScene& scene, Job& job) {
 
 QRect Histograms::frameOf(size_t plot) const {
   const int count = static_cast<int>(plots_.size());
-  const int each = std::max((width() - (count + 1) * kGap) / count, 1);
+  const int each = std::max((width() - (count + 1) * kPlotGap) / count, 1);
   const int top = 2 * kLine + 12;
-  return {kGap + static_cast<int>(plot) * (each + kGap), top, each,
+  return {kPlotGap + static_cast<int>(plot) * (each + kPlotGap), top, each,
           std::max(height() - top - kLine - 6, 1)};
 }
 
@@ -160,8 +160,8 @@ void Scatter::present(const TensorScene& scene, Job& job) {
 }
 
 QRect Scatter::frame() const {
-  const int side = std::max(std::min(width() - 140, height() - kLine - kGap - 6), 1);
-  return {(width() - side) / 2, kGap - 2, side, side};
+  const int side = std::max(std::min(width() - 140, height() - kLine - kPlotGap - 6), 1);
+  return {(width() - side) / 2, kPlotGap - 2, side, side};
 }
 
 void Scatter::paintEvent(QPaintEvent*) {

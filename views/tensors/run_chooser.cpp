@@ -6,16 +6,12 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/error.h"
-#include "core/compiler/timeline/open.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
 namespace irscope {
 namespace {
-
-constexpr std::array kEngines{EngineKind::Compiled, EngineKind::Reference, EngineKind::Ort};
 
 /// What a row of a stage box stands for, where that is not a stage's index.
 enum Row : int { ThisStage = -1, File = -2, AskModel = -3, AskTensors = -4, AskFolder = -5 };
@@ -26,48 +22,22 @@ QString folderOf(const Timeline& timeline) {
 
 }  // namespace
 
-Diagnosis diagnose(const RunChoice& choice, const RunSettings& settings, const Progress& progress) {
-  ComparisonRequest request{
-      .a = choice.a,
-      .b = choice.b,
-      .inputs = readInputFiles(settings.files, *moduleOf(choice.a, progress), settings.images),
-      .seed = settings.seed,
-      .tolerance = settings.tolerance,
-      .trials = settings.triesSigns ? allTrials() : std::vector{Trial::Mixed},
-      .dumpFormat = settings.dumpFormat};
-  if (!choice.savedTensors.empty()) {
-    request.b = {};
-    useSavedTensors(request, choice.savedTensors, progress);
-  } else if (!choice.otherModel.empty()) {
-    request.b.timeline = openTimeline({choice.otherModel}, {}, progress);
-    if (!request.b.timeline->isModel()) {
-      fail(choice.otherModel, ": this is a dump, and only an ONNX model can be run");
-    }
-    const bool isAsWritten = request.a.stage <= stageAsWritten(*request.a.timeline);
-    request.b.stage =
-        isAsWritten ? stageAsWritten(*request.b.timeline) : request.b.timeline->defaultStage();
-    if (request.b.engine == EngineKind::Ort) request.b.stage = 0;
-  }
-  return diagnose(std::move(request), choice.savedTensors, progress);
-}
-
 RunChooser::RunChooser() {
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 0, 0, 0);
   row->setSpacing(6);
-  a_ = addSide("A", EngineKind::Compiled);
+  a_ = addSide("A", "compiled");
   row->addSpacing(8);
-  b_ = addSide("B", EngineKind::Ort);
+  b_ = addSide("B", "ort");
   connect(b_.stage, &QComboBox::activated, this, &RunChooser::referenceChanged);
 }
 
-RunChooser::Side RunChooser::addSide(const QString& name, EngineKind engine) {
+RunChooser::Side RunChooser::addSide(const QString& name, std::string_view engine) {
   const Side side{comboBox("Stage of run " + name, 11), comboBox("Engine of run " + name, 10)};
   side.stage->view()->setMinimumWidth(230);
-  for (const EngineKind kind : kEngines) {
-    side.engine->addItem(kind == EngineKind::Ort ? "ONNX Runtime" : qstr(nameOf(kind)));
-    if (kind == engine) side.engine->setCurrentIndex(side.engine->count() - 1);
-  }
+  for (const EngineKind* kind : engineKinds())
+    side.engine->addItem(qstr(kind->title), qstr(kind->name));
+  side.engine->setCurrentIndex(side.engine->findData(qstr(engine)));
   QLabel* label = plainLabel(name);
   label->setFont(uiFont(13, QFont::Medium));
   layout()->addWidget(label);
@@ -77,6 +47,8 @@ RunChooser::Side RunChooser::addSide(const QString& name, EngineKind engine) {
 }
 
 void RunChooser::setTimeline(TimelinePtr timeline, bool isSameModel) {
+  if (!timeline_ || timeline_->defaultEngine() != timeline->defaultEngine())
+    a_.engine->setCurrentIndex(a_.engine->findData(qstr(timeline->defaultEngine())));
   timeline_ = std::move(timeline);
   if (!isSameModel) {
     file_.clear();
@@ -91,7 +63,8 @@ void RunChooser::listStages() {
     const QString chosen = box->currentText();
     box->clear();
     box->addItem("this stage", ThisStage);
-    for (size_t stage = 0; timeline_->isModel() && stage <= timeline_->lastGraphStage(); ++stage) {
+    for (size_t stage = 0; timeline_->can(Can::Run) && stage <= timeline_->lastGraphStage();
+         ++stage) {
       box->addItem(qstr(timeline_->headers()[stage].name), static_cast<int>(stage));
     }
     if (box == b_.stage) {
@@ -102,7 +75,7 @@ void RunChooser::listStages() {
       box->addItem("A folder of saved tensors…", AskFolder);
     }
     const int kept = chosen.isEmpty() ? -1 : box->findText(chosen);
-    box->setCurrentIndex(kept >= 0 ? kept : timeline_->isModel() ? fallback : 0);
+    box->setCurrentIndex(kept >= 0 ? kept : timeline_->can(Can::Run) ? fallback : 0);
   }
   referenceChanged();
 }
@@ -143,17 +116,24 @@ void RunChooser::chooseFile(const std::string& path, bool isModel) {
   referenceChanged();
 }
 
-RunSpec RunChooser::specOf(const Side& side, size_t stageOnShow) const {
+std::string RunChooser::stageOf(const Side& side, size_t stageOnShow) const {
   const int row = side.stage->currentData().toInt();
-  const size_t stage = row >= 0 ? row : std::min(stageOnShow, timeline_->lastGraphStage());
-  return {timeline_, stage, kEngines.at(side.engine->currentIndex())};
+  return row >= 0 ? cat(row) : cat(stageOnShow);
 }
 
-RunChoice RunChooser::choice(size_t stageOnShow) const {
-  RunChoice choice{specOf(a_, stageOnShow), specOf(b_, stageOnShow)};
-  if (b_.stage->currentData() == File)
-    (fileIsModel_ ? choice.otherModel : choice.savedTensors) = file_;
-  return choice;
+CompareRequest RunChooser::choice(size_t stageOnShow) const {
+  CompareRequest request{.timeline = timeline_,
+                         .stage = stageOf(a_, stageOnShow),
+                         .engine = engineKinds().at(a_.engine->currentIndex()),
+                         .referenceStage = stageOf(b_, stageOnShow),
+                         .referenceEngine = engineKinds().at(b_.engine->currentIndex())};
+  if (b_.stage->currentData() != File) return request;
+  (fileIsModel_ ? request.otherModel : request.savedTensors) = file_;
+  // As the second opinion, ONNX Runtime gets the other file as it is.
+  const bool isSecondOpinion =
+      request.referenceEngine->isOrt && request.referenceEngine != request.engine;
+  request.referenceStage = isSecondOpinion ? "0" : "";
+  return request;
 }
 
 }  // namespace irscope

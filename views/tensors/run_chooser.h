@@ -2,24 +2,11 @@
 
 #include <QWidget>
 
-#include "core/runtime/diagnosis/sentences.h"
-#include "views/tensors/run_settings.h"
+#include "core/session/compare.h"
 
 class QComboBox;
 
 namespace irscope {
-
-/// What is to be compared, before any file is read.
-struct RunChoice {
-  RunSpec a;
-  RunSpec b;
-  /// Either replaces the timeline of `b`.
-  std::string otherModel;
-  std::string savedTensors;
-};
-
-/// Reads the files and compares. Slow; any thread may call.
-Diagnosis diagnose(const RunChoice& choice, const RunSettings& settings, const Progress& progress);
 
 /// A stage and an engine for A, and for B those or a file.
 class RunChooser : public QWidget {
@@ -28,7 +15,7 @@ class RunChooser : public QWidget {
 
   /// The choice stays if `isSameModel`.
   void setTimeline(TimelinePtr timeline, bool isSameModel);
-  RunChoice choice(size_t stageOnShow) const;
+  CompareRequest choice(size_t stageOnShow) const;
 
   void askForModel();
   void askForTensors(bool folder);
@@ -39,11 +26,11 @@ class RunChooser : public QWidget {
     QComboBox* engine;
   };
 
-  Side addSide(const QString& name, EngineKind engine);
+  Side addSide(const QString& name, std::string_view engine);
   void listStages();
   void chooseFile(const std::string& path, bool isModel);
   void referenceChanged();
-  RunSpec specOf(const Side& side, size_t stageOnShow) const;
+  std::string stageOf(const Side& side, size_t stageOnShow) const;
 
   TimelinePtr timeline_;
   Side a_{};

@@ -12,8 +12,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/formats/number_lists.h"
+#include "core/support/error.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/icons.h"
 #include "views/common/strings.h"
@@ -150,7 +150,7 @@ void SettingsDialog::addGenerated(QFormLayout& form) {
   tolerance_ = addField(form, "Tolerance", settings_.tolerance ? cat(*settings_.tolerance) : "",
                         "by each tensor's precision, or a relative error such as 0.01");
   signs_ = addSwitch(form, "Also try other generated inputs: of one sign, zero, masked and large",
-                     settings_.triesSigns);
+                     settings_.trials.size() > 1);
 }
 
 void SettingsDialog::addImages(QFormLayout& form) {
@@ -185,7 +185,7 @@ RunSettings SettingsDialog::read() const {
       .images = {static_cast<ImageFit>(fit_->currentIndex()), order_->currentIndex() == 1,
                  1 / positiveNumberIn(*divisor_), numbersIn(*mean_), numbersIn(*deviation_)},
       .seed = static_cast<uint64_t>(seed_->value()),
-      .triesSigns = signs_->isChecked()};
+      .trials = signs_->isChecked() ? allTrials() : std::vector{Trial::Mixed}};
   for (const auto& [name, field] : files_) {
     if (!field->text().isEmpty()) settings.files.push_back({name, field->text().toStdString()});
   }

@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "views/tensors/run_settings.h"
+#include "core/session/run_settings.h"
 
 class QCheckBox;
 class QComboBox;

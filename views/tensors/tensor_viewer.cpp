@@ -8,7 +8,7 @@
 #include <QTabBar>
 #include <QToolButton>
 
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/icons.h"

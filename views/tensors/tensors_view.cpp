@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
 #include "core/runtime/diagnosis/report.h"
 #include "core/runtime/diagnosis/reproducer.h"
 #include "views/common/actions.h"
@@ -52,7 +52,7 @@ OverlayPtr overlayOf(const Diagnosis& diagnosis) {
 Place placeOf(const Bisection& bisection, const Progress& progress) {
   Place place{
       .timeline = bisection.timeline, .stage = bisection.stage, .node = bisection.tensor.node};
-  if (!bisection.rewrite) return place;
+  if (!bisection.rewrite || !place.timeline->can(Can::Step, place.stage)) return place;
   const StagePtr stage = place.timeline->stage(place.stage, progress);
   const Rewrite& rewrite = stage->history.rewrites[*bisection.rewrite];
   place.rewrites = *bisection.rewrite + 1;
@@ -141,9 +141,9 @@ void TensorsView::setTimeline(TimelinePtr timeline) {
   timeline_ = std::move(timeline);
   chooser_->setTimeline(timeline_, isSameModel);
 
-  setEnabled(timeline_->isModel());
+  setEnabled(timeline_->can(Can::Run));
   reset(
-      timeline_->isModel()
+      timeline_->can(Can::Run)
           ? "Run (F5) computes A and B on the same inputs, and compares every layer."
           : "A log holds no weights, so it cannot run. Open the ONNX model to compare its layers.");
   if (std::exchange(runsNext_, false)) run();
@@ -172,7 +172,7 @@ void TensorsView::setSeed(uint64_t seed) {
 }
 
 void TensorsView::editSettings() {
-  if (!timeline_ || !timeline_->isModel()) return;
+  if (!timeline_ || !timeline_->can(Can::Run)) return;
   auto* dialog =
       new SettingsDialog(this, *timeline_->stage(0, Progress::none())->module, settings_);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
@@ -200,12 +200,12 @@ void TensorsView::reset(const QString& message) {
 }
 
 void TensorsView::run() {
-  if (!timeline_ || !timeline_->isModel() || !selection_.snapshot()) return;
+  if (!timeline_ || !timeline_->can(Can::Run) || !selection_.snapshot()) return;
   reset("Running…");
-  comparing_.start(
-      [choice = chooser_->choice(selection_.snapshot()->place.stage), settings = settings_](
-          const Progress& progress) { return diagnose(choice, settings, progress); },
-      [this](const Diagnosis& diagnosis) { showComparison(diagnosis); });
+  CompareRequest request = chooser_->choice(selection_.snapshot()->place.stage);
+  request.settings = settings_;
+  comparing_.start([request](const Progress& progress) { return compare(request, progress); },
+                   [this](const Diagnosis& diagnosis) { showComparison(diagnosis); });
 }
 
 void TensorsView::showComparison(const Diagnosis& diagnosis) {
@@ -303,7 +303,7 @@ void TensorsView::showEvent(QShowEvent*) { followSelection(); }
 void TensorsView::followSelection() {
   const SnapshotPtr& snapshot = selection_.snapshot();
   const Node* node = snapshot ? snapshot->module().find(selection_.node()) : nullptr;
-  if (!node || !isVisible() || snapshot->module().info().format != Format::Onnx) return;
+  if (!node || !isVisible() || snapshot->module().isDump()) return;
   if (diagnosis_) {
     const auto isOfNode = [&](const TensorComparison& tensor) {
       return tensor.node == node->id ||

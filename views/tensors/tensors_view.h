@@ -3,9 +3,9 @@
 #include <QWidget>
 
 #include "core/runtime/diagnosis/sentences.h"
+#include "core/session/run_settings.h"
 #include "views/common/jobs.h"
 #include "views/common/snapshot.h"
-#include "views/tensors/run_settings.h"
 
 class QHBoxLayout;
 

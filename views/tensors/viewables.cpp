@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/comparison/layers.h"
+#include "core/support/error.h"
 #include "views/common/strings.h"
 
 namespace irscope {

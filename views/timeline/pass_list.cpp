@@ -72,7 +72,7 @@ PassList::PassList(StageSummaries& summaries)
 void PassList::listStages() {
   const Timeline& timeline = *summaries_.timeline();
   table_->replaceRows(timeline.size(), [this](size_t stage) { return cellsOf(stage); });
-  table_->setColumnHidden(kUnknownColumn, timeline.format() == Format::Llvm);
+  table_->setColumnHidden(kUnknownColumn, !timeline.can(Can::ShowShapes));
 }
 
 void PassList::setCurrentStage(size_t stage) {
@@ -95,13 +95,13 @@ Cell PassList::nameCell(size_t stage) const {
   Cell name{.text = shortStageName(header.name),
             .tooltip = qcat(stage, ": ", header.name, '\n', header.summary)};
   if (header.switchable) name.checked = !header.skipped;
-  if (!timeline.isModel()) name.margin = qcat(stage);
+  if (!timeline.can(Can::Run)) name.margin = qcat(stage);
   if (header.level == Level::Llvm) name.margin = "llvm";
   const StageSummary* summary = summaries_.of(stage);
   if (!summary) return name;
 
   if (!summary->changed) name.tone = Tone::Muted;
-  if (summary->rewrites > 0)
+  if (summary->rewrites > 0 && header.can.has(Can::Step))
     name.tooltip += qcat('\n', counted(static_cast<int64_t>(summary->rewrites), "rewrite"),
                          ": double-click to step through them");
   if (summary->truncated) name.badge = "cut off";
@@ -109,7 +109,7 @@ Cell PassList::nameCell(size_t stage) const {
   name.tooltip += qcat('\n', summary->error);
   // A model's later stages carry the failure on, but it is not theirs.
   const StageSummary* before = summaries_.of(stage - 1);
-  if (timeline.isModel() && before && before->failed) return name;
+  if (before && before->halted) return name;
   name.tone = Tone::Normal;
   name.badge = summary->needsPins ? "needs sizes" : "failed";
   name.badgeTone = summary->needsPins ? Tone::Symbolic : Tone::Bad;
@@ -123,7 +123,7 @@ std::vector<Cell> PassList::cellsOf(size_t stage) const {
   const StageSummary* summary = summaries_.of(stage);
   if (!summary && summaries_.isComing(stage)) return {name, {.text = "…", .tone = Tone::Muted}};
   if (!summary) return {name, {.tooltip = "Computed when you go there"}};
-  if (summary->failed && timeline.isModel()) return {name};
+  if (summary->halted) return {name};
 
   const StageSummary* before = summaries_.of(stage - 1);
   const bool isComparable =

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/compiler/support/text.h"
 #include "core/compiler/timeline/lineage.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

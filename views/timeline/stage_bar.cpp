@@ -33,8 +33,9 @@ QString summaryOf(const Snapshot& snapshot) {
   const Timeline& timeline = snapshot.timeline();
   QString summary = abridged(qstr(header.summary), 400);
   if (header.skipped) return "Switched off.";
-  if (!timeline.isModel() || snapshot.stage->changed || snapshot.stage->failed) return summary;
-  if (snapshot.place.stage == timeline.defaultStage())
+  if (!timeline.can(Can::StableIds) || snapshot.stage->changed || snapshot.stage->failed)
+    return summary;
+  if (snapshot.place.stage == timeline.defaultStage() && timeline.can(Can::Edit))
     return "Changed nothing. This is the graph that the partitioner sees.";
   return "Changed nothing. " + summary;
 }

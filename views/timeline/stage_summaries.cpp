@@ -19,6 +19,7 @@ StageSummary summarize(const Timeline& timeline, size_t index, const Progress& p
             .changed = stage->changed,
             .truncated = stage->truncated,
             .failed = stage->failed,
+            .halted = stage->halted,
             .needsPins = stage->needsPins,
             .error = stage->error,
             .milliseconds = stage->milliseconds,

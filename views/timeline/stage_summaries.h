@@ -18,6 +18,7 @@ struct StageSummary {
   bool changed = true;
   bool truncated = false;
   bool failed = false;
+  bool halted = false;
   bool needsPins = false;
   std::string error;
   double milliseconds = 0;

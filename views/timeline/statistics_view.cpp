@@ -37,7 +37,7 @@ StatisticsView::StatisticsView(StageSummaries& summaries)
     most_ = {};
     setRows(timeline.lastGraphStage() + 1, [this](size_t stage) { return cellsOf(stage); });
     for (const int column : {kRewritesColumn, kTimeColumn})
-      setColumnHidden(column, !timeline.isModel());
+      setColumnHidden(column, !timeline.can(Can::Step));
   });
   connect(&summaries_, &StageSummaries::summarized, this, [this](size_t stage) {
     if (summaries_.timeline()->headers()[stage].level != Level::Graph) return;

@@ -2,7 +2,7 @@
 
 #include "core/compiler/analysis/inference_state.h"
 #include "core/compiler/ops/merge.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

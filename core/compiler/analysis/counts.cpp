@@ -5,7 +5,7 @@
 #include "core/compiler/ir/prefetch.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

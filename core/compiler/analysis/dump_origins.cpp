@@ -4,9 +4,9 @@
 #include <ranges>
 #include <set>
 
-#include "core/compiler/dumps/scanning.h"
-#include "core/compiler/dumps/structure.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/syntax/scanning.h"
+#include "core/compiler/syntax/structure.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

@@ -5,10 +5,10 @@
 #include "core/compiler/analysis/inference_state.h"
 #include "core/compiler/ir/lookup.h"
 #include "core/compiler/ir/prefetch.h"
-#include "core/compiler/onnx/onnx_inference.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
-#include "core/compiler/support/error.h"
+#include "core/compiler/ops/standard/onnx_inference.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -5,10 +5,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "core/compiler/codegen/stages/planned_memory.h"
-#include "core/compiler/dumps/scanning.h"
-#include "core/compiler/dumps/structure.h"
-#include "core/compiler/support/arena_packing.h"
+#include "core/compiler/ir/planned_memory.h"
+#include "core/compiler/syntax/scanning.h"
+#include "core/compiler/syntax/structure.h"
+#include "core/support/arena_packing.h"
 
 namespace irscope {
 namespace {
@@ -51,9 +51,9 @@ std::optional<int64_t> constantSize(const Node& node) {
 }
 
 /// Traces the buffers of one function through the values that refer to them.
-class Tracer {
+class BufferTracer {
  public:
-  Tracer(const Module& module, const Node& function, bool isExplicit) : module_(module) {
+  BufferTracer(const Module& module, const Node& function, bool isExplicit) : module_(module) {
     report_.function = function.id;
     report_.explicitAllocation = isExplicit;
     if (isExplicit) {
@@ -268,11 +268,10 @@ MemoryReport readPlan(const Module& module) {
 
 /// An op of a file may have any name, but only a lowered one stands without a domain or a kind.
 bool isPlanned(const Module& module) {
-  return module.info().format == Format::Onnx &&
-         std::ranges::any_of(module.entry()->body().nodes, [&](NodeId id) {
-           const Node& node = module.node(id);
-           return node.op == planned_memory::kArena && node.domain.empty() && node.kind.empty();
-         });
+  return !module.isDump() && std::ranges::any_of(module.entry()->body().nodes, [&](NodeId id) {
+    const Node& node = module.node(id);
+    return node.op == planned_memory::kArena && node.domain.empty() && node.kind.empty();
+  });
 }
 
 }  // namespace
@@ -293,7 +292,7 @@ MemoryReport analyzeMemory(const Module& module) {
       allocations = allocationsIn(*other);
     }
   }
-  MemoryReport report = Tracer(module, *function, allocations > 0).finish();
+  MemoryReport report = BufferTracer(module, *function, allocations > 0).finish();
   measure(report);
   plan(report);
   return report;

@@ -9,7 +9,7 @@
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/analysis/dump_origins.h"
 #include "core/compiler/ir/prefetch.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -93,7 +93,7 @@ class Tracer {
   }
 
  private:
-  bool isModel() const { return module_.info().format == Format::Onnx; }
+  bool isModel() const { return !module_.isDump(); }
 
   uint32_t add(ShapeOrigin origin) {
     const auto [entry, isNew] = indices_.try_emplace(origin.node, origins_.size());

@@ -4,7 +4,7 @@
 
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/ir/weights.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/compiler/analysis/structural_diff_hashes.h"
 #include "core/compiler/ir/weights.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

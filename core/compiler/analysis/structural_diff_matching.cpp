@@ -100,7 +100,7 @@ class Matcher {
 
   Matching run() {
     pairEverywhere(Rule::Unique, [](const Side& side, const Node& node) {
-      const bool isNamed = node.role == Role::Function || side.module.info().format == Format::Onnx;
+      const bool isNamed = node.role == Role::Function || !side.module.isDump();
       return isNamed && !node.name.starts_with('%')
                  ? mix(side.keysOf(node).op, hashes::ofText(node.name))
                  : 0;

@@ -1,7 +1,7 @@
 #include "core/compiler/analysis/validity.h"
 
 #include "core/compiler/analysis/inference.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 

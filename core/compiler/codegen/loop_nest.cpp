@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/compiler/support/arena_packing.h"
-#include "core/compiler/support/error.h"
+#include "core/support/arena_packing.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/compiler/ir/dim_expr.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

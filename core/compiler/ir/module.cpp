@@ -5,7 +5,7 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {
@@ -136,9 +136,7 @@ std::vector<Value> Module::resultsOf(const Block& block) const {
   return last.role == Role::Terminator ? last.operands : std::vector<Value>{};
 }
 
-bool hasTypes(const Module& module) {
-  return module.info().format != Format::Onnx || module.info().inferred;
-}
+bool hasTypes(const Module& module) { return module.isDump() || module.info().inferred; }
 
 Node& ModuleBuilder::add(Role role, std::string op, std::string name) {
   Node& node = *nodes_.emplace_back(std::make_shared<Node>());

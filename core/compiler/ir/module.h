@@ -24,7 +24,10 @@ struct Diagnostic {
 };
 
 struct ModuleInfo {
+  /// The language that its text is in.
   Format format = Format::Onnx;
+  /// It was parsed from another compiler's text, so it has no weights and its ops no definitions.
+  bool isDump = false;
   /// The function that runs, or that is shown first. In a model it has one block, whose terminator
   /// lists the outputs' names in its attribute "names".
   NodeId entry = NodeId::None;
@@ -67,6 +70,7 @@ class NodeTable {
   /// Above every id, for tables indexed by `indexOf`.
   size_t idLimit() const { return nodes_.size(); }
   const ModuleInfo& info() const { return info_; }
+  bool isDump() const { return info_.isDump; }
 
  protected:
   std::vector<NodePtr> nodes_{nullptr};

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/topological_order.h"
+#include "core/support/error.h"
+#include "core/support/topological_order.h"
 
 namespace irscope {
 namespace {

@@ -1,26 +1,17 @@
 #include "core/compiler/ir/tensor.h"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
 #include <cstring>
 
 #include "core/compiler/ir/low_bit.h"
 #include "core/compiler/ir/narrow_float.h"
-#include "core/compiler/support/error.h"
+#include "core/platform/memory.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {
 
 constexpr size_t kAlignment = 64;
-
-/// A large block comes fresh from the system, and faulting it in page by page would take several
-/// times as long as filling it.
-void preferHugePages(void* block, size_t bytes) {
-  constexpr size_t kHugePage = 2 << 20;
-  if (bytes < 16 * kHugePage || std::align(kHugePage, kHugePage, block, bytes) == nullptr) return;
-  ::madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-}
 
 /// A byte of a bool tensor: files hold values other than 0 and 1, which a `bool` must not.
 struct Flag {

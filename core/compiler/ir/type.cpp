@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/compiler/ir/verifier.h"
 
 #include "core/compiler/ir/prefetch.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

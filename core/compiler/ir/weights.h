@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/compiler/ir/node.h"
-#include "core/compiler/support/error.h"
+#include "core/compiler/ir/module.h"
+#include "core/support/error.h"
 
 namespace irscope {
 
@@ -14,6 +14,12 @@ inline bool holdsData(const Node& node) {
 inline const Tensor& dataOf(const Node& node) {
   if (!node.data) fail("the values of '", node.name, "' could not be read from the model's files");
   return node.data;
+}
+
+inline int64_t weightBytesOf(const Module& module) {
+  size_t bytes = 0;
+  for (const Node* node : module.allNodes()) bytes += node->data ? node->data.byteSize() : 0;
+  return static_cast<int64_t>(bytes);
 }
 
 }  // namespace irscope

@@ -2,7 +2,9 @@
 
 #include <map>
 
-#include "core/compiler/ops/definitions/definitions.h"
+#include "core/compiler/ops/eval_context.h"
+#include "core/compiler/ops/indexing.h"
+#include "core/compiler/ops/infer_context.h"
 
 namespace irscope {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/compiler/ops/infer_context.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

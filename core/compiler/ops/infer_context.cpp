@@ -7,7 +7,7 @@
 #include "core/compiler/ops/eval_context.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -2,19 +2,20 @@
 
 #include <map>
 
-#include "core/compiler/ops/definitions/definitions.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
 
+std::vector<OpList (*)()>& opLists() {
+  static std::vector<OpList (*)()> lists;
+  return lists;
+}
+
 const std::map<std::string_view, OpDef>& registry() {
   static const auto ops = [] {
     std::map<std::string_view, OpDef> byName;
-    for (const auto list :
-         {unaryOps,        binaryOps,      shapeOps,     movementOps, gatherOps, reductionOps,
-          selectionOps,    convolutionOps, poolingOps,   resizeOps,   matrixOps, normalizationOps,
-          quantizationOps, recurrentOps,   attentionOps, sequenceOps, castOps,   einsumOps,
-          maskOps,         samplingOps,    signalOps})
+    for (const auto list : opLists())
       for (const OpDef& def : list()) byName.emplace(def.name, def);
     return byName;
   }();
@@ -22,6 +23,8 @@ const std::map<std::string_view, OpDef>& registry() {
 }
 
 }  // namespace
+
+OpRegistration::OpRegistration(OpList (*list)()) noexcept { opLists().push_back(list); }
 
 const OpDef* findOp(std::string_view domain, std::string_view op) {
   const auto found = domain.empty() ? registry().find(op) : registry().find(cat(domain, '.', op));

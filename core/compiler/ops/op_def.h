@@ -54,6 +54,13 @@ struct OpDef {
   }
 };
 
+using OpList = std::vector<OpDef>;
+
+/// A file of definitions ends with `const OpRegistration kItsOps{itsOps};`.
+struct OpRegistration {
+  explicit OpRegistration(OpList (*list)()) noexcept;
+};
+
 const OpDef* findOp(std::string_view domain, std::string_view op);
 /// Sorted by name.
 std::vector<const OpDef*> allOps();

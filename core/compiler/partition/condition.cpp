@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/compiler/partition/expression.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -47,8 +47,7 @@ std::optional<Dims> spatialDims(const Subject& s, const Dims* dims) {
 
 /// Only a model's weights have a layout that we can rely on.
 const Dims* weightDims(const Subject& s) {
-  if (familyOf(s.node) != Family::Convolution || s.module.info().format != Format::Onnx)
-    return nullptr;
+  if (familyOf(s.node) != Family::Convolution || s.module.isDump()) return nullptr;
   const Dims* dims = s.module.dims(s.node.operand((standardKind(s.node) == "QLinearConv") ? 3 : 1));
   return dims && dims->size() >= 3 ? dims : nullptr;
 }
@@ -307,8 +306,8 @@ bool isConstantOperand(const Subject& subject, size_t operand) {
   const Node* source = module.find(module.throughGroups(subject.node.operand(operand)).node);
   // Quantised weights stay behind their DequantizeLinear, which toolchains look through.
   if (source && source->is("DequantizeLinear")) source = module.find(source->operand(0).node);
-  return source && (source->role == Role::Constant ||
-                    (source->role == Role::Parameter && module.info().format != Format::Onnx));
+  return source &&
+         (source->role == Role::Constant || (source->role == Role::Parameter && module.isDump()));
 }
 
 }  // namespace irscope

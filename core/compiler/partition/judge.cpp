@@ -6,7 +6,7 @@
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/partition/target_rules.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -93,7 +93,7 @@ class Hearing {
     const auto [first, last] = rules_.ops.equal_range(profileName(node_));
     for (auto rule = first; rule != last; ++rule) checkRule(rule->second);
     if (first != last) return;
-    const bool isForeign = node_.kind.empty() && graph_.module().info().format != Format::Onnx;
+    const bool isForeign = node_.kind.empty() && graph_.module().isDump();
     if (isForeign || !node_.callee.empty())
       object(Answer::Unknown, {},
              cat("irscope does not know what ", node_.op, " is in ONNX's terms"));

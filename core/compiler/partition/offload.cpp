@@ -7,7 +7,7 @@
 #include "core/compiler/ir/prefetch.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/partition/target_rules.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

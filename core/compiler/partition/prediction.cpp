@@ -7,7 +7,7 @@
 
 #include "core/compiler/partition/offload.h"
 #include "core/compiler/partition/target_rules.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

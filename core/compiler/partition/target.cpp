@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/compiler/onnx/onnx_inference.h"
+#include "core/compiler/ops/standard/onnx_inference.h"
 #include "core/compiler/partition/builtin_profiles.h"
 #include "core/compiler/partition/target_rules.h"
-#include "core/compiler/support/files.h"
-#include "core/compiler/support/toml_table.h"
+#include "core/platform/files.h"
+#include "core/support/toml_table.h"
 
 namespace irscope {
 namespace {

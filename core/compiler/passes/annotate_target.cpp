@@ -1,6 +1,6 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/partition/judge.h"
-#include "core/compiler/passes/passes.h"
+#include "core/compiler/passes/framework/pass.h"
 
 namespace irscope {
 namespace {
@@ -22,13 +22,17 @@ void annotate(Rewriter& rewriter, const Target& target) {
   }
 }
 
-}  // namespace
-
-Pass annotateTarget(TargetPtr target) {
-  return {"annotate-target", "Marks each op that the target's profile accepts.",
-          [target = std::move(target)](Rewriter& rewriter, const Progress&) {
-            if (target) annotate(rewriter, *target);
-          }};
+Pass annotateTarget(const PipelineOptions& options) {
+  const auto run = [target = options.target](Rewriter& rewriter, const Progress&) {
+    annotate(rewriter, *target);
+  };
+  return reading<&PipelineOptions::target>(
+      onlyIf(options.target != nullptr, "a target",
+             {"annotate-target", "Marks each op that the target's profile accepts.", run,
+              Phase::Partition}));
 }
 
+const PassRegistration kAnnotateTarget{annotateTarget};
+
+}  // namespace
 }  // namespace irscope

@@ -1,9 +1,9 @@
-#include "core/compiler/passes/passes.h"
+#include "core/compiler/passes/framework/pass.h"
 
 namespace irscope {
 namespace {
 
-void run(Rewriter& rewriter, const Progress& /*progress*/) {
+void bindEveryParameter(Rewriter& rewriter, const Progress& /*progress*/) {
   for (const Node* node : rewriter.base()->allNodes()) {
     if (node->role != Role::Parameter) continue;
     if (!node->data) {
@@ -20,10 +20,13 @@ void run(Rewriter& rewriter, const Progress& /*progress*/) {
   }
 }
 
-}  // namespace
-
-Pass bindParams() {
-  return {"bind-params", "Makes the initializers constants, so that passes can read them.", run};
+/// Until then, nothing may rely on an initializer's values: not even a slice on its bounds.
+Pass bindParams(const PipelineOptions& /*options*/) {
+  return {"bind-params", "Makes the initializers constants, so that passes can read them.",
+          bindEveryParameter, Phase::Read};
 }
 
+const PassRegistration kBindParams{bindParams};
+
+}  // namespace
 }  // namespace irscope

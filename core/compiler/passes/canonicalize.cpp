@@ -1,9 +1,12 @@
 #include "core/compiler/passes/canonical/patterns.h"
-#include "core/compiler/passes/passes.h"
+#include "core/compiler/passes/framework/pattern.h"
 
 namespace irscope {
 
-Pass canonicalize() {
+namespace {
+
+/// One form for what exporters write in many, so that later rules need to know just that one.
+Pass canonicalize(const PipelineOptions& /*options*/) {
   std::vector<Pattern> patterns = identityPatterns();
   for (const auto& more : std::vector<std::vector<Pattern>>{
            {{"constant-if", "If", inlineTakenBranch}, foldConstantOp()},
@@ -16,4 +19,7 @@ Pass canonicalize() {
                      std::move(patterns));
 }
 
+const PassRegistration kCanonicalize{canonicalize};
+
+}  // namespace
 }  // namespace irscope

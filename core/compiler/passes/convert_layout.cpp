@@ -4,8 +4,8 @@
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/passes/canonical/patterns.h"
-#include "core/compiler/passes/passes.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/passes/framework/pattern.h"
+#include "core/support/text.h"
 
 // Each rewrite turns one op to NHWC and puts a Transpose back to NCHW behind it. The next op reads
 // past that Transpose, which goes once nobody needs it: so they sink until only the borders'
@@ -183,7 +183,7 @@ bool measureNhwc(const Match& match) {
   });
 }
 
-void run(Rewriter& rewriter, const Progress& progress) {
+void moveChannelsLast(Rewriter& rewriter, const Progress& progress) {
   applyPatterns(rewriter,
                 {{"op-to-nhwc", "", convertImageOp},
                  {"sink-through-elementwise", "", sinkThroughElementwise},
@@ -197,11 +197,16 @@ void run(Rewriter& rewriter, const Progress& progress) {
   applyPatterns(rewriter, tidying, progress);
 }
 
-}  // namespace
-
-Pass convertLayout() {
-  return {"convert-layout",
-          "Moves the channels to the last axis, leaving Transposes only at the borders.", run};
+/// Accelerators want the channels innermost. Tensor `x` becomes `x.nhwc`.
+Pass convertLayout(const PipelineOptions& options) {
+  return reading<&PipelineOptions::channelsLast>(
+      onlyIf(options.channelsLast, "NHWC",
+             {"convert-layout",
+              "Moves the channels to the last axis, leaving Transposes only at the borders.",
+              moveChannelsLast, Phase::Convert}));
 }
 
+const PassRegistration kConvertLayout{convertLayout};
+
+}  // namespace
 }  // namespace irscope

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/compiler/passes/passes.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/passes/framework/pass.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -57,7 +57,7 @@ void shareSizes(Rewriter& rewriter) {
   }
 }
 
-void run(Rewriter& rewriter, const Progress& progress) {
+void mergeDuplicates(Rewriter& rewriter, const Progress& progress) {
   shareSizes(rewriter);
   absl::flat_hash_map<size_t, std::vector<NodeId>> seen;
   for (const Node* original : rewriter.base()->allNodes()) {
@@ -81,8 +81,11 @@ void run(Rewriter& rewriter, const Progress& progress) {
   }
 }
 
+Pass cse(const PipelineOptions& /*options*/) {
+  return {"cse", "Computes once what the graph computes twice.", mergeDuplicates};
+}
+
+const PassRegistration kCse{cse};
+
 }  // namespace
-
-Pass cse() { return {"cse", "Computes once what the graph computes twice.", run}; }
-
 }  // namespace irscope

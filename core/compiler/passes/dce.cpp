@@ -1,9 +1,9 @@
-#include "core/compiler/passes/passes.h"
+#include "core/compiler/passes/framework/pass.h"
 
 namespace irscope {
 namespace {
 
-void run(Rewriter& rewriter, const Progress& /*progress*/) {
+void eraseUnused(Rewriter& rewriter, const Progress& /*progress*/) {
   for (const Node* original : rewriter.base()->allNodes()) {
     const Node* node = rewriter.find(original->id);
     if (node && node->role != Role::Argument && !node->results.empty() &&
@@ -12,8 +12,11 @@ void run(Rewriter& rewriter, const Progress& /*progress*/) {
   }
 }
 
+Pass dce(const PipelineOptions& /*options*/) {
+  return {"dce", "Removes whatever no output needs.", eraseUnused};
+}
+
+const PassRegistration kDce{dce};
+
 }  // namespace
-
-Pass dce() { return {"dce", "Removes whatever no output needs.", run}; }
-
 }  // namespace irscope

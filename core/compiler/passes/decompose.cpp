@@ -6,8 +6,9 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/partition/judge.h"
 #include "core/compiler/partition/target_rules.h"
-#include "core/compiler/passes/passes.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/passes/canonical/patterns.h"
+#include "core/compiler/passes/framework/pattern.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -175,19 +176,21 @@ bool decomposeOne(const Match& match, const Composite& composite, const Target* 
   });
 }
 
-}  // namespace
-
-Pass decompose(const TargetPtr& target) {
+Pass decompose(const PipelineOptions& options) {
+  const TargetPtr& target = options.target;
   std::vector<Pattern> patterns;
   for (const Composite& composite : composites())
     patterns.push_back({composite.rule, composite.kind, [&composite, target](const Match& match) {
                           return decomposeOne(match, composite, target.get());
                         }});
   patterns.push_back(foldConstantOp());
-  return patternPass(
+  return reading<&PipelineOptions::target>(patternPass(
       "decompose",
       "Writes out BatchNorm, and the other composite ops that the target lacks, in simple ones.",
-      std::move(patterns));
+      std::move(patterns)));
 }
 
+const PassRegistration kDecompose{decompose};
+
+}  // namespace
 }  // namespace irscope

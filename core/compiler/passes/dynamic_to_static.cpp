@@ -1,4 +1,4 @@
-#include "core/compiler/passes/passes.h"
+#include "core/compiler/passes/framework/pattern.h"
 
 namespace irscope {
 namespace {
@@ -41,12 +41,14 @@ bool makeReshapeStatic(const Match& match) {
   });
 }
 
-}  // namespace
-
-Pass dynamicToStatic() {
+/// Shape arithmetic that inference could follow need not run.
+Pass dynamicToStatic(const PipelineOptions& /*options*/) {
   return patternPass(
       "dynamic-to-static", "Replaces shape operands whose contents inference knows with constants.",
       {{"known-value", "", replaceKnownValue}, {"static-reshape", "Reshape", makeReshapeStatic}});
 }
 
+const PassRegistration kDynamicToStatic{dynamicToStatic};
+
+}  // namespace
 }  // namespace irscope

@@ -6,8 +6,8 @@
 
 #include "core/compiler/codegen/lower_scalar.h"
 #include "core/compiler/ops/op_def.h"
-#include "core/compiler/passes/passes.h"
-#include "core/compiler/support/error.h"
+#include "core/compiler/passes/framework/pattern.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {
@@ -225,13 +225,15 @@ class Fuser {
   absl::flat_hash_map<NodeId, size_t> groupOf_;
 };
 
-}  // namespace
-
-Pass fuse() {
+/// A chain of elementwise ops in one kernel passes through memory once.
+Pass fuse(const PipelineOptions& /*options*/) {
   return {"fuse",
           "Groups elementwise ops into kernels, with the convolution or product before them or the "
           "reductions among them.",
-          [](Rewriter& rewriter, const Progress&) { Fuser(rewriter).run(); }};
+          [](Rewriter& rewriter, const Progress&) { Fuser(rewriter).run(); }, Phase::Partition};
 }
 
+const PassRegistration kFuse{fuse};
+
+}  // namespace
 }  // namespace irscope

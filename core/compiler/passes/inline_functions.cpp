@@ -1,5 +1,5 @@
-#include "core/compiler/passes/passes.h"
-#include "core/compiler/support/error.h"
+#include "core/compiler/passes/framework/pattern.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {
@@ -26,7 +26,7 @@ void inlineCall(Rewriter& rewriter, const Node& call) {
   rewriter.erase(call.id);
 }
 
-void run(Rewriter& rewriter, const Progress& progress) {
+void inlineCalls(Rewriter& rewriter, const Progress& progress) {
   const Module& module = *rewriter.base();
   std::vector<NodeId> pending;
   for (const Node* node : module.descendants(*module.entry())) pending.push_back(node->id);
@@ -44,10 +44,13 @@ void run(Rewriter& rewriter, const Progress& progress) {
       rewriter.transact("erase-function", {function}, [&] { rewriter.erase(function); });
 }
 
-}  // namespace
-
-Pass inlineFunctions() {
-  return {"inline-functions", "Replaces each call by a copy of the function's body.", run};
+/// Later passes see one function, and each copy of a body gets shapes of its own.
+Pass inlineFunctions(const PipelineOptions& /*options*/) {
+  return {"inline-functions", "Replaces each call by a copy of the function's body.", inlineCalls,
+          Phase::Read};
 }
 
+const PassRegistration kInlineFunctions{inlineFunctions};
+
+}  // namespace
 }  // namespace irscope

@@ -1,5 +1,5 @@
 #include "core/compiler/partition/offload.h"
-#include "core/compiler/passes/passes.h"
+#include "core/compiler/passes/framework/pass.h"
 
 namespace irscope {
 namespace {
@@ -27,14 +27,18 @@ void merge(Rewriter& rewriter, const Target& target) {
   }
 }
 
-}  // namespace
-
-Pass mergeRegions(TargetPtr target) {
-  return {"merge-regions",
-          "Joins neighbouring marked ops into regions, and applies the target's limits.",
-          [target = std::move(target)](Rewriter& rewriter, const Progress&) {
-            if (target) merge(rewriter, *target);
-          }};
+Pass mergeRegions(const PipelineOptions& options) {
+  const auto run = [target = options.target](Rewriter& rewriter, const Progress&) {
+    merge(rewriter, *target);
+  };
+  return reading<&PipelineOptions::target>(
+      onlyIf(options.target != nullptr, "a target",
+             {"merge-regions",
+              "Joins neighbouring marked ops into regions, and applies the target's limits.", run,
+              Phase::Partition}));
 }
 
+const PassRegistration kMergeRegions{mergeRegions};
+
+}  // namespace
 }  // namespace irscope

@@ -4,11 +4,11 @@
 #include <unordered_set>
 
 #include "core/compiler/analysis/validity.h"
-#include "core/compiler/onnx/type_constraints.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
-#include "core/compiler/passes/passes.h"
-#include "core/compiler/support/error.h"
+#include "core/compiler/ops/standard/type_constraints.h"
+#include "core/compiler/passes/framework/pass.h"
+#include "core/support/error.h"
 
 // Each rewrite lowers one op and puts a Cast back to f32 behind it. The next lowered op reads past
 // that Cast, which goes once nobody needs it. A lowered tensor keeps its name, unless it is an
@@ -17,7 +17,7 @@
 namespace irscope {
 namespace {
 
-constexpr std::string_view kRule = "lower-precision";
+constexpr std::string_view kLoweringRule = "lower-precision";
 
 /// As converters do it: a mask of -1e38 must not become infinite, nor an epsilon vanish.
 Tensor saturated(const Tensor& source, DType dtype) {
@@ -78,17 +78,18 @@ class Lowering {
   void consider(const Node& node) {
     const bool makesF32 = (node.is("Cast") && isF32(node.result()));
     if (!makesF32 && std::ranges::none_of(node.operands, [&](Value v) { return isF32(v); })) return;
-    if (const char* why = whyKeep(node)) return rewriter_.decline(kRule, node.id, why);
+    if (const char* why = whyKeep(node)) return rewriter_.decline(kLoweringRule, node.id, why);
 
     std::vector<size_t> operands;
     for (size_t i = 0; i < node.operands.size(); ++i)
       if (isF32(node.operand(i)) && operandAccepts(standardKind(node), i, dtype_))
         operands.push_back(i);
     if (operands.empty() && !makesF32)
-      return rewriter_.decline(kRule, node.id, cat("ONNX does not define it for ", nameOf(dtype_)));
+      return rewriter_.decline(kLoweringRule, node.id,
+                               cat("ONNX does not define it for ", nameOf(dtype_)));
     const bool onlyReads = node.is("Shape") || node.is("Size") || node.is("Cast");
     if (onlyReads && !makesF32 && !lowered_.contains(node.operand(0))) return;
-    rewriter_.transact(kRule, {node.id}, [&] { lower(node, operands); });
+    rewriter_.transact(kLoweringRule, {node.id}, [&] { lower(node, operands); });
   }
 
   void lower(const Node& node, const std::vector<size_t>& operands) {
@@ -153,14 +154,18 @@ class Lowering {
   std::unordered_map<Value, Value> lowered_;
 };
 
-}  // namespace
-
-Pass mixedPrecision(DType dtype, std::set<std::string> kept) {
-  return {"mixed-precision",
-          "Lowers the f32 ops to fp16 or bf16, but for those that are to be kept.",
-          [dtype, kept = std::move(kept)](Rewriter& rewriter, const Progress& progress) {
-            Lowering(rewriter, dtype, kept).run(progress);
-          }};
+Pass mixedPrecision(const PipelineOptions& options) {
+  const auto lower = [dtype = options.precision, kept = options.keptInF32](
+                         Rewriter& rewriter, const Progress& progress) {
+    Lowering(rewriter, dtype, kept).run(progress);
+  };
+  return reading<&PipelineOptions::precision, &PipelineOptions::keptInF32>(onlyIf(
+      options.precision != DType::F32, "a lower precision",
+      {"mixed-precision", "Lowers the f32 ops to fp16 or bf16, but for those that are to be kept.",
+       lower, Phase::Convert}));
 }
 
+const PassRegistration kMixedPrecision{mixedPrecision};
+
+}  // namespace
 }  // namespace irscope

@@ -1,10 +1,10 @@
-#include "core/compiler/passes/passes.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/passes/framework/pass.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
 
-void run(Rewriter& rewriter, const Progress& /*progress*/) {
+void groupRegions(Rewriter& rewriter, const Progress& /*progress*/) {
   const Module& module = *rewriter.base();
   // An op that is in no region, because merge-regions did not run, is a partition by itself.
   std::map<int, std::vector<NodeId>> regions;
@@ -28,8 +28,12 @@ void run(Rewriter& rewriter, const Progress& /*progress*/) {
   }
 }
 
+Pass partition(const PipelineOptions& /*options*/) {
+  return {"partition", "Moves each region into a partition of its own.", groupRegions,
+          Phase::Partition};
+}
+
+const PassRegistration kPartition{partition};
+
 }  // namespace
-
-Pass partition() { return {"partition", "Moves each region into a partition of its own.", run}; }
-
 }  // namespace irscope

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/compiler/passes/pass.h"
-#include "core/compiler/passes/pipeline_options.h"
+#include "core/compiler/passes/framework/pass.h"
+#include "core/compiler/passes/framework/pipeline_options.h"
 
 namespace irscope {
 

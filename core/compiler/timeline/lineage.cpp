@@ -90,7 +90,7 @@ std::string_view nameOf(Effect effect) {
 Lineage lineageOf(const Timeline& timeline, size_t stage, NodeId node, size_t lastStage,
                   const Progress& progress) {
   Lineage lineage;
-  if (!timeline.isModel()) return lineage;
+  if (!timeline.can(Can::StableIds)) return lineage;
   const size_t last = timeline.lastGraphStage();
   if (stage > last) node = timeline.follow(node, stage, last, progress);
   traceBack(timeline, std::min(stage, last), node, lineage, progress);
@@ -101,7 +101,8 @@ Lineage lineageOf(const Timeline& timeline, size_t stage, NodeId node, size_t la
 std::vector<Refusal> whyNot(const Timeline& timeline, NodeId node, size_t lastStage,
                             const Progress& progress) {
   std::vector<Refusal> refusals;
-  const size_t last = timeline.isModel() ? std::min(lastStage, timeline.lastGraphStage()) : 0;
+  const size_t last =
+      timeline.can(Can::StableIds) ? std::min(lastStage, timeline.lastGraphStage()) : 0;
   for (size_t index = 1; index <= last; ++index) {
     const StagePtr stage = timeline.stage(index, progress);
     for (const Declined& declined : stage->history.declined)
@@ -112,7 +113,8 @@ std::vector<Refusal> whyNot(const Timeline& timeline, NodeId node, size_t lastSt
 
 std::optional<RewritePlace> nextChange(const Timeline& timeline, NodeId node, RewritePlace from,
                                        size_t lastStage, const Progress& progress) {
-  const size_t last = timeline.isModel() ? std::min(lastStage, timeline.lastGraphStage()) : 0;
+  const size_t last =
+      timeline.can(Can::StableIds) ? std::min(lastStage, timeline.lastGraphStage()) : 0;
   const auto holds = [&](const std::vector<NodeId>& ids) { return std::ranges::count(ids, node); };
   for (RewritePlace place = from; place.stage <= last; place = {place.stage + 1, 0}) {
     const StagePtr stage = timeline.stage(place.stage, progress);

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/compiler/support/error.h"
+#include "core/compiler/analysis/inference.h"
+#include "core/support/error.h"
 
 namespace irscope {
 
@@ -30,6 +31,17 @@ size_t Timeline::findStage(const std::string& indexOrName) const {
   fail("there is no stage '", indexOrName, "'; give an index from 0 to ", stages.size() - 1,
        " or one of: ", join(listed, ", ", [](const StageHeader& header) { return header.name; }),
        listed.size() < stages.size() ? ", …" : "");
+}
+
+std::optional<size_t> Timeline::firstStageOf(Phase phase) const {
+  const auto found = std::ranges::find(headers(), phase, &StageHeader::phase);
+  if (found == headers().end()) return std::nullopt;
+  return found - headers().begin();
+}
+
+std::optional<Prediction> Timeline::placement(size_t index, const Progress& progress) const {
+  if (!options().target) return std::nullopt;
+  return predictPartitions(*withTypes(stage(index, progress)->module), *options().target);
 }
 
 }  // namespace irscope

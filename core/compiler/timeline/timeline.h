@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,12 @@
 #include "core/compiler/ir/history.h"
 #include "core/compiler/ir/listing.h"
 #include "core/compiler/ir/module.h"
-#include "core/compiler/passes/pipeline_options.h"
-#include "core/compiler/support/progress.h"
+#include "core/compiler/partition/prediction.h"
+#include "core/compiler/passes/framework/pass.h"
+#include "core/compiler/timeline/capabilities.h"
+#include "core/compiler/timeline/host.h"
+#include "core/compiler/timeline/outside_compiler.h"
+#include "core/support/progress.h"
 
 namespace irscope {
 
@@ -32,10 +37,14 @@ struct StageHeader {
   bool switchable = false;
   bool skipped = false;
   Level level = Level::Graph;
+  Phase phase = Phase::Optimise;
+  Capabilities can;
+  /// The rules within the pass that `PipelineOptions::skipped` can switch off one by one.
+  std::vector<std::string> rules;
 };
 
 struct Stage {
-  /// Never null. After a failure, it is what the pass was given.
+  /// Never null. If it is `halted`, it is what the pass that failed was given.
   ModulePtr module;
   OpCounts counts;
   /// Empty in dumps.
@@ -45,6 +54,8 @@ struct Stage {
   /// The dump is cut off.
   bool truncated = false;
   bool failed = false;
+  /// The compilation stopped here or before, so there is no IR of this stage. A log goes on.
+  bool halted = false;
   /// It failed only because it needs sizes that are not pinned.
   bool needsPins = false;
   std::string error;
@@ -52,6 +63,13 @@ struct Stage {
 };
 
 using StagePtr = std::shared_ptr<const Stage>;
+
+/// A stage as an ONNX file that its compiler wrote or read.
+struct StageFile {
+  std::string path;
+  /// Keeps a temporary file there.
+  std::shared_ptr<const void> owner;
+};
 
 class Timeline;
 using TimelinePtr = std::shared_ptr<const Timeline>;
@@ -62,18 +80,24 @@ class Timeline {
  public:
   virtual ~Timeline() = default;
 
-  virtual Format format() const = 0;
-  bool isModel() const { return format() == Format::Onnx; }
+  /// Of its files: "onnx", "relay". For reports; to decide anything, ask what it `can` do.
+  virtual std::string_view format() const = 0;
   /// The files that it was read from. Empty for pasted text.
   virtual const std::vector<std::string>& paths() const = 0;
   virtual const PipelineOptions& options() const = 0;
-  /// The same files under other options. Cheap: stages that stay the same are shared. Throws an
-  /// `Error` for options that make no sense, such as an unknown pass or symbol.
-  virtual TimelinePtr withOptions(PipelineOptions options) const = 0;
+  /// The same files under other options; stages that stay the same are shared. Quick, but for the
+  /// first time that another's compiler is asked. Throws an `Error` for options that make no sense,
+  /// such as an unknown pass or symbol.
+  virtual TimelinePtr withOptions(PipelineOptions options,
+                                  const Progress& progress = Progress::none()) const = 0;
+  /// Sentences on options that had no effect.
+  virtual std::vector<std::string> notices() const { return {}; }
 
   /// Never empty.
   virtual const std::vector<StageHeader>& headers() const = 0;
   size_t size() const { return headers().size(); }
+  bool can(Can what, size_t stage = 0) const { return headers()[stage].can.has(what); }
+  std::optional<size_t> firstStageOf(Phase phase) const;
   /// The graph that the partitioner sees; in a log, the last stage.
   virtual size_t defaultStage() const = 0;
   /// The last stage of `Level::Graph`: what `run` runs.
@@ -88,6 +112,18 @@ class Timeline {
   virtual StageDiff diff(size_t from, size_t to, const Progress& progress) const = 0;
   /// What a node of stage `from` became, or came from, in stage `to`; `None` if nothing.
   virtual NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const = 0;
+
+  /// Which of a stage's ops an accelerator takes. Empty if no target is chosen.
+  virtual std::optional<Prediction> placement(size_t index, const Progress& progress) const;
+
+  /// The name of the engine that runs its stages unless the user chooses another.
+  virtual std::string_view defaultEngine() const { return "compiled"; }
+  /// Where an engine that is not ours is to run.
+  virtual Host host() const { return {options().toolchain.python}; }
+  /// What such an engine is to load in place of our export. It has no path if there is none.
+  virtual StageFile fileOf(size_t /*index*/, const Progress& /*progress*/) const { return {}; }
+  /// Null where the stages are irscope's own, or a log's.
+  virtual const OutsideCompiler* outsideCompiler() const { return nullptr; }
 };
 
 }  // namespace irscope

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/support/allocator.h"
+#include "core/platform/memory.h"
 #include "core/runtime/comparison/comparer.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/comparison/unchecked.h"
@@ -135,10 +135,15 @@ class Trials {
     if (fault.kind != Fault::Kind::Engine && fault.kind != Fault::Kind::ReferenceEngine)
       return false;
     const RunSpec& run = fault.kind == Fault::Kind::Engine ? request_.a : request_.b;
-    return run.engine == EngineKind::Ort ||
-           std::ranges::all_of(fault.suspects, [&](const NodeName& node) {
+    return run.engine->isOrt || std::ranges::all_of(fault.suspects, [&](const NodeName& node) {
              return std::ranges::count(result.delegated, node.op) > 0;
            });
+  }
+
+  /// Ops that our engines hand over go to the bundled one.
+  std::string ortVersionBehind(const Fault& fault) const {
+    const RunSpec& run = fault.kind == Fault::Kind::Engine ? request_.a : request_.b;
+    return OrtWorker({run.engine->isOrt ? run.timeline->host() : Host{}, 1}).version(progress_);
   }
 
   Comparison finish(Comparison result) {
@@ -152,7 +157,7 @@ class Trials {
       tensor.ok = !tensor.fault && (tensor.isWithinTolerance || result.matches());
       if (!tensor.fault || !isOfOrt(*tensor.fault, result)) continue;
       tensor.fault->isOfOrt = true;
-      if (result.ortVersion.empty()) result.ortVersion = OrtWorker(1, false).version();
+      if (result.ortVersion.empty()) result.ortVersion = ortVersionBehind(*tensor.fault);
     }
     result.constants = comparer_.constants();
     std::ranges::stable_sort(result.constants, std::greater(), [](const auto& constant) {

@@ -9,11 +9,11 @@
 namespace irscope {
 namespace {
 
-constexpr size_t kNamed = 3;
+constexpr size_t kGapsNamed = 3;
 
 void addSentence(std::vector<std::string>& sentences, std::string_view opening,
                  const std::vector<std::string>& names) {
-  if (!names.empty()) sentences.push_back(cat(opening, listed(names, kNamed), '.'));
+  if (!names.empty()) sentences.push_back(cat(opening, listed(names, kGapsNamed), '.'));
 }
 
 }  // namespace
@@ -83,9 +83,9 @@ std::vector<std::string> TrialCoverage::sentences() const {
   addSentence(sentences, "No input reached ", bounds);
   addSentence(sentences, "No input gave an empty result of ", neverEmpty);
   addSentence(sentences, "Every input gave an empty result of ", alwaysEmpty);
-  for (const std::string& miss : misses_ | std::views::take(kNamed)) sentences.push_back(miss);
-  if (misses_.size() > kNamed) {
-    sentences.push_back(cat("The like holds for ", misses_.size() - kNamed, " more bodies."));
+  for (const std::string& miss : misses_ | std::views::take(kGapsNamed)) sentences.push_back(miss);
+  if (misses_.size() > kGapsNamed) {
+    sentences.push_back(cat("The like holds for ", misses_.size() - kGapsNamed, " more bodies."));
   }
   return sentences;
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/compiler/ir/low_bit.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

@@ -4,8 +4,8 @@
 #include <unordered_set>
 
 #include "core/compiler/ops/family.h"
-#include "core/compiler/support/text.h"
 #include "core/runtime/comparison/difference.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

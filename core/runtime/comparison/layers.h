@@ -2,9 +2,9 @@
 
 #include <unordered_map>
 
-#include "core/compiler/codegen/schedule.h"
-#include "core/runtime/comparison/form.h"
+#include "core/compiler/ir/schedule.h"
 #include "core/runtime/engine.h"
+#include "core/runtime/tensors/form.h"
 
 namespace irscope {
 

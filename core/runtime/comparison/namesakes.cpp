@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/ops/family.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

@@ -30,7 +30,7 @@ Tensor errorOnEntry(const Tensor& input, const PairedRuns& runs) {
 /// ONNX Runtime computes f16 ops in f32, and hands the next op more bits than it shows.
 Estimate asRead(const Tensor& tensor, const RunSpec& run) {
   Estimate estimate = Estimate::exactly(tensor);
-  if (run.engine != EngineKind::Ort || tensor.dtype() != DType::F16) return estimate;
+  if (!run.engine->isOrt || tensor.dtype() != DType::F16) return estimate;
   const Roundoff half = Roundoff::of(DType::F16);
   estimate.error =
       mapped(tensor, [&](double x) { return half.result * std::abs(x) + half.underflow; });
@@ -71,8 +71,7 @@ Operands::Operands(const PairedRuns& runs, const SlicePair& piece, const Capture
       if (!capture.isUsable()) lacking = name;
       hasNan |= capture.hasNan;
       const bool isVague = capture.raw.a && ofA[input].error;
-      const bool hidesBits =
-          capture.raw.b.dtype() == DType::F16 && runs.request().b.engine == EngineKind::Ort;
+      const bool hidesBits = capture.raw.b.dtype() == DType::F16 && runs.request().b.engine->isOrt;
       showsAllBits &= !isVague && !hidesBits;
     }
     areEqual =

@@ -4,9 +4,9 @@
 #include <array>
 #include <unordered_set>
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/comparison/layer_matching.h"
 #include "core/runtime/comparison/namesakes.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/formats/number_lists.h"
 #include "core/runtime/judge/quantisers.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {
@@ -15,12 +15,6 @@ namespace {
 Shape withoutOnes(Shape shape) {
   std::erase(shape, 1);
   return shape;
-}
-
-Tensor reinterpreted(const Tensor& bytes, DType dtype, const Shape& shape) {
-  Tensor tensor(dtype, shape);
-  std::copy_n(bytes.bytes(), tensor.byteSize(), tensor.mutableBytes());
-  return tensor;
 }
 
 /// The types that a raw file of that size may hold for our tensor, likeliest first.
@@ -166,12 +160,6 @@ std::string describeMisfit(const SavedTensor& saved, const Tensor& stored, const
 
 }  // namespace
 
-std::optional<Quantisation> DumpFormat::quantisationOf(const std::string& name) const {
-  auto found = quantisations.find(name);
-  if (found == quantisations.end()) found = quantisations.find("");
-  return found == quantisations.end() ? std::nullopt : std::optional(found->second);
-}
-
 void addQuantisation(DumpFormat& format, const std::string& text) {
   const size_t split = text.rfind('=');
   const std::vector<double> numbers = parseNumbers(std::string_view(text).substr(split + 1));
@@ -232,33 +220,6 @@ DumpReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFor
     }
   }
   return *best;
-}
-
-Tensor readAsInput(const SavedTensor& saved, const std::string& name, const Type& type,
-                   const DumpFormat& format) {
-  Tensor tensor = saved.load();
-  const std::optional<Shape> shape = type.staticShape();
-  Form form{format.channelsLast == true, format.quantisationOf(name)};
-  if (saved.isRaw) {
-    const DType dtype = format.rawType == DType::Unknown ? type.dtype : format.rawType;
-    if (!shape) {
-      fail(saved.path, ": a raw file has no shape, so pin that of the input '", name, "', ",
-           type.toString());
-    }
-    const int64_t bytes = elementCount(*shape) * bitWidth(dtype) / 8;
-    if (bytes != tensor.size()) {
-      fail(saved.path, ": it has ", tensor.size(), " bytes, where ", bytes, " were expected for '",
-           name, "' as ", nameOf(dtype), toString(*shape));
-    }
-    tensor = reinterpreted(tensor, dtype, form.channelsLast ? channelsLastShape(*shape) : *shape);
-  } else if (!format.channelsLast && type.dims && tensor.rank() >= 4 &&
-             std::ssize(*type.dims) == tensor.rank() && (*type.dims)[1].isStatic()) {
-    const int64_t channels = (*type.dims)[1].value();
-    form.channelsLast = tensor.shape()[1] != channels && tensor.shape().back() == channels;
-  }
-  if (!isFloat(type.dtype)) form.quantisation.reset();
-  tensor = decode(tensor, form);
-  return isFloat(type.dtype) && isFloat(tensor.dtype()) ? tensor.castTo(type.dtype) : tensor;
 }
 
 }  // namespace irscope

@@ -1,8 +1,8 @@
 #include "core/runtime/comparison/tensor_stream.h"
 
 #include "core/compiler/analysis/inference.h"
-#include "core/compiler/support/error.h"
 #include "core/runtime/comparison/draws.h"
+#include "core/support/error.h"
 
 namespace irscope {
 
@@ -11,8 +11,8 @@ TensorStream::TensorStream(const RunSpec& run, int threads, const Progress& prog
       threads_(threads),
       module_(moduleOf(run, progress)),
       typed_(withTypes(module_)),
-      schedule_(scheduleOf(
-          *module_, run.engine == EngineKind::Compiled ? FusedGroups::Keep : FusedGroups::Expand)),
+      schedule_(
+          scheduleOf(*module_, run.engine->compiles ? FusedGroups::Keep : FusedGroups::Expand)),
       engine_(makeEngine(run, {.threads = threads}, progress)),
       precisions_(precisionsOf(*typed_)) {
   for (const Step& step : schedule_.steps) {

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/ir/schedule.h"
 #include "core/runtime/comparison/comparison.h"
 #include "core/runtime/comparison/tolerance.h"
 

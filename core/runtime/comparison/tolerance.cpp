@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/compiler/codegen/schedule.h"
 #include "core/compiler/ir/low_bit.h"
+#include "core/compiler/ir/schedule.h"
 #include "core/runtime/judge/quantisers.h"
 
 namespace irscope {

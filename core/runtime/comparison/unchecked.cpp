@@ -45,7 +45,7 @@ void listUnpaired(const PairedRuns& runs, Comparison& comparison) {
 void noteDelegation(const PairedRuns& runs, Comparison& comparison) {
   std::set<NodeId> nodes;
   for (const Node* node : runs.a().engine().delegated()) nodes.insert(node->id);
-  const bool isAgainstOrt = runs.b() != nullptr && runs.request().b.engine == EngineKind::Ort;
+  const bool isAgainstOrt = runs.b() != nullptr && runs.request().b.engine->isOrt;
   for (TensorComparison& tensor : comparison.tensors) {
     if (!tensor.note.empty() || !nodes.contains(tensor.node)) continue;
     tensor.note = isAgainstOrt ? "delegated to ONNX Runtime, so not independently checked"
@@ -141,8 +141,7 @@ std::vector<std::string> uncheckedOf(const PairedRuns& runs, const Comparison& c
     sentences.push_back(
         cat("irscope has no kernel for ", join(comparison.delegated, ", "),
             ", and ONNX Runtime ran ", comparison.delegated.size() == 1 ? "it" : "them",
-            runs.b() != nullptr && runs.request().b.engine == EngineKind::Ort ? " on both sides."
-                                                                              : "."));
+            runs.b() != nullptr && runs.request().b.engine->isOrt ? " on both sides." : "."));
   }
   return sentences;
 }

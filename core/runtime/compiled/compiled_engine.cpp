@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <list>
 
-#include "core/compiler/support/stopwatch.h"
 #include "core/runtime/compiled/segment.h"
-#include "core/runtime/engines.h"
+#include "core/support/stopwatch.h"
 
 namespace irscope {
 namespace {
@@ -77,10 +76,13 @@ class CompiledEngine : public Engine {
   double compileMilliseconds_ = 0;
 };
 
-}  // namespace
-
 std::unique_ptr<Engine> makeCompiledEngine(ModulePtr module, const EngineOptions& options) {
   return std::make_unique<CompiledEngine>(std::move(module), options);
 }
 
+constexpr EngineKind kCompiledEngine{
+    .name = "compiled", .title = "compiled", .make = makeCompiledEngine, .compiles = true};
+const EngineRegistration kCompiledRegistration{kCompiledEngine};
+
+}  // namespace
 }  // namespace irscope

@@ -8,7 +8,7 @@
 
 #include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/ops/indexing.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {
@@ -30,6 +30,8 @@ class ThreadLimit {
   int before_ = omp_get_max_threads();
 };
 
+}  // namespace
+
 /// Weights in the order that a primitive wants.
 struct PackedWeights {
   /// Held so that no other tensor gets its address, by which this is found.
@@ -37,8 +39,6 @@ struct PackedWeights {
   Desc sourceOrder;
   dnnl::memory memory;
 };
-
-}  // namespace
 
 struct PrimitiveContext {
   dnnl::engine engine{dnnl::engine::kind::cpu, 0};

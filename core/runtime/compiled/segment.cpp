@@ -7,9 +7,9 @@
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/codegen/select/select_kernels.h"
-#include "core/compiler/support/allocator.h"
-#include "core/compiler/support/stopwatch.h"
+#include "core/platform/memory.h"
 #include "core/runtime/compiled/loops.h"
+#include "core/support/stopwatch.h"
 
 namespace irscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/runtime/comparison/namesakes.h"
-#include "core/runtime/comparison/tensor_names.h"
+#include "core/runtime/tensors/tensor_names.h"
 
 namespace irscope {
 namespace {
@@ -12,10 +12,8 @@ namespace {
 size_t lastUntouchedStage(const Timeline& timeline) {
   const auto& headers = timeline.headers();
   const auto rewrites =
-      std::find_if(headers.begin() + 1, headers.end(), [](const StageHeader& header) {
-        return header.name != "inline-functions" && header.name != "bind-params" &&
-               header.name != "infer-shapes";
-      });
+      std::find_if(headers.begin() + 1, headers.end(),
+                   [](const StageHeader& header) { return header.phase != Phase::Read; });
   return rewrites - headers.begin() - 1;
 }
 
@@ -60,7 +58,9 @@ Diagnosis diagnoseAtOneStage(ComparisonRequest request, std::string savedPath,
 
 size_t stageAsWritten(const Timeline& timeline) {
   const PipelineOptions& options = timeline.options();
-  const PipelineOptions plain{.pins = options.pins, .allowsOutsideData = options.allowsOutsideData};
+  const PipelineOptions plain{.pins = options.pins,
+                              .allowsOutsideData = options.allowsOutsideData,
+                              .toolchain = {.python = options.toolchain.python}};
   return options == plain ? lastUntouchedStage(timeline) : timeline.defaultStage();
 }
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/compiler/support/text.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/formats/base64.h"
 #include "core/runtime/picture/colours.h"
 #include "core/runtime/picture/error_axis.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

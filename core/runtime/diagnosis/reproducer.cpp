@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/compiler/onnx/export.h"
-#include "core/compiler/onnx/tensor_proto.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/compiler/sources/onnx/export.h"
+#include "core/compiler/sources/onnx/tensor_proto.h"
+#include "core/platform/files.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/diagnosis/reruns.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/runtime/diagnosis/reruns.h"
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <ranges>
 
-#include "core/compiler/support/text.h"
 #include "core/runtime/comparison/verdict.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -106,7 +106,7 @@ class Writer {
 
   std::string engineName(const RunSpec& run) const {
     return first().fault->isOfOrt ? "ONNX Runtime " + comparison_.ortVersion
-                                  : cat("irscope's ", nameOf(run.engine), " engine");
+                                  : cat("irscope's ", run.engine->name, " engine");
   }
 
   std::string blame() const {
@@ -393,7 +393,7 @@ std::optional<Culprit> culpritOf(const Comparison& comparison) {
 
 std::string describe(const RunSpec& run) {
   return cat(run.timeline->paths().front(), " at ", run.timeline->headers()[run.stage].name, " on ",
-             nameOf(run.engine));
+             run.engine->name);
 }
 
 std::string describeReference(const Diagnosis& diagnosis) {

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

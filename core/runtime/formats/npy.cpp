@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "core/compiler/ops/indexing.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -7,8 +7,8 @@
 #include <mutex>
 #include <utility>
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/formats/npy.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/formats/base64.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <filesystem>
 
-#include "core/compiler/onnx/import.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
-#include "core/runtime/comparison/tensor_names.h"
+#include "core/compiler/sources/onnx/import.h"
+#include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
 #include "core/runtime/formats/npz.h"
 #include "core/runtime/formats/polygraphy.h"
+#include "core/runtime/tensors/tensor_names.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

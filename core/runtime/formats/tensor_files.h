@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/runtime/comparison/saved_tensors.h"
 #include "core/runtime/engine.h"
+#include "core/runtime/tensors/saved_tensor.h"
 
 namespace irscope {
 

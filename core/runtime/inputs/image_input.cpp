@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/compiler/ops/indexing.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/runtime/comparison/comparison.h"
 #include "core/runtime/inputs/image_input.h"
+#include "core/runtime/inputs/inputs.h"
 
 namespace irscope {
 
@@ -15,10 +15,5 @@ struct InputFile {
 /// that names the file and what was expected of it.
 NamedTensors readInputFiles(const std::vector<InputFile>& files, const Module& module,
                             const ImageOptions& images = {});
-
-/// Makes the tensors saved at `path` the reference of a request whose run A and `dumpFormat` are
-/// set. Inputs among them are used too, unless the request has others.
-void useSavedTensors(ComparisonRequest& request, const std::string& path,
-                     const Progress& progress = Progress::none());
 
 }  // namespace irscope

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/compiler/support/error.h"
 #include "core/runtime/engine.h"
+#include "core/support/error.h"
 
 namespace irscope {
 

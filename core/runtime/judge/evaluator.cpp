@@ -195,7 +195,7 @@ std::vector<Datum> Evaluator::run(const Node& op, std::span<const Estimate> oper
 
 bool Evaluator::wasDelegated(const Node& op) const {
   const std::scoped_lock lock(mutex_);
-  return interpreter_ && interpreter_->implementationOf(op) == nameOf(EngineKind::Ort);
+  return interpreter_ && interpreter_->implementationOf(op) == "ort";
 }
 
 }  // namespace irscope

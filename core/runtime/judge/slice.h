@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/ir/schedule.h"
 #include "core/runtime/engine.h"
 
 namespace irscope {

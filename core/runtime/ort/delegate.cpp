@@ -1,8 +1,8 @@
 #include "core/runtime/ort/delegate.h"
 
-#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/ir/schedule.h"
 #include "core/compiler/ir/weights.h"
-#include "core/compiler/support/stopwatch.h"
+#include "core/support/stopwatch.h"
 
 namespace irscope {
 namespace {
@@ -32,13 +32,13 @@ OrtWorker::Session Delegate::sessionFor(const Node& op, std::span<const NodeInpu
   const Stopwatch stopwatch;
   if (!worker_ || !worker_->isAlive()) {
     sessions_.clear();
-    worker_ = std::make_unique<OrtWorker>(threads_, false);
+    worker_ = std::make_unique<OrtWorker>(OrtWorker::Options{.threads = threads_});
   }
   const std::pair key{op.id, join(inputs, ",", [](const NodeInput& input) {
                         return cat(input.type.toString(), input.isEmptySequence ? " empty" : "");
                       })};
   if (!sessions_.contains(key)) {
-    sessions_[key] = worker_->load(exportNode(module_, op, inputs), {}, progress);
+    sessions_[key] = worker_->load({.bytes = exportNode(module_, op, inputs)}, progress);
     loadMilliseconds_ += stopwatch.milliseconds();
   }
   return sessions_[key];

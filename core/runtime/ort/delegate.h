@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "core/compiler/onnx/export.h"
+#include "core/compiler/sources/onnx/export.h"
 #include "core/runtime/ort/worker.h"
 
 namespace irscope {

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/ir/schedule.h"
 #include "core/compiler/ir/weights.h"
-#include "core/compiler/onnx/export.h"
-#include "core/compiler/support/files.h"
-#include "core/compiler/support/stopwatch.h"
-#include "core/runtime/engines.h"
+#include "core/compiler/sources/onnx/export.h"
+#include "core/platform/files.h"
+#include "core/platform/scratch_folder.h"
 #include "core/runtime/ort/worker.h"
+#include "core/support/stopwatch.h"
 
 namespace irscope {
 namespace {
@@ -64,10 +64,11 @@ class OrtEngine : public Engine {
  private:
   void load(const Progress& progress) {
     const Stopwatch stopwatch;
-    auto worker = std::make_unique<OrtWorker>(options_.threads, options_.optimise);
+    auto worker = std::make_unique<OrtWorker>(
+        OrtWorker::Options{options_.host, options_.threads, options_.optimise});
     const std::vector<std::string> extra(observer_.watched.begin(), observer_.watched.end());
     const auto original = loadOriginal(*worker, extra, progress);
-    session_ = original ? *original : worker->load(exportOnnx(module_, extra), {}, progress);
+    session_ = original ? *original : loadExport(*worker, extra, progress);
     worker_ = std::move(worker);
     loadMilliseconds_ += stopwatch.milliseconds();
   }
@@ -77,36 +78,56 @@ class OrtEngine : public Engine {
   std::optional<OrtWorker::Session> loadOriginal(OrtWorker& worker,
                                                  const std::vector<std::string>& extra,
                                                  const Progress& progress) const {
-    if (options_.originalFile.empty()) return std::nullopt;
+    const std::string& path = options_.originalFile.path;
+    if (path.empty()) return std::nullopt;
     // Weights that the importer refused to read must not be read by ONNX Runtime either.
     for (const Node* node : module_->allNodes())
       if (holdsData(*node)) dataOf(*node);
     try {
-      const auto file = MappedFile::open(options_.originalFile);
-      const std::string folder = std::filesystem::absolute(options_.originalFile).parent_path();
-      if (extra.empty()) return worker.load(file->bytes(), folder, progress);
-      return worker.load(withExtraOutputs(file->bytes(), extra), folder, progress);
+      if (extra.empty()) return worker.load({.path = path, .level = level()}, progress);
+      const std::string folder = std::filesystem::absolute(path).parent_path();
+      return worker.load(
+          {.bytes = withExtraOutputs(MappedFile::open(path)->bytes(), extra),
+           .level = level(),
+           .config = {{"session.model_external_initializers_file_folder_path", folder}}},
+          progress);
     } catch (const Error&) {
       if (!worker.isAlive()) throw;
       return std::nullopt;
     }
   }
 
+  OrtWorker::Session loadExport(OrtWorker& worker, const std::vector<std::string>& extra,
+                                const Progress& progress) {
+    constexpr int64_t kMostInMessage = int64_t{256} << 20;
+    if (weightBytesOf(*module_) <= kMostInMessage)
+      return worker.load({.bytes = exportOnnx(module_, extra), .level = level()}, progress);
+    const std::string path = scratch_.emplace().file("model.onnx");
+    saveOnnx(module_, path, {.mostInlineBytes = kMostInMessage, .extraOutputs = extra});
+    return worker.load({.path = path, .level = level()}, progress);
+  }
+
+  ort::Level level() const { return options_.optimise ? ort::Level::All : ort::Level::Off; }
+
   ModulePtr module_;
   Schedule schedule_;
   EngineOptions options_;
   Observer observer_;
   std::vector<OrtWorker::NamedDatum> feeds_;
+  std::optional<ScratchFolder> scratch_;
   std::unique_ptr<OrtWorker> worker_;
   OrtWorker::Session session_ = 0;
   std::optional<OrtWorker::Outcome> outcome_;
   double loadMilliseconds_ = 0;
 };
 
-}  // namespace
-
 std::unique_ptr<Engine> makeOrtEngine(ModulePtr module, const EngineOptions& options) {
   return std::make_unique<OrtEngine>(std::move(module), options);
 }
 
+constexpr EngineKind kOrtEngine{
+    .name = "ort", .title = "ONNX Runtime", .make = makeOrtEngine, .isOrt = true};
+const EngineRegistration kOrtRegistration{kOrtEngine};
+
+}  // namespace
 }  // namespace irscope

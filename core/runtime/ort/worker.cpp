@@ -1,20 +1,12 @@
 #include "core/runtime/ort/worker.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-#include <csignal>
-#include <cstring>
-
-#include "core/compiler/support/files.h"
+#include "core/platform/installation.h"
 
 namespace irscope {
 namespace {
+
+/// For Python to start and to import the package.
+constexpr double kStartSeconds = 30;
 
 ort::WireTensor toWire(const Tensor& tensor) {
   return {static_cast<int64_t>(tensor.dtype()),
@@ -46,70 +38,66 @@ Datum fromWire(const ort::WireValue& wire, const std::shared_ptr<const void>& me
   return {.sequence = Sequence{dtypeFromOnnx(wire.dtype), std::move(tensors)}};
 }
 
-std::string describeEnd(int status) {
-  if (WIFSIGNALED(status)) return ::strsignal(WTERMSIG(status));
-  return cat("exit status ", WEXITSTATUS(status));
+std::vector<std::string> commandOf(const OrtWorker::Options& options) {
+  if (!options.host.python.empty())
+    return {options.host.python, workerPath("ort_driver.py"), cat(options.threads)};
+  return {workerPath("irscope-ort"), cat(options.threads), options.isTimed ? "optimise" : "plain"};
+}
+
+std::string lastLineOf(std::string_view text) {
+  constexpr size_t kLongest = 600;
+  text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
+  return oneLine(std::string(text.substr(text.rfind('\n') + 1, kLongest)));
 }
 
 }  // namespace
 
-OrtWorker::OrtWorker(int threads, bool optimise) {
-  std::string program = workerPath("irscope-ort");
-  std::string threadCount = cat(threads);
-  std::string mode = optimise ? "optimise" : "plain";
-  const std::array<char*, 4> arguments{program.data(), threadCount.data(), mode.data(), nullptr};
+OrtWorker::OrtWorker(Options options)
+    : options_(std::move(options)),
+      process_(commandOf(options_), Process::Output::Log, {"ORT_DISABLE_TELEMETRY=1"}) {}
 
-  std::array<int, 2> sockets{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0) {
-    fail("cannot start ", program, ": ", std::strerror(errno));
+bool OrtWorker::awaitAnswer(double patience, const Progress& progress) {
+  using Clock = Process::Clock;
+  if (patience <= 0) return process_.awaitAnswer(Clock::time_point::max(), progress);
+  return process_.awaitAnswer(
+      Clock::now() + std::chrono::milliseconds(static_cast<int64_t>(patience * 1000)), progress);
+}
+
+void OrtWorker::failOfSilence(double patience) {
+  process_.stop();
+  log_ = process_.takeLog();
+  const std::string& python = options_.host.python;
+  fail(version_.empty() && !python.empty() ? cat(python, " did not load ONNX Runtime")
+                                           : "ONNX Runtime did not answer",
+       " within ", patience, " s, and was stopped");
+}
+
+void OrtWorker::failOfDeath() {
+  const std::string end = process_.stop(std::chrono::seconds(2));
+  log_ = process_.takeLog();
+  const std::string& python = options_.host.python;
+  const std::string words = lastLineOf(log_);
+  if (python.empty() || !version_.empty()) {
+    // A line of its running commentary says nothing about the crash.
+    const bool isTelling = !words.empty() && words.find("[I:onnxruntime") == std::string::npos;
+    fail("ONNX Runtime crashed (", end, ')', isTelling ? ": " + words : "");
   }
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, sockets[1], STDIN_FILENO);
-  // Our standard output may be a JSON report.
-  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  const int cause =
-      ::posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  ::close(sockets[1]);
-  socket_ = sockets[0];
-  if (cause != 0) {
-    ::close(socket_);
-    fail("cannot start ", program, ": ", std::strerror(cause));
-  }
+  if (words.ends_with("No module named 'onnxruntime'"))
+    fail(python, " has no package onnxruntime; install it with: ", python,
+         " -m pip install onnxruntime");
+  fail(python, " could not load ONNX Runtime (", end, ')',
+       words.empty() ? "; is it a Python interpreter?" : ": " + words);
 }
 
-OrtWorker::~OrtWorker() {
-  if (isAlive()) stop();
-}
-
-int OrtWorker::stop() {
-  int status = 0;
-  ::kill(process_, SIGKILL);
-  TEMP_FAILURE_RETRY(::waitpid(process_, &status, 0));
-  ::close(socket_);
-  process_ = 0;
-  return status;
-}
-
-void OrtWorker::awaitAnswer(const Progress& progress) {
-  constexpr int kPatienceMilliseconds = 20;
-  pollfd watched{.fd = socket_, .events = POLLIN};
-  while (::poll(&watched, 1, kPatienceMilliseconds) <= 0) {
-    if (!progress.isCancelled()) continue;
-    stop();
-    throw Cancelled();
-  }
-}
-
-ort::MessageReader OrtWorker::ask(ort::MessageWriter& request, const Progress& progress) {
+MessageReader OrtWorker::ask(MessageWriter& request, double patience, const Progress& progress) {
   if (!isAlive()) fail("ONNX Runtime is no longer running");
-  std::optional<ort::MessageReader> answer;
-  if (request.send(socket_)) {
-    awaitAnswer(progress);
-    answer = ort::MessageReader::receive(socket_);
+  std::optional<MessageReader> answer;
+  if (request.send(process_.socket())) {
+    if (!awaitAnswer(patience, progress)) failOfSilence(patience);
+    answer = MessageReader::receive(process_.socket());
   }
-  if (!answer) fail("ONNX Runtime crashed (", describeEnd(stop()), ')');
+  if (!answer) failOfDeath();
+  log_ = process_.takeLog();
   if (const std::string_view refusal = answer->bytes(); !refusal.empty()) {
     const std::string said(refusal.substr(0, refusal.find_last_not_of(" \n") + 1));
     fail("ONNX Runtime says: ", oneLine(said));
@@ -117,36 +105,47 @@ ort::MessageReader OrtWorker::ask(ort::MessageWriter& request, const Progress& p
   return std::move(*answer);
 }
 
-OrtWorker::Session OrtWorker::load(std::string_view model, const std::string& folder,
-                                   const Progress& progress) {
-  ort::MessageWriter request;
-  request.integer(static_cast<int64_t>(ort::Request::Load));
-  request.bytes(model);
-  request.bytes(folder);
-  return ask(request, progress).integer();
+const std::string& OrtWorker::version(const Progress& progress) {
+  if (!version_.empty()) return version_;
+  MessageWriter request;
+  request.integer(static_cast<int64_t>(ort::Request::Version));
+  const Host& host = options_.host;
+  const double patience = host.isPatienceChosen ? host.patienceSeconds : kStartSeconds;
+  return version_ = ask(request, patience, progress).bytes();
 }
 
-std::string OrtWorker::version() {
-  ort::MessageWriter request;
-  request.integer(static_cast<int64_t>(ort::Request::Version));
-  return std::string(ask(request, Progress::none()).bytes());
+OrtWorker::Session OrtWorker::load(const Loading& loading, const Progress& progress) {
+  version(progress);  // So that a failure to start is not taken for a crash on the model.
+  MessageWriter request;
+  request.integer(static_cast<int64_t>(ort::Request::Load));
+  request.bytes(loading.path);
+  request.bytes(loading.bytes);
+  request.integer(static_cast<int64_t>(loading.level));
+  request.integer(loading.logs ? 1 : 0);
+  request.bytes(loading.savedPath);
+  request.integer(std::ssize(loading.config));
+  for (const auto& [key, value] : loading.config) {
+    request.bytes(key);
+    request.bytes(value);
+  }
+  return ask(request, options_.host.patienceSeconds, progress).integer();
 }
 
 OrtWorker::Outcome OrtWorker::run(Session session, std::span<const NamedDatum> inputs,
                                   const Progress& progress, int64_t count) {
-  ort::MessageWriter request;
+  MessageWriter request;
   request.integer(static_cast<int64_t>(ort::Request::Run));
   request.integer(session);
   request.integer(count);
   request.integer(std::ssize(inputs));
-  for (const NamedDatum& input : inputs) request.value(toWire(input));
+  for (const NamedDatum& input : inputs) ort::write(request, toWire(input));
 
-  ort::MessageReader answer = ask(request, progress);
+  MessageReader answer = ask(request, options_.host.patienceSeconds * count, progress);
   Outcome outcome{.milliseconds = std::vector<double>(count)};
   for (double& time : outcome.milliseconds) time = static_cast<double>(answer.integer()) / 1e6;
   outcome.outputs.resize(answer.integer());
   for (NamedDatum& output : outcome.outputs) {
-    const ort::WireValue wire = answer.value();
+    const ort::WireValue wire = ort::readValue(answer);
     output = {wire.name, fromWire(wire, answer.memory())};
   }
   return outcome;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/compiler/onnx/function_body.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/sources/onnx/function_body.h"
 #include "core/runtime/reference/control_flow.h"
 #include "core/runtime/reference/interpreter.h"
 

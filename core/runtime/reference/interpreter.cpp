@@ -4,9 +4,8 @@
 
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/op_def.h"
-#include "core/compiler/support/stopwatch.h"
-#include "core/runtime/engines.h"
 #include "core/runtime/reference/containers.h"
+#include "core/support/stopwatch.h"
 
 namespace irscope {
 namespace {
@@ -101,7 +100,7 @@ std::optional<std::vector<Datum>> Interpreter::applyNatively(const Node& op,
 }
 
 std::string_view Interpreter::implementationOf(const Node& op) const {
-  return nameOf(delegate_->hasRun(op) ? EngineKind::Ort : EngineKind::Reference);
+  return delegate_->hasRun(op) ? "ort" : "reference";
 }
 
 Datum Interpreter::valueOf(Value value) const {
@@ -132,8 +131,15 @@ std::vector<NamedTensor> Interpreter::outputs() const {
   return results;
 }
 
+namespace {
+
 std::unique_ptr<Engine> makeReferenceEngine(ModulePtr module, const EngineOptions& options) {
   return std::make_unique<Interpreter>(std::move(module), FusedGroups::Expand, options.threads);
 }
 
+constexpr EngineKind kReferenceEngine{
+    .name = "reference", .title = "reference", .make = makeReferenceEngine};
+const EngineRegistration kReferenceRegistration{kReferenceEngine};
+
+}  // namespace
 }  // namespace irscope

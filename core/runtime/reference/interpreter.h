@@ -3,7 +3,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/ir/schedule.h"
 #include "core/runtime/ort/delegate.h"
 #include "core/runtime/reference/bodies.h"
 

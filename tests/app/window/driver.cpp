@@ -11,7 +11,7 @@
 #include <QTextBrowser>
 
 #include "core/compiler/ir/lookup.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"
 #include "views/graph/graph_view.h"

@@ -10,11 +10,11 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "app/application.h"
+#include "app/common/application.h"
 #include "app/document/workspace.h"
 #include "app/window/welcome_page.h"
 #include "app/workbench/dock.h"
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"
@@ -67,7 +67,7 @@ class FrameWindowTest : public QObject {
     user.drop({mlirLog()});
     const auto& tabs = user.find<QTabBar>("Documents");
     QCOMPARE(tabs.count(), 2);
-    QCOMPARE(user.snapshot().timeline().format(), Format::Mlir);
+    QCOMPARE(user.snapshot().timeline().format(), "mlir");
     const size_t stage = user.snapshot().place.stage;
     user.press(Qt::Key_BracketLeft);
     QCOMPARE(user.snapshot().place.stage, stage - 1);

@@ -4,7 +4,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "core/compiler/support/files.h"
+#include "core/platform/files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"

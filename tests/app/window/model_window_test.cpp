@@ -4,8 +4,8 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "core/compiler/onnx/import.h"
-#include "core/compiler/support/files.h"
+#include "core/compiler/sources/onnx/import.h"
+#include "core/platform/files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"

@@ -7,10 +7,10 @@
 #include <QTest>
 
 #include "app/workbench/stage_area.h"
-#include "core/compiler/passes/pass.h"
-#include "core/compiler/passes/pipeline_file.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/support/files.h"
+#include "core/compiler/passes/framework/pass.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
+#include "core/toolchains/builtin/pipeline_file.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"

@@ -133,7 +133,7 @@ class StoriesTest : public QObject {
     QCOMPARE(user.snapshot().place.stage, changed);
     VERIFY_CONTAINS(user.inspectorText(), "Removed");
     QCOMPARE(user.look("2-changed"), "");
-    if (timeline->isModel()) {
+    if (timeline->can(Can::Run)) {
       user.press(Qt::Key_F11);
       QVERIFY(user.snapshot().rewrite());
       QCOMPARE(user.look("3-rewrite"), "");
@@ -164,7 +164,7 @@ class StoriesTest : public QObject {
     QVERIFY(user.graphShows(blocked) && user.textShows(blocked));
     VERIFY_CONTAINS(user.inspectorText(), "Why it is not on vitis-dpu");
     QCOMPARE(user.look("6-blocker"), "");
-    if (!user.snapshot().timeline().isModel()) return;
+    if (!user.snapshot().timeline().can(Can::Run)) return;
 
     user.clickTab("Fixes");
     QCOMPARE(user.look("7-fixes"), "");

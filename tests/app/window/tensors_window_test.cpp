@@ -17,9 +17,9 @@
 #include <csignal>
 #include <numeric>
 
-#include "core/compiler/onnx/export.h"
-#include "core/compiler/onnx/import.h"
-#include "core/compiler/support/files.h"
+#include "core/compiler/sources/onnx/export.h"
+#include "core/compiler/sources/onnx/import.h"
+#include "core/platform/files.h"
 #include "core/runtime/formats/tensor_files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"

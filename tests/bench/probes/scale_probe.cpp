@@ -5,11 +5,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "app/application.h"
-#include "core/compiler/support/allocator.h"
-#include "core/compiler/timeline/open.h"
-#include "views/graph/drawing.h"
+#include "app/common/application.h"
+#include "core/platform/memory.h"
+#include "core/session/open.h"
 #include "views/graph/layout/graphviz.h"
+#include "views/graph/paint/drawing.h"
 
 using namespace irscope;
 

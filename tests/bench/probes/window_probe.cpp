@@ -9,12 +9,12 @@
 #include <algorithm>
 #include <iostream>
 
-#include "app/application.h"
+#include "app/common/application.h"
 #include "app/window/main_window.h"
 #include "app/workbench/dock.h"
 #include "app/workbench/workbench.h"
-#include "core/compiler/support/error.h"
-#include "core/compiler/timeline/open.h"
+#include "core/session/open.h"
+#include "core/support/error.h"
 #include "views/graph/graph_view.h"
 #include "views/text/text_area.h"
 #include "views/text/text_view.h"

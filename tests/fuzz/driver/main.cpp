@@ -11,8 +11,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/compiler/support/files.h"
-#include "core/compiler/support/text.h"
+#include "core/platform/files.h"
+#include "core/support/text.h"
 #include "tests/fuzz/driver/coverage.h"
 #include "tests/fuzz/mutation.h"
 #include "tests/fuzz/targets.h"

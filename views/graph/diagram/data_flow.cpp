@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "core/compiler/dumps/structure.h"
+#include "core/compiler/syntax/structure.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/common/viewpoint.h"
@@ -110,7 +110,7 @@ class DataFlowBuilder {
     const std::vector<RegionBlock> blocks = blocksIn(module_, diagram_.scope);
     for (const auto [region, block] : blocks)
       if (foldsAllocations)
-        bookkeeping_.merge(findBookkeeping(snapshot_, module_.ungrouped(*block)));
+        bookkeeping_.merge(findBookkeeping(module_, snapshot_.uses, module_.ungrouped(*block)));
     for (const auto [region, block] : blocks) addBoxes(*region, *block);
     for (const auto& [box, inputs] : pending_) connect(box, inputs);
     for (const auto [region, block] : blocks) mapHiddenNodes(*block);
@@ -125,8 +125,7 @@ class DataFlowBuilder {
   }
 
   bool isWeight(const Block& block, NodeId argument) const {
-    if (snapshot_.timeline().isModel() || block.arguments.size() <= kMaxPlainArguments)
-      return false;
+    if (!module_.isDump() || block.arguments.size() <= kMaxPlainArguments) return false;
     const auto& users = snapshot_.uses.users(argument);
     if (argument == block.arguments.front() || users.size() > 2 || snapshot_.originAt(argument))
       return false;
@@ -210,7 +209,7 @@ class DataFlowBuilder {
       if (!value) continue;
       const Node& source = module_.producer(value);
       if (bookkeeping_.contains(source.id)) {
-        if (source.attributes.has("offset") && snapshot_.timeline().isModel())
+        if (source.attributes.has("offset") && !module_.isDump())
           diagram_.boxes[box].lines.push_back({qcat(byteSize(source.attributes.integer("bytes")),
                                                     " at ", source.attributes.integer("offset"))});
       } else if (isLiteral(source) || weights_.contains(source.id)) {

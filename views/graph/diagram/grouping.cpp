@@ -53,7 +53,7 @@ class Grouper {
 
   void run(const Progress& progress) {
     const Timeline& timeline = diagram_.snapshot->timeline();
-    if (presentation_.grouping == Grouping::Function && timeline.isModel())
+    if (presentation_.grouping == Grouping::Function && timeline.can(Can::StableIds))
       imported_ = timeline.stage(0, progress)->module;
     for (GraphBox& box : boxes_) {
       if (box.kind != BoxKind::Op) continue;
@@ -79,7 +79,7 @@ class Grouper {
     if (presentation_.grouping != Grouping::Scope) return -1;
     int group = -1;
     size_t key = 0;
-    for (const QString& scope : scopesOf(node, diagram_.snapshot->timeline().isModel())) {
+    for (const QString& scope : scopesOf(node, diagram_.snapshot->timeline().can(Can::Run))) {
       key = qHashMulti(key, scope);
       group = groupFor(Kind::Scope, key, scope, group);
     }

@@ -26,7 +26,8 @@ class Matcher {
   BoxMatching run(const Progress& progress) {
     const Place& from = before_.snapshot->place;
     const Place& to = after_.snapshot->place;
-    if (from.timeline == to.timeline && from.module != to.module && !to.timeline->isModel()) {
+    if (from.timeline == to.timeline && from.module != to.module &&
+        !to.timeline->can(Can::StableIds)) {
       // A log renumbers its values.
       matchByNode([&](NodeId node) { return follow(from.at(node), to, progress); });
       matchGhostsByNode();

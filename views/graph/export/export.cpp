@@ -2,7 +2,7 @@
 
 #include <QFileInfo>
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 #include "views/common/strings.h"
 
 namespace irscope {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/graph/drawing.h"
+#include "views/graph/paint/drawing.h"
 
 namespace irscope {
 

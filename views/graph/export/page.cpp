@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/timeline/findings.h"
+#include "core/session/findings.h"
 #include "views/common/strings.h"
 #include "views/graph/export/export.h"
 #include "views/text/lexer.h"

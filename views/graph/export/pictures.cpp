@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 #include "views/common/strings.h"
 #include "views/graph/export/export.h"
 #include "views/graph/paint/diagram_painter.h"

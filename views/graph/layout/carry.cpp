@@ -13,11 +13,11 @@
 namespace irscope {
 namespace {
 
-constexpr double kRowGap = 42;
+constexpr double kCarriedRowGap = 42;
 /// Still enough for a shape and an arrowhead.
 constexpr double kTightRowGap = 26;
-constexpr double kRowPitch = kRowGap + 34;
-constexpr double kNodeGap = 20;
+constexpr double kRowPitch = kCarriedRowGap + 34;
+constexpr double kCarriedNodeGap = 20;
 constexpr double kTightNodeGap = 6;
 /// Graphviz does better with more new nodes than this in one place.
 constexpr size_t kMaxNewCluster = 32;
@@ -67,10 +67,10 @@ class Carrier {
     double bottom = known.front().top();
     for (const QRectF& rect : known) {
       if (oldMiddles_.empty() || rect.center().y() > oldMiddles_.back() + 1) {
-        const double room = rect.top() - bottom - kRowGap;
+        const double room = rect.top() - bottom - kCarriedRowGap;
         const int spare = static_cast<int>((room + 12) / kRowPitch);
         for (int row = 0; row < spare; ++row)
-          oldMiddles_.push_back(bottom + kRowGap / 2 + room * (row + 0.5) / spare);
+          oldMiddles_.push_back(bottom + kCarriedRowGap / 2 + room * (row + 0.5) / spare);
         oldMiddles_.push_back(rect.center().y());
       }
       bottom = std::max(bottom, rect.bottom());
@@ -138,7 +138,7 @@ class Carrier {
       double half = 0;
       for (const uint32_t node : members) half = std::max(half, layout_.nodes[node].height() / 2);
       const bool isNew = key.first < 0 || key.second > 0;
-      const double gap = isNew || followsNewRow ? kRowGap : kTightRowGap;
+      const double gap = isNew || followsNewRow ? kCarriedRowGap : kTightRowGap;
       const double old =
           key.first < 0 ? oldMiddles_.front() - 2 * kRowPitch : oldMiddles_[key.first];
       const double middle = bottom ? std::max(old + shift, *bottom + gap + half) : old;
@@ -180,7 +180,7 @@ class Carrier {
           ++count;
         }
       }
-      if (count > 0 || must) placeNear(node, sum / std::max(count, 1), kNodeGap);
+      if (count > 0 || must) placeNear(node, sum / std::max(count, 1), kCarriedNodeGap);
     };
     for (const uint32_t node : order_) placeByNeighbours(node, false);
     for (const uint32_t node : std::views::reverse(order_)) placeByNeighbours(node, true);

@@ -1,11 +1,11 @@
 #include "views/graph/layout/graphviz.h"
 
-#include <QProcess>
-
 #include <algorithm>
 #include <numeric>
 
-#include "core/compiler/support/files.h"
+#include "core/platform/installation.h"
+#include "core/platform/process.h"
+#include "core/support/error.h"
 #include "views/common/strings.h"
 
 namespace irscope {
@@ -75,40 +75,30 @@ std::optional<PieceGeometry> parseReply(const QByteArray& reply, const Piece& pi
 }
 
 /// A process that starts when it is first needed, and again after a failure.
-class Worker {
+class LayoutWorker {
  public:
-  Worker(const QString& program, std::chrono::milliseconds patience) : patience_(patience) {
-    process_.setProgram(program);
-    process_.setStandardErrorFile(QProcess::nullDevice());
-  }
-  ~Worker() { stop(); }
+  LayoutWorker(const QString& program, std::chrono::milliseconds patience)
+      : program_(program.toStdString()), patience_(patience) {}
 
   /// Empty if it died or hung, or if the deadline came.
   QByteArray ask(const QByteArray& request, const Progress& progress, QDeadlineTimer deadline) {
     if (deadline.hasExpired()) return {};
-    if (process_.state() == QProcess::NotRunning) process_.start();
-    if (!process_.waitForStarted()) return {};
-    process_.write(request);
-    deadline = std::min(deadline, QDeadlineTimer(patience_));
-    while (!process_.canReadLine()) {
-      progress.throwIfCancelled();
-      if (process_.state() == QProcess::NotRunning || deadline.hasExpired()) {
-        stop();
-        return {};
-      }
-      process_.waitForReadyRead(20);
+    try {
+      if (!process_) process_.emplace(std::vector{program_}, Process::Output::Socket);
+    } catch (const Error&) {
+      return {};
     }
-    return process_.readLine();
+    const auto limit = std::min(deadline, QDeadlineTimer(patience_)).remainingTimeAsDuration();
+    const std::string line = process_->askForLine(std::string_view(request.data(), request.size()),
+                                                  Process::Clock::now() + limit, progress);
+    if (line.empty()) process_.reset();
+    return QByteArray::fromStdString(line);
   }
 
  private:
-  void stop() {
-    process_.kill();
-    process_.waitForFinished();
-  }
-
-  QProcess process_;
+  std::string program_;
   std::chrono::milliseconds patience_;
+  std::optional<Process> process_;
 };
 
 }  // namespace
@@ -121,7 +111,7 @@ Graphviz::Graphviz(QString program, std::chrono::milliseconds patience)
 std::vector<Graphviz::Answer> Graphviz::arrange(const std::vector<Piece>& pieces,
                                                 const Progress& progress, QDeadlineTimer deadline) {
   std::vector<Answer> answers;
-  Worker worker(program_, patience_);
+  LayoutWorker worker(program_, patience_);
   int failures = 0;
   for (const Piece& piece : pieces) {
     progress.report(static_cast<double>(answers.size()) / static_cast<double>(pieces.size()), "");

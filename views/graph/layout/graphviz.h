@@ -10,7 +10,7 @@
 #include <mutex>
 #include <optional>
 
-#include "core/compiler/support/progress.h"
+#include "core/support/progress.h"
 #include "views/graph/layout/piece.h"
 
 namespace irscope {

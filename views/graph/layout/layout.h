@@ -4,7 +4,7 @@
 #include <QPainterPath>
 #include <QRectF>
 
-#include "core/compiler/support/progress.h"
+#include "core/support/progress.h"
 #include "views/graph/layout/piece.h"
 
 namespace irscope {

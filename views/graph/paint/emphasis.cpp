@@ -142,7 +142,7 @@ class Emphasizer {
     const Place& shown = snapshot_.place;
     if (place.timeline != shown.timeline) return false;
     return place.stage == shown.stage ||
-           (shown.timeline->isModel() && shown.module->info().format == Format::Onnx);
+           (shown.timeline->can(Can::StableIds) && !shown.module->isDump());
   }
 
   std::optional<double> valueOf(const Overlay& overlay, NodeId node) const {

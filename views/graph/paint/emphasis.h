@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
+#include "core/session/report.h"
 #include "views/common/overlay.h"
-#include "views/common/report.h"
 #include "views/graph/diagram/diagram.h"
 
 namespace irscope {

@@ -5,7 +5,7 @@ find_package(LLVM CONFIG REQUIRED)
 # otherwise a part of irscope_compiler, whose functions it calls.
 llvm_map_components_to_libnames(llvm_parts OrcJIT ${LLVM_NATIVE_ARCH}CodeGen ScalarOpts)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(irscope_llvm SHARED ${sources})
+add_layer(irscope_llvm ${sources})
 target_include_directories(irscope_llvm SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(irscope_llvm PRIVATE ${llvm_parts})
 target_link_options(irscope_llvm PRIVATE LINKER:--gc-sections,--exclude-libs=ALL)

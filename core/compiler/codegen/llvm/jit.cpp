@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "core/compiler/codegen/llvm/llvm_program.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

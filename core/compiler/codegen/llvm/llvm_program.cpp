@@ -11,7 +11,7 @@
 #include <llvm/Transforms/Utils.h>
 
 #include "core/compiler/codegen/llvm/emit_llvm.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
 namespace irscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/compiler/codegen/kernel_plan.h"
-#include "core/compiler/codegen/schedule.h"
+#include "core/compiler/ir/schedule.h"
 
 namespace irscope {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/compiler/codegen/schedule.h"
 #include "core/compiler/codegen/select/selectors.h"
+#include "core/compiler/ir/schedule.h"
 
 namespace irscope {
 namespace {

@@ -4,10 +4,10 @@
 #include <set>
 #include <utility>
 
-#include "core/compiler/dumps/readers/readers.h"
-#include "core/compiler/dumps/scanning.h"
 #include "core/compiler/ir/printer.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/sources/logs/readers/readers.h"
+#include "core/compiler/syntax/scanning.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

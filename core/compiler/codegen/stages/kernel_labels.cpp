@@ -1,8 +1,8 @@
 #include "core/compiler/codegen/stages/kernel_labels.h"
 
 #include "core/compiler/ops/op_def.h"
-#include "core/compiler/support/overloaded.h"
-#include "core/compiler/support/text.h"
+#include "core/support/overloaded.h"
+#include "core/support/text.h"
 
 namespace irscope {
 

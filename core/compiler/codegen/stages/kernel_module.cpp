@@ -5,11 +5,11 @@
 #include <set>
 
 #include "core/compiler/codegen/stages/kernel_labels.h"
-#include "core/compiler/codegen/stages/planned_memory.h"
 #include "core/compiler/codegen/stages/statements.h"
+#include "core/compiler/ir/planned_memory.h"
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/channels_last.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

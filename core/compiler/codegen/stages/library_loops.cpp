@@ -2,7 +2,7 @@
 
 #include "core/compiler/codegen/stages/kernel_labels.h"
 #include "core/compiler/codegen/stages/statements.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

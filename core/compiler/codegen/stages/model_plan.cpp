@@ -4,7 +4,7 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/codegen/select/select_kernels.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

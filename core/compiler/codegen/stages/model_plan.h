@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/compiler/codegen/memory_plan.h"
-#include "core/compiler/codegen/schedule.h"
-#include "core/compiler/support/progress.h"
+#include "core/compiler/ir/schedule.h"
+#include "core/support/progress.h"
 
 namespace irscope {
 

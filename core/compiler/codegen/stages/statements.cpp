@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/compiler/ir/printer.h"
-#include "core/compiler/support/text.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {

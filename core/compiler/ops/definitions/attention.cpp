@@ -54,8 +54,6 @@ void inferGroupQueryAttention(InferContext& c) {
   c.setDims(present, 2);
 }
 
-}  // namespace
-
 OpList attentionOps() {
   return {
       {"Attention", 3,
@@ -71,4 +69,7 @@ OpList attentionOps() {
   };
 }
 
+const OpRegistration kAttentionOps{attentionOps};
+
+}  // namespace
 }  // namespace irscope

@@ -6,8 +6,6 @@
 namespace irscope {
 namespace {
 
-using enum Arithmetic;
-
 /// Folds the operands from the left, element by element.
 template <typename T>
 void fold(EvalContext& c, std::vector<T> (Tensor::*read)() const, T (*combine)(T, T)) {
@@ -231,7 +229,10 @@ void requireSignedRange(const EvalContext& c) {
       throw Unsupported(cat(c.node().op, " on a u64 of 2^63 or more"));
 }
 
+namespace {
+
 OpList binaryOps() {
+  using enum Arithmetic;
   constexpr Fusion kElementwise = Fusion::Elementwise;
   return {
       arithmetic<Add>("Add").with(Addition),
@@ -263,4 +264,7 @@ OpList binaryOps() {
   };
 }
 
+const OpRegistration kBinaryOps{binaryOps};
+
+}  // namespace
 }  // namespace irscope

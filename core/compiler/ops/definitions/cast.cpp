@@ -4,8 +4,6 @@
 namespace irscope {
 namespace {
 
-using enum Arithmetic;
-
 struct Cast {
   static void infer(InferContext& c) {
     const DType to =
@@ -44,11 +42,13 @@ struct BitCast {
   }
 };
 
-}  // namespace
-
 OpList castOps() {
+  using enum Arithmetic;
   return {define<Cast>("Cast", 1, Fusion::Elementwise).with(Basic),
           define<Cast>("CastLike", 2).with(Basic), define<BitCast>("BitCast", 1)};
 }
 
+const OpRegistration kCastOps{castOps};
+
+}  // namespace
 }  // namespace irscope

@@ -6,8 +6,6 @@
 namespace irscope {
 namespace {
 
-using enum Arithmetic;
-
 struct Operands {
   Dims input;
   Dims weights;
@@ -179,7 +177,10 @@ void inferConv(InferContext& c, size_t weights) {
   c.setDims(std::move(dims));
 }
 
+namespace {
+
 OpList convolutionOps() {
+  using enum Arithmetic;
   return {
       define<Conv>("Conv", 2, Fusion::Producer).with(Products),
       OpDef{"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose, Fusion::Producer}.with(
@@ -187,4 +188,7 @@ OpList convolutionOps() {
       define<Col2Im>("Col2Im", 3)};
 }
 
+const OpRegistration kConvolutionOps{convolutionOps};
+
+}  // namespace
 }  // namespace irscope

@@ -7,35 +7,11 @@
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/products.h"
-#include "core/compiler/support/error.h"
+#include "core/support/error.h"
 
-// What the files that define ops have in common. Each lists its ops in one of these functions.
+// What the files that define ops have in common. Each ends with an `OpRegistration`.
 
 namespace irscope {
-
-using OpList = std::vector<OpDef>;
-
-OpList unaryOps();
-OpList binaryOps();
-OpList shapeOps();
-OpList movementOps();
-OpList gatherOps();
-OpList reductionOps();
-OpList selectionOps();
-OpList convolutionOps();
-OpList poolingOps();
-OpList resizeOps();
-OpList matrixOps();
-OpList normalizationOps();
-OpList quantizationOps();
-OpList recurrentOps();
-OpList attentionOps();
-OpList sequenceOps();
-OpList castOps();
-OpList einsumOps();
-OpList maskOps();
-OpList samplingOps();
-OpList signalOps();
 
 /// For a struct with the static functions `infer` and `evaluate`.
 template <typename Op>

@@ -160,8 +160,9 @@ struct Einsum {
   }
 };
 
-}  // namespace
-
 OpList einsumOps() { return {define<Einsum>("Einsum", 1)}; }
 
+const OpRegistration kEinsumOps{einsumOps};
+
+}  // namespace
 }  // namespace irscope

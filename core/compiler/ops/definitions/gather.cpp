@@ -152,8 +152,6 @@ struct ScatterND {
   static void evaluate(EvalContext& c) { scatter(c, rowsOfTuples(c.operand(0), c.operand(1), 0)); }
 };
 
-}  // namespace
-
 OpList gatherOps() {
   return allExact({
       define<Gather>("Gather", 2),
@@ -164,4 +162,7 @@ OpList gatherOps() {
   });
 }
 
+const OpRegistration kGatherOps{gatherOps};
+
+}  // namespace
 }  // namespace irscope

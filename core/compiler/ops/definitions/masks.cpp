@@ -134,8 +134,6 @@ struct TensorScatter {
   }
 };
 
-}  // namespace
-
 OpList maskOps() {
   return allExact({
       define<Trilu>("Trilu", 1),
@@ -146,4 +144,7 @@ OpList maskOps() {
   });
 }
 
+const OpRegistration kMaskOps{maskOps};
+
+}  // namespace
 }  // namespace irscope

@@ -6,8 +6,6 @@
 namespace irscope {
 namespace {
 
-using enum Arithmetic;
-
 struct MatMul {
   static void infer(InferContext& c) { inferMatMul(c, 1); }
   static void evaluate(EvalContext& c) {
@@ -120,9 +118,15 @@ void inferMatMul(InferContext& c, size_t right) {
   c.setDims(std::move(dims));
 }
 
+namespace {
+
 OpList matrixOps() {
+  using enum Arithmetic;
   return {define<MatMul>("MatMul", 2, Fusion::Producer).with(Products),
           define<Gemm>("Gemm", 2, Fusion::Producer).with(Products), define<Det>("Det", 1)};
 }
 
+const OpRegistration kMatrixOps{matrixOps};
+
+}  // namespace
 }  // namespace irscope

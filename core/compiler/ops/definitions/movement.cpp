@@ -301,6 +301,8 @@ std::vector<int64_t> permutationOf(const Attributes& attributes, size_t rank) {
   return permutation;
 }
 
+namespace {
+
 OpList movementOps() {
   return allExact({
       define<Transpose>("Transpose", 1),
@@ -315,4 +317,7 @@ OpList movementOps() {
   });
 }
 
+const OpRegistration kMovementOps{movementOps};
+
+}  // namespace
 }  // namespace irscope

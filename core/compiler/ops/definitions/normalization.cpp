@@ -231,8 +231,6 @@ struct Softmax {
   }
 };
 
-}  // namespace
-
 OpList normalizationOps() {
   return {
       define<BatchNormalization>("BatchNormalization", 5).with(Arithmetic::Affine),
@@ -256,4 +254,7 @@ OpList normalizationOps() {
   };
 }
 
+const OpRegistration kNormalizationOps{normalizationOps};
+
+}  // namespace
 }  // namespace irscope

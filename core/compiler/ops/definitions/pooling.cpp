@@ -7,8 +7,6 @@
 namespace irscope {
 namespace {
 
-using enum Arithmetic;
-
 Window windowOf(const EvalContext& c, bool isGlobal) {
   const Shape input = spatial(c.operand(0).shape());
   return resolveWindow(c.attributes(), input,
@@ -159,7 +157,10 @@ void inferGlobalPool(InferContext& c) {
   c.setDims(std::move(dims));
 }
 
+namespace {
+
 OpList poolingOps() {
+  using enum Arithmetic;
   return {
       define<MaxPool<false>>("MaxPool", 1).with(Exact),
       define<MaxPool<true>>("GlobalMaxPool", 1).with(Exact),
@@ -171,4 +172,7 @@ OpList poolingOps() {
   };
 }
 
+const OpRegistration kPoolingOps{poolingOps};
+
+}  // namespace
 }  // namespace irscope

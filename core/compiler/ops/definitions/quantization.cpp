@@ -180,8 +180,6 @@ void inferMatMulNBits(InferContext& c) {
   c.setDims(std::move(dims));
 }
 
-}  // namespace
-
 OpList quantizationOps() {
   return {
       define<QuantizeLinear>("QuantizeLinear", 2),
@@ -204,4 +202,7 @@ OpList quantizationOps() {
   };
 }
 
+const OpRegistration kQuantizationOps{quantizationOps};
+
+}  // namespace
 }  // namespace irscope

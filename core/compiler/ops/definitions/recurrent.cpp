@@ -221,12 +221,13 @@ void evaluateRecurrent(EvalContext& c) {
   c.set(swapped(Tensor::fromDoubles(c.dtype(), last, cells)), 2);
 }
 
-}  // namespace
-
 OpList recurrentOps() {
   return {{"RNN", 3, inferRecurrent, evaluateRecurrent},
           {"GRU", 3, inferRecurrent, evaluateRecurrent},
           {"LSTM", 3, inferRecurrent, evaluateRecurrent}};
 }
 
+const OpRegistration kRecurrentOps{recurrentOps};
+
+}  // namespace
 }  // namespace irscope

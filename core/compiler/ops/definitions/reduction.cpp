@@ -7,7 +7,7 @@
 namespace irscope {
 namespace {
 
-using Reals = std::span<const double>;
+using Addends = std::span<const double>;
 
 std::vector<bool> reducedAxes(const Attributes& attributes, const std::vector<int64_t>& axes,
                               size_t rank) {
@@ -89,7 +89,7 @@ int64_t saturated(double value, DType dtype) {
   return value < 0 ? ~highest : highest;
 }
 
-void evaluateReduce(EvalContext& c, double (*onReals)(Reals), const Exact& exact) {
+void evaluateReduce(EvalContext& c, double (*onReals)(Addends), const Exact& exact) {
   const Tensor& source = c.operand(0);
   const auto axes = c.has(1) ? c.operand(1).toInts() : std::vector<int64_t>{};
   const Tensor rows = rowsToReduce(source, reducedAxes(c.attributes(), axes, source.rank()));
@@ -101,35 +101,35 @@ void evaluateReduce(EvalContext& c, double (*onReals)(Reals), const Exact& exact
   });
 }
 
-template <double (*OnReals)(Reals), const Exact& OnIntegers = kInexact>
+template <double (*OnReals)(Addends), const Exact& OnIntegers = kInexact>
 OpDef reduction(std::string_view name) {
   return {name, 1, [](InferContext& c) { inferReduce(c, OnIntegers.sizes); },
           [](EvalContext& c) { evaluateReduce(c, OnReals, OnIntegers); }};
 }
 
-double sum(Reals row) { return std::accumulate(row.begin(), row.end(), 0.0); }
-double mean(Reals row) { return sum(row) / static_cast<double>(row.size()); }
-double squares(Reals row) { return std::inner_product(row.begin(), row.end(), row.begin(), 0.0); }
-double norm(Reals row) { return std::sqrt(squares(row)); }
-double multiplied(Reals row) {
+double sum(Addends row) { return std::accumulate(row.begin(), row.end(), 0.0); }
+double mean(Addends row) { return sum(row) / static_cast<double>(row.size()); }
+double squares(Addends row) { return std::inner_product(row.begin(), row.end(), row.begin(), 0.0); }
+double norm(Addends row) { return std::sqrt(squares(row)); }
+double multiplied(Addends row) {
   return std::accumulate(row.begin(), row.end(), 1.0, std::multiplies<>());
 }
 
 template <int Sign>
-double extreme(Reals row) {
+double extreme(Addends row) {
   double best = -Sign * HUGE_VAL;
   for (const double value : row)
     if (std::isnan(value) || Sign * value > Sign * best) best = value;
   return best;
 }
 
-double magnitudes(Reals row) {
+double magnitudes(Addends row) {
   return std::accumulate(row.begin(), row.end(), 0.0,
                          [](double total, double x) { return total + std::abs(x); });
 }
-double logSum(Reals row) { return std::log(sum(row)); }
+double logSum(Addends row) { return std::log(sum(row)); }
 
-double logSumExp(Reals row) {
+double logSumExp(Addends row) {
   const double peak = extreme<+1>(row);
   if (!std::isfinite(peak)) return peak;
   double total = 0;
@@ -172,7 +172,7 @@ struct ArgExtreme {
   static void evaluate(EvalContext& c) {
     const bool takesLast = c.attributes().integer("select_last_index") != 0;
     const Tensor rows = rowsToReduce(c.operand(0), axisOf(c.attributes(), c.operand(0).rank()));
-    reduceRows(c, rows.toDoubles(), [&](Reals row) {
+    reduceRows(c, rows.toDoubles(), [&](Addends row) {
       size_t best = 0;
       for (size_t i = 1; i < row.size(); ++i)
         if (Sign * row[i] > Sign * row[best] || (takesLast && row[i] == row[best])) best = i;
@@ -180,8 +180,6 @@ struct ArgExtreme {
     });
   }
 };
-
-}  // namespace
 
 OpList reductionOps() {
   return {
@@ -203,4 +201,7 @@ OpList reductionOps() {
   };
 }
 
+const OpRegistration kReductionOps{reductionOps};
+
+}  // namespace
 }  // namespace irscope

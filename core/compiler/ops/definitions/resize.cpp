@@ -210,8 +210,9 @@ struct Resize {
   }
 };
 
-}  // namespace
-
 OpList resizeOps() { return {define<Resize>("Resize", 1)}; }
 
+const OpRegistration kResizeOps{resizeOps};
+
+}  // namespace
 }  // namespace irscope

@@ -237,11 +237,12 @@ struct DeformConv {
   }
 };
 
-}  // namespace
-
 OpList samplingOps() {
   return {define<GridSample>("GridSample", 2), define<RoiAlign>("RoiAlign", 3),
           define<DeformConv>("DeformConv", 3)};
 }
 
+const OpRegistration kSamplingOps{samplingOps};
+
+}  // namespace
 }  // namespace irscope

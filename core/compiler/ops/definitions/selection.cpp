@@ -208,8 +208,6 @@ struct TopK {
   }
 };
 
-}  // namespace
-
 OpList selectionOps() {
   return allExact({
       define<NonZero>("NonZero", 1),
@@ -220,4 +218,7 @@ OpList selectionOps() {
   });
 }
 
+const OpRegistration kSelectionOps{selectionOps};
+
+}  // namespace
 }  // namespace irscope

@@ -99,8 +99,6 @@ void inferConcat(InferContext& c) {
   c.setType(Type::tensor(first.dtype, std::move(dims)));
 }
 
-}  // namespace
-
 OpList sequenceOps() {
   return {
       {"SequenceConstruct", 1, inferConstruct},
@@ -114,4 +112,7 @@ OpList sequenceOps() {
   };
 }
 
+const OpRegistration kSequenceOps{sequenceOps};
+
+}  // namespace
 }  // namespace irscope

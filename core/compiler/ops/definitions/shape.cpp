@@ -8,8 +8,6 @@
 namespace irscope {
 namespace {
 
-using enum Arithmetic;
-
 struct ShapeOp {
   template <typename T>
   static std::vector<T> chosen(const std::vector<T>& all, const Attributes& attributes) {
@@ -193,9 +191,8 @@ struct Dropout {
   }
 };
 
-}  // namespace
-
 OpList shapeOps() {
+  using enum Arithmetic;
   return {
       define<ShapeOp>("Shape", 1).with(Exact),
       define<Size>("Size", 1).with(Exact),
@@ -212,4 +209,7 @@ OpList shapeOps() {
   };
 }
 
+const OpRegistration kShapeOps{shapeOps};
+
+}  // namespace
 }  // namespace irscope

@@ -159,8 +159,9 @@ struct Stft {
   }
 };
 
-}  // namespace
-
 OpList signalOps() { return {define<Dft>("DFT", 1), define<Stft>("STFT", 2)}; }
 
+const OpRegistration kSignalOps{signalOps};
+
+}  // namespace
 }  // namespace irscope

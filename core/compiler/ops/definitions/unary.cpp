@@ -7,8 +7,6 @@
 namespace irscope {
 namespace {
 
-using enum Arithmetic;
-
 void mapReals(EvalContext& c, const std::function<double(double)>& function) {
   std::vector<double> values = c.operand(0).toDoubles();
   for (double& value : values) value = function(value);
@@ -105,6 +103,7 @@ void evaluateGelu(EvalContext& c) {
 }
 
 OpList activations() {
+  using enum Arithmetic;
   return {
       elementwise("Relu",
                   [](EvalContext& c) {
@@ -179,9 +178,8 @@ OpList activations() {
   };
 }
 
-}  // namespace
-
 OpList unaryOps() {
+  using enum Arithmetic;
   OpList ops{
       elementwise(
           "Neg", [](EvalContext& c) { mapNumbers(c, [](double x) { return -x; }, negated); },
@@ -226,4 +224,7 @@ OpList unaryOps() {
   return ops;
 }
 
+const OpRegistration kUnaryOps{unaryOps};
+
+}  // namespace
 }  // namespace irscope

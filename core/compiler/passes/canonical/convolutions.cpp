@@ -2,7 +2,7 @@
 
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/passes/canonical/patterns.h"
-#include "core/compiler/passes/passes.h"
+#include "core/compiler/passes/canonical/rescale_conv.h"
 
 namespace irscope {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compiler/passes/pattern.h"
+#include "core/compiler/passes/framework/pattern.h"
 
 // The patterns of canonicalize, by what they tidy. Each is exact, up to the rounding of weights.
 
@@ -11,6 +11,8 @@ std::vector<Pattern> transposePatterns();
 std::vector<Pattern> slicePatterns();
 std::vector<Pattern> convolutionPatterns();
 
+/// Also for passes whose rewrites make new constants.
+Pattern foldConstantOp();
 bool mergeViews(const Match& match);
 bool inlineTakenBranch(const Match& match);
 

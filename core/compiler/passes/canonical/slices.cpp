@@ -2,7 +2,7 @@
 
 #include "core/compiler/ops/slicing.h"
 #include "core/compiler/passes/canonical/patterns.h"
-#include "core/compiler/passes/slice_bounds.h"
+#include "core/compiler/passes/framework/slice_bounds.h"
 
 namespace irscope {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/partition/op_graph.h"
-#include "core/compiler/passes/fix_passes.h"
+#include "core/compiler/passes/framework/fix_pass.h"
 
 namespace irscope {
 namespace {
@@ -53,8 +53,6 @@ std::vector<Value> frontierOf(const OpGraph& graph, const std::vector<bool>& inT
   return frontier;
 }
 
-}  // namespace
-
 void cutDataDependentTail(Rewriter& rewriter, const Progress& /*progress*/) {
   const ModulePtr module = withTypes(rewriter.base());
   const OpGraph graph = OpGraph::ofEntry(*module);
@@ -80,4 +78,17 @@ void cutDataDependentTail(Rewriter& rewriter, const Progress& /*progress*/) {
   });
 }
 
+FixPass cutTail() {
+  return {.id = "cut-tail",
+          .title = "Cut the model before its data-dependent tail",
+          .fidelity = Fidelity::OtherOutputs,
+          .rank = 70,
+          .pass = {.summary = "The tensors that feed the tail become the outputs. They keep their "
+                              "values; the application must do the rest.",
+                   .run = cutDataDependentTail}};
+}
+
+const FixRegistration kCutTail{cutTail};
+
+}  // namespace
 }  // namespace irscope

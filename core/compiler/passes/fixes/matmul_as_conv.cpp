@@ -2,7 +2,7 @@
 
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
-#include "core/compiler/passes/fix_passes.h"
+#include "core/compiler/passes/framework/fix_pass.h"
 
 namespace irscope {
 namespace {
@@ -25,8 +25,6 @@ Value asPixels(const Match& match, Value rows, int64_t depth) {
   return match.op("Reshape", ".pixels",
                   {rows, match.constant(".pixel_shape", Tensor::ofInts({-1, depth, 1, 1}))});
 }
-
-}  // namespace
 
 bool matMulToConv(const Match& match) {
   const Node& node = match.root();
@@ -65,4 +63,17 @@ bool matMulToConv(const Match& match) {
   });
 }
 
+FixPass matMulAsConv() {
+  return {.id = "matmul-as-conv",
+          .title = "Rewrite Gemm and MatMul as 1×1 convolutions",
+          .rank = 40,
+          .pass = patternPass(
+              {}, "A product with constant weights is a 1×1 Conv over an image of one pixel.",
+              {{"matmul-to-conv", "", matMulToConv}}),
+          .removedKinds = {"Gemm", "MatMul"}};
+}
+
+const FixRegistration kMatMulAsConv{matMulAsConv};
+
+}  // namespace
 }  // namespace irscope

@@ -1,8 +1,9 @@
-#include "core/compiler/passes/fix_passes.h"
-#include "core/compiler/passes/slice_bounds.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/passes/framework/slice_bounds.h"
+#include "core/support/text.h"
 
 namespace irscope {
+namespace {
 
 bool reflectPadToConcat(const Match& match) {
   constexpr int64_t kWidestBorder = 16;
@@ -44,4 +45,16 @@ bool reflectPadToConcat(const Match& match) {
   });
 }
 
+FixPass padAsConcat() {
+  return {.id = "pad-as-concat",
+          .title = "Rewrite reflect Pads as Slice and Concat",
+          .rank = 30,
+          .pass = patternPass({}, "The mirrored border is sliced from the tensor and joined on.",
+                              {{"pad-to-concat", "Pad", reflectPadToConcat}}),
+          .removedKinds = {"Pad"}};
+}
+
+const FixRegistration kPadAsConcat{padAsConcat};
+
+}  // namespace
 }  // namespace irscope

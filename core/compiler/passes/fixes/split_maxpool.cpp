@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "core/compiler/passes/fix_passes.h"
-#include "core/compiler/support/text.h"
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -44,8 +44,6 @@ Value pooled(const Match& match, Value source, const Shape& radii, std::string_v
   return match.op("MaxPool", suffix, {source}, {{"kernel_shape", kernel}, {"pads", pads}});
 }
 
-}  // namespace
-
 bool splitMaxPool(const Match& match) {
   constexpr int64_t kLongestChain = 64;
   const int64_t largest = std::ranges::max(match.root().attributes.integers("kernel_shape")) / 2;
@@ -64,4 +62,18 @@ bool splitMaxPool(const Match& match) {
   });
 }
 
+FixPass splitMaxPools() {
+  return {
+      .id = "split-maxpool",
+      .title = "Split large MaxPools into chains of small ones",
+      .rank = 20,
+      .pass = patternPass(
+          {}, "At stride 1, the maximum over a large window is a maximum of maxima over 5×5 ones.",
+          {{"pool-to-chain", "MaxPool", splitMaxPool}}),
+      .removedKinds = {"MaxPool"}};
+}
+
+const FixRegistration kSplitMaxPools{splitMaxPools};
+
+}  // namespace
 }  // namespace irscope

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/compiler/ops/slicing.h"
-#include "core/compiler/passes/fix_passes.h"
-#include "core/compiler/passes/slice_bounds.h"
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/passes/framework/slice_bounds.h"
 
 namespace irscope {
 namespace {
@@ -40,8 +40,6 @@ std::optional<Phase> phaseOf(const Match& match, Value value, std::vector<NodeId
   phase.source = value;
   return phase;
 }
-
-}  // namespace
 
 bool sliceStemToConv(const Match& match) {
   const Node& concat = match.root();
@@ -90,4 +88,18 @@ bool sliceStemToConv(const Match& match) {
   });
 }
 
+FixPass stemAsConv() {
+  return {.id = "stem-as-conv",
+          .title = "Rewrite the strided-slice stem as a convolution",
+          .rank = 10,
+          .pass = patternPass({},
+                              "Strided Slices that are joined along the channels pick pixels as a "
+                              "strided Conv with one-hot weights does.",
+                              {{"slices-to-conv", "Concat", sliceStemToConv}}),
+          .removedKinds = {"Slice"}};
+}
+
+const FixRegistration kStemAsConv{stemAsConv};
+
+}  // namespace
 }  // namespace irscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/compiler/passes/framework/pattern.h"
+
+namespace irscope {
+
+/// What a fix does to the model's outputs.
+enum class Fidelity : uint8_t {
+  Exact,
+  Approximate,
+  OtherOutputs,  ///< it computes less, but no less exactly
+};
+
+/// "exact", "approximate", "other outputs".
+std::string_view nameOf(Fidelity fidelity);
+
+/// A rewrite that no compiler does unasked, but that helps a model onto an accelerator.
+struct FixPass {
+  std::string id;
+  std::string title;
+  Fidelity fidelity = Fidelity::Exact;
+  /// Of two fixes that help alike, the one with the lower rank is offered first.
+  int rank = 0;
+  /// Its summary describes the fix. It is given the name "fix:ID".
+  Pass pass;
+  /// The kinds of op that it gets rid of. Empty if that depends on their shapes.
+  std::vector<std::string_view> removedKinds;
+
+  bool removes(const Node& node) const;
+};
+
+/// A file of `fixes/` ends with `const FixRegistration kItsFix{itsFix};`.
+struct FixRegistration {
+  explicit FixRegistration(FixPass (*make)()) noexcept;
+};
+
+/// By rank.
+const std::vector<FixPass>& fixPasses();
+/// Throws an `Error` that lists the ids.
+const FixPass& fixPassNamed(const std::string& id);
+
+}  // namespace irscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "core/compiler/sources/logs/readers/mlir_syntax.h"
+
+/// What an op's tokens say of it. Custom syntax has no grammar that we know, so this goes by the
+/// habits that dialects share.
+namespace irscope::dumps::mlir {
+
+/// Of a builtin type, a torch tensor, or a type that wraps one.
+Type parseType(std::string_view text);
+
+/// The type of a name that the text goes on to give as ": type"; else untyped.
+Type typeFollowing(std::string_view text, Aliases& aliases);
+
+/// Sets the types of a node's results, its attributes and its source. What is no type, value or
+/// named attribute is kept as the attribute "syntax".
+void describeOp(Node& node, std::span<const Token> tokens, Aliases& aliases);
+
+}  // namespace irscope::dumps::mlir

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace irscope {
+
+/// A file's bytes, mapped read-only.
+class MappedFile {
+ public:
+  /// Throws an `Error` that names the file and the cause.
+  static std::shared_ptr<const MappedFile> open(const std::string& path);
+
+  MappedFile(void* address, size_t size) : address_(address), size_(size) {}
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+
+  /// Lets the system take back the memory of its first bytes. They stay readable.
+  void release(size_t count) const;
+
+ private:
+  void* address_;
+  size_t size_;
+};
+
+/// Writes beside `path`, then renames: a failure leaves an existing file whole.
+void writeFileAtomically(const std::string& path, std::string_view bytes);
+void writeFileAtomically(const std::string& path, std::span<const std::string_view> pieces);
+
+/// False too for a name that is too long, or in a folder that cannot be read.
+bool pathExists(const std::string& path);
+/// Whether both paths exist and name one file.
+bool isSameFile(const std::string& a, const std::string& b);
+/// Throws an `Error` if writing to `path` would replace one of these.
+void checkIsNotOpen(const std::string& path, std::span<const std::string> openFiles);
+
+bool isErrorStreamATerminal();
+
+}  // namespace irscope

@@ -1,0 +1,30 @@
+#include "core/platform/installation.h"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "core/support/error.h"
+
+namespace irscope {
+namespace {
+
+std::filesystem::path prefix() {
+  static const char anchor = 0;
+  Dl_info library{};
+  if (::dladdr(&anchor, &library) == 0) fail("cannot tell where irscope is installed");
+  return std::filesystem::canonical(library.dli_fname).parent_path().parent_path();
+}
+
+}  // namespace
+
+std::string workerPath(std::string_view name) { return prefix() / "libexec" / "irscope" / name; }
+
+const void* loadSymbol(std::string_view library, const char* symbol) {
+  void* loaded = ::dlopen((prefix() / "lib" / library).c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  const void* address = loaded ? ::dlsym(loaded, symbol) : nullptr;
+  if (!address) fail(::dlerror());
+  return address;
+}
+
+}  // namespace irscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Where the parts of irscope are, in a build tree or an installation.
+namespace irscope {
+
+/// Of a worker such as "irscope-layout", or of a toolchain's driver script.
+std::string workerPath(std::string_view name);
+
+/// Loads one of our libraries, and gives the address of a symbol in it. Throws an `Error` with the
+/// loader's reason.
+const void* loadSymbol(std::string_view library, const char* symbol);
+
+}  // namespace irscope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/runtime/diagnosis/diagnosis.h"
+#include "core/session/run_settings.h"
+
+namespace irscope {
+
+/// What the user asks to have compared, before any file but the model is read.
+struct CompareRequest {
+  TimelinePtr timeline;
+  /// By index or name; empty for the one that suits the reference.
+  std::string stage;
+  /// Null for the toolchain's own.
+  const EngineKind* engine = nullptr;
+
+  /// The reference is the same model, unless one of these is set. Another model is compiled with
+  /// the same options.
+  std::string otherModel;
+  std::string savedTensors;
+  /// Empty for the model as imported; in another model, for the stage that goes with `stage`.
+  std::string referenceStage;
+  /// Null for the same as `engine`.
+  const EngineKind* referenceEngine = nullptr;
+
+  RunSettings settings;
+  /// Tensors whose error is wanted channel by channel.
+  std::set<std::string> detailed;
+};
+
+/// Slow; any thread may call. Throws an `Error` for bad input.
+Diagnosis compare(const CompareRequest& request, const Progress& progress = Progress::none());
+
+}  // namespace irscope

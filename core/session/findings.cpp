@@ -1,0 +1,220 @@
+#include "core/session/findings.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/analysis/origins.h"
+#include "core/compiler/ops/family.h"
+#include "core/compiler/partition/prediction.h"
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/session/fixes.h"
+#include "core/support/text.h"
+
+namespace irscope {
+namespace {
+
+constexpr size_t kMaxBlockerFindings = 6;
+
+/// Origins of one op and cause, such as the four slices of a stem.
+using OriginGroup = std::vector<const ShapeOrigin*>;
+
+class Collector {
+ public:
+  Collector(const Timeline& timeline, size_t index, const Progress& progress)
+      : timeline_(timeline),
+        index_(index),
+        progress_(progress),
+        stage_(timeline.stage(index, progress)),
+        module_(withTypes(stage_->module)),
+        target_(timeline.options().target) {
+    prediction_ = timeline.placement(index, progress).value_or(Prediction{});
+  }
+
+  std::vector<Finding> run() && {
+    reportStage();
+    reportDiagnostics(module_->info().diagnostics, Severity::Warning);
+    reportDiagnostics(module_->info().invalidNodes, Severity::Problem);
+    reportDiagnostics(module_->info().staleTypes, Severity::Warning,
+                      "irscope goes by inference; tools that trust stored shapes may go wrong.");
+    for (const std::string& notice : timeline_.notices())
+      add(Severity::Note, cat("In the options, ", notice, '.'));
+    reportOrigins();
+    if (target_ && prediction_.ops > 0) reportOffload();
+    std::ranges::stable_sort(findings_, {}, &Finding::severity);
+    return std::move(findings_);
+  }
+
+ private:
+  Finding& add(Severity severity, std::string headline, std::string detail = {}) {
+    return findings_.emplace_back(severity, std::move(headline), std::move(detail), index_);
+  }
+
+  const std::vector<Fix>& fixes() {
+    if (!fixes_) fixes_ = proposeFixes(timeline_, progress_);
+    return *fixes_;
+  }
+
+  std::string offered(const std::string& id) {
+    return std::ranges::count(fixes(), id, &Fix::id) > 0 ? id : std::string();
+  }
+
+  void reportStage() {
+    size_t first = index_;
+    while (stage_->halted && timeline_.stage(first - 1, progress_)->halted) --first;
+    const std::string& name = timeline_.headers()[first].name;
+    if (stage_->failed)
+      add(Severity::Problem, cat("The pass ", name, " failed."), stage_->error).stage = first;
+    if (stage_->truncated)
+      add(Severity::Warning, cat("The dump after ", name, " is cut off."),
+          "What could be read of it is shown.");
+  }
+
+  /// A broken file tends to be broken in many places, which make one finding.
+  void reportDiagnostics(const std::vector<Diagnostic>& diagnostics, Severity severity,
+                         const std::string& advice = {}) {
+    if (diagnostics.empty()) return;
+    const Diagnostic& first = diagnostics.front();
+    Finding& finding =
+        add(severity,
+            first.line > 0 ? cat("Line ", first.line, ": ", first.message) : first.message, advice);
+    if (diagnostics.size() > 1)
+      finding.detail = cat(diagnostics.size() - 1, " more like it. ", advice);
+    for (const Diagnostic& diagnostic : diagnostics)
+      if (module_->find(diagnostic.node)) finding.nodes.push_back(diagnostic.node);
+  }
+
+  void reportOrigins() {
+    const ShapeReport report = findOrigins(*module_);
+    std::vector<OriginGroup> groups;
+    for (const ShapeOrigin& origin : report.origins) {
+      const auto alike = std::ranges::find_if(groups, [&](const OriginGroup& group) {
+        return group[0]->cause == origin.cause && nounFor(*group[0]) == nounFor(origin);
+      });
+      (alike == groups.end() ? groups.emplace_back() : *alike).push_back(&origin);
+    }
+    for (const OriginGroup& group : groups) reportOriginGroup(group);
+  }
+
+  std::string nounFor(const ShapeOrigin& origin) const {
+    const Node& node = module_->node(origin.node);
+    return node.isOp() ? node.op + " op" : "dynamic input";
+  }
+
+  void reportOriginGroup(const OriginGroup& group) {
+    std::set<NodeId> affected;
+    for (const ShapeOrigin* origin : group)
+      affected.insert(origin->affected.begin(), origin->affected.end());
+    const ShapeOrigin& worst = *group.front();
+    const std::string cost = costOf(affected);
+    const bool isHarmless = worst.cause == Cause::Input && cost.empty();
+    const bool isCostly = !cost.empty() || (!target_ && worst.heavyOps > 0);
+    Finding& finding = add(
+        isHarmless ? Severity::Note
+        : isCostly ? Severity::Problem
+                   : Severity::Warning,
+        cat(counted(std::ssize(group), nounFor(worst)), group.size() == 1 ? " makes " : " make ",
+            affected.size(), " of ", counted(stage_->counts.ops, "op"), " dynamic", cost, '.'),
+        cat(worst.explanation, worst.remedy.empty() ? "" : " ", worst.remedy));
+    for (const ShapeOrigin* origin : group) finding.nodes.push_back(origin->node);
+    if (worst.cause == Cause::Parameter) finding.fix = offered("bind-params");
+    if (worst.cause == Cause::Foldable) finding.fix = offered("fold-constants");
+    if (worst.cause == Cause::Input) finding.fix = offered("pin-dims");
+    if (worst.cause == Cause::Data) finding.fix = offered("cut-tail");
+  }
+
+  /// "; no convolution can be offloaded", or nothing where the target does not mind.
+  std::string costOf(const std::set<NodeId>& affected) const {
+    const auto isConvolution = [](const Node* node) {
+      return node->isOp() && familyOf(*node) == Family::Convolution;
+    };
+    int64_t blocked = 0;
+    int64_t convolutions = 0;
+    for (const Rejection& rejection : prediction_.rejected) {
+      if (rejection.rule != Rule::DynamicShape || !affected.contains(rejection.node)) continue;
+      ++blocked;
+      convolutions += isConvolution(&module_->node(rejection.node)) ? 1 : 0;
+    }
+    if (blocked == 0) return {};
+    if (convolutions == 0) return cat("; ", counted(blocked, "op"), " cannot be offloaded");
+    if (convolutions == std::ranges::count_if(module_->allNodes(), isConvolution))
+      return "; no convolution can be offloaded";
+    return cat("; ", counted(convolutions, "convolution"), " cannot be offloaded");
+  }
+
+  void reportOffload() {
+    const size_t partitions = prediction_.partitions.size();
+    const bool isWhole = prediction_.rejected.empty();
+    const bool isPoor = prediction_.macsShare < 0.5 || partitions > 2;
+    Finding& summary = add(
+        isPoor ? Severity::Problem : Severity::Note,
+        partitions == 0
+            ? cat(target_->name, " would run none of the model.")
+            : cat(target_->name, " would run ",
+                  isWhole
+                      ? "the whole model"
+                      : cat(prediction_.offloadedOps, " of ", counted(prediction_.ops, "op"), " (",
+                            percent(prediction_.macsShare), " of ", prediction_.shareBasis, ')'),
+                  ", in ", counted(std::ssize(prediction_.partitions), "partition"), '.'),
+        cat("Predicted from the profile of ", target_->title, ". ", join(prediction_.notes, " ")));
+    for (const Partition& partition : prediction_.partitions)
+      summary.nodes.push_back(partition.nodes.front());
+
+    size_t shown = 0;
+    for (const Blocker& blocker : prediction_.blockers)
+      if (blocker.rule != Rule::DynamicShape &&
+          (shown++ < kMaxBlockerFindings || blocker.rule == Rule::PartitionLimit))
+        reportBlocker(blocker);
+  }
+
+  void reportBlocker(const Blocker& blocker) {
+    const auto example =
+        std::ranges::find_if(prediction_.rejected, [&](const Rejection& rejection) {
+          return rejection.node == blocker.nodes.front() && rejection.rule == blocker.rule;
+        });
+    std::string headline = blocker.summary + '.';
+    headline.insert(headline.find(':'),
+                    blocker.nodes.size() == 1 ? " stays on the CPU" : " stay on the CPU");
+    std::string detail;
+    if (!blocker.summary.ends_with(example->reason))
+      detail = cat(describe(module_->node(example->node)), ": ", example->reason, ". ");
+    if (blocker.macsShareWithout <= prediction_.macsShare &&
+        blocker.partitionsWithout >= prediction_.partitions.size())
+      detail += "Lifting this alone would gain nothing.";
+    else
+      detail += cat("Without it, ", percent(blocker.macsShareWithout), " of ",
+                    prediction_.shareBasis, " would be offloaded, in ",
+                    counted(static_cast<int64_t>(blocker.partitionsWithout), "partition"), '.');
+    Finding& finding = add(Severity::Warning, std::move(headline), std::move(detail));
+    finding.nodes = blocker.nodes;
+    if (blocker.rule != Rule::PartitionLimit) finding.fix = fixFor(module_->node(example->node));
+  }
+
+  /// The best of the proposed rewrites that remove such an op.
+  std::string fixFor(const Node& node) {
+    for (const Fix& fix : fixes()) {
+      const auto rewrite = std::ranges::find(fixPasses(), fix.id, &FixPass::id);
+      if (rewrite != fixPasses().end() && rewrite->removes(node)) return fix.id;
+    }
+    return {};
+  }
+
+  const Timeline& timeline_;
+  size_t index_;
+  const Progress& progress_;
+  StagePtr stage_;
+  ModulePtr module_;
+  TargetPtr target_;
+  Prediction prediction_;
+  std::optional<std::vector<Fix>> fixes_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> collectFindings(const Timeline& timeline, size_t stage,
+                                     const Progress& progress) {
+  return Collector(timeline, stage, progress).run();
+}
+
+}  // namespace irscope

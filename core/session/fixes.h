@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/timeline/timeline.h"
+
+namespace irscope {
+
+/// A change that would help, with the effect that it had when it was tried on a copy.
+struct Fix {
+  /// "bind-params", "pin-dims", "split-maxpool".
+  std::string id;
+  /// Imperative and short: "Bind the parameters".
+  std::string title;
+  std::string description;
+  Fidelity fidelity = Fidelity::Exact;
+  /// The timeline's options with the fix applied: pass them to `Timeline::withOptions`.
+  PipelineOptions options;
+
+  /// Whether it adds a rewrite of the model, rather than pins or ordinary passes.
+  bool rewrites = false;
+
+  int64_t dynamicOpsAfter = 0;
+  /// These are 0 without a target.
+  size_t partitionsAfter = 0;
+  int64_t offloadedOpsAfter = 0;
+  double macsShareAfter = 0;
+
+  bool isExact() const { return fidelity == Fidelity::Exact; }
+};
+
+/// The fixes that apply to a model, most helpful first. None for a dump.
+std::vector<Fix> proposeFixes(const Timeline& timeline,
+                              const Progress& progress = Progress::none());
+
+/// The timeline with a proposed fix applied; "exact" applies every exact one. Throws an `Error`
+/// that lists the fixes on offer.
+TimelinePtr applyFix(const TimelinePtr& timeline, const std::string& id,
+                     const Progress& progress = Progress::none());
+
+}  // namespace irscope

@@ -1,0 +1,56 @@
+#include "core/session/open.h"
+
+#include "core/compiler/ops/standard/onnx_inference.h"
+#include "core/compiler/sources/logs/log_source.h"
+#include "core/compiler/sources/onnx/model_text.h"
+#include "core/compiler/sources/source.h"
+#include "core/toolchains/toolchain.h"
+
+namespace irscope {
+
+TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions options,
+                         const Progress& progress) {
+  Loaded loaded = loadFiles(paths, options, progress);
+  if (loaded.stages) return loaded.stages;
+  return compileModel(
+      std::make_shared<const Model>(std::move(loaded.model), paths[0], loaded.format),
+      std::move(options), nullptr, progress);
+}
+
+TimelinePtr openText(std::string text, PipelineOptions options, const Progress& progress) {
+  if (isOnnxText(text))
+    fail("the pasted text: it is a model in ONNX's text form; save it to a file, and open that");
+  return dumps::loadText(std::move(text), std::move(options), progress);
+}
+
+TimelinePtr openModel(const std::string& path, PipelineOptions options, const Progress& progress) {
+  TimelinePtr timeline = openTimeline({path}, std::move(options), progress);
+  if (!timeline->can(Can::Run)) fail(path, ": this is a dump, and only an ONNX model can be run");
+  return timeline;
+}
+
+std::vector<std::string> idleOptionsOf(const Timeline& timeline, const Progress& progress) {
+  std::vector<std::string> sentences = timeline.notices();
+  if (!timeline.can(Can::Edit)) return sentences;
+  std::set<std::string> stray = timeline.options().keptInF32;
+  std::erase_if(stray, isStandardOp);
+  for (size_t index = 0; index <= timeline.defaultStage() && !stray.empty(); ++index)
+    for (const Node* node : timeline.stage(index, progress)->module->allNodes())
+      for (const std::string& name : {node->name, node->op}) stray.erase(name);
+  for (const std::string& name : stray)
+    sentences.push_back(cat("no op or node is called '", name, "', so none is kept in fp32"));
+  return sentences;
+}
+
+StagePtr requireStage(const Timeline& timeline, size_t index, const Progress& progress) {
+  StagePtr stage = timeline.stage(index, progress);
+  if (stage->halted) fail(timeline.paths().front(), ": ", explainFailure(*stage));
+  return stage;
+}
+
+std::string explainFailure(const Stage& stage) {
+  return stage.needsPins ? stage.error + " Pin them with --dim NAME=N or --shape INPUT=1x3x64x64."
+                         : stage.error;
+}
+
+}  // namespace irscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/compiler/timeline/timeline.h"
+
+namespace irscope {
+
+/// Opens a model, or dumps and folders of dumps, telling them apart by content. Throws an `Error`
+/// that names the file and the cause.
+TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions options,
+                         const Progress& progress = Progress::none());
+
+/// Opens pasted text. Throws an `Error` that names the formats that were tried if it holds no IR.
+TimelinePtr openText(std::string text, PipelineOptions options,
+                     const Progress& progress = Progress::none());
+
+/// As `openTimeline`, but throws an `Error` for what cannot be run.
+TimelinePtr openModel(const std::string& path, PipelineOptions options,
+                      const Progress& progress = Progress::none());
+
+/// Sentences on the options that had no effect. No error, as one pipeline may serve several models.
+std::vector<std::string> idleOptionsOf(const Timeline& timeline,
+                                       const Progress& progress = Progress::none());
+
+/// A stage to work on. Throws an `Error` if a model's pass failed on the way there.
+StagePtr requireStage(const Timeline& timeline, size_t index,
+                      const Progress& progress = Progress::none());
+/// A stage's error, with the flags that would mend it.
+std::string explainFailure(const Stage& stage);
+
+}  // namespace irscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/runtime/profile.h"
+#include "core/session/run_settings.h"
+
+namespace irscope {
+
+struct RunRequest {
+  /// Move it in: the run can then free each weight once the engine has packed it.
+  TimelinePtr timeline;
+  /// By index or name; empty for the one that suits the engine.
+  std::string stage;
+  /// Null for the toolchain's own.
+  const EngineKind* engine = nullptr;
+  RunSettings settings;
+  /// How many runs to time after the first; 0 for as many as fit in about a second.
+  int64_t repeats = 1;
+  /// Whether ONNX Runtime may rewrite the graph.
+  bool optimises = false;
+  bool timesKernels = false;
+};
+
+struct RunReport {
+  const EngineKind* engine = nullptr;
+  std::string stage;
+  /// "ONNX Runtime 1.24.2", where another's compiler made the stage.
+  std::string compiledBy;
+  std::map<std::string, int64_t> assumedDims;
+  std::vector<NamedTensor> outputs;
+  std::vector<std::string> delegated;
+  int64_t repeats = 0;
+  double medianMilliseconds = 0;
+  double compileMilliseconds = 0;
+  RunProfile profile;
+};
+
+/// Slow; any thread may call. Throws an `Error` for bad input.
+RunReport runModel(RunRequest request, const Progress& progress = Progress::none());
+
+}  // namespace irscope

@@ -1,0 +1,80 @@
+#include "core/toolchains/toolchain.h"
+
+#include <algorithm>
+
+#include "core/support/error.h"
+
+namespace irscope {
+namespace {
+
+std::vector<Toolchain (*)()>& toolchainMakers() {
+  static std::vector<Toolchain (*)()> makers;
+  return makers;
+}
+
+void checkOption(const Toolchain& toolchain, const std::string& key, const std::string& value) {
+  const auto option = std::ranges::find(toolchain.options, key, &ToolchainOption::key);
+  if (option == toolchain.options.end()) {
+    const auto keyOf = [](const ToolchainOption& each) { return each.key; };
+    fail("the toolchain ", toolchain.name, " has no option '", key, "'; it has ",
+         toolchain.options.empty() ? "none" : join(toolchain.options, ", ", keyOf));
+  }
+  if (!option->choices.empty() && std::ranges::count(option->choices, value) == 0)
+    fail("the option ", key, " of ", toolchain.name, " is one of ", join(option->choices, ", "),
+         ", not '", value, '\'');
+}
+
+void refuseOurPipeline(const Toolchain& toolchain, const PipelineOptions& options) {
+  const auto refuse = [&](bool isAsked, std::string_view what) {
+    if (isAsked)
+      fail(what, " is part of irscope's own pipeline, which the toolchain ", toolchain.name,
+           " does not run; export the model with it, and open that");
+  };
+  refuse(options.passes || !options.customPasses.empty(), "a list of passes");
+  refuse(!options.fixes.empty(), "a fix");
+  refuse(options.channelsLast, "a change of layout");
+  refuse(options.precision != DType::F32 || !options.keptInF32.empty(), "a change of precision");
+}
+
+}  // namespace
+
+ToolchainRegistration::ToolchainRegistration(Toolchain (*make)()) noexcept {
+  toolchainMakers().push_back(make);
+}
+
+const std::vector<Toolchain>& toolchains() {
+  static const std::vector<Toolchain> all = [] {
+    std::vector<Toolchain> made;
+    for (const auto make : toolchainMakers()) made.push_back(make());
+    std::ranges::sort(made, {},
+                      [](const Toolchain& each) { return std::pair(!each.isOurs, each.name); });
+    return made;
+  }();
+  return all;
+}
+
+const Toolchain& toolchainNamed(std::string_view name) {
+  const auto found = std::ranges::find(toolchains(), name, &Toolchain::name);
+  if (found == toolchains().end())
+    fail("there is no toolchain '", name, "'; the toolchains are ",
+         join(toolchains(), ", ", [](const Toolchain& each) { return each.name; }));
+  return *found;
+}
+
+TimelinePtr compileModel(const ModelPtr& model, PipelineOptions options, const Timeline* earlier,
+                         const Progress& progress) {
+  const Toolchain& toolchain = toolchainNamed(options.toolchain.name);
+  for (const auto& [key, value] : options.toolchain.options) checkOption(toolchain, key, value);
+  if (!toolchain.isOurs) refuseOurPipeline(toolchain, options);
+  return toolchain.compile(model, std::move(options), earlier, progress);
+}
+
+PipelineOptions withToolchain(const PipelineOptions& options, ToolchainChoice choice) {
+  PipelineOptions changed = options;
+  if (choice.name != options.toolchain.name)
+    changed = {.pins = options.pins, .allowsOutsideData = options.allowsOutsideData};
+  changed.toolchain = std::move(choice);
+  return changed;
+}
+
+}  // namespace irscope
