@@ -20,6 +20,7 @@ requirements:
     - onnxruntime-cpp 1.24.2.* *_cpu
     - mimalloc 3.4.*
     - libzip 1.12.*
+    - libiconv 1.*
     - libzlib 1.3.*
     - libpng 1.6.*
     - libjpeg-turbo 3.*

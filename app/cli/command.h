@@ -51,6 +51,8 @@ bool passesGate(std::string_view flag, const std::optional<int64_t>& limit, int6
 class Command {
  public:
   virtual ~Command() = default;
+  /// One that does not has no use for the options of a model either.
+  virtual bool takesFiles() const { return true; }
   virtual void declare(Flags& /*flags*/) {}
   virtual Exit run(const Request& request) = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "core/support/error.h"
 #include "core/toolchains/builtin/pipeline_file.h"
+#include "core/toolchains/toolchain.h"
 
 namespace irscope::cli {
 namespace {
@@ -44,6 +45,13 @@ void CommonArguments::declare(Flags& flags) {
   flags.add("--shape", shapes, "Pin an input's whole shape: INPUT=1x3x64x64");
   flags.add("--allow-outside-data", request.options.allowsOutsideData,
             "Read external weights that lie outside the model's folder");
+  flags.add("--toolchain", request.options.toolchain.name,
+            "Whose compiler makes the stages: " +
+                join(toolchains(), ", ", [](const Toolchain& each) { return each.name; }));
+  flags.add("--python", request.options.toolchain.python,
+            "The interpreter that has the toolchain (default for ort: the bundled one)");
+  flags.add("--toolchain-option", toolchainOptions,
+            "KEY=VALUE, such as level=basic for ort; repeatable");
   flags.add("--skip-pass", skipped, "Switch a pass off");
   flags.add("--passes", passes, "Run these passes instead of the default ones: a,b,c");
   flags.add("--pipeline", pipeline,
@@ -62,6 +70,13 @@ Request CommonArguments::resolve() const {
   if (!layout.empty()) options.channelsLast = parseChannelsLast(layout);
   if (!precision.empty()) options.precision = parsePrecision(precision);
   for (const std::string& name : split(join(kept, ","), ",")) options.keptInF32.insert(name);
+  toolchainNamed(options.toolchain.name);
+  for (const std::string& text : toolchainOptions) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos)
+      fail("--toolchain-option '", text, "': write it like level=basic");
+    options.toolchain.options[text.substr(0, equals)] = text.substr(equals + 1);
+  }
   for (const std::string& text : dims) {
     const auto [name, sizes] = parsePin("--dim", text, "batch=1");
     if (sizes.size() != 1) fail("--dim '", text, "': give one size, like batch=1");

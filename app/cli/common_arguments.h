@@ -16,6 +16,7 @@ struct CommonArguments {
   std::string layout;
   std::string precision;
   std::vector<std::string> kept;
+  std::vector<std::string> toolchainOptions;
 
   void declare(Flags& flags);
   /// Throws an `Error` that names the flag.

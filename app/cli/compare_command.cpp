@@ -78,7 +78,7 @@ class Compare : public Command {
         fail("--channels: no tensor '", name, "' was compared");
       }
     }
-    if (comparison.firstDivergence && bisect_) {
+    if (bisect_ && canBisect(diagnosis.request, comparison)) {
       diagnosis.bisection = bisect(diagnosis.request, comparison, progress);
     }
     diagnosis.fix = findPrecisionFix(diagnosis.request, comparison, progress);
@@ -88,15 +88,12 @@ class Compare : public Command {
 
   /// Gives a line that says what was written. The comparison stands even if nothing can be.
   std::string reproduce(const Diagnosis& diagnosis) const {
-    Reproducer reproducer;
     try {
-      reproducer = makeReproducer(diagnosis.request, diagnosis.comparison);
-    } catch (const Error& error) {
-      std::cerr << "irscope: no reproducer was written: " << error.what() << '\n';
+      return saveReproducer(diagnosis, reproducer_, ProgressLine().progress()) + ".\n";
+    } catch (const NoReproducer& error) {
+      std::cerr << "irscope: " << error.what() << '\n';
       return {};
     }
-    writeReproducer(reproducer, reproducer_);
-    return cat("Wrote a reproducer of ", counted(reproducer.ops, "op"), " to ", reproducer_, ".\n");
   }
 
   CompareRequest toComparison(const Request& request) const {

@@ -69,13 +69,22 @@ Json placeOf(const NodeName& node, const std::string& tensor) {
 Json firstDivergenceOf(const Diagnosis& diagnosis) {
   const Comparison& comparison = diagnosis.comparison;
   const auto& bisection = diagnosis.bisection;
-  const auto culprit = bisection ? culpritOf(bisection->tensor) : culpritOf(comparison);
+  std::optional<Culprit> culprit = culpritOf(comparison);
+  // Where another's pass makes a model that fails, no tensor shows it.
+  if (bisection && (!culprit || !bisection->tensor.name.empty()))
+    culprit = culpritOf(bisection->tensor);
   if (!culprit) return {};
   Json json = placeOf(culprit->node, culprit->tensor);
   json["located"] = culprit->isLocated;
   json["suspects"] = Json::array();
   for (const NodeName& suspect : culprit->suspects) {
     if (!culprit->isLocated) json["suspects"].push_back(suspect.name);
+  }
+  if (bisection) {
+    json["pass"] = bisection->pass();
+    json["rewrite"] = bisection->rule.empty() ? Json() : Json(bisection->rule);
+    json["rewrite_number"] = bisection->rewrite ? Json(*bisection->rewrite + 1) : Json();
+    json["matched"] = bisection->matched;
   }
   if (!comparison.firstDivergence) return json;
   const TensorComparison& tensor = comparison.tensors[*comparison.firstDivergence];
@@ -88,12 +97,26 @@ Json firstDivergenceOf(const Diagnosis& diagnosis) {
   if (tensor.fault && tensor.fault->kind == Fault::Kind::Engine) json["wrong_side"] = "model";
   if (tensor.fault && tensor.fault->kind == Fault::Kind::ReferenceEngine)
     json["wrong_side"] = "reference";
-  if (!bisection) return json;
-  json["pass"] = bisection->pass();
-  json["rewrite"] = bisection->rewrite ? Json(bisection->rule) : Json();
-  json["rewrite_number"] = bisection->rewrite ? Json(*bisection->rewrite + 1) : Json();
-  json["matched"] = bisection->matched;
   return json;
+}
+
+Json toJson(const DirectOutcome& outcome) {
+  return {{"output", outcome.output},
+          {"within_tolerance", outcome.isWithinTolerance},
+          {"relative_error", finite(outcome.relativeError)},
+          {"max_abs", finite(outcome.maxAbs)},
+          {"failure", outcome.failure.empty() ? Json() : Json(outcome.failure)}};
+}
+
+Json avoidanceOf(const Diagnosis& diagnosis) {
+  if (!diagnosis.bisection || !diagnosis.bisection->avoidance) return {};
+  const auto& [skipped, setting, outcome] = *diagnosis.bisection->avoidance;
+  return {{"disable", skipped},
+          {"key", setting.key},
+          {"value", setting.value},
+          {"python", setting.code},
+          {"verified", outcome.isWithinTolerance},
+          {"relative_error", finite(outcome.relativeError)}};
 }
 
 Json firstNonFiniteOf(const Diagnosis& diagnosis) {
@@ -200,7 +223,8 @@ void printRanking(const Comparison& comparison) {
   const bool isLowered =
       !comparison.constants.empty() ||
       std::ranges::any_of(comparison.tensors, [](const TensorComparison& tensor) {
-        return tensor.dtype != tensor.referenceDtype || !tensor.reading.empty() ||
+        return tensor.dtype != tensor.referenceDtype ||
+               (!tensor.reading.empty() && tensor.reading != "NCHWc") ||
                tensor.layer.op.ends_with("Integer");
       });
   if (ranking.size() < 2 || (comparison.matches() && !isLowered)) return;
@@ -259,6 +283,11 @@ void printDiagnosis(const Diagnosis& diagnosis, bool listsAll) {
   std::cout << oneLine(verdictOf(diagnosis)) << '\n';
   for (const std::string& sentence : findingsOf(diagnosis)) std::cout << oneLine(sentence) << '\n';
   if (diagnosis.fix && diagnosis.fix->isVerified) printFix(*diagnosis.fix, listsAll);
+  const auto& bisection = diagnosis.bisection;
+  if (bisection && bisection->avoidance && bisection->avoidance->outcome.isWithinTolerance)
+    std::cout << "  " << bisection->avoidance->setting.code << '\n';
+  if (!bisection && comparison.direct && canBisect(diagnosis.request, comparison))
+    std::cout << "--bisect finds the pass, and the session option that avoids it.\n";
   printRanking(comparison);
   if (!comparison.unchecked.empty()) std::cout << "\nNot checked:\n";
   for (const std::string& sentence : comparison.unchecked)
@@ -295,6 +324,9 @@ void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reprodu
              {"findings", findingsOf(diagnosis)},
              {"unchecked", comparison.unchecked},
              {"first_divergence", firstDivergenceOf(diagnosis)},
+             {"toolchain", toolchainOf(*diagnosis.request.a.timeline)},
+             {"direct_run", comparison.direct ? toJson(*comparison.direct) : Json()},
+             {"avoid", avoidanceOf(diagnosis)},
              {"first_non_finite", firstNonFiniteOf(diagnosis)},
              {"amplifier", amplifierOf(comparison)},
              {"fix", fixOf(diagnosis)},

@@ -4,6 +4,8 @@
 
 #include <iostream>
 
+#include "core/compiler/timeline/timeline.h"
+
 namespace irscope::cli {
 
 using Json = nlohmann::ordered_json;
@@ -11,6 +13,14 @@ using Json = nlohmann::ordered_json;
 /// Names come from files and need not be valid UTF-8; such bytes are replaced.
 inline void printJson(const Json& report) {
   std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+/// Its name and version, which is irscope's own unless another's compiler made the stages.
+inline Json toolchainOf(const Timeline& timeline) {
+  const OutsideCompiler* compiler = timeline.outsideCompiler();
+  if (!timeline.can(Can::Run)) return {};
+  return {{"name", timeline.options().toolchain.name},
+          {"version", compiler ? compiler->version() : IRSCOPE_VERSION}};
 }
 
 }  // namespace irscope::cli

@@ -73,9 +73,14 @@ Exit runCommand(const CommandEntry& entry, int argc, char** argv) {
   AppFlags flags(app);
   CommonArguments common;
   const auto command = entry.create();
-  app.add_option("FILE", common.request.files, "A model, a dump, or a folder of dumps")->required();
   command->declare(flags);
-  common.declare(flags);
+  if (command->takesFiles()) {
+    app.add_option("FILE", common.request.files, "A model, a dump, or a folder of dumps")
+        ->required();
+    common.declare(flags);
+  } else {
+    flags.add("--python", common.request.options.toolchain.python, "The interpreter to ask");
+  }
   flags.add("--json", common.request.json, "Print JSON instead of a report");
   return parse(app, argc, argv) ? command->run(common.resolve()) : Exit::Fine;
 }

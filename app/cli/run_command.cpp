@@ -19,6 +19,7 @@ Json toJson(const RunReport& report) {
         {{"name", name}, {"shape", tensor.shape()}, {"dtype", nameOf(tensor.dtype())}});
   }
   return {{"engine", report.engine->name},
+          {"engine_version", report.engineVersion.empty() ? IRSCOPE_VERSION : report.engineVersion},
           {"stage", report.stage},
           {"outputs", outputs},
           {"delegated", report.delegated},
@@ -57,7 +58,8 @@ void print(const RunReport& report, bool isOptimised) {
     table.add(row);
   }
   table.print();
-  std::cout << cat("\nStage ", report.stage, " on ", report.engine->name, ": ",
+  std::cout << cat("\nStage ", report.stage, " on ", report.engine->name,
+                   report.engineVersion.empty() ? "" : " ", report.engineVersion, ": ",
                    fixed(report.medianMilliseconds, 2), " ms a run, ",
                    fixed(report.compileMilliseconds, 0), " ms to compile.\n");
   if (!report.compiledBy.empty()) {

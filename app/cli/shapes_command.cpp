@@ -93,10 +93,16 @@ class ShapesCommand final : public Command {
     const ModulePtr module = withTypes(requireStage(*timeline, stage)->module);
     const ShapeReport report = findOrigins(*module);
     const OpCounts counts = countOps(*module);
-    if (request.json)
-      printJson(toJson(*module, report, counts));
-    else
+    if (request.json) {
+      Json json = toJson(*module, report, counts);
+      json["toolchain"] = toolchainOf(*timeline);
+      printJson(json);
+    } else {
       printReport(*module, report, counts);
+      if (const OutsideCompiler* compiler = timeline->outsideCompiler())
+        std::cout << cat("\nAt ", timeline->headers()[stage].name, " of ",
+                         compiler->titleAndVersion(), ".\n");
+    }
     return passesGate("--max-dynamic", maxDynamic_, counts.dynamic) ? Exit::Fine : Exit::Finding;
   }
 

@@ -51,9 +51,13 @@ class StagesCommand final : public Command {
     }
 
     if (request.json)
-      printJson({{"format", timeline->format()}, {"stages", stages}});
+      printJson({{"format", timeline->format()},
+                 {"toolchain", toolchainOf(*timeline)},
+                 {"stages", stages}});
     else
       table.print();
+    if (const OutsideCompiler* compiler = timeline->outsideCompiler(); compiler && !request.json)
+      std::cout << cat("\nThe passes of ", compiler->titleAndVersion(), ", for this processor.\n");
     if (!request.json && !stopped.empty()) std::cout << '\n' << stopped << '\n';
     return passFailed ? Exit::Finding : Exit::Fine;
   }

@@ -7,6 +7,7 @@
 #include "core/session/export.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
+#include "core/toolchains/toolchain.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/timeline/rewrite_steps.h"
@@ -74,6 +75,7 @@ Document::Document(Selection& selection, Jobs& jobs)
                  stayWithWhatIsShown();
                  emit failed(message);
                }),
+      compiling_(jobs, "Asking the toolchain"),
       searching_(jobs, "Looking for the next change"),
       fixing_(jobs, "Applying the exact fixes"),
       exporting_(jobs, "Exporting") {
@@ -189,6 +191,7 @@ void Document::replaceTimeline(TimelinePtr timeline) {
 }
 
 void Document::announceTimeline(Arrival arrival) {
+  compiling_.cancel();
   searching_.cancel();
   fixing_.cancel();
   visits_ = {};
@@ -281,8 +284,18 @@ void Document::stayWithWhatIsShown() {
 }
 
 void Document::changeOptions(const PipelineOptions& options, const QString& description) {
-  if (options != timeline_->options())
+  compiling_.cancel();
+  if (options == timeline_->options()) return;
+  const auto apply = [this, options, description] {
     history_.push(new OptionsChange(*this, options, description));
+  };
+  if (toolchainNamed(options.toolchain.name).isOurs) return apply();
+  // Another's compiler takes a while, or fails. Its answer is remembered, so undoing is quick.
+  compiling_.start(
+      [timeline = timeline_, options](const Progress& progress) {
+        return timeline->withOptions(options, progress);
+      },
+      [apply](const TimelinePtr&) { apply(); });
 }
 
 void Document::togglePass(size_t stage) {

@@ -105,6 +105,7 @@ class Document : public QObject {
   Advisor advisor_;
   Job opening_;
   Job loading_;
+  Job compiling_;
   Job searching_;
   Job fixing_;
   Job exporting_;

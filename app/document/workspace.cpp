@@ -10,13 +10,16 @@
 #include "core/platform/files.h"
 #include "core/support/error.h"
 #include "core/toolchains/builtin/pipeline_file.h"
+#include "core/toolchains/toolchain.h"
 #include "views/common/strings.h"
 
 namespace irscope {
 namespace {
 
 constexpr auto kFormat = "irscope workspace";
-constexpr int kVersion = 1;
+/// Version 2 adds the toolchain. A workspace without one is written as 1, which older releases
+/// read.
+constexpr int kVersion = 2;
 
 /// The folder as the system sees it, since that is where ".." leads out of.
 QDir folderOf(const QString& path) {
@@ -54,6 +57,16 @@ QJsonObject pipelineOf(const PipelineOptions& options) {
                        {"kept_in_f32", arrayOf(options.keptInF32)}};
   if (options.passes) pipeline["passes"] = arrayOf(*options.passes);
   return pipeline;
+}
+
+QJsonObject toJson(const ToolchainChoice& choice) {
+  QJsonObject options;
+  for (const auto& [key, value] : choice.options) options[qstr(key)] = qstr(value);
+  QJsonObject object{{"name", qstr(choice.name)}, {"options", options}};
+  const QString python = qstr(choice.python);
+  if (!python.isEmpty())
+    object["python"] = python.contains('/') ? QFileInfo(python).absoluteFilePath() : python;
+  return object;
 }
 
 QJsonObject toJson(const Position& position) {
@@ -155,6 +168,11 @@ PipelineOptions optionsIn(const Field& root, const QDir& folder) {
   options.channelsLast = pipeline["channels_last"].flag(false);
   options.precision = precisionIn(pipeline["precision"]);
   options.keptInF32 = pipeline["kept_in_f32"].texts<std::set<std::string>>();
+  if (const Field toolchain = root["toolchain"]; toolchain.exists()) {
+    options.toolchain.name = toolchainNamed(toolchain["name"].text()).name;
+    for (const QString& key : toolchain["options"].keys())
+      options.toolchain.options[key.toStdString()] = toolchain["options"][key].text();
+  }
   if (pipeline["passes"].exists())
     options.passes = pipeline["passes"].texts<std::vector<std::string>>();
   if (const Field target = root["target"]; target.exists()) {
@@ -191,6 +209,7 @@ Workspace parseWorkspace(const QByteArray& bytes, const QDir& folder) {
   Workspace workspace;
   workspace.request.text = root["text"].text();
   workspace.request.options = optionsIn(root, folder);
+  workspace.python = root["toolchain"]["python"].text();
   workspace.request.suggestTarget = false;
   workspace.request.position = positionIn(root["position"]);
   workspace.seed = static_cast<uint64_t>(root["inputs"]["seed"].count());
@@ -219,14 +238,16 @@ void writeWorkspace(const QString& path, const Workspace& workspace) {
   checkIsNotOpen(path.toStdString(), request.paths);
   QJsonArray files;
   for (const std::string& file : request.paths) files.append(relativeTo(folder, qstr(file)));
+  const bool hasToolchain = request.options.toolchain != ToolchainChoice{};
   QJsonObject root{{"format", kFormat},
-                   {"version", kVersion},
+                   {"version", hasToolchain ? kVersion : 1},
                    {"files", files},
                    {"pipeline", pipelineOf(request.options)},
                    {"pins", toJson(request.options.pins)},
                    {"fixes", arrayOf(request.options.fixes)},
                    {"inputs", inputsOf(workspace, folder)},
                    {"position", toJson(request.position)}};
+  if (hasToolchain) root["toolchain"] = toJson(request.options.toolchain);
   if (request.paths.empty()) root["text"] = qstr(request.text);
   if (const TargetPtr& target = request.options.target)
     root["target"] = qstr(referenceTo(*target, folder.path().toStdString()));

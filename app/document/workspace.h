@@ -14,6 +14,8 @@ struct Workspace {
   /// Each "PATH" or "NAME=PATH".
   QStringList inputFiles;
   uint64_t seed = 0;
+  /// The interpreter that a file names. It is a program, so it runs only once the user has agreed.
+  std::string python;
 };
 
 /// Throws an `Error` that names the file, the key and the cause.

@@ -4,7 +4,9 @@
 #include <QDropEvent>
 #include <QFileInfo>
 #include <QMenuBar>
+#include <QMessageBox>
 #include <QMimeData>
+#include <QPushButton>
 #include <QScreen>
 #include <QStackedWidget>
 #include <QStatusBar>
@@ -222,11 +224,35 @@ void MainWindow::open(OpenRequest request) {
 void MainWindow::openWorkspace(const QString& path) {
   reading_.start([path](const Progress&) { return readWorkspace(path); },
                  [this, path](const Workspace& workspace) {
-                   Tab& tab = vacantTab();
-                   tab.workspacePath = path;
-                   tab.bench->setRunInputs(workspace.inputFiles, workspace.seed);
-                   tab.bench->document.open(workspace.request);
+                   workspace.python.empty() ? restore(path, workspace)
+                                            : askAboutPython(path, workspace);
                  });
+}
+
+void MainWindow::restore(const QString& path, const Workspace& workspace) {
+  Tab& tab = vacantTab();
+  tab.workspacePath = path;
+  tab.bench->setRunInputs(workspace.inputFiles, workspace.seed);
+  tab.bench->document.open(workspace.request);
+}
+
+void MainWindow::askAboutPython(const QString& path, const Workspace& workspace) {
+  auto* box = new QMessageBox(QMessageBox::Question, "Open a workspace",
+                              qcat("This workspace runs its toolchain with this program:\n\n",
+                                   oneLine(workspace.python), "\n\nRun it only if you trust it."),
+                              QMessageBox::Cancel, this);
+  box->setTextFormat(Qt::PlainText);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  const auto offer = [&](const QString& text, const std::string& python) {
+    Workspace agreed = workspace;
+    agreed.request.options.toolchain.python = python;
+    QPushButton* button = box->addButton(text, QMessageBox::AcceptRole);
+    connect(button, &QPushButton::clicked, this, [this, path, agreed] { restore(path, agreed); });
+    return button;
+  };
+  offer("Run it", workspace.python);
+  box->setDefaultButton(offer("Use the bundled one", {}));
+  box->open();
 }
 
 void MainWindow::saveWorkspace(const QString& path) {

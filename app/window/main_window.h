@@ -44,6 +44,8 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
+  void restore(const QString& path, const Workspace& workspace);
+  void askAboutPython(const QString& path, const Workspace& workspace);
   struct Tab {
     Workbench* bench = nullptr;
     WorkbenchCommands* commands = nullptr;

@@ -24,6 +24,7 @@
 #include "views/timeline/pass_list.h"
 #include "views/timeline/rewrite_bar.h"
 #include "views/timeline/stage_bar.h"
+#include "views/toolchain/toolchain_chooser.h"
 
 namespace irscope {
 namespace {
@@ -283,6 +284,7 @@ void WorkbenchCommands::addToolBar() {
     return static_cast<QToolButton*>(bar->widgetForAction(action));
   };
   auto* stageBar = new StageBar(bench_.selection);
+  auto* toolchain = new ToolchainChooser;
   auto* target = new TargetChooser;
 
   addButton(actions_.back, Glyph::Back);
@@ -294,6 +296,8 @@ void WorkbenchCommands::addToolBar() {
   bar->addWidget(stageBar);
   addButton(actions_.sideBySide, Glyph::Columns);
   bar->addSeparator();
+  const std::array ofModels{bar->addWidget(plainLabel("Toolchain", Tone::Muted)),
+                            bar->addWidget(toolchain)};
   bar->addWidget(plainLabel("Target", Tone::Muted));
   bar->addWidget(target);
   QAction* pin = bar->addAction("Pin sizes…", actions_.pin, &QAction::trigger);
@@ -304,12 +308,16 @@ void WorkbenchCommands::addToolBar() {
   run->setProperty("primary", true);
 
   connect(stageBar, &StageBar::baseChosen, &document_, &Document::setDiffBase);
+  connect(toolchain, &ToolchainChooser::optionsChosen, &document_, &Document::changeOptions);
   connect(target, &TargetChooser::failed, &document_, &Document::failed);
   connect(target, &TargetChooser::targetChosen, &document_, &Document::setTarget);
-  connect(&document_, &Document::timelineChanged, bar, [this, stageBar, target] {
-    stageBar->setTimeline(*document_.timeline());
-    target->setTarget(document_.timeline()->options().target);
-  });
+  connect(&document_, &Document::timelineChanged, bar,
+          [this, stageBar, toolchain, ofModels, target] {
+            toolchain->setTimeline(document_.timeline());
+            for (QAction* action : ofModels) action->setVisible(can(Can::Run));
+            stageBar->setTimeline(*document_.timeline());
+            target->setTarget(document_.timeline()->options().target);
+          });
   connect(&document_, &Document::stageRequested, bar,
           [this, stageBar] { stageBar->setBase(document_.diffBase()); });
 }

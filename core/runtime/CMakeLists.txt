@@ -1,3 +1,4 @@
+find_package(absl CONFIG REQUIRED)
 find_package(dnnl CONFIG REQUIRED)
 find_package(libzip CONFIG REQUIRED)
 find_package(libjpeg-turbo CONFIG REQUIRED)
@@ -23,7 +24,7 @@ set_source_files_properties(${hot} PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(irscope_runtime
   PUBLIC irscope_compiler
-  PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG
+  PRIVATE absl::strings DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG
     libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json)
 add_dependencies(irscope_runtime irscope-ort)
 precompile_common_headers(irscope_runtime ${PROJECT_SOURCE_DIR}/core/runtime/engine.h)

@@ -88,6 +88,8 @@ class Engine {
 
   /// The ops that it has handed to ONNX Runtime so far, in order of id.
   virtual std::vector<const Node*> delegated() const { return {}; }
+  /// Of a runtime that is not ours, once it has run.
+  virtual std::string version() const { return {}; }
   /// The time spent so far on preparing to run.
   virtual double compileMilliseconds() const { return 0; }
 };

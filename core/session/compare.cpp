@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/runtime/comparison/saved_reference.h"
+#include "core/runtime/diagnosis/reproducer.h"
+#include "core/session/bug_report.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
 
@@ -37,6 +39,25 @@ RunSpec referenceFor(const CompareRequest& request, const RunSpec& tested,
   return reference;
 }
 
+/// A match on ONNX Runtime is easily taken to cover what it does to a model once it is deployed.
+void noteIdleOptimiser(Diagnosis& diagnosis) {
+  const ComparisonRequest& request = diagnosis.request;
+  const bool ranOrt = request.a.engine->isOrt || (!request.expected && request.b.engine->isOrt);
+  if (!ranOrt || request.a.timeline->outsideCompiler() != nullptr) return;
+  const std::string& version = diagnosis.comparison.ortVersion;
+  diagnosis.comparison.unchecked.push_back(
+      cat("ONNX Runtime", version.empty() ? "" : " ", version,
+          " ran with its optimiser off. To check the optimiser too, choose ONNX Runtime as the "
+          "toolchain (--toolchain ort)."));
+}
+
+template <typename Make>
+auto makingReproducer(const Make& make) try {
+  return make();
+} catch (const Error& error) {
+  throw NoReproducer(cat("no reproducer was written: ", error.what()));
+}
+
 }  // namespace
 
 Diagnosis compare(const CompareRequest& request, const Progress& progress) {
@@ -60,7 +81,29 @@ Diagnosis compare(const CompareRequest& request, const Progress& progress) {
     runs.b = referenceFor(request, tested, progress);
   else
     useSavedTensors(runs, request.savedTensors, progress);
-  return diagnose(std::move(runs), request.savedTensors, progress);
+  Diagnosis diagnosis = diagnose(std::move(runs), request.savedTensors, progress);
+  noteIdleOptimiser(diagnosis);
+  return diagnosis;
+}
+
+std::string saveReproducer(Diagnosis diagnosis, const std::string& folder,
+                           const Progress& progress) {
+  checkFolderIsFree(folder);
+  const auto& [request, comparison] = std::tie(diagnosis.request, diagnosis.comparison);
+  if (!canRunDirectly(request)) {
+    const Reproducer reproducer =
+        makingReproducer([&] { return makeReproducer(request, comparison, progress); });
+    writeReproducer(reproducer, folder);
+    return cat("Wrote a reproducer of ", counted(reproducer.ops, "op"), " to ", folder);
+  }
+  const BugReport report = makingReproducer([&] {
+    if (!canBisect(request, comparison)) fail("a direct run shows no difference");
+    if (!diagnosis.bisection) diagnosis.bisection = bisect(request, comparison, progress);
+    return makeBugReport(diagnosis, progress);
+  });
+  writeNewFolder(folder, report.files);
+  return cat("Wrote a reproducer of ", counted(report.ops, "op"),
+             ", and the bug report report.md, to ", folder);
 }
 
 }  // namespace irscope

@@ -33,4 +33,15 @@ struct CompareRequest {
 /// Slow; any thread may call. Throws an `Error` for bad input.
 Diagnosis compare(const CompareRequest& request, const Progress& progress = Progress::none());
 
+/// Thrown where a diagnosis stands, but no small model shows it.
+class NoReproducer : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Writes a small model that shows what a diagnosis has found to a new folder, and gives a sentence
+/// that says so. Of another's compiler, it is a part of the user's own file, with a bug report.
+std::string saveReproducer(Diagnosis diagnosis, const std::string& folder,
+                           const Progress& progress = Progress::none());
+
 }  // namespace irscope

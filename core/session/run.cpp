@@ -45,7 +45,7 @@ RunReport runModel(RunRequest request, const Progress& progress) {
   run.stage = stageToRun(*run.timeline, request.stage, *run.engine);
   RunReport report{.engine = run.engine, .stage = run.timeline->headers()[run.stage].name};
   if (const OutsideCompiler* compiler = run.timeline->outsideCompiler())
-    report.compiledBy = cat(compiler->title(), ' ', compiler->version());
+    report.compiledBy = compiler->titleAndVersion();
 
   const Stopwatch passes;
   ModulePtr module = requireStage(*run.timeline, run.stage, progress)->module;
@@ -69,6 +69,7 @@ RunReport runModel(RunRequest request, const Progress& progress) {
     }
     return inputs.assumedDims;
   });
+  report.engineVersion = engine->version();
   report.delegated = delegatedOpTypes(*engine);
   report.compileMilliseconds += engine->compileMilliseconds();
   return report;

@@ -26,6 +26,8 @@ struct RunRequest {
 
 struct RunReport {
   const EngineKind* engine = nullptr;
+  /// Empty for one of ours.
+  std::string engineVersion;
   std::string stage;
   /// "ONNX Runtime 1.24.2", where another's compiler made the stage.
   std::string compiledBy;

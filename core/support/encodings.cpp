@@ -1,6 +1,7 @@
 #include "core/support/encodings.h"
 
 #define ZLIB_CONST
+#include <iconv.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -30,27 +31,23 @@ void inflateAll(std::string_view bytes, const std::function<void(std::string_vie
   }
 }
 
-void appendUtf8(std::string& text, uint32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((trailing == 0 ? 0 : 0xFF80 >> trailing) | code >> 6 * trailing);
-  for (int i = trailing; i-- > 0;) text += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-std::string fromUtf16(std::string_view bytes) {
-  const size_t high = bytes[0] == '\0' || bytes[0] == '\xFE' ? 0 : 1;
-  const auto unitAt = [&](size_t at) -> uint32_t {
-    if (at + 1 >= bytes.size()) return 0;
-    return static_cast<uint8_t>(bytes[at + high]) << 8 | static_cast<uint8_t>(bytes[at + 1 - high]);
-  };
-  std::string text;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t code = unitAt(at);
-    if (code >> 10 == 0xD800 >> 10 && unitAt(at + 2) >> 10 == 0xDC00 >> 10) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unitAt(at) & 0x3FF));
-    }
-    appendUtf8(text, code >= 0xD800 && code < 0xE000 ? 0xFFFD : code);
+/// A unit that is no character, as at the end of a log that was cut off, becomes U+FFFD.
+std::string fromUtf16(std::string bytes) {
+  const bool isBigEndian = bytes[0] == '\0' || bytes[0] == '\xFE';
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(
+      iconv_open("UTF-8", isBigEndian ? "UTF-16BE" : "UTF-16LE"), iconv_close);
+  std::string text(bytes.size() / 2 * 3, '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  size_t left = bytes.size() / 2 * 2;
+  size_t room = text.size();
+  while (iconv(converter.get(), &from, &left, &to, &room) == static_cast<size_t>(-1)) {
+    to = std::copy_n("\xEF\xBF\xBD", 3, to);
+    room -= 3;
+    from += 2;
+    left -= 2;
   }
+  text.resize(text.size() - room);
   return text;
 }
 
@@ -85,7 +82,7 @@ bool isUtf16(std::string_view bytes) {
 
 std::string decodeText(std::string bytes) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::string text = isUtf16(bytes) ? fromUtf16(bytes) : std::move(bytes);
+  std::string text = isUtf16(bytes) ? fromUtf16(std::move(bytes)) : std::move(bytes);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;

@@ -13,9 +13,13 @@ std::vector<Toolchain (*)()>& toolchainMakers() {
 }
 
 void checkOption(const Toolchain& toolchain, const std::string& key, const std::string& value) {
-  const auto option = std::ranges::find(toolchain.options, key, &ToolchainOption::key);
+  const auto option = std::ranges::find_if(toolchain.options, [&](const ToolchainOption& each) {
+    return each.key.ends_with('.') ? key.starts_with(each.key) : key == each.key;
+  });
   if (option == toolchain.options.end()) {
-    const auto keyOf = [](const ToolchainOption& each) { return each.key; };
+    const auto keyOf = [](const ToolchainOption& each) {
+      return each.key + (each.key.ends_with('.') ? "*" : "");
+    };
     fail("the toolchain ", toolchain.name, " has no option '", key, "'; it has ",
          toolchain.options.empty() ? "none" : join(toolchain.options, ", ", keyOf));
   }

@@ -36,6 +36,7 @@ class Model {
 using ModelPtr = std::shared_ptr<const Model>;
 
 struct ToolchainOption {
+  /// One that ends in a dot stands for all that begin so.
   std::string key;
   /// "Level".
   std::string label;

@@ -1,22 +1,20 @@
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 
-option(IRSCOPE_FUZZ_COVERAGE "Let the fuzzer see which branches the libraries take" OFF)
-
-add_library(irscope_coverage SHARED driver/coverage.cpp)
-target_compile_options(irscope_coverage PRIVATE -O2)
-if(IRSCOPE_FUZZ_COVERAGE)
-  foreach(library irscope_compiler irscope_runtime)
-    target_compile_options(${library} PRIVATE -fsanitize-coverage=trace-pc)
-    target_link_libraries(${library} PRIVATE irscope_coverage)
-  endforeach()
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/app/document/workspace.cpp
-    TARGET_DIRECTORY irscope_app PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-pc)
-  target_link_libraries(irscope_app PRIVATE irscope_coverage)
-endif()
+option(IRSCOPE_LIBFUZZER "Link irscope-fuzz with libFuzzer, which needs Clang" OFF)
 
 target_link_libraries(helpers_fuzz PRIVATE ONNX::onnx_proto protobuf::libprotobuf)
 
-add_executable(irscope-fuzz driver/main.cpp)
-target_link_libraries(irscope-fuzz PRIVATE helpers_fuzz irscope_coverage)
-set_target_properties(irscope-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# Every build compiles it, so that it is linted and stays in step.
+add_library(irscope_fuzz_entry OBJECT driver/entry.cpp)
+
+if(IRSCOPE_LIBFUZZER)
+  # Of the window, only its reader of workspaces is needed, and the rest is slow to build.
+  file(GLOB helpers CONFIGURE_DEPENDS *.cpp)
+  list(FILTER helpers EXCLUDE REGEX "_test\\.cpp$")
+  add_executable(irscope-fuzz ${helpers} ${PROJECT_SOURCE_DIR}/app/document/workspace.cpp)
+  target_link_libraries(irscope-fuzz PRIVATE
+    irscope_fuzz_entry irscope_test_support Qt6::Widgets ONNX::onnx_proto protobuf::libprotobuf)
+  target_link_options(irscope-fuzz PRIVATE -fsanitize=fuzzer)
+  set_target_properties(irscope-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

@@ -10,6 +10,7 @@ QFileDialog* dialogFor(QWidget* parent, const FileQuestion& question, QFileDialo
       new QFileDialog(parent->window(), question.title, question.start, question.filters);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setFileMode(mode);
+  dialog->setOption(QFileDialog::DontResolveSymlinks, !question.followsLinks);
   return dialog;
 }
 

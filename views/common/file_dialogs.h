@@ -14,6 +14,8 @@ struct FileQuestion {
   QString filters;
   /// The folder to start in; for saving, with the name to suggest. Its suffix is the default one.
   QString start;
+  /// The Python of a virtual environment is a link, and is itself only under that name.
+  bool followsLinks = true;
 };
 
 // These return at once, and call back only if the user chose something.

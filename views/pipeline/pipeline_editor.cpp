@@ -17,6 +17,7 @@
 #include "views/common/widgets.h"
 #include "views/pipeline/kept_list.h"
 #include "views/pipeline/pass_order.h"
+#include "views/pipeline/toolchain_form.h"
 
 namespace irscope {
 namespace {
@@ -40,6 +41,7 @@ PipelineEditor::PipelineEditor(Selection& selection)
       precision_(comboBox("Precision", 6)),
       order_(new PassOrder),
       kept_(new KeptList(selection)),
+      toolchain_(new ToolchainForm),
       presets_(new QMenu("P&resets", this)) {
   setAccessibleName("Pipeline");
   addCommands();
@@ -50,12 +52,15 @@ PipelineEditor::PipelineEditor(Selection& selection)
   excuse->setMargin(16);
   pages_->addWidget(excuse);
   pages_->addWidget(makeForm());
+  pages_->addWidget(toolchain_);
   stackIn(this)->addWidget(pages_);
 
   connect(layout_, &QComboBox::activated, this, &PipelineEditor::chooseLayout);
   connect(precision_, &QComboBox::activated, this, &PipelineEditor::choosePrecision);
   // Queued, because new options empty the table that is still handling the click.
   connect(order_, &PassOrder::optionsChosen, this, &PipelineEditor::optionsChosen,
+          Qt::QueuedConnection);
+  connect(toolchain_, &ToolchainForm::optionsChosen, this, &PipelineEditor::optionsChosen,
           Qt::QueuedConnection);
   connect(kept_, &KeptList::optionsChosen, this, &PipelineEditor::optionsChosen,
           Qt::QueuedConnection);
@@ -125,6 +130,10 @@ void PipelineEditor::setTimeline(TimelinePtr timeline) {
   timeline_ = std::move(timeline);
   pages_->setCurrentIndex(timeline_->can(Can::Edit) ? 1 : 0);
   for (QAction* action : actions()) action->setEnabled(timeline_->can(Can::Edit));
+  if (timeline_->outsideCompiler() != nullptr) {
+    toolchain_->setTimeline(*timeline_);
+    pages_->setCurrentWidget(toolchain_);
+  }
   if (!timeline_->can(Can::Edit)) return;
   const PipelineOptions& options = timeline_->options();
   layout_->setCurrentIndex(options.channelsLast ? 1 : 0);
@@ -155,7 +164,8 @@ void PipelineEditor::resetToDefault() {
                       .target = now.target,
                       .fixes = now.fixes,
                       .customPasses = now.customPasses,
-                      .allowsOutsideData = now.allowsOutsideData},
+                      .allowsOutsideData = now.allowsOutsideData,
+                      .toolchain = now.toolchain},
                      "Use the default pipeline");
 }
 

@@ -11,6 +11,7 @@ namespace irscope {
 
 class KeptList;
 class PassOrder;
+class ToolchainForm;
 class Selection;
 
 /// Edits how a model is compiled: layout, precision, and which passes run in which order. Its
@@ -43,6 +44,7 @@ class PipelineEditor : public QWidget {
   QComboBox* precision_;
   PassOrder* order_;
   KeptList* kept_;
+  ToolchainForm* toolchain_;
   QMenu* presets_;
   QAction* load_ = nullptr;
   QAction* save_ = nullptr;

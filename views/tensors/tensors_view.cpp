@@ -10,7 +10,6 @@
 
 #include "core/platform/files.h"
 #include "core/runtime/diagnosis/report.h"
-#include "core/runtime/diagnosis/reproducer.h"
 #include "views/common/actions.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/icons.h"
@@ -93,12 +92,14 @@ TensorsView::TensorsView(Selection& selection, Jobs& jobs)
   connect(layers_, &Table::rowChosen, this, &TensorsView::chooseRow);
   connect(chart_, &ErrorChart::layerChosen, this, &TensorsView::chooseRow);
   connect(verdict_, &VerdictCard::bisectionAsked, this, &TensorsView::findPass);
+  connect(verdict_, &VerdictCard::avoidanceChosen, this, &TensorsView::avoidPass);
   connect(verdict_, &VerdictCard::fixChosen, this, &TensorsView::applyFix);
 }
 
 void TensorsView::addCommands() {
   addViewAction(*this, "tensors.inputs", "Choose Inputs…", {}, [this] { editSettings(); });
-  bisect_ = addViewAction(*this, "tensors.bisect", "Find the Bad Pass", {}, [this] { findPass(); });
+  bisect_ = addViewAction(*this, "tensors.bisect", "Find the Bad Pass", {Qt::CTRL | Qt::Key_F5},
+                          [this] { findPass(); });
   report_ = addViewAction(*this, "tensors.report", "Save the Comparison as HTML…", {},
                           [this] { saveReport(); });
   reproducer_ = addViewAction(*this, "tensors.reproducer", "Export a Reproducer…", {},
@@ -221,7 +222,8 @@ void TensorsView::showComparison(const Diagnosis& diagnosis) {
   layers_->setComparison({diagnosis_, &comparison});
   colouring_->setOverlay(overlayOf(diagnosis));
   report_->setEnabled(true);
-  for (QAction* action : {bisect_, reproducer_}) action->setEnabled(first.has_value());
+  for (QAction* action : {bisect_, reproducer_})
+    action->setEnabled(canBisect(diagnosis.request, comparison));
 
   if (!first) {
     followSelection();
@@ -247,7 +249,7 @@ void TensorsView::amend(const std::function<void(Diagnosis&)>& change) {
 }
 
 void TensorsView::findPass() {
-  if (!diagnosis_ || !diagnosis_->comparison.firstDivergence) return;
+  if (!diagnosis_ || !canBisect(diagnosis_->request, diagnosis_->comparison)) return;
   bisecting_.start(
       [known = diagnosis_](const Progress& progress) {
         const Bisection bisection = bisect(known->request, known->comparison, progress);
@@ -265,6 +267,14 @@ void TensorsView::applyFix() {
   options.keptInF32.insert(nodes.begin(), nodes.end());
   runsNext_ = true;
   emit optionsChosen(options, qcat("Keep ", counted(std::ssize(nodes), "node"), " in fp32"));
+}
+
+void TensorsView::avoidPass() {
+  const std::vector<std::string> names = diagnosis_->bisection->avoidance->skipped;
+  PipelineOptions options = timeline_->options();
+  options.skipped.insert(names.begin(), names.end());
+  runsNext_ = true;
+  emit optionsChosen(options, qcat("Switch ", join(names, ", "), " off"));
 }
 
 void TensorsView::saveReport() {
@@ -286,12 +296,7 @@ void TensorsView::saveReproducer() {
                    const std::string path = chosen.toStdString();
                    reproducing_.start(
                        [=](const Progress& progress) {
-                         checkFolderIsFree(path);
-                         const Reproducer reproducer =
-                             makeReproducer(known->request, known->comparison, progress);
-                         writeReproducer(reproducer, path);
-                         return qcat("Wrote a reproducer of ", counted(reproducer.ops, "op"),
-                                     " to ", path);
+                         return qstr(irscope::saveReproducer(*known, path, progress));
                        },
                        [this](const QString& message) { emit succeeded(message); });
                  });

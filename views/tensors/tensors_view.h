@@ -56,6 +56,7 @@ class TensorsView : public QWidget {
   void amend(const std::function<void(Diagnosis&)>& change);
   void findPass();
   void applyFix();
+  void avoidPass();
   void saveReport();
   void saveReproducer();
   void followSelection();

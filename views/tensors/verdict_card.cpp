@@ -1,7 +1,10 @@
 #include "views/tensors/verdict_card.h"
 
+#include <QClipboard>
+#include <QGuiApplication>
 #include <QPushButton>
 
+#include "core/runtime/diagnosis/outside_sentences.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
@@ -21,7 +24,10 @@ VerdictCard::VerdictCard()
       unchecked_(new ElidedLabel),
       caveats_(new ElidedLabel),
       bisect_(pushButton("Find the pass", false, [this] { emit bisectionAsked(); })),
-      fix_(pushButton("Keep in fp32", true, [this] { emit fixChosen(); })) {
+      fix_(pushButton("Keep in fp32", true, [this] { emit fixChosen(); })),
+      avoid_(pushButton("Switch it off", true, [this] { emit avoidanceChosen(); })),
+      copy_(pushButton("Copy the option", false,
+                       [this] { QGuiApplication::clipboard()->setText(setting_); })) {
   setObjectName("card");
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
   headline_->setObjectName("verdict");
@@ -37,6 +43,8 @@ VerdictCard::VerdictCard()
   auto* buttons = new QVBoxLayout;
   buttons->setSpacing(4);
   buttons->addWidget(fix_);
+  buttons->addWidget(avoid_);
+  buttons->addWidget(copy_);
   buttons->addWidget(bisect_);
   buttons->addStretch(1);
   auto* row = new QHBoxLayout(this);
@@ -48,15 +56,27 @@ VerdictCard::VerdictCard()
 void VerdictCard::setDiagnosis(const Diagnosis& diagnosis) {
   const Comparison& comparison = diagnosis.comparison;
   const RunSpec& run = diagnosis.request.a;
+  const OutsideCompiler* compiler = run.timeline->outsideCompiler();
   headline_->setText(qstr(verdictOf(diagnosis)));
   setTone(*headline_, toneOf(comparison.verdict));
-  findings_->setText(abridged(qstr(join(findingsOf(diagnosis), " ")), 400));
-  caveats_->setText(
-      qcat("At ", run.timeline->headers()[run.stage].name, ". ", join(caveatsOf(diagnosis), " ")));
+  const auto& bisection = diagnosis.bisection;
+  // There is room for a few sentences, and the guilty pass is what the user has just asked for.
+  const bool isOfOutside = bisection && comparison.direct;
+  findings_->setText(abridged(
+      qstr(join(isOfOutside ? describeOutsideBisection(*bisection) : findingsOf(diagnosis), " ")),
+      isOfOutside ? 700 : 400));
+  caveats_->setText(qcat("At ", run.timeline->headers()[run.stage].name,
+                         compiler ? " of " + compiler->titleAndVersion() : "", ". ",
+                         join(caveatsOf(diagnosis), " ")));
   unchecked_->setText(
       comparison.unchecked.empty() ? "" : qcat("Not checked: ", join(comparison.unchecked, " ")));
   for (QLabel* label : {findings_, unchecked_}) label->setVisible(!label->text().isEmpty());
-  bisect_->setVisible(comparison.firstDivergence && !diagnosis.bisection);
+  bisect_->setVisible(canBisect(diagnosis.request, comparison) && !bisection);
+  const bool isAvoidable =
+      bisection && bisection->avoidance && bisection->avoidance->outcome.isWithinTolerance;
+  setting_ = isAvoidable ? qstr(bisection->avoidance->setting.code) : QString();
+  copy_->setToolTip(plainTooltip(setting_));
+  for (QPushButton* button : {avoid_, copy_}) button->setVisible(isAvoidable);
   const auto& fix = diagnosis.fix;
   fix_->setVisible(fix && fix->isVerified && fix->timeline == diagnosis.request.a.timeline);
 }

@@ -21,6 +21,7 @@ class VerdictCard : public QFrame {
  signals:
   void bisectionAsked();
   void fixChosen();
+  void avoidanceChosen();
 
  private:
   QLabel* headline_;
@@ -29,6 +30,10 @@ class VerdictCard : public QFrame {
   QLabel* caveats_;
   QPushButton* bisect_;
   QPushButton* fix_;
+  QPushButton* avoid_;
+  QPushButton* copy_;
+  /// The line of Python that avoids the guilty pass.
+  QString setting_;
 };
 
 }  // namespace irscope

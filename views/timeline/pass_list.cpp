@@ -73,6 +73,10 @@ void PassList::listStages() {
   const Timeline& timeline = *summaries_.timeline();
   table_->replaceRows(timeline.size(), [this](size_t stage) { return cellsOf(stage); });
   table_->setColumnHidden(kUnknownColumn, !timeline.can(Can::ShowShapes));
+  // Of another's fifty passes, a handful matter.
+  const bool hasIdle = std::ranges::any_of(timeline.headers(), &StageHeader::isIdle);
+  if (std::exchange(hadIdle_, hasIdle) != hasIdle) changedOnly_->setChecked(hasIdle);
+  for (size_t stage = 0; stage < timeline.size(); ++stage) updateHidden(stage);
 }
 
 void PassList::setCurrentStage(size_t stage) {
@@ -98,6 +102,7 @@ Cell PassList::nameCell(size_t stage) const {
   if (!timeline.can(Can::Run)) name.margin = qcat(stage);
   if (header.level == Level::Llvm) name.margin = "llvm";
   const StageSummary* summary = summaries_.of(stage);
+  if (header.isIdle) name.tone = Tone::Muted;
   if (!summary) return name;
 
   if (!summary->changed) name.tone = Tone::Muted;
@@ -138,15 +143,16 @@ std::vector<Cell> PassList::cellsOf(size_t stage) const {
 
 bool PassList::isHidden(size_t stage) const {
   const StageSummary* summary = summaries_.of(stage);
+  const StageHeader& header = summaries_.timeline()->headers()[stage];
+  const bool isUnchanged =
+      header.isIdle || (summary && !summary->changed && !summary->failed && !summary->truncated);
   // A pass that is switched off stays, or it could not be switched on again.
-  return changedOnly_->isChecked() && summary && !summary->changed && !summary->failed &&
-         !summary->truncated && stage != current_ &&
-         !summaries_.timeline()->headers()[stage].skipped;
+  return changedOnly_->isChecked() && isUnchanged && stage != current_ && !header.skipped;
 }
 
 void PassList::updateHidden(size_t stage) {
   const auto row = static_cast<int>(stage);
-  if (summaries_.of(stage) && table_->isRowHidden(row, {}) != isHidden(stage))
+  if (row < table_->model()->rowCount() && table_->isRowHidden(row, {}) != isHidden(stage))
     table_->setRowHidden(row, {}, isHidden(stage));
 }
 

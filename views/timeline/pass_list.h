@@ -42,6 +42,7 @@ class PassList : public QWidget {
   Table* table_;
   QCheckBox* changedOnly_;
   size_t current_ = 0;
+  bool hadIdle_ = false;
 };
 
 /// "CSEPass" for "mlir::(anonymous namespace)::CSEPass".

@@ -23,6 +23,15 @@ struct Diagnostic {
   bool operator==(const Diagnostic&) const = default;
 };
 
+/// A tensor that another's compiler computes in place of one of the model's, in another layout.
+struct LayoutTwin {
+  /// The name of the tensor that it stands for.
+  std::string original;
+  /// If not 0, it is in blocks (see ops/channel_blocks.h), and has so many real channels. Else it
+  /// has its channels last.
+  int64_t blockedChannels = 0;
+};
+
 struct ModuleInfo {
   /// The language that its text is in.
   Format format = Format::Onnx;
@@ -45,6 +54,8 @@ struct ModuleInfo {
   /// The number of each `?` by the node that made it and a count within that node, so that `?3`
   /// stays `?3` from stage to stage.
   std::map<std::pair<NodeId, uint32_t>, uint32_t> unknownNumbers;
+  /// By their own names.
+  std::map<std::string, LayoutTwin> twins;
 };
 
 /// Nodes by id: what a snapshot and the rewriter have in common.

@@ -24,6 +24,13 @@ std::optional<LineageEvent> updateOf(const Rewrite& rewrite, RewritePlace place,
   return {{place, rewrite.rule, Effect::Rewired, updated}};
 }
 
+/// As a Conv does that stays, and computes the normalisation after it too.
+bool tookInOthers(const Rewrite& rewrite, NodeId node) {
+  return std::ranges::count(rewrite.updated, node) > 0 &&
+         std::ranges::any_of(rewrite.replaced,
+                             [&](const auto& pair) { return pair.second.node == node; });
+}
+
 void traceBack(const Timeline& timeline, size_t stage, NodeId node, Lineage& lineage,
                const Progress& progress) {
   NodeSet ancestors{node};
@@ -36,6 +43,8 @@ void traceBack(const Timeline& timeline, size_t stage, NodeId node, Lineage& lin
         ancestors.insert(rewrite.matched.begin(), rewrite.matched.end());
       } else if (const auto event = updateOf(rewrite, {index, i}, ancestors)) {
         lineage.past.push_back(*event);
+        if (tookInOthers(rewrite, event->node))
+          ancestors.insert(rewrite.erased.begin(), rewrite.erased.end());
       }
     }
   }

@@ -20,11 +20,13 @@ class OutsideCompiler {
   virtual std::string title() const = 0;
   /// "1.24.2".
   virtual std::string version() const = 0;
+  std::string titleAndVersion() const { return title() + ' ' + version(); }
 
   /// The outputs of the user's own file, compiled as far as `stage` and run with no stop between.
-  /// It shows what a user gets, where a saved stage only shows what the compiler wrote.
-  virtual Tensors runDirectly(size_t stage, const Tensors& inputs,
-                              const Progress& progress) const = 0;
+  /// It shows what a user gets, where a saved stage only shows what the compiler wrote. The passes
+  /// and rules in `skipped` are switched off too.
+  virtual Tensors runDirectly(size_t stage, const std::vector<std::string>& skipped,
+                              const Tensors& inputs, const Progress& progress) const = 0;
 
   /// A way to switch passes or rules off, as a user would set it.
   struct Setting {

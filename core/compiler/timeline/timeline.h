@@ -39,6 +39,8 @@ struct StageHeader {
   Level level = Level::Graph;
   Phase phase = Phase::Optimise;
   Capabilities can;
+  /// Its compiler says that it changes nothing.
+  bool isIdle = false;
   /// The rules within the pass that `PipelineOptions::skipped` can switch off one by one.
   std::vector<std::string> rules;
 };

@@ -140,12 +140,6 @@ class Trials {
            });
   }
 
-  /// Ops that our engines hand over go to the bundled one.
-  std::string ortVersionBehind(const Fault& fault) const {
-    const RunSpec& run = fault.kind == Fault::Kind::Engine ? request_.a : request_.b;
-    return OrtWorker({run.engine->isOrt ? run.timeline->host() : Host{}, 1}).version(progress_);
-  }
-
   Comparison finish(Comparison result) {
     const PairedRuns& runs = comparer_.runs();
     listLeftOut(runs, result);
@@ -153,11 +147,15 @@ class Trials {
     if (!failures_.empty() && failures_.back().trial == result.trial)
       result.unpairedOutputs.clear();
     weighTheRest(result);
+    for (const TensorStream* side : {&runs.a(), runs.b()})
+      if (side != nullptr && result.ortVersion.empty())
+        result.ortVersion = side->engine().version();
     for (TensorComparison& tensor : result.tensors) {
       tensor.ok = !tensor.fault && (tensor.isWithinTolerance || result.matches());
       if (!tensor.fault || !isOfOrt(*tensor.fault, result)) continue;
       tensor.fault->isOfOrt = true;
-      if (result.ortVersion.empty()) result.ortVersion = ortVersionBehind(*tensor.fault);
+      if (result.ortVersion.empty())
+        result.ortVersion = OrtWorker({.threads = 1}).version(progress_);
     }
     result.constants = comparer_.constants();
     std::ranges::stable_sort(result.constants, std::greater(), [](const auto& constant) {

@@ -185,6 +185,7 @@ enum class Grounds : uint8_t {
   Rounding,         ///< it enters at the first divergence
   Unjudged,         ///< an output is beyond tolerance from a node on that could not be judged
   NanOnBothSides,   ///< an output holds little else, in every trial
+  DirectRun,        ///< the compiler, run as its users run it, does not bear the tensors out
 };
 
 /// The way of an error that no node is at fault for. All are indices into `Comparison::tensors`.
@@ -216,6 +217,17 @@ struct UnpairedOutput {
   bool isOfReference = false;
 };
 
+/// How far the outputs of a direct run (see `OutsideCompiler`) are from the reference's. The
+/// figures are of the worst.
+struct DirectOutcome {
+  std::string output;
+  double relativeError = 0;
+  double maxAbs = 0;
+  bool isWithinTolerance = true;
+  /// Why it did not run; it is then beyond tolerance.
+  std::string failure;
+};
+
 struct Comparison {
   Verdict verdict = Verdict::Match;
   Grounds grounds = Grounds::None;
@@ -240,7 +252,7 @@ struct Comparison {
   size_t unpairedOfA = 0;
   /// Op types that ONNX Runtime ran for one of our engines.
   std::vector<std::string> delegated;
-  /// Set if ONNX Runtime is at fault.
+  /// Set if ONNX Runtime ran a side, or is at fault.
   std::string ortVersion;
   /// The sizes that generated inputs have where the model leaves them open, by symbol.
   std::map<std::string, int64_t> assumedDims;
@@ -252,6 +264,9 @@ struct Comparison {
   size_t trialCount = 1;
   /// What gave `assumedDims`.
   SizeGuess sizeGuess = SizeGuess::Usual;
+
+  /// For two stages of another's compiler, in `trial`.
+  std::optional<DirectOutcome> direct;
 
   bool matches() const { return verdict == Verdict::Match; }
 };

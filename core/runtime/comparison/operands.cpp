@@ -41,7 +41,7 @@ Estimate asRead(const Tensor& tensor, const RunSpec& run) {
 Estimate referenceInFormOfA(const Capture& capture) {
   const Form& form = capture.formOfA;
   const Tensor& plain = capture.tensors.b;
-  Tensor value = encode(plain, {form.channelsLast}, plain.dtype());
+  Tensor value = encode(plain, form.layout(), plain.dtype());
   if (const auto& grid = form.quantisation; grid && isInteger(capture.dtype)) {
     value = mapped(value, [&](double x) { return x / grid->scale + grid->zero; });
   } else if (!isFloat(value.dtype())) {
@@ -102,8 +102,8 @@ Estimates Operands::sharedWithClashes() const {
 Estimate decode(Estimate estimate, const Form& form) {
   if (estimate.sequence) return Estimate::exactly(flattened(estimate.sequence->tensors));
   if (!estimate.value) fail("its result is not a tensor of numbers");
-  estimate.value = decode(estimate.value, {form.channelsLast});
-  if (estimate.error) estimate.error = decode(estimate.error, {form.channelsLast});
+  estimate.value = decode(estimate.value, form.layout());
+  if (estimate.error) estimate.error = decode(estimate.error, form.layout());
   if (const auto& grid = form.quantisation; grid && !isFloat(estimate.dtype)) {
     estimate.value =
         mapped(estimate.value, [&](double q) { return (q - grid->zero) * grid->scale; });

@@ -219,6 +219,7 @@ Capture PairedRuns::take(size_t index) {
   capture.tensors = {decode(ours, a), decode(theirs, b)};
   std::vector<std::string_view> how;
   if (a.channelsLast || b.channelsLast) how.emplace_back("NHWC");
+  if (a.blockedChannels > 0 || b.blockedChannels > 0) how.emplace_back("NCHWc");
   if (a.quantisation || b.quantisation) how.emplace_back("dequantised");
   capture.how = join(how, ", ");
   return capture;

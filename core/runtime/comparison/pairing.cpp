@@ -11,10 +11,10 @@
 namespace irscope {
 namespace {
 
-/// What convert-layout or mixed-precision computes in place of a tensor.
+/// What a change of layout or precision computes in place of a tensor.
 struct Twin {
   std::string tensor;
-  bool channelsLast = false;
+  Form form;
 };
 
 bool strip(std::string& name, std::string_view suffix) {
@@ -26,6 +26,7 @@ bool strip(std::string& name, std::string_view suffix) {
 /// By the name of the tensor that each stands for. A copy that is made from that one is no twin.
 std::map<std::string, Twin> twinsIn(const TensorStream& run) {
   std::map<std::string, Twin> twins;
+  const std::map<std::string, LayoutTwin>& stated = run.module().info().twins;
   std::unordered_set<std::string_view> earlier;
   for (const std::string& name : run.names()) {
     std::string original = name;
@@ -33,7 +34,11 @@ std::map<std::string, Twin> twinsIn(const TensorStream& run) {
     const bool channelsLast = strip(original, ".nhwc");
     const bool isCast = isNarrow && onlyConverts(run.producerOf(name));
     if ((isNarrow || channelsLast) && !isCast && !earlier.contains(original)) {
-      twins.try_emplace(original, name, channelsLast);
+      twins.try_emplace(original, name, Form{channelsLast});
+    }
+    if (const auto twin = stated.find(name); twin != stated.end()) {
+      const int64_t channels = twin->second.blockedChannels;
+      twins.try_emplace(twin->second.original, name, Form{channels == 0, std::nullopt, channels});
     }
     earlier.insert(name);
   }
@@ -54,6 +59,8 @@ std::unordered_set<std::string> blockedTensors(const TensorStream& run) {
       if (isBlocked) blocked.insert(module.name(result));
     }
   }
+  // Those that can be turned back are paired under the names that they stand for.
+  for (const auto& [name, twin] : module.info().twins) blocked.erase(twin.original);
   return blocked;
 }
 
@@ -78,9 +85,9 @@ struct Side {
 
   /// An output is compared as the model hands it out, under the node that computes its twin.
   Pair::End endOfTwin(const std::string& name) const {
-    const auto& [tensor, channelsLast] = twins.at(name);
+    const auto& [tensor, form] = twins.at(name);
     if (isOutput(name)) return {name, {}, &stream.producerOf(tensor)};
-    return {tensor, {channelsLast}, &stream.producerOf(tensor)};
+    return {tensor, form, &stream.producerOf(tensor)};
   }
 
   bool isFree(const std::string& name) const {

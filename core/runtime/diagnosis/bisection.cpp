@@ -2,24 +2,12 @@
 
 #include <algorithm>
 
+#include "core/runtime/diagnosis/first_bad.h"
+#include "core/runtime/diagnosis/outside_bisection.h"
 #include "core/support/error.h"
 
 namespace irscope {
 namespace {
-
-/// The first of `count` candidates that is bad, given that the last one is.
-size_t firstBad(size_t count, const std::function<bool(size_t)>& isBad) {
-  size_t low = 0;
-  for (size_t high = count - 1; low < high;) {
-    const size_t middle = (low + high) / 2;
-    if (isBad(middle)) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return low;
-}
 
 class Bisector {
  public:
@@ -73,7 +61,7 @@ class Bisector {
   void findRewrite() {
     const StagePtr stage = timeline().stage(result_.stage, progress_);
     const std::vector<Rewrite>& rewrites = stage->history.rewrites;
-    if (rewrites.empty()) return;
+    if (rewrites.empty() || !timeline().can(Can::Step, result_.stage)) return;
     const auto after = [&](size_t count) {
       return timeline().afterRewrites(result_.stage, count, progress_);
     };
@@ -103,8 +91,15 @@ class Bisector {
 
 }  // namespace
 
+bool canBisect(const ComparisonRequest& request, const Comparison& comparison) {
+  if (!canRunDirectly(request)) return comparison.firstDivergence.has_value();
+  return !comparison.matches() && comparison.direct && !comparison.direct->isWithinTolerance;
+}
+
 Bisection bisect(const ComparisonRequest& request, const Comparison& comparison,
                  const Progress& progress) {
+  if (canRunDirectly(request))
+    return bisectOutside(narrowed(request, comparison), comparison, progress);
   return Bisector(narrowed(request, comparison), comparison.verdict, progress).run();
 }
 

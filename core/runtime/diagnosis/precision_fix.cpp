@@ -218,7 +218,9 @@ std::optional<PrecisionFix> findPrecisionFix(const ComparisonRequest& request,
   TimelinePtr lowered = broken.timeline;
   if (!lowers(broken)) {
     // Another tool has lowered it, so ours shows on the f32 model what that tool should keep.
-    if (!sound.timeline || loweredType(comparison, isOurs) == DType::Unknown) return std::nullopt;
+    if (!sound.timeline || !sound.timeline->can(Can::Edit) ||
+        loweredType(comparison, isOurs) == DType::Unknown)
+      return std::nullopt;
     PipelineOptions options = sound.timeline->options();
     options.precision = loweredType(comparison, isOurs);
     lowered = sound.timeline->withOptions(options);

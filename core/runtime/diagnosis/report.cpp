@@ -1,10 +1,11 @@
 #include "core/runtime/diagnosis/report.h"
 
+#include <absl/strings/escaping.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "core/runtime/comparison/difference.h"
-#include "core/runtime/formats/base64.h"
 #include "core/runtime/picture/colours.h"
 #include "core/runtime/picture/error_axis.h"
 #include "core/support/text.h"
@@ -96,7 +97,7 @@ std::string chartOf(const std::vector<TensorComparison>& tensors) {
 
 std::string imageTag(const Image& image, const std::string& attributes) {
   return cat("<img alt=\"\" ", attributes, " src=\"data:image/png;base64,",
-             toBase64(encodePng(image)), "\">");
+             absl::Base64Escape(encodePng(image)), "\">");
 }
 
 std::string figureOf(const PlaneComparison::Part& part) {

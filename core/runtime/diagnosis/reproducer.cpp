@@ -135,23 +135,26 @@ void checkFolderIsFree(const std::string& folder) {
   }
 }
 
-void writeReproducer(const Reproducer& reproducer, const std::string& folder) {
+void writeNewFolder(const std::string& folder, const std::map<std::string, std::string>& files) {
   checkFolderIsFree(folder);
-  const fs::path data = fs::path(folder) / "test_data_set_0";
-  std::map<fs::path, std::string> files{
-      {fs::path(folder) / "model.onnx", exportOnnx(reproducer.model)},
-      {data / "output_0.pb",
-       serialiseOnnxTensor(reproducer.expected.tensor, reproducer.expected.name)}};
-  if (reproducer.reference)
-    files[fs::path(folder) / "reference.onnx"] = exportOnnx(reproducer.reference);
-  for (size_t i = 0; i < reproducer.inputs.size(); ++i) {
-    const auto& [name, tensor] = reproducer.inputs[i];
-    files[data / cat("input_", i, ".pb")] = serialiseOnnxTensor(tensor, name);
+  for (const auto& [name, bytes] : files) {
+    const fs::path path = fs::path(folder) / name;
+    std::error_code error;
+    fs::create_directories(path.parent_path(), error);
+    if (error) fail(folder, ": cannot write: ", error.message());
+    writeFileAtomically(path, bytes);
   }
-  std::error_code error;
-  fs::create_directories(data, error);
-  if (error) fail(folder, ": cannot write: ", error.message());
-  for (const auto& [path, bytes] : files) writeFileAtomically(path, bytes);
+}
+
+void writeReproducer(const Reproducer& reproducer, const std::string& folder) {
+  std::map<std::string, std::string> files{
+      {"model.onnx", exportOnnx(reproducer.model)},
+      {"test_data_set_0/output_0.pb",
+       serialiseOnnxTensor(reproducer.expected.tensor, reproducer.expected.name)}};
+  if (reproducer.reference) files["reference.onnx"] = exportOnnx(reproducer.reference);
+  for (size_t i = 0; const auto& [name, tensor] : reproducer.inputs)
+    files[cat("test_data_set_0/input_", i++, ".pb")] = serialiseOnnxTensor(tensor, name);
+  writeNewFolder(folder, files);
 }
 
 }  // namespace irscope

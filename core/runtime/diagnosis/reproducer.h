@@ -22,6 +22,8 @@ Reproducer makeReproducer(const ComparisonRequest& request, const Comparison& co
 /// Throws an `Error` unless the folder is empty or does not exist yet.
 void checkFolderIsFree(const std::string& folder);
 
+/// `files` holds their contents, by their paths within the folder, which must be free.
+void writeNewFolder(const std::string& folder, const std::map<std::string, std::string>& files);
 /// Writes `model.onnx` and `test_data_set_0/`, as ONNX's own tests are laid out, and
 /// `reference.onnx` if there is one. The folder must be free.
 void writeReproducer(const Reproducer& reproducer, const std::string& folder);

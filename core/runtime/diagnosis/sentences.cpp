@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/runtime/comparison/verdict.h"
+#include "core/runtime/diagnosis/outside_sentences.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -17,11 +18,6 @@ std::string quoted(const std::string& name) { return cat('\'', name, '\''); }
 
 std::string listedNodes(const std::vector<NodeName>& nodes) {
   return listed(nodes, kNamed, [](const NodeName& node) { return describe(node); });
-}
-
-/// "4.0%", or "2.5e-04" where a percentage would show nothing.
-std::string shareText(double share) {
-  return share >= 1e-3 && share < 100 ? percent(share) : errorText(share);
 }
 
 std::string within(const TensorComparison& tensor) {
@@ -67,6 +63,8 @@ class Writer {
         return comparison_.verdict == Verdict::Mismatch
                    ? "Mismatch: one side fails on inputs that the other runs on."
                    : "Inconclusive: no node is at fault, but both sides fail on some inputs.";
+      case Grounds::DirectRun:
+        return verdictOfDirectRun(diagnosis_);
       case Grounds::Rounding:
         return imprecision();
       case Grounds::Unjudged:
@@ -82,7 +80,9 @@ class Writer {
   }
 
   std::vector<std::string> findings() {
-    if (comparison_.grounds == Grounds::Fault) explainFault();
+    const bool isUnconfirmed =
+        comparison_.grounds == Grounds::DirectRun && comparison_.firstDivergence && first().fault;
+    if (comparison_.grounds == Grounds::Fault || isUnconfirmed) explainFault();
     if (comparison_.grounds == Grounds::Rounding) explainRounding();
     if (comparison_.grounds == Grounds::Unjudged)
       say(cat("It was not judged, as ", first().unjudged, '.'));
@@ -90,7 +90,13 @@ class Writer {
     for (std::set<std::string> said; const Failure& failure : comparison_.failures) {
       if (said.insert(failure.message).second) say(describeFailure(failure));
     }
-    if (diagnosis_.bisection) say(describeBisection(*diagnosis_.bisection));
+    if (comparison_.direct) say(describeDirectRun(diagnosis_));
+    if (diagnosis_.bisection && comparison_.direct) {
+      std::ranges::move(describeOutsideBisection(*diagnosis_.bisection),
+                        std::back_inserter(sentences_));
+    } else if (diagnosis_.bisection) {
+      say(describeBisection(*diagnosis_.bisection));
+    }
     if (diagnosis_.fix) say(describeFix(*diagnosis_.fix));
     if (const auto lesser = diagnosis_.fix ? diagnosis_.fix->ofOverflow : nullptr) {
       say(cat("Keeping only ", nodesOf(*lesser),
@@ -392,7 +398,9 @@ std::optional<Culprit> culpritOf(const Comparison& comparison) {
 }
 
 std::string describe(const RunSpec& run) {
-  return cat(run.timeline->paths().front(), " at ", run.timeline->headers()[run.stage].name, " on ",
+  const OutsideCompiler* compiler = run.timeline->outsideCompiler();
+  return cat(run.timeline->paths().front(), " at ", run.timeline->headers()[run.stage].name,
+             compiler && run.stage > 0 ? " of " + compiler->titleAndVersion() : "", " on ",
              run.engine->name);
 }
 
@@ -461,6 +469,10 @@ std::string errorText(double error) {
 std::string decibelText(double decibels) {
   if (std::isinf(decibels)) return decibels > 0 ? "∞" : "−∞";
   return fixed(decibels, 1);
+}
+
+std::string shareText(double share) {
+  return share >= 1e-3 && share < 100 ? percent(share) : errorText(share);
 }
 
 }  // namespace irscope

@@ -42,4 +42,7 @@ std::string errorText(double error);
 /// "42.1", "∞".
 std::string decibelText(double decibels);
 
+/// "4.0%", or "2.5e-04" where a percentage would show nothing.
+std::string shareText(double share);
+
 }  // namespace irscope

@@ -1,8 +1,8 @@
 #include "core/runtime/formats/polygraphy.h"
 
+#include <absl/strings/escaping.h>
 #include <nlohmann/json.hpp>
 
-#include "core/runtime/formats/base64.h"
 #include "core/support/error.h"
 
 namespace irscope {
@@ -42,8 +42,7 @@ std::map<std::string, std::string> parsePolygraphy(std::string_view json) {
         fail('\'', name, "' is a pickled PyTorch tensor; have Polygraphy save NumPy arrays");
       }
       const auto& text = array.at("array").get_ref<const std::string&>();
-      std::optional<std::string> bytes = fromBase64(text);
-      arrays[name] = bytes ? std::move(*bytes) : fromLatin1(text);
+      if (!absl::Base64Unescape(text, &arrays[name])) arrays[name] = fromLatin1(text);
     }
   } catch (const Json::exception&) {
     arrays.clear();

@@ -59,6 +59,7 @@ class OrtEngine : public Engine {
     return outcome_->milliseconds;
   }
 
+  std::string version() const override { return version_; }
   double compileMilliseconds() const override { return loadMilliseconds_; }
 
  private:
@@ -69,6 +70,7 @@ class OrtEngine : public Engine {
     const std::vector<std::string> extra(observer_.watched.begin(), observer_.watched.end());
     const auto original = loadOriginal(*worker, extra, progress);
     session_ = original ? *original : loadExport(*worker, extra, progress);
+    version_ = worker->version();
     worker_ = std::move(worker);
     loadMilliseconds_ += stopwatch.milliseconds();
   }
@@ -118,6 +120,7 @@ class OrtEngine : public Engine {
   std::unique_ptr<OrtWorker> worker_;
   OrtWorker::Session session_ = 0;
   std::optional<OrtWorker::Outcome> outcome_;
+  std::string version_;
   double loadMilliseconds_ = 0;
 };
 

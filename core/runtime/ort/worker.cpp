@@ -69,7 +69,9 @@ void OrtWorker::failOfSilence(double patience) {
   const std::string& python = options_.host.python;
   fail(version_.empty() && !python.empty() ? cat(python, " did not load ONNX Runtime")
                                            : "ONNX Runtime did not answer",
-       " within ", patience, " s, and was stopped");
+       " within ", patience, " s, and was stopped",
+       options_.host.patienceSeconds > 0 ? "; --toolchain-option timeout=SECONDS allows longer"
+                                         : "");
 }
 
 void OrtWorker::failOfDeath() {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/compiler/ops/channel_blocks.h"
 #include "core/compiler/ops/indexing.h"
 
 namespace irscope {
@@ -43,7 +44,8 @@ Shape channelsLastShape(Shape shape) {
 }
 
 Tensor decode(const Tensor& tensor, const Form& form) {
-  Tensor plain = tensor;
+  Tensor plain =
+      form.blockedChannels > 0 ? fromChannelBlocks(tensor, form.blockedChannels) : tensor;
   if (form.channelsLast && plain.rank() > 2) {
     Shape axes = allAxes(plain);
     std::rotate(axes.begin() + 1, axes.end() - 1, axes.end());
@@ -59,8 +61,9 @@ Tensor decode(const Tensor& tensor, const Form& form) {
 }
 
 Tensor encode(const Tensor& plain, const Form& form, DType dtype) {
-  const Tensor moved =
-      form.channelsLast ? transpose(plain, channelsLastShape(allAxes(plain))) : plain;
+  const Tensor moved = form.blockedChannels > 0 ? toChannelBlocks(plain)
+                       : form.channelsLast ? transpose(plain, channelsLastShape(allAxes(plain)))
+                                           : plain;
   if (form.quantisation && isFloat(moved.dtype()) && isInteger(dtype)) {
     return quantise(moved, *form.quantisation, dtype);
   }

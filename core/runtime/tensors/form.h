@@ -19,6 +19,10 @@ struct Quantisation {
 struct Form {
   bool channelsLast = false;
   std::optional<Quantisation> quantisation;
+  /// If not 0, it is in blocks (see ops/channel_blocks.h), and has so many real channels.
+  int64_t blockedChannels = 0;
+
+  Form layout() const { return {channelsLast, std::nullopt, blockedChannels}; }
 
   bool operator==(const Form&) const = default;
 };

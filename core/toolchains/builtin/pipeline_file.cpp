@@ -52,7 +52,8 @@ PipelineOptions parsePipeline(std::string_view toml, const std::string& path,
   const TomlTable file = parseFile(toml, path);
   PipelineOptions read{.pins = std::move(options.pins),
                        .customPasses = std::move(options.customPasses),
-                       .allowsOutsideData = options.allowsOutsideData};
+                       .allowsOutsideData = options.allowsOutsideData,
+                       .toolchain = std::move(options.toolchain)};
   const auto checked = [&](const std::string& name) {
     makePipeline({.skipped = {name}, .customPasses = read.customPasses});
     return name;

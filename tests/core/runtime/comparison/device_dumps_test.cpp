@@ -6,7 +6,6 @@
 #include "core/platform/files.h"
 #include "core/runtime/comparison/saved_reference.h"
 #include "core/runtime/diagnosis/sentences.h"
-#include "core/runtime/formats/base64.h"
 #include "core/runtime/formats/tensor_files.h"
 #include "core/runtime/inputs/input_files.h"
 #include "core/session/open.h"
@@ -258,14 +257,6 @@ class DeviceDumpsTest : public QObject {
     }
     writeFileAtomically(path("other.json"), R"({"lst": [1], "a": null})");
     QVERIFY(errorOf([&] { readTensors(path("other.json")); }).contains("--save-outputs"));
-  }
-
-  void base64IsThatOfTheStandard() {
-    for (const auto& [bytes, text] :
-         {std::pair{"f", "Zg=="}, {"fo", "Zm8="}, {"foobar", "Zm9vYmFy"}}) {
-      QCOMPARE(toBase64(bytes), text);
-      QCOMPARE(fromBase64(text), bytes);
-    }
   }
 
   void anImageTakesTheInputsLayoutAndType() {
