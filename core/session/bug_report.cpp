@@ -41,7 +41,7 @@ class PartFinder {
         model_(timeline_.stage(0, progress)->module),
         uses_(*model_),
         stream_({request_.a.timeline, 0, request_.a.engine}, 0, progress),
-        inputs_(DirectRuns(request_, request_.trials[0], progress).inputs()) {}
+        inputs_(DirectRuns(request_, diagnosis.comparison, progress).inputs()) {}
 
   /// From the nodes that were rewritten outwards: a fusion may look at its neighbours too.
   FailingPart run() {
@@ -123,7 +123,7 @@ class PartFinder {
     const RunSpec plain{timeline, 0, request_.a.engine};
     const ComparisonRequest request{
         .a = optimised, .b = plain, .inputs = inputs, .tolerance = request_.tolerance};
-    const DirectRuns runs(request, Trial::Mixed, progress_);
+    const DirectRuns runs(request, {}, progress_);
     part.outcome = runs.at(runs.lastStage());
     if (part.outcome.isWithinTolerance) return std::nullopt;
     // What cures the whole model has to cure the part, or it shows some other fault.

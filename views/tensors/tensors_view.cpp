@@ -147,7 +147,9 @@ void TensorsView::setTimeline(TimelinePtr timeline) {
       timeline_->can(Can::Run)
           ? "Run (F5) computes A and B on the same inputs, and compares every layer."
           : "A log holds no weights, so it cannot run. Open the ONNX model to compare its layers.");
-  if (std::exchange(runsNext_, false)) run();
+  if (!std::exchange(runsNext_, false)) return;
+  // The stage on show is still one of the timeline before.
+  timeline_->outsideCompiler() != nullptr ? runAt(timeline_->defaultStage()) : run();
 }
 
 QStringList TensorsView::inputFiles() const {
@@ -201,9 +203,13 @@ void TensorsView::reset(const QString& message) {
 }
 
 void TensorsView::run() {
-  if (!timeline_ || !timeline_->can(Can::Run) || !selection_.snapshot()) return;
+  if (timeline_ && timeline_->can(Can::Run) && selection_.snapshot())
+    runAt(selection_.snapshot()->place.stage);
+}
+
+void TensorsView::runAt(size_t stageOnShow) {
   reset("Running…");
-  CompareRequest request = chooser_->choice(selection_.snapshot()->place.stage);
+  CompareRequest request = chooser_->choice(stageOnShow);
   request.settings = settings_;
   comparing_.start([request](const Progress& progress) { return compare(request, progress); },
                    [this](const Diagnosis& diagnosis) { showComparison(diagnosis); });
@@ -274,6 +280,7 @@ void TensorsView::avoidPass() {
   PipelineOptions options = timeline_->options();
   options.skipped.insert(names.begin(), names.end());
   runsNext_ = true;
+  selection_.goTo({.timeline = timeline_, .stage = timeline_->defaultStage()});
   emit optionsChosen(options, qcat("Switch ", join(names, ", "), " off"));
 }
 

@@ -51,6 +51,7 @@ class TensorsView : public QWidget {
   void fillHeader(QHBoxLayout& header);
   QWidget* makeBody();
   void editSettings();
+  void runAt(size_t stageOnShow);
   void reset(const QString& message);
   void showComparison(const Diagnosis& diagnosis);
   void amend(const std::function<void(Diagnosis&)>& change);

@@ -7,6 +7,7 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/inferred_history.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/ops/standard/defaults.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -16,7 +17,7 @@ namespace {
 class Namesakes {
  public:
   Namesakes(const Module& before, const Module& written,
-            const std::map<std::string, LayoutTwin>& twins)
+            const std::map<std::string, TwinTensor>& twins)
       : before_(before),
         written_(written),
         twins_(twins),
@@ -39,7 +40,8 @@ class Namesakes {
 
   void linkBlocks(const Block& block, const Block& earlier) {
     linkBy(block.arguments, earlier.arguments, [](const Node& node) { return node.name; });
-    linkBy(block.nodes, earlier.nodes, [](const Node& node) { return node.name; });
+    linkBy(block.nodes, earlier.nodes,
+           [](const Node& node) { return node.data ? node.results[0].name : node.name; });
     linkBy(block.nodes, earlier.nodes, [&](const Node& node) {
       const std::string name = node.results.empty() ? "" : node.results[0].name;
       const auto twin = twins_.find(name);
@@ -79,7 +81,7 @@ class Namesakes {
 
   const Module& before_;
   const Module& written_;
-  const std::map<std::string, LayoutTwin>& twins_;
+  const std::map<std::string, TwinTensor>& twins_;
   std::vector<NodeId> earlier_;
   std::vector<bool> isTaken_;
 };
@@ -87,7 +89,7 @@ class Namesakes {
 /// Builds the written stage again, under the earlier one's ids.
 class Renumbering {
  public:
-  Renumbering(const Module& before, const Module& written, std::map<std::string, LayoutTwin> twins)
+  Renumbering(const Module& before, const Module& written, std::map<std::string, TwinTensor> twins)
       : before_(before), written_(written), twins_(std::move(twins)), ids_(written.idLimit()) {
     const Namesakes namesakes(before, written, twins_);
     nodes_ = written.allNodes();
@@ -136,6 +138,11 @@ class Renumbering {
     if (earlier && node.role == Role::Argument && before_.parent(node.id) == before_.info().entry)
       return *earlier;
     if (earlier) node.sources = earlier->sources;
+    if (earlier) keepOrderOfRegions(node, *earlier);
+    // ONNX Runtime writes every default out, which is no change.
+    if (earlier && node.attributes != earlier->attributes &&
+        attributesWithoutDefaults(node) == attributesWithoutDefaults(*earlier))
+      node.attributes = earlier->attributes;
     if (node.data) {
       // A copy, so that the compiler's file can go.
       node.data = earlier ? earlier->data : node.data.clone();
@@ -145,6 +152,12 @@ class Renumbering {
     if (node.def != nullptr)
       for (Result& result : node.results) result.declared = nullptr;
     return node;
+  }
+
+  static void keepOrderOfRegions(Node& node, const Node& earlier) {
+    std::ranges::stable_sort(node.regions, {}, [&](const Region& region) {
+      return std::ranges::find(earlier.regions, region.name, &Region::name);
+    });
   }
 
   std::vector<NodeId> sourcesOf(const Rewrite& rewrite) const {
@@ -159,7 +172,7 @@ class Renumbering {
 
   const Module& before_;
   const Module& written_;
-  std::map<std::string, LayoutTwin> twins_;
+  std::map<std::string, TwinTensor> twins_;
   std::vector<const Node*> nodes_;
   std::vector<NodeId> ids_;
   size_t limit_ = 0;
@@ -168,7 +181,7 @@ class Renumbering {
 }  // namespace
 
 Rewriter::Outcome adoptStage(const ModulePtr& before, const Module& written,
-                             std::map<std::string, LayoutTwin> twins, const std::string& rule) {
+                             std::map<std::string, TwinTensor> twins, const std::string& rule) {
   Renumbering renumbering(*before, written, std::move(twins));
   History history = inferHistory(*before, *renumbering.build({}), rule);
   if (history.rewrites.empty()) return {before};

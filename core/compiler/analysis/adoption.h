@@ -10,6 +10,6 @@ namespace irscope {
 /// record is inferred. `written` has its parameters bound, and `twins` are those that it holds.
 /// The outcome is `before` itself if nothing changed.
 Rewriter::Outcome adoptStage(const ModulePtr& before, const Module& written,
-                             std::map<std::string, LayoutTwin> twins, const std::string& rule);
+                             std::map<std::string, TwinTensor> twins, const std::string& rule);
 
 }  // namespace irscope

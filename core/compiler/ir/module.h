@@ -23,12 +23,13 @@ struct Diagnostic {
   bool operator==(const Diagnostic&) const = default;
 };
 
-/// A tensor that another's compiler computes in place of one of the model's, in another layout.
-struct LayoutTwin {
+/// A tensor that another's compiler computes in place of one of the model's, in another layout or
+/// precision.
+struct TwinTensor {
   /// The name of the tensor that it stands for.
   std::string original;
-  /// If not 0, it is in blocks (see ops/channel_blocks.h), and has so many real channels. Else it
-  /// has its channels last.
+  bool channelsLast = false;
+  /// If not 0, it is in blocks (see ops/channel_blocks.h), and has so many real channels.
   int64_t blockedChannels = 0;
 };
 
@@ -55,7 +56,7 @@ struct ModuleInfo {
   /// stays `?3` from stage to stage.
   std::map<std::pair<NodeId, uint32_t>, uint32_t> unknownNumbers;
   /// By their own names.
-  std::map<std::string, LayoutTwin> twins;
+  std::map<std::string, TwinTensor> twins;
 };
 
 /// Nodes by id: what a snapshot and the rewriter have in common.

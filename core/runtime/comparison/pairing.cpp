@@ -26,7 +26,7 @@ bool strip(std::string& name, std::string_view suffix) {
 /// By the name of the tensor that each stands for. A copy that is made from that one is no twin.
 std::map<std::string, Twin> twinsIn(const TensorStream& run) {
   std::map<std::string, Twin> twins;
-  const std::map<std::string, LayoutTwin>& stated = run.module().info().twins;
+  const std::map<std::string, TwinTensor>& stated = run.module().info().twins;
   std::unordered_set<std::string_view> earlier;
   for (const std::string& name : run.names()) {
     std::string original = name;
@@ -37,8 +37,8 @@ std::map<std::string, Twin> twinsIn(const TensorStream& run) {
       twins.try_emplace(original, name, Form{channelsLast});
     }
     if (const auto twin = stated.find(name); twin != stated.end()) {
-      const int64_t channels = twin->second.blockedChannels;
-      twins.try_emplace(twin->second.original, name, Form{channels == 0, std::nullopt, channels});
+      const auto& [meant, isLast, channels] = twin->second;
+      twins.try_emplace(meant, name, Form{isLast, std::nullopt, channels});
     }
     earlier.insert(name);
   }

@@ -42,26 +42,24 @@ std::optional<SavedTensors> withFoldedNames(const ComparisonRequest& request,
 /// give a tensor's name to something else. So a direct run has the last word.
 void confirmDirectly(const ComparisonRequest& request, Comparison& comparison,
                      const Progress& progress) {
-  const auto runIn = [&](Trial trial, SizeGuess guess) {
-    ComparisonRequest once = request;
-    once.sizeGuess = guess;
-    const DirectRuns runs(once, trial, progress);
+  const auto directOutcome = [&](const Comparison& of) {
+    const DirectRuns runs(request, of, progress);
     return runs.at(runs.lastStage());
   };
-  comparison.direct = runIn(comparison.trial, comparison.sizeGuess);
+  comparison.direct = directOutcome(comparison);
   const bool isFaulty = comparison.verdict == Verdict::Mismatch;
   // The fault may reach an output only on other inputs.
   for (const Trial trial : request.trials) {
     if (!isFaulty || !comparison.direct->isWithinTolerance || trial <= comparison.trial) continue;
-    ComparisonRequest other = narrowed(request, comparison);
-    other.trials = {trial};
     try {
-      const DirectOutcome outcome = runIn(trial, comparison.sizeGuess);
-      if (outcome.isWithinTolerance) continue;
+      if (directOutcome({.trial = trial, .sizeGuess = comparison.sizeGuess}).isWithinTolerance)
+        continue;
+      ComparisonRequest other = narrowed(request, comparison);
+      other.trials = {trial};
       Comparison shown = compareRuns(other, progress);
-      if (shown.verdict != Verdict::Mismatch) continue;
-      comparison = std::move(shown);
-      comparison.direct = outcome;
+      shown.direct = directOutcome(shown);
+      if (shown.verdict == Verdict::Mismatch && !shown.direct->isWithinTolerance)
+        comparison = std::move(shown);
     } catch (const Error&) {
       continue;  // Inputs that the model does not take confirm nothing.
     }

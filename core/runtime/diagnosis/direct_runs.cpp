@@ -14,16 +14,20 @@ bool canRunDirectly(const ComparisonRequest& request) {
          a.engine->name == a.timeline->defaultEngine() && b.stage < a.stage;
 }
 
-DirectRuns::DirectRuns(const ComparisonRequest& request, Trial trial, const Progress& progress)
+DirectRuns::DirectRuns(const ComparisonRequest& request, const Comparison& comparison,
+                       const Progress& progress)
     : request_(request), progress_(progress) {
   const Timeline& timeline = *request.a.timeline;
+  const Trial trial = comparison.trial;
+  for (const TensorComparison& tensor : comparison.tensors)
+    if (tensor.isOutput && tensor.differsByOwnRounding) roundings_[tensor.name] = tensor.maxAbs;
   lastStage_ = request.a.stage >= timeline.defaultStage() ? timeline.size() - 1 : request.a.stage;
   const ModulePtr model = moduleOf(request.b, progress);
   precisions_ = precisionsOf(*model);
   const double reach =
       trial != Trial::Wide ? 0 : reachOfClips(*moduleOf(request.a, progress), *model);
-  inputs_ =
-      completeInputs(*model, request.inputs, request.seed, trial, request.sizeGuess, reach).tensors;
+  inputs_ = completeInputs(*model, request.inputs, request.seed, trial, comparison.sizeGuess, reach)
+                .tensors;
   expected_ = timeline.outsideCompiler()->runDirectly(request.b.stage, {}, inputs_, progress);
 }
 
@@ -48,10 +52,13 @@ DirectOutcome DirectRuns::at(size_t stage, const std::vector<std::string>& skipp
   }
   DirectOutcome worst;
   for (const auto& [name, expected] : expected_) {
-    const TensorComparison error =
-        outputs.contains(name)
-            ? compareTensors(outputs.at(name), expected, toleranceOf(name, expected))
-            : incomparable(expected, "it is missing");
+    TensorComparison error = outputs.contains(name) ? compareTensors(outputs.at(name), expected,
+                                                                     toleranceOf(name, expected))
+                                                    : incomparable(expected, "it is missing");
+    // A probability of 1e-9 may be all rounding, of which another run draws about as much.
+    constexpr double kAboutAsMuch = 4;
+    if (const auto known = roundings_.find(name); known != roundings_.end())
+      error.isWithinTolerance |= error.maxAbs <= kAboutAsMuch * known->second;
     if (!worst.output.empty() && std::pair(!error.isWithinTolerance, error.severity()) <=
                                      std::pair(!worst.isWithinTolerance, worst.relativeError))
       continue;

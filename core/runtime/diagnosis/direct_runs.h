@@ -14,8 +14,10 @@ bool canRunDirectly(const ComparisonRequest& request);
 /// Has another's compiler optimise and run the user's own file, with no tensor exposed.
 class DirectRuns {
  public:
-  /// For a request that `canRunDirectly`, in one trial. Throws an `Error` if the reference fails.
-  DirectRuns(const ComparisonRequest& request, Trial trial, const Progress& progress);
+  /// For a request that `canRunDirectly`, in the trial that its `comparison` reports. Throws an
+  /// `Error` if the reference fails.
+  DirectRuns(const ComparisonRequest& request, const Comparison& comparison,
+             const Progress& progress);
 
   /// With the passes after `stage` switched off, and those in `skipped`.
   DirectOutcome at(size_t stage, const std::vector<std::string>& skipped = {}) const;
@@ -32,6 +34,8 @@ class DirectRuns {
   const Progress& progress_;
   size_t lastStage_;
   std::unordered_map<std::string, Precision> precisions_;
+  /// For the outputs that the comparison found to differ only by their last op's own rounding.
+  std::map<std::string, double> roundings_;
   NamedTensors inputs_;
   NamedTensors expected_;
 };

@@ -17,7 +17,7 @@ class OutsideBisector {
       : request_(request),
         timeline_(*request.a.timeline),
         progress_(progress),
-        runs_(request, comparison.trial, progress),
+        runs_(request, comparison, progress),
         whole_(comparison.direct.value()),
         result_{.timeline = request.a.timeline} {
     outcomes_[{runs_.lastStage(), {}}] = whole_;

@@ -57,6 +57,9 @@ std::vector<std::string> describeOutsideBisection(const Bisection& bisection) {
     return sentences;
   }
   const auto& [skipped, setting, outcome] = *bisection.avoidance;
+  if (skipped.size() > 1)
+    sentences.push_back(cat("Switching off only ", skipped[0], " is not enough, as ", skipped[1],
+                            " then moves the outputs too."));
   sentences.push_back(outcome.isWithinTolerance
                           ? cat("To avoid it, set the session option ", setting.key, '=',
                                 setting.value, ". In a run with that, ", effectOf(outcome), '.')

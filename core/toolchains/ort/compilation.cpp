@@ -44,8 +44,8 @@ Compilation::Written Compilation::write(size_t stage, const Progress& progress) 
   const auto off = stage == lastChange_ ? std::vector<std::string>{} : transformersAfter(stage);
   OrtWorker::Loading loading = setup_.loading(survey_->file.path, off);
   loading.savedPath = folder->file("stage.onnx");
-  // A model's own file holds at most 2 GiB.
-  loading.config["session.optimized_model_external_initializers_file_name"] = "weights.bin";
+  if (survey_->hasWeightsApart)
+    loading.config["session.optimized_model_external_initializers_file_name"] = "weights.bin";
   load(*setup_.startWorker(progress), loading, off, progress);
   Written written{stage, {loading.savedPath, folder}};
   std::error_code error;

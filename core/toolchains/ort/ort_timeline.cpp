@@ -8,7 +8,7 @@
 #include "core/support/stopwatch.h"
 #include "core/toolchains/model_timeline.h"
 #include "core/toolchains/ort/compilation.h"
-#include "core/toolchains/ort/layout_twins.h"
+#include "core/toolchains/ort/twins.h"
 
 namespace irscope::ort {
 namespace {

@@ -63,6 +63,16 @@ StageFile fileFor(const Model& model) {
   return {folder->file("model.onnx"), folder};
 }
 
+/// It is avoided where it can be: written so, of two initializers with one name the wrong one may
+/// count. But a file holds 2 GiB, and one written whole still refers to the user's external
+/// weights.
+bool needsWeightsApart(const std::string& path) {
+  constexpr size_t kLarge = size_t{1} << 30;
+  const auto file = MappedFile::open(path);
+  return file->bytes().size() > kLarge ||
+         file->bytes().find(field(1, "location")) != std::string_view::npos;
+}
+
 }  // namespace
 
 Survey surveyOf(const Model& model, const Setup& setup, const Progress& progress) {
@@ -74,6 +84,7 @@ Survey surveyOf(const Model& model, const Setup& setup, const Progress& progress
     for (const Node* node : model.module->allNodes())
       if (holdsData(*node)) dataOf(*node);
     survey.file = fileFor(model);
+    survey.hasWeightsApart = needsWeightsApart(survey.file.path);
   } catch (const Error& error) {
     survey.refusal = error.what();
   }
@@ -97,6 +108,10 @@ Survey surveyOf(const Model& model, const Setup& setup, const Progress& progress
   std::ranges::stable_partition(list, [&](const Transformer& each) {
     return isWhole && each.modifies && alwaysRuns(each.name);
   });
+  if (const auto cast = std::ranges::find(list, Transformer{"CastFloat16Transformer", true});
+      isWhole && cast != list.end())
+    std::rotate(list.begin(), cast,
+                cast + 1);  // The one that tidies its Casts is logged before it.
   return survey;
 }
 

@@ -12,6 +12,8 @@ struct Survey {
   std::string version;
   /// The file that it is given: the user's own, unless that is text or compressed.
   StageFile file;
+  /// Whether its stages need a second file for their weights.
+  bool hasWeightsApart = false;
   /// In the order of the stages, with those that are switched off. If the session failed, those
   /// that it did not get to count as modifying.
   std::vector<Transformer> transformers;

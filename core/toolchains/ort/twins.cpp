@@ -1,13 +1,18 @@
-#include "core/toolchains/ort/layout_twins.h"
+#include "core/toolchains/ort/twins.h"
 
 #include <algorithm>
 #include <set>
 #include <unordered_map>
 
+#include "core/compiler/ops/standard/defaults.h"
+
 namespace irscope::ort {
 namespace {
 
 constexpr std::string_view kBlockedDomain = "com.microsoft.nchwc";
+
+/// Begins the name of the f32 that an op computes in place of an f16.
+constexpr std::string_view kWidened = "InsertedPrecisionFreeCast_";
 
 bool dropEnding(std::string& name, std::string_view ending) {
   if (!name.ends_with(ending)) return false;
@@ -31,17 +36,19 @@ class TwinFinder {
     }
   }
 
-  std::map<std::string, LayoutTwin> run() && {
+  std::map<std::string, TwinTensor> run() && {
     for (const Node* node : written_.allNodes()) {
       if (!node->isOp() || node->results.empty() || producers_.contains(node->results[0].name))
         continue;
       if (node->domain == kBlockedDomain ? node->op != "ReorderOutput" : readsBlocked(*node)) {
         visitBlocked(*node);
+      } else if (node->op != "Cast" && node->results[0].name.starts_with(kWidened)) {
+        visitWidened(*node);
       } else if (node->attributes.integer("channels_last") != 0 || node->op.starts_with("Nhwc")) {
         const Node* layer = lookUp(opsByName_, withoutToken(node->name));
         if (layer && node->op.ends_with(layer->op) &&
             layer->attributes.integer("channels_last") == 0)
-          twins_[node->results[0].name] = {layer->results[0].name};
+          twins_[node->results[0].name] = {originalOf(*layer), true};
       }
     }
     return std::move(twins_);
@@ -53,6 +60,17 @@ class TwinFinder {
   static const Node* lookUp(const Index& index, const std::string& name) {
     const auto found = index.find(name);
     return found == index.end() ? nullptr : found->second;
+  }
+
+  const std::string& originalOf(const Node& op) const {
+    const auto twin = before_.info().twins.find(op.results[0].name);
+    return twin == before_.info().twins.end() ? op.results[0].name : twin->second.original;
+  }
+
+  void visitWidened(const Node& node) {
+    for (const Result& result : node.results)
+      if (result.name.starts_with(kWidened))
+        twins_[result.name] = {result.name.substr(kWidened.size())};
   }
 
   bool readsBlocked(const Node& node) const {
@@ -72,7 +90,7 @@ class TwinFinder {
     const Dims* dims =
         meaning && !meaning->results.empty() ? before_.dims(meaning->result()) : nullptr;
     if (dims && dims->size() == 4 && (*dims)[1].isStatic() && claimed_.insert(meaning).second)
-      twins_[node.results[0].name] = {meaning->results[0].name, (*dims)[1].value()};
+      twins_[node.results[0].name] = {originalOf(*meaning), false, (*dims)[1].value()};
   }
 
   const Node* onlyReaderOf(const Node* node) const {
@@ -109,7 +127,8 @@ class TwinFinder {
     }
     for (const NodeId id : uses_.users(sources.front())) {
       const Node& reader = before_.node(id);
-      if (reader.op == node.op && reader.attributes == node.attributes &&
+      if (reader.op == node.op &&
+          attributesWithoutDefaults(reader) == attributesWithoutDefaults(node) &&
           !claimed_.contains(&reader) &&
           std::ranges::equal(reader.operands, sources, {}, &Value::node))
         return &reader;
@@ -125,12 +144,12 @@ class TwinFinder {
   /// For each blocked tensor, the op of the stage before whose result it holds; null if unknown.
   std::unordered_map<Value, const Node*> meanings_;
   std::set<const Node*> claimed_;
-  std::map<std::string, LayoutTwin> twins_;
+  std::map<std::string, TwinTensor> twins_;
 };
 
 }  // namespace
 
-std::map<std::string, LayoutTwin> findTwins(const Module& before, const Module& written) {
+std::map<std::string, TwinTensor> findTwins(const Module& before, const Module& written) {
   return TwinFinder(before, written).run();
 }
 
