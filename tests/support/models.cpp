@@ -7,8 +7,9 @@
 namespace irscope::test {
 
 TimelinePtr modelOfText(const std::string& graph, int opset) {
-  const std::string text = cat("<ir_version: 10, opset_import: [\"\": ", opset,
-                               ", \"local\": 1, \"com.microsoft\": 1]> main ", graph);
+  const std::string text =
+      cat("<ir_version: 10, opset_import: [\"\": ", opset,
+          ", \"local\": 1, \"com.microsoft\": 1, \"com.microsoft.nchwc\": 1]> main ", graph);
   return compileModel(std::make_shared<const Model>(importOnnxText(text), "<text>"), {});
 }
 

@@ -3,44 +3,18 @@
 #include <algorithm>
 
 #include "core/compiler/ir/prefetch.h"
-#include "core/compiler/ops/channels_last.h"
-#include "core/compiler/ops/family.h"
+#include "core/compiler/ops/op_def.h"
 #include "core/support/error.h"
 
 namespace irscope {
 namespace {
 
-/// The weights that meet in one element of a convolution's result. Dividing by the channel count,
-/// as opposed to dropping an axis, holds for every layout of the weights.
-std::optional<Dim> weightsPerChannel(const Node& node, const Dims* weights, const Dims& image) {
-  if (!weights || image.size() < 3) return std::nullopt;
-  const Dim channels = node.attributes.text("layout") == "NHWC" ? image.back() : image[1];
-  return floorDiv(product(*weights),
-                  node.attributes.integer("channels_out") > 0 && !node.is("ConvTranspose")
-                      ? Dim(node.attributes.integer("channels_out"))
-                      : channels);
-}
-
 std::optional<Dim> symbolicMacs(const NodeTable& module, const Node& node) {
-  const bool isQLinear = node.op.starts_with("QLinear") || node.op == "QGemm";
-  const Dims* input = module.dims(node.operand(0));
-  const Dims* weights = module.dims(node.operand(isQLinear ? 3 : 1));
-  const Dims* output = node.results.empty() ? nullptr : module.dims(node.result());
-  if (!input || !output || input->empty()) return std::nullopt;
-
-  if (familyOf(node) == Family::Convolution) {
-    const Dims& image = standardKind(node) == "ConvTranspose" ? *input : *output;
-    const auto each = weightsPerChannel(node, weights, image);
-    return each ? std::optional(product(image) * *each) : std::nullopt;
-  }
-  if (node.is("RNN") || node.is("GRU") || node.is("LSTM")) {
-    const Dims* recurrent = module.dims(node.operand(2));
-    if (!weights || !recurrent) return std::nullopt;
-    return floorDiv(product(*input), input->back()) * (product(*weights) + product(*recurrent));
-  }
-  const std::string& op = node.kind.empty() ? node.op : node.kind;
-  if (op.find("MatMul") == std::string::npos && op.find("Gemm") == std::string::npos) return 0;
-  return product(*output) * (node.attributes.integer("transA") ? input->front() : input->back());
+  const OperandDims operands = [&](size_t i) { return module.dims(node.operand(i)); };
+  const Dims* result = node.results.empty() ? nullptr : module.dims(node.result());
+  if (!operands(0) || !result || operands(0)->empty()) return std::nullopt;
+  const MacsRule rule = namesakeOf(node).macs;
+  return rule ? rule(node, operands, *result) : 0;
 }
 
 }  // namespace

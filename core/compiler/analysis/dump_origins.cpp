@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "core/compiler/ops/traits.h"
 #include "core/compiler/syntax/scanning.h"
 #include "core/compiler/syntax/structure.h"
 #include "core/support/text.h"
@@ -34,7 +35,7 @@ struct Provenance {
 };
 
 bool dependsOnData(const Node& node) {
-  return isAnyOf(node.kind, {"NonZero", "NonMaxSuppression", "Unique", "Compress"}) ||
+  return hasTrait(node, Trait::SizedByData) ||
          isAnyOf(lastComponent(node.op),
                  {"masked_select", "get_valid_counts", "sparse_fill_empty_rows"});
 }
@@ -42,15 +43,14 @@ bool dependsOnData(const Node& node) {
 /// Its result is its operand's shape, not a function of its elements.
 bool readsShape(const Node& node) {
   if (node.role == Role::Structure) return node.attributes.has("value");
-  return node.is("Shape") || node.is("Size") || isAnyOf(lastComponent(node.op), {"dim", "rank"}) ||
+  return hasTrait(node, Trait::ReadsOnlySizes) ||
+         isAnyOf(lastComponent(node.op), {"dim", "rank"}) ||
          dumps::contains(node.op, "aten.size") || node.op == "get-dimension-size";
 }
 
 /// Whether operands are known to give its result's sizes.
 bool takesSizes(const Node& node) {
-  return isAnyOf(node.kind, {"Slice", "Reshape", "Resize", "Expand", "Tile", "Pad", "TopK", "Range",
-                             "ConstantOfShape", "OneHot", "Squeeze", "Unsqueeze", "Split"}) ||
-         dumps::contains(node.op, "dyn") ||
+  return hasTrait(node, Trait::SizedByOperands) || dumps::contains(node.op, "dyn") ||
          dumps::endsWithAny(node.op, {"empty", "init_tensor", "alloc", "alloca", "alloc_tensor",
                                       "subview", "tensor.load", "reinterpret_cast"});
 }

@@ -211,7 +211,7 @@ Inference::Provenance Inference::provenanceOf(const Node& node) const {
   const std::vector<Type>& results = typesOf(node.id);
   if (results.empty() || (results[0].contents && results[0].contents->exact)) return {};
 
-  const Type* measured = node.is("Shape") || node.is("Size") ? typeOf(node.operand(0)) : nullptr;
+  const Type* measured = hasTrait(node, Trait::ReadsOnlySizes) ? typeOf(node.operand(0)) : nullptr;
   if (measured) {
     const auto origins = measured->origins();
     if (origins.empty()) return {Obstacle::InputDims};

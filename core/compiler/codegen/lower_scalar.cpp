@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/compiler/ops/infer_context.h"
+#include "core/compiler/ops/traits.h"
 
 namespace irscope {
 namespace {
@@ -248,18 +249,18 @@ bool hasScalarForm(const Node& op) {
 bool reduces(const Node& op) { return reductionRules().contains(op.kind); }
 
 bool shrinks(const Node& op) {
-  return op.kind.starts_with("Reduce") || op.kind.starts_with("Global");
+  return hasTrait(op, Trait::ReducesAxes) || hasTrait(op, Trait::PoolsGlobally);
 }
 
 std::optional<std::vector<bool>> reducedAxes(const Node& op, size_t rank, const Tensor& axes) {
   if (rank == 0) return std::nullopt;
   size_t begin = 0;
   size_t end = rank;
-  if (op.kind.starts_with("Reduce")) {
+  if (hasTrait(op, Trait::ReducesAxes)) {
     if (op.operand(1) && !axes) return std::nullopt;
     if (axes && axes.size() > 0) return axisMask(axes.toInts(), rank);
     if (op.attributes.integer("noop_with_empty_axes") != 0) return std::nullopt;
-  } else if (op.kind.starts_with("Global") || op.is("InstanceNormalization")) {
+  } else if (hasTrait(op, Trait::PoolsGlobally) || op.is("InstanceNormalization")) {
     begin = 2;
   } else {
     begin = normalizeAxis(op.attributes.integer("axis", -1), rank);

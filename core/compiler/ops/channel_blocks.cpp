@@ -1,6 +1,8 @@
 #include "core/compiler/ops/channel_blocks.h"
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/compiler/ops/indexing.h"
 #include "core/support/error.h"

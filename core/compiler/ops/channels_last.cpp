@@ -1,10 +1,12 @@
 #include "core/compiler/ops/channels_last.h"
 
+#include <deque>
 #include <map>
 
 #include "core/compiler/ops/eval_context.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/infer_context.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -43,21 +45,20 @@ struct ChannelsLast {
   }
 };
 
-const std::map<std::string_view, OpDef>& definitions() {
+/// By the standard op's name.
+const std::map<std::string_view, OpDef>& nhwcForms() {
+  static std::deque<std::string> names;
   static const auto byKind = [] {
     std::map<std::string_view, OpDef> defs;
-    for (const std::string_view name :
-         {"irscope.Conv", "irscope.ConvTranspose", "irscope.ConvInteger", "irscope.QLinearConv",
-          "irscope.MaxPool", "irscope.AveragePool", "irscope.LpPool", "irscope.GlobalMaxPool",
-          "irscope.GlobalAveragePool", "irscope.BatchNormalization",
-          "irscope.InstanceNormalization", "irscope.GroupNormalization", "irscope.LRN",
-          "irscope.Resize", "irscope.DepthToSpace", "irscope.SpaceToDepth", "irscope.GridSample",
-          "irscope.RoiAlign"}) {
-      const std::string_view kind = name.substr(kOwnDomain.size() + 1);
-      if (const OpDef* standard = findOp("", kind))
-        defs[kind] = {name, standard->requiredOperands, ChannelsLast::infer,
-                      standard->evaluate ? ChannelsLast::evaluate : nullptr,
-                      standard->fusion == Fusion::Producer ? Fusion::Producer : Fusion::None};
+    for (const OpDef* standard : allOps()) {
+      if (!standard->has(Trait::HasNhwcForm)) continue;
+      OpDef& def = defs[standard->name] =
+          standard->without(Trait::HasNhwcForm).with(Arithmetic::Unknown);
+      def.name = names.emplace_back(cat(kOwnDomain, '.', standard->name));
+      def.infer = ChannelsLast::infer;
+      def.evaluate = standard->evaluate ? ChannelsLast::evaluate : nullptr;
+      def.expand = nullptr;
+      if (def.fusion != Fusion::Producer) def.fusion = Fusion::None;
     }
     return defs;
   }();
@@ -66,10 +67,10 @@ const std::map<std::string_view, OpDef>& definitions() {
 
 }  // namespace
 
-bool hasChannelsLastForm(const Node& node) { return node.def && definitions().contains(node.kind); }
+bool hasChannelsLastForm(const Node& node) { return node.def && node.def->has(Trait::HasNhwcForm); }
 
 void makeChannelsLast(Node& node) {
-  node.def = &definitions().at(node.kind);
+  node.def = &nhwcForms().at(node.kind);
   node.domain = kOwnDomain;
   node.kind.clear();
   node.attributes.set("layout", std::string("NHWC"));

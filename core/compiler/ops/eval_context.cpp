@@ -1,8 +1,5 @@
 #include "core/compiler/ops/eval_context.h"
 
-#include <algorithm>
-#include <array>
-
 #include "core/compiler/ir/low_bit.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/infer_context.h"
@@ -14,9 +11,7 @@ namespace {
 
 /// Low-bit tensors are packed, and hold nothing to compute with: most ops must not see one.
 bool takesLowBits(const Node& node) {
-  constexpr auto kOps = std::to_array<std::string_view>(
-      {"Cast", "CastLike", "BitCast", "QuantizeLinear", "DequantizeLinear", "Shape", "Size"});
-  return node.def->fusion == Fusion::View || std::ranges::count(kOps, node.op) > 0;
+  return node.def->fusion == Fusion::View || node.def->has(Trait::TakesLowBits);
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ class EvalContext {
   size_t resultCount() const { return results_.size(); }
   /// Whether the node asks for an optional result.
   bool wants(size_t result) const;
+  std::span<const Type> types() const { return types_; }
   Shape shape(size_t result = 0) const;
   DType dtype(size_t result = 0) const { return types_[result].dtype; }
 

@@ -6,6 +6,7 @@
 
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
+#include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/window.h"
 
 namespace irscope {
@@ -48,7 +49,7 @@ std::optional<Dims> spatialDims(const Subject& s, const Dims* dims) {
 /// Only a model's weights have a layout that we can rely on.
 const Dims* weightDims(const Subject& s) {
   if (familyOf(s.node) != Family::Convolution || s.module.isDump()) return nullptr;
-  const Dims* dims = s.module.dims(s.node.operand((standardKind(s.node) == "QLinearConv") ? 3 : 1));
+  const Dims* dims = s.module.dims(s.node.operand(namesakeOf(s.node).layer.weights));
   return dims && dims->size() >= 3 ? dims : nullptr;
 }
 
@@ -57,7 +58,7 @@ Fact kernel(const Subject& s, size_t /*operand*/ = 0) {
     return numbers(s.node.attributes.integers("kernel_shape"));
   if (const Dims* weights = weightDims(s)) return sizes(spatial(*weights));
   const auto input = spatialDims(s, inputDims(s));
-  return input && standardKind(s.node).starts_with("Global") ? sizes(*input) : std::nullopt;
+  return input && hasTrait(s.node, Trait::PoolsGlobally) ? sizes(*input) : std::nullopt;
 }
 
 /// One entry for each spatial axis. A single one stands for all.

@@ -111,7 +111,7 @@ bool sinkThroughElementwise(const Match& match) {
   const Node& node = match.root();
   const bool isElementwise = node.def && node.def->fusion == Fusion::Elementwise &&
                              !node.attributes.has("axis") && !hasChannelsLastForm(node) &&
-                             !node.kind.ends_with("uantizeLinear");
+                             !hasTrait(node, Trait::Quantiser);
   return isElementwise && readsNhwc(match, node.operands.size()) &&
          convert(match, node.operands.size());
 }
@@ -153,7 +153,7 @@ bool sinkThroughBounds(const Match& match) {
 
 bool sinkThroughReduction(const Match& match) {
   const Node& node = match.root();
-  if (!node.kind.starts_with("Reduce") || !node.def || !comesFromNhwc(match, node.operand(0)))
+  if (!node.def || !node.def->has(Trait::ReducesAxes) || !comesFromNhwc(match, node.operand(0)))
     return false;
   const auto axes = match.ints(node.operand(1));
   if (!axes || axes->empty()) return match.decline("its axes are not constant");

@@ -7,6 +7,7 @@
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/standard/type_constraints.h"
+#include "core/compiler/ops/traits.h"
 #include "core/compiler/passes/framework/pass.h"
 #include "core/support/error.h"
 
@@ -54,7 +55,7 @@ class Lowering {
   }
 
   bool computesSizes(const Node& node) const {
-    if (node.is("Shape") || node.is("Size")) return true;
+    if (hasTrait(node, Trait::ReadsOnlySizes)) return true;
     const auto isSize = [&](Value value) { return sizes_.contains(value.node); };
     const auto isKnown = [&](Value value) {
       return !value || isSize(value) || rewriter_.base()->constant(value);
@@ -70,7 +71,8 @@ class Lowering {
     if (!node.def || standardKind(node).empty())
       return "irscope does not know which types it takes";
     if (sizes_.contains(node.id)) return "it computes sizes, which must stay exact";
-    if (node.op.find("Linear") != std::string::npos) return "its scales must stay exact";
+    if (hasTrait(node, Trait::Quantiser) || hasTrait(node, Trait::TakesScales))
+      return "its scales must stay exact";
     if (familyOf(node) == Family::Control) return "it passes tensors on to other code";
     return nullptr;
   }
@@ -87,7 +89,7 @@ class Lowering {
     if (operands.empty() && !makesF32)
       return rewriter_.decline(kLoweringRule, node.id,
                                cat("ONNX does not define it for ", nameOf(dtype_)));
-    const bool onlyReads = node.is("Shape") || node.is("Size") || node.is("Cast");
+    const bool onlyReads = hasTrait(node, Trait::ReadsOnlySizes) || node.is("Cast");
     if (onlyReads && !makesF32 && !lowered_.contains(node.operand(0))) return;
     rewriter_.transact(kLoweringRule, {node.id}, [&] { lower(node, operands); });
   }

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/compiler/ops/family.h"
+#include "core/compiler/ops/traits.h"
 #include "core/runtime/inputs/trials.h"
 
 namespace irscope {
@@ -18,9 +19,7 @@ void addSentence(std::vector<std::string>& sentences, std::string_view opening,
 
 }  // namespace
 
-bool mayFindNothing(const Node& op) {
-  return op.is("NonZero") || op.is("NonMaxSuppression") || op.is("Compress");
-}
+bool mayFindNothing(const Node& op) { return hasTrait(op, Trait::MayFindNothing); }
 
 void TrialCoverage::expect(const Module& module, bool withBranches) {
   for (const Node* node : module.descendants(*module.entry())) {

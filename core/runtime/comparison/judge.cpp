@@ -25,14 +25,14 @@ bool draws(const Module& module, const Node& op) {
 
 bool quantises(const Evaluator& model, const Slice& slice) {
   return std::ranges::any_of(model.opsOf(slice), [](const Node* op) {
-    return op->op == "QuantizeLinear" || op->op.starts_with("QLinear") || op->op == "QGemm";
+    return op->op == "QuantizeLinear" || hasTrait(*op, Trait::TakesScales);
   });
 }
 
 /// The type of the first such op; empty if there is none.
 std::string quantiserOutOfSight(const Evaluator& model, const Slice& slice) {
   for (const Node* op : model.opsOf(slice)) {
-    if (quantisesOutOfSight(*op)) return op->op;
+    if (hasTrait(*op, Trait::QuantisesUnseen)) return op->op;
   }
   return {};
 }

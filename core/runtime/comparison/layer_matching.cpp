@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/compiler/ops/family.h"
+#include "core/compiler/ops/op_def.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/support/text.h"
 
@@ -27,9 +27,9 @@ Value endOfFolded(const Layers& layers, Value value, const std::set<std::string>
     const std::vector<const Node*> users = layers.users(value);
     if (users.size() != 1 || users[0] == nullptr) return {};
     const Node& user = *users[0];
-    const bool folds = familyOf(user) == Family::Activation || user.is("Clip") ||
-                       user.is("BatchNormalization") || layerKind(user) == "Add" ||
-                       user.is("Sub") || layerKind(user) == "Mul" || user.is("Div");
+    const bool folds = familyOf(user) == Family::Activation || user.is("BatchNormalization") ||
+                       layerKind(user) == "Add" || user.is("Sub") || layerKind(user) == "Mul" ||
+                       user.is("Div");
     if (!folds || layers.activationsOf(user).size() != 1) return {};
     value = user.result();
   }
@@ -37,8 +37,9 @@ Value endOfFolded(const Layers& layers, Value value, const std::set<std::string>
 }
 
 bool hasBias(const Node& op) {
-  const size_t position = op.op == "QLinearConv" ? 8 : op.op == "QGemm" ? 6 : 2;
-  return (layerKind(op) == "Conv" || op.op.ends_with("Gemm")) && op.operand(position);
+  const auto position = descriptionOf(op).layer.bias;
+  return (layerKind(op) == "Conv" || layerKind(op) == "MatMul") && position &&
+         op.operand(*position);
 }
 
 /// The sum of a value and a constant, if that is all that the value is for; else itself.

@@ -17,7 +17,7 @@ Tensor storedData(const Module& module, Value value) {
 
 /// Such an op has a scale and a zero point after each quantised operand.
 bool takesScales(const Node& op) {
-  return op.op == "DequantizeLinear" || op.op.starts_with("QLinear") || op.op == "QGemm";
+  return op.op == "DequantizeLinear" || hasTrait(op, Trait::TakesScales);
 }
 
 /// Empty if the operands do not suit the op.
@@ -69,11 +69,9 @@ bool onlyConverts(const Node& op) {
 }
 
 std::string layerKind(const Node& op) {
-  std::string_view kind = op.op;
-  for (const std::string_view prefix : {"QLinear", "Fused"}) {
-    if (kind.starts_with(prefix)) kind.remove_prefix(prefix.size());
-  }
-  return std::string(kind == "Gemm" || kind == "QGemm" || kind == "MatMulNBits" ? "MatMul" : kind);
+  const std::string_view plain = descriptionOf(op).layer.plain;
+  const std::string_view kind = plain.empty() ? op.op : plain;
+  return std::string(kind == "Gemm" ? "MatMul" : kind);
 }
 
 std::vector<NamedTensor> weightsOf(const Module& module, const Node& node) {
@@ -159,11 +157,8 @@ std::optional<Quantisation> Layers::quantisationOf(Value value) const {
     }
     // Ops that only pick or move integers take no scale, and pass their operand's on.
     const Node& next = *readers(value).front();
-    const bool keepsMeaning = next.is("MaxPool") || next.is("Transpose") || next.is("Pad") ||
-                              next.is("Resize") || next.is("Slice") || next.is("Split") ||
-                              next.is("Gather") ||
-                              (next.def != nullptr && next.def->fusion == Fusion::View);
-    if (!keepsMeaning || module_.throughGroups(next.operand(0)) != value) break;
+    if (!hasTrait(next, Trait::KeepsScale) || module_.throughGroups(next.operand(0)) != value)
+      break;
     value = next.result();
   }
   return std::nullopt;

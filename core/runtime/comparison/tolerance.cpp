@@ -4,16 +4,15 @@
 
 #include "core/compiler/ir/low_bit.h"
 #include "core/compiler/ir/schedule.h"
-#include "core/runtime/judge/quantisers.h"
+#include "core/compiler/ops/traits.h"
 
 namespace irscope {
 namespace {
 
 Precision precisionAfter(const Node& op, Precision ofOperands) {
-  if (op.is("Shape") || op.is("Size")) return Precision::Exact;
-  const bool quantises =
-      op.op.ends_with("QuantizeLinear") || isQuantisedOp(op) || quantisesOutOfSight(op);
-  return std::max(ofOperands, quantises ? Precision::Quantised : Precision::Exact);
+  if (hasTrait(op, Trait::ReadsOnlySizes)) return Precision::Exact;
+  return std::max(ofOperands,
+                  hasTrait(op, Trait::Quantises) ? Precision::Quantised : Precision::Exact);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "core/compiler/ir/weights.h"
-#include "core/compiler/ops/op_def.h"
+#include "core/compiler/ops/traits.h"
 
 namespace irscope {
 namespace {
@@ -64,9 +64,7 @@ struct Uses {
         rotaryRows = cache.rank() == 2 ? cache.shape()[0] : 2;
       }
       if (carries(0) || carries(1)) noteCases(module, *node, carries(0));
-      const bool keepsValues = (node->def != nullptr && node->def->fusion == Fusion::View) ||
-                               node->is("Cast") || node->is("Transpose") || node->is("Slice") ||
-                               node->is("Expand") || node->is("Tile") || node->is("Gather");
+      const bool keepsValues = hasTrait(*node, Trait::PicksElements) || node->is("Cast");
       if (keepsValues && carries(0)) carriers.insert(node->result());
     }
   }

@@ -62,7 +62,7 @@ void carryMonotone(const Node& op, std::span<const Estimate> operands,
     const std::vector<Tensor> ends = evaluate(op, values);
     for (size_t i = 0; i < results.size(); ++i) {
       Estimate& result = results[i];
-      if (!result.value || op.is("Shape") || op.is("Size")) continue;
+      if (!result.value || hasTrait(op, Trait::ReadsOnlySizes)) continue;
       const Tensor reach = result.isReal() && ends[i].shape() == result.value.shape()
                                ? distances(ends[i], result.value)
                                : unboundedLike(result.value);

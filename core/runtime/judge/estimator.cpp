@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <ranges>
 
 #include "core/compiler/ir/low_bit.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/runtime/judge/expanded.h"
 
 namespace irscope {
 namespace {
@@ -31,11 +33,15 @@ bool isStored(std::span<const Estimate> operands) {
   return std::ranges::all_of(operands, [](const Estimate& x) { return !x.value || x.isStored; });
 }
 
-Estimate transposed(Estimate estimate, const std::vector<int64_t>& permutation) {
-  if (estimate.value.rank() != std::ssize(permutation)) throw Unsupported("this rank");
-  estimate.value = transpose(estimate.value, permutation);
-  if (estimate.error) estimate.error = transpose(estimate.error, permutation);
-  return estimate;
+/// From the last axis to the second, or back.
+Estimate withChannelsMoved(Estimate image, bool toFront) {
+  if (image.value.rank() < 3) throw Unsupported("this rank");
+  std::vector<int64_t> order(image.value.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + 1, toFront ? order.end() - 1 : order.begin() + 2, order.end());
+  image.value = transpose(image.value, order);
+  if (image.error) image.error = transpose(image.error, order);
+  return image;
 }
 
 Arithmetic arithmeticOf(const Node& op) {
@@ -56,8 +62,7 @@ double roundoffOfBodies(const Module& module, const Node& op) {
       if (isNarrow(result.type.dtype))
         coarsest = std::max(coarsest, unitRoundoff(result.type.dtype));
     }
-    if (isQuantisedOp(*inner) || inner->op.ends_with("QuantizeLinear"))
-      coarsest = std::max(coarsest, 0x1p-7);
+    if (hasTrait(*inner, Trait::Quantises)) coarsest = std::max(coarsest, 0x1p-7);
   }
   return coarsest;
 }
@@ -185,6 +190,37 @@ std::vector<Estimate> Estimator::applyPlain(const Node& op, std::vector<Estimate
   return results;
 }
 
+/// Between the steps of a fused op, a kernel for a narrow type may keep f32 or round to its type.
+/// The values are those of the first, which cannot overflow, and the bounds allow for the second.
+std::vector<Estimate> Estimator::applyExpanded(const Node& op, std::vector<Estimate> operands) {
+  const std::vector<Type> types = resultTypesFor(op, operands);
+  const DType dtype = types.front().dtype;
+  for (Estimate& operand : operands) {
+    if (!isNarrow(operand.dtype)) continue;
+    operand = vague(std::move(operand));
+    operand.dtype = DType::F32;
+  }
+  const bool mayRound =
+      options_.bounds && options_.reading == Reading::AsWritten && isNarrow(dtype);
+  const auto step = [&](const Node& plain, std::span<const Estimate> given) {
+    std::vector<Estimate> results = applyNatively(plain, given, false);
+    Estimate& result = results.front();
+    if (mayRound && result.isReal() && arithmeticOf(plain) != Arithmetic::Exact) {
+      const Roundoff roundoff = Roundoff::of(dtype);
+      result.addError(mapped(result.value, [&](double y) {
+        return roundoff.result * std::abs(y) + roundoff.underflow;
+      }));
+    }
+    return results;
+  };
+  std::vector<Estimate> results = estimateExpanded(op, std::move(operands), types, step);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i].isReal() && isFloat(types[i].dtype))
+      results[i] = convert(op, std::move(results[i]), types[i].dtype);
+  }
+  return results;
+}
+
 /// For an op without a rule: how far do its results move when its operands are rounded?
 std::vector<Estimate> Estimator::applyBySampling(const Node& op, std::span<const Estimate> given,
                                                  bool isDefined) {
@@ -294,11 +330,13 @@ std::vector<Estimate> Estimator::applyNatively(const Node& op, std::span<const E
   }
 
   PlainOp plain = plainFormOf(op, operands, options_.bounds ? reading : Reading::AsWritten);
-  if (arithmeticOf(plain.op) == Arithmetic::Unknown) throw Unsupported(op.op);
+  const bool isFused = plain.op.def != nullptr && plain.op.def->expand != nullptr;
+  if (!isFused && arithmeticOf(plain.op) == Arithmetic::Unknown) throw Unsupported(op.op);
   for (size_t i = 0; i < plain.operands.size(); ++i) {
     const auto other = options_.weights.find({op.id, i});
     if (other != options_.weights.end()) plain.operands[i] = Estimate::exactly(other->second);
   }
+  if (isFused) return applyExpanded(op, std::move(plain.operands));
   if (!isQuantisedOp(op)) return applyPlain(op, std::move(plain.operands), DType::Unknown);
 
   const DType dtype = plain.grid ? DType::F32 : declaredType(op, 0, DType::F32);
@@ -322,11 +360,11 @@ std::vector<Estimate> Estimator::apply(const Node& op, std::span<const Estimate>
                                        bool mayActivate) {
   std::vector<Estimate> results;
   try {
-    if (isChannelsLastOp(op)) {
+    if (const std::optional<Node> plain = turnedChannelsFirst(op); plain && !operands.empty()) {
       std::vector<Estimate> turned(operands.begin(), operands.end());
-      turned[0] = transposed(turned[0], kToNchw);
-      results = applyNatively(channelsFirstForm(op), turned, mayActivate);
-      results[0] = transposed(results[0], kToNhwc);
+      turned[0] = withChannelsMoved(turned[0], true);
+      results = applyNatively(*plain, turned, mayActivate);
+      results[0] = withChannelsMoved(results[0], false);
     } else {
       results = applyNatively(op, operands, mayActivate);
     }

@@ -28,6 +28,7 @@ class Estimator {
  private:
   std::vector<Estimate> applyNatively(const Node& op, std::span<const Estimate> operands,
                                       bool mayActivate);
+  std::vector<Estimate> applyExpanded(const Node& op, std::vector<Estimate> operands);
   std::vector<Estimate> applyPlain(const Node& op, std::vector<Estimate> operands, DType dtype);
   std::vector<Estimate> applyBySampling(const Node& op, std::span<const Estimate> operands,
                                         bool isDefined);

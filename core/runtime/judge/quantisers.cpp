@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/compiler/ir/low_bit.h"
+#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
 
@@ -113,9 +114,8 @@ class Lowering {
       : op_(op), operands_(operands), reading_(reading) {}
 
   PlainOp run() {
-    if (op_.op == "MatMulNBits") return blockwise();
-    if (op_.op.ends_with("Integer")) return unscaled();
-    return scaled();
+    if (hasTrait(op_, Trait::TakesScales)) return scaled();
+    return op_.op == "MatMulNBits" ? blockwise() : unscaled();
   }
 
  private:
@@ -165,7 +165,7 @@ class Lowering {
   }
 
   PlainOp unscaled() {
-    const bool isConv = op_.op == "ConvInteger";
+    const bool isConv = familyOf(op_) == Family::Convolution;
     for (const size_t i : {0, 1}) {
       const int64_t axis = isConv ? 1 - static_cast<int64_t>(i) : static_cast<int64_t>(i) - 2;
       add(i, Grid{Tensor::scalar(DType::F32, 1), operand(i + 2).value, {{"axis", axis}}});
@@ -175,9 +175,9 @@ class Lowering {
 
   /// Each quantised operand is followed by its scale and its zero point.
   PlainOp scaled() {
-    const std::string kind = op_.op == "QGemm" ? "Gemm" : op_.op.substr(std::size("QLinear") - 1);
+    const LayerForm& layer = descriptionOf(op_).layer;
+    const std::string_view kind = layer.plain;
     Attributes attributes = op_.attributes;
-    if (attributes.integer("channels_last") != 0) throw Unsupported("channels_last");
     if (kind == "Concat") {
       for (size_t i = 2; i < operands_.size(); i += 3) add(i, gridAt(i + 1));
       quantiseBy(0, operand(2).dtype);
@@ -189,11 +189,8 @@ class Lowering {
     add(0, gridAt(1, kind == "MatMul" ? -2 : 1));
     const bool isByRow = kind == "Conv" || attributes.integer("transB") != 0;
     if (isBinary) add(3, gridAt(4, isByRow ? 0 : -1));
-    if (kind == "Conv") addBias(8);
-    if (kind == "Gemm") {
-      addBias(6);
-      attributes.set("beta", attributes.real("alpha", 1));
-    }
+    if (layer.bias) addBias(*layer.bias);
+    if (kind == "Gemm") attributes.set("beta", attributes.real("alpha", 1));
     if (kind == "Softmax" && attributes.integer("opset") < 13)
       attributes.set("flatten", int64_t{1});
     quantiseBy(kind == "Gemm" ? 7 : isBinary ? 6 : 3, operand(0).dtype);
@@ -289,17 +286,14 @@ std::vector<Estimate> quantiseDynamically(const Estimate& real, Reading reading)
           Estimate::exactly(grid.zero)};
 }
 
-bool isQuantisedOp(const Node& op) {
-  return op.op.starts_with("QLinear") || op.op == "QGemm" || op.op == "MatMulNBits" ||
-         op.op == "MatMulInteger" || op.op == "ConvInteger";
-}
+bool isQuantisedOp(const Node& op) { return hasTrait(op, Trait::OnIntegers); }
 
-bool quantisesOutOfSight(const Node& op) {
-  constexpr std::array kOps{"DynamicQuantizeLSTM",      "DynamicQuantizeMatMul",
-                            "GatherBlockQuantized",     "MatMulBnb4",
-                            "MatMulIntegerToFloat",     "QAttention",
-                            "QEmbedLayerNormalization", "QMoE"};
-  return std::ranges::count(kOps, op.op) > 0;
+std::optional<Node> turnedChannelsFirst(const Node& op) {
+  if (isChannelsLastOp(op)) return channelsFirstForm(op);
+  if (!isQuantisedOp(op) || !takesChannelsLast(op)) return std::nullopt;
+  Node turned = op;
+  turned.attributes.erase("channels_last");
+  return turned;
 }
 
 PlainOp plainFormOf(const Node& op, std::span<const Estimate> operands, Reading reading) {

@@ -54,12 +54,14 @@ struct PlainOp {
   DType dtype = DType::Unknown;
 };
 
+/// For an NHWC op of ours, or a quantised one with `channels_last`: the same op on NCHW. Else
+/// empty.
+std::optional<Node> turnedChannelsFirst(const Node& op);
+
 /// Any other op stands for itself. Operands without a value stay so.
 PlainOp plainFormOf(const Node& op, std::span<const Estimate> operands, Reading reading);
 PlainOp asItIs(const Node& op, std::span<const Estimate> operands);
 /// Whether `plainFormOf` gives another op.
 bool isQuantisedOp(const Node& op);
-/// A vendor's op that quantises inside, such as DynamicQuantizeLSTM, and has no plain form here.
-bool quantisesOutOfSight(const Node& op);
 
 }  // namespace irscope

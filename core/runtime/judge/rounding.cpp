@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/compiler/ops/expansion.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
@@ -92,7 +93,9 @@ class Rules {
   }
 
   Tensor addition() const {
-    const auto count = static_cast<double>(operands_.size());
+    const auto terms = static_cast<double>(op_.attributes.integer(kAccumulatedTerms));
+    const double count =
+        static_cast<double>(operands_.size()) + std::sqrt(terms) + driftOfSum(terms);
     Tensor total(DType::F64, result_.shape());
     for (const Tensor& operand : operands_) {
       total = zipped(total, broadcastTo(operand, result_.shape()),

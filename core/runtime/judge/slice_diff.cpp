@@ -5,18 +5,18 @@
 #include <numbers>
 
 #include "core/compiler/ir/weights.h"
-#include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
 
 namespace irscope {
 namespace {
 
-bool isQuantiser(const Node& op) { return op.op.ends_with("uantizeLinear"); }
 bool castsToFloat(const Node& op) {
   return op.is("Cast") && unitRoundoff(dtypeFromOnnx(op.attributes.integer("to"))) > 0;
 }
-bool onlyStores(const Node& op) { return isQuantiser(op) || castsToFloat(op) || op.is("Identity"); }
+bool onlyStores(const Node& op) {
+  return hasTrait(op, Trait::Quantiser) || castsToFloat(op) || op.is("Identity");
+}
 
 bool isActivation(const Node& op) { return familyOf(op) == Family::Activation; }
 
@@ -81,7 +81,7 @@ struct Outline {
   }
 
   static PlainOp plainOf(const Node& op, std::span<const Estimate> operands) {
-    const Node standard = isChannelsLastOp(op) ? channelsFirstForm(op) : op;
+    const Node standard = turnedChannelsFirst(op).value_or(op);
     try {
       PlainOp plain = plainFormOf(standard, operands, Reading::AsMeant);
       if (castsToFloat(op)) plain.op.attributes.erase("to");
@@ -219,8 +219,11 @@ class Differ {
     const PlainOp& other = layer.partner->plain;
     layer.differs = layer.plain.op.attributes != other.op.attributes ||
                     layer.plain.op.domain != other.op.domain ||
+                    takesChannelsLast(*layer.node) != takesChannelsLast(*layer.partner->node) ||
                     layer.plain.operands.size() != other.operands.size();
-    if (layer.plain.op.attributes.integer("transB") != other.op.attributes.integer("transB"))
+    // Their weights lie in different orders.
+    if (layer.plain.op.attributes.integer("transB") != other.op.attributes.integer("transB") ||
+        hasTrait(layer.plain.op, Trait::Blocked) != hasTrait(other.op, Trait::Blocked))
       return;
     std::vector<size_t> rounded;
     std::vector<size_t> wrong;

@@ -234,7 +234,7 @@ namespace {
 OpList binaryOps() {
   using enum Arithmetic;
   constexpr Fusion kElementwise = Fusion::Elementwise;
-  return {
+  const OpList ops{
       arithmetic<Add>("Add").with(Addition),
       arithmetic<Sub>("Sub").with(Addition),
       arithmetic<Mul>("Mul").with(Basic),
@@ -246,7 +246,6 @@ OpList binaryOps() {
       define<Div>("Div", 2, kElementwise).with(Basic),
       define<Mod>("Mod", 2, kElementwise).with(Basic),
       define<Pow>("Pow", 2, kElementwise).with(Function),
-      define<PRelu>("PRelu", 2, kElementwise).with(Basic),
       define<Comparison<std::equal_to<>, equal>>("Equal", 2, kElementwise).with(Exact),
       define<Comparison<std::not_equal_to<>, differ>>("Xor", 2, kElementwise).with(Exact),
       define<Comparison<std::less<>, less>>("Less", 2, kElementwise).with(Exact),
@@ -262,6 +261,8 @@ OpList binaryOps() {
       bitwise<std::bit_or<>>("BitwiseOr"),
       bitwise<std::bit_xor<>>("BitwiseXor"),
   };
+  return joined({allWith(ops, Family::Elementwise),
+                 {define<PRelu>("PRelu", 2, kElementwise).with(Basic, Family::Activation)}});
 }
 
 const OpRegistration kBinaryOps{binaryOps};

@@ -44,8 +44,10 @@ struct BitCast {
 
 OpList castOps() {
   using enum Arithmetic;
-  return {define<Cast>("Cast", 1, Fusion::Elementwise).with(Basic),
-          define<Cast>("CastLike", 2).with(Basic), define<BitCast>("BitCast", 1)};
+  return {define<Cast>("Cast", 1, Fusion::Elementwise)
+              .with(Basic, Family::Quantization, Trait::TakesLowBits),
+          define<Cast>("CastLike", 2).with(Basic, Family::Quantization, Trait::TakesLowBits),
+          define<BitCast>("BitCast", 1).with(Trait::TakesLowBits)};
 }
 
 const OpRegistration kCastOps{castOps};

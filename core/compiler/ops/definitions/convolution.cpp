@@ -16,6 +16,8 @@ Operands convolutionOperands(InferContext& c, size_t weights) {
   const size_t rank = c.dims(c.type(weights).dims ? weights : 0).size();
   if (rank < 3) fail("its operands have rank ", rank, ", but need at least 3");
   Operands operands{c.dims(0, rank), c.dims(weights, rank), c.attributes().integer("group", 1)};
+  if (takesChannelsLast(c.node()))
+    std::rotate(operands.input.begin() + 1, operands.input.end() - 1, operands.input.end());
   if (operands.groups < 1) fail("its group is ", operands.groups);
   if (operands.weights[0].isStatic() && operands.weights[0].value() % operands.groups != 0)
     fail("its ", operands.weights[0].value(), " filters do not make ", operands.groups, " groups");
@@ -167,24 +169,30 @@ std::vector<double> convolve(const Tensor& input, const Tensor& weights, const T
   return output;
 }
 
-void inferConv(InferContext& c, size_t weights) {
+Dims dimsOfConvolution(InferContext& c, size_t weights) {
   const auto [input, filters, groups] = convolutionOperands(c, weights);
   InferContext::unify(input[1], filters[1] * groups, "the channels of its input and its weights");
   if (c.node().op == "Conv" && c.has(2))
     InferContext::unify(c.dims(2, 1)[0], filters[0], "the sizes of its bias and its filters");
   Dims dims = windowOutput(c.attributes(), spatial(input), spatial(filters));
-  dims.insert(dims.begin(), {input[0], filters[0]});
-  c.setDims(std::move(dims));
+  dims.insert(takesChannelsLast(c.node()) ? dims.end() : dims.begin(), filters[0]);
+  dims.insert(dims.begin(), input[0]);
+  return dims;
 }
+
+void inferConv(InferContext& c, size_t weights) { c.setDims(dimsOfConvolution(c, weights)); }
 
 namespace {
 
 OpList convolutionOps() {
   using enum Arithmetic;
   return {
-      define<Conv>("Conv", 2, Fusion::Producer).with(Products),
+      define<Conv>("Conv", 2, Fusion::Producer)
+          .with(Products, Family::Convolution, convolutionMacs, LayerForm{.bias = 2},
+                Trait::HasNhwcForm),
       OpDef{"ConvTranspose", 2, inferConvTranspose, evaluateConvTranspose, Fusion::Producer}.with(
-          Products),
+          Products, Family::Convolution, transposedConvolutionMacs, LayerForm{.bias = 2},
+          Trait::HasNhwcForm),
       define<Col2Im>("Col2Im", 3)};
 }
 

@@ -160,7 +160,7 @@ struct Einsum {
   }
 };
 
-OpList einsumOps() { return {define<Einsum>("Einsum", 1)}; }
+OpList einsumOps() { return {define<Einsum>("Einsum", 1).with(Family::Matrix)}; }
 
 const OpRegistration kEinsumOps{einsumOps};
 

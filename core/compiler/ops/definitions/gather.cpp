@@ -153,13 +153,15 @@ struct ScatterND {
 };
 
 OpList gatherOps() {
-  return allExact({
-      define<Gather>("Gather", 2),
-      define<GatherElements>("GatherElements", 2),
-      define<GatherND>("GatherND", 2),
-      define<ScatterElements>("ScatterElements", 3),
-      define<ScatterND>("ScatterND", 3),
-  });
+  return allWith(
+      {
+          define<Gather>("Gather", 2).with(Trait::PicksElements, Trait::KeepsScale),
+          define<GatherElements>("GatherElements", 2),
+          define<GatherND>("GatherND", 2),
+          define<ScatterElements>("ScatterElements", 3),
+          define<ScatterND>("ScatterND", 3),
+      },
+      Arithmetic::Exact, Family::Movement);
 }
 
 const OpRegistration kGatherOps{gatherOps};

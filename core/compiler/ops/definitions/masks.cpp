@@ -135,13 +135,15 @@ struct TensorScatter {
 };
 
 OpList maskOps() {
-  return allExact({
-      define<Trilu>("Trilu", 1),
-      define<EyeLike>("EyeLike", 1),
-      define<OneHot>("OneHot", 3),
-      define<ReverseSequence>("ReverseSequence", 2),
-      define<TensorScatter>("TensorScatter", 2),
-  });
+  return allWith(
+      {
+          define<Trilu>("Trilu", 1).with(Family::Movement),
+          define<EyeLike>("EyeLike", 1).with(Family::Shape),
+          define<OneHot>("OneHot", 3).with(Family::Shape, Trait::SizedByOperands),
+          define<ReverseSequence>("ReverseSequence", 2).with(Family::Movement),
+          define<TensorScatter>("TensorScatter", 2),
+      },
+      Arithmetic::Exact);
 }
 
 const OpRegistration kMaskOps{maskOps};

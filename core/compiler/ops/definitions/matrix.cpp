@@ -47,14 +47,7 @@ struct Det {
 };
 
 struct Gemm {
-  static void infer(InferContext& c) {
-    Dims a = c.dims(0, 2);
-    Dims b = c.dims(1, 2);
-    if (c.attributes().integer("transA") != 0) std::swap(a[0], a[1]);
-    if (c.attributes().integer("transB") != 0) std::swap(b[0], b[1]);
-    InferContext::unify(a[1], b[0], "the inner sizes of its matrices");
-    c.setDims({a[0], b[1]});
-  }
+  static void infer(InferContext& c) { inferGemm(c, 1); }
 
   static void evaluate(EvalContext& c) {
     const auto matrix = [&](size_t operand, const char* flag) {
@@ -103,9 +96,21 @@ std::vector<double> multiplyMatrices(Tensor a, Tensor b, const Shape& shape) {
   return output;
 }
 
+void inferGemm(InferContext& c, size_t right) {
+  Dims a = c.dims(0, 2);
+  Dims b = c.dims(right, 2);
+  if (c.attributes().integer("transA") != 0) std::swap(a[0], a[1]);
+  if (c.attributes().integer("transB") != 0) std::swap(b[0], b[1]);
+  InferContext::unify(a[1], b[0], "the inner sizes of its matrices");
+  c.setDims({a[0], b[1]});
+}
+
 void inferMatMul(InferContext& c, size_t right) {
-  const Dims& a = c.dims(0);
-  const Dims& b = c.dims(right);
+  const Dims& left = c.dims(0);
+  c.setDims(dimsOfProduct(c, left, c.dims(right)));
+}
+
+Dims dimsOfProduct(InferContext& c, const Dims& a, const Dims& b) {
   if (a.empty() || b.empty()) fail("it cannot multiply a scalar");
   InferContext::unify(a.back(), b.size() == 1 ? b[0] : b[b.size() - 2],
                       "the inner sizes of its matrices");
@@ -115,15 +120,17 @@ void inferMatMul(InferContext& c, size_t right) {
   Dims dims = c.broadcast(batch(a), batch(b));
   if (a.size() > 1) dims.push_back(a[a.size() - 2]);
   if (b.size() > 1) dims.push_back(b.back());
-  c.setDims(std::move(dims));
+  return dims;
 }
 
 namespace {
 
 OpList matrixOps() {
   using enum Arithmetic;
-  return {define<MatMul>("MatMul", 2, Fusion::Producer).with(Products),
-          define<Gemm>("Gemm", 2, Fusion::Producer).with(Products), define<Det>("Det", 1)};
+  return {define<MatMul>("MatMul", 2, Fusion::Producer).with(Products, Family::Matrix, matrixMacs),
+          define<Gemm>("Gemm", 2, Fusion::Producer)
+              .with(Products, Family::Matrix, matrixMacs, LayerForm{.bias = 2}),
+          define<Det>("Det", 1)};
 }
 
 const OpRegistration kMatrixOps{matrixOps};

@@ -304,17 +304,20 @@ std::vector<int64_t> permutationOf(const Attributes& attributes, size_t rank) {
 namespace {
 
 OpList movementOps() {
-  return allExact({
-      define<Transpose>("Transpose", 1),
-      define<Concat>("Concat", 1),
-      define<Split>("Split", 1),
-      define<Slice>("Slice", 3),
-      define<Expand>("Expand", 2),
-      define<Tile>("Tile", 2),
-      define<Pad>("Pad", 2),
-      define<DepthToSpace>("DepthToSpace", 1),
-      define<SpaceToDepth>("SpaceToDepth", 1),
-  });
+  return allWith(
+      {
+          define<Transpose>("Transpose", 1).with(Trait::PicksElements, Trait::KeepsScale),
+          define<Concat>("Concat", 1),
+          define<Split>("Split", 1).with(Trait::SizedByOperands, Trait::KeepsScale),
+          define<Slice>("Slice", 3)
+              .with(Trait::SizedByOperands, Trait::PicksElements, Trait::KeepsScale),
+          define<Expand>("Expand", 2).with(Trait::SizedByOperands, Trait::PicksElements),
+          define<Tile>("Tile", 2).with(Trait::SizedByOperands, Trait::PicksElements),
+          define<Pad>("Pad", 2).with(Trait::SizedByOperands, Trait::KeepsScale),
+          define<DepthToSpace>("DepthToSpace", 1).with(Trait::HasNhwcForm),
+          define<SpaceToDepth>("SpaceToDepth", 1).with(Trait::HasNhwcForm),
+      },
+      Arithmetic::Exact, Family::Movement);
 }
 
 const OpRegistration kMovementOps{movementOps};

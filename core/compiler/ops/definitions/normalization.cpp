@@ -111,16 +111,6 @@ struct BatchNormalization {
   }
 };
 
-/// Also gives the statistics of each row, which keep the axes before `axis`.
-void inferLayerNormalization(InferContext& c) {
-  Dims dims = c.dims(0);
-  c.setDims(dims);
-  std::fill(dims.begin() + normalizeAxis(c.attributes().integer("axis", -1), dims.size()),
-            dims.end(), 1);
-  const DType statistics = dtypeFromOnnx(c.attributes().integer("stash_type", 1));
-  for (size_t i = 1; i < c.resultCount(); ++i) c.setType(Type::tensor(statistics, dims), i);
-}
-
 template <bool Centres>
 void evaluateLayerNormalization(EvalContext& c) {
   const Shape shape = c.shape();
@@ -180,12 +170,6 @@ void evaluateLrn(EvalContext& c) {
   c.set(output);
 }
 
-/// Results: the normalised sum, two statistics, and the sum itself.
-void inferSkipLayerNormalization(InferContext& c) {
-  inferLayerNormalization(c);
-  c.setType(Type::tensor(c.dtype(0), c.dims(0)), 3);
-}
-
 /// The lines of a Softmax or a Hardmax.
 Lines linesOf(const EvalContext& c) {
   const Shape shape = c.shape();
@@ -232,29 +216,42 @@ struct Softmax {
 };
 
 OpList normalizationOps() {
-  return {
-      define<BatchNormalization>("BatchNormalization", 5).with(Arithmetic::Affine),
+  const OpList normalizations{
+      define<BatchNormalization>("BatchNormalization", 5)
+          .with(Arithmetic::Affine, Trait::HasNhwcForm),
       OpDef{"LayerNormalization", 2, inferLayerNormalization, evaluateLayerNormalization<true>}
           .with(Arithmetic::Normalization),
       OpDef{"RMSNormalization", 2, inferRmsNormalization, evaluateLayerNormalization<false>}.with(
           Arithmetic::Normalization),
       OpDef{"InstanceNormalization", 3, inferWithChannels, evaluateGroupNormalization}.with(
-          Arithmetic::Normalization),
-      {"LpNormalization", 1, inferSameShape, evaluateLpNormalization},
-      {"LRN", 1, inferSameShape, evaluateLrn},
-      {"SimplifiedLayerNormalization", 2, inferLayerNormalization},
-      {"com.microsoft.SkipLayerNormalization", 3, inferSkipLayerNormalization},
-      {"com.microsoft.SkipSimplifiedLayerNormalization", 3, inferSkipLayerNormalization},
+          Arithmetic::Normalization, Trait::HasNhwcForm),
       OpDef{"GroupNormalization", 3, inferWithChannels, evaluateGroupNormalization}.with(
-          Arithmetic::Normalization),
+          Arithmetic::Normalization, Trait::HasNhwcForm),
+      {"LpNormalization", 1, inferSameShape, evaluateLpNormalization},
+      OpDef{"LRN", 1, inferSameShape, evaluateLrn}.with(Trait::HasNhwcForm),
       {"MeanVarianceNormalization", 1, inferSameShape},
+  };
+  const OpList softmaxes{
       {"Hardmax", 1, inferSameShape, evaluateHardmax},
       define<Softmax<false>>("Softmax", 1).with(Arithmetic::Softmax),
       define<Softmax<true>>("LogSoftmax", 1).with(Arithmetic::Softmax),
   };
+  return joined(
+      {allWith(normalizations, Family::Normalization), allWith(softmaxes, Family::Activation)});
 }
 
 const OpRegistration kNormalizationOps{normalizationOps};
 
 }  // namespace
+
+/// Also gives the statistics of each row, which keep the axes before `axis`.
+void inferLayerNormalization(InferContext& c) {
+  Dims dims = c.dims(0);
+  c.setDims(dims);
+  std::fill(dims.begin() + normalizeAxis(c.attributes().integer("axis", -1), dims.size()),
+            dims.end(), 1);
+  const DType statistics = dtypeFromOnnx(c.attributes().integer("stash_type", 1));
+  for (size_t i = 1; i < c.resultCount(); ++i) c.setType(Type::tensor(statistics, dims), i);
+}
+
 }  // namespace irscope

@@ -141,7 +141,7 @@ void inferPool(InferContext& c) {
   if (rank == 0) fail("it has no kernel_shape");
   const Shape kernel = windowAttribute(c.attributes(), "kernel_shape", rank, 1);
   Dims dims = c.dims(0, rank + 2);
-  const auto first = dims.begin() + (c.attributes().integer("channels_last") != 0 ? 1 : 2);
+  const auto first = dims.begin() + (takesChannelsLast(c.node()) ? 1 : 2);
   std::ranges::copy(windowOutput(c.attributes(), {first, first + static_cast<int64_t>(rank)},
                                  {kernel.begin(), kernel.end()}),
                     first);
@@ -152,8 +152,7 @@ void inferPool(InferContext& c) {
 void inferGlobalPool(InferContext& c) {
   Dims dims = c.dims(0);
   if (dims.size() < 2) fail("its operand has rank ", dims.size(), ", but needs at least 2");
-  std::fill_n(dims.begin() + (c.attributes().integer("channels_last") != 0 ? 1 : 2),
-              dims.size() - 2, 1);
+  std::fill_n(dims.begin() + (takesChannelsLast(c.node()) ? 1 : 2), dims.size() - 2, 1);
   c.setDims(std::move(dims));
 }
 
@@ -161,15 +160,19 @@ namespace {
 
 OpList poolingOps() {
   using enum Arithmetic;
-  return {
-      define<MaxPool<false>>("MaxPool", 1).with(Exact),
-      define<MaxPool<true>>("GlobalMaxPool", 1).with(Exact),
-      define<AveragePool<false>>("AveragePool", 1).with(Reduction),
-      define<AveragePool<true>>("GlobalAveragePool", 1).with(Reduction),
-      define<LpPool<false>>("LpPool", 1).with(Reduction),
-      define<LpPool<true>>("GlobalLpPool", 1).with(Reduction),
-      define<MaxUnpool>("MaxUnpool", 2).with(Exact),
-  };
+  return allWith(
+      {
+          define<MaxPool<false>>("MaxPool", 1).with(Exact, Trait::HasNhwcForm, Trait::KeepsScale),
+          define<MaxPool<true>>("GlobalMaxPool", 1)
+              .with(Exact, Trait::HasNhwcForm, Trait::PoolsGlobally),
+          define<AveragePool<false>>("AveragePool", 1).with(Reduction, Trait::HasNhwcForm),
+          define<AveragePool<true>>("GlobalAveragePool", 1)
+              .with(Reduction, Trait::HasNhwcForm, Trait::PoolsGlobally),
+          define<LpPool<false>>("LpPool", 1).with(Reduction, Trait::HasNhwcForm),
+          define<LpPool<true>>("GlobalLpPool", 1).with(Reduction, Trait::PoolsGlobally),
+          define<MaxUnpool>("MaxUnpool", 2).with(Exact),
+      },
+      Family::Pooling);
 }
 
 const OpRegistration kPoolingOps{poolingOps};

@@ -171,35 +171,28 @@ void evaluateMatMulInteger(EvalContext& c) {
   c.set(multiplyMatrices(centred(c, 0, 2, -2), centred(c, 1, 3, -1), c.shape()));
 }
 
-void inferQLinearBinary(InferContext& c) { c.setDims(c.broadcast(c.dims(0), c.dims(3))); }
-
-void inferMatMulNBits(InferContext& c) {
-  Dims dims = c.dims(0);
-  if (dims.empty()) fail("it cannot multiply a scalar");
-  dims.back() = c.attributes().integer("N");
-  c.setDims(std::move(dims));
-}
-
 OpList quantizationOps() {
-  return {
-      define<QuantizeLinear>("QuantizeLinear", 2),
-      define<DequantizeLinear>("DequantizeLinear", 2),
-      define<DynamicQuantizeLinear>("DynamicQuantizeLinear", 1),
-      {"QLinearConv", 8, inferQLinear<inferConv>, evaluateQLinearConv},
-      {"QLinearMatMul", 8, inferQLinear<inferMatMul>, evaluateQLinearMatMul},
-      {"ConvInteger", 2, inferInteger<inferConv>, evaluateConvInteger},
-      {"MatMulInteger", 2, inferInteger<inferMatMul>, evaluateMatMulInteger},
-      {"com.microsoft.QuantizeLinear", 2, QuantizeLinear::infer},
+  using enum Trait;
+  const OpList quantisers{
+      define<QuantizeLinear>("QuantizeLinear", 2).with(Quantises, TakesLowBits),
+      define<DequantizeLinear>("DequantizeLinear", 2).with(TakesLowBits),
+      define<DynamicQuantizeLinear>("DynamicQuantizeLinear", 1).with(Quantises),
+      OpDef{"com.microsoft.QuantizeLinear", 2, QuantizeLinear::infer}.with(Quantises),
       {"com.microsoft.DequantizeLinear", 2, DequantizeLinear::infer},
-      {"com.microsoft.QLinearAdd", 2, inferQLinearBinary},
-      {"com.microsoft.QLinearMul", 2, inferQLinearBinary},
-      {"com.microsoft.QLinearAveragePool", 2, inferPool},
-      {"com.microsoft.QLinearGlobalAveragePool", 2, inferGlobalPool},
-      {"com.microsoft.QLinearSoftmax", 2, inferSameShape},
-      {"com.microsoft.QLinearSigmoid", 2, inferSameShape},
-      {"com.microsoft.QLinearLeakyRelu", 2, inferSameShape},
-      {"com.microsoft.MatMulNBits", 3, inferMatMulNBits},
   };
+  const OpList layers{
+      onScaledIntegers({"QLinearConv", 8, inferQLinear<inferConv>, evaluateQLinearConv},
+                       {"Conv", 3, 8})
+          .with(Family::Convolution, convolutionMacs, HasNhwcForm),
+      onScaledIntegers({"QLinearMatMul", 8, inferQLinear<inferMatMul>, evaluateQLinearMatMul},
+                       {"MatMul", 3})
+          .with(Family::Matrix, matrixMacs),
+      OpDef{"ConvInteger", 2, inferInteger<inferConv>, evaluateConvInteger}.with(
+          Family::Convolution, convolutionMacs, OnIntegers, Quantises, HasNhwcForm),
+      OpDef{"MatMulInteger", 2, inferInteger<inferMatMul>, evaluateMatMulInteger}.with(
+          Family::Matrix, matrixMacs, OnIntegers, Quantises),
+  };
+  return joined({allWith(quantisers, Family::Quantization, Quantiser), layers});
 }
 
 const OpRegistration kQuantizationOps{quantizationOps};

@@ -222,9 +222,10 @@ void evaluateRecurrent(EvalContext& c) {
 }
 
 OpList recurrentOps() {
-  return {{"RNN", 3, inferRecurrent, evaluateRecurrent},
-          {"GRU", 3, inferRecurrent, evaluateRecurrent},
-          {"LSTM", 3, inferRecurrent, evaluateRecurrent}};
+  return allWith({{"RNN", 3, inferRecurrent, evaluateRecurrent},
+                  {"GRU", 3, inferRecurrent, evaluateRecurrent},
+                  {"LSTM", 3, inferRecurrent, evaluateRecurrent}},
+                 Family::Matrix, recurrentMacs);
 }
 
 const OpRegistration kRecurrentOps{recurrentOps};

@@ -103,8 +103,9 @@ void evaluateReduce(EvalContext& c, double (*onReals)(Addends), const Exact& exa
 
 template <double (*OnReals)(Addends), const Exact& OnIntegers = kInexact>
 OpDef reduction(std::string_view name) {
-  return {name, 1, [](InferContext& c) { inferReduce(c, OnIntegers.sizes); },
-          [](EvalContext& c) { evaluateReduce(c, OnReals, OnIntegers); }};
+  return OpDef{name, 1, [](InferContext& c) { inferReduce(c, OnIntegers.sizes); },
+               [](EvalContext& c) { evaluateReduce(c, OnReals, OnIntegers); }}
+      .with(Family::Reduction, Trait::ReducesAxes);
 }
 
 double sum(Addends row) { return std::accumulate(row.begin(), row.end(), 0.0); }
@@ -191,13 +192,13 @@ OpList reductionOps() {
       reduction<logSum>("ReduceLogSum"),
       reduction<logSumExp>("ReduceLogSumExp"),
       OpDef{"CumSum", 2, inferSameShape, evaluateCumulative<std::plus<>, kSum, 0>}.with(
-          Arithmetic::Reduction),
+          Arithmetic::Reduction, Family::Reduction),
       {"CumProd", 2, inferSameShape, evaluateCumulative<std::multiplies<>, kProduct, 1>},
       reduction<mean>("ReduceMean").with(Arithmetic::Reduction),
       reduction<squares>("ReduceSumSquare").with(Arithmetic::Reduction),
       reduction<norm>("ReduceL2").with(Arithmetic::Reduction),
-      define<ArgExtreme<+1>>("ArgMax", 1).with(Arithmetic::Exact),
-      define<ArgExtreme<-1>>("ArgMin", 1).with(Arithmetic::Exact),
+      define<ArgExtreme<+1>>("ArgMax", 1).with(Arithmetic::Exact, Family::Reduction),
+      define<ArgExtreme<-1>>("ArgMin", 1).with(Arithmetic::Exact, Family::Reduction),
   };
 }
 

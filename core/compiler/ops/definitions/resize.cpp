@@ -210,7 +210,11 @@ struct Resize {
   }
 };
 
-OpList resizeOps() { return {define<Resize>("Resize", 1)}; }
+OpList resizeOps() {
+  return {
+      define<Resize>("Resize", 1)
+          .with(Family::Pooling, Trait::SizedByOperands, Trait::KeepsScale, Trait::HasNhwcForm)};
+}
 
 const OpRegistration kResizeOps{resizeOps};
 

@@ -238,8 +238,9 @@ struct DeformConv {
 };
 
 OpList samplingOps() {
-  return {define<GridSample>("GridSample", 2), define<RoiAlign>("RoiAlign", 3),
-          define<DeformConv>("DeformConv", 3)};
+  return {define<GridSample>("GridSample", 2).with(Family::Pooling, Trait::HasNhwcForm),
+          define<RoiAlign>("RoiAlign", 3).with(Family::Pooling, Trait::HasNhwcForm),
+          define<DeformConv>("DeformConv", 3).with(Family::Convolution, convolutionMacs)};
 }
 
 const OpRegistration kSamplingOps{samplingOps};

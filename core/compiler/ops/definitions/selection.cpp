@@ -209,13 +209,18 @@ struct TopK {
 };
 
 OpList selectionOps() {
-  return allExact({
-      define<NonZero>("NonZero", 1),
-      define<NonMaxSuppression>("NonMaxSuppression", 2),
-      define<Compress>("Compress", 2),
-      define<Unique>("Unique", 1),
-      define<TopK>("TopK", 2),
-  });
+  return allWith(
+      {
+          define<NonZero>("NonZero", 1)
+              .with(Family::Reduction, Trait::SizedByData, Trait::MayFindNothing),
+          define<NonMaxSuppression>("NonMaxSuppression", 2)
+              .with(Family::Reduction, Trait::SizedByData, Trait::MayFindNothing),
+          define<Compress>("Compress", 2)
+              .with(Family::Movement, Trait::SizedByData, Trait::MayFindNothing),
+          define<Unique>("Unique", 1).with(Family::Reduction, Trait::SizedByData),
+          define<TopK>("TopK", 2).with(Family::Reduction, Trait::SizedByOperands),
+      },
+      Arithmetic::Exact);
 }
 
 const OpRegistration kSelectionOps{selectionOps};

@@ -100,16 +100,18 @@ void inferConcat(InferContext& c) {
 }
 
 OpList sequenceOps() {
-  return {
-      {"SequenceConstruct", 1, inferConstruct},
-      {"SequenceEmpty", 0, inferEmpty},
-      {"SequenceInsert", 2, inferInsert},
-      {"SequenceErase", 1, [](InferContext& c) { c.setType(sequenceOf(anyMember(c))); }},
-      {"SequenceAt", 2, inferAt},
-      {"SequenceLength", 1, inferLength},
-      {"SplitToSequence", 1, inferSplit},
-      {"ConcatFromSequence", 1, inferConcat},
-  };
+  return allWith(
+      {
+          {"SequenceConstruct", 1, inferConstruct},
+          {"SequenceEmpty", 0, inferEmpty},
+          {"SequenceInsert", 2, inferInsert},
+          {"SequenceErase", 1, [](InferContext& c) { c.setType(sequenceOf(anyMember(c))); }},
+          {"SequenceAt", 2, inferAt},
+          {"SequenceLength", 1, inferLength},
+          {"SplitToSequence", 1, inferSplit},
+          {"ConcatFromSequence", 1, inferConcat},
+      },
+      Family::Control);
 }
 
 const OpRegistration kSequenceOps{sequenceOps};

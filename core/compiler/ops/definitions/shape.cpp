@@ -191,21 +191,25 @@ struct Dropout {
   }
 };
 
+OpDef view(std::string_view name, size_t requiredOperands, void (*infer)(InferContext&)) {
+  return OpDef{name, requiredOperands, infer, evaluateView, Fusion::View}.with(
+      Arithmetic::Exact, Family::Movement, Trait::PicksElements, Trait::KeepsScale);
+}
+
 OpList shapeOps() {
   using enum Arithmetic;
+  using enum Trait;
   return {
-      define<ShapeOp>("Shape", 1).with(Exact),
-      define<Size>("Size", 1).with(Exact),
-      define<ConstantOfShape>("ConstantOfShape", 1).with(Exact),
-      define<Range>("Range", 3),
-      define<Dropout>("Dropout", 1).with(Exact),
-      OpDef{"Identity", 1, [](InferContext& c) { c.setType(c.type(0)); }, evaluateView,
-            Fusion::View}
-          .with(Exact),
-      OpDef{"Reshape", 2, inferReshape, evaluateView, Fusion::View}.with(Exact),
-      OpDef{"Flatten", 1, inferFlatten, evaluateView, Fusion::View}.with(Exact),
-      OpDef{"Squeeze", 1, inferSqueeze, evaluateView, Fusion::View}.with(Exact),
-      OpDef{"Unsqueeze", 2, inferUnsqueeze, evaluateView, Fusion::View}.with(Exact),
+      define<ShapeOp>("Shape", 1).with(Exact, Family::Shape, ReadsOnlySizes, TakesLowBits),
+      define<Size>("Size", 1).with(Exact, Family::Shape, ReadsOnlySizes, TakesLowBits),
+      define<ConstantOfShape>("ConstantOfShape", 1).with(Exact, Family::Shape, SizedByOperands),
+      define<Range>("Range", 3).with(Family::Shape, SizedByOperands),
+      define<Dropout>("Dropout", 1).with(Exact, Family::Movement),
+      view("Identity", 1, [](InferContext& c) { c.setType(c.type(0)); }),
+      view("Reshape", 2, inferReshape).with(SizedByOperands),
+      view("Flatten", 1, inferFlatten),
+      view("Squeeze", 1, inferSqueeze).with(SizedByOperands),
+      view("Unsqueeze", 2, inferUnsqueeze).with(SizedByOperands),
   };
 }
 

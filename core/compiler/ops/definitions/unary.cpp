@@ -180,7 +180,7 @@ OpList activations() {
 
 OpList unaryOps() {
   using enum Arithmetic;
-  OpList ops{
+  const OpList ops{
       elementwise(
           "Neg", [](EvalContext& c) { mapNumbers(c, [](double x) { return -x; }, negated); },
           inferWithValues<[](Dim x) { return 0 - x; }>)
@@ -220,8 +220,7 @@ OpList unaryOps() {
       elementwise("IsInf", evaluateIsInf, inferPredicate).with(Exact),
       elementwise("BitwiseNot", evaluateBitwiseNot).with(Exact),
   };
-  std::ranges::copy(activations(), std::back_inserter(ops));
-  return ops;
+  return joined({allWith(ops, Family::Elementwise), allWith(activations(), Family::Activation)});
 }
 
 const OpRegistration kUnaryOps{unaryOps};

@@ -3,6 +3,7 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/origins.h"
+#include "core/compiler/ops/traits.h"
 #include "core/compiler/partition/op_graph.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 
@@ -36,8 +37,8 @@ std::vector<Value> frontierOf(const OpGraph& graph, const std::vector<bool>& inT
   std::vector<OpGraph::Input> wanted = graph.outputs();
   for (size_t op = 0; op < graph.size(); ++op) {
     const auto& inputs = graph.ops()[op].inputs;
-    carriesData[op] = !graph.node(op).is("Shape") && !graph.node(op).is("Size") &&
-                      std::ranges::any_of(inputs, isData);
+    carriesData[op] =
+        !hasTrait(graph.node(op), Trait::ReadsOnlySizes) && std::ranges::any_of(inputs, isData);
     if (inTail[op]) wanted.insert(wanted.end(), inputs.begin(), inputs.end());
   }
   std::vector<Value> frontier;

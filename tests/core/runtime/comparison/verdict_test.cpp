@@ -169,7 +169,7 @@ class VerdictTest : public QObject {
       return "(float[8,16] x) => (y) <float[16,16] w = {" + sines(256) + "}> { " + first +
              " y = MatMul(g, w) }";
     };
-    const std::string fused = model("g = com.microsoft.FusedMatMul<alpha=0.3>(x, w)");
+    const std::string fused = model("g = com.microsoft.TransposeMatMul<alpha=0.3>(x, w)");
     const std::string plain =
         model("k = Constant<value_float=0.3>() s = Mul(x, k) g = MatMul(s, w)");
     QCOMPARE(firstMismatch(compareTexts(fused, plain)), "");
