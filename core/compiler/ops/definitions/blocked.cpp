@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/compiler/ops/channel_blocks.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/definitions/definitions.h"

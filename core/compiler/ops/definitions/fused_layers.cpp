@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "core/compiler/ops/channels_last.h"
