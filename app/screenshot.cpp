@@ -17,7 +17,6 @@
 #include "views/findings/findings_view.h"
 #include "views/findings/fixes_view.h"
 #include "views/graph/graph_view.h"
-#include "views/memory/memory_view.h"
 #include "views/partitions/partitions_view.h"
 #include "views/profile/profile_view.h"
 #include "views/tensors/tensors_view.h"
@@ -46,7 +45,7 @@ const std::map<std::string, Arrangement>& views() {
        }},
       {"tensors", [](Workbench& bench) { bench.showPanel(bench.tensors); }},
       {"profile", [](Workbench& bench) { bench.profile->run(); }},
-      {"memory", [](Workbench& bench) { bench.showPanel(bench.memory); }}};
+      {"memory", [](Workbench& bench) { bench.showPanel(bench.panel("Memory")); }}};
   return views;
 }
 

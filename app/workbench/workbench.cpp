@@ -12,12 +12,12 @@
 #include "app/workbench/pin_dialog.h"
 #include "app/workbench/stage_area.h"
 #include "views/common/file_dialogs.h"
+#include "views/common/panels.h"
 #include "views/common/strings.h"
 #include "views/findings/findings_view.h"
 #include "views/findings/fixes_view.h"
 #include "views/graph/graph_view.h"
 #include "views/inspector/inspector.h"
-#include "views/memory/memory_view.h"
 #include "views/partitions/partitions_view.h"
 #include "views/pipeline/pipeline_editor.h"
 #include "views/profile/profile_view.h"
@@ -50,9 +50,9 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
       fixes(new FixesView),
       partitions(new PartitionsView(selection, jobs)),
       tensors(new TensorsView(selection, jobs)),
-      memory(new MemoryView(selection, jobs)),
       profile(new ProfileView(selection, jobs)),
-      statistics(new StatisticsView(summaries)) {
+      statistics(new StatisticsView(summaries)),
+      jobs_(jobs) {
   setWindowFlags(Qt::Widget);
   setDockOptions(AllowNestedDocks | AllowTabbedDocks | GroupedDragging);
   setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
@@ -65,7 +65,6 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
   addPanel("Fixes", fixes, Qt::BottomDockWidgetArea);
   addPanel("Partitions", partitions, Qt::BottomDockWidgetArea);
   addPanel("Tensors", tensors, Qt::BottomDockWidgetArea);
-  addPanel("Memory", memory, Qt::BottomDockWidgetArea);
   addPanel("Profile", profile, Qt::BottomDockWidgetArea);
   addPanel("Statistics", statistics, Qt::BottomDockWidgetArea);
   addPanel("Inspector", inspector, Qt::RightDockWidgetArea);
@@ -99,6 +98,14 @@ void Workbench::addPanel(const QString& name, QWidget* view, Qt::DockWidgetArea 
   connect(dock, &Dock::dockLocationChanged, this, &Workbench::updateTitleBars,
           Qt::QueuedConnection);
   connect(dock, &Dock::topLevelChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
+
+  for (const PanelKind& kind : panelKinds())
+    if (name == kind.after)
+      addPanel(kind.name, kind.make({selection, jobs_, [this] { askToPin(); }}), area);
+}
+
+QWidget* Workbench::panel(const QString& name) const {
+  return (*std::ranges::find(docks_, name, &Dock::objectName))->view();
 }
 
 Dock& Workbench::dockOf(const QWidget* view) const {
@@ -231,7 +238,6 @@ void Workbench::obeyViews() {
   connect(statistics, &Table::rowChosen, &document, &Document::showStage);
   connect(stageArea->rewriteBar, &RewriteBar::rewritesChosen, &document, &Document::showRewrites);
   connect(stageArea, &StageArea::pinsRequested, this, &Workbench::askToPin);
-  connect(memory, &MemoryView::pinsRequested, this, &Workbench::askToPin);
   connect(findings, &FindingsView::pinsRequested, this, &Workbench::askToPin);
   connect(inspector, &Inspector::stageChosen, &document, &Document::revealInStage);
   connect(findings, &FindingsView::optionsChosen, &document, &Document::changeOptions);

@@ -13,7 +13,6 @@ class FindingsView;
 class FixesView;
 class GraphView;
 class Inspector;
-class MemoryView;
 class PartitionsView;
 class PassList;
 class PipelineEditor;
@@ -33,6 +32,8 @@ class Workbench : public QMainWindow {
 
   /// In the order of their keys.
   const std::vector<Dock*>& docks() const { return docks_; }
+  /// The view in the dock of that name, which must exist.
+  QWidget* panel(const QString& name) const;
   /// Brings a docked view to the front, with room for its contents.
   void showPanel(const QWidget* view);
 
@@ -63,7 +64,6 @@ class Workbench : public QMainWindow {
   FixesView* const fixes;
   PartitionsView* const partitions;
   TensorsView* const tensors;
-  MemoryView* const memory;
   ProfileView* const profile;
   StatisticsView* const statistics;
 
@@ -78,6 +78,7 @@ class Workbench : public QMainWindow {
   void followDocument();
   void obeyViews();
 
+  Jobs& jobs_;
   std::vector<Dock*> docks_;
   std::vector<Qt::DockWidgetArea> homes_;
   /// Set while `togglePanels` has hidden them.

@@ -27,7 +27,9 @@ def run(build: Path) -> None:
         for _ in range(TURNS):
             peer: list[str | Path] = [python, "-c", CREATE_SESSION, model]
             sessions.append(float(subprocess.check_output(peer, stderr=subprocess.DEVNULL)))
-            output = subprocess.check_output([build / "tests" / "toolchain_probe", model], text=True)
+            output = subprocess.check_output(
+                [build / "tests" / "toolchain_probe", model], text=True
+            )
             times = dict(line.split() for line in output.splitlines())
             lists.append(float(times["list"]))
             wholes.append(float(times["settled"]))

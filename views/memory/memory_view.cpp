@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "views/common/panels.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
@@ -130,4 +131,15 @@ void MemoryView::pick(NodeId node) {
       [this](const Place& place) { selection_.goTo(place); });
 }
 
+namespace {
+
+QWidget* makeMemoryView(const PanelContext& context) {
+  auto* view = new MemoryView(context.selection, context.jobs);
+  QObject::connect(view, &MemoryView::pinsRequested, view, context.askToPin);
+  return view;
+}
+
+const PanelRegistration kMemoryPanel{{"Memory", "Tensors", makeMemoryView}};
+
+}  // namespace
 }  // namespace irscope

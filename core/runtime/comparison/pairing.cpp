@@ -4,6 +4,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "core/compiler/ops/traits.h"
 #include "core/runtime/comparison/layer_matching.h"
 #include "core/runtime/comparison/namesakes.h"
 #include "core/support/error.h"
@@ -52,9 +53,8 @@ std::unordered_set<std::string> blockedTensors(const TensorStream& run) {
   for (const Step& step : run.schedule().steps) {
     const bool readsBlocked = std::ranges::any_of(
         step.inputs, [&](Value value) { return blocked.contains(module.name(value)); });
-    const bool isBlocked = step.node->domain == "com.microsoft.nchwc"
-                               ? step.node->op != "ReorderOutput"
-                               : readsBlocked;
+    const bool isBlocked =
+        hasTrait(*step.node, Trait::Blocked) ? step.node->op != "ReorderOutput" : readsBlocked;
     for (const Value result : step.results) {
       if (isBlocked) blocked.insert(module.name(result));
     }
@@ -105,7 +105,7 @@ struct Side {
     const DType dtype = typed->type(value).dtype;
     const bool isQuantised =
         dtype == DType::I8 || dtype == DType::U8 ||
-        (dtype == DType::Unknown && stream.producerOf(name).op.starts_with("QLinear"));
+        (dtype == DType::Unknown && hasTrait(stream.producerOf(name), Trait::TakesScales));
     return isQuantised && !layers.quantisationOf(value);
   }
 
@@ -149,6 +149,8 @@ void sortByExecution(std::vector<Pair>& pairs, const TensorStream& a) {
 class Pairer {
  public:
   Pairer(const TensorStream& a, const TensorStream& b, bool areOneModel) : a_(a), b_(b) {
+    // Two runs that both hold a tensor in blocks can compare it as it is.
+    std::erase_if(a_.paired, [&](const std::string& name) { return b_.paired.erase(name) > 0; });
     for (const Side* side : {&a_, &b_}) {
       for (const auto& [name, twin] : side->twins) add(name, name, PairedBy::Lineage);
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/compiler/ops/traits.h"
+
 namespace irscope {
 namespace {
 
@@ -44,8 +46,7 @@ class Cutter {
       for (const Value input : step.inputs) {
         const DType dtype = stream_.typedModule()->type(input).dtype;
         const bool isIndex = dtype == DType::I64 || dtype == DType::Bool;
-        if (feeders.contains(input) && !isIndex && !step.node->is("Shape") &&
-            !step.node->is("Size")) {
+        if (feeders.contains(input) && !isIndex && !hasTrait(*step.node, Trait::ReadsOnlySizes)) {
           pairs.insert(feeders.at(input));
         }
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ops/traits.h"
 #include "core/runtime/comparison/layers.h"
 #include "core/runtime/diagnosis/non_finite.h"
 
@@ -48,7 +49,7 @@ class Advice {
       if (!(isBeyond || tensor.holdsMask) || !matters || !value) continue;
       nodes.insert(plain_.module().producer(value).name);
       for (const Node* reader : plain_.readers(value)) {
-        if (!reader->is("Shape") && !reader->is("Size")) nodes.insert(reader->name);
+        if (!hasTrait(*reader, Trait::ReadsOnlySizes)) nodes.insert(reader->name);
       }
     }
     return nodes;

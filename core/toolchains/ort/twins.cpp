@@ -5,11 +5,10 @@
 #include <unordered_map>
 
 #include "core/compiler/ops/standard/defaults.h"
+#include "core/compiler/ops/traits.h"
 
 namespace irscope::ort {
 namespace {
-
-constexpr std::string_view kBlockedDomain = "com.microsoft.nchwc";
 
 /// Begins the name of the f32 that an op computes in place of an f16.
 constexpr std::string_view kWidened = "InsertedPrecisionFreeCast_";
@@ -40,14 +39,13 @@ class TwinFinder {
     for (const Node* node : written_.allNodes()) {
       if (!node->isOp() || node->results.empty() || producers_.contains(node->results[0].name))
         continue;
-      if (node->domain == kBlockedDomain ? node->op != "ReorderOutput" : readsBlocked(*node)) {
+      if (hasTrait(*node, Trait::Blocked) ? node->op != "ReorderOutput" : readsBlocked(*node)) {
         visitBlocked(*node);
       } else if (node->op != "Cast" && node->results[0].name.starts_with(kWidened)) {
         visitWidened(*node);
-      } else if (node->attributes.integer("channels_last") != 0 || node->op.starts_with("Nhwc")) {
+      } else if (takesChannelsLast(*node)) {
         const Node* layer = lookUp(opsByName_, withoutToken(node->name));
-        if (layer && node->op.ends_with(layer->op) &&
-            layer->attributes.integer("channels_last") == 0)
+        if (layer && node->op.ends_with(layer->op) && !takesChannelsLast(*layer))
           twins_[node->results[0].name] = {originalOf(*layer), true};
       }
     }
@@ -86,7 +84,7 @@ class TwinFinder {
         meaning = lookUp(producers_, written_.name(node.operand(0)));
       return;
     }
-    meaning = node.domain == kBlockedDomain ? lastOpIn(node) : keptOp(node);
+    meaning = hasTrait(node, Trait::Blocked) ? lastOpIn(node) : keptOp(node);
     const Dims* dims =
         meaning && !meaning->results.empty() ? before_.dims(meaning->result()) : nullptr;
     if (dims && dims->size() == 4 && (*dims)[1].isStatic() && claimed_.insert(meaning).second)

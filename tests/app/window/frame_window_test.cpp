@@ -124,11 +124,11 @@ class FrameWindowTest : public QObject {
     QVERIFY(theme().dark);
     user.clickButton(user.find<QWidget>("Recent"), "detector.onnx");
     QVERIFY(!user.bench.passes->isVisible());
-    QVERIFY(user.bench.memory->isVisible() && user.bench.findings->isVisible());
+    QVERIFY(user.bench.panel("Memory")->isVisible() && user.bench.findings->isVisible());
     QCOMPARE(user.bench.dockWidgetArea(&dock(user, "Memory")), Qt::LeftDockWidgetArea);
 
     user.command("reset the panels");
-    QVERIFY(user.bench.passes->isVisible() && !user.bench.memory->isVisible());
+    QVERIFY(user.bench.passes->isVisible() && !user.bench.panel("Memory")->isVisible());
     user.press(Qt::Key_B, Qt::ControlModifier);
     QVERIFY(!user.bench.passes->isVisible() && !user.bench.inspector->isVisible());
     user.press(Qt::Key_B, Qt::ControlModifier);

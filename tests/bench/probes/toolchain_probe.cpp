@@ -1,7 +1,8 @@
-// toolchain_probe MODEL: the milliseconds from choosing ONNX Runtime in the window to its pass list,
-// and to the window having settled on the last stage.
+// toolchain_probe MODEL: the milliseconds from choosing ONNX Runtime in the window to its pass
+// list, and to the window having settled on the last stage.
 
 #include <QElapsedTimer>
+
 #include <iostream>
 
 #include "app/common/application.h"
@@ -31,7 +32,8 @@ int main(int argc, char** argv) try {
     report("list");
   });
   timer.start();
-  document.changeOptions(withToolchain(document.timeline()->options(), {"ort"}), "Use ONNX Runtime");
+  document.changeOptions(withToolchain(document.timeline()->options(), {"ort"}),
+                         "Use ONNX Runtime");
   window.settle();
   report("settled");
   return 0;

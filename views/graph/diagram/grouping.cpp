@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "core/compiler/ops/traits.h"
 #include "views/common/strings.h"
 #include "views/graph/diagram/presentation.h"
 
@@ -23,7 +24,7 @@ constexpr std::array kSizeOps{
     "Neg"sv,     "Reshape"sv, "ReduceMin"sv, "ReduceProd"sv, "Slice"sv,  "Split"sv, "Sqrt"sv,
     "Squeeze"sv, "Sub"sv,     "Unsqueeze"sv, "Where"sv};
 
-bool readsShape(const Node& node) { return node.is("Shape") || node.is("Size"); }
+bool readsShape(const Node& node) { return hasTrait(node, Trait::ReadsOnlySizes); }
 
 bool passesSizesOn(const Node& node) {
   constexpr int64_t kMaxRank = 8;
