@@ -176,6 +176,10 @@ std::string reportText(const Diagnosis& diagnosis, const FailingPart& part,
           : "gives results of another shape for the attached model than with it off, or ones that "
             "differ in what is finite.",
       " That model has ", counted(part.ops, "op"), ".\n\n");
+  if (diagnosis.comparison.verdict == Verdict::Imprecise)
+    text +=
+        "No one node is wrong by more than its rounding. The model amplifies a small difference, "
+        "so this may be no bug.\n\n";
   if (!outcome.failure.empty()) text += asCodeBlock(outcome.failure) + '\n';
   text += cat("In the model that it was cut from, the difference comes in with `", bisection.pass(),
               '`', bisection.rule.empty() ? "" : cat(", by its rule `", bisection.rule, '`'),

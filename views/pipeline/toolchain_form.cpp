@@ -23,14 +23,22 @@ ToolchainForm::ToolchainForm()
 }
 
 void ToolchainForm::setTimeline(const Timeline& timeline) {
+  const bool isAnother = timeline.options().toolchain.name != options_.toolchain.name;
   options_ = timeline.options();
   const std::string& python = options_.toolchain.python;
   origin_->setText(qcat(timeline.outsideCompiler()->titleAndVersion(),
                         python.empty() ? ", as bundled" : ", from " + python,
                         ". Its passes can be switched off in their list."));
-  QWidget* old = std::exchange(choices_, makeChoices());
-  delete layout()->replaceWidget(old, choices_);
-  delete old;
+  if (isAnother) {
+    QWidget* old = std::exchange(choices_, makeChoices());
+    delete layout()->replaceWidget(old, choices_);
+    delete old;
+  }
+  for (QComboBox* box : choices_->findChildren<QComboBox*>()) {
+    const auto chosen = options_.toolchain.options.find(box->objectName().toStdString());
+    box->setCurrentIndex(
+        chosen == options_.toolchain.options.end() ? 0 : box->findText(qstr(chosen->second)));
+  }
 
   rules_.clear();
   for (const StageHeader& header : timeline.headers())
@@ -53,8 +61,7 @@ QWidget* ToolchainForm::makeChoices() {
     QComboBox* box = comboBox(qstr(option.label), 8);
     box->setToolTip(qstr(option.help));
     for (const std::string& choice : option.choices) box->addItem(qstr(choice));
-    const auto chosen = options_.toolchain.options.find(option.key);
-    if (chosen != options_.toolchain.options.end()) box->setCurrentText(qstr(chosen->second));
+    box->setObjectName(qstr(option.key));
     connect(box, &QComboBox::activated, this, [this, &option](int row) {
       PipelineOptions options = options_;
       options.toolchain.options[option.key] = option.choices.at(row);

@@ -139,10 +139,7 @@ class Renumbering {
       return *earlier;
     if (earlier) node.sources = earlier->sources;
     if (earlier) keepOrderOfRegions(node, *earlier);
-    // ONNX Runtime writes every default out, which is no change.
-    if (earlier && node.attributes != earlier->attributes &&
-        attributesWithoutDefaults(node) == attributesWithoutDefaults(*earlier))
-      node.attributes = earlier->attributes;
+    if (node.isOp()) node.attributes = attributesWorthStating(node, earlier);
     if (node.data) {
       // A copy, so that the compiler's file can go.
       node.data = earlier ? earlier->data : node.data.clone();
@@ -152,6 +149,17 @@ class Renumbering {
     if (node.def != nullptr)
       for (Result& result : node.results) result.declared = nullptr;
     return node;
+  }
+
+  /// ONNX Runtime writes every default out, which is no change.
+  static Attributes attributesWorthStating(const Node& node, const Node* earlier) {
+    if (earlier && node.attributes == earlier->attributes) return node.attributes;
+    Attributes stated = attributesWithoutDefaults(node);
+    if (earlier == nullptr) return stated;
+    if (stated == attributesWithoutDefaults(*earlier)) return earlier->attributes;
+    for (const auto& [name, value] : node.attributes)
+      if (earlier->attributes.has(name)) stated.set(name, value);
+    return stated;
   }
 
   static void keepOrderOfRegions(Node& node, const Node& earlier) {

@@ -31,6 +31,13 @@ std::string verdictOfDirectRun(const Diagnosis& diagnosis) {
              ", but no direct run shows that in an output.");
 }
 
+std::string verdictOfBisection(const Bisection& bisection) {
+  return cat(
+      "Mismatch: ", bisection.rule.empty() ? bisection.pass() : bisection.rule, " of ",
+      bisection.timeline->outsideCompiler()->titleAndVersion(),
+      bisection.after.failure.empty() ? " changes the model's results." : " makes the model fail.");
+}
+
 std::string describeDirectRun(const Diagnosis& diagnosis) {
   return cat("When ", diagnosis.request.a.timeline->outsideCompiler()->titleAndVersion(),
              " optimises and runs the file directly, ", effectOf(*diagnosis.comparison.direct),

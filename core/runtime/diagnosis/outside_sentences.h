@@ -8,6 +8,8 @@ namespace irscope {
 
 /// For `Grounds::DirectRun`.
 std::string verdictOfDirectRun(const Diagnosis& diagnosis);
+/// For a mismatch whose pass is known.
+std::string verdictOfBisection(const Bisection& bisection);
 /// For a comparison that has a direct run.
 std::string describeDirectRun(const Diagnosis& diagnosis);
 /// The guilty pass, its nodes, and how to do without it.

@@ -47,6 +47,9 @@ class Writer {
       : diagnosis_(diagnosis), comparison_(diagnosis.comparison), tensors_(comparison_.tensors) {}
 
   std::string verdict() const {
+    if (comparison_.direct && diagnosis_.bisection && comparison_.grounds == Grounds::Fault &&
+        first().fault->kind == Fault::Kind::Meaning)
+      return verdictOfBisection(*diagnosis_.bisection);
     switch (comparison_.grounds) {
       case Grounds::None:
         return cat("Match: no node is at fault, and every output is within tolerance (",

@@ -69,7 +69,7 @@ class ToolchainWindowTest : public QObject {
     QCOMPARE(user.snapshot().stage->counts.ops, 9);
     user.clickBox("Rules", "Pad_Fusion");
     QVERIFY(user.snapshot().timeline().options().skipped.contains("Pad_Fusion"));
-    for (int step = 0; step < 4; ++step) user.press(Qt::Key_Z, Qt::ControlModifier);
+    while (user.window.document().history().canUndo()) user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(user.find<QComboBox>("Toolchain").currentText(), "irscope");
     VERIFY_CONTAINS(user.column("Passes", 0).join(' '), "fold-batchnorm");
   }
@@ -77,7 +77,7 @@ class ToolchainWindowTest : public QObject {
   void aBadInterpreterLeavesWhatWasOpen() {
     Driver user;
     openWithOrt(user, "pad_maxpool");
-    user.choose("Toolchain", "ONNX Runtime from your Python…");
+    QTest::keyClick(&user.find<QComboBox>("Toolchain"), Qt::Key_End);
     user.answerDialog("/bin/true");
     VERIFY_CONTAINS(user.window.error(), "could not load ONNX Runtime");
     QCOMPARE(user.find<QComboBox>("Toolchain").currentText(), "ONNX Runtime 1.24.2");

@@ -1,6 +1,8 @@
 #include <QTemporaryDir>
 #include <QTest>
 
+#include <ranges>
+
 #include "core/compiler/ir/lookup.h"
 #include "core/compiler/sources/onnx/export.h"
 #include "core/compiler/timeline/lineage.h"
@@ -148,13 +150,16 @@ class OrtToolchainTest : public QObject {
 
   void weightsInAnotherFileReachEveryStage() {
     const std::string path = folder_.filePath("apart.onnx").toStdString();
-    saveOnnx(openModel(sourcePath("samples/classifier.onnx"), {})->stage(0, none())->module, path,
-             {.mostInlineBytes = 0});
+    const std::string weights = join(std::views::iota(0, 300), ",");
+    const TimelinePtr whole =
+        modelOfText("(float[300] x) => (float[300] y) <float[300] w = {" + weights +
+                    "}> { n = Neg(w) t = Mul(x, n) y = Add(t, w) }");
+    saveOnnx(stageNamed(whole, "import")->module, path, {.mostInlineBytes = 0});
     QVERIFY(pathExists(path + ".data"));
     const Diagnosis diagnosis =
         compare({.timeline = openModel(path, withOrt()), .settings = {.trials = {Trial::Mixed}}});
     QCOMPARE(firstMismatch(diagnosis.comparison), QString());
-    QVERIFY(diagnosis.request.a.stage > 1);
+    QCOMPARE(changingStages(*diagnosis.request.a.timeline), QStringList{"ConstantFolding"});
   }
 
   /// The detector has layers whose channels do not fill a block.
