@@ -108,6 +108,12 @@ class TwinFinder {
     const bool gainedActivation =
         node.attributes.has("activation") && !op->attributes.has("activation");
     if (gainedSum) op = onlyReaderOf(op);
+    if (op && gainedActivation && uses_.users(op->id).size() == 2) {
+      // HardSwish arrives written out, as x * HardSigmoid(x).
+      const Node& product = before_.node(uses_.users(op->id).back());
+      return product.is("Mul") && node.attributes.text("activation") == "HardSwish" ? &product
+                                                                                    : nullptr;
+    }
     if (gainedActivation) op = onlyReaderOf(op);
     return op && (!gainedActivation || op->op == node.attributes.text("activation")) ? op : nullptr;
   }

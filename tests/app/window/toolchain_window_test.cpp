@@ -78,8 +78,13 @@ class ToolchainWindowTest : public QObject {
     Driver user;
     openWithOrt(user, "pad_maxpool");
     QTest::keyClick(&user.find<QComboBox>("Toolchain"), Qt::Key_End);
-    user.answerDialog("/bin/true");
-    VERIFY_CONTAINS(user.window.error(), "could not load ONNX Runtime");
+    user.window.settle();
+    // As in a virtual environment, it is a link, and has to be run under its own name.
+    const QTemporaryDir folder;
+    QVERIFY(QFile::link("/bin/true", folder.filePath("python")));
+    user.answerDialog(folder.filePath("python"));
+    VERIFY_CONTAINS(user.window.error(),
+                    folder.filePath("python") + " could not load ONNX Runtime");
     QCOMPARE(user.find<QComboBox>("Toolchain").currentText(), "ONNX Runtime 1.24.2");
   }
 
