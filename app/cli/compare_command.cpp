@@ -81,6 +81,9 @@ class Compare : public Command {
     if (bisect_ && canBisect(diagnosis.request, comparison)) {
       diagnosis.bisection = bisect(diagnosis.request, comparison, progress);
     }
+    if (bisect_ && !diagnosis.bisection && !comparison.matches() && comparison.direct)
+      std::cerr << "irscope: --bisect has nothing to go by, as direct runs show no difference that "
+                   "repeats\n";
     diagnosis.fix = findPrecisionFix(diagnosis.request, comparison, progress);
     if (!report_.empty()) writeFileAtomically(report_, htmlReport(diagnosis, progress));
     return diagnosis;

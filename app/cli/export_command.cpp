@@ -40,6 +40,7 @@ class ExportCommand final : public Command {
       return Exit::Finding;
     }
 
+    if (!report.caveat.empty()) std::cerr << "irscope: " << report.caveat << '\n';
     const std::vector<std::string>& rewrites = timeline->options().fixes;
     const std::string verdict = report.check ? describe(*report.check) : "";
     const std::string& stage = timeline->headers()[index].name;

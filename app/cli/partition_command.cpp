@@ -157,6 +157,9 @@ class PartitionCommand final : public Command {
     const size_t stage = std::min(request.stageIn(*timeline), timeline->lastGraphStage());
     const ModulePtr module = withTypes(requireStage(*timeline, stage)->module);
 
+    if (const std::string caveat = caveatOf(*timeline, stage); !caveat.empty())
+      std::cerr << "irscope: " << caveat << '\n';
+
     bool passes = true;
     if (allTargets_) {
       reportEveryTarget(*timeline, stage, request.json);

@@ -330,7 +330,8 @@ void Document::exportStage(const Place& stage, const std::string& path) {
             irscope::exportStage({stage.timeline, stage.stage, path}, progress);
         if (!report.refusal.empty()) fail(path, ": ", report.refusal);
         return qcat("Exported ", stage.timeline->headers()[stage.stage].name, " to ", path,
-                    report.check ? "; " + describe(*report.check) : "");
+                    report.check ? "; " + describe(*report.check) : "",
+                    report.caveat.empty() ? "" : "; " + report.caveat);
       },
       [this](const QString& message) { emit succeeded(message); });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/common/commands.h"
+#include "core/compiler/timeline/capabilities.h"
 
 namespace irscope {
 

@@ -47,7 +47,7 @@ pid_t spawn(Launch& launch) {
   ::sigfillset(&all);
   ::pthread_sigmask(SIG_SETMASK, &all, nullptr);
   const pid_t parent = ::getpid();
-  const pid_t child = ::vfork();
+  const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions): see above
   if (child == 0) becomeWorker(launch, parent);
   if (child < 0) launch.cause = errno;
   return child;

@@ -11,6 +11,7 @@
 #include "core/platform/files.h"
 #include "core/platform/scratch_folder.h"
 #include "core/runtime/comparison/tensor_stream.h"
+#include "core/runtime/diagnosis/first_bad.h"
 #include "core/runtime/diagnosis/sentences.h"
 #include "core/runtime/formats/npz.h"
 #include "core/toolchains/toolchain.h"
@@ -45,6 +46,7 @@ class PartFinder {
 
   /// From the nodes that were rewritten outwards: a fusion may look at its neighbours too.
   FailingPart run() {
+    if (bisection_.sources.empty() || bisection_.places > 0) return searchInOrder();
     OpSet ops;
     for (const NodeId id : bisection_.sources) ops.insert(inMainGraph(id));
     for (size_t steps = 1; !ops.empty(); steps *= 2) {
@@ -57,6 +59,25 @@ class PartFinder {
   }
 
  private:
+  /// Where the guilty nodes are not known: the shortest run of ops, in their order, that goes
+  /// wrong.
+  FailingPart searchInOrder() {
+    std::vector<NodeId> all;
+    for (const Node* node : model_->ungrouped(model_->entry()->body()))
+      if (node->isOp()) all.push_back(node->id);
+    std::optional<FailingPart> shortest;
+    const auto fails = [&](size_t begin, size_t end) {
+      std::optional<FailingPart> part = attempt(OpSet(all.begin() + begin, all.begin() + end));
+      if (!part) return false;
+      shortest = std::move(part);
+      return true;
+    };
+    if (!fails(0, all.size())) fail("the difference does not show in a copy of the model");
+    const size_t end = 1 + firstBad(all.size(), [&](size_t last) { return fails(0, last + 1); });
+    firstBad(end, [&](size_t more) { return fails(end - 1 - more, end); });
+    return std::move(*shortest);
+  }
+
   NodeId inMainGraph(NodeId id) const {
     while (model_->find(id) && model_->parent(id) != model_->info().entry) id = model_->parent(id);
     return id;
@@ -131,6 +152,11 @@ class PartFinder {
         avoidance && avoidance->outcome.isWithinTolerance) {
       if (!runs.at(runs.lastStage(), avoidance->skipped).isWithinTolerance) return std::nullopt;
       part.cure = avoidance->skipped;
+      for (const std::string& name : avoidance->skipped) {
+        std::vector<std::string> fewer = part.cure;
+        std::erase(fewer, name);
+        if (!fewer.empty() && runs.at(runs.lastStage(), fewer).isWithinTolerance) part.cure = fewer;
+      }
     }
     part.ops = timeline->stage(0, progress_)->counts.ops;
     for (const auto& [name, tensor] : inputs) part.inputs.push_back({name, tensor});
@@ -166,8 +192,9 @@ std::string reportText(const Diagnosis& diagnosis, const FailingPart& part,
   const std::string& culprit = bisection.rule.empty() ? bisection.pass() : bisection.rule;
   const DirectOutcome& outcome = part.outcome;
   std::string text = cat(
-      "# ", culprit, " changes a model's results\n\n## What happens\n\n",
-      "With graph optimisation on, ", compiler.titleAndVersion(), " on the CPU ",
+      "# ", culprit, outcome.failure.empty() ? " changes a model's results" : " makes a model fail",
+      "\n\n## What happens\n\n", "With graph optimisation on, ", compiler.titleAndVersion(),
+      " on the CPU ",
       !outcome.failure.empty() ? "fails on the attached model, which runs with it off."
       : std::isfinite(outcome.relativeError)
           ? cat("gives other results for the attached model than with it off: the largest "
@@ -181,9 +208,12 @@ std::string reportText(const Diagnosis& diagnosis, const FailingPart& part,
         "No one node is wrong by more than its rounding. The model amplifies a small difference, "
         "so this may be no bug.\n\n";
   if (!outcome.failure.empty()) text += asCodeBlock(outcome.failure) + '\n';
-  text += cat("In the model that it was cut from, the difference comes in with `", bisection.pass(),
-              '`', bisection.rule.empty() ? "" : cat(", by its rule `", bisection.rule, '`'),
-              ", which rewrites:\n\n", asCodeBlock(join(bisection.matched, "\n", oneLine)), '\n');
+  text +=
+      cat("In the model that it was cut from, the difference comes in with `", bisection.pass(),
+          '`', bisection.rule.empty() ? "" : cat(", by its rule `", bisection.rule, '`'), ".\n\n");
+  if (!bisection.matched.empty() && bisection.places == 0)
+    text += cat("It rewrites these nodes:\n\n", asCodeBlock(join(bisection.matched, "\n", oneLine)),
+                '\n');
   if (!part.cure.empty())
     text += cat("## Workaround\n\nWith this, the results agree again:\n\n",
                 asCodeBlock(compiler.settingThatSkips(part.cure).code), '\n');

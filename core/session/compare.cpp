@@ -75,7 +75,9 @@ Diagnosis compare(const CompareRequest& request, const Progress& progress) {
                          .trials = settings.trials,
                          .dumpFormat = settings.dumpFormat,
                          .detailed = request.detailed};
-  const ModulePtr module = requireStage(*tested.timeline, tested.stage, progress)->module;
+  // Where another's compiler fails on a model that runs, that is the finding.
+  const size_t needed = tested.timeline->outsideCompiler() != nullptr ? 0 : tested.stage;
+  const ModulePtr module = requireStage(*tested.timeline, needed, progress)->module;
   runs.inputs = readInputFiles(settings.files, *module, settings.images);
   if (request.savedTensors.empty())
     runs.b = referenceFor(request, tested, progress);
@@ -97,7 +99,7 @@ std::string saveReproducer(Diagnosis diagnosis, const std::string& folder,
     return cat("Wrote a reproducer of ", counted(reproducer.ops, "op"), " to ", folder);
   }
   const BugReport report = makingReproducer([&] {
-    if (!canBisect(request, comparison)) fail("a direct run shows no difference");
+    if (!canBisect(request, comparison)) fail("direct runs show no difference that repeats");
     if (!diagnosis.bisection) diagnosis.bisection = bisect(request, comparison, progress);
     return makeBugReport(diagnosis, progress);
   });

@@ -21,7 +21,9 @@ ExportReport checkFixes(const Timeline& timeline, const Progress& progress) {
     return fix.fidelity == Fidelity::Exact || without.skipped.contains(fix.pass.name);
   });
   if (!claimsExact || !check.failure.empty() || check.matches) return {check};
-  return {check, cat("the fixes should be exact, but ", describe(check), "; nothing was written")};
+  return {
+      .check = check,
+      .refusal = cat("the fixes should be exact, but ", describe(check), "; nothing was written")};
 }
 
 }  // namespace
@@ -39,6 +41,7 @@ ExportReport exportStage(const ExportRequest& request, const Progress& progress)
 
   ExportReport report = request.checksFixes ? checkFixes(timeline, progress) : ExportReport{};
   if (!report.refusal.empty()) return report;
+  if (isOnnx) report.caveat = caveatOf(timeline, request.stage, progress);
   if (isOnnx)
     saveOnnx(module, request.path, request.saving);
   else

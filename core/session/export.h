@@ -24,6 +24,8 @@ struct ExportRequest {
 struct ExportReport {
   /// Empty if there was nothing to check.
   std::optional<FixCheck> check;
+  /// See `caveatOf`.
+  std::string caveat;
   /// Set if nothing was written, because fixes that claim to be exact changed the outputs.
   std::string refusal;
 };

@@ -1,6 +1,9 @@
 #include "core/session/open.h"
 
+#include <algorithm>
+
 #include "core/compiler/ops/standard/onnx_inference.h"
+#include "core/compiler/ops/traits.h"
 #include "core/compiler/sources/logs/log_source.h"
 #include "core/compiler/sources/onnx/model_text.h"
 #include "core/compiler/sources/source.h"
@@ -40,6 +43,18 @@ std::vector<std::string> idleOptionsOf(const Timeline& timeline, const Progress&
   for (const std::string& name : stray)
     sentences.push_back(cat("no op or node is called '", name, "', so none is kept in fp32"));
   return sentences;
+}
+
+std::string caveatOf(const Timeline& timeline, size_t index, const Progress& progress) {
+  const auto isBlocked = [&](size_t stage) {
+    return std::ranges::any_of(timeline.stage(stage, progress)->module->allNodes(),
+                               [](const Node* node) { return hasTrait(*node, Trait::Blocked); });
+  };
+  if (timeline.outsideCompiler() == nullptr || !isBlocked(index)) return {};
+  while (index > 0 && isBlocked(index - 1)) --index;
+  return cat("from ", timeline.headers()[index].name,
+             " on, the graph has a layout that only this kind of processor runs; an earlier stage "
+             "is portable");
 }
 
 StagePtr requireStage(const Timeline& timeline, size_t index, const Progress& progress) {

@@ -24,6 +24,11 @@ TimelinePtr openModel(const std::string& path, PipelineOptions options,
 std::vector<std::string> idleOptionsOf(const Timeline& timeline,
                                        const Progress& progress = Progress::none());
 
+/// For a stage that is about to be exported or judged for a target: a clause if it is laid out for
+/// this processor alone, and else nothing.
+std::string caveatOf(const Timeline& timeline, size_t index,
+                     const Progress& progress = Progress::none());
+
 /// A stage to work on. Throws an `Error` if a model's pass failed on the way there.
 StagePtr requireStage(const Timeline& timeline, size_t index,
                       const Progress& progress = Progress::none());

@@ -12,9 +12,9 @@ namespace irscope {
 namespace {
 
 size_t stageToRun(const Timeline& timeline, const std::string& asked, const EngineKind& engine) {
+  if (asked.empty() && timeline.outsideCompiler() != nullptr) return timeline.defaultStage();
   // Beside our pipeline, ONNX Runtime is the second opinion, so it gets the file as it is.
-  if (asked.empty())
-    return engine.isOrt && timeline.outsideCompiler() == nullptr ? 0 : timeline.lastGraphStage();
+  if (asked.empty()) return engine.isOrt ? 0 : timeline.lastGraphStage();
   // The lowered stages show what `compiled` makes of the last graph.
   const size_t stage = timeline.findStage(asked);
   if (stage > timeline.lastGraphStage() && !engine.compiles) {

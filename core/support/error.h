@@ -12,6 +12,12 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Something did not answer. Other inputs are not tried, as each would take as long.
+class Timeout : public Error {
+ public:
+  using Error::Error;
+};
+
 template <typename... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
   throw Error(cat(parts...));

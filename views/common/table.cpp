@@ -147,7 +147,7 @@ class CellDelegate : public QStyledItemDelegate {
     painter->setFont(uiFont());
     painter->setPen(theme().of(cell.tone));
     painter->drawText(room, rows_.alignmentOf(index.column()).toInt() | Qt::TextSingleLine,
-                      painter->fontMetrics().elidedText(cell.text, Qt::ElideRight, room.width()));
+                      painter->fontMetrics().elidedText(cell.text, cell.elision, room.width()));
     painter->restore();
   }
 

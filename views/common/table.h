@@ -35,6 +35,7 @@ struct Cell {
   /// A checkable column has room for one of these before the text.
   std::optional<bool> checked;
   QString margin;
+  Qt::TextElideMode elision = Qt::ElideRight;
   /// From 0 to 1: the length of a bar behind the text.
   double bar = 0;
 };

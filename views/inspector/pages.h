@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/session/report.h"
+#include "views/common/snapshot.h"
 #include "views/inspector/page.h"
 
 namespace irscope {

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/runtime/comparison/saved_tensors.h"
 #include "core/runtime/formats/number_lists.h"
 #include "core/support/error.h"
 #include "views/common/file_dialogs.h"

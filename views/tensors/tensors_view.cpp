@@ -234,7 +234,8 @@ void TensorsView::showComparison(const Diagnosis& diagnosis) {
   if (!first) {
     followSelection();
     const std::vector<size_t> ranking = rankByError(comparison);
-    if (!shownRow_) showRow(ranking.empty() ? comparison.tensors.size() - 1 : ranking[0]);
+    if (!shownRow_ && !comparison.tensors.empty())
+      showRow(ranking.empty() ? comparison.tensors.size() - 1 : ranking[0]);
     return;
   }
   fixing_.start(

@@ -62,12 +62,12 @@ void VerdictCard::setDiagnosis(const Diagnosis& diagnosis) {
   const auto& bisection = diagnosis.bisection;
   // There is room for a few sentences, and the guilty pass is what the user has just asked for.
   const bool isOfOutside = bisection && comparison.direct;
-  findings_->setText(abridged(
-      qstr(join(isOfOutside ? describeOutsideBisection(*bisection) : findingsOf(diagnosis), " ")),
-      isOfOutside ? 700 : 400));
-  caveats_->setText(qcat("At ", run.timeline->headers()[run.stage].name,
-                         compiler ? " of " + compiler->titleAndVersion() : "", ". ",
-                         join(caveatsOf(diagnosis), " ")));
+  findings_->setText(isOfOutside
+                         ? abridged(qstr(join(describeOutsideBisection(*bisection), "\n")), 1200)
+                         : abridged(qstr(join(findingsOf(diagnosis), " ")), 400));
+  caveats_->setText(qcat(
+      isOfOutside ? "The layers below are of " : "At ", run.timeline->headers()[run.stage].name,
+      compiler ? " of " + compiler->titleAndVersion() : "", ". ", join(caveatsOf(diagnosis), " ")));
   unchecked_->setText(
       comparison.unchecked.empty() ? "" : qcat("Not checked: ", join(comparison.unchecked, " ")));
   for (QLabel* label : {findings_, unchecked_}) label->setVisible(!label->text().isEmpty());

@@ -98,6 +98,8 @@ Cell PassList::nameCell(size_t stage) const {
   const StageHeader& header = timeline.headers()[stage];
   Cell name{.text = shortStageName(header.name),
             .tooltip = qcat(stage, ": ", header.name, '\n', header.summary)};
+  // LayerNormFusionL1 and LayerNormFusionL2 differ only at their ends.
+  if (timeline.outsideCompiler() != nullptr) name.elision = Qt::ElideMiddle;
   if (header.switchable) name.checked = !header.skipped;
   if (!timeline.can(Can::Run)) name.margin = qcat(stage);
   if (header.level == Level::Llvm) name.margin = "llvm";

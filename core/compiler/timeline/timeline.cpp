@@ -26,6 +26,10 @@ size_t Timeline::findStage(const std::string& indexOrName) const {
   const auto parsed = std::from_chars(indexOrName.data(), end, index);
   if (parsed.ec == std::errc() && parsed.ptr == end && index < stages.size()) return index;
 
+  for (const StageHeader& header : stages)
+    if (std::ranges::count(header.rules, indexOrName) > 0)
+      fail("there is no stage '", indexOrName, "'; that is a rule within the stage ", header.name);
+
   constexpr size_t kMaxListed = 30;
   const std::span listed = std::span(stages).first(std::min(stages.size(), kMaxListed));
   fail("there is no stage '", indexOrName, "'; give an index from 0 to ", stages.size() - 1,

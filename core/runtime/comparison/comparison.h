@@ -224,6 +224,8 @@ struct DirectOutcome {
   double relativeError = 0;
   double maxAbs = 0;
   bool isWithinTolerance = true;
+  /// False if two runs of the reference differ too, so that the figures show nothing.
+  bool isRepeatable = true;
   /// Why it did not run; it is then beyond tolerance.
   std::string failure;
 };

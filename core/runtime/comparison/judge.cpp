@@ -19,8 +19,12 @@ Tensor asResult(const Estimate& estimate, const Tensor& like) {
 }
 
 bool draws(const Module& module, const Node& op) {
-  return isRandom(op) || std::ranges::any_of(module.descendants(op),
-                                             [](const Node* inner) { return isRandom(*inner); });
+  const auto drawsItself = [&](const Node* node) {
+    if (!node->is("Dropout") || !node->operand(2)) return isRandom(*node);
+    const Tensor& isTraining = module.producer(node->operand(2)).data;
+    return !isTraining || isTraining.size() != 1 || isTraining.at(0) != 0;
+  };
+  return drawsItself(&op) || std::ranges::any_of(module.descendants(op), drawsItself);
 }
 
 bool quantises(const Evaluator& model, const Slice& slice) {

@@ -171,6 +171,7 @@ Tolerance PairedRuns::toleranceOf(size_t index, const Capture& capture) const {
 }
 
 void PairedRuns::blameSide(const Error& error, bool isOfA) {
+  if (dynamic_cast<const Timeout*>(&error) != nullptr) throw Timeout(error.what());
   Failure::Side side = isOfA ? Failure::Side::A : Failure::Side::Reference;
   try {
     if (b_) (isOfA ? b_ : a_)->finish(progress_);

@@ -93,7 +93,8 @@ class Bisector {
 
 bool canBisect(const ComparisonRequest& request, const Comparison& comparison) {
   if (!canRunDirectly(request)) return comparison.firstDivergence.has_value();
-  return !comparison.matches() && comparison.direct && !comparison.direct->isWithinTolerance;
+  return !comparison.matches() && comparison.direct && !comparison.direct->isWithinTolerance &&
+         comparison.direct->isRepeatable;
 }
 
 Bisection bisect(const ComparisonRequest& request, const Comparison& comparison,

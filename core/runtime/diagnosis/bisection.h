@@ -35,6 +35,8 @@ struct Bisection {
   std::vector<NodeId> sources;
   /// How many places the pass rewrote, where `matched` is just the first of them; else 0.
   size_t places = 0;
+  /// How many more of its rewrites are at fault.
+  size_t otherFaults = 0;
   /// How many comparisons it took.
   int probes = 0;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/runtime/comparison/namesakes.h"
-#include "core/runtime/diagnosis/direct_runs.h"
+#include "core/runtime/diagnosis/confirmation.h"
 #include "core/runtime/tensors/tensor_names.h"
 
 namespace irscope {
@@ -38,43 +38,10 @@ std::optional<SavedTensors> withFoldedNames(const ComparisonRequest& request,
   return renamed;
 }
 
-/// A saved stage with its tensors exposed is not quite what users run, and another's compiler may
-/// give a tensor's name to something else. So a direct run has the last word.
-void confirmDirectly(const ComparisonRequest& request, Comparison& comparison,
-                     const Progress& progress) {
-  const auto directOutcome = [&](const Comparison& of) {
-    const DirectRuns runs(request, of, progress);
-    return runs.at(runs.lastStage());
-  };
-  comparison.direct = directOutcome(comparison);
-  const bool isFaulty = comparison.verdict == Verdict::Mismatch;
-  // The fault may reach an output only on other inputs.
-  for (const Trial trial : request.trials) {
-    if (!isFaulty || !comparison.direct->isWithinTolerance || trial <= comparison.trial) continue;
-    try {
-      if (directOutcome({.trial = trial, .sizeGuess = comparison.sizeGuess}).isWithinTolerance)
-        continue;
-      ComparisonRequest other = narrowed(request, comparison);
-      other.trials = {trial};
-      Comparison shown = compareRuns(other, progress);
-      shown.direct = directOutcome(shown);
-      if (shown.verdict == Verdict::Mismatch && !shown.direct->isWithinTolerance)
-        comparison = std::move(shown);
-    } catch (const Error&) {
-      continue;  // Inputs that the model does not take confirm nothing.
-    }
-  }
-  const bool isContradicted =
-      comparison.direct->isWithinTolerance ? isFaulty : comparison.matches();
-  if (!isContradicted) return;
-  comparison.verdict = Verdict::Inconclusive;
-  comparison.grounds = Grounds::DirectRun;
-}
-
 Diagnosis diagnoseAtOneStage(ComparisonRequest request, std::string savedPath,
                              const Progress& progress) {
-  Comparison comparison = compareRuns(request, progress);
-  if (canRunDirectly(request)) confirmDirectly(request, comparison, progress);
+  Comparison comparison = canRunDirectly(request) ? compareAndConfirm(request, progress)
+                                                  : compareRuns(request, progress);
   if (auto renamed = withFoldedNames(request, comparison)) {
     ComparisonRequest folded = request;
     folded.expected = std::move(renamed);

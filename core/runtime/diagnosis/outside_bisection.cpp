@@ -18,9 +18,9 @@ class OutsideBisector {
         timeline_(*request.a.timeline),
         progress_(progress),
         runs_(request, comparison, progress),
-        whole_(comparison.direct.value()),
+        last_(runs_.lastStage()),
         result_{.timeline = request.a.timeline} {
-    outcomes_[{runs_.lastStage(), {}}] = whole_;
+    outcomes_[{runs_.lastStage(), {}}] = comparison.direct.value();
     outcomes_[{request.b.stage, {}}] = {};
   }
 
@@ -29,6 +29,7 @@ class OutsideBisector {
     result_.rule = firstBadRule(result_.stage, {});
     result_.before = probe(result_.stage - 1, {});
     result_.after = probe(result_.stage, {});
+    last_ = timeline_.size() - 1;  // A cure has to hold with every pass on, as the user runs it.
     findAvoidance();
     findNodes();
     return std::move(result_);
@@ -50,14 +51,14 @@ class OutsideBisector {
   bool isBad(size_t stage, const Names& skipped) {
     constexpr double kFarLess = 10;
     const DirectOutcome& outcome = probe(stage, skipped);
-    const double error = probe(runs_.lastStage(), skipped).relativeError;
+    const double error = probe(last_, skipped).relativeError;
     return !outcome.isWithinTolerance && outcome.relativeError >= error / kFarLess;
   }
 
   size_t firstBadStage(const Names& skipped) {
     const size_t first = request_.b.stage + 1;
-    return first + firstBad(runs_.lastStage() + 1 - first,
-                            [&](size_t index) { return isBad(first + index, skipped); });
+    return first +
+           firstBad(last_ + 1 - first, [&](size_t index) { return isBad(first + index, skipped); });
   }
 
   /// Empty if the pass has none, or is bad without all that we know of.
@@ -83,14 +84,13 @@ class OutsideBisector {
       const std::string& name = rule.empty() ? timeline_.headers()[stage].name : rule;
       if (std::ranges::count(skipped, name) > 0) break;
       skipped.push_back(name);
-      if (probe(runs_.lastStage(), skipped).isWithinTolerance || skipped.size() == kMostSkipped)
-        break;
+      if (probe(last_, skipped).isWithinTolerance || skipped.size() == kMostSkipped) break;
       stage = firstBadStage(skipped);
       rule = firstBadRule(stage, skipped);
     }
     if (skipped.empty()) return;
     result_.avoidance = {skipped, timeline_.outsideCompiler()->settingThatSkips(skipped),
-                         probe(runs_.lastStage(), skipped)};
+                         probe(last_, skipped)};
   }
 
   /// The tensors of the guilty stage, against those of the one before, show which rewrite it is.
@@ -98,10 +98,15 @@ class OutsideBisector {
     const StagePtr stage = timeline_.stage(result_.stage, progress_);
     const std::vector<Rewrite>& rewrites = stage->history.rewrites;
     if (rewrites.empty()) return;
-    const std::vector<NodeId> suspects = suspectsInStage();
-    auto guilty = std::ranges::find_if(rewrites, [&](const Rewrite& rewrite) {
+    const std::vector<NodeId> first = suspectsInStage();
+    const auto touches = [](const Rewrite& rewrite, const std::vector<NodeId>& suspects) {
       return std::ranges::find_first_of(rewrite.created, suspects) != rewrite.created.end() ||
              std::ranges::find_first_of(rewrite.updated, suspects) != rewrite.updated.end();
+    };
+    auto guilty =
+        std::ranges::find_if(rewrites, [&](const Rewrite& each) { return touches(each, first); });
+    result_.otherFaults = std::ranges::count_if(rewrites, [&](const Rewrite& each) {
+      return touches(each, faulty_) && !touches(each, first);
     });
     if (guilty == rewrites.end()) {
       guilty = rewrites.begin();
@@ -133,7 +138,7 @@ class OutsideBisector {
     }
     const auto& tensors = comparison.tensors;
     // With no fault, the error starts at the first tensor that differs at all.
-    const auto first = comparison.grounds == Grounds::Fault
+    const auto first = comparison.firstDivergence && comparison.grounds != Grounds::Rounding
                            ? tensors.begin() + *comparison.firstDivergence
                            : std::ranges::find_if(tensors, [](const TensorComparison& each) {
                                return each.severity() > 0;
@@ -143,6 +148,13 @@ class OutsideBisector {
     std::vector<NodeId> suspects{first->node};
     for (const NodeName& node : first->fault ? first->fault->suspects : std::vector<NodeName>{})
       suspects.push_back(node.id);
+    // A later slice may reach back to the same node, and is then no second fault.
+    const auto isKnown = [&](const NodeName& node) {
+      return std::ranges::count(suspects, node.id) > 0;
+    };
+    for (const TensorComparison& tensor : tensors)
+      if (tensor.fault && std::ranges::none_of(tensor.fault->suspects, isKnown))
+        faulty_.push_back(tensor.node);
     return suspects;
   }
 
@@ -150,8 +162,9 @@ class OutsideBisector {
   const Timeline& timeline_;
   const Progress& progress_;
   DirectRuns runs_;
-  DirectOutcome whole_;
+  size_t last_;
   std::map<std::pair<size_t, Names>, DirectOutcome> outcomes_;
+  std::vector<NodeId> faulty_;
   Bisection result_;
 };
 

@@ -6,9 +6,17 @@
 namespace irscope {
 namespace {
 
+/// ONNX Runtime puts the path and the signature of its own function ahead of the reason.
+std::string abridgedFailure(const std::string& failure) {
+  constexpr size_t kLongest = 240;
+  std::string text = failure.substr(0, failure.find_last_not_of('.') + 1);
+  if (text.size() <= kLongest) return text;
+  const size_t from = std::min(text.find(' ', text.size() - kLongest * 2 / 3), text.size());
+  return cat(text.substr(0, text.rfind(' ', kLongest / 3)), " …", text.substr(from));
+}
+
 std::string effectOf(const DirectOutcome& outcome) {
-  if (!outcome.failure.empty())
-    return "it fails: " + outcome.failure.substr(0, outcome.failure.find_last_not_of('.') + 1);
+  if (!outcome.failure.empty()) return "it fails: " + abridgedFailure(outcome.failure);
   if (outcome.relativeError == 0 && outcome.isWithinTolerance) return "the outputs are identical";
   if (outcome.isWithinTolerance)
     return cat("the outputs are within tolerance, the worst off by ",
@@ -22,6 +30,8 @@ std::string effectOf(const DirectOutcome& outcome) {
 
 std::string verdictOfDirectRun(const Diagnosis& diagnosis) {
   const Comparison& comparison = diagnosis.comparison;
+  if (!comparison.direct->isRepeatable)
+    return "Inconclusive: the model's outputs differ from run to run, with the optimiser off too.";
   if (!comparison.direct->isWithinTolerance)
     return "Inconclusive: the saved stage matches, but a direct run does not.";
   if (!comparison.firstDivergence)
@@ -39,17 +49,30 @@ std::string verdictOfBisection(const Bisection& bisection) {
 }
 
 std::string describeDirectRun(const Diagnosis& diagnosis) {
-  return cat("When ", diagnosis.request.a.timeline->outsideCompiler()->titleAndVersion(),
-             " optimises and runs the file directly, ", effectOf(*diagnosis.comparison.direct),
-             '.');
+  const Comparison& comparison = diagnosis.comparison;
+  if (!comparison.direct->isRepeatable)
+    return "So no direct run can confirm a verdict. Give each random op a seed, or take it out.";
+  const RunSpec& run = diagnosis.request.a;
+  const bool isWhole = run.stage >= run.timeline->defaultStage();
+  return cat("When ", run.timeline->outsideCompiler()->titleAndVersion(),
+             " optimises and runs the file directly",
+             isWhole ? ""
+                     : cat(", with only the passes up to ", run.timeline->headers()[run.stage].name,
+                           " on"),
+             comparison.trial == Trial::Mixed
+                 ? ""
+                 : cat(", on the inputs of the ", nameOf(comparison.trial), " trial"),
+             ", ", effectOf(*comparison.direct), '.');
 }
 
 std::vector<std::string> describeOutsideBisection(const Bisection& bisection) {
   constexpr size_t kMostNodes = 12;
   std::vector<std::string> sentences{
-      cat("The first bad pass is ", bisection.pass(),
-          bisection.rule.empty() ? "" : ", by its rule " + bisection.rule, ". Before it ",
-          effectOf(bisection.before), "; after it ", effectOf(bisection.after), '.')};
+      cat(bisection.before.isWithinTolerance ? "The first bad pass is "
+                                             : "The pass that does most harm is ",
+          bisection.pass(), bisection.rule.empty() ? "" : ", by its rule " + bisection.rule,
+          ". Before it ", effectOf(bisection.before), "; after it ",
+          bisection.after.failure.empty() ? effectOf(bisection.after) : "the model fails", '.')};
   if (bisection.places > 0) {
     sentences.push_back(cat("It rewrote ", bisection.places,
                             " places, and the guilty one was not found; the first is ",
@@ -59,14 +82,17 @@ std::vector<std::string> describeOutsideBisection(const Bisection& bisection) {
                                                    : "The difference starts at its rewrite of ",
                             listed(bisection.matched, kMostNodes), '.'));
   }
+  if (bisection.otherFaults > 0)
+    sentences.push_back(cat(bisection.otherFaults, " more of its rewrites ",
+                            bisection.otherFaults == 1 ? "is" : "are", " at fault too."));
   if (!bisection.avoidance) {
     sentences.emplace_back("That pass cannot be switched off.");
     return sentences;
   }
   const auto& [skipped, setting, outcome] = *bisection.avoidance;
   if (skipped.size() > 1)
-    sentences.push_back(cat("Switching off only ", skipped[0], " is not enough, as ", skipped[1],
-                            " then moves the outputs too."));
+    sentences.push_back(
+        cat("With only ", skipped[0], " off, the outputs still go wrong, at ", skipped[1], '.'));
   sentences.push_back(outcome.isWithinTolerance
                           ? cat("To avoid it, set the session option ", setting.key, '=',
                                 setting.value, ". In a run with that, ", effectOf(outcome), '.')

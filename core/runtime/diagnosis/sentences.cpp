@@ -47,9 +47,7 @@ class Writer {
       : diagnosis_(diagnosis), comparison_(diagnosis.comparison), tensors_(comparison_.tensors) {}
 
   std::string verdict() const {
-    if (comparison_.direct && diagnosis_.bisection && comparison_.grounds == Grounds::Fault &&
-        first().fault->kind == Fault::Kind::Meaning)
-      return verdictOfBisection(*diagnosis_.bisection);
+    if (isExplainedByPass()) return verdictOfBisection(*diagnosis_.bisection);
     switch (comparison_.grounds) {
       case Grounds::None:
         return cat("Match: no node is at fault, and every output is within tolerance (",
@@ -63,6 +61,8 @@ class Writer {
                    ? "Mismatch: the outputs of the two models do not correspond."
                    : "Inconclusive: no node is at fault, but not every output was compared.";
       case Grounds::Failure:
+        if (tensors_.empty())
+          return "Mismatch: the model runs with the optimiser off, and fails with it on.";
         return comparison_.verdict == Verdict::Mismatch
                    ? "Mismatch: one side fails on inputs that the other runs on."
                    : "Inconclusive: no node is at fault, but both sides fail on some inputs.";
@@ -83,6 +83,14 @@ class Writer {
   }
 
   std::vector<std::string> findings() {
+    // The last stage may show another fault than that pass's, and has nodes that the user's file
+    // lacks.
+    if (isExplainedByPass()) {
+      say(describeDirectRun(diagnosis_));
+      std::ranges::move(describeOutsideBisection(*diagnosis_.bisection),
+                        std::back_inserter(sentences_));
+      return std::move(sentences_);
+    }
     const bool isUnconfirmed =
         comparison_.grounds == Grounds::DirectRun && comparison_.firstDivergence && first().fault;
     if (comparison_.grounds == Grounds::Fault || isUnconfirmed) explainFault();
@@ -111,6 +119,11 @@ class Writer {
 
  private:
   const TensorComparison& first() const { return tensors_[comparison_.firstDivergence.value()]; }
+  bool isExplainedByPass() const {
+    if (!comparison_.direct || !diagnosis_.bisection || comparison_.verdict != Verdict::Mismatch)
+      return false;
+    return comparison_.grounds != Grounds::Fault || first().fault->kind == Fault::Kind::Meaning;
+  }
   void say(std::string sentence) { sentences_.push_back(std::move(sentence)); }
 
   std::string engineName(const RunSpec& run) const {
@@ -191,7 +204,9 @@ class Writer {
               listedNodes(fault.suspects), '.'));
     }
     if (!fault.missing.empty() && !fault.isOmission) {
-      say(cat("The reference has ", listedNodes(fault.missing), " there, and the model does not."));
+      say(cat("The reference has ", listedNodes(fault.missing),
+              comparison_.direct ? " there, and the optimised stage does not."
+                                 : " there, and the model does not."));
     }
     for (const ConstantDifference& constant : comparison_.constants) {
       const bool isOfSuspect =

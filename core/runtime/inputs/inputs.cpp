@@ -133,7 +133,8 @@ std::string describeDims(const Sizes& dims) {
 }
 
 void failWithAssumptions(const std::exception& error, const ModelInputs& inputs) {
-  if (inputs.assumedDims.empty()) fail(error.what());
+  if (inputs.assumedDims.empty() || dynamic_cast<const Timeout*>(&error) != nullptr)
+    fail(error.what());
   throw AssumptionError(cat(error.what(), " (the inputs were generated with ",
                             describeDims(inputs.assumedDims),
                             "; pin other sizes if these do not suit the model)"));

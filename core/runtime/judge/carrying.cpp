@@ -29,11 +29,19 @@ Tensor unboundedLike(const Tensor& tensor) {
   return mapped(tensor, [](double) { return INFINITY; });
 }
 
+/// A stored 2 is not the rounding of some number near it, to which a negative base could not be
+/// raised.
+bool isWholeExponent(const Node& op, const Estimate& operand) {
+  return op.is("Pow") && operand.isStored &&
+         std::ranges::all_of(operand.value.toDoubles(),
+                             [](double x) { return x == std::round(x); });
+}
+
 /// Each operand in turn goes to both ends of its range.
 void carryElementwise(const Node& op, std::span<const Estimate> operands, Estimate& result) {
   for (size_t i = 0; i < operands.size(); ++i) {
     const Estimate& operand = operands[i];
-    if (!operand.error) continue;
+    if (!operand.error || (i == 1 && isWholeExponent(op, operand))) continue;
     std::vector<Tensor> values = valuesOf(operands);
     const auto reach = [&](double sign) {
       values[i] = moved(operand, sign);

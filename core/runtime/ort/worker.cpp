@@ -67,11 +67,12 @@ void OrtWorker::failOfSilence(double patience) {
   process_.stop();
   log_ = process_.takeLog();
   const std::string& python = options_.host.python;
-  fail(version_.empty() && !python.empty() ? cat(python, " did not load ONNX Runtime")
-                                           : "ONNX Runtime did not answer",
-       " within ", patience, " s, and was stopped",
-       options_.host.patienceSeconds > 0 ? "; --toolchain-option timeout=SECONDS allows longer"
-                                         : "");
+  throw Timeout(cat(version_.empty() && !python.empty() ? cat(python, " did not load ONNX Runtime")
+                                                        : "ONNX Runtime did not answer",
+                    " within ", patience, " s, and was stopped",
+                    options_.host.patienceSeconds > 0
+                        ? "; --toolchain-option timeout=SECONDS allows longer"
+                        : ""));
 }
 
 void OrtWorker::failOfDeath() {

@@ -4,6 +4,7 @@
 
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/sources/onnx/export.h"
+#include "core/compiler/sources/onnx/model_file.h"
 #include "core/compiler/sources/onnx/model_text.h"
 #include "core/compiler/sources/source.h"
 #include "core/platform/files.h"
@@ -53,13 +54,24 @@ void addMissing(std::vector<Transformer>& list, const std::vector<Transformer>& 
   }
 }
 
+/// By the key of an entry of external data.
+bool refersToOtherFiles(std::string_view model) {
+  return model.find(field(1, "location")) != std::string_view::npos;
+}
+
 StageFile fileFor(const Model& model) {
   const std::string& path = model.paths[0];
   if (model.format == "onnx" && !isGzip(MappedFile::open(path)->bytes()) &&
       !isOnnxText(FileHead(path).start))
     return {path};
   const auto folder = std::make_shared<ScratchFolder>();
-  saveOnnx(model.module, folder->file("model.onnx"));
+  // Our export has a newer opset, at which other fusions apply, so it is the last resort.
+  const std::string binary =
+      model.format == "onnx" ? binaryFormOf(MappedFile::open(path)->bytes()) : "";
+  if (binary.empty() || refersToOtherFiles(binary))
+    saveOnnx(model.module, folder->file("model.onnx"));
+  else
+    writeFileAtomically(folder->file("model.onnx"), binary);
   return {folder->file("model.onnx"), folder};
 }
 
@@ -69,8 +81,7 @@ StageFile fileFor(const Model& model) {
 bool needsWeightsApart(const std::string& path) {
   constexpr size_t kLarge = size_t{1} << 30;
   const auto file = MappedFile::open(path);
-  return file->bytes().size() > kLarge ||
-         file->bytes().find(field(1, "location")) != std::string_view::npos;
+  return file->bytes().size() > kLarge || refersToOtherFiles(file->bytes());
 }
 
 }  // namespace

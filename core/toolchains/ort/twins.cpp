@@ -20,7 +20,7 @@ bool dropEnding(std::string& name, std::string_view ending) {
 }
 
 /// ONNX Runtime makes a name unique with "_token_12".
-std::string withoutToken(std::string name) {
+std::string withoutToken(const std::string& name) {
   std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
   return dropEnding(stem, "_token_") ? stem : name;
 }
@@ -37,6 +37,8 @@ class TwinFinder {
 
   std::map<std::string, TwinTensor> run() && {
     for (const Node* node : written_.allNodes()) {
+      // Once the op is back in f16, the name of its twin passes to a copy.
+      if (node->is("Cast") && !node->results.empty()) twins_.erase(node->results[0].name);
       if (!node->isOp() || node->results.empty() || producers_.contains(node->results[0].name))
         continue;
       if (hasTrait(*node, Trait::Blocked) ? node->op != "ReorderOutput" : readsBlocked(*node)) {

@@ -64,6 +64,14 @@ class OrtCliTest : public QObject {
     return path;
   }
 
+  /// Our export has a newer opset, which several of ONNX Runtime's rules pass over.
+  QString inOpset17(const QString& name, const QString& graph) const {
+    const QString path = folder_.filePath(name + ".onnx");
+    const std::string text = R"(<ir_version: 8, opset_import: ["" : 17]> g )" + graph.toStdString();
+    writeFileAtomically(path.toStdString(), text);
+    return path;
+  }
+
   QString doubling(const QString& name) const {
     return saved(name, "(float[2] x) => (float[2] y) { y = Add(x, x) }");
   }
@@ -122,6 +130,66 @@ class OrtCliTest : public QObject {
         QProcess::execute(python(), {"-c", "import ast, sys; ast.parse(open(sys.argv[1]).read())",
                                      part + "/reproduce.py"}),
         0);
+  }
+
+  void aModelThatTheOptimiserBreaksIsAMismatch_data() {
+    QTest::addColumn<QString>("graph");
+    QTest::addColumn<QString>("rule");
+    QTest::newRow("at load")
+        << R"((float[1,1,4,4] x) => (float[1,1,9,9] y) <int64[8] p = {0,0,3,3,0,0,3,3}> {
+      r = Relu(x) s = Sin(r) t = Pad(s, p) u = MaxPool<kernel_shape = [2,2]>(t) y = Cos(u) })"
+        << "Pad_Fusion";
+    QTest::newRow("in the run") << R"((float[3,8] x, float[8,5] w) => (float[3,5] y) {
+      s = Sin(x) t = Transpose<perm = [0,1]>(s) u = Gemm(t, w) y = Cos(u) })"
+                                << "GemmTransposeFusion";
+  }
+
+  void aModelThatTheOptimiserBreaksIsAMismatch() {
+    QFETCH(QString, graph);
+    QFETCH(QString, rule);
+    const QString part = folder_.filePath(rule);
+    const ProgramResult result =
+        runProgram({"compare", inOpset17(rule, graph), "--toolchain", "ort", "--bisect",
+                    "--reproducer", part, "-o", part + ".html", "--json"});
+    QVERIFY2(result.exitCode == 1, qPrintable(result.err));
+    QCOMPARE(result.json["verdict"], "mismatch");
+    QCOMPARE(result.json["first_divergence"]["rewrite"], rule);
+    QCOMPARE(result.json["avoid"]["verified"], true);
+    VERIFY_SAYS(readAll(part + "/report.md"), "makes a model fail");
+    QVERIFY(!runProgram({"print", part + "/model.onnx"}).out.contains("Cos"));
+  }
+
+  void aWrongNormIsFoundInHalfPrecisionToo() {
+    const QString model = inOpset17(
+        "half",
+        R"((float16[4,4] x, float16[4] g) => (float16[4,4] y) <float16 p = {17408}, float16 e = {168}> {
+      m = ReduceMean<axes = [-1]>(x) d = Sub(x, m) q = Pow(d, p) v = ReduceMean<axes = [-1]>(q)
+      a = Add(v, e) s = Sqrt(a) n = Div(d, s) t = Mul(n, g) y = Add(t, g) })");
+    QCOMPARE(runProgram({"compare", model, "--toolchain", "ort", "--json"}).json["verdict"],
+             "mismatch");
+  }
+
+  void randomOutputsBlameNoPass() {
+    for (const char* op : {"RandomNormalLike(x)", "Dropout(x, r, on)"}) {
+      const QString model =
+          inOpset17("random", QString("(float[64] x) => (float[64] y) <float r = {0.5}, bool on = "
+                                      "{1}> { t = %1 y = Identity(t) }")
+                                  .arg(op));
+      const QJsonObject report =
+          runProgram({"compare", model, "--toolchain", "ort", "--bisect", "--json"}).json;
+      QCOMPARE(report["verdict"], "inconclusive");
+      QVERIFY(report["avoid"].isNull());
+    }
+  }
+
+  void aCureHoldsForEveryPassWhateverTheStage() {
+    const QJsonObject report =
+        runProgram({"compare", ortCase("layernorm_pow4"), "--toolchain", "ort", "--skip-pass",
+                    "ConstantFolding", "--against", "1", "--stage", "LayerNormFusionL1", "--bisect",
+                    "--json"})
+            .json;
+    QCOMPARE(report["avoid"]["value"],
+             "ConstantFolding;LayerNormFusionL1;SimplifiedLayerNormFusion");
   }
 
   void aComparisonWithoutTheOptimiserSaysSo() {

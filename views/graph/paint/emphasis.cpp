@@ -111,7 +111,8 @@ class Emphasizer {
       high = std::max(high, value);
       low = std::min(low, value);
     }
-    low = overlay.logarithmic ? std::clamp(low, high * kSmallestShare, high) : 0;
+    // At least a decade, so that errors that are all alike do not span the whole scale.
+    low = overlay.logarithmic ? std::clamp(low, high * kSmallestShare, high / 10) : 0;
     emphasis_.range = {low, high};
     const auto heatOf = [&](double value) {
       if (!std::isfinite(value)) return 1.0;

@@ -94,4 +94,10 @@ void parseModel(std::string_view bytes, onnx::ModelProto& model, const MappedFil
   parseUnpacked(bytes, model, source);
 }
 
+std::string binaryFormOf(std::string_view bytes) {
+  onnx::ModelProto model;
+  parseModel(bytes, model);
+  return model.SerializeAsString();
+}
+
 }  // namespace irscope

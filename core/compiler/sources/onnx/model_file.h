@@ -19,6 +19,9 @@ class MappedFile;
 void parseModel(std::string_view bytes, onnx::ModelProto& model,
                 const MappedFile* source = nullptr);
 
+/// The same model as plain protobuf, which is all that other tools read.
+std::string binaryFormOf(std::string_view bytes);
+
 /// Takes the weights out of `model`. External ones are looked for beside `path`.
 ModulePtr importModel(onnx::ModelProto& model, const std::string& path, OutsideData outside);
 
