@@ -22,6 +22,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(IRSCOPE_WORKER_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/irscope)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+# By default GCC collects its garbage from 128 MB on, which is a fifth of a folder's compile time.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 # Files come from strangers: an index out of range must stop the program, not corrupt it.
 add_compile_definitions(_GLIBCXX_ASSERTIONS IRSCOPE_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
