@@ -28,3 +28,8 @@ target_link_libraries(irscope_runtime
     libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json)
 add_dependencies(irscope_runtime irscope-ort)
 precompile_common_headers(irscope_runtime ${PROJECT_SOURCE_DIR}/core/runtime/engine.h)
+if(IRSCOPE_LIBFUZZER) # That build is Clang's, and the environment has only GCC's omp.h.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=include
+    OUTPUT_VARIABLE gcc_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
+  target_compile_options(irscope_runtime PRIVATE -idirafter${gcc_headers})
+endif()
