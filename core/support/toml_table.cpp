@@ -1,9 +1,12 @@
 #include "core/support/toml_table.h"
 
-// toml++ 3.3 takes it for unreachable that a letter such as "é" stands where a space could.
+// toml++ 3.3 takes it for unreachable that a letter such as "é" stands where a space could, and
+// assumes that no "}" stands where a value should.
 // clang-format off
 #include <cstdint>
 #include <toml++/impl/preprocessor.h>
+#undef TOML_ASSERT_ASSUME
+#define TOML_ASSERT_ASSUME(condition) static_assert(true)
 #pragma push_macro("TOML_UNREACHABLE")
 #undef TOML_UNREACHABLE
 #define TOML_UNREACHABLE return false

@@ -23,7 +23,9 @@ constexpr int64_t kVectors = 3;
 constexpr int64_t kColumns = kLanes * kVectors;
 constexpr int64_t kDepth = 192;
 
-using Lanes = double __attribute__((vector_size(kLanes * sizeof(double)), may_alias, aligned(8)));
+using Vector = double __attribute__((vector_size(kLanes * sizeof(double))));
+// Clang lowers the alignment only if the attribute is on the name.
+using Lanes __attribute__((may_alias, aligned(8))) = Vector;
 
 /// Adds to `width` columns of `c`.
 FOR_EACH_VECTOR_WIDTH void multiplyTile(const double* a, int64_t pitchOfA, const double* panel,
