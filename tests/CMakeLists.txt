@@ -79,6 +79,8 @@ foreach(group own corpus)
     ${CMAKE_CURRENT_SOURCE_DIR}/mutation/test_mutants.py $<TARGET_FILE:irscope> ${group})
   set_tests_properties(mutants_${group}_test PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77)
 endforeach()
+add_test(NAME exports_cli_test COMMAND ${Python_EXECUTABLE} -B
+  ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_exports.py $<TARGET_FILE:irscope>)
 add_test(NAME includes_test COMMAND ${Python_EXECUTABLE} -B
   ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_includes.py)
 add_subdirectory(fuzz)

@@ -16,6 +16,10 @@ class ExportCommand final : public Command {
     flags.add("-o,--output", output_, "The file to write: .onnx, .txt, .svg, .png, .dot or .html");
     flags.add("--fix", fixIds_, "Apply a fix by its id, or every exact one with 'exact'");
     flags.add("--no-check", skipsCheck_, "Do not run the model to check the fixes");
+    flags.add("--opset", opset_, 1,
+              "The ONNX opset to write, from 11 on (default: the model's own)");
+    flags.add("--bind-defaults", bindsDefaults_,
+              "Make constants of the inputs that have a default");
     flags.add("--keep-bf16-ops", saving_.keepsBf16Ops,
               "Write bf16 ops as they are, which ONNX Runtime's CPU cannot run");
   }
@@ -32,7 +36,7 @@ class ExportCommand final : public Command {
 
     const TimelinePtr timeline = request.open(fixIds_);
     const size_t index = request.stageIn(*timeline);
-    ExportRequest asked{timeline, index, output_, !skipsCheck_, saving_};
+    ExportRequest asked{timeline, index, output_, !skipsCheck_, saving_, opset_, bindsDefaults_};
     if (isDrawn) asked.draw = [&] { return desktop().exportGraph(timeline, index, output_); };
     const ExportReport report = exportStage(asked);
     if (!report.refusal.empty()) {
@@ -44,11 +48,16 @@ class ExportCommand final : public Command {
     const std::vector<std::string>& rewrites = timeline->options().fixes;
     const std::string verdict = report.check ? describe(*report.check) : "";
     const std::string& stage = timeline->headers()[index].name;
+    Json json{{"output", output_}, {"stage", stage}, {"rewrites", rewrites}};
+    if (report.model)
+      json.update({{"opset", report.model->opset}, {"ir_version", report.model->irVersion}});
+    if (report.check) json["check"] = verdict;
     if (request.json)
-      printJson({{"output", output_}, {"stage", stage}, {"rewrites", rewrites}});
+      printJson(json);
     else
-      std::cout << "Wrote the stage " << stage << " to " << output_ << (verdict.empty() ? "" : "; ")
-                << verdict << ".\n";
+      std::cout << "Wrote the stage " << stage << " to " << output_
+                << (report.model ? cat(", in opset ", report.model->opset) : "")
+                << (verdict.empty() ? "" : "; ") << verdict << ".\n";
     return Exit::Fine;
   }
 
@@ -57,6 +66,8 @@ class ExportCommand final : public Command {
   std::vector<std::string> fixIds_;
   bool skipsCheck_ = false;
   SaveOptions saving_;
+  std::optional<int64_t> opset_;
+  bool bindsDefaults_ = false;
 };
 
 const Registration<ExportCommand> kExportCommand{

@@ -70,9 +70,11 @@ Json toJson(const Module& /*module*/, const CheckedFix& checked) {
     entry["check"] = {{"match", check->matches},
                       {"relative_error", check->relativeError},
                       {"max_abs", check->maxAbs},
-                      {"cosine", check->cosine}};
+                      {"cosine", check->cosine},
+                      {"summary", describe(*check)}};
   else if (check)
     entry["check"] = {{"failure", check->failure}};
+  if (check && check->droppedMacs) entry["dropped_macs_share"] = *check->droppedMacs;
   return entry;
 }
 

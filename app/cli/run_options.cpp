@@ -19,7 +19,7 @@ std::vector<double> numbersOf(std::string_view flag, const std::string& text) {
 
 }  // namespace
 
-void RunOptions::declare(Flags& flags) {
+void RunOptions::declareInputs(Flags& flags) {
   flags.add(
       "--inputs", archive_,
       "The inputs: a .npz, a folder of .npy, .pb or raw files, Polygraphy's JSON, or an image");
@@ -31,6 +31,10 @@ void RunOptions::declare(Flags& flags) {
   flags.add("--image-mean", imageMean_, "What is then subtracted: M or M,M,M (default 0)");
   flags.add("--image-std", imageDeviation_, "What that is divided by: S or S,S,S (default 1)");
   flags.add("--seed", seed_, 0, "Seeds the inputs that are not given (default 0)");
+}
+
+void RunOptions::declare(Flags& flags) {
+  declareInputs(flags);
   flags.add("--engine", engine_,
             "compiled, reference or ort (default: compiled, or the toolchain's own)");
   flags.add("--threads", threads_, 1, "How many threads to use (default: one a core)");

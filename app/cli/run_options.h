@@ -9,6 +9,8 @@ namespace irscope::cli {
 class RunOptions {
  public:
   void declare(Flags& flags);
+  /// Without the choice of an engine.
+  void declareInputs(Flags& flags);
 
   /// Null if none was chosen.
   const EngineKind* engine() const { return engine_.empty() ? nullptr : engineNamed(engine_); }

@@ -4,6 +4,8 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/ir/lookup.h"
+#include "core/session/fixes.h"
+#include "core/session/sizes.h"
 #include "core/support/text.h"
 
 namespace irscope::cli {
@@ -13,7 +15,7 @@ Json dimsOf(const Type& type) {
   if (!type.dims) return nullptr;
   Json dims = Json::array();
   for (const Dim dim : *type.dims)
-    dims.push_back(dim.isStatic() ? Json(dim.value()) : Json(dim.toString()));
+    dims.push_back(dim.isStatic() ? Json(dim.value()) : Json(asArithmetic(dim)));
   return dims;
 }
 
@@ -41,7 +43,7 @@ Json toJson(const Module& module, const ShapeReport& report, const OpCounts& cou
          {"op", node.op},
          {"line", node.location.line > 0 ? Json(node.location.line) : Json()},
          {"cause", nameOf(origin.cause)},
-         {"affects", origin.affected.size()},
+         {"affects", origin.affectedOps},
          {"explanation",
           origin.remedy.empty() ? origin.explanation : origin.explanation + ' ' + origin.remedy}});
   }
@@ -53,6 +55,48 @@ Json toJson(const Module& module, const ShapeReport& report, const OpCounts& cou
           {"origins", origins},
           {"faults", faults},
           {"values", valuesOf(module)}};
+}
+
+void addSizes(Json& json, const SizeReport& sizes) {
+  const auto identifiers = identifiersOf(sizes);
+  const auto entryFor = [&](NodeId id, const std::string& explanation) {
+    const Node& node = sizes.module->node(id);
+    return Json{{"node", node.name}, {"op", node.op}, {"explanation", explanation}};
+  };
+  for (const char* key : {"constraints", "hazards", "unchecked"}) json[key] = Json::array();
+  for (const Constraint& constraint : sizes.constraints) {
+    Json entry = entryFor(constraint.node, explain(constraint));
+    entry["condition"] = constraint.condition.toString(
+        [&](const std::string& symbol) { return identifiers.at(symbol); });
+    json["constraints"].push_back(std::move(entry));
+  }
+  for (const Diagnostic& hazard : sizes.hazards)
+    json["hazards"].push_back(entryFor(hazard.node, hazard.message));
+  for (const Diagnostic& gap : sizes.unchecked)
+    json["unchecked"].push_back(entryFor(gap.node, gap.message));
+  json["constraints_exact"] = sizes.module && sizes.unchecked.empty();
+  json["symbols"] = Json::object();
+  for (const auto& [symbol, identifier] : identifiers) json["symbols"][identifier] = symbol;
+}
+
+void printSizes(const SizeReport& sizes, const Timeline& timeline) {
+  constexpr size_t kMostGaps = 3;
+  if (!sizes.constraints.empty()) {
+    Table table({"it runs only if", "because"});
+    for (const Constraint& constraint : sizes.constraints)
+      table.add({constraint.condition.toString(), constraint.reason});
+    std::cout << '\n';
+    table.print();
+  }
+  for (const Diagnostic& hazard : sizes.hazards)
+    std::cout << '\n' << oneLine(hazard.message) << '\n';
+  if (!sizes.unchecked.empty()) std::cout << "\nIt may need more of its sizes:\n";
+  for (size_t i = 0; i < std::min(sizes.unchecked.size(), kMostGaps); ++i)
+    std::cout << "  " << oneLine(sizes.unchecked[i].message) << '\n';
+  if (sizes.unchecked.size() > kMostGaps)
+    std::cout << "  --json lists " << sizes.unchecked.size() - kMostGaps << " more.\n";
+  for (const Fix& fix : proposeSizeFixes(timeline))
+    std::cout << "\n--fix " << fix.id << ": " << fix.title << ". " << fix.description << '\n';
 }
 
 void printReport(const Module& module, const ShapeReport& report, const OpCounts& counts) {
@@ -67,7 +111,7 @@ void printReport(const Module& module, const ShapeReport& report, const OpCounts
   for (const ShapeOrigin& origin : report.origins) {
     const Node& node = module.node(origin.node);
     table.add({node.name, node.op, node.location.line > 0 ? cat(node.location.line) : "-",
-               std::string(nameOf(origin.cause)), cat(origin.affected.size())});
+               std::string(nameOf(origin.cause)), cat(origin.affectedOps)});
     const auto isAlike = [&](const ShapeOrigin* other) {
       return other->cause == origin.cause && module.node(other->node).op == node.op;
     };
@@ -84,21 +128,29 @@ void printReport(const Module& module, const ShapeReport& report, const OpCounts
 class ShapesCommand final : public Command {
  public:
   void declare(Flags& flags) override {
+    flags.add("--fix", fixIds_, "Apply a fix by its id first");
     flags.add("--max-dynamic", maxDynamic_, 0, "Exit with 1 if more ops than this are dynamic");
   }
 
   Exit run(const Request& request) override {
-    const TimelinePtr timeline = request.open();
+    const TimelinePtr timeline = request.open(fixIds_);
     const size_t stage = std::min(request.stageIn(*timeline), timeline->lastGraphStage());
     const ModulePtr module = withTypes(requireStage(*timeline, stage)->module);
     const ShapeReport report = findOrigins(*module);
     const OpCounts counts = countOps(*module);
+    const SizeReport sizes = reportSizes(*timeline);
     if (request.json) {
       Json json = toJson(*module, report, counts);
+      addSizes(json, sizes);
+      json["fixes"] = Json::array();
+      for (const Fix& fix : proposeSizeFixes(*timeline))
+        json["fixes"].push_back(
+            {{"id", fix.id}, {"title", fix.title}, {"description", fix.description}});
       json["toolchain"] = toolchainOf(*timeline);
       printJson(json);
     } else {
       printReport(*module, report, counts);
+      printSizes(sizes, *timeline);
       if (const OutsideCompiler* compiler = timeline->outsideCompiler())
         std::cout << cat("\nAt ", timeline->headers()[stage].name, " of ",
                          compiler->titleAndVersion(), ".\n");
@@ -107,11 +159,12 @@ class ShapesCommand final : public Command {
   }
 
  private:
+  std::vector<std::string> fixIds_;
   std::optional<int64_t> maxDynamic_;
 };
 
-const Registration<ShapesCommand> kShapesCommand{"shapes",
-                                                 "Say where each dynamic shape comes from"};
+const Registration<ShapesCommand> kShapesCommand{
+    "shapes", "Say at which sizes a model runs, and where each dynamic shape comes from"};
 
 }  // namespace
 }  // namespace irscope::cli

@@ -323,15 +323,32 @@ void Document::applyExactFixes() {
       });
 }
 
-void Document::exportStage(const Place& stage, const std::string& path) {
+void Document::exportStage(const Place& stage, const std::string& path,
+                           std::optional<int64_t> opset) {
   exporting_.start(
-      [stage, path](const Progress& progress) {
-        const ExportReport report =
-            irscope::exportStage({stage.timeline, stage.stage, path}, progress);
+      [stage, path, opset](const Progress& progress) {
+        const ExportReport report = irscope::exportStage(
+            {.timeline = stage.timeline, .stage = stage.stage, .path = path, .opset = opset},
+            progress);
         if (!report.refusal.empty()) fail(path, ": ", report.refusal);
         return qcat("Exported ", stage.timeline->headers()[stage.stage].name, " to ", path,
+                    report.model ? cat(", in opset ", report.model->opset) : "",
                     report.check ? "; " + describe(*report.check) : "",
                     report.caveat.empty() ? "" : "; " + report.caveat);
+      },
+      [this](const QString& message) { emit succeeded(message); });
+}
+
+void Document::split(const PipelineOptions& options, SplitRequest request) {
+  exporting_.start(
+      [open = timeline(), options, request = std::move(request)](const Progress& progress) {
+        SplitRequest asked = request;
+        asked.timeline = open->withOptions(options, progress);
+        const SplitReport report = splitModel(asked, progress);
+        if (!report.refusal.empty()) fail(asked.folder, ": ", report.refusal);
+        return qcat("Wrote ", report.parts.size(), " parts to ", asked.folder,
+                    report.caveats.empty() ? "" : "; ", join(report.caveats, "; "), ". ",
+                    report.check);
       },
       [this](const QString& message) { emit succeeded(message); });
 }

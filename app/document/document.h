@@ -7,6 +7,7 @@
 #include "app/document/advisor.h"
 #include "app/document/position.h"
 #include "app/document/visits.h"
+#include "core/session/split.h"
 
 namespace irscope {
 
@@ -75,7 +76,9 @@ class Document : public QObject {
   void applyExactFixes();
 
   /// As ONNX or as text, by the path's suffix.
-  void exportStage(const Place& stage, const std::string& path);
+  void exportStage(const Place& stage, const std::string& path, std::optional<int64_t> opset = {});
+  /// Splits the open model under these options.
+  void split(const PipelineOptions& options, SplitRequest request);
 
  signals:
   /// Another document; `timelineChanged` follows.

@@ -9,19 +9,23 @@
 #include <algorithm>
 #include <climits>
 
-#include "core/compiler/passes/pins.h"
+#include "core/compiler/sizes/input_sizes.h"
 #include "core/compiler/timeline/timeline.h"
+#include "core/session/sizes.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
 namespace irscope {
 namespace {
 
+constexpr int kNotPinned = -1;
+
 QSpinBox* sizeField(const std::string& symbol, const Pins& pins) {
   auto* field = new QSpinBox;
   field->setAccessibleName(qstr(symbol));
-  field->setRange(0, INT_MAX);
+  field->setRange(kNotPinned, INT_MAX);
   field->setSpecialValueText("not pinned");
+  field->setValue(kNotPinned);
   if (const auto pinned = pins.dims.find(symbol); pinned != pins.dims.end())
     field->setValue(static_cast<int>(std::min<int64_t>(pinned->second, INT_MAX)));
   return field;
@@ -39,7 +43,7 @@ std::vector<std::string> pinnableSymbols(const Timeline& timeline) {
   return symbols;
 }
 
-void askForPins(QWidget* parent, const Timeline& timeline,
+void askForPins(QWidget* parent, const Timeline& timeline, const SizeReport& unpinned,
                 const std::function<void(const Pins&)>& onAccepted) {
   const Pins& pins = timeline.options().pins;
   auto* fieldsPage = new QWidget;
@@ -57,6 +61,7 @@ void askForPins(QWidget* parent, const Timeline& timeline,
   auto* dialog = new QDialog(parent);
   dialog->setWindowTitle("Pin sizes");
   dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setMinimumWidth(440);
   QPushButton* pin = pushButton("Pin", true, [dialog] { dialog->accept(); });
   auto* buttons = new QHBoxLayout;
   buttons->addStretch(1);
@@ -65,16 +70,28 @@ void askForPins(QWidget* parent, const Timeline& timeline,
   auto* column = new QVBoxLayout(dialog);
   column->addWidget(plainLabel("Give the inputs' symbolic dimensions a fixed size.", Tone::Muted));
   column->addWidget(scroller);
+  QLabel* objection = paragraph({}, Tone::Bad);
+  objection->setObjectName("objection");
+  column->addWidget(objection);
   column->addLayout(buttons);
   pin->setDefault(true);
 
+  const auto chosen = [pins, fields] {
+    Pins all{.shapes = pins.shapes};
+    for (const auto& [symbol, field] : fields)
+      if (field->value() != kNotPinned) all.dims[symbol] = field->value();
+    return all;
+  };
+  const auto judge = [chosen, unpinned, objection, pin] {
+    objection->setText(qstr(objectionTo(chosen().dims, unpinned)));
+    objection->setVisible(!objection->text().isEmpty());
+    pin->setEnabled(objection->text().isEmpty());
+  };
+  for (const auto& [symbol, field] : fields)
+    QObject::connect(field, &QSpinBox::valueChanged, dialog, judge);
+  judge();
   QObject::connect(dialog, &QDialog::accepted, dialog,
-                   [chosen = pins, fields, onAccepted]() mutable {
-                     chosen.dims.clear();
-                     for (const auto& [symbol, field] : fields)
-                       if (field->value() > 0) chosen.dims[symbol] = field->value();
-                     onAccepted(chosen);
-                   });
+                   [chosen, onAccepted] { onAccepted(chosen()); });
   dialog->open();
   if (fields.empty()) return;
   fields.front().second->setFocus();

@@ -2,6 +2,7 @@
 
 #include <QCheckBox>
 #include <QDir>
+#include <QFileInfo>
 #include <QTabBar>
 #include <QToolBar>
 
@@ -11,6 +12,9 @@
 #include "app/workbench/dock.h"
 #include "app/workbench/pin_dialog.h"
 #include "app/workbench/stage_area.h"
+#include "core/compiler/ops/standard/export_opset.h"
+#include "core/compiler/passes/opset/in_opset.h"
+#include "core/session/sizes.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/panels.h"
 #include "views/common/strings.h"
@@ -52,7 +56,8 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
       tensors(new TensorsView(selection, jobs)),
       profile(new ProfileView(selection, jobs)),
       statistics(new StatisticsView(summaries)),
-      jobs_(jobs) {
+      jobs_(jobs),
+      constraining_(jobs, "Working out which sizes the model takes") {
   setWindowFlags(Qt::Widget);
   setDockOptions(AllowNestedDocks | AllowTabbedDocks | GroupedDragging);
   setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
@@ -250,6 +255,14 @@ void Workbench::obeyViews() {
   connect(fixes, &FixesView::exactFixesRequested, &document, &Document::applyExactFixes);
   connect(fixes, &FixesView::checkRequested, &document.advisor(), &Advisor::check);
   connect(fixes, &FixesView::undoRequested, &document.history(), &QUndoStack::undo);
+  const auto splitBy = [this](const Fix& fix) { askToSplit(fix.options, {}, *fix.split); };
+  connect(fixes, &FixesView::splitRequested, this, splitBy);
+  connect(findings, &FindingsView::splitRequested, this, splitBy);
+  connect(graph, &GraphView::splitRequested, this, [this](const std::string& tensor) {
+    const Timeline& timeline = *document.timeline();
+    askToSplit(timeline.options(), std::min(document.stage(), timeline.defaultStage()),
+               {.tensors = {tensor}});
+  });
   connect(fixes, &FixesView::exportRequested, this,
           [this] { askToExport(document.timeline()->defaultStage()); });
 }
@@ -264,24 +277,56 @@ void Workbench::setRunInputs(const QStringList& files, uint64_t seed) {
 }
 
 void Workbench::askToPin() {
-  askForPins(this, *document.timeline(), [this](const Pins& pins) {
+  const auto pin = [this](const Pins& pins) {
     PipelineOptions options = document.timeline()->options();
     options.pins = pins;
     document.changeOptions(options, "Pin sizes");
-  });
+  };
+  constraining_.start(
+      [timeline = document.timeline()](const Progress& progress) {
+        return reportUnpinnedSizes(*timeline, progress);
+      },
+      [this, pin](const SizeReport& unpinned) {
+        askForPins(this, *document.timeline(), unpinned, pin);
+      });
 }
 
 void Workbench::askToExport(size_t stage) {
   const TimelinePtr timeline = document.timeline();
   const StageHeader& header = timeline->headers()[stage];
   const bool isOnnx = timeline->can(Can::Export, stage);
-  askWhereToSave(this,
-                 {.title = "Export the stage " + shortStageName(header.name),
-                  .filters = isOnnx ? "ONNX models (*.onnx);;Text (*.txt)" : "Text (*.txt)",
-                  .start = document.pathBeside(isOnnx ? "-exported.onnx" : "-exported.txt")},
-                 [this, timeline, stage](const QString& path) {
-                   document.exportStage({timeline, stage}, path.toStdString());
-                 });
+  QStringList filters;
+  std::map<QString, int64_t> opsets;
+  if (isOnnx) {
+    filters << qcat("ONNX in the model's own opset, ",
+                    ownOpsetOf(*timeline->stage(0, Progress::none())->module), " (*.onnx)");
+    for (int opset = kOldestChosenOpset; opset <= kExportOpset; ++opset) {
+      filters << qcat("ONNX in opset ", opset, " (*.onnx)");
+      opsets[filters.back()] = opset;
+    }
+  }
+  filters << "Text (*.txt)";
+  askWhereAndHowToSave(this,
+                       {.title = "Export the stage " + shortStageName(header.name),
+                        .filters = filters.join(";;"),
+                        .start = document.pathBeside(isOnnx ? "-exported.onnx" : "-exported.txt")},
+                       [this, timeline, stage, opsets](const QString& path, const QString& filter) {
+                         document.exportStage({timeline, stage}, path.toStdString(),
+                                              opsets.contains(filter)
+                                                  ? std::optional(opsets.at(filter))
+                                                  : std::nullopt);
+                       });
+}
+
+void Workbench::askToSplit(const PipelineOptions& options, std::optional<size_t> stage,
+                           const SplitPlan& plan) {
+  askForFolder(this,
+               {.title = "Choose a folder for the parts",
+                .start = QFileInfo(document.pathBeside("")).path()},
+               [=, this](const QString& folder) {
+                 document.split(options,
+                                {.stage = stage, .plan = plan, .folder = folder.toStdString()});
+               });
 }
 
 }  // namespace irscope

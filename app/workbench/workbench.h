@@ -49,6 +49,8 @@ class Workbench : public QMainWindow {
 
   void askToPin();
   void askToExport(size_t stage);
+  void askToSplit(const PipelineOptions& options, std::optional<size_t> stage,
+                  const SplitPlan& plan);
 
   Selection selection;
   Document document;
@@ -79,6 +81,7 @@ class Workbench : public QMainWindow {
   void obeyViews();
 
   Jobs& jobs_;
+  Job constraining_;
   std::vector<Dock*> docks_;
   std::vector<Qt::DockWidgetArea> homes_;
   /// Set while `togglePanels` has hidden them.

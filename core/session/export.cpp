@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/passes/opset/in_opset.h"
 #include "core/platform/files.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
@@ -18,12 +19,13 @@ ExportReport checkFixes(const Timeline& timeline, const Progress& progress) {
   const FixCheck check = checkFix(*timeline.withOptions(without), timeline.options(), progress);
   const bool claimsExact = std::ranges::all_of(fixes, [&](const std::string& id) {
     const FixPass& fix = fixPassNamed(id);
-    return fix.fidelity == Fidelity::Exact || without.skipped.contains(fix.pass.name);
+    return fix.fidelity == Fidelity::Exact || fix.changesSizes ||
+           without.skipped.contains(fix.pass.name);
   });
-  if (!claimsExact || !check.failure.empty() || check.matches) return {check};
-  return {
-      .check = check,
-      .refusal = cat("the fixes should be exact, but ", describe(check), "; nothing was written")};
+  if (!claimsExact || !check.failure.empty() || check.matches) return {.check = check};
+  return {.check = check,
+          .refusal = cat("the fixes should keep the values, but ", describe(check),
+                         "; nothing was written")};
 }
 
 }  // namespace
@@ -34,21 +36,69 @@ ExportReport exportStage(const ExportRequest& request, const Progress& progress)
   const bool isOnnx = lowercase(request.path).ends_with(".onnx");
   if (isOnnx && !timeline.can(Can::Export))
     fail(request.path, ": only a model can be exported as ONNX, not a dump; export it as .txt");
-  const ModulePtr module = requireStage(timeline, request.stage, progress)->module;
+  if (!isOnnx && request.opset) fail(request.path, ": only an .onnx file has an opset");
+  requireStage(timeline, request.stage, progress);
   if (isOnnx && !timeline.can(Can::Export, request.stage))
     fail(timeline.headers()[request.stage].name,
          " is no graph, so it cannot be ONNX; export it as .txt");
 
   ExportReport report = request.checksFixes ? checkFixes(timeline, progress) : ExportReport{};
   if (!report.refusal.empty()) return report;
-  if (isOnnx) report.caveat = caveatOf(timeline, request.stage, progress);
-  if (isOnnx)
-    saveOnnx(module, request.path, request.saving);
-  else
+  if (!isOnnx) {
     writeFileAtomically(request.path, request.draw
                                           ? request.draw()
                                           : timeline.listing(request.stage, progress)->text());
+    return report;
+  }
+  std::vector<std::string> caveats{caveatOf(timeline, request.stage, progress)};
+  const TimelinePtr source = request.bindsDefaults
+                                 ? request.timeline
+                                 : keepingDefaults(request.timeline, caveats, progress);
+  SaveOptions saving = request.saving;
+  if (timeline.format() == "onnx") saving.original = timeline.paths().front();
+  report.model = saveForUser(requireStage(*source, request.stage, progress)->module, request.path,
+                             request.opset, saving);
+  caveats.insert(caveats.end(), report.model->caveats.begin(), report.model->caveats.end());
+  std::erase(caveats, "");
+  report.caveat = join(caveats, "; ");
   return report;
+}
+
+SavedModel saveForUser(const ModulePtr& module, const std::string& path,
+                       std::optional<int64_t> opset, SaveOptions options) {
+  const InOpset spelled = inOpset(module, opset);
+  options.opset = spelled.opset;
+  return {spelled.opset, saveOnnx(spelled.module, path, options), spelled.caveats};
+}
+
+TimelinePtr keepingDefaults(const TimelinePtr& timeline, std::vector<std::string>& caveats,
+                            const Progress& progress) {
+  const size_t count = timeline->stage(0, progress)->module->info().defaults.size();
+  if (count == 0 || !timeline->can(Can::Edit)) return timeline;
+  PipelineOptions options = timeline->options();
+  options.keepsDefaults = true;
+  TimelinePtr keeping = timeline->withOptions(options, progress);
+  const auto rewritesAt = [&](const TimelinePtr& in, const std::string& fix) {
+    const auto& rewrites = in->stage(in->findStage("fix:" + fix), progress)->history.rewrites;
+    return std::ranges::count_if(rewrites,
+                                 [](const Rewrite& rewrite) { return !rewrite.matched.empty(); });
+  };
+  const std::string inputs = cat(counted(static_cast<int64_t>(count), "input"), " with a default");
+  for (const std::string& fix : options.fixes) {
+    if (rewritesAt(keeping, fix) >= rewritesAt(timeline, fix)) continue;
+    caveats.push_back(cat("the model's ", inputs, " can no longer be fed, because the fix ", fix,
+                          " needs the values"));
+    return timeline;
+  }
+  const auto countsIn = [&](const TimelinePtr& in) {
+    return in->stage(in->defaultStage(), progress)->counts;
+  };
+  if (countsIn(keeping).byOp != countsIn(timeline).byOp ||
+      countsIn(keeping).dynamic != countsIn(timeline).dynamic)
+    caveats.push_back(cat("the model's ", inputs,
+                          " can still be fed, so less is folded than in the stage on show; export "
+                          "with --bind-defaults to fold it all"));
+  return keeping;
 }
 
 }  // namespace irscope

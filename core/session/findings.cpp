@@ -9,6 +9,7 @@
 #include "core/compiler/partition/prediction.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/session/fixes.h"
+#include "core/session/sizes.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -39,6 +40,7 @@ class Collector {
                       "irscope goes by inference; tools that trust stored shapes may go wrong.");
     for (const std::string& notice : timeline_.notices())
       add(Severity::Note, cat("In the options, ", notice, '.'));
+    reportConstraints();
     reportOrigins();
     if (target_ && prediction_.ops > 0) reportOffload();
     std::ranges::stable_sort(findings_, {}, &Finding::severity);
@@ -84,6 +86,25 @@ class Collector {
       if (module_->find(diagnostic.node)) finding.nodes.push_back(diagnostic.node);
   }
 
+  void reportConstraints() {
+    const SizeReport sizes = reportSizes(timeline_, progress_);
+    for (Finding& finding : findingsOf(sizes)) {
+      // An invalid node has its own finding.
+      if (finding.detail.find(" is invalid: ") != std::string::npos) continue;
+      if (std::ranges::all_of(finding.nodes,
+                              [&](NodeId node) { return module_->find(node) != nullptr; }))
+        finding.stage = index_;
+      if (!finding.fix.empty()) finding.fix = offered(finding.fix);
+      findings_.push_back(std::move(finding));
+    }
+    if (sizes.unchecked.empty()) return;
+    Finding& open =
+        add(Severity::Note, "The model may need more of its sizes than irscope can work out.",
+            sizes.unchecked.front().message);
+    open.stage = sizes.stage;
+    for (const Diagnostic& gap : sizes.unchecked) open.nodes.push_back(gap.node);
+  }
+
   void reportOrigins() {
     const ShapeReport report = findOrigins(*module_);
     std::vector<OriginGroup> groups;
@@ -93,7 +114,7 @@ class Collector {
       });
       (alike == groups.end() ? groups.emplace_back() : *alike).push_back(&origin);
     }
-    for (const OriginGroup& group : groups) reportOriginGroup(group);
+    for (const OriginGroup& group : groups) reportOriginGroup(group, report);
   }
 
   std::string nounFor(const ShapeOrigin& origin) const {
@@ -101,10 +122,9 @@ class Collector {
     return node.isOp() ? node.op + " op" : "dynamic input";
   }
 
-  void reportOriginGroup(const OriginGroup& group) {
-    std::set<NodeId> affected;
-    for (const ShapeOrigin* origin : group)
-      affected.insert(origin->affected.begin(), origin->affected.end());
+  void reportOriginGroup(const OriginGroup& group, const ShapeReport& report) {
+    const std::vector<NodeId> ops = report.affectedBy(*module_, group);
+    const std::set<NodeId> affected(ops.begin(), ops.end());
     const ShapeOrigin& worst = *group.front();
     const std::string cost = costOf(affected);
     const bool isHarmless = worst.cause == Cause::Input && cost.empty();
@@ -120,7 +140,10 @@ class Collector {
     if (worst.cause == Cause::Parameter) finding.fix = offered("bind-params");
     if (worst.cause == Cause::Foldable) finding.fix = offered("fold-constants");
     if (worst.cause == Cause::Input) finding.fix = offered("pin-dims");
-    if (worst.cause == Cause::Data) finding.fix = offered("cut-tail");
+    if (module_->node(worst.node).is("Squeeze") && !offered("squeeze-axes").empty())
+      finding.fix = "squeeze-axes";
+    for (const char* id : {"split-around-data", "cut-tail", "bound-size"})
+      if (worst.cause == Cause::Data && finding.fix.empty()) finding.fix = offered(id);
   }
 
   /// "; no convolution can be offloaded", or nothing where the target does not mind.

@@ -2,7 +2,12 @@
 
 #include <algorithm>
 
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/passes/parts/parts.h"
+#include "core/compiler/sizes/input_sizes.h"
 #include "core/runtime/comparison/comparison.h"
+#include "core/runtime/inputs/inputs.h"
+#include "core/session/outputs.h"
 #include "core/support/error.h"
 
 namespace irscope {
@@ -30,7 +35,82 @@ FixCheck compareOutputs(const TimelinePtr& fixed, const TimelinePtr& original,
     check.cosine = std::min(check.cosine, tensor.cosine);
   }
   if (compared == 0) fail("the two models share no output");
+  const ModulePtr whole = original->stage(original->defaultStage(), progress)->module;
+  if (outputNamesOf(*whole) != outputs) {
+    const NamedTensors inputs = completeInputs(*whole, {}, 0).tensors;
+    const auto all = static_cast<double>(macsOfRun(whole, inputs, progress));
+    check.droppedMacs =
+        all > 0 ? 1 - static_cast<double>(macsOfRun(module, inputs, progress)) / all : 0;
+  }
   return check;
+}
+
+/// Those that the original takes, and then others that the fixed model does.
+std::vector<SymbolSizes> sizesToCheck(const Module& fixed, const Module& original) {
+  std::vector<SymbolSizes> all;
+  const ConstraintReport constraints = findConstraints(fixed);
+  const auto add = [&](const SymbolSizes& wanted) {
+    SymbolSizes sizes = guessSizes(fixed, 1);
+    for (auto& [symbol, size] : sizes) size = wanted.at(symbol);
+    sizes = nearestSizes(constraints, sizes);
+    if (std::ranges::count(all, sizes) == 0) all.push_back(sizes);
+  };
+  add(nearestSizes(findConstraints(original), guessSizes(original, 16)));
+  for (const auto& [batch, length, side] : {std::tuple(2, 7, 96), {3, 12, 160}}) {
+    SymbolSizes wanted = guessSizes(fixed, length, side);
+    for (const std::string& symbol : batchSymbols(fixed)) wanted[symbol] = batch;
+    add(wanted);
+  }
+  return all;
+}
+
+FixCheck compareAtSizes(const Timeline& fixed, const Timeline& original,
+                        const std::vector<const FixPass*>& fixes, const Progress& progress) {
+  const ModulePtr after = fixed.stage(fixed.defaultStage(), progress)->module;
+  const ModulePtr before = original.stage(original.defaultStage(), progress)->module;
+  FixCheck check;
+  for (const SymbolSizes& sizes : sizesToCheck(*after, *before)) {
+    const NamedTensors inputs = inputsOfSizes(*after, sizes);
+    const bool mustAgree = std::ranges::all_of(
+        fixes, [&](const FixPass* fix) { return !fix->agreesAt || fix->agreesAt(*before, sizes); });
+    std::optional<NamedTensors> expected;
+    try {
+      if (mustAgree) expected = outputsOfRun("ort", before, inputs, progress);
+    } catch (const Error&) {
+      expected.reset();  // That is what the fix is for.
+    }
+    NamedTensors found;
+    try {
+      found = blaming(describeDims(sizes),
+                      [&] { return outputsOfRun("ort", after, inputs, progress); });
+    } catch (const Error&) {
+      if (!expected) throw;
+    }
+    (expected ? check.comparedAt : check.onlyRunAt).push_back(sizes);
+    for (const auto& [name, tensor] : expected.value_or(NamedTensors{})) {
+      if (!found.empty() && !found.contains(name)) continue;
+      const Discrepancy discrepancy =
+          discrepancyOf(found.contains(name) ? found.at(name) : Tensor(), tensor);
+      check.matches &= discrepancy.isSlight;
+      check.relativeError = std::max(check.relativeError, discrepancy.relativeError);
+      check.maxAbs = std::max(check.maxAbs, discrepancy.maxAbs);
+      check.cosine = std::min(check.cosine, discrepancy.cosine);
+    }
+  }
+  if (check.comparedAt.empty()) fail("there were no sizes at which to compare the two");
+  if (!check.matches && hasRandomOps(*before)) fail("its random ops give other values in each run");
+  return check;
+}
+
+std::string atSizes(const std::vector<SymbolSizes>& all) {
+  return all.front().empty() ? "" : " at " + join(all, " and ", [](const SymbolSizes& sizes) {
+                                      return cat('(',
+                                                 listed(sizes, 3,
+                                                        [](const auto& size) {
+                                                          return cat(size.first, '=', size.second);
+                                                        }),
+                                                 ')');
+                                    });
 }
 
 }  // namespace
@@ -40,7 +120,20 @@ FixCheck checkFix(const Timeline& timeline, const PipelineOptions& fixed,
   try {
     PipelineOptions original = timeline.options();
     original.pins = fixed.pins;
-    return compareOutputs(timeline.withOptions(fixed), timeline.withOptions(original), progress);
+    // The fixes of sizes are checked by themselves, and the others then on top of them.
+    PipelineOptions resized = original;
+    std::vector<const FixPass*> ofSizes;
+    for (const std::string& id : fixed.fixes) {
+      if (!fixPassNamed(id).changesSizes || std::ranges::count(original.fixes, id) > 0) continue;
+      ofSizes.push_back(&fixPassNamed(id));
+      resized.fixes.push_back(id);
+    }
+    if (ofSizes.empty())
+      return compareOutputs(timeline.withOptions(fixed), timeline.withOptions(original), progress);
+    FixCheck check = compareAtSizes(*timeline.withOptions(resized), *timeline.withOptions(original),
+                                    ofSizes, progress);
+    if (!check.matches || resized.fixes.size() == fixed.fixes.size()) return check;
+    return compareOutputs(timeline.withOptions(fixed), timeline.withOptions(resized), progress);
   } catch (const Error& error) {
     return {.failure = error.what(), .matches = false};
   }
@@ -48,7 +141,13 @@ FixCheck checkFix(const Timeline& timeline, const PipelineOptions& fixed,
 
 std::string describe(const FixCheck& check) {
   if (!check.failure.empty()) return "not checked, as the model did not run: " + check.failure;
-  if (check.matches) return "the outputs match";
+  if (check.matches && check.droppedMacs)
+    return cat(
+        "the new outputs have the values that they had inside the model; what is cut off did ",
+        percent(*check.droppedMacs), " of the MACs");
+  if (check.matches)
+    return cat("the outputs match", check.comparedAt.empty() ? "" : atSizes(check.comparedAt),
+               check.onlyRunAt.empty() ? "" : ", and it also runs" + atSizes(check.onlyRunAt));
   return cat("the outputs are off by ",
              check.relativeError < 1e-3 ? cat(check.relativeError) : percent(check.relativeError),
              " (cosine ", fixed(check.cosine, 4), ')');

@@ -15,6 +15,11 @@ struct FixCheck {
   double relativeError = 0;
   double maxAbs = 0;
   double cosine = 1;
+  /// Of a fix of sizes: where the two models were compared, and where only the fixed one runs.
+  std::vector<SymbolSizes> comparedAt;
+  std::vector<SymbolSizes> onlyRunAt;
+  /// Of a fix that cuts outputs off: the share of the MACs that went with them.
+  std::optional<double> droppedMacs;
 };
 
 /// Runs a model as it stands and under the options of a fix, and compares the outputs.

@@ -7,7 +7,9 @@
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/partition/prediction.h"
 #include "core/compiler/passes/framework/fix_pass.h"
-#include "core/compiler/passes/pins.h"
+#include "core/compiler/sizes/input_sizes.h"
+#include "core/session/sizes.h"
+#include "core/session/split_offer.h"
 #include "core/support/error.h"
 
 namespace irscope {
@@ -66,16 +68,9 @@ PipelineOptions withPasses(PipelineOptions options, const std::vector<std::strin
 }
 
 /// Only the user knows the real sizes. Any usual ones show what pinning would gain.
-std::optional<Fix> pinningFix(const Module& module, PipelineOptions options, int64_t length,
-                              int64_t side) {
-  std::map<std::string, int64_t> sizes;
-  for (const NodeId input : module.entry()->body().arguments) {
-    const Dims dims = module.type({input, 0}).dims.value_or(Dims{});
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
-      if (!dims[axis].isStatic())
-        sizes.emplace(dims[axis].toString(), guessSize(dims, axis, length, side));
-    }
-  }
+std::optional<Fix> pinningFix(const SizeReport& model, PipelineOptions options) {
+  constexpr int64_t kUsualLength = 128;
+  const SymbolSizes sizes = nearestSizes(model, guessSizes(*model.module, kUsualLength));
   if (sizes.empty()) return std::nullopt;
   options.pins.dims.insert(sizes.begin(), sizes.end());
   const std::string list =
@@ -83,17 +78,18 @@ std::optional<Fix> pinningFix(const Module& module, PipelineOptions options, int
   return Fix{.id = "pin-dims",
              .title = "Pin " + list,
              .description =
-                 "The model then takes just these sizes, which are guesses: pin your own instead "
+                 "The model then takes just these sizes, which are guesses within its constraints: "
+                 "pin your own instead "
                  "if they differ.",
              .options = std::move(options)};
 }
 
 /// Trying a rewrite can copy every weight, so one that cannot help is tried only on request.
-enum class Search : uint8_t { Promising, Everything };
+enum class Search : uint8_t { OfSizes, Promising, Everything };
 
 /// Each fix that might apply, with no effect measured yet.
 std::vector<Fix> candidates(const PipelineOptions& options, const Standing& standing,
-                            Search search) {
+                            const SizeReport& model, Search search) {
   const Module& module = *standing.module;
   std::vector<Fix> fixes;
   const ShapeReport shapes = findOrigins(module);
@@ -110,10 +106,7 @@ std::vector<Fix> candidates(const PipelineOptions& options, const Standing& stan
     fixes.push_back({"fold-constants", "Fold the constants",
                      "Shape operands that follow from constants become constants.", Fidelity::Exact,
                      folded});
-  // The first that leaves the model valid is offered.
-  for (const auto& [length, side] : {std::pair(128, kUsualImageSide), {128, 128}, {4, 4}, {1, 1}})
-    if (auto pinning = pinningFix(module, options, length, side))
-      fixes.push_back(std::move(*pinning));
+  if (auto pinning = pinningFix(model, options)) fixes.push_back(std::move(*pinning));
   for (const FixPass& rewrite : fixPasses()) {
     if (std::ranges::count(options.fixes, rewrite.id) > 0 &&
         !options.skipped.contains(rewrite.pass.name))
@@ -127,6 +120,13 @@ std::vector<Fix> candidates(const PipelineOptions& options, const Standing& stan
   return fixes;
 }
 
+size_t burdenOf(const ConstraintReport& report) {
+  return report.hazards.size() +
+         std::ranges::count(report.constraints, false, [](const Constraint& constraint) {
+           return concernsOnlyEmptyAxes(constraint.condition);
+         });
+}
+
 struct FixTrial {
   Fix fix;
   bool helps = false;
@@ -138,8 +138,9 @@ std::vector<FixTrial> tryFixes(const Timeline& timeline, Search search, const Pr
   const auto before = timeline.can(Can::Edit) ? standingOf(timeline, progress) : std::nullopt;
   if (!before) return {};
   std::vector<FixTrial> trials;
-  for (Fix& fix : candidates(timeline.options(), *before, search)) {
-    if (!trials.empty() && trials.back().fix.id == fix.id) continue;
+  const SizeReport model = reportSizes(timeline, progress);
+  for (Fix& fix : candidates(timeline.options(), *before, model, search)) {
+    if (search == Search::OfSizes && !(fix.rewrites && fixPassNamed(fix.id).changesSizes)) continue;
     const TimelinePtr copy = timeline.withOptions(fix.options);
     if (fix.rewrites && !copy->stage(copy->findStage("fix:" + fix.id), progress)->changed) continue;
     const auto after = standingOf(*copy, progress);
@@ -150,7 +151,15 @@ std::vector<FixTrial> tryFixes(const Timeline& timeline, Search search, const Pr
     fix.partitionsAfter = after->prediction.partitions.size();
     fix.offloadedOpsAfter = after->prediction.offloadedOps;
     fix.macsShareAfter = after->prediction.macsShare;
-    trials.push_back({std::move(fix), after->improvesOn(*before), after->origins});
+    bool helps = after->improvesOn(*before);
+    if (fix.fidelity == Fidelity::OtherSizes)
+      helps |= burdenOf(reportSizes(*copy, progress)) < burdenOf(model);
+    if (fix.id == "cut-tail") {
+      const Loss loss = lossOf(*before->module, *after->module);
+      fix.description += ' ' + loss.sentence;
+      helps &= !loss.isHeavy;
+    }
+    trials.push_back({std::move(fix), helps, after->origins});
   }
   std::ranges::stable_sort(trials, {}, [](const FixTrial& trial) {
     const Fix& fix = trial.fix;
@@ -183,6 +192,17 @@ std::vector<Fix> proposeFixes(const Timeline& timeline, const Progress& progress
   std::vector<Fix> fixes;
   for (FixTrial& trial : tryFixes(timeline, Search::Promising, progress))
     if (trial.helps) fixes.push_back(std::move(trial.fix));
+  const auto pinning = std::ranges::find(fixes, "pin-dims", &Fix::id);
+  if (auto split = splittingFix(
+          timeline, pinning == fixes.end() ? timeline.options() : pinning->options, progress))
+    fixes.insert(fixes.begin(), std::move(*split));
+  return fixes;
+}
+
+std::vector<Fix> proposeSizeFixes(const Timeline& timeline, const Progress& progress) {
+  std::vector<Fix> fixes;
+  for (FixTrial& trial : tryFixes(timeline, Search::OfSizes, progress))
+    if (trial.helps) fixes.push_back(std::move(trial.fix));
   return fixes;
 }
 
@@ -191,6 +211,8 @@ TimelinePtr applyFix(const TimelinePtr& timeline, const std::string& id, const P
   if (!timeline->can(Can::Edit))
     fail("fixes rewrite the model in irscope's own pipeline, so they need the toolchain builtin");
   if (id == "exact") return applyExactFixes(timeline, progress);
+  if (id == kSplitFix)
+    fail("this fix makes several models, so `irscope split --around-data` writes it");
   const std::vector<FixTrial> trials = tryFixes(*timeline, Search::Everything, progress);
   for (const FixTrial& trial : trials)
     if (trial.fix.id == id) return timeline->withOptions(trial.fix.options);

@@ -5,6 +5,7 @@
 
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/timeline/timeline.h"
+#include "core/session/split.h"
 
 namespace irscope {
 
@@ -21,6 +22,8 @@ struct Fix {
 
   /// Whether it adds a rewrite of the model, rather than pins or ordinary passes.
   bool rewrites = false;
+  /// Set if it is no change of options, but a way to write the model as several.
+  std::optional<SplitPlan> split;
 
   int64_t dynamicOpsAfter = 0;
   /// These are 0 without a target.
@@ -34,6 +37,10 @@ struct Fix {
 /// The fixes that apply to a model, most helpful first. None for a dump.
 std::vector<Fix> proposeFixes(const Timeline& timeline,
                               const Progress& progress = Progress::none());
+
+/// Those of them that change which sizes it takes or gives.
+std::vector<Fix> proposeSizeFixes(const Timeline& timeline,
+                                  const Progress& progress = Progress::none());
 
 /// The timeline with a proposed fix applied; "exact" applies every exact one. Throws an `Error`
 /// that lists the fixes on offer.

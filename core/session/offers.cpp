@@ -51,7 +51,7 @@ Offers collectOffers(const Report& report, const Progress& progress) {
                        costOf(*stage->module).weightBytes <= kMaxWeightsRunUnasked;
   for (Fix& fix : proposeFixes(timeline, progress)) {
     Proof proof = isSmall ? Proof::Pending : Proof::OnRequest;
-    if (fix.isExact() && !fix.rewrites) proof = Proof::NotNeeded;
+    if (fix.split || (fix.isExact() && !fix.rewrites)) proof = Proof::NotNeeded;
     offers.fixes.push_back({std::move(fix), proof});
   }
   return offers;

@@ -8,7 +8,7 @@ namespace irscope {
 
 /// Whether a fix has been checked by running the model with and without it.
 enum class Proof : uint8_t {
-  NotNeeded,  ///< it rewrites nothing
+  NotNeeded,  ///< it rewrites nothing, or is checked as it is written
   OnRequest,  ///< the model is too large to be run unasked
   Pending,
   Done,
@@ -19,9 +19,10 @@ struct Offer {
   Proof proof = Proof::NotNeeded;
   FixCheck check;
 
-  /// It claims to be exact, and the run says otherwise.
+  /// It claims to keep the values, and the run says otherwise.
   bool isRefuted() const {
-    return fix.isExact() && proof == Proof::Done && check.failure.empty() && !check.matches;
+    return (fix.isExact() || fix.fidelity == Fidelity::OtherSizes) && proof == Proof::Done &&
+           check.failure.empty() && !check.matches;
   }
 };
 

@@ -4,6 +4,7 @@ import statistics
 from itertools import pairwise
 from pathlib import Path
 
+from awkward import CASES, model_of, seconds_of
 from spread import median_and_range
 from synthetic import KINDS, probe, synthetic_model
 
@@ -38,4 +39,9 @@ def run(build: Path) -> None:
             for step in STEPS:
                 sizes = [[each[f"{step}.{measure}"] / unit for each in size] for size in runs]
                 print(row(f"{step}, {name}", sizes), flush=True)
+    print("\nWhole commands, in seconds, on a tenth of the layers and on all of them.")
+    for case in CASES:
+        models = [model_of(case, layers) for layers in (case.layers // 10, case.layers)]
+        times = [[seconds_of(build, case, model) for model in models] for _ in range(RUNS)]
+        print(row(case.label, [list(size) for size in zip(*times, strict=True)]), flush=True)
     print(f"Target: ten times the ops cost at most {TARGET}x.")

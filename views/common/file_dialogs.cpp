@@ -41,10 +41,18 @@ void askForFolder(QWidget* parent, const FileQuestion& question,
 
 void askWhereToSave(QWidget* parent, const FileQuestion& question,
                     const std::function<void(const QString&)>& onChosen) {
+  askWhereAndHowToSave(parent, question,
+                       [onChosen](const QString& path, const QString&) { onChosen(path); });
+}
+
+void askWhereAndHowToSave(
+    QWidget* parent, const FileQuestion& question,
+    const std::function<void(const QString& path, const QString& filter)>& onChosen) {
   QFileDialog* dialog = dialogFor(parent, question, QFileDialog::AnyFile);
   dialog->setAcceptMode(QFileDialog::AcceptSave);
   dialog->setDefaultSuffix(QFileInfo(question.start).suffix());
-  ask(dialog, parent, onChosen);
+  ask(dialog, parent,
+      [dialog, onChosen](const QString& path) { onChosen(path, dialog->selectedNameFilter()); });
 }
 
 }  // namespace irscope

@@ -29,5 +29,9 @@ void askForFolder(QWidget* parent, const FileQuestion& question,
 /// Asks again before it gives the name of a file that exists.
 void askWhereToSave(QWidget* parent, const FileQuestion& question,
                     const std::function<void(const QString&)>& onChosen);
+/// Likewise, and gives the filter that was chosen too.
+void askWhereAndHowToSave(
+    QWidget* parent, const FileQuestion& question,
+    const std::function<void(const QString& path, const QString& filter)>& onChosen);
 
 }  // namespace irscope

@@ -72,9 +72,13 @@ Card FindingsView::cardFor(const Finding& finding) {
   if (offer != offers_.fixes.end()) {
     card.note = qcat(offer->fix.title, ": ", effectOf(*offer, *offers_.before));
     if (offer->isRefuted()) card.noteTone = Tone::Bad;
-    card.buttons.push_back({"Fix", !offer->isRefuted(), [this, fix = offer->fix] {
-                              emit optionsChosen(fix.options, qstr(fix.title));
-                            }});
+    if (offer->fix.split)
+      card.buttons.push_back(
+          {"Split…", true, [this, fix = offer->fix] { emit splitRequested(fix); }});
+    else
+      card.buttons.push_back({"Fix", !offer->isRefuted(), [this, fix = offer->fix] {
+                                emit optionsChosen(fix.options, qstr(fix.title));
+                              }});
   }
   return card;
 }

@@ -24,6 +24,7 @@ class FindingsView : public CardList {
   void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
   void outsideDataAllowed();
   void pinsRequested();
+  void splitRequested(const irscope::Fix& fix);
 
  private:
   void rebuild();

@@ -74,8 +74,11 @@ Card FixesView::cardFor(const Offer& offer) {
   if (offer.isRefuted()) card.tone = card.noteTone = Tone::Bad;
   if (offer.proof == Proof::OnRequest)
     card.buttons.push_back({"Check", false, [this, id = fix.id] { emit checkRequested(id); }});
-  card.buttons.push_back({"Apply", !offer.isRefuted(),
-                          [this, fix] { emit optionsChosen(fix.options, qstr(fix.title)); }});
+  if (fix.split)
+    card.buttons.push_back({"Split…", true, [this, fix] { emit splitRequested(fix); }});
+  else
+    card.buttons.push_back({"Apply", !offer.isRefuted(),
+                            [this, fix] { emit optionsChosen(fix.options, qstr(fix.title)); }});
   return card;
 }
 

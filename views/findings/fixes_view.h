@@ -25,6 +25,7 @@ class FixesView : public QWidget {
   void exactFixesRequested();
   void undoRequested();
   void exportRequested();
+  void splitRequested(const irscope::Fix& fix);
 
  private:
   void rebuild();

@@ -42,6 +42,7 @@ class GraphView : public QWidget {
  signals:
   /// By the user's panning and zooming.
   void viewpointMoved(const irscope::Viewpoint& viewpoint);
+  void splitRequested(const std::string& tensor);
 
  protected:
   void changeEvent(QEvent* event) override;
@@ -69,6 +70,8 @@ class GraphView : public QWidget {
   void addTracingCommands();
   void layOutWidgets();
   void askToExport();
+  /// What the selected op hands on, if the model can be cut there; else empty.
+  std::string tensorToSplitAt() const;
   void toggleGroup(int index);
   void closeGroupOfSelection();
   void updateHeader();

@@ -89,6 +89,14 @@ void GraphView::addCommands() {
                 [this] { canvas_->zoomBy(1 / canvas_->camera().zoom); });
   addViewAction(*this, "graph.export", "E&xport the Graph…", {Qt::CTRL | Qt::SHIFT | Qt::Key_E},
                 [this] { askToExport(); });
+  QAction* split =
+      addViewAction(*this, "graph.split", "S&plit the Model at This Tensor…", {}, [this] {
+        if (const std::string tensor = tensorToSplitAt(); !tensor.empty())
+          emit splitRequested(tensor);
+      });
+  split->setEnabled(false);
+  connect(&selection_, &Selection::changed, split,
+          [this, split] { split->setEnabled(!tensorToSplitAt().empty()); });
 }
 
 void GraphView::addTracingCommands() {
@@ -197,7 +205,7 @@ void GraphView::layOutWidgets() {
   functions_->view()->setMinimumWidth(380);
   setFocusProxy(canvas_);
   for (const char* id : {"graph.neighbourhood", "graph.upstream", "graph.downstream",
-                         "graph.closeGroup", "graph.tidy", "graph.export"})
+                         "graph.closeGroup", "graph.tidy", "graph.split", "graph.export"})
     canvas_->addAction(findChild<QAction*>(id));
   canvas_->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
@@ -237,6 +245,17 @@ void GraphView::toggleGroup(int index) {
 
 void GraphView::closeGroupOfSelection() {
   if (const GraphBox* box = canvas_->selectedBox(); box && box->group >= 0) toggleGroup(box->group);
+}
+
+std::string GraphView::tensorToSplitAt() const {
+  const SnapshotPtr& snapshot = selection_.snapshot();
+  const Node* node = snapshot && snapshot->header().can.has(Can::Export)
+                         ? snapshot->module().find(selection_.node())
+                         : nullptr;
+  if (!node || !node->isOp() || node->results.empty() ||
+      ownerOf(snapshot->module(), node->id).id != snapshot->module().info().entry)
+    return {};
+  return node->results[0].name;
 }
 
 void GraphView::askToExport() {

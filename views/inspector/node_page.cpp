@@ -115,7 +115,7 @@ class NodePageWriter {
       if (origins.size() > 6) names += cat(" and ", origins.size() - 6, " more");
       page_.paragraph(worst.node == node_.id
                           ? Html(cat("It starts here, and affects ",
-                                     counted(std::ssize(worst.affected), "op"), '.'))
+                                     counted(worst.affectedOps, "op"), '.'))
                           : Html("From ") + names + ".");
       page_.paragraph(worst.explanation);
       if (!worst.remedy.empty()) page_.paragraph(Html::toned(Tone::Muted, worst.remedy));

@@ -7,6 +7,19 @@
 namespace irscope {
 namespace {
 
+/// Raises a count while it lives.
+class Deeper {
+ public:
+  explicit Deeper(int& depth, int step = 1) : depth_(depth), step_(step) { depth_ += step_; }
+  Deeper(const Deeper&) = delete;
+  Deeper& operator=(const Deeper&) = delete;
+  ~Deeper() { depth_ -= step_; }
+
+ private:
+  int& depth_;
+  int step_;
+};
+
 const Block& regionNamed(const Node& node, std::string_view name) {
   const auto region = std::ranges::find(node.regions, name, &Region::name);
   if (region == node.regions.end()) fail("it has no ", name);
@@ -49,16 +62,18 @@ std::vector<Type> Inference::inferCall(const Node& node) {
   if (!callee) fail("there is no function ", node.callee);
   std::vector<Type> arguments;
   for (const Type* type : operandTypes(node)) arguments.push_back(type ? *type : Type{});
-  ++callDepth_;
-  std::vector<Type> results = inferRegion(node, callee->body(), arguments);
-  --callDepth_;
-  return results;
+  const Deeper calling(callDepth_);
+  return inferRegion(node, callee->body(), arguments);
 }
 
 std::vector<Type> Inference::inferIf(const Node& node) {
-  const std::optional<bool> condition = truthOf(typeOf(node.operand(0)));
+  std::optional<bool> condition = truthOf(typeOf(node.operand(0)));
+  if (inquiry_ && !condition) condition = chooseBranch(node);
+  if (inquiry_ && condition)
+    return inferRegion(node, regionNamed(node, *condition ? "then_branch" : "else_branch"), {});
   const auto branch = [&](bool which) {
     const size_t known = info_.invalidNodes.size();
+    const Deeper uncertain(uncertainDepth_, condition == which ? 0 : 1);
     auto types = inferRegion(node, regionNamed(node, which ? "then_branch" : "else_branch"), {});
     // A branch that is not taken need not make sense for these shapes.
     const bool faulted = info_.invalidNodes.size() > known;
@@ -93,6 +108,8 @@ std::vector<Type> Inference::inferIterated(const Node& node, std::vector<Type> a
   const std::vector<Type> initial = arguments;
   const Origin origin{node.id, Cause::Data, "a value changes shape from one iteration to the next"};
   const size_t known = info_.invalidNodes.size();
+  const Deeper uncertain(uncertainDepth_);
+  const Deeper looping(loopDepth_);
   while (true) {
     info_.invalidNodes.resize(known);
     std::vector<Type> yielded = inferRegion(node, body, arguments);
@@ -154,11 +171,15 @@ std::vector<Type> Inference::inferScan(const Node& node) {
     if (i < states || !argument.dims) continue;
     const auto axis = argument.dims->begin() +
                       normalizeAxis(axisIn("scan_input_axes", i - states), argument.dims->size());
-    length = InferContext::unify(length.value_or(*axis), *axis, "the lengths of its inputs");
+    if (length && length->isStatic() && axis->isStatic() && length != *axis)
+      fail("the lengths of its inputs differ: ", length->value(), " and ", axis->value());
+    if (length) noteNeed(sameSize(*length, *axis), "the lengths of its inputs to be equal");
+    if (!length || axis->isStatic() || length->hasUnknown()) length = *axis;
     argument.dims->erase(axis);
   }
   if (!length)
     length = fresh(arguments.back().rankOrigin ? *arguments.back().rankOrigin : Origin{});
+  noteNeed(atLeast(*length, 1), "something to scan");
   std::vector<Type> results = inferIterated(node, arguments, 0, 0, states);
   for (size_t i = states; i < results.size(); ++i)
     results[i] = stacked(results[i], *length, axisIn("scan_output_axes", i - states));

@@ -7,7 +7,7 @@
 namespace irscope {
 
 /// The nodes of a dump at which a `?` or a symbolic input is born, in the order of the text, found
-/// from the printed types. `affected` and `heavyOps` are left for `findOrigins` to fill.
+/// from the printed types. `affectedOps` and `heavyOps` are left for `findOrigins` to fill.
 std::vector<ShapeOrigin> dumpOrigins(const Module& module);
 
 }  // namespace irscope

@@ -21,9 +21,7 @@ bool contradicts(const Type& stored, const Type& inferred) {
     return true;
   if (!stored.dims || !inferred.dims) return false;
   return !std::ranges::equal(*stored.dims, *inferred.dims, [](Dim said, Dim found) {
-    const auto symbols = found.symbols();
-    const bool isFree = symbols.size() == 1 && found == Dim::symbol(symbols[0]);
-    return !said.isStatic() || (!isFree && equal(said, found) != Answer::No);
+    return !said.isStatic() || (!symbolOf(found) && equal(said, found) != Answer::No);
   });
 }
 
@@ -47,22 +45,39 @@ void Inference::run() {
     for (const Dim dim : inputs.back().dims.value_or(Dims{}))
       for (const std::string& symbol : dim.symbols()) inputSymbols_.insert(symbol);
   }
-  // What one round learns of the symbols' limits simplifies the sizes of the next.
-  for (int round = 0; round < (limits_.empty() ? 1 : 2); ++round) {
+  // What one round learns of the symbols' ranges simplifies the sizes of the next.
+  constexpr int kMostRounds = 3;
+  for (int round = 0; round == 0 || (round < kMostRounds && ranges_ != info_.symbolRanges);
+       ++round) {
+    ranges_ = info_.symbolRanges;
     info_.invalidNodes.clear();
     info_.staleTypes.clear();
-    inferBlock(body, inputs);
+    needsMet_.clear();
+    if (inquiry_) inquiry_.emplace();
+    std::vector<Type> ranged = inputs;
+    for (Type& type : ranged)
+      for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis)
+        (*type.dims)[axis] = (*type.dims)[axis].within(ranges_);
+    inferBlock(body, ranged);
   }
+  if (ranges_.empty()) return;
+  for (std::vector<Type>& types : types_)
+    for (Type& type : types) forgetRanges(type);
 }
 
-void Inference::noteLimit(Dim size, int64_t limit) {
-  const NodeId owner = ownerOf(module_, current_->id).id;
-  const std::vector<std::string> symbols = size.symbols();
-  if (owner != info_.entry || symbols.size() != 1) return;  // A branch may never run.
-  const Dim offset = size - Dim::symbol(symbols[0]);
-  if (!offset.isStatic() || limit - offset.value() < 1) return;
-  int64_t& known = limits_.try_emplace(symbols[0], INT64_MAX).first->second;
-  known = std::min(known, limit - offset.value());
+void Inference::forgetRanges(Type& type) {
+  const auto forget = [&](Dim& dim) {
+    if (dim.isStatic()) return;
+    const auto [entry, isNew] = plainDims_.try_emplace(dim);
+    if (isNew) entry->second = dim.withPlainSymbols();
+    dim = entry->second;
+  };
+  if (type.dims) std::ranges::for_each(*type.dims, forget);
+  for (Type& member : type.members) forgetRanges(member);
+  if (!type.contents || type.contents->symbolic.empty()) return;
+  Contents contents = *type.contents;
+  std::ranges::for_each(contents.symbolic, forget);
+  type.contents = std::make_shared<Contents>(std::move(contents));
 }
 
 Dim Inference::fresh(const Origin& origin) {
@@ -145,6 +160,9 @@ void Inference::inferNode(const Node& node) {
     types_[index] = resultTypes(node);
     if (types_[index].size() < node.results.size())
       fail("it has more results than its body yields");
+  } catch (const TooComplex&) {
+    current_ = &node;
+    types_[index] = inferOpaque(node, "its sizes grow too complex for irscope to follow", false);
   } catch (const Error& error) {
     current_ = &node;
     info_.invalidNodes.push_back(
@@ -152,20 +170,21 @@ void Inference::inferNode(const Node& node) {
     types_[index] = inferOpaque(node, cat("it is invalid: ", error.what()), false);
   }
   types_[index].resize(node.results.size());
-  for (size_t i = 0; i < node.results.size(); ++i) {
-    Type& type = types_[index][i];
-    if (node.results[i].name.empty()) type = {};
-    if (limits_.empty() || !type.dims) continue;
-    for (Dim& dim : *type.dims) dim = dim.assuming(limits_);
-  }
+  for (size_t i = 0; i < node.results.size(); ++i)
+    if (node.results[i].name.empty()) types_[index][i] = {};
   provenance_[index] = provenanceOf(node);
+  if (inquiry_ && node.isOp()) {
+    followSpan(node);
+    noteGaps(node);
+  }
   if (node.isOp() && module_.parent(node.id) == info_.entry) checkStoredTypes(node);
 }
 
 std::vector<Type> Inference::resultTypes(const Node& node) {
   if (node.role == Role::Terminator) return {};
   if (node.role == Role::Constant) return {Type::of(node.data)};
-  if (node.role == Role::Parameter) return {node.results[0].type};
+  if (node.role == Role::Parameter)
+    return {inquiry_ && node.data ? Type::of(node.data) : node.results[0].type};
   if (node.role == Role::Group) return inferRegion(node, node.body(), {});
   if (!node.callee.empty()) return inferCall(node);
   if (node.is("If")) return inferIf(node);
@@ -202,12 +221,13 @@ Type Inference::withOrigins(Type type, const Origin& origin) {
   for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis) {
     Dim& dim = (*type.dims)[axis];
     if (isBareUnknown(dim) || !std::ranges::all_of(dim.symbols(), isOurs)) dim = fresh(origin);
+    dim = dim.within(ranges_);
   }
   return type;
 }
 
 Inference::Provenance Inference::provenanceOf(const Node& node) const {
-  if (node.role == Role::Parameter) return {Obstacle::Parameter};
+  if (node.role == Role::Parameter && !inquiry_) return {Obstacle::Parameter};
   const std::vector<Type>& results = typesOf(node.id);
   if (results.empty() || (results[0].contents && results[0].contents->exact)) return {};
 
@@ -261,6 +281,7 @@ void inferTypes(Rewriter& rewriter) {
   }
   if (outdated.empty() && module.info().inferred &&
       module.info().invalidNodes == inference.info().invalidNodes &&
+      module.info().symbolRanges == inference.info().symbolRanges &&
       module.info().staleTypes == inference.info().staleTypes)
     return;
   rewriter.transact("infer-types", {}, [&] {

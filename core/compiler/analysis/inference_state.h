@@ -1,7 +1,10 @@
 #pragma once
 
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
+#include "core/compiler/analysis/inquiry.h"
 #include "core/compiler/ir/module.h"
 #include "core/compiler/ops/infer_context.h"
 
@@ -14,6 +17,8 @@ class Inference final : public Unknowns {
 
   /// Types the entry function.
   void run();
+  /// Does so for `inquire`.
+  Inquiry inquire(const std::map<std::string, bool>& branches, bool stopsAtForks) &&;
 
   const std::vector<Type>& typesOf(NodeId node) const { return types_[indexOf(node)]; }
   /// The module's info, brought up to date.
@@ -22,6 +27,9 @@ class Inference final : public Unknowns {
   Origin originOfValues(size_t operand, std::string_view what) override;
   Dim fresh(const Origin& origin) override;
   void noteLimit(Dim size, int64_t limit) override;
+  void noteNeed(const SizeCondition& condition, std::string_view need) override;
+  std::optional<IndexRange> spanOf(size_t operand) override;
+  bool isExacting() const override { return inquiry_.has_value(); }
 
  private:
   /// What keeps a node's values from being known. Later ones are harder to cure, and win.
@@ -45,6 +53,16 @@ class Inference final : public Unknowns {
   Provenance provenanceOf(const Node& node) const;
   void checkStoredTypes(const Node& node);
 
+  void forgetRanges(Type& type);
+
+  // In inference_needs.cpp.
+  void narrow(const SizeCondition& condition, std::string_view need);
+  Constraint stated(const SizeCondition& condition, std::string_view need) const;
+  void noteDataNeed(const SizeCondition& condition, std::string_view need);
+  void noteGaps(const Node& node);
+  void followSpan(const Node& node);
+  std::optional<bool> chooseBranch(const Node& node);
+
   // In control_flow_inference.cpp.
   std::vector<Type> inferCall(const Node& node);
   std::vector<Type> inferIf(const Node& node);
@@ -61,8 +79,21 @@ class Inference final : public Unknowns {
   std::vector<Provenance> provenance_;
   std::vector<uint32_t> unknownCounts_;
   std::set<std::string> inputSymbols_;
-  /// The largest value of each symbol for which the model can run at all.
-  std::map<std::string, int64_t> limits_;
+  /// What the symbols have in this round. What it learns goes to `info_`.
+  SizeRanges ranges_;
+  std::unordered_map<Dim, Dim> plainDims_;
+  /// Hashes of the conditions met in this round.
+  std::unordered_set<size_t> needsMet_;
+  std::unordered_map<NodeId, IndexRange> spans_;
+  /// How many branches and loop bodies, which may never run, are around the current node.
+  int uncertainDepth_ = 0;
+  int loopDepth_ = 0;
+
+  std::optional<Inquiry> inquiry_;
+  const std::map<std::string, bool>* branches_ = nullptr;
+  bool stopsAtForks_ = false;
+  /// The needs that narrowed a range, after which they no longer show.
+  std::vector<Constraint> narrowings_;
   const Node* current_ = nullptr;
   int callDepth_ = 0;
   /// Calls and loops visit bodies repeatedly, which nesting multiplies.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -14,16 +13,6 @@
 namespace irscope {
 namespace {
 
-/// Sorted indices of origins.
-using OriginSet = std::vector<uint32_t>;
-
-void unite(OriginSet& set, const OriginSet& more) {
-  if (more.empty() || set == more) return;
-  OriginSet both;
-  std::ranges::set_union(set, more, std::back_inserter(both));
-  set = std::move(both);
-}
-
 std::string remedyFor(Cause cause) {
   switch (cause) {
     case Cause::Input:
@@ -33,7 +22,7 @@ std::string remedyFor(Cause cause) {
     case Cause::Foldable:
       return "Run fold-constants and dynamic-to-static before partitioning.";
     case Cause::Data:
-      return "No pass can remove it: cut the model before this op, and run the rest on the CPU.";
+      return "No pass can remove it: split the model at this op, and run that step on the CPU.";
     case Cause::Branch:
       return "Pin the sizes or inputs that decide the condition, so that one branch is left.";
     case Cause::Unknown:
@@ -52,44 +41,48 @@ std::vector<Value> sourcesOf(const Module& module, const Node& node) {
   return sources;
 }
 
+bool isDynamicOp(const Node& node) { return node.isOp() && node.isDynamic(); }
+
 /// Finds the origins and, for each node, those that reach it.
 class Tracer {
  public:
-  explicit Tracer(const Module& module) : module_(module), reached_(module.idLimit()) {
-    if (isModel()) {
+  /// The `known` origins keep their indices.
+  Tracer(const Module& module, std::vector<ShapeOrigin> known)
+      : module_(module), reached_(module.idLimit()), handedOn_(module.idLimit()) {
+    for (ShapeOrigin& origin : known) add(std::move(origin));
+    if (isModel())
       for (const NodeId input : module.entry()->body().arguments) noteInput(module.node(input));
-    } else {
-      for (ShapeOrigin& origin : dumpOrigins(module)) add(std::move(origin));
-    }
     traceRegions(module.root());
   }
 
-  ShapeReport report() && {
-    if (origins_.empty()) return {.reached = std::move(reached_)};
-    for (const Node* node : module_.allNodes()) {
-      OriginSet& set = reached_[indexOf(node->id)];
-      if (!node->isDynamic() && !indices_.contains(node->id)) set.clear();
-      for (const uint32_t index : node->isOp() && node->isDynamic() ? set : OriginSet{}) {
-        origins_[index].affected.push_back(node->id);
-        origins_[index].heavyOps += isHeavy(*node) ? 1 : 0;
+  std::vector<ShapeOrigin> worstFirst() && {
+    std::vector<int64_t> ops(origins_.size() + 1);
+    std::vector<int64_t> heavyOps(ops.size());
+    for (const Node* node : origins_.empty() ? std::vector<const Node*>{} : module_.allNodes()) {
+      if (!isDynamicOp(*node)) continue;
+      const int64_t heavy = isHeavy(*node) ? 1 : 0;
+      // Each count is noted as its difference from the one before.
+      for (const auto [first, end] : reached_[indexOf(node->id)].runs()) {
+        ++ops[first];
+        --ops[end];
+        heavyOps[first] += heavy;
+        heavyOps[end] -= heavy;
       }
     }
-    std::vector<uint32_t> order(origins_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater<>(), [&](uint32_t index) {
-      return std::pair(origins_[index].heavyOps, origins_[index].affected.size());
+    for (size_t i = 0; i < origins_.size(); ++i) {
+      ops[i + 1] += origins_[i].affectedOps = ops[i];
+      heavyOps[i + 1] += origins_[i].heavyOps = heavyOps[i];
+    }
+    std::ranges::stable_sort(origins_, std::greater<>(), [](const ShapeOrigin& origin) {
+      return std::pair(origin.heavyOps, origin.affectedOps);
     });
-    ShapeReport report{.reached = std::move(reached_)};
-    std::vector<uint32_t> ranks(order.size());
-    for (const uint32_t index : order) {
-      ranks[index] = report.origins.size();
-      report.origins.push_back(std::move(origins_[index]));
-    }
-    for (OriginSet& set : report.reached) {
-      for (uint32_t& index : set) index = ranks[index];
-      std::ranges::sort(set);
-    }
-    return report;
+    return std::move(origins_);
+  }
+
+  ShapeReport report() && {
+    for (const Node* node : module_.allNodes())
+      if (!node->isDynamic() && !indices_.contains(node->id)) reached_[indexOf(node->id)] = {};
+    return {std::move(origins_), std::move(reached_)};
   }
 
  private:
@@ -108,7 +101,10 @@ class Tracer {
                                 cat("The input '", input.name, "' is ", type.toString(),
                                     ", so its size is known only at run time."),
                                 remedyFor(Cause::Input)});
-    for (const std::string& symbol : type.symbols()) unite(inputsWith_[symbol], {index});
+    for (const std::string& symbol : type.symbols()) {
+      inputsWith_[symbol].add(index);
+      if (type.hasUnknown()) unknownInputsWith_[symbol].add(index);
+    }
   }
 
   void traceRegions(const Node& owner) {
@@ -130,45 +126,42 @@ class Tracer {
   }
 
   /// A `?` names one origin, but where several meet (a Concat of four slices) each is to blame.
-  OriginSet traceInModel(const Node& node, const std::vector<Value>& sources) {
-    OriginSet set;
+  IndexSet traceInModel(const Node& node, const std::vector<Value>& sources) {
+    IndexSet bySymbols;
+    IndexSet unknowns;
     for (const Result& result : node.results) {
-      for (const std::string& symbol : result.type.symbols()) unite(set, inputsWith_[symbol]);
+      for (const std::string& symbol : result.type.symbols()) {
+        bySymbols.add(inputsWith_[symbol]);
+        unknowns.add(unknownInputsWith_[symbol]);
+      }
       for (const Origin* origin : result.type.origins()) {
         if (const Node* source = module_.find(origin->node))
-          unite(set, {add({source->id, origin->cause,
-                           cat(describe(*source), " makes a `?`: ", origin->detail, '.'),
-                           remedyFor(origin->cause)})});
+          unknowns.add(add({source->id, origin->cause,
+                            cat(describe(*source), " makes a `?`: ", origin->detail, '.'),
+                            remedyFor(origin->cause)}));
       }
     }
-    if (std::ranges::none_of(node.results, &Type::hasUnknown, &Result::type)) return set;
-    for (const Value source : sources) {
-      if (!source || !module_.type(source).hasUnknown()) continue;
-      OriginSet inherited = reached_[indexOf(source.node)];
-      std::erase_if(inherited, [&](uint32_t index) { return isSymbolicInput(origins_[index]); });
-      unite(set, inherited);
-    }
-    return set;
-  }
-
-  bool isSymbolicInput(const ShapeOrigin& origin) const {
-    const Node& node = module_.node(origin.node);
-    return node.role == Role::Argument && !node.results[0].type.hasUnknown();
+    if (std::ranges::none_of(node.results, &Type::hasUnknown, &Result::type)) return bySymbols;
+    for (const Value source : sources)
+      if (source && module_.type(source).hasUnknown()) unknowns.add(handedOn_[indexOf(source.node)]);
+    bySymbols.add(unknowns);
+    handedOn_[indexOf(node.id)] = std::move(unknowns);
+    return bySymbols;
   }
 
   /// A static value may still hold a dynamic one's sizes, so it passes its origins on; they count
   /// only for a dynamic node that has no better explanation.
-  OriginSet traceInDump(const Node& node, const std::vector<Value>& sources) {
-    OriginSet direct;
-    OriginSet latent;
+  IndexSet traceInDump(const Node& node, const std::vector<Value>& sources) {
+    IndexSet direct;
+    IndexSet latent;
     for (const Value source : sources)
       if (source)
-        unite(module_.type(source).isDynamic() ? direct : latent, reached_[indexOf(source.node)]);
+        (module_.type(source).isDynamic() ? direct : latent).add(reached_[indexOf(source.node)]);
     if (const auto own = indices_.find(node.id); own != indices_.end()) {
-      if (!node.isDynamic()) direct.clear();
-      unite(direct, {own->second});
+      if (!node.isDynamic()) direct = {};
+      direct.add(own->second);
     } else if (!node.isDynamic() || direct.empty()) {
-      unite(direct, latent);
+      direct.add(latent);
     }
     return direct;
   }
@@ -176,8 +169,11 @@ class Tracer {
   const Module& module_;
   std::vector<ShapeOrigin> origins_;
   std::unordered_map<NodeId, uint32_t> indices_;
-  std::unordered_map<std::string, OriginSet> inputsWith_;
-  std::vector<OriginSet> reached_;
+  std::unordered_map<std::string, IndexSet> inputsWith_;
+  std::unordered_map<std::string, IndexSet> unknownInputsWith_;
+  std::vector<IndexSet> reached_;
+  /// In a model, what goes along with a `?`: not the inputs that have only symbols.
+  std::vector<IndexSet> handedOn_;
 };
 
 }  // namespace
@@ -185,15 +181,44 @@ class Tracer {
 std::vector<const ShapeOrigin*> ShapeReport::originsOf(NodeId node) const {
   std::vector<const ShapeOrigin*> found;
   if (indexOf(node) < reached.size())
-    for (const uint32_t index : reached[indexOf(node)]) found.push_back(&origins[index]);
+    for (const auto [first, end] : reached[indexOf(node)].runs())
+      for (uint32_t index = first; index < end; ++index) found.push_back(&origins[index]);
   return found;
 }
 
-ShapeReport findOrigins(const Module& module) { return Tracer(module).report(); }
+const ShapeOrigin* ShapeReport::worstOf(NodeId node, bool (*qualifies)(const ShapeOrigin&)) const {
+  if (indexOf(node) < reached.size())
+    for (const auto [first, end] : reached[indexOf(node)].runs())
+      for (uint32_t index = first; index < end; ++index)
+        if (qualifies == nullptr || qualifies(origins[index])) return &origins[index];
+  return nullptr;
+}
 
-std::vector<NodeId> pathFromOrigin(const Module& module, const ShapeOrigin& origin, NodeId node) {
+std::vector<NodeId> ShapeReport::affectedBy(const Module& module,
+                                            const std::vector<const ShapeOrigin*>& some) const {
+  IndexSet sought;
+  for (const ShapeOrigin* origin : some) sought.add(static_cast<uint32_t>(origin - origins.data()));
+  std::vector<NodeId> affected;
+  for (const Node* node : module.allNodes())
+    if (isDynamicOp(*node) && reached[indexOf(node->id)].intersects(sought))
+      affected.push_back(node->id);
+  return affected;
+}
+
+ShapeReport findOrigins(const Module& module) {
+  std::vector<ShapeOrigin> ranked =
+      Tracer(module, module.isDump() ? dumpOrigins(module) : std::vector<ShapeOrigin>{})
+          .worstFirst();
+  if (ranked.empty()) return {};
+  // Tracing again is cheaper than numbering each node's set anew.
+  return Tracer(module, std::move(ranked)).report();
+}
+
+std::vector<NodeId> pathFromOrigin(const Module& module, const ShapeReport& report,
+                                   const ShapeOrigin& origin, NodeId node) {
   // Backwards and breadth first, going through the affected ops for as long as there are any.
-  const std::unordered_set<NodeId> affected(origin.affected.begin(), origin.affected.end());
+  const std::vector<NodeId> ops = report.affectedBy(module, {&origin});
+  const std::unordered_set<NodeId> affected(ops.begin(), ops.end());
   std::unordered_map<NodeId, NodeId> next{{node, NodeId::None}};
   std::deque<NodeId> preferred{node};
   std::deque<NodeId> others;

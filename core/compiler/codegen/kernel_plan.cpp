@@ -15,12 +15,15 @@ int64_t KernelPlan::macsOf(const Kernel& kernel) const {
   return elementCount(image) / image[1] * elementCount(buffers[kernel.inputs[1]].shape);
 }
 
-size_t KernelPlan::readsOf(BufferId id) const {
-  const auto isIt = [&](BufferId other) { return other != kNoBuffer && baseOf(other) == id; };
-  size_t reads = std::ranges::count_if(outputs, isIt, &Binding::buffer);
+std::vector<size_t> KernelPlan::readCounts() const {
+  std::vector<size_t> reads(buffers.size());
+  const auto count = [&](BufferId id) {
+    if (id != kNoBuffer) ++reads[baseOf(id)];
+  };
+  std::ranges::for_each(outputs, count, &Binding::buffer);
   for (const Kernel& kernel : kernels) {
-    reads += std::ranges::count_if(kernel.inputs, isIt) +
-             std::ranges::count_if(kernel.completes, isIt, &Binding::buffer);
+    std::ranges::for_each(kernel.inputs, count);
+    std::ranges::for_each(kernel.completes, count, &Binding::buffer);
   }
   return reads;
 }

@@ -157,8 +157,8 @@ struct KernelPlan {
   }
   /// Multiply-accumulates of a convolution or a matrix product; 0 for other kernels.
   int64_t macsOf(const Kernel& kernel) const;
-  /// How many operands, results of steps and outputs are this buffer or an alias of it.
-  size_t readsOf(BufferId id) const;
+  /// How many operands, results of steps and outputs are each buffer or an alias of it.
+  std::vector<size_t> readCounts() const;
   /// Of its operands and results.
   int64_t bytesOf(const Kernel& kernel) const;
 };

@@ -16,11 +16,6 @@ using Kind = Atom::Kind;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-int64_t floorQuotient(int64_t a, int64_t b) {
-  if (b == -1) return checkedMultiply(a, -1);
-  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
-}
-
 Dim ofTerm(const Term& term) { return DimExpr::canonical({term}); }
 
 Dim compound(Kind kind, Dim left, Dim right, std::string text, Interval range) {
@@ -90,6 +85,11 @@ Dim divideByConstant(Dim dividend, int64_t divisor) {
       return outside + divideByConstant(inner->left + inner->right * (inside - ofTerm(term)),
                                         checkedMultiply(inner->right.value(), divisor));
   }
+  // floor(max(x,c)/b) = max(floor(x/b),floor(c/b)), likewise.
+  if (const Atom* inner = soleAtomOf(inside - remainder / common);
+      inner && inner->kind == Kind::Max && inner->right.isStatic())
+    return outside + maxOf(floorDiv(inner->left + remainder / common, divisor),
+                           floorDiv(inner->right + remainder / common, divisor));
   return outside + opaqueQuotient(inside, divisor);
 }
 
@@ -129,7 +129,8 @@ bool isNeverNegative(Dim dim, int budget = 4) {
     if (atom->kind == Kind::FloorDiv) continue;
     const bool left = isNeverNegative(others + atom->left * term.coefficient, budget - 1);
     const bool right = isNeverNegative(others + atom->right * term.coefficient, budget - 1);
-    const bool eitherSuffices = (atom->kind == Kind::Max) == (term.coefficient > 0);
+    const bool eitherSuffices =
+        atom->kind != Kind::Broadcast && (atom->kind == Kind::Max) == (term.coefficient > 0);
     if (eitherSuffices ? left || right : left && right) return true;
   }
   return false;
@@ -174,7 +175,7 @@ std::string_view nameOf(Cause cause) {
 }
 
 Dim Dim::symbol(const std::string& name) {
-  return DimExpr::of({.kind = Kind::Symbol, .text = name, .range = {1, kInfinity}});
+  return DimExpr::of({.kind = Kind::Symbol, .text = name, .range = {0, kInfinity}});
 }
 
 Dim Dim::unknown(uint32_t number, const Origin& origin) {
@@ -206,33 +207,56 @@ std::vector<std::string> Dim::symbols() const {
   return names;
 }
 
-Dim Dim::substitute(const std::function<std::optional<Dim>(const std::string&)>& valueOf) const {
-  if (isStatic()) return *this;
-  const auto substituted = [&](const Atom* atom) {
-    const Dim itself = ofTerm({1, {atom}});
-    if (atom->kind == Kind::Unknown) return itself;
-    if (atom->kind == Kind::Symbol) return valueOf(atom->text).value_or(itself);
-    const Dim left = atom->left.substitute(valueOf);
-    const Dim right = atom->right.substitute(valueOf);
-    return atom->kind == Kind::FloorDiv ? floorDiv(left, right) : extreme(atom->kind, left, right);
+Dim withAtomsChanged(Dim dim, const std::function<Dim(const Atom&, Dim)>& change) {
+  if (dim.isStatic()) return dim;
+  const auto changed = [&](const Atom& atom) {
+    if (atom.depth == 0) return change(atom, ofTerm({1, {&atom}}));
+    const Dim left = withAtomsChanged(atom.left, change);
+    const Dim right = withAtomsChanged(atom.right, change);
+    const Dim rebuilt = atom.kind == Kind::FloorDiv    ? floorDiv(left, right)
+                        : atom.kind == Kind::Broadcast ? broadcastOf(left, right)
+                                                       : extreme(atom.kind, left, right);
+    const Atom* still = soleAtomOf(rebuilt);
+    return still && still->depth > 0 ? change(*still, rebuilt) : rebuilt;
   };
   Dim sum;
-  for (const Term& term : expr_->terms) {
+  for (const Term& term : DimExpr::behind(dim)->terms) {
     Dim value = term.coefficient;
-    for (const Atom* atom : term.factors) value = value * substituted(atom);
+    for (const Atom* atom : term.factors) value = value * changed(*atom);
     sum = sum + value;
   }
   return sum;
 }
 
-Dim Dim::assuming(const std::map<std::string, int64_t>& limits) const {
-  const auto limited = [&](const std::string& name) -> std::optional<Dim> {
-    const auto limit = limits.find(name);
-    if (limit == limits.end()) return std::nullopt;
+Dim Dim::substitute(const std::function<std::optional<Dim>(const std::string&)>& valueOf) const {
+  return withAtomsChanged(*this, [&](const Atom& atom, Dim itself) {
+    return atom.kind == Kind::Symbol ? valueOf(atom.text).value_or(itself) : itself;
+  });
+}
+
+Dim Dim::substitute(const SymbolSizes& sizes) const {
+  return substitute([&](const std::string& name) {
+    const auto size = sizes.find(name);
+    return size == sizes.end() ? std::nullopt : std::optional<Dim>(size->second);
+  });
+}
+
+Dim Dim::withUnknownsAs(Dim value) const {
+  return withAtomsChanged(*this, [&](const Atom& atom, Dim itself) {
+    return atom.kind == Kind::Unknown ? value : itself;
+  });
+}
+
+Dim Dim::within(const SizeRanges& ranges) const {
+  return substitute([&](const std::string& name) -> std::optional<Dim> {
+    const auto found = ranges.find(name);
+    if (found == ranges.end()) return std::nullopt;
+    const auto& [least, most] = found->second;
     return DimExpr::of(
-        {.kind = Kind::Symbol, .text = name, .range = {1, static_cast<double>(limit->second)}});
-  };
-  return substitute(limited).substitute(symbol);
+        {.kind = Kind::Symbol,
+         .text = name,
+         .range = {static_cast<double>(least), most ? static_cast<double>(*most) : kInfinity}});
+  });
 }
 
 std::optional<int64_t> Dim::upperBound() const {
@@ -291,6 +315,28 @@ Dim ceilDiv(Dim a, Dim b) {
 Dim minOf(Dim a, Dim b) { return extreme(Kind::Min, a, b); }
 
 Dim maxOf(Dim a, Dim b) { return extreme(Kind::Max, a, b); }
+
+bool absorbs(Dim whole, Dim part) {
+  const Atom* atom = soleAtomOf(whole);
+  return whole == part || (atom && atom->kind == Kind::Broadcast &&
+                           (absorbs(atom->left, part) || absorbs(atom->right, part)));
+}
+
+Dim broadcastOf(Dim a, Dim b) {
+  if (isBareUnknown(a) || isBareUnknown(b)) return Dim::unknown();
+  if (b == Dim(1) || absorbs(a, b)) return a;
+  if (a == Dim(1) || absorbs(b, a)) return b;
+  if (a.isStatic() || b.isStatic()) return a.isStatic() ? a : b;
+  for (const auto& [one, other] : {std::pair(a, b), std::pair(b, a)})
+    if (equal(one, 1) == Answer::No ||
+        (lessOrEqual(1, other) == Answer::Yes && lessOrEqual(other, one) == Answer::Yes))
+      return one;
+  if (b.toString() < a.toString()) std::swap(a, b);
+  const Interval x = DimExpr::rangeOf(a);
+  const Interval y = DimExpr::rangeOf(b);
+  return compound(Kind::Broadcast, a, b, cat("broadcast(", a.toString(), ',', b.toString(), ')'),
+                  {std::min(x.low, y.low), std::max(x.high, y.high)});
+}
 
 Dim product(const Dims& dims) {
   return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies<>());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/compiler/ir/ids.h"
+#include "core/support/error.h"
 
 namespace irscope {
 
@@ -37,10 +38,22 @@ enum class Answer : uint8_t { No, Yes, Unknown };
 
 struct DimExpr;
 
+/// The sizes that a symbol is known to take.
+struct SizeRange {
+  int64_t least = 0;
+  std::optional<int64_t> most;
+
+  bool operator==(const SizeRange&) const = default;
+};
+
+using SizeRanges = std::map<std::string, SizeRange>;
+/// By symbol.
+using SymbolSizes = std::map<std::string, int64_t>;
+
 /// An integer, an expression over input symbols, or an expression that holds an unknown.
-/// Expressions are interned and canonical, so copying and comparing cost nothing. Symbols are taken
-/// to be at least 1, unknowns at least 0. Arithmetic that overflows, divides by zero or grows too
-/// deep throws an `Error`.
+/// Expressions are interned and canonical, so copying and comparing cost nothing. Symbols and
+/// unknowns may be 0. Arithmetic that overflows or divides by zero throws an `Error`, and one that
+/// grows too deep `TooComplex`.
 class Dim {
  public:
   Dim(int64_t value = 0) : value_(value) {}
@@ -61,8 +74,13 @@ class Dim {
   /// Replaces the symbols for which `valueOf` has an answer.
   Dim substitute(const std::function<std::optional<Dim>(const std::string&)>& valueOf) const;
 
-  /// Simplified for symbols that never exceed their limits: min(n,512) is n where n ≤ 512.
-  Dim assuming(const std::map<std::string, int64_t>& limits) const;
+  Dim substitute(const SymbolSizes& sizes) const;
+  Dim withUnknownsAs(Dim value) const;
+
+  /// Its symbols take on these ranges, so that arithmetic on it simplifies further: min(n,512) is n
+  /// where n ≤ 512. Such a symbol is not the plain one of its name.
+  Dim within(const SizeRanges& ranges) const;
+  Dim withPlainSymbols() const { return substitute(symbol); }
   /// Empty if it can be as large as it likes.
   std::optional<int64_t> upperBound() const;
 
@@ -73,6 +91,7 @@ class Dim {
 
   /// Whether both are written the same. To compare their values, use `equal`.
   bool operator==(const Dim&) const = default;
+  size_t hash() const { return std::hash<const void*>()(expr_) ^ static_cast<size_t>(value_); }
 
  private:
   friend struct DimExpr;
@@ -91,6 +110,10 @@ Dim floorDiv(Dim a, Dim b);
 Dim ceilDiv(Dim a, Dim b);
 Dim minOf(Dim a, Dim b);
 Dim maxOf(Dim a, Dim b);
+/// Of two sizes that are equal, or of which one is 1. It is not their maximum: 0 wins over 1.
+Dim broadcastOf(Dim a, Dim b);
+/// Whether `whole` is `part`, or a broadcast that it has gone into.
+bool absorbs(Dim whole, Dim part);
 Dim product(const Dims& dims);
 
 /// Whether it is the `?` without a number.
@@ -99,4 +122,15 @@ bool isBareUnknown(Dim dim);
 Answer equal(Dim a, Dim b);
 Answer lessOrEqual(Dim a, Dim b);
 
+/// A limit of ours, and no fault of the model's.
+class TooComplex : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace irscope
+
+template <>
+struct std::hash<irscope::Dim> {
+  size_t operator()(irscope::Dim dim) const { return dim.hash(); }
+};

@@ -78,7 +78,7 @@ DimExpr describeTerms(const Polynomial& terms) {
   }
   if (expr.depth > kMaxDepth || (expr.depth > 0 && expr.text.size() > kMaxTextLength) ||
       terms.size() > kMaxTextLength / 4 || terms[0].factors.size() > kMaxDepth)
-    fail("a size expression grew too complex to follow");
+    throw TooComplex("a size expression grew too complex to follow");
   return expr;
 }
 
@@ -94,6 +94,18 @@ int64_t checkedMultiply(int64_t a, int64_t b) {
   int64_t product = 0;
   if (__builtin_mul_overflow(a, b, &product)) fail("a size overflows 64 bits");
   return product;
+}
+
+int64_t floorQuotient(int64_t a, int64_t b) {
+  if (b == -1) return checkedMultiply(a, -1);
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+const Atom* soleAtomOf(Dim dim) {
+  const DimExpr* expr = DimExpr::behind(dim);
+  if (expr == nullptr || expr->terms.size() != 1) return nullptr;
+  const Term& term = expr->terms[0];
+  return term.coefficient == 1 && term.factors.size() == 1 ? term.factors[0] : nullptr;
 }
 
 bool precedes(const Atom* a, const Atom* b) {

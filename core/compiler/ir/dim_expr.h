@@ -17,7 +17,7 @@ struct Interval {
 
 /// What a polynomial cannot look into. Interned.
 struct Atom {
-  enum class Kind : uint8_t { Symbol, Unknown, FloorDiv, Min, Max };
+  enum class Kind : uint8_t { Symbol, Unknown, FloorDiv, Min, Max, Broadcast };
 
   Kind kind = Kind::Symbol;
   /// As it prints; a symbol's name.
@@ -50,10 +50,17 @@ struct DimExpr {
   static Dim of(Atom atom);
   /// No terms for zero.
   static Polynomial termsOf(Dim dim);
+  static const DimExpr* behind(Dim dim) { return dim.expr_; }
   static Interval rangeOf(Dim dim);
   static int depthOf(Dim dim) { return dim.expr_ ? dim.expr_->depth : 0; }
 };
 
+/// Null unless `dim` is just one atom.
+const Atom* soleAtomOf(Dim dim);
+/// With each atom, innermost first, replaced by what `change` makes of it.
+Dim withAtomsChanged(Dim dim, const std::function<Dim(const Atom&, Dim itself)>& change);
+
+int64_t floorQuotient(int64_t a, int64_t b);
 int64_t checkedAdd(int64_t a, int64_t b);
 int64_t checkedMultiply(int64_t a, int64_t b);
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,13 @@ struct ModuleInfo {
   /// The number of each `?` by the node that made it and a count within that node, so that `?3`
   /// stays `?3` from stage to stage.
   std::map<std::pair<NodeId, uint32_t>, uint32_t> unknownNumbers;
+  /// What inference has found the model to need of its symbols. Types and passes rely on it.
+  SizeRanges symbolRanges;
+  /// The parameters that are inputs too, so that a caller may feed other values.
+  std::set<NodeId> defaults;
+  /// All that the file says besides its nodes and weights, in the format's own encoding. Only an
+  /// export to that format reads it.
+  std::shared_ptr<const std::string> envelope;
   /// By their own names.
   std::map<std::string, TwinTensor> twins;
 };

@@ -64,6 +64,12 @@ struct Location {
   std::string source;
 };
 
+/// What a model's author wrote on a node.
+struct Notes {
+  std::string doc;
+  std::vector<std::pair<std::string, std::string>> metadata;
+};
+
 /// What the partitioning passes decided.
 struct Placement {
   std::string target;  ///< empty for the CPU
@@ -98,6 +104,8 @@ struct Node {
   const OpDef* def = nullptr;
   Placement placement;
   Location location;
+  /// Null if there are none. A node that a pass makes gets those of its sources.
+  std::shared_ptr<const Notes> notes;
   /// The imported ops that a pass made it from, sorted. Empty for an imported node.
   std::vector<NodeId> sources;
 

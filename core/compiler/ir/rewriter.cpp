@@ -18,6 +18,19 @@ void sortUnique(std::vector<T>& items) {
 
 struct LimitReached {};
 
+/// Where both have a key, the later one's value stands.
+std::shared_ptr<const Notes> mergedNotes(const std::shared_ptr<const Notes>& earlier,
+                                         const std::shared_ptr<const Notes>& later) {
+  if (!earlier || !later || earlier == later) return later ? later : earlier;
+  Notes both = *later;
+  if (both.doc.empty()) both.doc = earlier->doc;
+  for (const auto& entry : earlier->metadata)
+    if (std::ranges::none_of(later->metadata,
+                             [&](const auto& own) { return own.first == entry.first; }))
+      both.metadata.push_back(entry);
+  return std::make_shared<Notes>(std::move(both));
+}
+
 // Original nodes stand at odd positions, which leaves room ahead of each.
 uint32_t positionOfIndex(size_t index) { return 2 * index + 1; }
 uint32_t positionAhead(uint32_t position) { return position & ~1U; }
@@ -103,9 +116,11 @@ void Rewriter::transact(std::string_view rule, std::vector<NodeId> matched,
   if (inTransaction_) fail("the rule ", rule, " began inside another rewrite");
   if (history_.rewrites.size() == rewriteLimit_) throw LimitReached();
   lineage_.clear();
+  inheritedNotes_ = nullptr;
   for (const NodeId id : matched) {
     const Node& source = node(id);
     if (source.sources.empty() && source.isOp()) lineage_.push_back(id);
+    if (source.isOp()) inheritedNotes_ = mergedNotes(inheritedNotes_, source.notes);
     lineage_.insert(lineage_.end(), source.sources.begin(), source.sources.end());
   }
   sortUnique(lineage_);
@@ -178,6 +193,26 @@ NodeId Rewriter::copyInto(BlockKey block, uint32_t position, const Node& origina
   return id;
 }
 
+Value Rewriter::addInput(std::string name, Type type) {
+  Node input;
+  input.role = Role::Argument;
+  input.op = "Input";
+  input.results.push_back({.name = name, .type = std::move(type)});
+  input.name = std::move(name);
+  const NodeId id = allocate({info_.entry, 0, 0}, 0, std::move(input));
+  Node entry = node(info_.entry);
+  entry.regions[0].blocks[0].arguments.push_back(id);
+  store(std::move(entry));
+  return {id, 0};
+}
+
+void Rewriter::eraseInput(NodeId id) {
+  erase(id);
+  Node entry = node(info_.entry);
+  std::erase(entry.regions[0].blocks[0].arguments, id);
+  store(std::move(entry));
+}
+
 void Rewriter::update(NodeId id, const std::function<void(Node&)>& change) {
   const Node& before = node(id);
   Node after = before;
@@ -233,7 +268,8 @@ void Rewriter::eraseIfUnused(NodeId id) {
     const Node* candidate = find(candidates.back());
     candidates.pop_back();
     if (!candidate || candidate->role == Role::Argument || candidate->results.empty() ||
-        !isUnused(candidate->id))
+        !isUnused(candidate->id) ||
+        (candidate->role == Role::Parameter && info_.defaults.contains(candidate->id)))
       continue;
     for (const NodeId source : dependencies(candidate->id)) candidates.push_back(source);
     erase(candidate->id);
@@ -302,6 +338,7 @@ NodeId Rewriter::allocate(BlockKey block, uint32_t position, Node node) {
   current().created.push_back(id);
   node.id = id;
   node.sources = lineage_;
+  if (node.isOp()) node.notes = mergedNotes(inheritedNotes_, node.notes);
   for (Result& result : node.results)
     if (!result.name.empty()) result.name = unusedName(result.name);
   index().byNode.push_back({.block = block});

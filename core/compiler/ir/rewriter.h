@@ -45,6 +45,9 @@ class Rewriter : public NodeTable {
   /// gains the copy's results. `prefix` goes before every name.
   NodeId insertCopy(NodeId anchor, const Node& original, const std::string& prefix,
                     std::map<Value, Value>& values);
+  /// Adds an input to the model, and takes an unused one away.
+  Value addInput(std::string name, Type type);
+  void eraseInput(NodeId id);
   /// Changes a node; it keeps its id. Its regions and the number of its results must stay.
   void update(NodeId id, const std::function<void(Node&)>& change);
   /// Makes every user of `from` use `to`. A `to` that is new in this rewrite inherits the name.
@@ -53,7 +56,8 @@ class Rewriter : public NodeTable {
   void move(NodeId id, NodeId anchor);
   /// Removes an unused node and its regions.
   void erase(NodeId id);
-  /// Erases a node if it is unused, then likewise whatever only it used. Arguments stay.
+  /// Erases a node if it is unused, then likewise whatever only it used. Inputs stay, those
+  /// with a default too.
   void eraseIfUnused(NodeId id);
   /// Moves nodes of one block into a new group. No path may leave `members` and come back.
   NodeId group(const std::vector<NodeId>& members, std::string_view op, std::string name);
@@ -132,6 +136,7 @@ class Rewriter : public NodeTable {
   /// The first id and the lineage of what the open transaction creates.
   size_t firstNewId_ = 0;
   std::vector<NodeId> lineage_;
+  std::shared_ptr<const Notes> inheritedNotes_;
 };
 
 }  // namespace irscope

@@ -1,5 +1,7 @@
 #include "core/compiler/ir/tensor.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 
@@ -204,6 +206,12 @@ bool Tensor::operator==(const Tensor& other) const {
   return dtype_ == other.dtype_ && shape_ == other.shape_ &&
          (bytes() == other.bytes() || size_ == 0 ||
           std::memcmp(bytes(), other.bytes(), byteSize()) == 0);
+}
+
+bool isAllFinite(const Tensor& tensor) {
+  const auto isFinite = [](auto value) { return std::isfinite(value); };
+  if (tensor.dtype() == DType::F32) return std::ranges::all_of(tensor.as<float>(), isFinite);
+  return !isFloat(tensor.dtype()) || std::ranges::all_of(tensor.toDoubles(), isFinite);
 }
 
 std::string typeText(const Tensor& tensor) {

@@ -73,6 +73,9 @@ class Tensor {
   std::shared_ptr<const std::byte> data_;
 };
 
+/// True for whatever holds no floats.
+bool isAllFinite(const Tensor& tensor);
+
 /// "f32[1,3]".
 std::string typeText(const Tensor& tensor);
 

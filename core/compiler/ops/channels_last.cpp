@@ -21,6 +21,9 @@ class ForwardedUnknowns final : public Unknowns {
     return origins.empty() ? Origin{} : *origins.front();
   }
   Dim fresh(const Origin& origin) override { return context_.unknown(origin); }
+  void noteNeed(const SizeCondition& condition, std::string_view need) override {
+    context_.require(condition, need);
+  }
 
  private:
   InferContext& context_;

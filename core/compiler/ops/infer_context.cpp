@@ -108,6 +108,36 @@ void InferContext::expect(size_t operand, const Dims& dims) const {
   if (!std::ranges::equal(*type(operand).dims, dims, mayBeEqual))
     fail("operand ", operand, " is ", type(operand).toString(), ", but must be [",
          join(dims, ",", [](Dim dim) { return dim.brief(); }), ']');
+  for (size_t axis = 0; axis < dims.size(); ++axis)
+    if (!isBareUnknown(dims[axis]))
+      require(sameSize((*type(operand).dims)[axis], dims[axis]), "its operands' sizes to agree");
+}
+
+void InferContext::require(const SizeCondition& condition, std::string_view need) const {
+  if (!condition.isTrue()) unknowns_.noteNeed(condition, need);
+}
+
+void InferContext::requireBroadcastTo(size_t operand, const Dims& dims) const {
+  if (!has(operand) || !type(operand).dims) return;
+  const Dims& own = *type(operand).dims;
+  for (size_t back = 1; back <= std::min(own.size(), dims.size()); ++back)
+    require(anyOf({sameSize(own[own.size() - back], dims[dims.size() - back]),
+                   sameSize(own[own.size() - back], 1)}),
+            "its operands' sizes to broadcast");
+}
+
+void InferContext::requireIndices(size_t operand, Dim extent) const {
+  std::optional<IndexRange> span = unknowns_.spanOf(operand);
+  if (const Tensor* data = exact(operand); data && data->size() > 0) {
+    const auto [least, greatest] = std::ranges::minmax(data->toInts());
+    span = {least, greatest};
+  }
+  const SizeCondition fits =
+      span ? allOf({atMost(span->greatest + 1, extent), atLeast(span->least + extent, 0)})
+           : atLeast(extent, 1);
+  if (fits.isTrue()) return;
+  require(anyOf({fits, sameSize(product(type(operand).dims.value_or(Dims{})), 0)}),
+          "its indices to lie within the axis");
 }
 
 const Tensor* InferContext::exact(size_t operand) const {
@@ -148,6 +178,7 @@ Dim InferContext::unknownFrom(size_t operand, std::string_view what) {
 
 Dim InferContext::sizeFrom(size_t operand, Dim size, std::string_view what) {
   if (size.isStatic() && size.value() < 0) fail(what, " give the negative size ", size.value());
+  if (!size.hasUnknown()) require(atLeast(size, 0), "sizes that are not negative");
   return isBareUnknown(size) ? unknownFrom(operand, what) : size;
 }
 
@@ -180,14 +211,16 @@ Dim InferContext::broadcast(Dim a, Dim b) {
   if (a == Dim(1)) return b;
   if (a.isStatic() && b.isStatic())
     fail("the sizes ", a.value(), " and ", b.value(), " do not broadcast");
+  if (!absorbs(a, b) && !absorbs(b, a))
+    require(anyOf({sameSize(a, b), sameSize(a, 1), sameSize(b, 1)}),
+            "its operands' sizes to broadcast");
   if (a.isStatic() || b.isStatic()) return a.isStatic() ? a : b;
-  // An unknown may be 0, which wins over 1; otherwise the larger one does.
   if (a.hasUnknown() || b.hasUnknown()) return unknownLike(a.hasUnknown() ? a : b);
   // A table cut to the sequence's length fits only while the sequence is no longer than the table.
   for (const auto& [cut, whole] : {std::pair(a, b), std::pair(b, a)})
     if (const auto limit = cut.upperBound(); limit > 1 && cut == minOf(whole, *limit))
       unknowns_.noteLimit(whole, *limit);
-  return maxOf(a, b);
+  return broadcastOf(a, b);
 }
 
 Dims InferContext::broadcast(const Dims& a, const Dims& b) {
@@ -197,9 +230,11 @@ Dims InferContext::broadcast(const Dims& a, const Dims& b) {
   return result;
 }
 
-Dim InferContext::unify(Dim a, Dim b, std::string_view what) {
+Dim InferContext::unify(Dim a, Dim b, std::string_view what) const {
   if (a.isStatic() && b.isStatic() && a != b)
     fail(what, " differ: ", a.toString(), " and ", b.toString());
+  if (a != b && !isBareUnknown(a) && !isBareUnknown(b))
+    require(sameSize(a, b), cat(what, " to be equal"));
   return b.isStatic() || (a.hasUnknown() && !b.hasUnknown()) ? b : a;
 }
 

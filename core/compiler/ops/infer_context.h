@@ -5,8 +5,15 @@
 #include <span>
 
 #include "core/compiler/ir/node.h"
+#include "core/compiler/ir/size_condition.h"
 
 namespace irscope {
+
+/// The least and the greatest element of a tensor that is not empty.
+struct IndexRange {
+  Dim least;
+  Dim greatest;
+};
 
 /// Makes the `?`s of one node. Only the caller of a type rule knows where its operands come from.
 class Unknowns {
@@ -17,6 +24,12 @@ class Unknowns {
   virtual Dim fresh(const Origin& origin) = 0;
   /// Told that the node fails unless `size` is at most `limit`.
   virtual void noteLimit(Dim /*size*/, int64_t /*limit*/) {}
+  /// Told that the node fails unless `condition` holds. `need` follows "needs": "equal sizes".
+  virtual void noteNeed(const SizeCondition& /*condition*/, std::string_view /*need*/) {}
+  /// Of integers that follow from sizes.
+  virtual std::optional<IndexRange> spanOf(size_t /*operand*/) { return std::nullopt; }
+  /// Whether sizes are to be those of ONNX Runtime at any size, however awkward they then read.
+  virtual bool isExacting() const { return false; }
 };
 
 /// What an op's type rule reads and writes. Every result starts as a tensor of the first operand's
@@ -42,8 +55,16 @@ class InferContext {
   /// For an operand whose rank the op dictates.
   Dims dims(size_t operand, size_t rank);
 
-  /// Fails if an operand is there and cannot have these dims.
+  /// Fails if an operand is there and cannot have these dims. A bare `?` stands for any size.
   void expect(size_t operand, const Dims& dims) const;
+  /// States what ONNX Runtime needs of sizes to run the node. It never fails the rule, since other
+  /// runtimes may need less. `need` follows "needs": "an axis that is not empty".
+  void require(const SizeCondition& condition, std::string_view need) const;
+  /// That an operand, if it is there, broadcasts to these dims.
+  void requireBroadcastTo(size_t operand, const Dims& dims) const;
+  /// That indices which follow from sizes or constants lie within an axis.
+  void requireIndices(size_t operand, Dim extent) const;
+  bool isExacting() const { return unknowns_.isExacting(); }
 
   /// Null unless every element is known.
   const Tensor* exact(size_t operand) const;
@@ -71,7 +92,7 @@ class InferContext {
   Dim broadcast(Dim a, Dim b);
   Dims broadcast(const Dims& a, const Dims& b);
   /// The more telling of two dims that must be equal.
-  static Dim unify(Dim a, Dim b, std::string_view what);
+  Dim unify(Dim a, Dim b, std::string_view what) const;
 
   size_t resultCount() const { return results_.size(); }
   /// These ignore a result that the node does not have.

@@ -6,6 +6,9 @@
 
 namespace irscope {
 
+/// A `nearest_mode` of ours, for a Resize of opset 10: up on an axis that shrinks, and else down.
+inline constexpr std::string_view kRoundingByScale = "by_scale";
+
 /// An element that goes into an interpolated value, and its share.
 struct Tap {
   int64_t index = 0;

@@ -13,7 +13,8 @@ struct SliceRange {
   Dim count;
 };
 
-/// Applies Slice's rules for negative and out-of-range bounds. Empty if a bound's sign is unknown.
+/// Applies Slice's rules for negative and out-of-range bounds. Empty if a `?` leaves the sign of a
+/// bound open.
 std::optional<SliceRange> resolveSlice(Dim extent, Dim start, Dim end, int64_t step);
 
 /// A Transpose's `perm`, or the default. Throws an `Error` if it is no permutation.

@@ -17,6 +17,7 @@ enum class Trait : uint8_t {
   PicksElements,    ///< its one result holds only elements of its first operand
   ReducesAxes,      ///< those that its second operand names
   PoolsGlobally,
+  NeedsMore,  ///< of its sizes than its rule states
 
   TakesLowBits,     ///< its definition can read or write the packed types
   Quantiser,        ///< it only turns reals into a quantised type, or back

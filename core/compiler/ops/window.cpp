@@ -43,6 +43,25 @@ Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& k
   return output;
 }
 
+Dims lenientPoolOutput(const Attributes& attributes, const Dims& input, const Dims& kernel) {
+  Dims output = windowOutput(attributes, input, kernel);
+  if (attributes.integer("ceil_mode") != 0 || attributes.text("auto_pad").starts_with("SAME"))
+    return output;
+  const size_t rank = input.size();
+  const Shape strides = windowAttribute(attributes, "strides", rank, 1);
+  const Shape dilations = windowAttribute(attributes, "dilations", rank, 1);
+  const Shape pads = windowAttribute(attributes, "pads", 2 * rank, 0);
+  for (size_t i = 0; i < rank; ++i) {
+    if (output[i].isStatic() || strides[i] == 1) continue;
+    const Dim overhang = (kernel[i] - 1) * dilations[i] + 1 - pads[i] - pads[i + rank];
+    if (lessOrEqual(overhang, 1) == Answer::Yes) continue;
+    const bool isSlight = lessOrEqual(overhang, strides[i]) == Answer::Yes;
+    output[i] =
+        maxOf(output[i], isSlight ? 1 : minOf(ceilDiv(input[i] - overhang, strides[i]) + 1, 1));
+  }
+  return output;
+}
+
 Window resolveWindow(const Attributes& attributes, const Shape& input, const Shape& kernel) {
   const size_t rank = input.size();
   const std::string autoPad = attributes.text("auto_pad", "NOTSET");

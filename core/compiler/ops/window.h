@@ -29,6 +29,10 @@ Window resolveTransposedWindow(const Attributes& attributes, const Shape& input,
 /// The spatial extents of the result, for sizes that may be symbolic.
 Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& kernel);
 
+/// The same as ONNX Runtime's pools have them. They round toward zero, so a kernel that overhangs
+/// its input by less than a stride still gives one element.
+Dims lenientPoolOutput(const Attributes& attributes, const Dims& input, const Dims& kernel);
+
 /// A list attribute with `count` entries, none below `least`, which is also their default.
 Shape windowAttribute(const Attributes& attributes, std::string_view name, size_t count,
                       int64_t least);

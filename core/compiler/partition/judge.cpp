@@ -69,16 +69,16 @@ class Hearing {
   bool objectToShape(Value value, Answer sought) {
     const Type& type = graph_.module().type(value);
     if (!type.isDynamic()) return false;
-    const auto origins = shapes_.originsOf(value.node);
-    const auto born = std::ranges::find_if(
-        origins, [](const ShapeOrigin* o) { return o->cause != Cause::Input; });
-    const bool isUnknown = type.hasUnknown() && (origins.empty() || born != origins.end());
+    const ShapeOrigin* worst = shapes_.worstOf(value.node);
+    const ShapeOrigin* born = shapes_.worstOf(
+        value.node, [](const ShapeOrigin& origin) { return origin.cause != Cause::Input; });
+    const bool isUnknown = type.hasUnknown() && (!worst || born);
     const Answer answer = type.kind == TypeKind::Tensor && !type.dims ? rules_.unknownRank
                           : isUnknown                                 ? rules_.unknownDims
                                                                       : rules_.symbolicDims;
     if (answer != sought) return false;
 
-    const ShapeOrigin* origin = origins.empty() ? nullptr : isUnknown ? *born : origins.front();
+    const ShapeOrigin* origin = isUnknown ? born : worst;
     std::string reason = cat(value.node == node_.id ? "its result " : "its operand ",
                              type.toString(), " is not static");
     if (origin) reason += ", because of " + describe(graph_.module().node(origin->node));

@@ -3,9 +3,13 @@
 namespace irscope {
 namespace {
 
-void bindEveryParameter(Rewriter& rewriter, const Progress& /*progress*/) {
+void bindParameters(Rewriter& rewriter, bool keepsDefaults) {
   for (const Node* node : rewriter.base()->allNodes()) {
     if (node->role != Role::Parameter) continue;
+    if (keepsDefaults && rewriter.info().defaults.contains(node->id)) {
+      rewriter.decline("bind-parameter", node->id, "it is an input, which a caller may feed");
+      continue;
+    }
     if (!node->data) {
       rewriter.decline("bind-parameter", node->id, "its data could not be read");
       continue;
@@ -21,9 +25,13 @@ void bindEveryParameter(Rewriter& rewriter, const Progress& /*progress*/) {
 }
 
 /// Until then, nothing may rely on an initializer's values: not even a slice on its bounds.
-Pass bindParams(const PipelineOptions& /*options*/) {
-  return {"bind-params", "Makes the initializers constants, so that passes can read them.",
-          bindEveryParameter, Phase::Read};
+Pass bindParams(const PipelineOptions& options) {
+  return reading<&PipelineOptions::keepsDefaults>(
+      {"bind-params", "Makes the initializers constants, so that passes can read them.",
+       [keeps = options.keepsDefaults](Rewriter& rewriter, const Progress&) {
+         bindParameters(rewriter, keeps);
+       },
+       Phase::Read});
 }
 
 const PassRegistration kBindParams{bindParams};

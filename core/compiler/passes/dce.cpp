@@ -6,8 +6,10 @@ namespace {
 void eraseUnused(Rewriter& rewriter, const Progress& /*progress*/) {
   for (const Node* original : rewriter.base()->allNodes()) {
     const Node* node = rewriter.find(original->id);
-    if (node && node->role != Role::Argument && !node->results.empty() &&
-        rewriter.isUnused(node->id))
+    const bool isInput =
+        original->role == Role::Argument ||
+        (original->role == Role::Parameter && rewriter.info().defaults.contains(original->id));
+    if (node && !isInput && !node->results.empty() && rewriter.isUnused(node->id))
       rewriter.transact("erase-unused", {node->id}, [&] { rewriter.eraseIfUnused(node->id); });
   }
 }

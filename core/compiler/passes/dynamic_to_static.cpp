@@ -28,7 +28,7 @@ bool makeReshapeStatic(const Match& match) {
     if (size == Dim(0) && !copies) return match.decline("its result is empty");
     target.push_back(size.isStatic() ? size.value() : copies ? 0 : -1);
     free += target.back() == -1 ? 1 : 0;
-    copiesUnknown |= copies && lessOrEqual(1, size) != Answer::Yes;
+    copiesUnknown |= copies && !match.isNeverEmpty(size);
   }
   if (free > 1) return match.decline("more than one size of its target shape is computed");
   if (free == 1 && copiesUnknown) return match.decline("a -1 has no meaning beside a size of 0");

@@ -27,7 +27,7 @@ bool foldIntoConv(const Match& match) {
     factors[i] /= std::sqrt(statistics[3][i] + norm.attributes.real("epsilon", 1e-5F));
     shifts[i] -= statistics[2][i] * factors[i];
   }
-  return match.replace({conv->id}, [&] { return rescaleConv(match, *conv, factors, shifts); });
+  return foldIntoFilters(match, *conv, factors, shifts);
 }
 
 Pass foldBatchNorm(const PipelineOptions& /*options*/) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/sizes/input_sizes.h"
 #include "core/support/error.h"
 
 namespace irscope {
@@ -44,15 +45,6 @@ std::map<std::string, int64_t> pinnedSymbols(const Module& module, const Pins& p
 
 }  // namespace
 
-std::vector<std::string> inputSymbols(const Module& module) {
-  std::vector<std::string> symbols;
-  for (const NodeId input : module.entry()->body().arguments)
-    for (const Dim dim : module.type({input, 0}).dims.value_or(Dims{}))
-      for (const std::string& symbol : dim.symbols())
-        if (std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
-  return symbols;
-}
-
 ModulePtr applyPins(const ModulePtr& module, const Pins& pins) {
   if (pins.empty()) return module;
   const auto sizes = pinnedSymbols(*module, pins);
@@ -73,22 +65,6 @@ ModulePtr applyPins(const ModulePtr& module, const Pins& pins) {
     });
   };
   return runPass({.run = pinAll}, module).module;
-}
-
-int64_t guessSize(const Dims& dims, size_t axis, int64_t length, int64_t side) {
-  const std::string name = lowercase(dims[axis].toString());
-  const auto mentions = [&](std::string_view word) { return name.find(word) != std::string::npos; };
-  if (mentions("batch") || (axis == 0 && !mentions("seq") && !mentions("time"))) return 1;
-  // A decoder's mask covers the past tokens and the new ones, as in "past_length + length".
-  if (mentions("past") && name.ends_with("+ 1")) return length + 1;
-  if (mentions("total") || (mentions("past") && mentions("+"))) return 2 * length;
-  if (dims.size() != 4) return length;
-
-  const auto isOpen = [&](size_t other) { return !dims[other].isStatic(); };
-  const auto isColours = [&](size_t other) { return !isOpen(other) && dims[other].value() <= 4; };
-  if (isOpen(1) && isOpen(2) && isOpen(3)) return axis == 1 ? 3 : side;
-  const bool isImage = isOpen(2) && ((isColours(1) && isOpen(3)) || (isColours(3) && isOpen(1)));
-  return isImage ? side : length;
 }
 
 }  // namespace irscope

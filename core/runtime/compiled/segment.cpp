@@ -10,6 +10,7 @@
 #include "core/platform/memory.h"
 #include "core/runtime/compiled/loops.h"
 #include "core/support/stopwatch.h"
+#include <set>
 
 namespace irscope {
 namespace {
@@ -60,14 +61,20 @@ Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progr
   std::jthread helper;
   if (plan_.kernels.size() >= kKernelsWorthAThread)
     helper = std::jthread(compileAhead, std::cref(plan_));
+  const std::vector<size_t> reads = plan_.readCounts();
+  std::set<Value> released;
   for (const bool loops : {false, true}) {
     for (size_t i = 0; i < plan_.kernels.size(); ++i) {
       if (isCompiledByLlvm(plan_.kernels[i]) != loops) continue;
       progress.report(progressAt(0), "compiling");
       runnables_[i] = prepare(plan_.kernels[i]);
-      if (isFinal() && runnables_[i].hasPackedWeights) releaseWeights(plan_.kernels[i]);
+      if (!isFinal() || !runnables_[i].hasPackedWeights) continue;
+      const BufferId weights = plan_.kernels[i].inputs[1];
+      if (reads[weights] == 1 && releaseWeights(plan_.buffers[weights]))
+        released.insert(plan_.buffers[weights].value);
     }
   }
+  std::erase_if(plan_.inputs, [&](const Binding& input) { return released.contains(input.value); });
   for (const PlannedBuffer& buffer : plan_.buffers)
     addresses_.push_back(addressOf(buffer.constant));
   helper = {};
@@ -93,13 +100,11 @@ Runnable Segment::prepare(const Kernel& kernel) const {
   return needsCode ? shared_.primitives.prepare(plan_, kernel) : Runnable{};
 }
 
-void Segment::releaseWeights(const Kernel& kernel) {
-  const BufferId id = kernel.inputs[1];
-  PlannedBuffer& weights = plan_.buffers[id];
-  if (plan_.readsOf(id) != 1 || interpreter_.ownWeights()->erase(weights.value.node) == 0) return;
+bool Segment::releaseWeights(PlannedBuffer& weights) {
+  if (interpreter_.ownWeights()->erase(weights.value.node) == 0) return false;
   shared_.primitives.forget(weights.constant);
   weights.constant = {};
-  std::erase_if(plan_.inputs, [&](const Binding& input) { return input.value == weights.value; });
+  return true;
 }
 
 void Segment::takeArena() try {

@@ -33,7 +33,8 @@ class Segment {
  private:
   Runnable prepare(const Kernel& kernel) const;
   bool isFinal() const;
-  void releaseWeights(const Kernel& kernel);
+  /// False if they are not ours to release.
+  bool releaseWeights(PlannedBuffer& weights);
   void takeArena();
   /// The share of the model that is done when this kernel starts.
   double progressAt(size_t kernel) const;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/compiler/passes/pins.h"
+#include "core/compiler/sizes/input_sizes.h"
 #include "core/runtime/inputs/trials.h"
 
 namespace irscope {
@@ -56,23 +56,44 @@ Sizes checkAll(const Module& module, const NamedTensors& given) {
   return sizes;
 }
 
-Shape shapeFor(const Node& input, SizeGuess guess, Sizes& sizes, Sizes& assumed) {
+Tensor generate(const Module& module, const Node& input, const Sizes& sizes, uint64_t seed,
+                Trial trial, double reach, ModelInputs& result) {
   const Type& type = typeOfInput(input);
   if (!type.dims) {
     fail("the model gives no shape for its input '", tensorName(input),
          "'; pin one, or give the tensor");
   }
-  constexpr std::array kLengths{16, 4, 1, 512};
   Shape shape;
-  for (const Dim& dim : *type.dims) {
-    const std::string name = dim.toString();
-    if (!dim.isStatic() && !sizes.contains(name)) {
-      sizes[name] = assumed[name] =
-          guessSize(*type.dims, shape.size(), kLengths.at(static_cast<size_t>(guess)));
-    }
-    shape.push_back(dim.isStatic() ? dim.value() : sizes[name]);
+  for (const Dim dim : *type.dims)
+    shape.push_back(dim.isStatic() ? dim.value() : sizes.at(dim.toString()));
+  const Generated generated = generateInput(module, input, shape, sizes, seed, trial, reach);
+  result.hasGenerated = true;
+  result.hasGuessedIntegers |= generated.isGuess;
+  return generated.tensor;
+}
+
+void assumeSizes(const Module& module, const Sizes& given, SizeGuess guess, ModelInputs& result) {
+  constexpr std::array kLengths{16, 4, 1, 512};
+  Sizes wanted = guessSizes(module, kLengths.at(static_cast<size_t>(guess)));
+  std::erase_if(wanted, [&](const auto& size) { return given.contains(size.first); });
+  if (wanted.empty()) return;
+  for (const NodeId id : module.entry()->body().arguments) {
+    const auto& dims = typeOfInput(module.node(id)).dims;
+    if (dims && dims->size() == 1 && wanted.contains(dims->front().toString()) &&
+        holdsOffsets(module, module.node(id)))
+      wanted[dims->front().toString()] = 3;
   }
-  return shape;
+  const ConstraintReport report = findConstraints(module);
+  result.hasUncheckedDims = !report.unchecked.empty();
+  result.assumedDims = nearestSizes(report, wanted, given);
+}
+
+/// Passes have relied on these, so our engines might not fail where the model does.
+void checkRanges(const Module& module, const Sizes& sizes) {
+  for (const auto& [symbol, range] : module.info().symbolRanges)
+    if (const auto size = sizes.find(symbol); size != sizes.end() && size->second < range.least)
+      fail("the inputs have ", symbol, '=', size->second,
+           ", at which the model cannot run; `irscope shapes` says why");
 }
 
 }  // namespace
@@ -109,7 +130,10 @@ void checkInputs(const Module& module, const NamedTensors& given) { checkAll(mod
 ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t seed, Trial trial,
                            SizeGuess guess, double reach) {
   Sizes sizes = checkAll(module, given);
+  checkRanges(module, sizes);
   ModelInputs result{.tensors = std::move(given)};
+  assumeSizes(module, sizes, guess, result);
+  sizes.insert(result.assumedDims.begin(), result.assumedDims.end());
   for (const NodeId id : module.entry()->body().arguments) {
     const Node* input = &module.node(id);
     const Type& type = typeOfInput(*input);
@@ -118,14 +142,19 @@ ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t se
       fail("the input '", tensorName(*input), "' is ", type.toString(),
            ", and only tensors of numbers can be fed");
     }
-    if (isGiven) continue;
-    const Shape shape = shapeFor(*input, guess, sizes, result.assumedDims);
-    const Generated generated = generateInput(module, *input, shape, seed, trial, reach);
-    result.tensors[tensorName(*input)] = generated.tensor;
-    result.hasGenerated = true;
-    result.hasGuessedIntegers |= generated.isGuess;
+    if (!isGiven)
+      result.tensors[tensorName(*input)] =
+          generate(module, *input, sizes, seed, trial, reach, result);
   }
   return result;
+}
+
+NamedTensors inputsOfSizes(const Module& module, const Sizes& sizes) {
+  ModelInputs inputs;
+  for (const NodeId id : module.entry()->body().arguments)
+    inputs.tensors[tensorName(module.node(id))] =
+        generate(module, module.node(id), sizes, 0, Trial::Mixed, 1, inputs);
+  return inputs.tensors;
 }
 
 std::string describeDims(const Sizes& dims) {
@@ -135,9 +164,11 @@ std::string describeDims(const Sizes& dims) {
 void failWithAssumptions(const std::exception& error, const ModelInputs& inputs) {
   if (inputs.assumedDims.empty() || dynamic_cast<const Timeout*>(&error) != nullptr)
     fail(error.what());
-  throw AssumptionError(cat(error.what(), " (the inputs were generated with ",
-                            describeDims(inputs.assumedDims),
-                            "; pin other sizes if these do not suit the model)"));
+  const std::string message =
+      cat(error.what(), " (the inputs were generated with ", describeDims(inputs.assumedDims),
+          "; pin other sizes if these do not suit the model)");
+  if (!inputs.hasUncheckedDims) fail(message);
+  throw AssumptionError(message);
 }
 
 }  // namespace irscope

@@ -27,8 +27,8 @@ std::string_view nameOf(Trial trial);
 /// From "mixed,zero", or from a count of the first few. Throws an `Error` that lists the trials.
 std::vector<Trial> parseTrials(std::string_view text);
 
-/// The size of an open dimension that is no batch and no side of an image. A model does not say
-/// which sizes it can take, so these are tried in turn.
+/// The size wanted for an open dimension that is no batch and no side of an image. The model's
+/// constraints then move it. The later ones are tried only if those could not all be worked out.
 enum class SizeGuess : uint8_t {
   Usual,   ///< 16
   Short,   ///< 4: a small table of positions
@@ -40,6 +40,8 @@ struct ModelInputs {
   NamedTensors tensors;
   /// The sizes that were chosen for symbols that neither a pin nor a given tensor fixed.
   std::map<std::string, int64_t> assumedDims;
+  /// The model may need more of them than its constraints say.
+  bool hasUncheckedDims = false;
   bool hasGenerated = false;
   /// Some hold integers that the model may well refuse.
   bool hasGuessedIntegers = false;
@@ -58,6 +60,9 @@ ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t se
                            Trial trial = Trial::Mixed, SizeGuess guess = SizeGuess::Usual,
                            double reach = 1);
 
+/// Seeded inputs of these sizes, which cover every symbol.
+NamedTensors inputsOfSizes(const Module& module, const SymbolSizes& sizes);
+
 /// "batch=1, height=256".
 std::string describeDims(const std::map<std::string, int64_t>& dims);
 
@@ -67,7 +72,7 @@ class AssumptionError : public Error {
   using Error::Error;
 };
 
-/// For an error from a run. Throws an `AssumptionError` if sizes were assumed.
+/// For an error from a run. Throws an `AssumptionError` if other sizes might help.
 [[noreturn]] void failWithAssumptions(const std::exception& error, const ModelInputs& inputs);
 
 /// Gives `run(guess)` for the first guess, from `first` on, that does not throw an

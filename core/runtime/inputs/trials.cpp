@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <set>
 
+#include "core/compiler/analysis/inquiry.h"
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/traits.h"
 
@@ -45,9 +47,13 @@ struct Uses {
   bool becomeFloats = false;
   /// Values other than 1 that make the model do something else.
   std::vector<int64_t> cases;
+  bool areAxes = false;
+  /// A Slice whose starts and ends both come from them.
+  const Node* sliced = nullptr;
 
   Uses(const Module& module, const Node& input) {
     std::set<Value> carriers{input.result()};
+    std::set<Value> sifted;
     for (const Node* node : module.descendants(*module.entry())) {
       if (!node->isOp()) continue;
       const auto carries = [&](size_t i) {
@@ -63,6 +69,18 @@ struct Uses {
         const Tensor& cache = module.producer(module.throughGroups(node->operand(2))).data;
         rotaryRows = cache.rank() == 2 ? cache.shape()[0] : 2;
       }
+      areAxes |=
+          (node->is("Slice") && carries(3)) ||
+          ((node->is("Unsqueeze") || node->is("Squeeze") || hasTrait(*node, Trait::ReducesAxes)) &&
+           carries(1));
+      const auto holdsSome = [&](size_t i) {
+        return carries(i) || sifted.contains(module.throughGroups(node->operand(i)));
+      };
+      if (node->is("Slice") && holdsSome(1) && holdsSome(2) && node->operand(1) != node->operand(2))
+        sliced = node;
+      if (holdsSome(0) && (node->is("Compress") || node->is("Gather") || node->is("Cast") ||
+                           hasTrait(*node, Trait::PicksElements)))
+        sifted.insert(node->result());
       if (carries(0) || carries(1)) noteCases(module, *node, carries(0));
       const bool keepsValues = hasTrait(*node, Trait::PicksElements) || node->is("Cast");
       if (keepsValues && carries(0)) carriers.insert(node->result());
@@ -100,10 +118,12 @@ Tensor alongLastAxis(DType dtype, const Shape& shape, const Element& element) {
 
 class Generator {
  public:
-  Generator(const Module& module, const Node& input, const Shape& shape, Trial trial)
+  Generator(const Module& module, const Node& input, const Shape& shape, const SymbolSizes& sizes,
+            Trial trial)
       : module_(module),
         input_(input),
         shape_(shape),
+        sizes_(sizes),
         trial_(trial),
         dtype_(typeOfInput(input).dtype) {}
 
@@ -120,6 +140,9 @@ class Generator {
         return i < length - (length + 1) / 3 ? 1 : 0;
       })};
     }
+    // A scale of either sign can make a size, such as a duration, come out as nothing.
+    if (isFloat(dtype_) && mentions(input_, "scales") && elementCount(shape_) <= kFewElements)
+      return {alongLastAxis(dtype_, shape_, [](int64_t, int64_t) { return 1; })};
     return isFloat(dtype_) ? Generated{floats(random, reach)} : integers(random);
   }
 
@@ -149,6 +172,30 @@ class Generator {
     return static_cast<int64_t>(trial_) >> earlier % 3;
   }
 
+  std::optional<int64_t> slicedExtent(const Node& slice) const {
+    const Inquiry inquiry = inquire(module_, {}, false);
+    const std::vector<Type>& types = inquiry.types[indexOf(slice.operand(0).node)];
+    const auto axis = static_cast<int64_t>(numberAt(module_, slice.operand(3)).value_or(0));
+    const auto dims =
+        slice.operand(0).index < types.size() ? types[slice.operand(0).index].dims : std::nullopt;
+    if (!dims || axis < -std::ssize(*dims) || axis >= std::ssize(*dims)) return std::nullopt;
+    const Dim extent = (*dims)[axis < 0 ? axis + std::ssize(*dims) : axis].substitute(sizes_);
+    return extent.isStatic() ? std::optional(extent.value()) : std::nullopt;
+  }
+
+  /// Of the input that this one is named after, as "tokens_lengths" is after "tokens".
+  std::optional<int64_t> sequenceLength() const {
+    for (const NodeId id : module_.entry()->body().arguments) {
+      const Node& other = module_.node(id);
+      const auto& dims = typeOfInput(other).dims;
+      if (&other == &input_ || !dims || dims->size() < 2 || !input_.name.starts_with(other.name))
+        continue;
+      if (const Dim length = (*dims)[1].substitute(sizes_); length.isStatic())
+        return length.value();
+    }
+    return std::nullopt;
+  }
+
   Generated integers(std::mt19937& random) const {
     const Uses uses(module_, input_);
     const bool isMask = mentions(input_, "mask");
@@ -169,6 +216,15 @@ class Generator {
       std::uniform_int_distribution<int64_t> uniform(low, high);
       return alongLastAxis(dtype_, shape_, [&](int64_t, int64_t) { return uniform(random); });
     };
+    if (uses.areAxes && shape_.size() < 2)
+      return {alongLastAxis(dtype_, shape_, [](int64_t i, int64_t) { return i; })};
+    if (const auto extent =
+            uses.sliced && shape_.size() == 1 ? slicedExtent(*uses.sliced) : std::nullopt)
+      return {alongLastAxis(dtype_, shape_, [&](int64_t i, int64_t length) {
+        return *extent * i / std::max<int64_t>(length - 1, 1);
+      })};
+    if (const auto length = isFew && mentions(input_, "length") ? sequenceLength() : std::nullopt)
+      return {between(*length, *length)};
     if (uses.table) return {between(0, *uses.table - 1)};
     if (isMask) return {between(1, 1)};
     if (isFew) {
@@ -185,15 +241,20 @@ class Generator {
   const Module& module_;
   const Node& input_;
   const Shape& shape_;
+  const SymbolSizes& sizes_;
   Trial trial_;
   DType dtype_;
 };
 
 }  // namespace
 
-Generated generateInput(const Module& module, const Node& input, const Shape& shape, uint64_t seed,
-                        Trial trial, double reach) {
-  return Generator(module, input, shape, trial).run(seed, reach);
+Generated generateInput(const Module& module, const Node& input, const Shape& shape,
+                        const SymbolSizes& sizes, uint64_t seed, Trial trial, double reach) {
+  return Generator(module, input, shape, sizes, trial).run(seed, reach);
+}
+
+bool holdsOffsets(const Module& module, const Node& input) {
+  return isInteger(typeOfInput(input).dtype) && Uses(module, input).sliced != nullptr;
 }
 
 std::pair<std::optional<double>, std::optional<double>> boundsOfClip(const Module& module,

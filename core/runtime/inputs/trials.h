@@ -13,8 +13,8 @@ struct Generated {
 };
 
 /// `reach` is the size of the floats of `Trial::Wide`.
-Generated generateInput(const Module& module, const Node& input, const Shape& shape, uint64_t seed,
-                        Trial trial, double reach);
+Generated generateInput(const Module& module, const Node& input, const Shape& shape,
+                        const SymbolSizes& sizes, uint64_t seed, Trial trial, double reach);
 
 /// A size of inputs at which the Clips of two models are likely to meet their bounds.
 double reachOfClips(const Module& one, const Module& other);
@@ -22,5 +22,8 @@ double reachOfClips(const Module& one, const Module& other);
 /// Lower and upper. Each is empty unless it is a constant that values can reach.
 std::pair<std::optional<double>, std::optional<double>> boundsOfClip(const Module& module,
                                                                      const Node& clip);
+
+/// Whether its elements mark where the pieces of a sequence begin and end.
+bool holdsOffsets(const Module& module, const Node& input);
 
 }  // namespace irscope

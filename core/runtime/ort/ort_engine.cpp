@@ -3,6 +3,7 @@
 
 #include "core/compiler/ir/schedule.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/passes/opset/in_opset.h"
 #include "core/compiler/sources/onnx/export.h"
 #include "core/platform/files.h"
 #include "core/platform/scratch_folder.h"
@@ -102,10 +103,15 @@ class OrtEngine : public Engine {
   OrtWorker::Session loadExport(OrtWorker& worker, const std::vector<std::string>& extra,
                                 const Progress& progress) {
     constexpr int64_t kMostInMessage = int64_t{256} << 20;
-    if (weightBytesOf(*module_) <= kMostInMessage)
+    const bool isOld = needsOwnOpset(*module_);
+    if (!isOld && weightBytesOf(*module_) <= kMostInMessage)
       return worker.load({.bytes = exportOnnx(module_, extra), .level = level()}, progress);
     const std::string path = scratch_.emplace().file("model.onnx");
-    saveOnnx(module_, path, {.mostInlineBytes = kMostInMessage, .extraOutputs = extra});
+    const InOpset old = isOld ? inOpset(module_) : InOpset{module_};
+    saveOnnx(old.module, path,
+             {.mostInlineBytes = kMostInMessage,
+              .extraOutputs = extra,
+              .opset = isOld ? std::optional(old.opset) : std::nullopt});
     return worker.load({.path = path, .level = level()}, progress);
   }
 

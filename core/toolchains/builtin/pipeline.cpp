@@ -58,7 +58,11 @@ std::vector<Pass> makePipeline(const PipelineOptions& options) {
   const auto graphEnd = pipeline.begin() + graphPassCount(pipeline);
   auto place = std::ranges::find(pipeline.begin(), graphEnd, Phase::Convert, &Pass::phase);
   for (const std::string& id : options.fixes)
-    place = pipeline.insert(place, fixPassNamed(id).pass) + 1;
+    if (!fixPassNamed(id).changesSizes) place = pipeline.insert(place, fixPassNamed(id).pass) + 1;
+  place =
+      std::ranges::find_if(pipeline, [](const Pass& pass) { return pass.phase != Phase::Read; });
+  for (const std::string& id : options.fixes)
+    if (fixPassNamed(id).changesSizes) place = pipeline.insert(place, fixPassNamed(id).pass) + 1;
   for (const std::string& name : options.skipped)
     if (!name.starts_with("fix:")) passNamed(known, name);
   return pipeline;

@@ -49,10 +49,11 @@ class Emphasizer {
     std::vector<const ShapeOrigin*> origins = snapshot_.shapes.originsOf(asked);
     origins.resize(std::min(origins.size(), kMaxLitOrigins));
     if (origins.empty()) return;
+    for (const NodeId op : snapshot_.shapes.affectedBy(snapshot_.module(), origins))
+      emphasis_.affected.insert(op);
     for (const ShapeOrigin* origin : origins) {
       progress.throwIfCancelled();
-      emphasis_.affected.insert(origin->affected.begin(), origin->affected.end());
-      for (const NodeId step : pathFromOrigin(snapshot_.module(), *origin, asked))
+      for (const NodeId step : pathFromOrigin(snapshot_.module(), snapshot_.shapes, *origin, asked))
         emphasis_.path.insert(step);
     }
     forEachBox([&](const GraphBox& box, BoxLook& look) {

@@ -15,6 +15,7 @@ Dims byHead(InferContext& c, size_t operand, const char* headsAttribute) {
   const Dims dims = c.dims(operand, 3);
   const int64_t heads = c.attributes().integer(headsAttribute);
   if (heads < 1) fail("its ", headsAttribute, " is ", heads);
+  c.require(multipleOf(dims[2], heads), "a width that its heads divide");
   return {dims[0], heads, dims[1], floorDiv(dims[2], heads)};
 }
 
@@ -24,17 +25,27 @@ struct AttentionForm {
   size_t pastKey;
 };
 
-/// Results: the output, the keys and values with their past, and the scores.
-void inferAttention(InferContext& c, const AttentionForm& form) {
+/// Results: the output, the keys and values with their past, and the scores, whose dims it gives.
+Dims inferAttention(InferContext& c, const AttentionForm& form) {
   const Dims query = byHead(c, 0, form.queryHeads);
   Dims key = byHead(c, 1, form.keyHeads);
   Dims value = byHead(c, 2, form.keyHeads);
-  if (c.has(form.pastKey)) key[2] = value[2] = c.dims(form.pastKey, 4)[2] + key[2];
+  c.require(allOf({sameSize(query[0], key[0]), sameSize(key[0], value[0]),
+                   sameSize(query[3], key[3]), sameSize(key[2], value[2])}),
+            "its query, keys and values to agree");
+  if (c.has(form.pastKey)) {
+    const Dim past = c.dims(form.pastKey, 4)[2];
+    c.expect(form.pastKey, {key[0], key[1], past, key[3]});
+    c.expect(form.pastKey + 1, {value[0], value[1], past, value[3]});
+    key[2] = value[2] = past + key[2];
+  }
   c.setDims(c.dims(0).size() == 4 ? Dims{query[0], query[1], query[2], value[3]}
                                   : Dims{query[0], query[2], query[1] * value[3]});
   c.setDims(key, 1);
   c.setDims(value, 2);
-  c.setDims({query[0], query[1], query[2], key[2]}, 3);
+  Dims scores{query[0], query[1], query[2], key[2]};
+  c.setDims(scores, 3);
+  return scores;
 }
 
 /// Where a fused attention has its optional operands.
@@ -107,8 +118,15 @@ struct MultiHeadAttention {
       const Dims& query = c.dims(0);
       return c.setDims(query.size() == 5 ? Dims{query[0], query[1], query[2] * query[4]} : query);
     }
-    inferAttention(c, {"num_heads", "num_heads", PastKey});
-    if (!c.has(PastLength)) return;
+    const Dims scores = inferAttention(c, {"num_heads", "num_heads", PastKey});
+    if (!c.has(PastLength)) {
+      c.requireBroadcastTo(ScoreBias, scores);
+      if (c.has(ScoreBias) && c.type(ScoreBias).dims && c.dims(ScoreBias).size() == 4)
+        c.require(allOf({sameSize(c.dims(ScoreBias)[2], scores[2]),
+                         sameSize(c.dims(ScoreBias)[3], scores[3])}),
+                  "a bias for each query and each key");
+      return;
+    }
     // The caches are buffers of a fixed size.
     c.setDims(c.dims(PastKey, 4), 1);
     c.setDims(c.dims(PastValue, 4), 2);
@@ -146,7 +164,7 @@ struct ProjectingAttention {
   static void inferWithPastAt(InferContext& c, size_t past) {
     const Dims input = c.dims(0, 3);
     const Dims weights = c.dims(Weights, 2);
-    InferContext::unify(input[2], weights[0], "the inner sizes of its matrices");
+    c.unify(input[2], weights[0], "the inner sizes of its matrices");
     const Dims widths = widthsOf(c.attributes(), weights[1]);
     const int64_t heads = c.attributes().integer("num_heads");
     if (heads < 1) fail("its num_heads is ", heads);
@@ -206,15 +224,15 @@ void inferGroupQueryAttention(InferContext& c) {
 
 OpList attentionOps() {
   const OpList attentions{
-      {"Attention", 3,
-       [](InferContext& c) { inferAttention(c, {"q_num_heads", "kv_num_heads", 4}); }},
+      OpDef{"Attention", 3,
+       [](InferContext& c) { inferAttention(c, {"q_num_heads", "kv_num_heads", 4}); }}.with(Trait::NeedsMore),
       defineFused<ProjectingAttention>("com.microsoft.Attention", 2),
       OpDef{"com.microsoft.QAttention", 5, ProjectingAttention::inferQuantised}.with(
           Trait::Quantises, Trait::QuantisesUnseen),
       defineFused<MultiHeadAttention>("com.microsoft.MultiHeadAttention", 1),
       {"com.microsoft.GroupQueryAttention", 1, inferGroupQueryAttention},
   };
-  const OpList rotations{{"RotaryEmbedding", 3, inferSameShape},
+  const OpList rotations{OpDef{"RotaryEmbedding", 3, inferSameShape}.with(Trait::NeedsMore),
                          {"com.microsoft.RotaryEmbedding", 4, inferSameShape}};
   return joined({allWith(attentions, Family::Matrix), allWith(rotations, Family::Elementwise)});
 }

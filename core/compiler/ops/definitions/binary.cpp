@@ -46,10 +46,6 @@ int64_t nonZero(int64_t divisor) {
   return divisor;
 }
 
-Dim truth(Answer answer) {
-  return answer == Answer::Unknown ? Dim::unknown() : Dim(answer == Answer::Yes ? 1 : 0);
-}
-
 // Each op below says what it does to two reals, to two integers, and to two symbolic sizes.
 template <typename Op>
 OpDef arithmetic(std::string_view name, size_t requiredOperands = 2) {
@@ -141,7 +137,10 @@ struct Pow {
 };
 
 struct PRelu {
-  static void infer(InferContext& c) { inferSameShape(c); }
+  static void infer(InferContext& c) {
+    inferSameShape(c);
+    c.requireBroadcastTo(1, c.dims(0));
+  }
   static void evaluate(EvalContext& c) {
     foldNumbers(
         c, [](double x, double slope) { return x < 0 ? x * slope : x; },
@@ -149,11 +148,15 @@ struct PRelu {
   }
 };
 
-template <typename Compare, Answer (*OnSizes)(Dim, Dim)>
+/// `OnSizes` gives 1 for true and 0 for false.
+template <typename Compare, Dim (*OnSizes)(Dim, Dim)>
 struct Comparison {
   static void infer(InferContext& c) {
     c.setDtype(DType::Bool);
-    inferWithValues(c, [](Dim a, Dim b) { return truth(OnSizes(a, b)); });
+    inferWithValues(c, [&](Dim a, Dim b) {
+      const Dim truth = OnSizes(a, b);
+      return truth.isStatic() || (c.isExacting() && !truth.hasUnknown()) ? truth : Dim::unknown();
+    });
   }
   static void evaluate(EvalContext& c) {
     foldNumbers(
@@ -162,10 +165,16 @@ struct Comparison {
   }
 };
 
-Answer less(Dim a, Dim b) { return lessOrEqual(a + 1, b); }
-Answer greater(Dim a, Dim b) { return less(b, a); }
-Answer greaterOrEqual(Dim a, Dim b) { return lessOrEqual(b, a); }
-Answer differ(Dim a, Dim b) { return equal(a + b, 1); }
+Dim isAtMost(Dim a, Dim b) {
+  const Answer answer = lessOrEqual(a, b);
+  if (answer != Answer::Unknown) return answer == Answer::Yes ? 1 : 0;
+  return minOf(maxOf(b - a + 1, 0), 1);
+}
+Dim isLess(Dim a, Dim b) { return isAtMost(a + 1, b); }
+Dim isGreater(Dim a, Dim b) { return isLess(b, a); }
+Dim isAtLeast(Dim a, Dim b) { return isAtMost(b, a); }
+Dim isEqual(Dim a, Dim b) { return minOf(isAtMost(a, b), isAtMost(b, a)); }
+Dim differs(Dim a, Dim b) { return 1 - isEqual(a, b); }
 
 void inferAlike(InferContext& c) {
   inferWithValues(c, [](Dim, Dim) { return Dim::unknown(); });
@@ -246,13 +255,12 @@ OpList binaryOps() {
       define<Div>("Div", 2, kElementwise).with(Basic),
       define<Mod>("Mod", 2, kElementwise).with(Basic),
       define<Pow>("Pow", 2, kElementwise).with(Function),
-      define<Comparison<std::equal_to<>, equal>>("Equal", 2, kElementwise).with(Exact),
-      define<Comparison<std::not_equal_to<>, differ>>("Xor", 2, kElementwise).with(Exact),
-      define<Comparison<std::less<>, less>>("Less", 2, kElementwise).with(Exact),
-      define<Comparison<std::less_equal<>, lessOrEqual>>("LessOrEqual", 2, kElementwise)
-          .with(Exact),
-      define<Comparison<std::greater<>, greater>>("Greater", 2, kElementwise).with(Exact),
-      define<Comparison<std::greater_equal<>, greaterOrEqual>>("GreaterOrEqual", 2, kElementwise)
+      define<Comparison<std::equal_to<>, isEqual>>("Equal", 2, kElementwise).with(Exact),
+      define<Comparison<std::not_equal_to<>, differs>>("Xor", 2, kElementwise).with(Exact),
+      define<Comparison<std::less<>, isLess>>("Less", 2, kElementwise).with(Exact),
+      define<Comparison<std::less_equal<>, isAtMost>>("LessOrEqual", 2, kElementwise).with(Exact),
+      define<Comparison<std::greater<>, isGreater>>("Greater", 2, kElementwise).with(Exact),
+      define<Comparison<std::greater_equal<>, isAtLeast>>("GreaterOrEqual", 2, kElementwise)
           .with(Exact),
       define<Where>("Where", 3, kElementwise).with(Exact),
       OpDef{"Mean", 1, inferAlike, evaluateMean}.with(Addition),

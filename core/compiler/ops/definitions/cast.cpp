@@ -14,7 +14,8 @@ struct Cast {
         [&](const Dims& x) -> Dim {
           if (to != DType::Bool) return bitWidth(to) >= 32 ? x[0] : Dim::unknown();
           const Answer isZero = equal(x[0], 0);
-          return isZero == Answer::Unknown ? Dim::unknown() : Dim(isZero == Answer::No ? 1 : 0);
+          if (isZero != Answer::Unknown) return isZero == Answer::No ? 1 : 0;
+          return c.isExacting() ? minOf(maxOf(x[0], 0 - x[0]), 1) : Dim::unknown();
         },
         1);
   }

@@ -25,7 +25,7 @@ Operands convolutionOperands(InferContext& c, size_t weights) {
     const Shape kernel = windowAttribute(c.attributes(), "kernel_shape", rank - 2, 1);
     for (size_t i = 2; i < rank; ++i)
       operands.weights[i] =
-          InferContext::unify(operands.weights[i], kernel[i - 2], "its weights and kernel_shape");
+          c.unify(operands.weights[i], kernel[i - 2], "its weights and kernel_shape");
   }
   return operands;
 }
@@ -61,7 +61,7 @@ struct Conv {
 
 void inferConvTranspose(InferContext& c) {
   const auto [input, weights, groups] = convolutionOperands(c, 1);
-  InferContext::unify(input[1], weights[0], "the channels of its input and its weights");
+  c.unify(input[1], weights[0], "the channels of its input and its weights");
   const size_t rank = input.size() - 2;
   const std::string autoPad = c.attributes().text("auto_pad", "NOTSET");
   const Shape strides = windowAttribute(c.attributes(), "strides", rank, 1);
@@ -80,6 +80,7 @@ void inferConvTranspose(InferContext& c) {
       dims.push_back(minOf(input[i + 2] * strides[i], full));
     else
       dims.push_back(autoPad == "VALID" ? full : full - pads[i] - pads[i + rank]);
+    c.require(allOf({atLeast(input[i + 2], 1), atLeast(dims.back(), 1)}), "more than its padding");
   }
   c.setDims(std::move(dims));
 }
@@ -171,10 +172,11 @@ std::vector<double> convolve(const Tensor& input, const Tensor& weights, const T
 
 Dims dimsOfConvolution(InferContext& c, size_t weights) {
   const auto [input, filters, groups] = convolutionOperands(c, weights);
-  InferContext::unify(input[1], filters[1] * groups, "the channels of its input and its weights");
+  c.unify(input[1], filters[1] * groups, "the channels of its input and its weights");
   if (c.node().op == "Conv" && c.has(2))
-    InferContext::unify(c.dims(2, 1)[0], filters[0], "the sizes of its bias and its filters");
+    c.unify(c.dims(2, 1)[0], filters[0], "the sizes of its bias and its filters");
   Dims dims = windowOutput(c.attributes(), spatial(input), spatial(filters));
+  for (const Dim size : dims) c.require(atLeast(size, 1), "its kernel to fit its input");
   dims.insert(takesChannelsLast(c.node()) ? dims.end() : dims.begin(), filters[0]);
   dims.insert(dims.begin(), input[0]);
   return dims;

@@ -89,10 +89,22 @@ void scatter(EvalContext& c, const Rows& named) {
   c.set(std::move(result));
 }
 
+/// Of the ops that have one index for each element.
+void requireElements(InferContext& c) {
+  const Dims& data = c.dims(0);
+  const Dims& indices = c.dims(1);
+  const size_t along = normalizeAxis(c.attributes().integer("axis"), data.size());
+  c.requireIndices(1, data[along]);
+  for (size_t axis = 0; axis < data.size(); ++axis)
+    if (axis != along)
+      c.require(atMost(indices[axis], data[axis]), "indices no larger than its data");
+}
+
 struct Gather {
   static void infer(InferContext& c) {
     Dims dims = c.dims(0);
     const auto axis = dims.begin() + normalizeAxis(c.attributes().integer("axis"), dims.size());
+    c.requireIndices(1, *axis);
     dims.insert(dims.erase(axis), c.dims(1).begin(), c.dims(1).end());
     c.setDims(std::move(dims));
     c.moveValues();
@@ -109,6 +121,7 @@ struct Gather {
 struct GatherElements {
   static void infer(InferContext& c) {
     c.setDims(c.type(0).dims ? c.dims(1, c.dims(0).size()) : c.dims(1));
+    requireElements(c);
   }
   static void evaluate(EvalContext& c) {
     const Rows named = rowsOfElements(c.operand(0), c.operand(1), c.attributes());
@@ -125,8 +138,7 @@ struct GatherND {
     const Dim depth = dims.back();
     if (!depth.isStatic()) return c.rankFrom(1, "its indices");
     if (depth.value() > std::ssize(data) - batchAxes) fail("its indices name too many axes");
-    for (int64_t i = 0; i < batchAxes; ++i)
-      dims[i] = InferContext::unify(dims[i], data[i], "its batch sizes");
+    for (int64_t i = 0; i < batchAxes; ++i) dims[i] = c.unify(dims[i], data[i], "its batch sizes");
     dims.pop_back();
     dims.insert(dims.end(), data.begin() + batchAxes + depth.value(), data.end());
     c.setDims(std::move(dims));
@@ -141,6 +153,8 @@ struct GatherND {
 struct ScatterElements {
   static void infer(InferContext& c) {
     c.setDims(c.type(1).dims ? c.dims(0, c.dims(1).size()) : c.dims(0));
+    requireElements(c);
+    c.expect(2, c.dims(1));
   }
   static void evaluate(EvalContext& c) {
     scatter(c, rowsOfElements(c.operand(0), c.operand(1), c.attributes()));
@@ -148,7 +162,18 @@ struct ScatterElements {
 };
 
 struct ScatterND {
-  static void infer(InferContext& c) { inferSameShape(c); }
+  static void infer(InferContext& c) {
+    inferSameShape(c);
+    Dims updates = c.dims(1);
+    if (updates.empty() || !updates.back().isStatic() ||
+        updates.back().value() > std::ssize(c.dims(0)))
+      return;
+    const int64_t depth = updates.back().value();
+    updates.pop_back();
+    updates.insert(updates.end(), c.dims(0).begin() + depth, c.dims(0).end());
+    c.expect(2, updates);
+    if (depth == 1) c.requireIndices(1, c.dims(0)[0]);
+  }
   static void evaluate(EvalContext& c) { scatter(c, rowsOfTuples(c.operand(0), c.operand(1), 0)); }
 };
 

@@ -17,7 +17,7 @@ struct Det {
   static void infer(InferContext& c) {
     const Dims& dims = c.dims(0);
     if (dims.size() < 2) fail("its operand is no matrix");
-    InferContext::unify(dims.back(), dims[dims.size() - 2], "the sides of its matrices");
+    c.unify(dims.back(), dims[dims.size() - 2], "the sides of its matrices");
     c.setDims({dims.begin(), dims.end() - 2});
   }
 
@@ -101,8 +101,9 @@ void inferGemm(InferContext& c, size_t right) {
   Dims b = c.dims(right, 2);
   if (c.attributes().integer("transA") != 0) std::swap(a[0], a[1]);
   if (c.attributes().integer("transB") != 0) std::swap(b[0], b[1]);
-  InferContext::unify(a[1], b[0], "the inner sizes of its matrices");
+  c.unify(a[1], b[0], "the inner sizes of its matrices");
   c.setDims({a[0], b[1]});
+  if (right == 1) c.requireBroadcastTo(2, {a[0], b[1]});
 }
 
 void inferMatMul(InferContext& c, size_t right) {
@@ -112,8 +113,7 @@ void inferMatMul(InferContext& c, size_t right) {
 
 Dims dimsOfProduct(InferContext& c, const Dims& a, const Dims& b) {
   if (a.empty() || b.empty()) fail("it cannot multiply a scalar");
-  InferContext::unify(a.back(), b.size() == 1 ? b[0] : b[b.size() - 2],
-                      "the inner sizes of its matrices");
+  c.unify(a.back(), b.size() == 1 ? b[0] : b[b.size() - 2], "the inner sizes of its matrices");
   const auto batch = [](const Dims& dims) {
     return dims.size() > 2 ? Dims(dims.begin(), dims.end() - 2) : Dims{};
   };

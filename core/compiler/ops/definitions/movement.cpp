@@ -47,8 +47,7 @@ struct Concat {
         fail("its operands are ", nameOf(c.dtype(0)), " and ", nameOf(c.dtype(operand)));
       const Dims next = c.dims(operand, rank);
       for (size_t i = 0; i < rank; ++i)
-        dims[i] = i == axis ? dims[i] + next[i]
-                            : InferContext::unify(dims[i], next[i], "its operands' sizes");
+        dims[i] = i == axis ? dims[i] + next[i] : c.unify(dims[i], next[i], "its operands' sizes");
     }
     if (dims[axis].hasUnknown() && c.operandCount() > 2) dims[axis] = c.unknownLike(dims[axis]);
     c.setDims(std::move(dims));
@@ -66,14 +65,21 @@ struct Split {
     const auto count = static_cast<int64_t>(c.resultCount());
     if (!c.has(1)) {
       Dims even(count, ceilDiv(extent, count));
+      // Before opset 18 there was no such attribute, and no shorter last part.
+      if (!c.attributes().has("num_outputs")) {
+        c.require(multipleOf(extent, count), "an axis that splits evenly");
+        if (!extent.isStatic()) return Dims(count, floorDiv(extent, count));
+      }
       even.back() = extent - even.front() * (count - 1);
+      if (c.attributes().has("num_outputs"))
+        c.require(atLeast(even.back(), 1), "something left for its last part");
       return even;
     }
     Dims given = c.values(1).value_or(Dims(count, Dim::unknown()));
     if (std::ssize(given) != count) fail("it has ", count, " results but ", given.size(), " sizes");
     for (Dim& size : given) size = c.sizeFrom(1, size, "its sizes");
-    InferContext::unify(std::accumulate(given.begin(), given.end(), Dim(0)), extent,
-                        "the sum of its sizes and the axis");
+    c.unify(std::accumulate(given.begin(), given.end(), Dim(0)), extent,
+            "the sum of its sizes and the axis");
     return given;
   }
   static void infer(InferContext& c) {
@@ -105,6 +111,9 @@ struct Slice {
     Dims dims = c.dims(0);
     const auto starts = c.values(1);
     const auto ends = c.values(2);
+    for (size_t other = 2; other < 5; ++other)
+      if (c.has(other) && c.type(1).dims && !(starts && c.values(other)))
+        c.expect(other, c.dims(1));
     if (!starts || !ends) return setAllUnknown(c, starts ? 2 : 1, kWhat);
     const auto axes = c.has(3) ? c.ints(3) : firstAxes(starts->size());
     if (!axes) return setAllUnknown(c, 3, kWhat);
@@ -195,7 +204,13 @@ struct Pad {
     axisMask(*axes, dims.size());
     for (size_t i = 0; i < axes->size(); ++i) {
       Dim& extent = dims[normalizeAxis((*axes)[i], dims.size())];
-      extent = c.sizeFrom(1, extent + (*pads)[i] + (*pads)[i + axes->size()], "its pads");
+      const Dim before = (*pads)[i];
+      const Dim after = (*pads)[i + axes->size()];
+      if (const std::string mode = c.attributes().text("mode", "constant"); mode != "constant")
+        c.require(
+            anyOf({atLeast(extent, mode == "reflect" ? 2 : 1), atMost(maxOf(before, after), 0)}),
+            "elements to pad with");
+      extent = c.sizeFrom(1, extent + before + after, "its pads");
     }
     c.setDims(std::move(dims));
   }
@@ -243,6 +258,7 @@ struct DepthToSpace {
   static void infer(InferContext& c) {
     const Dim block = blockSizeOf(c.attributes());
     const Dims x = c.dims(0, 4);
+    c.require(multipleOf(x[1], block * block), "channels that fill whole blocks");
     c.setDims({x[0], floorDiv(x[1], block * block), x[2] * block, x[3] * block});
   }
   static void evaluate(EvalContext& c) {
@@ -261,6 +277,7 @@ struct SpaceToDepth {
   static void infer(InferContext& c) {
     const Dim block = blockSizeOf(c.attributes());
     const Dims x = c.dims(0, 4);
+    c.require(allOf({multipleOf(x[2], block), multipleOf(x[3], block)}), "whole blocks");
     c.setDims({x[0], x[1] * block * block, floorDiv(x[2], block), floorDiv(x[3], block)});
   }
   static void evaluate(EvalContext& c) {
@@ -282,9 +299,12 @@ std::optional<SliceRange> resolveSlice(Dim extent, Dim start, Dim end, int64_t s
     constexpr int64_t kBeyondAnySize = 1'000'000'000;
     if (bound.isStatic() && !extent.isStatic() && bound.value() >= kBeyondAnySize) return highest;
     if (bound.isStatic() && !extent.isStatic() && bound.value() <= -kBeyondAnySize) return low;
+    if (bound == Dim(0) && step > 0) return 0;
     const Answer fromStart = lessOrEqual(0, bound);
-    if (fromStart == Answer::Unknown) return std::nullopt;
-    return minOf(maxOf(fromStart == Answer::Yes ? bound : bound + extent, low), highest);
+    if (fromStart == Answer::Unknown && bound.hasUnknown()) return std::nullopt;
+    const Dim isNegative = minOf(maxOf(0 - bound, 0), 1);
+    return minOf(maxOf(fromStart == Answer::Yes ? bound : bound + extent * isNegative, low),
+                 highest);
   };
   const auto first = clamped(start, 0);
   const auto last = clamped(end, lowest);

@@ -45,10 +45,21 @@ void normalize(EvalContext& c, std::vector<double> values, const std::vector<Mom
   c.set(values);
 }
 
+void inferLrn(InferContext& c) {
+  if (c.isExacting()) c.require(atLeast(product(c.dims(0)), 1), "something to normalise");
+  inferSameShape(c);
+}
+
 void inferWithChannels(InferContext& c) {
   if (c.dims(0).size() < 2) fail("its operand has no channels");
   c.expect(1, {c.dims(0)[1]});
   c.expect(2, {c.dims(0)[1]});
+  c.require(multipleOf(c.dims(0)[1], std::max<int64_t>(c.attributes().integer("num_groups"), 1)),
+            "channels that its groups divide");
+  const Dims& dims = c.dims(0);
+  if (c.isExacting())
+    c.require(anyOf({atLeast(product(dims), 1), sameSize(dims[0] * dims[1], 0)}),
+              "something to normalise");
   inferSameShape(c);
 }
 
@@ -71,7 +82,7 @@ struct BatchNormalization {
     const Dims& dims = c.dims(0);
     Dim channels = dims.size() > 1 ? dims[1] : Dim(1);
     for (size_t i = 1; i < 5; ++i)
-      channels = InferContext::unify(channels, c.dims(i, 1)[0], "its channels and its statistics");
+      channels = c.unify(channels, c.dims(i, 1)[0], "its channels and its statistics");
     c.setDims(dims);
     for (size_t i = 1; i < c.resultCount(); ++i) c.setType(Type::tensor(c.dtype(3), {channels}), i);
   }
@@ -228,7 +239,7 @@ OpList normalizationOps() {
       OpDef{"GroupNormalization", 3, inferWithChannels, evaluateGroupNormalization}.with(
           Arithmetic::Normalization, Trait::HasNhwcForm),
       {"LpNormalization", 1, inferSameShape, evaluateLpNormalization},
-      OpDef{"LRN", 1, inferSameShape, evaluateLrn}.with(Trait::HasNhwcForm),
+      OpDef{"LRN", 1, inferLrn, evaluateLrn}.with(Trait::HasNhwcForm),
       {"MeanVarianceNormalization", 1, inferSameShape},
   };
   const OpList softmaxes{
@@ -248,8 +259,11 @@ const OpRegistration kNormalizationOps{normalizationOps};
 void inferLayerNormalization(InferContext& c) {
   Dims dims = c.dims(0);
   c.setDims(dims);
-  std::fill(dims.begin() + normalizeAxis(c.attributes().integer("axis", -1), dims.size()),
-            dims.end(), 1);
+  const auto first = dims.begin() + normalizeAxis(c.attributes().integer("axis", -1), dims.size());
+  c.require(atLeast(product({first, dims.end()}), 1), "something to normalise");
+  c.requireBroadcastTo(1, dims);
+  c.requireBroadcastTo(2, dims);
+  std::fill(first, dims.end(), 1);
   const DType statistics = dtypeFromOnnx(c.attributes().integer("stash_type", 1));
   for (size_t i = 1; i < c.resultCount(); ++i) c.setType(Type::tensor(statistics, dims), i);
 }

@@ -59,6 +59,12 @@ std::vector<int64_t> placesOfMaxima(const EvalContext& c) {
   return places;
 }
 
+void requireImage(InferContext& c) {
+  const auto& dims = c.type(0).dims;
+  for (size_t axis = 1; dims && axis < dims->size(); ++axis)
+    c.require(anyOf({atLeast((*dims)[axis], 1), sameSize(dims->front(), 0)}), "something to pool");
+}
+
 template <bool IsGlobal>
 struct MaxPool {
   static void infer(InferContext& c) { IsGlobal ? inferGlobalPool(c) : inferPool(c); }
@@ -142,9 +148,13 @@ void inferPool(InferContext& c) {
   const Shape kernel = windowAttribute(c.attributes(), "kernel_shape", rank, 1);
   Dims dims = c.dims(0, rank + 2);
   const auto first = dims.begin() + (takesChannelsLast(c.node()) ? 1 : 2);
-  std::ranges::copy(windowOutput(c.attributes(), {first, first + static_cast<int64_t>(rank)},
-                                 {kernel.begin(), kernel.end()}),
-                    first);
+  const Dims input(first, first + static_cast<int64_t>(rank));
+  const Dims window(kernel.begin(), kernel.end());
+  requireImage(c);
+  const Dims output = windowOutput(c.attributes(), input, window);
+  const Dims lenient = lenientPoolOutput(c.attributes(), input, window);
+  for (const Dim size : lenient) c.require(atLeast(size, 0), "its kernel to fit its input");
+  std::ranges::copy(c.isExacting() ? lenient : output, first);
   c.setDims(dims);
   c.setDims(dims, 1);
 }
@@ -152,6 +162,7 @@ void inferPool(InferContext& c) {
 void inferGlobalPool(InferContext& c) {
   Dims dims = c.dims(0);
   if (dims.size() < 2) fail("its operand has rank ", dims.size(), ", but needs at least 2");
+  requireImage(c);
   std::fill_n(dims.begin() + (takesChannelsLast(c.node()) ? 1 : 2), dims.size() - 2, 1);
   c.setDims(std::move(dims));
 }
@@ -170,7 +181,7 @@ OpList poolingOps() {
               .with(Reduction, Trait::HasNhwcForm, Trait::PoolsGlobally),
           define<LpPool<false>>("LpPool", 1).with(Reduction, Trait::HasNhwcForm),
           define<LpPool<true>>("GlobalLpPool", 1).with(Reduction, Trait::PoolsGlobally),
-          define<MaxUnpool>("MaxUnpool", 2).with(Exact),
+          define<MaxUnpool>("MaxUnpool", 2).with(Exact, Trait::NeedsMore),
       },
       Family::Pooling);
 }

@@ -21,8 +21,7 @@ void inferQLinearConcat(InferContext& c) {
   for (size_t part = 5; part < c.operandCount(); part += 3) {
     const Dims next = c.dims(part, dims.size());
     for (size_t i = 0; i < dims.size(); ++i)
-      dims[i] = i == axis ? dims[i] + next[i]
-                          : InferContext::unify(dims[i], next[i], "its operands' sizes");
+      dims[i] = i == axis ? dims[i] + next[i] : c.unify(dims[i], next[i], "its operands' sizes");
   }
   c.setDims(std::move(dims));
 }

@@ -33,6 +33,7 @@ void inferRecurrent(InferContext& c) {
                                                        : c.dims(Recurrence, 3)[2];
   const Dims last = batchFirst ? Dims{batch, directions, hidden} : Dims{directions, batch, hidden};
   const Dim gates = hidden * gateCount(c.node());
+  c.require(allOf({atLeast(steps, 1), atLeast(batch, 1)}), "an input that is not empty");
   c.expect(Weights, {directions, gates, input[2]});
   c.expect(Recurrence, {directions, gates, hidden});
   c.expect(Bias, {directions, gates * 2});

@@ -40,6 +40,9 @@ void inferReduce(InferContext& c, Dim (*combine)(Dim, Dim)) {
   }
   const Dims dims =
       reducedDims(source, reducedAxes(c.attributes(), *axes, source.size()), c.attributes());
+  if (c.isExacting() && !keepsDims && !axes->empty() && std::ranges::min(*axes) < 0)
+    c.require(atLeast(product(source), 1),
+              "an operand that is not empty, or ONNX Runtime overlooks its negative axes");
   c.setDims(dims);
   if (!combine || !c.type(0).contents || c.exact(0) || product(dims) != Dim(1)) return;
   const Dims values = *c.values(0);
@@ -168,7 +171,11 @@ struct ArgExtreme {
   }
   static void infer(InferContext& c) {
     c.setDtype(DType::I64);
-    c.setDims(reducedDims(c.dims(0), axisOf(c.attributes(), c.dims(0).size()), c.attributes()));
+    const Dims dims =
+        reducedDims(c.dims(0), axisOf(c.attributes(), c.dims(0).size()), c.attributes());
+    const Dim extent = c.dims(0)[normalizeAxis(c.attributes().integer("axis"), c.dims(0).size())];
+    c.require(anyOf({atLeast(extent, 1), sameSize(product(dims), 0)}), "an element to choose");
+    c.setDims(dims);
   }
   static void evaluate(EvalContext& c) {
     const bool takesLast = c.attributes().integer("select_last_index") != 0;

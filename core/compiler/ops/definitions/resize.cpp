@@ -60,7 +60,8 @@ float rounded(float position, const std::string& mode) {
 /// What each element of the resized axis is made of; nothing where it is extrapolated.
 std::vector<std::vector<Tap>> tapsOf(const Axis& axis, const Attributes& attributes) {
   const std::string coordinates = attributes.text("coordinate_transformation_mode", "half_pixel");
-  const std::string rounding = attributes.text("nearest_mode", "round_prefer_floor");
+  std::string rounding = attributes.text("nearest_mode", "round_prefer_floor");
+  if (rounding == kRoundingByScale) rounding = axis.scale < 1 ? "ceil" : "floor";
   const bool excludesOutside = attributes.integer("exclude_outside") != 0;
   Interpolation interpolation{filterNamed(attributes.text("mode", "nearest")),
                               attributes.real("cubic_coeff_a", -0.75)};
@@ -164,7 +165,11 @@ struct Resize {
     }
     const std::string policy = c.attributes().text("keep_aspect_ratio_policy", "stretch");
     if (hasSizes && policy != "stretch") to = keepingAspect(c, from, to, policy);
-    for (size_t i = 0; i < axes.size(); ++i) dims[axes[i]] = to[i];
+    for (size_t i = 0; i < axes.size(); ++i) {
+      if (hasSizes && from[i] != to[i])
+        c.require(anyOf({atLeast(from[i], 1), sameSize(to[i], 0)}), "elements to resize");
+      dims[axes[i]] = to[i];
+    }
     c.setDims(std::move(dims));
   }
 

@@ -72,9 +72,8 @@ struct GridSample {
     if (rank < 3) fail("its operands have rank ", rank, ", but need at least 3");
     const Dims input = c.dims(0, rank);
     const Dims grid = c.dims(1, rank);
-    InferContext::unify(grid.back(), static_cast<int64_t>(rank - 2),
-                        "its coordinates and its axes");
-    Dims dims{InferContext::unify(input[0], grid[0], "its batch sizes"), input[1]};
+    c.unify(grid.back(), static_cast<int64_t>(rank - 2), "its coordinates and its axes");
+    Dims dims{c.unify(input[0], grid[0], "its batch sizes"), input[1]};
     dims.insert(dims.end(), grid.begin() + 1, grid.end() - 1);
     c.setDims(std::move(dims));
   }
@@ -105,8 +104,7 @@ struct GridSample {
 
 struct RoiAlign {
   static void infer(InferContext& c) {
-    const Dim count =
-        InferContext::unify(c.dims(1, 2)[0], c.dims(2, 1)[0], "its boxes and batch indices");
+    const Dim count = c.unify(c.dims(1, 2)[0], c.dims(2, 1)[0], "its boxes and batch indices");
     c.expect(1, {count, 4});
     c.setDims({count, c.dims(0, 4)[1], c.attributes().integer("output_height", 1),
                c.attributes().integer("output_width", 1)});

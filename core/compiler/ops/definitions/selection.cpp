@@ -178,7 +178,10 @@ struct TopK {
     const Dim count = c.sizeFrom(1, c.value(1), "the elements of its K");
     if (count.isStatic() && extent.isStatic() && count.value() > extent.value())
       fail("it cannot take ", count.value(), " of ", counted(extent.value(), "element"));
+    c.require(atLeast(extent, count), "at least K elements");
     extent = count;
+    if (c.isExacting())
+      c.require(anyOf({atLeast(product(dims), 1), sameSize(count, 0)}), "a row to choose from");
     c.setDims(dims);
     c.setDims(dims, 1);
   }

@@ -108,7 +108,7 @@ OpList sequenceOps() {
           {"SequenceErase", 1, [](InferContext& c) { c.setType(sequenceOf(anyMember(c))); }},
           {"SequenceAt", 2, inferAt},
           {"SequenceLength", 1, inferLength},
-          {"SplitToSequence", 1, inferSplit},
+          OpDef{"SplitToSequence", 1, inferSplit}.with(Trait::NeedsMore),
           {"ConcatFromSequence", 1, inferConcat},
       },
       Family::Control);

@@ -84,6 +84,28 @@ void setView(InferContext& c, Dims dims) {
 
 void evaluateView(EvalContext& c) { c.set(c.operand(0).reshaped(c.shape())); }
 
+/// In a target shape, a size that comes out as 0 stands for the operand's on that axis. That does
+/// no harm where the operand's is then 0 too.
+void requireNoCopies(InferContext& c, const Dims& source, const Dims& target) {
+  std::vector<SizeCondition> emptyAnyway;
+  Dims endangered;
+  for (size_t axis = 0; axis < target.size(); ++axis) {
+    const Dim size = target[axis];
+    const Dim copied = axis < source.size() ? source[axis] : Dim(1);
+    const Factors factors = factorsOf(size);
+    const bool isZeroAlike =
+        size.isStatic() || size == copied ||
+        (factors.rest.isStatic() && std::ranges::all_of(factors.shared, [&](Dim factor) {
+           return std::ranges::count(factorsOf(copied).shared, factor) > 0;
+         }));
+    emptyAnyway.push_back(sameSize(isZeroAlike ? size : copied, 0));
+    if (!isZeroAlike) endangered.push_back(size);
+  }
+  for (const Dim size : endangered)
+    c.require(anyOf({atLeast(size, 1), anyOf(emptyAnyway)}),
+              "a target shape without a computed 0, which would copy an axis");
+}
+
 void inferReshape(InferContext& c) {
   constexpr const char* kWhat = "the sizes of its target shape";
   auto target = c.values(1);
@@ -110,6 +132,14 @@ void inferReshape(InferContext& c) {
     }
     size = c.sizeFrom(1, size, kWhat);
     others = others * size;
+  }
+  if (source && free) {
+    c.require(atLeast(others, 1), "sizes other than 0 beside its -1");
+    c.require(multipleOf(product(*source), others), "its -1 to come out as a whole number");
+  } else if (source) {
+    c.require(sameSize(product(*source), others),
+              "as many elements in its target shape as in its operand");
+    if (c.attributes().integer("allowzero") == 0) requireNoCopies(c, *source, *target);
   }
   if (free && others == Dim(0) && isBareUnknown((*target)[*free]))
     (*target)[*free] = c.unknownFrom(1, kWhat);
@@ -154,6 +184,7 @@ void inferSqueeze(InferContext& c) {
     const Answer isOne = equal(dims[axis], 1);
     if (named[axis] && isOne == Answer::No)
       fail("the axis ", axis, " of ", c.type(0).toString(), " is not 1");
+    if (named[axis]) c.require(sameSize(dims[axis], 1), "the axis that it drops to be 1");
     if (axes->empty() && isOne == Answer::Unknown) {
       const auto origins = dims[axis].origins();
       return c.rankUnknown(

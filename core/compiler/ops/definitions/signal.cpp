@@ -124,11 +124,12 @@ struct Stft {
     Dim length = signal[1];
     if (c.has(Length)) length = c.value(Length);
     if (c.has(Weights))
-      length = InferContext::unify(c.dims(Weights, 1)[0], c.has(Length) ? length : Dim::unknown(),
-                                   "its window and frames");
+      length = c.unify(c.dims(Weights, 1)[0], c.has(Length) ? length : Dim::unknown(),
+                       "its window and frames");
     length = c.sizeFrom(Length, length, "the elements of its frame length");
     const Dim step = c.sizeFrom(Step, c.value(Step), "the elements of its frame step");
     const bool isOneSided = c.attributes().integer("onesided", 1) != 0;
+    c.require(atLeast(signal[1], length), "a signal of at least one frame");
     c.setDims({signal[0], floorDiv(signal[1] - length, step) + 1,
                isOneSided ? floorDiv(length, 2) + 1 : length, 2});
   }
@@ -159,7 +160,7 @@ struct Stft {
   }
 };
 
-OpList signalOps() { return {define<Dft>("DFT", 1), define<Stft>("STFT", 2)}; }
+OpList signalOps() { return {define<Dft>("DFT", 1).with(Trait::NeedsMore), define<Stft>("STFT", 2)}; }
 
 const OpRegistration kSignalOps{signalOps};
 

@@ -33,4 +33,15 @@ int64_t exportOpsetFor(std::span<const Node* const> ops, int64_t declared) {
   return declared <= wanted || std::ranges::all_of(ops, exists) ? wanted : declared;
 }
 
+int64_t irVersionOf(int opset) {
+  // The first opset of IR 5, 6 and so on, from ONNX's Versioning.md.
+  constexpr std::array kFirstOpsets{10, 11, 12, 15, 19, 21, 23, 24, 25};
+  return 4 + std::ranges::count_if(kFirstOpsets, [&](int first) { return first <= opset; });
+}
+
+bool hasOp(const std::string& op, int opset) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op, opset);
+  return schema != nullptr && !schema->Deprecated();
+}
+
 }  // namespace irscope

@@ -14,4 +14,10 @@ inline constexpr int kExportOpset = 25;
 /// they cannot be written in that, it is `declared`, the opset of the file that they came from.
 int64_t exportOpsetFor(std::span<const Node* const> ops, int64_t declared);
 
+/// The IR version that came out with an opset, and at least 4, the first with true constants.
+int64_t irVersionOf(int opset);
+
+/// Whether ONNX has such an op in this opset, and has not withdrawn it.
+bool hasOp(const std::string& op, int opset);
+
 }  // namespace irscope

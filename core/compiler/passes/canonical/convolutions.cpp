@@ -24,10 +24,8 @@ bool foldScaleIntoConv(const Match& match) {
     return match.decline("the constant varies along more than the channels");
   const auto values =
       broadcastTo(scale->reshaped({scale->size()}), {weights.shape()[0]}).toDoubles();
-  return match.replace({conv->id}, [&] {
-    return node.is("Mul") ? rescaleConv(match, *conv, values, {})
-                          : rescaleConv(match, *conv, {}, values);
-  });
+  return node.is("Mul") ? foldIntoFilters(match, *conv, values, {})
+                        : foldIntoFilters(match, *conv, {}, values);
 }
 
 /// The `pads` of a window that does what `pad` does too. Empty, with a reason, where none does.

@@ -70,6 +70,13 @@ bool fold(const Match& match) {
   } catch (const Error& error) {
     return match.decline(error.what());  // It may stand in a branch that never runs.
   }
+  // Runtimes compute a chain of narrow ops in f32, where a later op may bring the value back.
+  const auto overflows = [](const Tensor& result) {
+    return bitWidth(result.dtype()) == 16 && !isAllFinite(result);
+  };
+  if (node.def->arithmetic != Arithmetic::Exact && std::ranges::any_of(results, overflows) &&
+      std::ranges::all_of(operands, isAllFinite))
+    return match.decline(cat("its result would overflow ", nameOf(results[0].dtype())));
   return match.rewrite({}, [&] {
     for (uint32_t i = 0; i < results.size(); ++i)
       if (match.rewriter().useCount(node.result(i)) > 0)

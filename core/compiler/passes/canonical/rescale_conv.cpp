@@ -46,27 +46,30 @@ std::string whyNotRescale(const Match& match, const Node& conv) {
   return {};
 }
 
-Value rescaleConv(const Match& match, const Node& conv, const std::vector<double>& factors,
-                  const std::vector<double>& shifts) {
+bool foldIntoFilters(const Match& match, const Node& conv, const std::vector<double>& factors,
+                     const std::vector<double>& shifts) {
   Rewriter& rewriter = match.rewriter();
   const Tensor& weights = *rewriter.constant(conv.operand(1));
   const int64_t filters = filterCount(conv, weights);
-  const auto constant = [&](const char* role, Tensor data) {
-    return rewriter.insertConstant(match.root().id, std::move(data), conv.name + role);
-  };
-
-  std::vector<Value> operands{conv.operand(0), conv.operand(1)};
   auto bias = conv.operand(2) ? rewriter.constant(conv.operand(2))->toDoubles()
                               : std::vector<double>(filters);
-  if (!factors.empty()) {
-    for (int64_t i = 0; i < filters; ++i) bias[i] *= factors[i];
-    operands[1] = constant(".scaled_weight", scaledFilters(conv, weights, factors));
-  }
+  for (size_t i = 0; i < factors.size(); ++i) bias[i] *= factors[i];
   for (size_t i = 0; i < shifts.size(); ++i) bias[i] += shifts[i];
-  operands.push_back(
-      constant(".shifted_bias", Tensor::fromDoubles(weights.dtype(), {filters}, bias)));
-  return {rewriter.insert(match.root().id, makeOp(conv.kind, conv.name, operands, conv.attributes)),
-          0};
+  const Tensor scaled = factors.empty() ? Tensor() : scaledFilters(conv, weights, factors);
+  const Tensor shifted = Tensor::fromDoubles(weights.dtype(), {filters}, bias);
+  if (!isAllFinite(shifted) || (scaled && !isAllFinite(scaled)))
+    return match.decline(cat("the folded weights would overflow ", nameOf(weights.dtype())));
+
+  return match.replace({conv.id}, [&] {
+    const auto constant = [&](const char* role, const Tensor& data) {
+      return rewriter.insertConstant(match.root().id, data, conv.name + role);
+    };
+    const Value filter = scaled ? constant(".scaled_weight", scaled) : conv.operand(1);
+    const std::vector<Value> operands{conv.operand(0), filter, constant(".shifted_bias", shifted)};
+    return Value{
+        rewriter.insert(match.root().id, makeOp(conv.kind, conv.name, operands, conv.attributes)),
+        0};
+  });
 }
 
 }  // namespace irscope

@@ -45,12 +45,20 @@ bool flattenConcat(const Match& match) {
   const Dims* dims = match.dims(node.result());
   if (!dims) return false;
   const int64_t axis = axisOf(node, *dims);
+  // The last of a chain takes it all in at once; link by link, that would be quadratic.
+  if (match.rewriter().useCount(node.result()) == 1) {
+    const Node& user = match.rewriter().node(match.rewriter().users(node.result()).front());
+    if (user.is("Concat") && match.dims(user.result()) && axisOf(user, *dims) == axis) return false;
+  }
   std::vector<Value> operands;
   std::vector<NodeId> absorbed;
-  for (const Value operand : node.operands) {
-    const Node* inner = match.producer(operand, "Concat");
-    if (inner && axisOf(*inner, *dims) == axis && match.rewriter().useCount(operand) == 1) {
-      operands.insert(operands.end(), inner->operands.begin(), inner->operands.end());
+  for (std::vector open(node.operands.rbegin(), node.operands.rend()); !open.empty();) {
+    const Value operand = open.back();
+    open.pop_back();
+    const Node* inner =
+        match.rewriter().useCount(operand) == 1 ? match.producer(operand, "Concat") : nullptr;
+    if (inner && axisOf(*inner, *dims) == axis) {
+      open.insert(open.end(), inner->operands.rbegin(), inner->operands.rend());
       absorbed.push_back(inner->id);
     } else if (!match.dims(operand) || (*match.dims(operand))[axis] != Dim(0)) {
       operands.push_back(operand);

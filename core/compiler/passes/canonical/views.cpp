@@ -32,13 +32,15 @@ bool mergeViews(const Match& match) {
   // In a target shape, 0 says "as the operand", and one -1 "whatever is left".
   const Dims* from = match.dims(source);
   std::vector<int64_t> target;
+  bool copiesEmpty = false;
   for (const Dim size : *dims) {
     const bool copies = from && target.size() < from->size() && !size.hasUnknown() &&
-                        equal(size, (*from)[target.size()]) == Answer::Yes &&
-                        lessOrEqual(1, size) == Answer::Yes;
+                        equal(size, (*from)[target.size()]) == Answer::Yes;
+    copiesEmpty |= copies && !match.isNeverEmpty(size);
     target.push_back(size.isStatic() ? size.value() : copies ? 0 : -1);
   }
-  if (std::ranges::count(target, -1) > 1 || std::ranges::count(*dims, Dim(0)) > 0)
+  if (std::ranges::count(target, -1) > (copiesEmpty ? 0 : 1) ||
+      std::ranges::count(*dims, Dim(0)) > 0)
     return match.decline("no constant shape describes its result");
   return match.replace({inner.id}, [&] {
     return match.op("Reshape", "", {source, match.constant(".shape", Tensor::ofInts(target))});

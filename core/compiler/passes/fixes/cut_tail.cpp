@@ -2,27 +2,18 @@
 #include <set>
 
 #include "core/compiler/analysis/inference.h"
-#include "core/compiler/analysis/origins.h"
 #include "core/compiler/ops/traits.h"
 #include "core/compiler/partition/op_graph.h"
 #include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/passes/parts/parts.h"
 
 namespace irscope {
 namespace {
 
 /// The ops at which a data-dependent size is born, and all that follow from them.
 std::vector<bool> findTail(const OpGraph& graph) {
-  const Module& module = graph.module();
-  std::set<NodeId> starts;
-  for (const ShapeOrigin& origin : findOrigins(module).origins)
-    for (NodeId id = origin.node; origin.cause == Cause::Data && id != NodeId::None;
-         id = module.parent(id))
-      starts.insert(id);
-  std::vector<bool> inTail(graph.size());
-  for (size_t op = 0; op < graph.size(); ++op) {
-    if (starts.contains(graph.node(op).id)) inTail[op] = true;
-    for (const size_t user : graph.ops()[op].users) inTail[user] = inTail[user] || inTail[op];
-  }
+  std::vector<bool> inTail;
+  for (const size_t part : partsAroundData(graph)) inTail.push_back(part > 0);
   return inTail;
 }
 

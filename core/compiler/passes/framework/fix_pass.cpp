@@ -17,7 +17,7 @@ std::vector<FixPass (*)()>& fixMakers() {
 }  // namespace
 
 std::string_view nameOf(Fidelity fidelity) {
-  constexpr std::array kNames{"exact", "approximate", "other outputs"};
+  constexpr std::array kNames{"exact", "approximate", "other outputs", "other sizes"};
   return kNames.at(static_cast<size_t>(fidelity));
 }
 

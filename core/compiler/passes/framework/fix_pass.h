@@ -12,9 +12,10 @@ enum class Fidelity : uint8_t {
   Exact,
   Approximate,
   OtherOutputs,  ///< it computes less, but no less exactly
+  OtherSizes,    ///< it takes or gives other sizes, with the same values where both run
 };
 
-/// "exact", "approximate", "other outputs".
+/// "exact", "approximate", "other outputs", "other sizes".
 std::string_view nameOf(Fidelity fidelity);
 
 /// A rewrite that no compiler does unasked, but that helps a model onto an accelerator.
@@ -28,6 +29,11 @@ struct FixPass {
   Pass pass;
   /// The kinds of op that it gets rid of. Empty if that depends on their shapes.
   std::vector<std::string_view> removedKinds;
+  /// It changes what the model takes or gives, so it runs before any pass relies on that, and is
+  /// checked at several sizes.
+  bool changesSizes = false;
+  /// Whether the model before it is right at these sizes, if it runs. Null for always.
+  bool (*agreesAt)(const Module& before, const SymbolSizes&) = nullptr;
 
   bool removes(const Node& node) const;
 };

@@ -71,6 +71,10 @@ std::optional<std::vector<int64_t>> Match::ints(Value value) const {
 
 const Dims* Match::dims(Value value) const { return rewriter_.dims(value); }
 
+bool Match::isNeverEmpty(Dim size) const {
+  return lessOrEqual(1, size.within(rewriter_.info().symbolRanges)) == Answer::Yes;
+}
+
 Value Match::op(std::string_view kind, std::string_view suffix, std::vector<Value> operands,
                 Attributes attributes) const {
   Node node = makeOp(kind, cat(root_.name, suffix), std::move(operands), std::move(attributes));

@@ -25,6 +25,9 @@ class Match {
   /// Null where the rank is unknown.
   const Dims* dims(Value value) const;
 
+  /// Whether a size is at least 1 wherever the model runs.
+  bool isNeverEmpty(Dim size) const;
+
   /// Inside an edit, these add a typed node ahead of the root. `suffix` is added to the root's
   /// name.
   Value op(std::string_view kind, std::string_view suffix, std::vector<Value> operands,

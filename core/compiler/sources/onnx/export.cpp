@@ -13,7 +13,10 @@
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/standard/export_opset.h"
 #include "core/compiler/ops/standard/protos.h"
+#include "core/compiler/sources/onnx/checker.h"
+#include "core/compiler/sources/onnx/envelope.h"
 #include "core/compiler/sources/onnx/export_expansions.h"
+#include "core/compiler/sources/onnx/spelling.h"
 #include "core/platform/files.h"
 #include "core/support/error.h"
 
@@ -40,12 +43,16 @@ Type typeInRegion(const Result& result) {
 class Exporter {
  public:
   /// With a `dataFile`, large initializers refer to that, and `externalData` is what it must hold.
-  explicit Exporter(const Module& module, bool keepsBf16Ops = false, std::string dataFile = {})
-      : module_(module), keepsBf16Ops_(keepsBf16Ops), dataFile_(std::move(dataFile)) {}
+  explicit Exporter(const Module& module, SaveOptions options = {}, std::string dataFile = {})
+      : module_(module), options_(std::move(options)), dataFile_(std::move(dataFile)) {
+    if (options_.opset) envelope_.emplace(module);
+  }
+
+  int64_t irVersion() const { return model_.ir_version(); }
 
   const std::vector<std::string_view>& externalData() const { return external_.pieces; }
 
-  std::string entry(const Node& function, const std::vector<std::string>& extraOutputs) {
+  std::string entry(const Node& function) {
     const Block& block = function.body();
     const std::vector<Value> results = module_.resultsOf(block);
     const auto outputs = module_.node(block.nodes.back()).attributes.texts("names");
@@ -63,7 +70,7 @@ class Exporter {
     }
     for (const Node* node : nodes) {
       if (node->isOp()) addOp(*graph().mutable_node(), *node);
-      if (holdsData(*node)) addInitializer(name(node->result()), dataOf(*node));
+      if (holdsData(*node)) addWeights(*node);
     }
 
     std::set<std::string> listed;
@@ -74,7 +81,8 @@ class Exporter {
       }
       describeValue(*graph().add_output(), outputs[i], bestType(resultOf(results[i])));
     }
-    for (const std::string& extra : extraOutputs) {
+    if (envelope_) describeInnerValues(nodes, listed);
+    for (const std::string& extra : options_.extraOutputs) {
       if (computed.contains(extra) && listed.insert(extra).second) {
         graph().add_output()->set_name(extra);
       }
@@ -84,6 +92,7 @@ class Exporter {
 
   std::string single(const Node& node, std::span<const NodeInput> inputs) {
     graph().set_name("node");
+    if (keepsOldMeaning(node)) oldOpset_ = declaredOpset("");
     for (const NodeInput& input : inputs) {
       const std::string& inputName = name(input.value);
       if (input.constant) {
@@ -143,7 +152,39 @@ class Exporter {
     return results;
   }
 
-  void addInitializer(const std::string& valueName, const Tensor& data) {
+  void addWeights(const Node& node) {
+    onnx::TensorProto& tensor = addInitializer(name(node.result()), dataOf(node));
+    if (!envelope_) return;
+    writeNotes(tensor, node.notes);
+    const bool isDefault =
+        node.role == Role::Parameter && module_.info().defaults.contains(node.id);
+    if (isDefault || userIrVersion() < 4)
+      describeValue(*graph().add_input(), tensor.name(), Type::shapedLike(node.data));
+  }
+
+  /// No tool can infer what comes out of an op that it does not know.
+  void describeInnerValues(const std::vector<const Node*>& nodes,
+                           const std::set<std::string>& outputs) {
+    for (const Node* node : nodes) {
+      for (uint32_t i = 0; node->isOp() && i < node->results.size(); ++i) {
+        const Result& result = node->results[i];
+        if (result.name.empty() || outputs.contains(name(node->result(i)))) continue;
+        if (envelope_->describes(result.name) ||
+            (result.declared && !node->domain.empty() && !isChannelsLastOp(*node)))
+          describeValue(*graph().add_value_info(), name(node->result(i)), bestType(result));
+      }
+    }
+  }
+
+  int64_t userIrVersion() const {
+    const bool isOwn = *options_.opset == declaredOpset("") && envelope_->irVersion() > 0;
+    constexpr int64_t kWithFunctions = 8;
+    if (isOwn) return envelope_->irVersion();
+    return std::max(irVersionOf(*options_.opset),
+                    module_.root().body().nodes.size() > 1 ? kWithFunctions : 0);
+  }
+
+  onnx::TensorProto& addInitializer(const std::string& valueName, const Tensor& data) {
     onnx::TensorProto& tensor = *graph().add_initializer();
     tensor.set_name(valueName);
     constexpr size_t kLeastExternal = 1024;  // Shape inference reads the small ones.
@@ -151,11 +192,13 @@ class Exporter {
       writeTensor(tensor, data);
     else
       writeExternalTensor(tensor, data, dataFile_, external_);
+    return tensor;
   }
 
   void addOp(NodeList& nodes, const Node& node) {
     onnx::NodeProto proto;
     proto.set_name(uniqueName(takenByNodes_, node.name));
+    if (envelope_) writeNotes(proto, node.notes);
     for (const Value operand : node.operands) proto.add_input(name(operand));
     for (const std::string& result : resultNames(node)) proto.add_output(result);
     if (node.callee.empty()) {
@@ -164,7 +207,7 @@ class Exporter {
       describeCall(proto, node);
     }
     if (!proto.domain().empty()) domains_.insert(proto.domain());
-    appendExpanded(nodes, std::move(proto), module_, node, keepsBf16Ops_,
+    appendExpanded(nodes, std::move(proto), module_, node, options_,
                    [&](const std::string& wanted) { return freshName(wanted); });
   }
 
@@ -236,6 +279,7 @@ class Exporter {
   void writeFunction(onnx::FunctionProto& proto, const Node& function) {
     proto.set_name(function.name);
     proto.set_domain(domainOf(function));
+    if (envelope_) writeNotes(proto, function.notes);
     for (const NodeId id : function.body().arguments) proto.add_input(name({id, 0}));
     for (const std::string& output : writeBody(*proto.mutable_node(), function.body())) {
       proto.add_output(output);
@@ -263,11 +307,20 @@ class Exporter {
       called_.pop_back();
       writeFunction(*model_.add_functions(), *function);
     }
-    const int64_t opset = exportOpsetFor(standardOps_, declaredOpset(""));
+    const int64_t opset = options_.opset
+                              ? *options_.opset
+                              : oldOpset_.value_or(exportOpsetFor(standardOps_, declaredOpset("")));
     for (onnx::FunctionProto& function : *model_.mutable_functions()) importOpsets(function, opset);
     importOpsets(model_, opset);
-    model_.set_ir_version(kExportIrVersion);
+    model_.set_ir_version(envelope_ ? userIrVersion() : kExportIrVersion);
     model_.set_producer_name("irscope");
+    if (envelope_) envelope_->wrap(model_);
+    if (const std::string fault = options_.original.empty() ? "" : checkerFaultOf(model_);
+        !fault.empty() && passesChecker(options_.original))
+      fail(
+          "ONNX's checker accepts the original but would reject the export, so nothing was "
+          "written: ",
+          fault);
     if (model_.ByteSizeLong() > INT_MAX) {
       fail("the model takes ", byteSize(model_.ByteSizeLong()), ", and an ONNX file holds 2 GiB");
     }
@@ -275,7 +328,9 @@ class Exporter {
   }
 
   const Module& module_;
-  bool keepsBf16Ops_;
+  SaveOptions options_;
+  std::optional<Envelope> envelope_;
+  std::optional<int64_t> oldOpset_;
   std::string dataFile_;
   ExternalData external_;
   onnx::ModelProto model_;
@@ -299,10 +354,11 @@ ModulePtr exportable(const ModulePtr& module) {
 
 std::string exportOnnx(const ModulePtr& module, const std::vector<std::string>& extraOutputs) {
   const ModulePtr typed = exportable(module);
-  return Exporter(*typed).entry(*typed->entry(), extraOutputs);
+  const SaveOptions options{.extraOutputs = extraOutputs};
+  return Exporter(*typed, options).entry(*typed->entry());
 }
 
-void saveOnnx(const ModulePtr& module, const std::string& path, const SaveOptions& options) {
+int64_t saveOnnx(const ModulePtr& module, const std::string& path, const SaveOptions& options) {
   namespace fs = std::filesystem;
   const ModulePtr typed = exportable(module);
   const int64_t bytes = weightBytesOf(*typed);
@@ -310,10 +366,11 @@ void saveOnnx(const ModulePtr& module, const std::string& path, const SaveOption
   if (!dataPath.empty() && pathExists(dataPath) && !pathExists(path))
     fail(dataPath.string(), ": exists, and the weights would replace it; choose another name");
 
-  Exporter exporter(*typed, options.keepsBf16Ops, dataPath.filename());
-  const std::string model = exporter.entry(*typed->entry(), options.extraOutputs);
+  Exporter exporter(*typed, options, dataPath.filename());
+  const std::string model = exporter.entry(*typed->entry());
   if (!dataPath.empty()) writeFileAtomically(dataPath, exporter.externalData());
   writeFileAtomically(path, model);
+  return exporter.irVersion();
 }
 
 std::string exportNode(const Module& module, const Node& node, std::span<const NodeInput> inputs) {

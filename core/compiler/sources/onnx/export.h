@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,10 +24,15 @@ struct SaveOptions {
   int64_t mostInlineBytes = 2'000'000'000;
   /// As for `exportOnnx`.
   std::vector<std::string> extraOutputs;
+  /// If set, the module is already spelled in this opset (see `spelledIn`), and the file is one for
+  /// the user: with the original's metadata, IR version and inputs.
+  std::optional<int> opset;
+  /// If set, a model that ONNX's checker rejects is refused, unless it rejects this file too.
+  std::string original;
 };
 
-/// `exportOnnx` to a file, atomically.
-void saveOnnx(const ModulePtr& module, const std::string& path, const SaveOptions& options = {});
+/// `exportOnnx` to a file, atomically. Gives its IR version.
+int64_t saveOnnx(const ModulePtr& module, const std::string& path, const SaveOptions& options = {});
 
 /// One value that an exported node reads: an operand, or a capture of its regions.
 struct NodeInput {

@@ -4,6 +4,8 @@
 #include "core/compiler/ir/lookup.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
+#include "core/compiler/ops/interpolation.h"
+#include "core/compiler/ops/standard/export_opset.h"
 #include "core/compiler/ops/standard/protos.h"
 #include "core/support/text.h"
 
@@ -17,6 +19,10 @@ class Sandwich {
       : nodes_(nodes), op_(std::move(op)), freshName_(freshName) {}
 
   const onnx::NodeProto& op() const { return op_; }
+
+  void addAttribute(const std::string& name, const Attribute& value) {
+    writeAttribute(*op_.add_attribute(), name, value);
+  }
 
   void dropAttribute(std::string_view name) {
     auto& attributes = *op_.mutable_attribute();
@@ -106,12 +112,13 @@ void turnChannelsFirst(Sandwich& sandwich) {
 }
 
 /// Softmax and its kin before opset 13 worked on the input flattened to a matrix.
-void flattenAround(Sandwich& sandwich, const Node& node) {
+void flattenAround(Sandwich& sandwich, const Node& node, int opset) {
   sandwich.dropAttribute("flatten");
   sandwich.dropAttribute("axis");
   const std::string shape = sandwich.derive(0, "Shape");
   sandwich.before(0, "Flatten", {{"axis", node.attributes.integer("axis", 1)}});
-  sandwich.after(0, "Reshape", {{"allowzero", int64_t{1}}}).add_input(shape);
+  sandwich.after(0, "Reshape", opset < 14 ? Attributes{} : Attributes{{"allowzero", int64_t{1}}})
+      .add_input(shape);
 }
 
 }  // namespace
@@ -126,13 +133,20 @@ onnx::NodeProto& addPlain(NodeList& nodes, const std::string& op,
 }
 
 void appendExpanded(NodeList& nodes, onnx::NodeProto proto, const Module& module, const Node& node,
-                    bool keepsBf16Ops, const NameMaker& freshName) {
+                    const SaveOptions& options, const NameMaker& freshName) {
   Sandwich sandwich(nodes, std::move(proto), freshName);
   if (sandwich.op().input_size() > 0 && sandwich.op().output_size() > 0 && node.callee.empty()) {
     deferFailure(sandwich, module, node);
-    if (!keepsBf16Ops) widenBf16(sandwich, module, node);
+    if (!options.keepsBf16Ops) widenBf16(sandwich, module, node);
     if (isChannelsLastOp(node)) turnChannelsFirst(sandwich);
-    if (node.domain.empty() && node.attributes.has("flatten")) flattenAround(sandwich, node);
+    if (node.domain.empty() && node.attributes.has("flatten"))
+      flattenAround(sandwich, node, options.opset.value_or(kExportOpset));
+    if (node.is("Resize") && node.attributes.text("nearest_mode") == kRoundingByScale)
+      fail(describe(node),
+           " rounds as only opset 10 can, so it must be exported in a chosen opset");
+    if (!options.opset && node.is("Split") && !node.operand(1) &&
+        !node.attributes.has("num_outputs"))
+      sandwich.addAttribute("num_outputs", std::ssize(node.results));
   }
   sandwich.finish();
 }

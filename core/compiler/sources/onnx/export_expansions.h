@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/compiler/ir/module.h"
+#include "core/compiler/sources/onnx/export.h"
 
 namespace irscope {
 
@@ -18,6 +18,6 @@ onnx::NodeProto& addPlain(NodeList& nodes, const std::string& op,
 /// Appends `proto`, which is `node` written word for word. Where ONNX has no such op, it becomes a
 /// standard one between others: Transposes for NHWC, a Flatten for the old Softmax, Casts for bf16.
 void appendExpanded(NodeList& nodes, onnx::NodeProto proto, const Module& module, const Node& node,
-                    bool keepsBf16Ops, const NameMaker& freshName);
+                    const SaveOptions& options, const NameMaker& freshName);
 
 }  // namespace irscope

@@ -8,6 +8,7 @@
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/standard/protos.h"
 #include "core/compiler/ops/standard/schemas.h"
+#include "core/compiler/sources/onnx/envelope.h"
 #include "core/compiler/sources/onnx/limits.h"
 #include "core/compiler/sources/onnx/model_file.h"
 #include "core/compiler/sources/onnx/proto_reader.h"
@@ -81,6 +82,8 @@ struct Scope {
   Block block;
   /// What the node that is being read uses of this graph, in its subgraphs too.
   std::vector<NodeId> used;
+  /// The ops that its upgrade puts ahead of it.
+  std::vector<NodeId> helpers;
 };
 
 class Importer {
@@ -100,6 +103,7 @@ class Importer {
       functions_[cat(domainOf(function.domain()), ':', function.name(), ':', function.overload())] =
           &function;
 
+    info_.envelope = std::make_shared<std::string>(envelopeOf(model_));
     Node& root = builder_.add(Role::Module, "module");
     Node& main = builder_.add(Role::Function, "func", "main");
     FunctionContext context{.opset = info_.opsets.contains("") ? info_.opsets[""] : 1};
@@ -107,7 +111,7 @@ class Importer {
     readFunctions_.insert(readFunctions_.begin(), main.id);
     root.regions.push_back({"body", {Block{.nodes = readFunctions_}}});
     info_.entry = main.id;
-    return builder_.finish(root.id, std::move(info_));
+    return withTypedBounds(builder_.finish(root.id, std::move(info_)), untyped_);
   }
 
  private:
@@ -144,7 +148,11 @@ class Importer {
       node.results[0].type = Type::shapedLike(node.data);
     }
     for (const onnx::ValueInfoProto& input : graph.input()) {
-      if (scope.values.contains(input.name())) continue;
+      if (const auto given = scope.values.find(input.name()); given != scope.values.end()) {
+        // Before IR 4 every initializer had to be listed, so that says nothing.
+        if (!outer && model_.ir_version() >= 4) info_.defaults.insert(given->second.node);
+        continue;
+      }
       Node& argument = addArgument(input.name(), scope);
       if (!outer) argument.results[0].type = readInputType(input, argument.id);
       if (!outer && floatType_ == DType::Unknown && isFloat(argument.results[0].type.dtype))
@@ -183,6 +191,7 @@ class Importer {
     readNodes(proto.node(), declareNodes(proto.node(), scope), scope);
     Node& function = builder_.add(Role::Function, "func", uniqueName(proto.name(), functionNames_));
     function.domain = proto.domain();
+    function.notes = readNotes(proto);
     function.regions.push_back(
         {"body", {terminate({proto.output().begin(), proto.output().end()}, scope)}});
     readFunctions_.push_back(function.id);
@@ -228,6 +237,7 @@ class Importer {
 
   void readInitializer(onnx::TensorProto& proto, Scope& scope) {
     Node& node = addParameter(proto.name(), scope);
+    node.notes = readNotes(proto);
     if (proto.data_type() == onnx::TensorProto::STRING) {
       onnx::AttributeProto value;
       value.set_name("value");
@@ -280,6 +290,7 @@ class Importer {
     for (const onnx::NodeProto& proto : protos) {
       Node& node = builder_.add(Role::Op, proto.op_type(), proto.name());
       node.domain = domainOf(proto.domain());
+      node.notes = readNotes(proto);
       if (node.op == "Constant" && proto.output_size() == 1)
         supersedeConstant(proto.output(0), scope);
       for (const std::string& output : proto.output()) {
@@ -295,6 +306,7 @@ class Importer {
     grow(scope, 0, nodes.size());
     // `declareNodes` gave them consecutive ids.
     std::vector<std::vector<size_t>> needs(nodes.size());
+    std::map<size_t, std::vector<NodeId>> helpers;
     const size_t level = nesting_;
     for (size_t i = 0; i < nodes.size(); ++i) {
       Node& node = builder_.at(nodes[i]);
@@ -306,13 +318,18 @@ class Importer {
         if (level >= kStepsNamed) throw;
         fail(describe(node), ": ", error.what());
       }
+      if (!scope.helpers.empty()) helpers[i] = std::exchange(scope.helpers, {});
       for (const NodeId used : std::exchange(scope.used, {}))
         if (used >= nodes.front()) needs[i].push_back(indexOf(used) - indexOf(nodes.front()));
     }
     const TopologicalOrder sorted = sortTopologically(needs);
     if (sorted.cycle)
       fail("the graph has a cycle through ", describe(builder_.at(nodes[*sorted.cycle])));
-    for (const size_t index : sorted.order) scope.block.nodes.push_back(nodes[index]);
+    for (const size_t index : sorted.order) {
+      if (const auto own = helpers.find(index); own != helpers.end())
+        std::ranges::copy(own->second, std::back_inserter(scope.block.nodes));
+      scope.block.nodes.push_back(nodes[index]);
+    }
   }
 
   static const onnx::AttributeProto* resolve(const onnx::AttributeProto& attribute,
@@ -371,19 +388,37 @@ class Importer {
   UpgradeContext upgradeContext(const Node& node, Scope& scope) {
     const auto stored = node.results.empty() ? nullptr : node.results[0].declared;
     const DType floatType = stored && isFloat(stored->dtype) ? stored->dtype : floatType_;
+    const auto add = [this, &node, &scope](Role role, std::string_view op,
+                                           std::string_view suffix) -> Node& {
+      const std::string name = uniqueName(cat(node.name, '.', suffix), scope.function.names);
+      Node& added = builder_.add(role, std::string(op), name);
+      added.results.push_back({.name = name});
+      return added;
+    };
     return {
         .opset = scope.function.opset,
         .floatType = isFloat(floatType) ? floatType : DType::F32,
         .addConstant =
-            [this, &node, &scope](Tensor data, std::string_view role) {
-              const std::string name = uniqueName(cat(node.name, '.', role), scope.function.names);
-              Node& constant = builder_.add(Role::Constant, "Constant", name);
-              constant.results.push_back({.name = name, .type = Type::of(data)});
+            [add, &scope](Tensor data, std::string_view role) {
+              Node& constant = add(Role::Constant, "Constant", role);
+              constant.results[0].type = Type::of(data);
               constant.data = std::move(data);
               scope.block.nodes.push_back(constant.id);
               return constant.result();
             },
-        .dataOf = [this](Value value) { return value ? builder_.at(value.node).data : Tensor(); }};
+        .addOp =
+            [add, &scope](std::string_view kind, std::vector<Value> operands,
+                          Attributes attributes) {
+              Node& op = add(Role::Op, kind, kind);
+              op.kind = kind;
+              op.def = findOp("", kind);
+              op.operands = std::move(operands);
+              op.attributes = std::move(attributes);
+              scope.helpers.push_back(op.id);
+              return op.result();
+            },
+        .dataOf = [this](Value value) { return value ? builder_.at(value.node).data : Tensor(); },
+        .untyped = &untyped_};
   }
 
   Block terminate(const std::vector<std::string>& outputs, Scope& scope) {
@@ -405,6 +440,7 @@ class Importer {
   absl::flat_hash_set<std::string> noted_;
   absl::flat_hash_set<std::string> functionNames_{"main"};
   std::vector<NodeId> readFunctions_;
+  std::vector<UntypedBound> untyped_;
   size_t nesting_ = 0;
   size_t serial_ = 0;
 };

@@ -60,7 +60,7 @@ class IrTest : public QObject {
   void simplifiedDimsKeepTheirValues() {
     std::mt19937 random(1);
     for (int trial = 0; trial < 3000; ++trial) {
-      const std::map<std::string, int64_t> sizes{{"h", random() % 40 + 1}, {"n", random() % 3 + 1}};
+      const std::map<std::string, int64_t> sizes{{"h", random() % 41}, {"n", random() % 4}};
       const auto at = [&](Dim dim) {
         return dim.substitute([&](const std::string& name) { return Dim(sizes.at(name)); });
       };
@@ -68,7 +68,7 @@ class IrTest : public QObject {
       const Sample b = randomSample(random, sizes, 2);
       const std::string text = a.dim.toString() + " and " + b.dim.toString();
       QVERIFY2(at(a.dim) == Dim(a.value), text.c_str());
-      QVERIFY2(at(a.dim.assuming({{"h", 40}})) == Dim(a.value), text.c_str());
+      QVERIFY2(at(a.dim.within({{"h", {0, 40}}})) == Dim(a.value), text.c_str());
       QVERIFY2(a.value <= a.dim.upperBound().value_or(INT64_MAX), text.c_str());
       QVERIFY2(equal(a.dim, b.dim) != (a.value == b.value ? Answer::No : Answer::Yes),
                text.c_str());

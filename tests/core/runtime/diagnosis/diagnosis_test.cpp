@@ -72,7 +72,7 @@ class DiagnosisTest : public QObject {
   Q_OBJECT
 
  private slots:
-  void sizesThatDoNotRunAreGuessedAgain() {
+  void generatedSizesFitATableOfPositions() {
     const auto lookup = [](const std::string& table) {
       return runOfText("(float[1,n] x) => (y) <" + table + R"(, int64 zero = {0}, int64 one = {1}> {
         s = Shape(x) n = Gather(s, one) i = Range(zero, n, one) p = Gather(table, i) y = Add(x, p) })");
@@ -80,8 +80,8 @@ class DiagnosisTest : public QObject {
     const RunSpec run = lookup("float[5] table = {1.0, 2.0, 3.0, 4.0, 5.0}");
     const ComparisonRequest request{run, run};
     const Comparison comparison = compareRuns(request);
-    QCOMPARE(comparison.assumedDims.at("n"), 4);
-    QCOMPARE(captureTensor(narrowed(request, comparison), "y").a.shape(), (Shape{1, 4}));
+    QCOMPARE(comparison.assumedDims.at("n"), 5);
+    QCOMPARE(captureTensor(narrowed(request, comparison), "y").a.shape(), (Shape{1, 5}));
   }
 
   void localErrorIsApartFromInheritedError() {

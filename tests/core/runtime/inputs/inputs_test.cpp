@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/compiler/passes/pins.h"
+#include "core/compiler/sizes/input_sizes.h"
 #include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
 #include "core/runtime/formats/tensor_files.h"

@@ -1,0 +1,137 @@
+#include "core/compiler/passes/opset/in_opset.h"
+
+#include <algorithm>
+
+#include "core/compiler/analysis/inference.h"
+#include "core/compiler/ops/interpolation.h"
+#include "core/compiler/ops/standard/export_opset.h"
+#include "core/compiler/passes/canonical/composites.h"
+#include "core/compiler/passes/canonical/patterns.h"
+#include "core/compiler/passes/opset/older_forms.h"
+#include "core/compiler/sources/onnx/function_body.h"
+#include "core/compiler/sources/onnx/spelling.h"
+
+namespace irscope {
+namespace {
+
+/// ONNX Runtime runs nothing older.
+constexpr int kOldestOpset = 7;
+
+/// Replaces the root by the body that ONNX's specification gives its op.
+bool inlineSpecifiedBody(const Match& match) {
+  Rewriter& rewriter = match.rewriter();
+  const Node& node = match.root();
+  const Node& original = rewriter.base()->node(node.id);
+  std::vector<NodeInput> inputs;
+  for (const Value operand : original.operands)
+    if (operand && std::ranges::count(inputs, operand, &NodeInput::value) == 0)
+      inputs.push_back({operand, rewriter.base()->type(operand)});
+  const ModulePtr model =
+      node.regions.empty() ? functionBodyOf(*rewriter.base(), original, inputs) : nullptr;
+  if (!model) return false;
+  const Block& body = model->functions().back()->body();
+  if (std::ranges::any_of(body.nodes, [&](NodeId id) { return !model->node(id).regions.empty(); }))
+    return false;
+
+  return match.rewrite({}, [&] {
+    std::map<Value, Value> values;
+    for (size_t i = 0; i < body.arguments.size(); ++i)
+      values[{body.arguments[i], 0}] = node.operand(i);
+    for (size_t i = 0; i + 1 < body.nodes.size(); ++i)
+      rewriter.insertCopy(node.id, model->node(body.nodes[i]), node.name + '/', values);
+    const std::vector<Value> results = model->resultsOf(body);
+    size_t next = 0;
+    for (uint32_t i = 0; i < node.results.size(); ++i)
+      if (!node.results[i].name.empty())
+        rewriter.replace(node.result(i), values.at(results.at(next++)));
+    for (size_t i = 0; i + 1 < body.nodes.size(); ++i)
+      rewriter.eraseIfUnused(values[{body.nodes[i], 0}].node);
+  });
+}
+
+bool writeOutMissingOp(const Match& match, int opset, int own) {
+  const Node& node = match.root();
+  const bool isMissing = !hasOp(node.op, opset) && !(opset == own && node.sources.empty());
+  if (node.kind.empty() || !node.domain.empty() || !isMissing) return false;
+  if (const DType to = node.results[0].type.dtype; node.is("CastLike") && to != DType::Unknown)
+    return match.replace({}, [&] {
+      return match.op("Cast", "", {node.operand(0)}, {{"to", static_cast<int64_t>(to)}});
+    });
+  const auto composite = std::ranges::find(composites(), node.kind, &Composite::kind);
+  return (composite != composites().end() && writeOut(match, *composite)) ||
+         inlineSpecifiedBody(match);
+}
+
+InOpset exactlyIn(ModulePtr module, int opset) {
+  const int own = ownOpsetOf(*module);
+  if (opset != own)
+    for (const Pass& pass : registeredPasses({}))
+      if (pass.name == "inline-functions") module = runPass(pass, module).module;
+
+  std::set<std::string> caveats;
+  std::vector<Pattern> patterns = olderForms(opset, caveats);
+  patterns.push_back(
+      {"write-out", "", [&](const Match& match) { return writeOutMissingOp(match, opset, own); }});
+  // What a round makes has its types only in the next.
+  for (Pattern& pattern : patterns)
+    pattern.apply = [apply = pattern.apply](const Match& match) {
+      return match.rewriter().base()->find(match.root().id) && apply(match);
+    };
+  const size_t firstNew = module->idLimit();
+  patterns.push_back(
+      {"fold-new", "", [firstNew, fold = foldConstantOp().apply](const Match& match) {
+         return indexOf(match.root().id) >= firstNew && fold(match);
+       }});
+  const Pass pass = patternPass("older-forms", "", std::move(patterns));
+  constexpr int kMostRounds = 8;
+  for (int round = 0; round < kMostRounds; ++round)
+    if (const ModulePtr before = std::exchange(module, runPass(pass, module).module);
+        before == module)
+      break;
+  return {spelledIn(module, opset), opset, {caveats.begin(), caveats.end()}};
+}
+
+}  // namespace
+
+int ownOpsetOf(const Module& module) {
+  const auto& opsets = module.info().opsets;
+  return opsets.contains("") ? static_cast<int>(std::clamp<int64_t>(opsets.at(""), 1, INT32_MAX))
+                             : kOldestChosenOpset;
+}
+
+bool needsOwnOpset(const Module& module) {
+  return std::ranges::any_of(module.allNodes(), [](const Node* node) {
+    const Attribute* rounding = node->attributes.find("nearest_mode");
+    return keepsOldMeaning(*node) ||
+           (rounding && *rounding == Attribute(std::string(kRoundingByScale)));
+  });
+}
+
+InOpset inOpset(const ModulePtr& module, std::optional<int64_t> opset) {
+  if (module->isDump()) fail("only a model can be exported as ONNX, not a dump");
+  const ModulePtr typed = withTypes(module);
+  const int own = ownOpsetOf(*typed);
+  const int newest = std::max(own, kExportOpset);
+  if (opset && *opset != own && (*opset < kOldestChosenOpset || *opset > newest))
+    fail("the opset must be from ", kOldestChosenOpset, " to ", newest, ", or the model's own, ",
+         own);
+  if (opset && *opset >= kOldestOpset) return exactlyIn(typed, static_cast<int>(*opset));
+
+  std::string obstacle =
+      own < kOldestOpset ? cat("ONNX Runtime runs none older than ", kOldestOpset) : "";
+  for (int next = std::max(own, kOldestOpset); next <= newest; ++next) {
+    try {
+      InOpset result = exactlyIn(typed, next);
+      if (next != own)
+        result.caveats.push_back(
+            cat("it is in opset ", next, ", not the model's own ", own, ", because ", obstacle));
+      return result;
+    } catch (const Error& error) {
+      if (next == std::max(own, kOldestOpset)) obstacle = error.what();
+      if (next == newest) break;
+    }
+  }
+  fail(obstacle);
+}
+
+}  // namespace irscope

@@ -1,0 +1,150 @@
+#include "core/session/sizes.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/sizes/input_sizes.h"
+#include "core/compiler/sizes/simplify.h"
+
+namespace irscope {
+namespace {
+
+using Constraints = std::vector<const Constraint*>;
+
+bool isReserved(std::string_view word) {
+  constexpr std::string_view kWords =
+      " False None True and as assert async await break class continue def del elif else except "
+      "finally for from global if import in is lambda max min nonlocal not or pass raise return "
+      "try while with yield ";
+  return kWords.find(cat(' ', word, ' ')) != std::string_view::npos;
+}
+
+bool takesFewSizes(const SizeCondition& condition) {
+  if (condition.kind == SizeCondition::Kind::Any)
+    return std::ranges::all_of(condition.parts, takesFewSizes);
+  return condition.kind == SizeCondition::Kind::Equal && condition.modulus == Dim(0) &&
+         condition.right.isStatic();
+}
+
+bool tiesTwoSymbols(const SizeCondition& condition) {
+  return std::ranges::any_of(condition.parts, tiesTwoSymbols) ||
+         (condition.kind == SizeCondition::Kind::Equal && symbolOf(condition.left) &&
+          symbolOf(condition.right));
+}
+
+Finding findingFor(const Constraints& group, Severity severity, const std::string& summary,
+                   size_t stage) {
+  constexpr size_t kMostReasons = 2;
+  Finding finding{severity, cat("The model runs only if ", summary, '.'), {}, stage};
+  // The later nodes are the stricter ones.
+  for (auto constraint = group.rbegin(); constraint != group.rend(); ++constraint) {
+    if (std::ranges::count(finding.nodes, (*constraint)->node) > 0) continue;
+    if (finding.nodes.size() < kMostReasons)
+      finding.detail += cat(finding.nodes.empty() ? "" : " ", (*constraint)->reason, '.');
+    finding.nodes.push_back((*constraint)->node);
+  }
+  return finding;
+}
+
+std::string conditionsOf(const Constraints& group) {
+  return listed(group, 3,
+                [](const Constraint* constraint) { return constraint->condition.toString(); });
+}
+
+}  // namespace
+
+SizeReport reportSizes(const Timeline& timeline, const Progress& progress) {
+  if (!timeline.can(Can::Run)) return {};
+  size_t stage = 0;
+  for (const std::string& id : timeline.options().fixes)
+    if (const FixPass& fix = fixPassNamed(id); fix.changesSizes)
+      stage = std::max(stage, timeline.findStage(fix.pass.name));
+  const ModulePtr module = timeline.stage(stage, progress)->module;
+  return {findConstraints(*module), stage, module};
+}
+
+SizeReport reportUnpinnedSizes(const Timeline& timeline, const Progress& progress) {
+  PipelineOptions options = timeline.options();
+  options.pins.dims.clear();
+  return reportSizes(*timeline.withOptions(options, progress), progress);
+}
+
+std::vector<Finding> findingsOf(const SizeReport& report) {
+  std::vector<Finding> findings;
+  std::map<std::string, Constraints> bySymbol;
+  Constraints agreements;
+  Constraints others;
+  for (const Constraint& constraint : report.constraints) {
+    const std::vector<std::string> symbols = constraint.condition.symbols();
+    if (symbols.size() == 1)
+      bySymbol[symbols[0]].push_back(&constraint);
+    else if (constraint.condition.isFalse())
+      findings.push_back({Severity::Problem,
+                          "The model cannot run at these sizes.",
+                          constraint.reason + '.',
+                          report.stage,
+                          {constraint.node}});
+    else if (!concernsOnlyEmptyAxes(constraint.condition))
+      (tiesTwoSymbols(constraint.condition) ? agreements : others).push_back(&constraint);
+  }
+  for (const auto& [symbol, group] : bySymbol) {
+    std::vector<SizeCondition> conditions;
+    for (const Constraint* constraint : group) conditions.push_back(constraint->condition);
+    const SizeCondition summary = summaryOf(conditions);
+    // Few would feed a model nothing, but a decoder's first step does.
+    if (concernsOnlyEmptyAxes(summary) && lowercase(symbol).find("past") == std::string::npos)
+      continue;
+    const bool isBaked = takesFewSizes(summary);
+    findings.push_back(findingFor(group, isBaked ? Severity::Problem : Severity::Warning,
+                                  summary.toString(), report.stage));
+    if (isBaked) findings.back().fix = "free-size";
+  }
+  for (const Constraints* group : {&others, &agreements}) {
+    if (group->empty()) continue;
+    const bool isBaked = std::ranges::any_of(*group, takesFewSizes, &Constraint::condition);
+    findings.push_back(findingFor(*group, isBaked ? Severity::Problem : Severity::Warning,
+                                  conditionsOf(*group), report.stage));
+    findings.back().fix = group == &agreements ? "equate-sizes" : "free-size";
+  }
+  for (const Diagnostic& hazard : report.hazards) {
+    const size_t colon = hazard.message.rfind(": it");
+    std::string detail = hazard.message.substr(colon + 2);
+    detail[0] = 'I';
+    findings.push_back({Severity::Warning,
+                        hazard.message.substr(0, colon) + '.',
+                        detail,
+                        report.stage,
+                        {hazard.node},
+                        "free-size"});
+  }
+  return findings;
+}
+
+std::string objectionTo(const SymbolSizes& pins, const SizeReport& unpinned) {
+  const Constraint* broken = unpinned.brokenBy(pins);
+  return broken != nullptr ? explain(*broken) : std::string();
+}
+
+std::map<std::string, std::string> identifiersOf(const SizeReport& report) {
+  std::map<std::string, std::string> identifiers;
+  std::vector<std::string> symbols =
+      report.module ? inputSymbols(*report.module) : std::vector<std::string>{};
+  const auto spelled = [](std::string name) {
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return c > 127 || std::isalnum(c) == 0; }, '_');
+    if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0) name.insert(0, "_");
+    return isReserved(name) ? name + '_' : name;
+  };
+  std::ranges::stable_partition(symbols,
+                                [&](const std::string& name) { return spelled(name) == name; });
+  std::set<std::string> taken;
+  for (const std::string& symbol : symbols) {
+    std::string name = spelled(symbol);
+    while (!taken.insert(name).second) name += '_';
+    identifiers[symbol] = name;
+  }
+  return identifiers;
+}
+
+}  // namespace irscope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/compiler/sizes/constraints.h"
+#include "core/session/findings.h"
+
+namespace irscope {
+
+/// The constraints of the user's model, with the pins and the fixes of sizes that are chosen.
+struct SizeReport : ConstraintReport {
+  /// Whose nodes they name. It comes before the passes that would merge those away.
+  size_t stage = 0;
+  ModulePtr module;
+};
+
+/// Empty for a dump.
+SizeReport reportSizes(const Timeline& timeline, const Progress& progress = Progress::none());
+
+/// The same before any symbol is pinned.
+SizeReport reportUnpinnedSizes(const Timeline& timeline, const Progress& progress);
+
+/// One for each symbol, and for each hazard. Their fixes are those that may help, if on offer.
+std::vector<Finding> findingsOf(const SizeReport& report);
+
+/// Why the model cannot run with these pins, as sentences; empty if no constraint says so.
+std::string objectionTo(const SymbolSizes& pins, const SizeReport& unpinned);
+
+/// Python's names for the symbols of the inputs: their own, where these are valid.
+std::map<std::string, std::string> identifiersOf(const SizeReport& report);
+
+}  // namespace irscope
