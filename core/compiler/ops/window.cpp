@@ -19,7 +19,10 @@ Shape windowAttribute(const Attributes& attributes, std::string_view name, size_
   return values;
 }
 
-Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& kernel) {
+namespace {
+
+/// Less than 1 where the kernel does not fit.
+Dims placesOfWindow(const Attributes& attributes, const Dims& input, const Dims& kernel) {
   const size_t rank = input.size();
   const std::string autoPad = attributes.text("auto_pad", "NOTSET");
   const Shape strides = windowAttribute(attributes, "strides", rank, 1);
@@ -36,6 +39,15 @@ Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& k
           minOf(ceilDiv(room, strides[i]) + 1, ceilDiv(input[i] + pads[i], strides[i])));
     else
       output.push_back(floorDiv(room, strides[i]) + 1);
+  }
+  return output;
+}
+
+}  // namespace
+
+Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& kernel) {
+  Dims output = placesOfWindow(attributes, input, kernel);
+  for (size_t i = 0; i < input.size(); ++i) {
     if (output[i].isStatic() && output[i].value() < 1 && input[i] != Dim(0))
       fail("its kernel of ", kernel[i].toString(), " does not fit an input of ",
            input[i].toString());
@@ -44,7 +56,7 @@ Dims windowOutput(const Attributes& attributes, const Dims& input, const Dims& k
 }
 
 Dims lenientPoolOutput(const Attributes& attributes, const Dims& input, const Dims& kernel) {
-  Dims output = windowOutput(attributes, input, kernel);
+  Dims output = placesOfWindow(attributes, input, kernel);
   if (attributes.integer("ceil_mode") != 0 || attributes.text("auto_pad").starts_with("SAME"))
     return output;
   const size_t rank = input.size();
@@ -52,7 +64,7 @@ Dims lenientPoolOutput(const Attributes& attributes, const Dims& input, const Di
   const Shape dilations = windowAttribute(attributes, "dilations", rank, 1);
   const Shape pads = windowAttribute(attributes, "pads", 2 * rank, 0);
   for (size_t i = 0; i < rank; ++i) {
-    if (output[i].isStatic() || strides[i] == 1) continue;
+    if (strides[i] == 1) continue;
     const Dim overhang = (kernel[i] - 1) * dilations[i] + 1 - pads[i] - pads[i + rank];
     if (lessOrEqual(overhang, 1) == Answer::Yes) continue;
     const bool isSlight = lessOrEqual(overhang, strides[i]) == Answer::Yes;

@@ -46,7 +46,7 @@ void normalize(EvalContext& c, std::vector<double> values, const std::vector<Mom
 }
 
 void inferLrn(InferContext& c) {
-  if (c.isExacting()) c.require(atLeast(product(c.dims(0)), 1), "something to normalise");
+  if (c.dims(0).size() > 1) c.require(atLeast(c.dims(0)[1], 1), "a channel");
   inferSameShape(c);
 }
 
@@ -56,10 +56,6 @@ void inferWithChannels(InferContext& c) {
   c.expect(2, {c.dims(0)[1]});
   c.require(multipleOf(c.dims(0)[1], std::max<int64_t>(c.attributes().integer("num_groups"), 1)),
             "channels that its groups divide");
-  const Dims& dims = c.dims(0);
-  if (c.isExacting())
-    c.require(anyOf({atLeast(product(dims), 1), sameSize(dims[0] * dims[1], 0)}),
-              "something to normalise");
   inferSameShape(c);
 }
 

@@ -62,7 +62,7 @@ std::vector<int64_t> placesOfMaxima(const EvalContext& c) {
 void requireImage(InferContext& c) {
   const auto& dims = c.type(0).dims;
   for (size_t axis = 1; dims && axis < dims->size(); ++axis)
-    c.require(anyOf({atLeast((*dims)[axis], 1), sameSize(dims->front(), 0)}), "something to pool");
+    c.require(atLeast((*dims)[axis], 1), "something to pool");
 }
 
 template <bool IsGlobal>
@@ -151,10 +151,9 @@ void inferPool(InferContext& c) {
   const Dims input(first, first + static_cast<int64_t>(rank));
   const Dims window(kernel.begin(), kernel.end());
   requireImage(c);
-  const Dims output = windowOutput(c.attributes(), input, window);
   const Dims lenient = lenientPoolOutput(c.attributes(), input, window);
   for (const Dim size : lenient) c.require(atLeast(size, 0), "its kernel to fit its input");
-  std::ranges::copy(c.isExacting() ? lenient : output, first);
+  std::ranges::copy(c.isExacting() ? lenient : windowOutput(c.attributes(), input, window), first);
   c.setDims(dims);
   c.setDims(dims, 1);
 }

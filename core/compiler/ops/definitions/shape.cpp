@@ -87,8 +87,6 @@ void evaluateView(EvalContext& c) { c.set(c.operand(0).reshaped(c.shape())); }
 /// In a target shape, a size that comes out as 0 stands for the operand's on that axis. That does
 /// no harm where the operand's is then 0 too.
 void requireNoCopies(InferContext& c, const Dims& source, const Dims& target) {
-  std::vector<SizeCondition> emptyAnyway;
-  Dims endangered;
   for (size_t axis = 0; axis < target.size(); ++axis) {
     const Dim size = target[axis];
     const Dim copied = axis < source.size() ? source[axis] : Dim(1);
@@ -98,12 +96,11 @@ void requireNoCopies(InferContext& c, const Dims& source, const Dims& target) {
         (factors.rest.isStatic() && std::ranges::all_of(factors.shared, [&](Dim factor) {
            return std::ranges::count(factorsOf(copied).shared, factor) > 0;
          }));
-    emptyAnyway.push_back(sameSize(isZeroAlike ? size : copied, 0));
-    if (!isZeroAlike) endangered.push_back(size);
-  }
-  for (const Dim size : endangered)
-    c.require(anyOf({atLeast(size, 1), anyOf(emptyAnyway)}),
+    if (isZeroAlike) continue;
+    c.require(axis < source.size() ? anyOf({atLeast(size, 1), sameSize(copied, 0)})
+                                   : atLeast(size, 1),
               "a target shape without a computed 0, which would copy an axis");
+  }
 }
 
 void inferReshape(InferContext& c) {

@@ -4,6 +4,7 @@
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/sources/onnx/spelling.h"
+#include <unordered_map>
 
 namespace irscope {
 namespace {
@@ -24,15 +25,24 @@ std::optional<int64_t> boundOf(const Module& module, const Node& node, size_t ax
   return bound.isStatic() && bound.value() > 0 ? std::optional(bound.value()) : std::nullopt;
 }
 
+using RowReaders = std::unordered_map<Dim, std::vector<const Node*>>;
+
+/// For each size with a `?`, the ops that have it on an axis of an operand, in order.
+RowReaders rowReadersOf(const Module& module) {
+  RowReaders readers;
+  for (const Node* node : module.descendants(*module.entry()))
+    for (const Value operand : node->operands)
+      for (const Dim size : operand && node->isOp() ? module.type(operand).dims.value_or(Dims{}) : Dims{})
+        if (size.hasUnknown()) readers[size].push_back(node);
+  return readers;
+}
+
 /// The first op that padding would mislead, as it mixes the rows or counts them; else null.
-const Node* firstMisled(const Module& module, const Node& finder, Dim count) {
+const Node* firstMisled(const std::vector<const Node*>& readers, Dim count) {
   const auto hasRows = [&](const Type& type) {
     return type.dims && std::ranges::count(*type.dims, count) == 1;
   };
-  for (const Node* node : module.descendants(*module.entry())) {
-    const auto readsRows = [&](Value value) { return value && hasRows(module.type(value)); };
-    if (!node->isOp() || node == &finder || std::ranges::none_of(node->operands, readsRows))
-      continue;
+  for (const Node* node : readers) {
     if (hasTrait(*node, Trait::ReadsOnlySizes)) continue;
     const bool keepsRows = std::ranges::all_of(node->results, [&](const Result& result) {
       return result.name.empty() || hasRows(result.type);
@@ -84,6 +94,7 @@ void padToBound(const Match& match, const Type& type, size_t axis, int64_t bound
 
 void boundSizes(Rewriter& rewriter, const Progress& /*progress*/) {
   const ModulePtr module = withTypes(rewriter.base());
+  RowReaders readers = rowReadersOf(*module);
   Match::Declines declines;
   for (const NodeId id : module->entry()->body().nodes) {
     const Node& node = module->node(id);
@@ -97,7 +108,7 @@ void boundSizes(Rewriter& rewriter, const Progress& /*progress*/) {
     const auto bound = hasOneOpenSize ? boundOf(*module, node, axis) : std::nullopt;
     if (!bound || *bound > kLargestBound)
       match.decline(cat("no number up to ", kLargestBound, " bounds what it finds"));
-    else if (const Node* misled = firstMisled(*module, node, found[axis]))
+    else if (const Node* misled = firstMisled(readers[found[axis]], found[axis]))
       match.decline(cat("padding would change what ", describe(*misled), " computes"));
     else
       match.rewrite({}, [&] { padToBound(match, node.results[0].type, axis, *bound); });

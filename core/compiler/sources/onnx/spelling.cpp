@@ -113,6 +113,9 @@ class Speller {
       moveReal(1, "ratio");
       if (const Tensor trains = take(2, "mode"); trains.size() > 0 && trains.at(0) != 0)
         refuse("it is in training mode");
+      // ONNX Runtime fills the mask of the older op with false.
+      if (declared_ >= 12 && node_.results.size() > 1 && rewriter_.useCount(node_.result(1)) > 0)
+        refuse("its mask has no defined value there");
       attributes_.erase("seed");
     }
     if (before("Slice", 10)) {

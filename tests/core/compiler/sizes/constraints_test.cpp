@@ -140,7 +140,7 @@ class ConstraintsTest : public QObject {
       const SizedGraph graph = randomSizedGraph(random, 4);
       const ModulePtr module = importedText(graph.text);
       const ConstraintReport report = findConstraints(*module);
-      QVERIFY2(report.unchecked.empty(), (graph.text + report.unchecked.at(0).message).c_str());
+      if (!report.unchecked.empty()) QFAIL((graph.text + report.unchecked[0].message).c_str());
       Runtime runtime(module);
       for (const SymbolSizes& sizes : smallSizes()) {
         const NamedTensors inputs = inputsOfSizes(*module, sizes);

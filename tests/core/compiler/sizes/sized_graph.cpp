@@ -62,6 +62,7 @@ class SizedGenerator {
         return op(cat("Conv<strides=[", 1 + below(2), "], pads=[", below(2), ",0]>"),
                   {x, weights({2, 2, 1 + below(3)})});
       case 1:
+        isLax_ = true;
         return op(cat("MaxPool<kernel_shape=[", 2 + below(2), "], strides=[", 1 + below(2), "]>"),
                   {x});
       case 2:
@@ -96,6 +97,7 @@ class SizedGenerator {
       case 13:
         return op("Gather<axis=2>", {x, ints({below(5) - 2, 0})});
       case 14:
+        isLax_ = true;
         return op("Reshape", {op("Unsqueeze", {x, ints({1})}), op("Shape", {x})});
       default:
         return branch(x);
