@@ -81,12 +81,11 @@ void addSizes(Json& json, const SizeReport& sizes) {
 
 void printSizes(const SizeReport& sizes, const Timeline& timeline) {
   constexpr size_t kMostGaps = 3;
-  if (!sizes.constraints.empty()) {
-    Table table({"it runs only if", "because"});
-    for (const Constraint& constraint : sizes.constraints)
-      table.add({constraint.condition.toString(), constraint.reason});
-    std::cout << '\n';
-    table.print();
+  if (!sizes.constraints.empty()) std::cout << "\nIt runs only if:\n";
+  for (const Requirement& requirement : requirementsOf(sizes)) {
+    std::cout << "  " << oneLine(requirement.summary.toString()) << '\n';
+    for (const Constraint* part : requirement.parts)
+      std::cout << "      " << oneLine(part->reason) << ".\n";
   }
   for (const Diagnostic& hazard : sizes.hazards)
     std::cout << '\n' << oneLine(hazard.message) << '\n';

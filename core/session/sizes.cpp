@@ -52,6 +52,29 @@ std::string conditionsOf(const Constraints& group) {
                 [](const Constraint* constraint) { return constraint->condition.toString(); });
 }
 
+/// A hazard reads "WHAT: it WHY". Those with the same reason make one finding.
+std::vector<Finding> hazardFindingsOf(const SizeReport& report) {
+  std::vector<Finding> findings;
+  for (const Diagnostic& hazard : report.hazards) {
+    const size_t colon = hazard.message.rfind(": it");
+    const std::string why = 'I' + hazard.message.substr(colon + 3);
+    if (const auto alike = std::ranges::find(findings, why, &Finding::detail);
+        alike != findings.end())
+      alike->nodes.push_back(hazard.node);
+    else
+      findings.push_back({Severity::Warning,
+                          hazard.message.substr(0, colon) + '.',
+                          why,
+                          report.stage,
+                          {hazard.node},
+                          "free-size"});
+  }
+  for (Finding& finding : findings)
+    if (const int64_t more = std::ssize(finding.nodes) - 1; more > 0)
+      finding.detail += cat(" The like is true of ", counted(more, "more op"), '.');
+  return findings;
+}
+
 }  // namespace
 
 SizeReport reportSizes(const Timeline& timeline, const Progress& progress) {
@@ -70,35 +93,51 @@ SizeReport reportUnpinnedSizes(const Timeline& timeline, const Progress& progres
   return reportSizes(*timeline.withOptions(options, progress), progress);
 }
 
-std::vector<Finding> findingsOf(const SizeReport& report) {
-  std::vector<Finding> findings;
-  std::map<std::string, Constraints> bySymbol;
-  Constraints agreements;
-  Constraints others;
+std::vector<Requirement> requirementsOf(const ConstraintReport& report) {
+  std::vector<Requirement> requirements;
+  std::map<std::string, size_t> bySymbol;
   for (const Constraint& constraint : report.constraints) {
     const std::vector<std::string> symbols = constraint.condition.symbols();
-    if (symbols.size() == 1)
-      bySymbol[symbols[0]].push_back(&constraint);
-    else if (constraint.condition.isFalse())
+    const size_t next = requirements.size();
+    const size_t index =
+        symbols.size() == 1 ? bySymbol.emplace(symbols[0], next).first->second : next;
+    if (index == next) requirements.push_back({constraint.condition});
+    requirements[index].parts.push_back(&constraint);
+  }
+  for (const auto& [symbol, index] : bySymbol) {
+    std::vector<SizeCondition> conditions;
+    for (const Constraint* part : requirements[index].parts) conditions.push_back(part->condition);
+    requirements[index].summary = summaryOf(conditions);
+  }
+  std::ranges::stable_partition(requirements, std::not_fn(concernsOnlyEmptyAxes),
+                                &Requirement::summary);
+  return requirements;
+}
+
+std::vector<Finding> findingsOf(const SizeReport& report) {
+  std::vector<Finding> findings;
+  Constraints agreements;
+  Constraints others;
+  for (const auto& [summary, parts] : requirementsOf(report)) {
+    const std::vector<std::string> symbols = parts[0]->condition.symbols();
+    // Few would feed a model nothing, but a decoder's first step does.
+    const bool isOfPast =
+        symbols.size() == 1 && lowercase(symbols[0]).find("past") != std::string::npos;
+    if (concernsOnlyEmptyAxes(summary) && !isOfPast) continue;
+    if (summary.isFalse()) {
       findings.push_back({Severity::Problem,
                           "The model cannot run at these sizes.",
-                          constraint.reason + '.',
+                          parts[0]->reason + '.',
                           report.stage,
-                          {constraint.node}});
-    else if (!concernsOnlyEmptyAxes(constraint.condition))
-      (tiesTwoSymbols(constraint.condition) ? agreements : others).push_back(&constraint);
-  }
-  for (const auto& [symbol, group] : bySymbol) {
-    std::vector<SizeCondition> conditions;
-    for (const Constraint* constraint : group) conditions.push_back(constraint->condition);
-    const SizeCondition summary = summaryOf(conditions);
-    // Few would feed a model nothing, but a decoder's first step does.
-    if (concernsOnlyEmptyAxes(summary) && lowercase(symbol).find("past") == std::string::npos)
-      continue;
-    const bool isBaked = takesFewSizes(summary);
-    findings.push_back(findingFor(group, isBaked ? Severity::Problem : Severity::Warning,
-                                  summary.toString(), report.stage));
-    if (isBaked) findings.back().fix = "free-size";
+                          {parts[0]->node}});
+    } else if (symbols.size() == 1) {
+      const bool isBaked = takesFewSizes(summary);
+      findings.push_back(findingFor(parts, isBaked ? Severity::Problem : Severity::Warning,
+                                    summary.toString(), report.stage));
+      if (isBaked) findings.back().fix = "free-size";
+    } else {
+      (tiesTwoSymbols(summary) ? agreements : others).push_back(parts[0]);
+    }
   }
   for (const Constraints* group : {&others, &agreements}) {
     if (group->empty()) continue;
@@ -107,17 +146,7 @@ std::vector<Finding> findingsOf(const SizeReport& report) {
                                   conditionsOf(*group), report.stage));
     findings.back().fix = group == &agreements ? "equate-sizes" : "free-size";
   }
-  for (const Diagnostic& hazard : report.hazards) {
-    const size_t colon = hazard.message.rfind(": it");
-    std::string detail = hazard.message.substr(colon + 2);
-    detail[0] = 'I';
-    findings.push_back({Severity::Warning,
-                        hazard.message.substr(0, colon) + '.',
-                        detail,
-                        report.stage,
-                        {hazard.node},
-                        "free-size"});
-  }
+  std::ranges::move(hazardFindingsOf(report), std::back_inserter(findings));
   return findings;
 }
 

@@ -18,7 +18,17 @@ SizeReport reportSizes(const Timeline& timeline, const Progress& progress = Prog
 /// The same before any symbol is pinned.
 SizeReport reportUnpinnedSizes(const Timeline& timeline, const Progress& progress);
 
-/// One for each symbol, and for each hazard. Their fixes are those that may help, if on offer.
+/// All that is needed of one symbol alone, or else one constraint.
+struct Requirement {
+  SizeCondition summary;
+  std::vector<const Constraint*> parts;
+};
+
+/// Those that only forbid an empty axis come last.
+std::vector<Requirement> requirementsOf(const ConstraintReport& report);
+
+/// One for each symbol, and for each kind of hazard. Their fixes are those that may help, if on
+/// offer.
 std::vector<Finding> findingsOf(const SizeReport& report);
 
 /// Why the model cannot run with these pins, as sentences; empty if no constraint says so.

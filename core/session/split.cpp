@@ -111,7 +111,7 @@ class Splitter {
       report_.parts[index].macsShare = total > 0 ? static_cast<double>(macs[index]) / total : 0;
     report_.check = cat("Run in a chain on ONNX Runtime",
                         inputs.assumedDims.empty() ? "" : " at " + describeDims(inputs.assumedDims),
-                        ", they give the outputs of the whole model.", exceptions_);
+                        ", they give the outputs of the whole model.", limitsOfCheck());
   }
 
   /// `flowing` gains the part's outputs.
@@ -126,11 +126,9 @@ class Splitter {
       flowing[name] = isRandom && reference != expected.end() ? reference->second : tensor;
       if (!isRandom && reference != expected.end()) requireSame(name, tensor, reference->second);
     }
-    if (isRandom)
-      exceptions_ += cat(" Part ", index + 1,
-                         " has random ops, so it was run but not compared, and the chain went on "
-                         "from the whole model's values.");
+    if (isRandom) randomParts_.push_back(index + 1);
     if (!isPinned) return;
+    pinnedParts_.push_back(index + 1);
     const NamedTensors atItsLength =
         completeInputs(*written_[index], {}, request_.settings.seed).tensors;
     const NamedTensors pinned =
@@ -138,11 +136,24 @@ class Splitter {
     for (const auto& [name, tensor] :
          isRandom ? NamedTensors{} : outputsOfRun("ort", part, atItsLength, progress_))
       requireSame(name, pinned.at(name), tensor);
-    exceptions_ +=
-        cat(" Part ", index + 1, " was in the chain with its length open, and was then run at ",
-            *request_.plan.length,
-            ". The application must pad or chunk its inputs to that, which can change the values "
-            "near the ends.");
+  }
+
+  std::string limitsOfCheck() const {
+    const auto named = [](const std::vector<size_t>& parts) {
+      return cat(parts.size() == 1 ? "part " : "parts ",
+                 listed(parts, parts.size(), [](size_t number) { return cat(number); }));
+    };
+    std::string limits;
+    if (!randomParts_.empty())
+      limits += cat(" Random ops keep ", named(randomParts_),
+                    " from being compared, so there the chain went on from the whole model's "
+                    "values.");
+    if (!pinnedParts_.empty())
+      limits += cat(" The length of ", named(pinnedParts_), " was open in the chain, and ",
+                    *request_.plan.length,
+                    " in a run of its own. The application must pad or chunk to that, which can "
+                    "change the values near the ends.");
+    return limits;
   }
 
   void requireSame(const std::string& name, const Tensor& found, const Tensor& expected) {
@@ -170,7 +181,8 @@ class Splitter {
   std::vector<ModelPart> parts_;
   std::vector<ModulePtr> written_;
   ScratchFolder drafts_;
-  std::string exceptions_;
+  std::vector<size_t> randomParts_;
+  std::vector<size_t> pinnedParts_;
 };
 
 }  // namespace

@@ -51,13 +51,15 @@ int64_t packLargestFirst(std::vector<Block>& blocks, size_t Block::* first, size
   std::ranges::stable_sort(byStart, {}, first);
   std::vector<size_t> bySize(blocks.size());
   std::iota(bySize.begin(), bySize.end(), 0);
-  std::ranges::sort(bySize, {}, [&](size_t at) { return std::pair(-byStart[at]->bytes, byStart[at]); });
+  std::ranges::sort(bySize, {},
+                    [&](size_t at) { return std::pair(-byStart[at]->bytes, byStart[at]); });
 
   LifetimeIndex placed(blocks.size());
   int64_t arenaBytes = 0;
   for (const size_t place : bySize) {
     Block& block = *byStart[place];
-    const size_t begun = std::ranges::upper_bound(byStart, block.*last, {}, first) - byStart.begin();
+    const size_t begun =
+        std::ranges::upper_bound(byStart, block.*last, {}, first) - byStart.begin();
     std::vector<size_t> neighbours = placed.lastingUntil(block.*first, begun, kMostNeighbours);
     if (neighbours.size() == kMostNeighbours) block.offset = arenaBytes;
     std::ranges::sort(neighbours, {}, [&](size_t at) { return byStart[at]->offset; });

@@ -113,10 +113,9 @@ class NodePageWriter {
       for (size_t index = 0; index < std::min<size_t>(origins.size(), 6); ++index)
         names += Html(index == 0 ? "" : ", ") + linkTo(module_.node(origins[index]->node));
       if (origins.size() > 6) names += cat(" and ", origins.size() - 6, " more");
-      page_.paragraph(worst.node == node_.id
-                          ? Html(cat("It starts here, and affects ",
-                                     counted(worst.affectedOps, "op"), '.'))
-                          : Html("From ") + names + ".");
+      page_.paragraph(worst.node == node_.id ? Html(cat("It starts here, and affects ",
+                                                        counted(worst.affectedOps, "op"), '.'))
+                                             : Html("From ") + names + ".");
       page_.paragraph(worst.explanation);
       if (!worst.remedy.empty()) page_.paragraph(Html::toned(Tone::Muted, worst.remedy));
     }

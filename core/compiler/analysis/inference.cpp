@@ -182,7 +182,8 @@ void Inference::inferNode(const Node& node) {
 
 std::vector<Type> Inference::resultTypes(const Node& node) {
   if (node.role == Role::Terminator) return {};
-  if (node.role == Role::Constant) return {Type::of(node.data)};
+  // An engine may have taken a constant's data.
+  if (node.role == Role::Constant) return {node.data ? Type::of(node.data) : node.results[0].type};
   if (node.role == Role::Parameter)
     return {inquiry_ && node.data ? Type::of(node.data) : node.results[0].type};
   if (node.role == Role::Group) return inferRegion(node, node.body(), {});

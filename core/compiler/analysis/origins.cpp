@@ -143,7 +143,8 @@ class Tracer {
     }
     if (std::ranges::none_of(node.results, &Type::hasUnknown, &Result::type)) return bySymbols;
     for (const Value source : sources)
-      if (source && module_.type(source).hasUnknown()) unknowns.add(handedOn_[indexOf(source.node)]);
+      if (source && module_.type(source).hasUnknown())
+        unknowns.add(handedOn_[indexOf(source.node)]);
     bySymbols.add(unknowns);
     handedOn_[indexOf(node.id)] = std::move(unknowns);
     return bySymbols;

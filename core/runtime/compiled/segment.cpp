@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <thread>
 
 #include "core/compiler/analysis/counts.h"
@@ -10,7 +11,6 @@
 #include "core/platform/memory.h"
 #include "core/runtime/compiled/loops.h"
 #include "core/support/stopwatch.h"
-#include <set>
 
 namespace irscope {
 namespace {

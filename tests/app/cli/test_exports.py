@@ -93,6 +93,7 @@ class Sizes(Case):
 
     def test_generated_inputs_meet_the_constraints(self):
         for name in ("baked_sequence", "baked_batch_where", "unet_multiple", "unnamed_dims"):
+            self.assertTrue(irscope("run", FIXTURES / "sizes" / f"{name}.onnx")["outputs"])
             self.assertEqual(
                 irscope("compare", FIXTURES / "sizes" / f"{name}.onnx", "--against", "ort")[
                     "verdict"

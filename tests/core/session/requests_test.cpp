@@ -37,7 +37,8 @@ class RequestsTest : public QObject {
     const TimelinePtr fixed = modelOfText("(float[8] x) => (float[8] y) { t = Relu(x) y = Sin(t) }")
                                   ->withOptions({.fixes = {"drop-relu"}});
     ExportRequest request{fixed, fixed->defaultStage(), folder.filePath("out.onnx").toStdString()};
-    QVERIFY(QString::fromStdString(exportStage(request).refusal).contains("should keep the values"));
+    QVERIFY(
+        QString::fromStdString(exportStage(request).refusal).contains("should keep the values"));
     QVERIFY(!pathExists(request.path));
     request.checksFixes = false;
     QCOMPARE(exportStage(request).refusal, "");

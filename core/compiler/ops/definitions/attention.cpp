@@ -225,7 +225,8 @@ void inferGroupQueryAttention(InferContext& c) {
 OpList attentionOps() {
   const OpList attentions{
       OpDef{"Attention", 3,
-       [](InferContext& c) { inferAttention(c, {"q_num_heads", "kv_num_heads", 4}); }}.with(Trait::NeedsMore),
+            [](InferContext& c) { inferAttention(c, {"q_num_heads", "kv_num_heads", 4}); }}
+          .with(Trait::NeedsMore),
       defineFused<ProjectingAttention>("com.microsoft.Attention", 2),
       OpDef{"com.microsoft.QAttention", 5, ProjectingAttention::inferQuantised}.with(
           Trait::Quantises, Trait::QuantisesUnseen),

@@ -97,9 +97,9 @@ void requireNoCopies(InferContext& c, const Dims& source, const Dims& target) {
            return std::ranges::count(factorsOf(copied).shared, factor) > 0;
          }));
     if (isZeroAlike) continue;
-    c.require(axis < source.size() ? anyOf({atLeast(size, 1), sameSize(copied, 0)})
-                                   : atLeast(size, 1),
-              "a target shape without a computed 0, which would copy an axis");
+    c.require(
+        axis < source.size() ? anyOf({atLeast(size, 1), sameSize(copied, 0)}) : atLeast(size, 1),
+        "a target shape without a computed 0, which would copy an axis");
   }
 }
 

@@ -160,7 +160,9 @@ struct Stft {
   }
 };
 
-OpList signalOps() { return {define<Dft>("DFT", 1).with(Trait::NeedsMore), define<Stft>("STFT", 2)}; }
+OpList signalOps() {
+  return {define<Dft>("DFT", 1).with(Trait::NeedsMore), define<Stft>("STFT", 2)};
+}
 
 const OpRegistration kSignalOps{signalOps};
 

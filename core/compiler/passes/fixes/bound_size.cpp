@@ -1,10 +1,10 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/sources/onnx/spelling.h"
-#include <unordered_map>
 
 namespace irscope {
 namespace {
@@ -32,7 +32,8 @@ RowReaders rowReadersOf(const Module& module) {
   RowReaders readers;
   for (const Node* node : module.descendants(*module.entry()))
     for (const Value operand : node->operands)
-      for (const Dim size : operand && node->isOp() ? module.type(operand).dims.value_or(Dims{}) : Dims{})
+      for (const Dim size :
+           operand && node->isOp() ? module.type(operand).dims.value_or(Dims{}) : Dims{})
         if (size.hasUnknown()) readers[size].push_back(node);
   return readers;
 }

@@ -6,6 +6,13 @@
 #include "core/compiler/passes/parts/parts.h"
 
 namespace irscope {
+namespace {
+
+bool hasSizeFromData(const Type& type) {
+  return std::ranges::count(type.origins(), Cause::Data, &Origin::cause) > 0;
+}
+
+}  // namespace
 
 PartNumbers partsEndingAt(const OpGraph& graph, const std::vector<Value>& cuts) {
   const auto isCut = [&](Value value) { return std::ranges::count(cuts, value) > 0; };
@@ -37,6 +44,8 @@ PartNumbers partsAroundData(const OpGraph& graph) {
 
   PartNumbers numbers(graph.size());
   std::vector<bool> isWeight(graph.size());
+  // Layers that work on all that a step has found, and the ops after them.
+  std::vector<bool> isInLongLayers(graph.size());
   for (size_t op = 0; op < graph.size(); ++op) {
     const auto& inputs = graph.ops()[op].inputs;
     const auto holdsWeights = [&](const OpGraph::Input& input) {
@@ -46,7 +55,15 @@ PartNumbers partsAroundData(const OpGraph& graph) {
     for (const OpGraph::Input& input : inputs)
       if (input.producer) numbers[op] = std::max(numbers[op], numbers[*input.producer]);
     const bool isLayer = isHeavy(graph.node(op)) && std::ranges::any_of(inputs, holdsWeights);
-    if (numbers[op] % 2 == 0 ? starts.contains(graph.id(op)) : isLayer) ++numbers[op];
+    const bool hasFoundSize = std::ranges::any_of(inputs, [&](const OpGraph::Input& input) {
+      return input.producer && hasSizeFromData(module.type(input.value));
+    });
+    isInLongLayers[op] =
+        (isLayer && hasFoundSize) || std::ranges::any_of(inputs, [&](const OpGraph::Input& input) {
+          return input.producer && isInLongLayers[*input.producer];
+        });
+    const bool isOfStep = starts.contains(graph.id(op)) || (hasFoundSize && !isInLongLayers[op]);
+    if (numbers[op] % 2 == 0 ? isOfStep : isLayer) ++numbers[op];
   }
   return numbers;
 }

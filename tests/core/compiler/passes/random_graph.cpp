@@ -18,7 +18,7 @@ class Generator {
  public:
   explicit Generator(std::mt19937& random) : random_(random) {}
 
-  std::string run(int opCount) {
+  std::string run(int opCount, const std::string& batch) {
     using Maker = Image (Generator::*)(const Image&);
     const std::vector<Maker> makers{
         &Generator::conv,   &Generator::conv,     &Generator::batchNorm, &Generator::activation,
@@ -29,7 +29,7 @@ class Generator {
       const Image source = below(4) > 0 ? images_.back() : images_[below(std::ssize(images_))];
       images_.push_back((this->*makers[below(std::ssize(makers))])(source));
     }
-    return cat("(float[1,3,7,6] x) => (y, z) <", join(constants_, ", "), "> {\n", body_,
+    return cat("(float[", batch, ",3,7,6] x) => (y, z) <", join(constants_, ", "), "> {\n", body_,
                "y = Identity(", images_.back().name, ") z = Tanh(", images_[opCount / 2].name,
                ") }");
   }
@@ -109,7 +109,7 @@ class Generator {
     const Image flat = op("Flatten", {x.name}, {});
     if (below(2) == 0) return op("Reshape", {flat.name, op("Shape", {x.name}, {}).name}, x.shape);
     const Shape& s = x.shape;
-    return op("Reshape", {flat.name, ints({s[0], s[3], -1, s[2]})}, {s[0], s[3], s[1], s[2]});
+    return op("Reshape", {flat.name, ints({-1, s[3], s[1], s[2]})}, {s[0], s[3], s[1], s[2]});
   }
 
   Image slice(const Image& x) {
@@ -172,8 +172,8 @@ class Generator {
 
 }  // namespace
 
-std::string randomGraph(std::mt19937& random, int opCount) {
-  return Generator(random).run(opCount);
+std::string randomGraph(std::mt19937& random, int opCount, const std::string& batch) {
+  return Generator(random).run(opCount, batch);
 }
 
 }  // namespace irscope::test

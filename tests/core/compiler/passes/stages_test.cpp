@@ -95,6 +95,26 @@ class StagesTest : public QObject {
     }
   }
 
+  void randomGraphsKeepAnEmptyBatch() {
+    int compared = 0;
+    for (int seed = 0; seed < std::max(qEnvironmentVariableIntValue("IRSCOPE_TRIALS"), 40);
+         ++seed) {
+      std::mt19937 random(seed);
+      const std::string graph = randomGraph(random, 6, "n");
+      const TimelinePtr timeline = modelOfText(graph);
+      std::optional<Original> original;
+      const NamedTensors empty{{"x", Tensor(DType::F32, {0, 3, 7, 6})}};
+      // ONNX Runtime refuses an empty batch in some ops.
+      if (!errorOf([&] { original.emplace(timeline, empty); }).isEmpty()) continue;
+      ++compared;
+      const ModulePtr last = timeline->stage(timeline->lastGraphStage(), Progress::none())->module;
+      const QString fault =
+          original->faultOf(last) + original->faultOn(engineNamed("compiled"), last);
+      QVERIFY2(fault.isEmpty(), qPrintable(fault + cat(" (seed ", seed, ")\n", graph).c_str()));
+    }
+    QVERIFY(compared >= 20);
+  }
+
   void largeWeightsGoToAFileOfTheirOwn() {
     const TimelinePtr timeline = openTimeline({sourcePath("samples/detector.onnx")}, {});
     const ModulePtr module = stageNamed(timeline)->module;

@@ -8,6 +8,7 @@
 #include "core/runtime/inputs/inputs.h"
 #include "core/session/open.h"
 #include "core/session/outputs.h"
+#include "core/session/run.h"
 #include "tests/core/compiler/sizes/sized_graph.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
@@ -167,18 +168,28 @@ class ConstraintsTest : public QObject {
       const ModulePtr after = stageNamed(timeline)->module;
       const ConstraintReport report = findConstraints(*before);
       Runtime original(before);
-      Runtime compiled(after);
+      Runtime optimised(after);
       for (const SymbolSizes& sizes : smallSizes()) {
         const NamedTensors inputs = inputsOfSizes(*before, sizes);
         const auto expected = report.brokenBy(sizes) ? std::nullopt : original.run(inputs);
         if (!expected) continue;
         empties += hasEmpty(*expected, inputs) ? 1 : 0;
-        const auto found = compiled.run(inputs);
+        const auto found = optimised.run(inputs);
         if (!found || !areAlike(*found, *expected))
           QFAIL(cat("seed ", seed, " at ", describeDims(sizes), '\n', graph).c_str());
       }
     }
     QVERIFY(empties > 100);
+  }
+
+  void awkwardCorpusModelsRunWithNoHelp() {
+    REQUIRE_CORPUS();
+    for (const char* name : {"silero_vad.onnx", "attention_loop_opset24.onnx", "gpt2_past.onnx",
+                             "tiny_llama_fp16/model.onnx"}) {
+      const RunReport report = runModel({openModel(corpusPath(cat("models/", name)), {})});
+      QVERIFY2(report.outputs.at(0).tensor.size() > 0 && isAllFinite(report.outputs[0].tensor),
+               name);
+    }
   }
 
   void corpusConditionsHoldJustWhereOnnxRuntimeRuns_data() {
@@ -188,6 +199,8 @@ class ConstraintsTest : public QObject {
     QTest::newRow("gpt2") << "gpt2_past.onnx" << 12;
     QTest::newRow("llama") << "tiny_llama_fp16/model.onnx" << 5;
     QTest::newRow("kws") << "micro_kws_qdq.onnx" << 4;
+    QTest::newRow("pitch") << "basic_pitch_nmp.onnx" << 2;
+    QTest::newRow("silero") << "silero_vad.onnx" << 800;
     QTest::newRow("scan") << "scan_lstm_cntk.onnx" << 4;
     QTest::newRow("ppocr") << "ppocr_v3_det.onnx" << 100;
     QTest::newRow("yunet") << "yunet_n_dynamic.onnx" << 100;
