@@ -26,6 +26,8 @@ std::string proofOf(const Offer& offer) {
       break;
   }
   if (!offer.check.failure.empty()) return cat(' ', claim, "; ", describe(offer.check), '.');
+  if (offer.fix.fidelity == Fidelity::OtherSizes)
+    return cat(" Run both ways, ", describe(offer.check), '.');
   return cat(' ', offer.isRefuted() ? "Should be exact, but" : cat(claim, ':'), " run both ways, ",
              describe(offer.check), '.');
 }

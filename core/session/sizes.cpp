@@ -6,6 +6,7 @@
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/sizes/input_sizes.h"
 #include "core/compiler/sizes/simplify.h"
+#include "core/compiler/sizes/size_set.h"
 
 namespace irscope {
 namespace {
@@ -31,6 +32,21 @@ bool tiesTwoSymbols(const SizeCondition& condition) {
   return std::ranges::any_of(condition.parts, tiesTwoSymbols) ||
          (condition.kind == SizeCondition::Kind::Equal && symbolOf(condition.left) &&
           symbolOf(condition.right));
+}
+
+/// The modulus of a choice among remainders, if all its multiples are allowed; else 0.
+int64_t safeStepOf(const SizeCondition& condition) {
+  const std::function<int64_t(const SizeCondition&)> modulusIn = [&](const SizeCondition& part) {
+    int64_t modulus = part.modulus.isStatic() ? part.modulus.value() : 0;
+    for (const SizeCondition& inner : part.parts) modulus = std::max(modulus, modulusIn(inner));
+    return modulus;
+  };
+  const int64_t step = condition.kind == SizeCondition::Kind::Any ? modulusIn(condition) : 0;
+  if (step == 0) return 0;
+  const Dim symbol = Dim::symbol(condition.symbols().at(0));
+  const auto multiples = SizeSet::of(allOf({atLeast(symbol, step), multipleOf(symbol, step)}));
+  const auto allowed = SizeSet::of(condition);
+  return multiples && allowed && multiples->isWithin(*allowed) ? step : 0;
 }
 
 Finding findingFor(const Constraints& group, Severity severity, const std::string& summary,
@@ -135,6 +151,8 @@ std::vector<Finding> findingsOf(const SizeReport& report) {
       findings.push_back(findingFor(parts, isBaked ? Severity::Problem : Severity::Warning,
                                     summary.toString(), report.stage));
       if (isBaked) findings.back().fix = "free-size";
+      if (const int64_t step = safeStepOf(summary); step > 0)
+        findings.back().detail.insert(0, cat("Any multiple of ", step, " will do. "));
     } else {
       (tiesTwoSymbols(summary) ? agreements : others).push_back(parts[0]);
     }

@@ -78,7 +78,8 @@ std::optional<Fix> splittingFix(const Timeline& timeline, const PipelineOptions&
     addOutlook(fix, parts, progress);
     fix.description =
         cat("It makes ", parts.size(),
-            " models and drops nothing. That step runs on the CPU, and the layers after it are "
+            " models and drops nothing. Such a step runs on the CPU, and the layers that work on "
+            "what it finds are "
             "pinned to a length of ",
             kUsualFoundLength, ", to which the application pads or chunks.",
             pinned.pins == timeline.options().pins
