@@ -99,8 +99,9 @@ void printSizes(const SizeReport& sizes, const Timeline& timeline) {
 }
 
 void printReport(const Module& module, const ShapeReport& report, const OpCounts& counts) {
-  std::cout << counts.dynamic << " of " << counted(counts.ops, "op") << " are dynamic; "
-            << counts.unknown << " have a `?`.\n";
+  std::cout << counts.dynamic << " of " << counted(counts.ops, "op")
+            << (counts.dynamic == 1 ? " is" : " are") << " dynamic; " << counts.unknown
+            << (counts.unknown == 1 ? " has" : " have") << " a `?`.\n";
   for (const auto* list : {&module.info().invalidNodes, &module.info().staleTypes})
     for (const Diagnostic& fault : *list) std::cout << "Fault: " << fault.message << '\n';
   if (report.origins.empty()) return;

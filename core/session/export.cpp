@@ -6,6 +6,7 @@
 #include "core/compiler/passes/opset/in_opset.h"
 #include "core/platform/files.h"
 #include "core/session/open.h"
+#include "core/session/sizes.h"
 #include "core/support/error.h"
 
 namespace irscope {
@@ -56,8 +57,16 @@ ExportReport exportStage(const ExportRequest& request, const Progress& progress)
                                  : keepingDefaults(request.timeline, caveats, progress);
   SaveOptions saving = request.saving;
   if (timeline.format() == "onnx") saving.original = timeline.paths().front();
-  report.model = saveForUser(requireStage(*source, request.stage, progress)->module, request.path,
-                             request.opset, saving);
+  try {
+    report.model = saveForUser(requireStage(*source, request.stage, progress)->module, request.path,
+                               request.opset, saving);
+  } catch (const Error& error) {
+    const SymbolSizes& pins = timeline.options().pins.dims;
+    const std::string objection =
+        pins.empty() ? "" : objectionTo(pins, reportUnpinnedSizes(timeline, progress));
+    if (objection.empty()) throw;
+    fail("the pinned sizes do not suit the model. ", objection, ' ', error.what());
+  }
   caveats.insert(caveats.end(), report.model->caveats.begin(), report.model->caveats.end());
   std::erase(caveats, "");
   report.caveat = join(caveats, "; ");

@@ -46,7 +46,8 @@ FixCheck compareOutputs(const TimelinePtr& fixed, const TimelinePtr& original,
 }
 
 /// Those that the original takes, and then others that the fixed model does.
-std::vector<SymbolSizes> sizesToCheck(const Module& fixed, const Module& original) {
+std::vector<SymbolSizes> sizesToCheck(const Module& fixed, const Module& original,
+                                      const SizeCondition& agreement) {
   std::vector<SymbolSizes> all;
   const ConstraintReport constraints = findConstraints(fixed);
   const auto add = [&](const SymbolSizes& wanted) {
@@ -55,7 +56,11 @@ std::vector<SymbolSizes> sizesToCheck(const Module& fixed, const Module& origina
     sizes = nearestSizes(constraints, sizes);
     if (std::ranges::count(all, sizes) == 0) all.push_back(sizes);
   };
-  add(nearestSizes(findConstraints(original), guessSizes(original, 16)));
+  ConstraintReport ofOriginal = findConstraints(original);
+  for (const SizeCondition& part :
+       agreement.kind == SizeCondition::Kind::All ? agreement.parts : std::vector{agreement})
+    ofOriginal.constraints.push_back({.condition = part});
+  add(nearestSizes(ofOriginal, guessSizes(original, 16)));
   for (const auto& [batch, length, side] : {std::tuple(2, 7, 96), {3, 12, 160}}) {
     SymbolSizes wanted = guessSizes(fixed, length, side);
     for (const std::string& symbol : batchSymbols(fixed)) wanted[symbol] = batch;
@@ -68,11 +73,19 @@ FixCheck compareAtSizes(const Timeline& fixed, const Timeline& original,
                         const std::vector<const FixPass*>& fixes, const Progress& progress) {
   const ModulePtr after = fixed.stage(fixed.defaultStage(), progress)->module;
   const ModulePtr before = original.stage(original.defaultStage(), progress)->module;
+  SizeCondition agreement;
+  for (const FixPass* fix : fixes)
+    if (fix->agreement != nullptr)
+      agreement = allOf(
+          {agreement,
+           fix->agreement(fixed.stage(fixed.findStage(fix->pass.name) - 1, progress)->module)});
+  const bool keepsShapes =
+      std::ranges::count(fixes, Fidelity::OtherOutputs, &FixPass::fidelity) == 0;
   FixCheck check;
-  for (const SymbolSizes& sizes : sizesToCheck(*after, *before)) {
+  for (const SymbolSizes& sizes : sizesToCheck(*after, *before, agreement)) {
     const NamedTensors inputs = inputsOfSizes(*after, sizes);
-    const bool mustAgree = std::ranges::all_of(
-        fixes, [&](const FixPass* fix) { return !fix->agreesAt || fix->agreesAt(*before, sizes); });
+    const bool mustAgree = agreement.holdsAt(
+        [&](const std::string& symbol) { return sizes.contains(symbol) ? sizes.at(symbol) : 2; });
     std::optional<NamedTensors> expected;
     try {
       if (mustAgree) expected = outputsOfRun("ort", before, inputs, progress);
@@ -86,18 +99,23 @@ FixCheck compareAtSizes(const Timeline& fixed, const Timeline& original,
     } catch (const Error&) {
       if (!expected) throw;
     }
+    if (expected && std::ranges::all_of(
+                        *expected, [](const auto& output) { return output.second.size() == 0; }))
+      continue;
     (expected ? check.comparedAt : check.onlyRunAt).push_back(sizes);
     for (const auto& [name, tensor] : expected.value_or(NamedTensors{})) {
       if (!found.empty() && !found.contains(name)) continue;
+      const bool corresponds =
+          found.contains(name) && (!keepsShapes || found.at(name).shape() == tensor.shape());
       const Discrepancy discrepancy =
-          discrepancyOf(found.contains(name) ? found.at(name) : Tensor(), tensor);
+          discrepancyOf(corresponds ? found.at(name) : Tensor(), tensor);
       check.matches &= discrepancy.isSlight;
       check.relativeError = std::max(check.relativeError, discrepancy.relativeError);
       check.maxAbs = std::max(check.maxAbs, discrepancy.maxAbs);
       check.cosine = std::min(check.cosine, discrepancy.cosine);
     }
   }
-  if (check.comparedAt.empty()) fail("there were no sizes at which to compare the two");
+  if (check.comparedAt.empty()) fail("on generated inputs the original gave nothing to compare");
   if (!check.matches && hasRandomOps(*before)) fail("its random ops give other values in each run");
   return check;
 }
@@ -140,14 +158,16 @@ FixCheck checkFix(const Timeline& timeline, const PipelineOptions& fixed,
 }
 
 std::string describe(const FixCheck& check) {
-  if (!check.failure.empty()) return "not checked, as the model did not run: " + check.failure;
+  if (!check.failure.empty()) return "not checked by a run: " + check.failure;
   if (check.matches && check.droppedMacs)
     return cat(
         "the new outputs have the values that they had inside the model; what is cut off did ",
         percent(*check.droppedMacs), " of the MACs");
   if (check.matches)
     return cat("the outputs match", check.comparedAt.empty() ? "" : atSizes(check.comparedAt),
-               check.onlyRunAt.empty() ? "" : ", and it also runs" + atSizes(check.onlyRunAt));
+               check.onlyRunAt.empty() ? ""
+                                       : cat(", and it also runs", atSizes(check.onlyRunAt),
+                                             ", where the two need not agree"));
   return cat("the outputs are off by ",
              check.relativeError < 1e-3 ? cat(check.relativeError) : percent(check.relativeError),
              " (cosine ", fixed(check.cosine, 4), ')');

@@ -127,6 +127,14 @@ size_t burdenOf(const ConstraintReport& report) {
          });
 }
 
+/// How much of its outputs' shapes is not known.
+int64_t doubtOf(const Module& module) {
+  int64_t doubt = 0;
+  for (const Value output : module.resultsOf(module.entry()->body()))
+    doubt += (module.type(output).hasUnknown() ? 1 : 0) + (module.type(output).dims ? 0 : 1);
+  return doubt;
+}
+
 struct FixTrial {
   Fix fix;
   bool helps = false;
@@ -154,6 +162,7 @@ std::vector<FixTrial> tryFixes(const Timeline& timeline, Search search, const Pr
     bool helps = after->improvesOn(*before);
     if (fix.fidelity == Fidelity::OtherSizes)
       helps |= burdenOf(reportSizes(*copy, progress)) < burdenOf(model);
+    if (search == Search::OfSizes) helps |= doubtOf(*after->module) < doubtOf(*before->module);
     if (fix.id == "cut-tail") {
       const Loss loss = lossOf(*before->module, *after->module);
       fix.description += ' ' + loss.sentence;

@@ -1,6 +1,7 @@
 #include "core/session/sizes.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "core/compiler/passes/framework/fix_pass.h"
@@ -54,11 +55,11 @@ Finding findingFor(const Constraints& group, Severity severity, const std::strin
   constexpr size_t kMostReasons = 2;
   Finding finding{severity, cat("The model runs only if ", summary, '.'), {}, stage};
   // The later nodes are the stricter ones.
-  for (auto constraint = group.rbegin(); constraint != group.rend(); ++constraint) {
-    if (std::ranges::count(finding.nodes, (*constraint)->node) > 0) continue;
+  for (const Constraint* constraint : std::views::reverse(group)) {
+    if (std::ranges::count(finding.nodes, constraint->node) > 0) continue;
     if (finding.nodes.size() < kMostReasons)
-      finding.detail += cat(finding.nodes.empty() ? "" : " ", (*constraint)->reason, '.');
-    finding.nodes.push_back((*constraint)->node);
+      finding.detail += cat(finding.nodes.empty() ? "" : " ", constraint->reason, '.');
+    finding.nodes.push_back(constraint->node);
   }
   return finding;
 }

@@ -5,6 +5,7 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/passes/pins.h"
+#include "core/compiler/sizes/input_sizes.h"
 #include "core/platform/files.h"
 #include "core/platform/scratch_folder.h"
 #include "core/runtime/inputs/inputs.h"
@@ -45,9 +46,13 @@ class Splitter {
                                               : part.module);
       const OpCounts counts = countOps(*written_.back());
       report_.parts.push_back({file, inputNamesOf(*part.module), outputNamesOf(*part.module),
-                               counts.ops, counts.dynamic == 0});
+                               counts.ops,
+                               counts.dynamic == 0 && inputSymbols(*written_.back()).empty()});
       save(written_.back(), draftOf(written_.size() - 1));
     }
+    if (request_.plan.length && std::ranges::equal(written_, parts_, {}, {}, &ModelPart::module))
+      report_.caveats.emplace_back(
+          "the length pins nothing, as no layer works on what a step finds");
     report_.check = "They were not checked by a run.";
     if (request_.checks) check();
     if (report_.refusal.empty()) publish();

@@ -119,6 +119,10 @@ void Inference::noteGaps(const Node& node) {
   if (isDynamic && !takesAnySize && node.callee.empty() && node.regions.empty() &&
       (!node.def || !node.domain.empty() || hasTrait(node, Trait::NeedsMore)))
     gap(node.id, "irscope does not know all that ", describe(node), " needs of its sizes.");
+  if (node.is("Reshape") && operands.size() > 1 && operands[1] && operands[1]->contents &&
+      std::ranges::any_of(operands[1]->contents->symbolic, isBareUnknown))
+    gap(node.id, "A size in the target shape of ", describe(node),
+        " is computed in a way that is not checked.");
   if ((node.is("Loop") || node.is("Scan")) && !inquiry_->wishes.empty())
     gap(node.id, "The body of ", describe(node), " needs more, if it runs.");
   for (const Type& type : typesOf(node.id))

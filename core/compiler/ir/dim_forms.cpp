@@ -106,6 +106,12 @@ std::optional<std::pair<Dim, int64_t>> partsOfCap(Dim dim) {
   return std::pair(atom->left, atom->right.value());
 }
 
+std::optional<std::pair<Dim, int64_t>> partsOfQuotient(Dim dim) {
+  const Atom* atom = soleAtomOf(dim);
+  if (!atom || atom->kind != Atom::Kind::FloorDiv || !atom->right.isStatic()) return std::nullopt;
+  return std::pair(atom->left, atom->right.value());
+}
+
 Dim withoutCaps(Dim dim, Dim size, int64_t limit) {
   return withAtomsChanged(dim, [&](const Atom&, Dim itself) {
     const auto cap = partsOfCap(itself);

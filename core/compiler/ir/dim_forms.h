@@ -29,6 +29,8 @@ std::optional<std::string> symbolOf(Dim dim);
 std::optional<std::pair<Dim, Dim>> sizesOfBroadcast(Dim dim);
 /// The size and the number of min(size,number), if that is all it is.
 std::optional<std::pair<Dim, int64_t>> partsOfCap(Dim dim);
+/// The size and the number of floor(size/number), if that is all it is.
+std::optional<std::pair<Dim, int64_t>> partsOfQuotient(Dim dim);
 /// Without the minimums that have no effect while `size` is at most `limit`.
 Dim withoutCaps(Dim dim, Dim size, int64_t limit);
 

@@ -9,8 +9,8 @@ namespace {
 class SizeSearch {
  public:
   SizeSearch(const std::vector<const SizeCondition*>& conditions, std::vector<std::string> symbols,
-             SymbolSizes& sizes)
-      : symbols_(std::move(symbols)), decidedBy_(symbols_.size()), sizes_(sizes) {
+             SymbolSizes& sizes, int64_t least)
+      : symbols_(std::move(symbols)), decidedBy_(symbols_.size()), sizes_(sizes), least_(least) {
     // One that stands for a sum comes last, so that the parts keep their wanted sizes.
     std::ranges::stable_sort(symbols_, {},
                              [&](const std::string& symbol) { return sizes.at(symbol); });
@@ -46,7 +46,7 @@ class SizeSearch {
         return true;
     // Neighbours tend to fail alike, so a bound on a sum is met by going to the smallest.
     for (const int64_t small : {4, 1, 0})
-      if (small < wanted && succeedsAt(small)) return true;
+      if (small >= least_ && small < wanted && succeedsAt(small)) return true;
     size = wanted;
     return false;
   }
@@ -55,6 +55,7 @@ class SizeSearch {
   std::vector<std::string> symbols_;
   std::vector<std::vector<const SizeCondition*>> decidedBy_;
   SymbolSizes& sizes_;
+  int64_t least_;
   int64_t triesLeft_ = 4'000'000;
 };
 
@@ -125,6 +126,7 @@ SymbolSizes nearestSizes(const ConstraintReport& report, SymbolSizes wanted,
   sizes.insert(given.begin(), given.end());
 
   std::vector<const SizeCondition*> needed;
+  needed.reserve(report.constraints.size());
   for (const Constraint& constraint : report.constraints) needed.push_back(&constraint.condition);
   std::vector<const SizeCondition*> wished = needed;
   for (const SizeCondition& wish : report.wishes) wished.push_back(&wish);
@@ -141,7 +143,9 @@ SymbolSizes nearestSizes(const ConstraintReport& report, SymbolSizes wanted,
     if (wanted.contains(symbol)) open.insert(symbol);
   while (!open.empty()) {
     const std::vector<std::string> tied = takeTied(*open.begin(), open, ties);
-    if (!SizeSearch(wished, tied, sizes).run()) SizeSearch(needed, tied, sizes).run();
+    // An empty axis meets many a condition, but leaves nothing to compute.
+    if (!SizeSearch(wished, tied, sizes, 1).run() && !SizeSearch(needed, tied, sizes, 1).run())
+      SizeSearch(needed, tied, sizes, 0).run();
   }
   for (auto& [symbol, size] : wanted) size = sizes.at(symbol);
   return wanted;

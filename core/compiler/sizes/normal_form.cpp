@@ -16,6 +16,28 @@ SizeCondition balanced(Dim difference, Test test) {
   return compared(right, test == Test::Equal ? test : Test::AtLeast, left);
 }
 
+/// h*w == 49*(h/7)*(w/7) says that 7 divides both, since rounding down can only lose. Empty unless
+/// `rounded` is `whole` with such factors.
+std::optional<SizeCondition> losesNothing(Dim whole, Dim rounded) {
+  const Factors factors = factorsOf(rounded);
+  Dim unrounded = factors.rest * factors.number;
+  Dim divisors = 1;
+  std::vector<SizeCondition> multiples;
+  std::vector<SizeCondition> ways;
+  for (const Dim factor : factors.shared) {
+    const auto [size, divisor] = partsOfQuotient(factor).value_or(std::pair(factor, 1));
+    if (lessOrEqual(0, size) != Answer::Yes) return std::nullopt;
+    unrounded = unrounded * size;
+    divisors = divisors * divisor;
+    multiples.push_back(multipleOf(size, divisor));
+    ways.push_back(sameSize(size, 0));
+  }
+  if (factors.shared.size() < 2 || factors.rest != Dim(1) || unrounded != whole * divisors)
+    return std::nullopt;
+  ways.insert(ways.begin(), allOf(std::move(multiples)));
+  return anyOf(std::move(ways));
+}
+
 SizeCondition normalEquality(Dim a, Dim b) {
   for (const auto& [one, other] : {std::pair(a, b), std::pair(b, a)}) {
     if (const auto cap = partsOfCap(one)) {
@@ -31,7 +53,10 @@ SizeCondition normalEquality(Dim a, Dim b) {
     }
   }
   const Factors factors = factorsOf(a - b);
-  std::vector<SizeCondition> ways{balanced(factors.rest, Test::Equal)};
+  const auto [left, right] = sidesOf(factors.rest);
+  std::vector<SizeCondition> ways{
+      losesNothing(left, right)
+          .value_or(losesNothing(right, left).value_or(balanced(factors.rest, Test::Equal)))};
   for (const Dim factor : factors.shared) ways.push_back(sameSize(factor, 0));
   // One way to write it, whichever side came first.
   if (SizeCondition& way = ways[0];

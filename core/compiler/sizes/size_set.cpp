@@ -118,9 +118,11 @@ std::optional<SizeCondition> SizeSet::inPlainTerms(Dim symbol, int64_t from) con
   if (head.size() > kMostRuns || remainders.size() > kMostRuns) return std::nullopt;
 
   std::vector<SizeCondition> ways;
+  ways.reserve(head.size() + 1);
   for (const RunOfSizes run : head) ways.push_back(inRun(symbol, 0, run, from, INT64_MAX));
   if (remainders.empty()) return anyOf(std::move(ways));
   std::vector<SizeCondition> pattern;
+  pattern.reserve(remainders.size());
   for (const RunOfSizes run : remainders)
     pattern.push_back(period_ == 1 ? allOf({}) : inRun(symbol, period_, run, 0, period_ - 1));
   int64_t first = regular;

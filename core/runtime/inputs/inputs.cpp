@@ -77,6 +77,8 @@ void assumeSizes(const Module& module, const Sizes& given, SizeGuess guess, Mode
   Sizes wanted = guessSizes(module, kLengths.at(static_cast<size_t>(guess)));
   std::erase_if(wanted, [&](const auto& size) { return given.contains(size.first); });
   if (wanted.empty()) return;
+  for (auto& [symbol, size] : wanted)
+    if (guess == SizeGuess::Short && size == 1) size = 4;
   for (const NodeId id : module.entry()->body().arguments) {
     const auto& dims = typeOfInput(module.node(id)).dims;
     if (dims && dims->size() == 1 && wanted.contains(dims->front().toString()) &&
@@ -85,6 +87,7 @@ void assumeSizes(const Module& module, const Sizes& given, SizeGuess guess, Mode
   }
   const ConstraintReport report = findConstraints(module);
   result.hasUncheckedDims = !report.unchecked.empty();
+  result.suitsNoSizes = report.brokenBy(given) != nullptr;
   result.assumedDims = nearestSizes(report, wanted, given);
 }
 
@@ -164,6 +167,9 @@ std::string describeDims(const Sizes& dims) {
 void failWithAssumptions(const std::exception& error, const ModelInputs& inputs) {
   if (inputs.assumedDims.empty() || dynamic_cast<const Timeout*>(&error) != nullptr)
     fail(error.what());
+  if (inputs.suitsNoSizes)
+    fail(error.what(),
+         " (the sizes that were given do not suit the model; `irscope shapes` says which do)");
   const std::string message =
       cat(error.what(), " (the inputs were generated with ", describeDims(inputs.assumedDims),
           "; pin other sizes if these do not suit the model)");

@@ -31,7 +31,7 @@ std::vector<Trial> parseTrials(std::string_view text);
 /// constraints then move it. The later ones are tried only if those could not all be worked out.
 enum class SizeGuess : uint8_t {
   Usual,   ///< 16
-  Short,   ///< 4: a small table of positions
+  Short,   ///< 4, for a batch too: a small table of positions, or a Squeeze without axes
   Single,  ///< 1: a decoder's step
   Long,    ///< 512: a window of audio
 };
@@ -42,6 +42,8 @@ struct ModelInputs {
   std::map<std::string, int64_t> assumedDims;
   /// The model may need more of them than its constraints say.
   bool hasUncheckedDims = false;
+  /// The pinned and the given sizes already break a constraint.
+  bool suitsNoSizes = false;
   bool hasGenerated = false;
   /// Some hold integers that the model may well refuse.
   bool hasGuessedIntegers = false;

@@ -127,6 +127,40 @@ class Sizes(Case):
             self.run_model(self.out, {"x": x})["y"], heads @ heads.transpose(0, 2, 1), atol=1e-4
         )
 
+    def test_a_baked_size_is_freed_beside_an_open_batch(self):
+        for target, body in (
+            ("2,10,2,4", "t = Identity(k)"),
+            ("0,10,2,4", "t = Identity(k)"),
+            ("-1,10,2,4", "t = Identity(k)"),
+            ("10,2,4", "n = Shape<end=1>(x) t = Concat<axis=0>(n, k)"),
+        ):
+            with self.subTest(target):
+                path = self.saved(
+                    f"(float[b,s,8] x) => (float[?,?,?,?] y) <int64[{target.count(',') + 1}] k = {{{target}}}>"
+                    f"{{ {body} r = Reshape(x, t) y = Softmax<axis=1>(r) }}"
+                )
+                self.assertEqual(irscope("shapes", path)["fixes"][0]["id"], "free-size")
+                self.export(path, "--fix", "free-size")
+                self.assertRegex(self.report["check"], r"match at \(b=\d, s=10\)")
+                found = self.run_model(self.out, {"x": np.ones((3, 4, 8), np.float32)})
+                np.testing.assert_array_equal(found["y"], np.full((3, 4, 2, 4), 0.25))
+
+    def test_windows_need_sides_that_they_divide(self):
+        path = self.saved(
+            "(float[h,w] x) => (float[?,7,?,7] y) <int64[1] k = {7}> {"
+            "a = Shape<end=1>(x) b = Shape<start=1>(x) c = Div(a, k) d = Div(b, k)"
+            "t = Concat<axis=0>(c, k, d, k) y = Reshape(x, t) }"
+        )
+        conditions = [each["condition"] for each in irscope("shapes", path)["constraints"]]
+        self.assertLessEqual({"h % 7 == 0", "w % 7 == 0"}, set(conditions))
+
+    def test_a_decoder_is_given_at_least_one_new_token(self):
+        path = self.saved(
+            "(float[p] past, float[s] x) => (float[s] y) <float[4] t = {1,2,3,4}, int64 one = {1}> {"
+            "a = Size(past) b = Size(x) e = Add(a, b) r = Range(a, e, one) y = Gather(t, r) }"
+        )
+        self.assertNotIn(0, irscope("run", path)["outputs"][0]["shape"])
+
     def test_a_swallowed_batch_is_freed(self):
         path = self.saved(
             "(float[batch,4,2] x) => (float[?,?] y) <int64[2] t = {1,-1}> { r = Reshape(x, t) y = Softmax(r) }"
@@ -144,6 +178,12 @@ class Sizes(Case):
         self.assertTrue(all(mask) and x[:2] == mask)
         self.assertEqual(irscope("shapes", self.out)["constraints"], [])
 
+    def test_three_sizes_are_declared_equal_at_once(self):
+        path = self.saved(
+            "(float[a] x, float[b] z, float[c] m) => (float[?] y) { s = Add(x, z) y = Mul(s, m) }"
+        )
+        self.assertEqual(irscope("shapes", path, "--fix", "equate-sizes")["values"]["m"], ["a"])
+
     def test_a_squeeze_gets_its_axes(self):
         self.export(
             self.saved("(float[batch,3,1] x) => (float[?,?] y) { y = Squeeze(x) }"),
@@ -155,25 +195,30 @@ class Sizes(Case):
         )
 
     def test_a_found_size_is_bounded_by_padding(self):
-        graph = "(float[4] x, bool[4] keep) => (float[?] y) {{ c = Compress<axis=0>(x, keep) y = {}(c) }}"
-        self.export(self.saved(graph.format("Neg")), "--fix", "bound-size")
+        path = self.saved(
+            "(float[4] x, bool[4] keep) => (float[?] y) { c = Compress<axis=0>(x, keep) y = Neg(c) }"
+        )
+        self.assertEqual(irscope("shapes", path)["fixes"][0]["id"], "bound-size")
+        self.export(path, "--fix", "bound-size")
         found = self.run_model(
             self.out,
             {"x": np.arange(4, dtype=np.float32), "keep": np.array([False, True, False, True])},
         )
         self.assertEqual((found["y"].tolist(), found["c_count"].tolist()), ([-1, -3, 0, 0], [2]))
-        self.assertIn(
-            "no fix 'bound-size'",
-            irscope(
-                "export",
-                self.saved(graph.format("Softmax")),
-                "--fix",
-                "bound-size",
-                "-o",
-                self.out,
-                status=2,
-            ),
-        )
+
+    def test_padding_that_would_mislead_an_op_is_declined(self):
+        for body in (
+            "y = Softmax(c)",
+            "y = Slice(c, back, past, first, back)",
+            "n = Shape(c) f = Cast<to=1>(n) y = Div(c, f)",
+        ):
+            path = self.saved(
+                "(float[4] x, bool[4] keep) => (float[?] y)"
+                "<int64[1] back = {-1}, int64[1] past = {-9999999999}, int64[1] first = {0}>"
+                f"{{ c = Compress<axis=0>(x, keep) {body} }}"
+            )
+            refusal = irscope("export", path, "--fix", "bound-size", "-o", self.out, status=2)
+            self.assertIn("no fix 'bound-size'", refusal)
 
 
 class Exports(Case):

@@ -131,8 +131,10 @@ void inferReshape(InferContext& c) {
     others = others * size;
   }
   if (source && free) {
-    c.require(atLeast(others, 1), "sizes other than 0 beside its -1");
-    c.require(multipleOf(product(*source), others), "its -1 to come out as a whole number");
+    if (!oneIsBare) c.require(atLeast(others, 1), "sizes other than 0 beside its -1");
+    c.require(multipleOf(product(*source), others), oneIsBare
+                                                        ? "a target shape that divides its elements"
+                                                        : "its -1 to come out as a whole number");
   } else if (source) {
     c.require(sameSize(product(*source), others),
               "as many elements in its target shape as in its operand");

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/canonical/patterns.h"

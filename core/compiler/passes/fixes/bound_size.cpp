@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/compiler/analysis/counts.h"
 #include "core/compiler/analysis/inference.h"
+#include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/sources/onnx/spelling.h"
@@ -25,33 +27,86 @@ std::optional<int64_t> boundOf(const Module& module, const Node& node, size_t ax
   return bound.isStatic() && bound.value() > 0 ? std::optional(bound.value()) : std::nullopt;
 }
 
-using RowReaders = std::unordered_map<Dim, std::vector<const Node*>>;
+using RowReaders = std::unordered_map<NodeId, std::vector<const Node*>>;
 
-/// For each size with a `?`, the ops that have it on an axis of an operand, in order.
+bool mentions(const Dims& sizes, NodeId finder) {
+  return std::ranges::any_of(sizes, [&](Dim size) {
+    return std::ranges::count(size.origins(), finder, &Origin::node) > 0;
+  });
+}
+
+/// For each op that makes a `?`, the nodes that get it as an axis or as a number, in order.
 RowReaders rowReadersOf(const Module& module) {
   RowReaders readers;
-  for (const Node* node : module.descendants(*module.entry()))
-    for (const Value operand : node->operands)
-      for (const Dim size :
-           operand && node->isOp() ? module.type(operand).dims.value_or(Dims{}) : Dims{})
-        if (size.hasUnknown()) readers[size].push_back(node);
+  const auto note = [&](const Dims& sizes, const Node* reader) {
+    for (const Dim size : sizes)
+      for (const Origin* origin : size.origins()) readers[origin->node].push_back(reader);
+  };
+  for (const Node* node : module.descendants(*module.entry())) {
+    for (const Value operand : node->operands) {
+      if (!operand) continue;
+      const Type& type = module.type(operand);
+      if (type.dims) note(*type.dims, node);
+      if (type.contents) note(type.contents->symbolic, node);
+    }
+  }
   return readers;
 }
 
-/// The first op that padding would mislead, as it mixes the rows or counts them; else null.
-const Node* firstMisled(const std::vector<const Node*>& readers, Dim count) {
-  const auto hasRows = [&](const Type& type) {
-    return type.dims && std::ranges::count(*type.dims, count) == 1;
+/// Whether it computes with the number of rows, as opposed to shaping a tensor by it.
+bool countsRows(const Module& module, const Node& node, NodeId finder) {
+  const auto holdsCount = [&](const Type& type) {
+    return type.contents && mentions(type.contents->symbolic, finder);
+  };
+  const bool handsSizesOn =
+      !node.results.empty() && node.results[0].type.contents &&
+      !node.results[0].type.contents->symbolic.empty() &&
+      std::ranges::none_of(node.results[0].type.contents->symbolic, isBareUnknown);
+  return !handsSizesOn && !hasTrait(node, Trait::SizedByOperands) &&
+         std::ranges::any_of(node.operands,
+                             [&](Value value) { return value && holdsCount(module.type(value)); });
+}
+
+/// Whether each row of its results follows from that row of its operands alone.
+bool keepsRowsApart(const Module& module, const Node& node, Dim count) {
+  const auto rowAxisOf = [&](const Type& type) -> std::optional<int64_t> {
+    if (!type.dims || std::ranges::count(*type.dims, count) != 1) return std::nullopt;
+    return std::ranges::find(*type.dims, count) - type.dims->begin();
+  };
+  if (!node.def || std::ranges::any_of(node.results, [&](const Result& result) {
+        return !result.name.empty() && !rowAxisOf(result.type);
+      }))
+    return false;
+  const Type& data = module.type(node.operand(0));
+  const auto axis = rowAxisOf(data);
+  if (!axis) return !node.is("CumSum") && !node.kind.starts_with("Scatter");
+  if (node.is("Slice")) {
+    const Tensor steps = knownData(module, node.operand(4));
+    return !node.operand(4) || (steps.size() > 0 && std::ranges::min(steps.toInts()) > 0);
+  }
+  if (node.def->fusion == Fusion::Elementwise || node.def->fusion == Fusion::View ||
+      hasTrait(node, Trait::ReducesAxes) || node.is("Transpose") || node.is("Expand"))
+    return true;
+  const auto rank = std::ssize(*data.dims);
+  const bool worksOnLast = node.def->arithmetic == Arithmetic::Softmax || node.is("TopK") ||
+                           node.def->arithmetic == Arithmetic::Normalization;
+  const int64_t worked = (node.attributes.integer("axis", worksOnLast ? -1 : 0) + rank) % rank;
+  if (node.def->arithmetic == Arithmetic::Normalization) return *axis == 0 && worked > 0;
+  if (worksOnLast || node.attributes.has("axis") || node.kind.starts_with("Gather"))
+    return worked != *axis;
+  return *axis == 0 && rank > 1 && (isHeavy(node) || familyOf(node) == Family::Pooling);
+}
+
+/// The first node that padding would mislead, as it mixes the rows or counts them; else null.
+const Node* firstMisled(const Module& module, const std::vector<const Node*>& readers,
+                        NodeId finder, Dim count) {
+  const auto hasRows = [&](Value value) {
+    return value && mentions(module.type(value).dims.value_or(Dims{}), finder);
   };
   for (const Node* node : readers) {
-    if (hasTrait(*node, Trait::ReadsOnlySizes)) continue;
-    const bool keepsRows = std::ranges::all_of(node->results, [&](const Result& result) {
-      return result.name.empty() || hasRows(result.type);
-    });
-    if (!node->def || !keepsRows || node->is("CumSum")) return node;
-    if (node->def->arithmetic != Arithmetic::Softmax) continue;
-    const Dims& dims = *node->results[0].type.dims;
-    if (dims[(node->attributes.integer("axis", -1) + std::ssize(dims)) % std::ssize(dims)] == count)
+    if (countsRows(module, *node, finder)) return node;
+    if (node->isOp() && !hasTrait(*node, Trait::ReadsOnlySizes) &&
+        std::ranges::any_of(node->operands, hasRows) && !keepsRowsApart(module, *node, count))
       return node;
   }
   return nullptr;
@@ -109,7 +164,7 @@ void boundSizes(Rewriter& rewriter, const Progress& /*progress*/) {
     const auto bound = hasOneOpenSize ? boundOf(*module, node, axis) : std::nullopt;
     if (!bound || *bound > kLargestBound)
       match.decline(cat("no number up to ", kLargestBound, " bounds what it finds"));
-    else if (const Node* misled = firstMisled(readers[found[axis]], found[axis]))
+    else if (const Node* misled = firstMisled(*module, readers[id], id, found[axis]))
       match.decline(cat("padding would change what ", describe(*misled), " computes"));
     else
       match.rewrite({}, [&] { padToBound(match, node.results[0].type, axis, *bound); });

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/sizes/input_sizes.h"
@@ -6,7 +7,7 @@
 namespace irscope {
 namespace {
 
-void equateSymbols(Rewriter& rewriter, const Progress& /*progress*/) {
+void equateOnce(Rewriter& rewriter, const Progress& /*progress*/) {
   const Module& module = *rewriter.base();
   const std::vector<std::string> symbols = inputSymbols(module);
   if (symbols.size() < 2) return;
@@ -44,6 +45,19 @@ void equateSymbols(Rewriter& rewriter, const Progress& /*progress*/) {
           (*dims)[axis] = (*dims)[axis].substitute(
               [&](const std::string& name) { return Dim::symbol(finalName(name)); });
       });
+  });
+}
+
+/// A third size meets the broadcast of two others, so its condition is plain only in a later round.
+void equateSymbols(Rewriter& rewriter, const Progress& progress) {
+  ModulePtr module = rewriter.base();
+  for (ModulePtr before; before != module;)
+    before = std::exchange(module, runPass({.run = equateOnce}, module, progress).module);
+  if (module == rewriter.base()) return;
+  rewriter.transact("equate-sizes", {}, [&] {
+    rewriter.mutableInfo().symbolRanges.clear();
+    for (const NodeId input : module->entry()->body().arguments)
+      rewriter.update(input, [&](Node& node) { node.results[0].type = module->type({input, 0}); });
   });
 }
 

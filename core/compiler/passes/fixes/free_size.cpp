@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <array>
+#include <unordered_map>
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/sizes/input_sizes.h"
+#include "core/compiler/sizes/normal_form.h"
 
 namespace irscope {
 namespace {
@@ -38,24 +41,30 @@ class SizeFreer {
   explicit SizeFreer(Rewriter& rewriter)
       : rewriter_(rewriter), module_(withTypes(rewriter.base())) {}
 
-  void run() {
-    if (inputSymbols(*module_).empty()) return;
+  /// Gives the sizes at which each Reshape keeps its old shape.
+  SizeCondition run() {
+    if (inputSymbols(*module_).empty()) return allOf({});
     const ConstraintReport report = findConstraints(*module_);
+    SizeRanges positive;
+    for (const std::string& symbol : inputSymbols(*module_)) positive[symbol].least = 1;
     for (const Constraint& constraint : report.constraints) {
-      const SizeCondition& fact = constraint.condition;
+      const SizeCondition fact = inNormalForm(constraint.condition, positive);
       if (fact.kind == SizeCondition::Kind::Equal && fact.modulus == Dim(0) &&
           symbolOf(fact.left) && fact.right.isStatic())
-        traced_[*symbolOf(fact.left)] = fact.right.value();
+        traced_[fact.left] = fact.right.value();
     }
     for (const Diagnostic& hazard : report.hazards)
       if (const Dims* dims = module_->dims(module_->node(hazard.node).operand(0));
           dims && !dims->empty() && symbolOf(dims->front()))
-        traced_.emplace(*symbolOf(dims->front()), 1);
+        traced_.emplace(dims->front(), 1);
     for (const NodeId id : module_->entry()->body().nodes)
       if (module_->node(id).isOp()) visit(module_->node(id));
+    return allOf(std::move(unchanged_));
   }
 
  private:
+  using TracedSizes = std::unordered_map<Dim, int64_t>;
+
   const Type& typeOf(Value value) const {
     const auto changed = types_.find(value.node);
     return changed == types_.end() ? module_->type(value) : changed->second[value.index];
@@ -78,57 +87,89 @@ class SizeFreer {
     return;  // Its old types stand, so nothing after it is freed.
   }
 
-  /// A symbol that no constraint fixes alone is taken to have the target's size on its axis.
-  std::optional<Shape> tracedShapeOf(const Dims& source, const Shape& target) {
-    SymbolSizes sizes = traced_;
-    const bool hasFree = std::ranges::count(target, -1) > 0;
-    Shape shape;
-    for (size_t axis = 0; axis < source.size(); ++axis) {
-      if (const auto symbol = symbolOf(source[axis]);
-          symbol && !hasFree && axis < target.size() && target[axis] > 0)
-        sizes.emplace(*symbol, target[axis]);
-      const Dim size = source[axis].substitute(sizes);
-      if (!size.isStatic() || size.value() < 1) return std::nullopt;
-      shape.push_back(size.value());
+  /// Whether no output has an axis of this size, as it would if a later Reshape restored it.
+  bool isLost(Dim size) const {
+    return std::ranges::none_of(module_->resultsOf(module_->entry()->body()), [&](Value output) {
+      return std::ranges::count(module_->type(output).dims.value_or(Dims{}), size) > 0;
+    });
+  }
+
+  /// An open size that no constraint fixes alone, and that the target does not follow, is taken to
+  /// be the number on its axis of the target.
+  TracedSizes guessTracedSizes(const Dims& source, const Dims& target) const {
+    TracedSizes sizes = traced_;
+    const bool hasFree = std::ranges::count(target, Dim(-1)) > 0;
+    for (size_t axis = 0; axis < std::min(source.size(), target.size()); ++axis) {
+      const int64_t written = target[axis].isStatic() ? target[axis].value() : 0;
+      if (!source[axis].isStatic() && std::ranges::count(target, source[axis]) == 0 &&
+          (hasFree ? written > 1 && isLost(source[axis]) : written > 0))
+        sizes.emplace(source[axis], written);
     }
-    guessed_ = std::move(sizes);
-    return shape;
+    return sizes;
   }
 
   std::optional<Dims> meantShapeOf(const Node& reshape) {
     const Type& type = typeOf(reshape.operand(0));
-    const auto written = typeOf(reshape.operand(1)).contents;
-    if (!written || !written->exact || !type.isDynamic() || type.hasUnknown()) return std::nullopt;
-    const auto source = tracedShapeOf(*type.dims, written->exact.toInts());
-    if (!source) return std::nullopt;
-    const Type tracedType = Type::tensor(type.dtype, {source->begin(), source->end()});
-    const auto resultFor = [&](const Type& operand) {
-      return inferResults(reshape, std::vector{&operand, &typeOf(reshape.operand(1))})[0];
+    const auto contents = typeOf(reshape.operand(1)).contents;
+    if (!contents || !type.isDynamic() || type.hasUnknown()) return std::nullopt;
+    Dims written = contents->symbolic;
+    if (contents->exact) std::ranges::copy(contents->exact.toInts(), std::back_inserter(written));
+    const TracedSizes guessed = guessTracedSizes(*type.dims, written);
+    if (std::ranges::none_of(*type.dims, [&](Dim size) { return guessed.contains(size); }))
+      return std::nullopt;
+
+    // The other open sizes stand in as primes that no width is likely to hold.
+    constexpr std::array kStandIns{1009, 1013, 1019, 1021};
+    TracedSizes sizes = guessed;
+    for (const Dim size : *type.dims)
+      if (!size.isStatic() && !sizes.contains(size))
+        sizes.emplace(size, kStandIns[(sizes.size() - guessed.size()) % kStandIns.size()]);
+    SymbolSizes symbols;
+    for (const auto& [size, number] : sizes)
+      if (const auto symbol = symbolOf(size)) symbols[*symbol] = number;
+    const auto asTraced = [&](const Dims& dims) {
+      Shape shape(dims.size());
+      std::ranges::transform(dims, shape.begin(), [&](Dim size) {
+        const Dim number = sizes.contains(size) ? sizes.at(size) : size.substitute(symbols);
+        if (!number.isStatic()) fail("its target follows another tensor");
+        return number.value();
+      });
+      return shape;
     };
-    const Shape target = *resultFor(tracedType).staticShape();
+    const Shape source = asTraced(*type.dims);
+    const Type tracedType = Type::tensor(type.dtype, {source.begin(), source.end()});
+    const Type tracedTarget = Type::of(Tensor::ofInts(asTraced(written)));
+    const Shape target =
+        inferResults(reshape, std::vector{&tracedType, &tracedTarget})[0].staticShape().value_or(
+            Shape{});
+    if (elementCount(target) == 0) return std::nullopt;
 
     Dims meant(target.begin(), target.end());
     std::vector<bool> isTaken(target.size());
-    for (size_t axis = 0; axis < source->size(); ++axis) {
+    for (size_t axis = 0; axis < source.size(); ++axis) {
       const Dim dim = (*type.dims)[axis];
       if (dim.isStatic()) continue;
-      const auto place = placeOf(*source, axis, target, isTaken);
+      const auto place = placeOf(source, axis, target, isTaken);
       if (!place) {
         rewriter_.decline("free-size", reshape.id,
                           cat("its target shape does not show where ", dim.toString(), " goes"));
         return std::nullopt;
       }
       isTaken[*place] = true;
-      meant[*place] = floorDiv(meant[*place], (*source)[axis]) * dim;
+      meant[*place] = floorDiv(meant[*place], source[axis]) * dim;
     }
-    if (resultFor(type).dims == meant) return std::nullopt;
-    traced_ = guessed_;
+    const auto old = inferResults(reshape, std::vector{&type, &typeOf(reshape.operand(1))})[0].dims;
+    if (!old || *old == meant) return std::nullopt;
+    for (const auto& [size, number] : guessed)
+      if (std::ranges::count(*type.dims, size) > 0) unchanged_.push_back(sameSize(size, number));
+    traced_ = guessed;
     return meant;
   }
 
   void rewrite(const Node& reshape, const Dims& meant) {
     const Dims source = *typeOf(reshape.operand(0)).dims;
     std::vector<int64_t> target;
+    target.reserve(meant.size());
     for (size_t axis = 0; axis < meant.size(); ++axis)
       target.push_back(meant[axis].isStatic()                                ? meant[axis].value()
                        : axis < source.size() && source[axis] == meant[axis] ? 0
@@ -149,6 +190,7 @@ class SizeFreer {
       Value shape = match.constant(".shape", Tensor::ofInts(target));
       if (!readFrom.empty()) {
         std::vector<int64_t> picks;
+        picks.reserve(target.size());
         for (size_t axis = 0; axis < target.size(); ++axis)
           picks.push_back(readFrom.contains(axis) ? std::ssize(target) + readFrom[axis]
                                                   : static_cast<int64_t>(axis));
@@ -169,17 +211,14 @@ class SizeFreer {
   Rewriter& rewriter_;
   ModulePtr module_;
   /// The sizes that the model was traced at.
-  SymbolSizes traced_;
-  SymbolSizes guessed_;
+  TracedSizes traced_;
+  std::vector<SizeCondition> unchanged_;
   std::map<NodeId, std::vector<Type>> types_;
 };
 
-bool swallowsNoBatch(const Module& before, const SymbolSizes& sizes) {
-  const auto isOne = [&](const std::string& batch) {
-    return !sizes.contains(batch) || sizes.at(batch) == 1;
-  };
-  return std::ranges::all_of(batchSymbols(before), isOne) ||
-         findConstraints(before).hazards.empty();
+SizeCondition atTracedSizes(const ModulePtr& before) {
+  Rewriter scratch(before);
+  return SizeFreer(scratch).run();
 }
 
 FixPass freeSize() {
@@ -191,7 +230,7 @@ FixPass freeSize() {
                               "takes that size from its operand instead.",
                    .run = [](Rewriter& rewriter, const Progress&) { SizeFreer(rewriter).run(); }},
           .changesSizes = true,
-          .agreesAt = swallowsNoBatch};
+          .agreement = atTracedSizes};
 }
 
 const FixRegistration kFreeSize{freeSize};

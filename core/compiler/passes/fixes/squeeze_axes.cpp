@@ -2,6 +2,7 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/sizes/input_sizes.h"
 
 namespace irscope {
 namespace {
@@ -40,6 +41,13 @@ void nameAllAxes(Rewriter& rewriter, const Progress& progress) {
   }
 }
 
+SizeCondition noOpenSizeIsOne(const ModulePtr& before) {
+  std::vector<SizeCondition> each;
+  for (const std::string& symbol : inputSymbols(*before))
+    each.push_back(atLeast(Dim::symbol(symbol), 2));
+  return allOf(std::move(each));
+}
+
 FixPass squeezeAxes() {
   return {.id = "squeeze-axes",
           .title = "Give each Squeeze its axes",
@@ -49,9 +57,7 @@ FixPass squeezeAxes() {
                               "happens to be 1 keeps its axis.",
                    .run = nameAllAxes},
           .changesSizes = true,
-          .agreesAt = [](const Module&, const SymbolSizes& sizes) {
-            return std::ranges::none_of(sizes, [](const auto& size) { return size.second == 1; });
-          }};
+          .agreement = noOpenSizeIsOne};
 }
 
 const FixRegistration kSqueezeAxes{squeezeAxes};

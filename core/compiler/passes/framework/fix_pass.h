@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/compiler/ir/size_condition.h"
 #include "core/compiler/passes/framework/pattern.h"
 
 namespace irscope {
@@ -32,8 +33,8 @@ struct FixPass {
   /// It changes what the model takes or gives, so it runs before any pass relies on that, and is
   /// checked at several sizes.
   bool changesSizes = false;
-  /// Whether the model before it is right at these sizes, if it runs. Null for always.
-  bool (*agreesAt)(const Module& before, const SymbolSizes&) = nullptr;
+  /// The sizes at which it must change no result of the model that it is given. Null for all.
+  SizeCondition (*agreement)(const ModulePtr& before) = nullptr;
 
   bool removes(const Node& node) const;
 };

@@ -93,12 +93,11 @@ class Cutter {
       fail("the parts would have to hand on '", nameOf(value), "', which is ", type.toString(),
            ", but an input must be a tensor of known type and rank");
     Dims dims = *type.dims;
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
-      if (dims[axis].isStatic() || symbolOf(dims[axis])) continue;
+    for (Dim& size : dims) {
+      if (size.isStatic() || symbolOf(size)) continue;
       const std::string& name =
-          symbols_.try_emplace(dims[axis], cat("size", symbols_.size() + 1, "_of_cut"))
-              .first->second;
-      part.newSymbols[name] = std::exchange(dims[axis], Dim::symbol(name));
+          symbols_.try_emplace(size, cat("size", symbols_.size() + 1, "_of_cut")).first->second;
+      part.newSymbols[name] = std::exchange(size, Dim::symbol(name));
     }
     return Type::tensor(type.dtype, std::move(dims));
   }
