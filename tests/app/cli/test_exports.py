@@ -152,7 +152,7 @@ class Sizes(Case):
             "t = Concat<axis=0>(c, k, d, k) y = Reshape(x, t) }"
         )
         conditions = [each["condition"] for each in irscope("shapes", path)["constraints"]]
-        self.assertLessEqual({"h % 7 == 0", "w % 7 == 0"}, set(conditions))
+        self.assertIn("(h % 7 == 0 and w % 7 == 0) or h == 0", conditions)
 
     def test_a_decoder_is_given_at_least_one_new_token(self):
         path = self.saved(
