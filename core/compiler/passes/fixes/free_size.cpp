@@ -80,6 +80,7 @@ class SizeFreer {
                                           [&](Value value) { return types_.contains(value.node); }))
       return;
     std::vector<const Type*> operands;
+    operands.reserve(node.operands.size());
     for (const Value operand : node.operands)
       operands.push_back(operand ? &typeOf(operand) : nullptr);
     types_[node.id] = inferResults(node, operands);
