@@ -16,8 +16,7 @@ namespace {
 FixCheck compareOutputs(const TimelinePtr& fixed, const TimelinePtr& original,
                         const Progress& progress) {
   const ModulePtr module = fixed->stage(fixed->defaultStage(), progress)->module;
-  const Node& exit = module->node(module->entry()->body().nodes.back());
-  const std::vector<std::string> outputs = exit.attributes.texts("names");
+  const std::vector<std::string> outputs = outputNamesOf(*module);
   const Comparison comparison = compareRuns({.a = {fixed, fixed->defaultStage()},
                                              .b = {original, original->defaultStage()},
                                              .threads = 1,
@@ -57,8 +56,7 @@ std::vector<SymbolSizes> sizesToCheck(const Module& fixed, const Module& origina
     if (std::ranges::count(all, sizes) == 0) all.push_back(sizes);
   };
   ConstraintReport ofOriginal = findConstraints(original);
-  for (const SizeCondition& part :
-       agreement.kind == SizeCondition::Kind::All ? agreement.parts : std::vector{agreement})
+  for (const SizeCondition& part : agreement.joinedBy(SizeCondition::Kind::All))
     ofOriginal.constraints.push_back({.condition = part});
   add(nearestSizes(ofOriginal, guessSizes(original, 16)));
   for (const auto& [batch, length, side] : {std::tuple(2, 7, 96), {3, 12, 160}}) {

@@ -5,9 +5,10 @@
 
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/analysis/inference.h"
+#include "core/compiler/ops/family.h"
 #include "core/compiler/ops/indexing.h"
-#include "core/compiler/ops/traits.h"
 #include "core/compiler/passes/pins.h"
+#include "core/runtime/comparison/difference.h"
 
 namespace irscope {
 
@@ -49,39 +50,23 @@ Discrepancy discrepancyOf(const Tensor& found, const Tensor& expected) {
   if (!found || !isNumeric(expected.dtype())) return found == expected ? Discrepancy{} : total;
   const bool isPadded = std::ranges::equal(found.shape(), expected.shape(), std::greater_equal());
   if (!isPadded && found.size() != expected.size()) return total;
-  const std::vector<double> ours =
-      (isPadded ? stridedCopy(found, expected.shape(), stridesOf(found.shape()), 0) : found)
-          .toDoubles();
-  const std::vector<double> theirs = expected.toDoubles();
-  Discrepancy discrepancy;
-  double errors = 0;
-  double squares = 0;
-  double ownSquares = 0;
-  double products = 0;
-  for (size_t i = 0; i < theirs.size(); ++i) {
-    if (!std::isfinite(ours[i]) || !std::isfinite(theirs[i])) {
-      if (ours[i] != theirs[i] && !(std::isnan(ours[i]) && std::isnan(theirs[i]))) return total;
-      continue;
-    }
-    discrepancy.maxAbs = std::max(discrepancy.maxAbs, std::abs(ours[i] - theirs[i]));
-    errors += (ours[i] - theirs[i]) * (ours[i] - theirs[i]);
-    squares += theirs[i] * theirs[i];
-    ownSquares += ours[i] * ours[i];
-    products += ours[i] * theirs[i];
-  }
-  if (errors == 0) return discrepancy;
-  discrepancy.relativeError = std::sqrt(errors / squares);
-  discrepancy.cosine = products == 0 ? 0 : products / std::sqrt(squares * ownSquares);
-  discrepancy.isSlight =
-      isFloat(expected.dtype()) &&
-      discrepancy.relativeError <= (bitWidth(expected.dtype()) == 16 ? 1e-2 : 1e-4);
-  return discrepancy;
+  const ErrorMeasures error =
+      measureError(isPadded ? stridedCopy(found, expected.shape(), stridesOf(found.shape()), 0)
+                            : found.reshaped(expected.shape()),
+                   expected);
+  if (error.clashes > 0) return total;
+  const double rounding = !isFloat(expected.dtype())         ? 0
+                          : bitWidth(expected.dtype()) == 16 ? 1e-2
+                                                             : 1e-4;
+  return {.relativeError = error.relativeError,
+          .maxAbs = error.maxAbs,
+          .cosine = error.cosine,
+          .isSlight = error.relativeError <= rounding};
 }
 
 bool hasRandomOps(const Module& module) {
-  return std::ranges::any_of(module.allNodes(), [](const Node* node) {
-    return node->isOp() && hasTrait(*node, Trait::Random);
-  });
+  return std::ranges::any_of(module.allNodes(),
+                             [](const Node* node) { return node->isOp() && isRandom(*node); });
 }
 
 }  // namespace irscope

@@ -25,8 +25,7 @@ bool isReserved(std::string_view word) {
 bool takesFewSizes(const SizeCondition& condition) {
   if (condition.kind == SizeCondition::Kind::Any)
     return std::ranges::all_of(condition.parts, takesFewSizes);
-  return condition.kind == SizeCondition::Kind::Equal && condition.modulus == Dim(0) &&
-         condition.right.isStatic();
+  return condition.isPlain(SizeCondition::Kind::Equal) && condition.right.isStatic();
 }
 
 bool tiesTwoSymbols(const SizeCondition& condition) {

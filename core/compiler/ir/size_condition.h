@@ -22,6 +22,12 @@ struct SizeCondition {
   bool isComparison() const { return kind != Kind::All && kind != Kind::Any; }
   bool isTrue() const { return kind == Kind::All && parts.empty(); }
   bool isFalse() const { return kind == Kind::Any && parts.empty(); }
+  /// This comparison, of the sizes themselves and not of a remainder.
+  bool isPlain(Kind test) const { return kind == test && modulus == Dim(0); }
+  /// Its parts if it is joined so, else itself alone.
+  std::vector<SizeCondition> joinedBy(Kind join) const {
+    return kind == join ? parts : std::vector{*this};
+  }
 
   /// Of all its comparisons.
   Dims dims() const;

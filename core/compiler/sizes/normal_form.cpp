@@ -100,15 +100,14 @@ SizeCondition normalChoice(const std::vector<SizeCondition>& given) {
   // Beside "n == 0", the other ways may take n to be positive.
   SizeRanges positive;
   for (const SizeCondition& way : choice.parts)
-    if (way.kind == Test::Equal && way.right == Dim(0) && way.modulus == Dim(0) &&
-        symbolOf(way.left))
+    if (way.isPlain(Test::Equal) && way.right == Dim(0) && symbolOf(way.left))
       positive[*symbolOf(way.left)].least = 1;
   std::vector<SizeCondition> ways;
   for (const SizeCondition& way : choice.parts) {
     const bool isCovered =
-        way.kind == Test::Equal && way.modulus == Dim(0) &&
+        way.isPlain(Test::Equal) &&
         std::ranges::any_of(choice.parts, [&](const SizeCondition& other) {
-          return other.kind == Test::AtMost && other.modulus == Dim(0) &&
+          return other.isPlain(Test::AtMost) &&
                  lessOrEqual(other.left - way.left + way.right, other.right) == Answer::Yes;
         });
     if (isCovered) continue;
@@ -123,7 +122,7 @@ SizeCondition normalChoice(const std::vector<SizeCondition>& given) {
     ways.push_back(allOf(std::move(open)));
   }
   for (const SizeCondition& way : ways)
-    if (way.kind == Test::AtLeast && way.right == Dim(1) && way.modulus == Dim(0) &&
+    if (way.isPlain(Test::AtLeast) && way.right == Dim(1) &&
         positive.contains(symbolOf(way.left).value_or("")))
       return allOf({});
   return anyOf(std::move(ways));

@@ -12,12 +12,7 @@ namespace {
 using Form = SizeCondition::Kind;
 
 bool isBound(const SizeCondition& condition) {
-  return (condition.kind == Form::AtMost || condition.kind == Form::AtLeast) &&
-         condition.modulus == Dim(0);
-}
-
-std::vector<SizeCondition> partsOf(const SizeCondition& condition, Form form) {
-  return condition.kind == form ? condition.parts : std::vector{condition};
+  return condition.isPlain(Form::AtMost) || condition.isPlain(Form::AtLeast);
 }
 
 class Simplifier {
@@ -49,7 +44,7 @@ class Simplifier {
       const bool isSingle = constraint.condition.symbols().size() == 1;
       const SizeCondition normal =
           isSingle ? constraint.condition : inNormalForm(constraint.condition, ranges_);
-      for (const SizeCondition& part : isSingle ? std::vector{normal} : partsOf(normal, Form::All))
+      for (const SizeCondition& part : isSingle ? std::vector{normal} : normal.joinedBy(Form::All))
         if (seen.insert(part.toString()).second)
           split.push_back({constraint.node, part, constraint.reason});
     }
@@ -144,7 +139,7 @@ class Simplifier {
       };
       if (std::ranges::any_of(all_, [&](const Constraint& strong) {
             return &strong != &weak &&
-                   std::ranges::all_of(partsOf(strong.condition, Form::Any), isOffered);
+                   std::ranges::all_of(strong.condition.joinedBy(Form::Any), isOffered);
           }))
         weak.condition = allOf({});
     }

@@ -22,11 +22,8 @@ void equateOnce(Rewriter& rewriter, const Progress& /*progress*/) {
                      std::ranges::find(symbols, name) - symbols.begin());
   };
   for (const Constraint& constraint : findConstraints(module).constraints) {
-    const SizeCondition& condition = constraint.condition;
-    for (const SizeCondition& way :
-         condition.kind == SizeCondition::Kind::Any ? condition.parts : std::vector{condition}) {
-      if (way.kind != SizeCondition::Kind::Equal || way.modulus != Dim(0) || !symbolOf(way.left) ||
-          !symbolOf(way.right))
+    for (const SizeCondition& way : constraint.condition.joinedBy(SizeCondition::Kind::Any)) {
+      if (!way.isPlain(SizeCondition::Kind::Equal) || !symbolOf(way.left) || !symbolOf(way.right))
         continue;
       const std::string one = finalName(*symbolOf(way.left));
       const std::string other = finalName(*symbolOf(way.right));

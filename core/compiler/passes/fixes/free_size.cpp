@@ -49,8 +49,7 @@ class SizeFreer {
     for (const std::string& symbol : inputSymbols(*module_)) positive[symbol].least = 1;
     for (const Constraint& constraint : report.constraints) {
       const SizeCondition fact = inNormalForm(constraint.condition, positive);
-      if (fact.kind == SizeCondition::Kind::Equal && fact.modulus == Dim(0) &&
-          symbolOf(fact.left) && fact.right.isStatic())
+      if (fact.isPlain(SizeCondition::Kind::Equal) && symbolOf(fact.left) && fact.right.isStatic())
         traced_[fact.left] = fact.right.value();
     }
     for (const Diagnostic& hazard : report.hazards)
