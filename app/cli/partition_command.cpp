@@ -85,7 +85,7 @@ Json listOf(const Module& module, const std::vector<Item>& items) {
   return list;
 }
 
-void printPartitions(const Module& module, const Prediction& prediction) {
+void printPartitions(const Module& module, const Partitioning& prediction) {
   Table table({">partition", ">ops", ">MACs", ">in", ">out", "from", "to"});
   constexpr size_t kMaxListed = 12;
   const std::span listed =
@@ -102,7 +102,7 @@ void printPartitions(const Module& module, const Prediction& prediction) {
               << " more; --json lists them all\n";
 }
 
-void printRejections(const Module& module, const Prediction& prediction) {
+void printRejections(const Module& module, const Partitioning& prediction) {
   Table table({"node", "op", "rule", "reason"});
   for (const Rejection& rejection : prediction.rejected) {
     const Node& node = module.node(rejection.node);
@@ -156,7 +156,9 @@ class PartitionCommand final : public Command {
       fail("--max-partitions needs one --target, not --all-targets");
     const TimelinePtr timeline = request.open(fixIds_);
     // Partitions are of ops, so a lowered stage has those of the last graph.
-    const size_t stage = std::min(request.stageIn(*timeline), timeline->lastGraphStage());
+    const size_t stage =
+        std::min(request.stage.empty() ? timeline->placedStage() : request.stageIn(*timeline),
+                 timeline->lastGraphStage());
     const ModulePtr module = withTypes(requireStage(*timeline, stage)->module);
 
     if (const std::string caveat = caveatOf(*timeline, stage); !caveat.empty())
@@ -166,7 +168,7 @@ class PartitionCommand final : public Command {
     if (allTargets_) {
       reportEveryTarget(*timeline, stage, request.json);
     } else {
-      const Prediction prediction = timeline->placement(stage, Progress::none()).value();
+      const Partitioning prediction = timeline->placement(stage, Progress::none()).value();
       request.json ? reportAsJson(*timeline, *module, prediction)
                    : report(*timeline, stage, *module, prediction);
       passes = passesGate("--max-partitions", maxPartitions_, std::ssize(prediction.partitions));
@@ -188,7 +190,7 @@ class PartitionCommand final : public Command {
   }
 
   void reportAsJson(const Timeline& timeline, const Module& module,
-                    const Prediction& prediction) const {
+                    const Partitioning& prediction) const {
     const Target& target = *timeline.options().target;
     printJson({{"target", target.name},
                {"toolchain", cat(target.toolchain, ", ", target.version)},
@@ -202,7 +204,7 @@ class PartitionCommand final : public Command {
   }
 
   void report(const Timeline& timeline, size_t stage, const Module& module,
-              const Prediction& prediction) const {
+              const Partitioning& prediction) const {
     for (const Finding& finding : collectFindings(timeline, stage)) {
       std::cout << finding.headline << '\n';
       if (!finding.detail.empty()) std::cout << "    " << finding.detail << '\n';

@@ -29,7 +29,7 @@ class Collector {
         stage_(timeline.stage(index, progress)),
         module_(withTypes(stage_->module)),
         target_(timeline.options().target) {
-    prediction_ = timeline.placement(index, progress).value_or(Prediction{});
+    prediction_ = timeline.placement(index, progress).value_or(Partitioning{});
   }
 
   std::vector<Finding> run() && {
@@ -228,7 +228,7 @@ class Collector {
   StagePtr stage_;
   ModulePtr module_;
   TargetPtr target_;
-  Prediction prediction_;
+  Partitioning prediction_;
   std::optional<std::vector<Fix>> fixes_;
   std::vector<Finding> findings_;
 };

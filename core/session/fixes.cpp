@@ -19,7 +19,7 @@ namespace {
 struct Standing {
   ModulePtr module;
   size_t origins = 0;
-  Prediction prediction;
+  Partitioning prediction;
 
   /// The ops that break a rule themselves, as opposed to by their shapes or the graph's being
   /// split.
@@ -38,7 +38,7 @@ struct Standing {
   }
 
   bool improvesOn(const Standing& before) const {
-    const Prediction& then = before.prediction;
+    const Partitioning& then = before.prediction;
     return origins < before.origins ||
            (offenders().size() < before.offenders().size() && prediction.offloadedOps > 0) ||
            prediction.macsShare > then.macsShare + 1e-9 ||
@@ -53,7 +53,7 @@ std::optional<Standing> standingOf(const Timeline& timeline, const Progress& pro
   Standing standing{.module = withTypes(stage->module)};
   standing.origins = findOrigins(*standing.module).origins.size();
   standing.prediction =
-      timeline.placement(timeline.defaultStage(), progress).value_or(Prediction{});
+      timeline.placement(timeline.defaultStage(), progress).value_or(Partitioning{});
   return standing;
 }
 

@@ -25,7 +25,7 @@ std::vector<TargetOutlook> outlooksFor(const Timeline& timeline, size_t stage, b
     progress.throwIfCancelled();
     PipelineOptions options = timeline.options();
     options.target = loadTarget(std::string(profile.name));
-    Prediction prediction =
+    Partitioning prediction =
         isRecompiled && timeline.can(Can::Edit)
             ? timeline.withOptions(options, progress)->placement(stage, progress).value()
             : predictPartitions(*asItIs, *options.target);

@@ -12,7 +12,7 @@ struct Report {
   Place place;
   std::vector<Finding> findings;
   /// Empty without a target.
-  std::optional<Prediction> prediction;
+  std::optional<Partitioning> prediction;
 };
 
 using ReportPtr = std::shared_ptr<const Report>;
@@ -24,7 +24,7 @@ ReportPtr reportOn(Place place, const Progress& progress);
 /// What a built-in target would take of a stage.
 struct TargetOutlook {
   TargetPtr target;
-  Prediction prediction;
+  Partitioning prediction;
 };
 
 /// One for each built-in target. `isRecompiled` lets each target shape the passes before the stage.

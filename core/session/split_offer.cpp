@@ -26,7 +26,7 @@ void addOutlook(Fix& fix, const std::vector<ModelPart>& parts, const Progress& p
     for (const Node* node : module->allNodes())
       if (node->isOp()) macs += static_cast<double>(macsOf(*module, *node).value_or(0));
     if (!fix.options.target) continue;
-    const Prediction prediction = predictPartitions(*module, *fix.options.target);
+    const Partitioning prediction = predictPartitions(*module, *fix.options.target);
     fix.partitionsAfter += prediction.partitions.size();
     fix.offloadedOpsAfter += prediction.offloadedOps;
     for (const Partition& partition : prediction.partitions)

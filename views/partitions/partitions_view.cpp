@@ -26,7 +26,7 @@ Cell bytesCell(std::optional<int64_t> bytes) {
 }
 
 QString summaryOf(const Report& report) {
-  const Prediction& prediction = *report.prediction;
+  const Partitioning& prediction = *report.prediction;
   return qcat("Predicted for ", report.place.timeline->options().target->name, ": ",
               counted(std::ssize(prediction.partitions), "partition"), " with ",
               prediction.offloadedOps, " of ", prediction.ops, " ops (",
@@ -144,7 +144,7 @@ void PartitionsView::listPrediction() {
     notes_->hide();
     return;
   }
-  const Prediction& prediction = *report_->prediction;
+  const Partitioning& prediction = *report_->prediction;
   const Module& module = *report_->place.module;
   summary_->setText(summaryOf(*report_));
   notes_->setText(qstr(join(prediction.notes, " ")));

@@ -25,11 +25,23 @@ Fact applyFunction(const std::string& name, Numbers values) {
   if (name == "count") return Numbers{static_cast<double>(values.size())};
   if (name == "product")
     return Numbers{std::accumulate(values.begin(), values.end(), 1.0, std::multiplies<>())};
+  if (name == "sum") return Numbers{std::accumulate(values.begin(), values.end(), 0.0)};
   if (values.empty()) return values;
   if (name == "min") return Numbers{std::ranges::min(values)};
   if (name == "max") return Numbers{std::ranges::max(values)};
-  for (double& value : values) value = name == "ceil" ? std::ceil(value) : std::floor(value);
+  for (double& value : values)
+    value = name == "abs" ? std::abs(value) : name == "ceil" ? std::ceil(value) : std::floor(value);
   return values;
+}
+
+/// A negative place counts from the end.
+Fact pick(const Numbers& values, Numbers places) {
+  const auto count = static_cast<double>(values.size());
+  for (double& place : places) {
+    if (!(place >= -count && place < count)) return std::nullopt;
+    place = values[static_cast<size_t>(place < 0 ? std::floor(place) + count : place)];
+  }
+  return places;
 }
 
 double applyOperator(char symbol, double a, double b) {
@@ -86,6 +98,7 @@ class Checker {
     const Numbers* values = numbersIn(fact);
     if (!values) return notKnown(e);
     if (std::ranges::count(*values, 0) == 0) return {};
+    if (e.kind == Kind::Given) return {Answer::No, cat("it has no attribute ", e.name)};
     if (e.name == "constant") return {Answer::No, cat("operand ", e.operand, " is not constant")};
     if (e.name == "has") return {Answer::No, cat("it has no operand ", e.operand)};
     return {Answer::No, cat(label(e), " is 0")};
@@ -100,6 +113,7 @@ class Checker {
     if (e.kind == Kind::Literal) return e.literal;
     if (e.kind == Kind::Fact) return e.reader(subject_, e.operand);
     if (e.kind == Kind::Attribute) return attributeFact(subject_, e.name);
+    if (e.kind == Kind::Given) return number(subject_.node.attributes.has(e.name) ? 1 : 0);
     if (e.kind == Kind::Logic || e.kind == Kind::Comparison) {
       const Answer answer = check(e).answer;
       return answer == Answer::Unknown ? Fact() : Numbers{answer == Answer::Yes ? 1.0 : 0.0};
@@ -118,6 +132,7 @@ class Checker {
     if (arguments.size() == 1) return applyFunction(e.name, arguments[0]);
     const Numbers& a = arguments[0];
     const Numbers& b = arguments[1];
+    if (e.name == "at") return pick(a, b);
     const auto count = pairCount(a, b);
     for (size_t i = 0; i < count.value_or(0); ++i)
       result.push_back(applyOperator(e.name[0], a[i % a.size()], b[i % b.size()]));

@@ -121,16 +121,22 @@ class Parser {
     while (at_ < text_.size() && isWordCharacter(text_[at_])) ++at_;
     const std::string name(text_.substr(begin, at_ - begin));
     if (name.starts_with("attr.")) return {.kind = Kind::Attribute, .name = name.substr(5)};
+    if (name.starts_with("given.")) return {.kind = Kind::Given, .name = name.substr(6)};
 
     const auto arguments = take({"("}).empty() ? std::vector<Expression>{} : listUpTo(")");
-    const Words functions{"ceil", "floor", "min", "max", "product", "count"};
+    const Words functions{"ceil", "floor", "min", "max", "product", "count", "sum", "abs"};
+    if (name == "at") {
+      if (arguments.size() != 2) fail("at takes a list and the places in it");
+      return {.kind = Kind::Arithmetic, .name = name, .arguments = arguments};
+    }
     if (std::ranges::count(functions, name) > 0) {
       if (arguments.size() != 1) fail(name, " takes one argument");
       return {.kind = Kind::Arithmetic, .name = name, .arguments = arguments};
     }
     Expression fact{.kind = Kind::Fact, .name = name, .reader = findFact(name)};
     if (!fact.reader)
-      fail("there is no fact '", name, "'; there are attr.NAME, ", join(factNames(), ", "));
+      fail("there is no fact '", name, "'; there are attr.NAME, given.NAME, ",
+           join(factNames(), ", "));
     if (arguments.empty()) return fact;
     const std::string& index = arguments.front().text;
     const auto parsed = std::from_chars(index.data(), index.data() + index.size(), fact.operand);

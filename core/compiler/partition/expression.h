@@ -9,7 +9,16 @@ namespace irscope {
 
 /// The syntax tree of a `Condition`.
 struct Expression {
-  enum class Kind : uint8_t { Literal, Fact, Attribute, List, Arithmetic, Comparison, Logic };
+  enum class Kind : uint8_t {
+    Literal,
+    Fact,
+    Attribute,
+    Given,
+    List,
+    Arithmetic,
+    Comparison,
+    Logic
+  };
 
   Kind kind = Kind::Literal;
   /// As written, for messages.

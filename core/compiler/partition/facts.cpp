@@ -8,6 +8,7 @@
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/window.h"
+#include "core/compiler/partition/context_facts.h"
 
 namespace irscope {
 namespace {
@@ -17,7 +18,6 @@ Fact numbers(const Range& values) {
   return Numbers(values.begin(), values.end());
 }
 
-Fact number(double value) { return Numbers{value}; }
 Fact size(Dim dim) {
   return dim.isStatic() ? number(static_cast<double>(dim.value())) : std::nullopt;
 }
@@ -99,7 +99,10 @@ Fact channels(const Subject& s, bool ofResult) {
 }
 
 Fact operandValues(const Subject& s, size_t operand) {
-  const Tensor* data = s.module.constant(s.node.operand(operand));
+  const Value value = s.node.operand(operand);
+  const Tensor* data = s.module.constant(value);
+  if (!data && value && s.module.type(value).contents) data = &s.module.type(value).contents->exact;
+  if (data && !*data) return std::nullopt;
   if (!data || !isNumeric(data->dtype()) || data->size() > 65536) return std::nullopt;
   return data->toDoubles();
 }
@@ -193,11 +196,44 @@ Fact operandRanks(const Subject& s, size_t /*operand*/) {
   return ranks;
 }
 
+/// Of the operands that are not weights.
+template <Fact (*Read)(const Dims&)>
+Fact ofInputs(const Subject& s, size_t /*operand*/) {
+  Numbers values;
+  for (size_t i = 0; i < s.node.operands.size(); ++i) {
+    const Dims* dims = s.module.dims(s.node.operand(i));
+    if (dims && !isConstantOperand(s, i))
+      std::ranges::copy(std::get<Numbers>(*Read(*dims)), std::back_inserter(values));
+  }
+  return values;
+}
+
+Fact rankOfDims(const Dims& dims) { return number(static_cast<double>(dims.size())); }
+
+/// With -1 for a size that is not static.
+Fact extents(const Dims& dims) {
+  Numbers values;
+  values.reserve(dims.size());
+  for (const Dim dim : dims)
+    values.push_back(dim.isStatic() ? static_cast<double>(dim.value()) : -1);
+  return values;
+}
+
+Fact axis(const Subject& s, size_t /*operand*/) {
+  static const std::map<std::string, int64_t> defaults{
+      {"Softmax", -1},         {"LogSoftmax", -1},         {"Hardmax", -1},          {"TopK", -1},
+      {"LpNormalization", -1}, {"LayerNormalization", -1}, {"RMSNormalization", -1}, {"OneHot", -1},
+      {"Flatten", 1},          {"QuantizeLinear", 1},      {"DequantizeLinear", 1}};
+  const auto usual = defaults.find(standardKind(s.node));
+  const int64_t named =
+      s.node.attributes.integer("axis", usual == defaults.end() ? 0 : usual->second);
+  const Dims* dims = inputDims(s);
+  if (named < 0 && !dims) return std::nullopt;
+  return number(static_cast<double>(named < 0 ? named + std::ssize(*dims) : named));
+}
+
 Fact rankOf(const Dims* dims) {
   return dims ? number(static_cast<double>(dims->size())) : std::nullopt;
-}
-Fact dtypeFact(DType dtype) {
-  return dtype == DType::Unknown ? Fact() : Fact(std::string(nameOf(dtype)));
 }
 
 const std::map<std::string_view, FactReader>& facts() {
@@ -212,7 +248,17 @@ const std::map<std::string_view, FactReader>& facts() {
       {"channels_in", [](S s, size_t) { return channels(s, false); }},
       {"channels_out", [](S s, size_t) { return channels(s, true); }},
       {"axes", axes},
+      {"axis", axis},
       {"axis_size", axisSize},
+      {"input_ranks", ofInputs<rankOfDims>},
+      {"input_sizes", ofInputs<extents>},
+      {"operands", [](S s, size_t) { return number(static_cast<double>(s.node.operands.size())); }},
+      {"result_dims", [](S s, size_t) { return outputDims(s) ? extents(*outputDims(s)) : Fact(); }},
+      {"dims",
+       [](S s, size_t i) {
+         const Dims* dims = s.module.dims(s.node.operand(i));
+         return dims ? extents(*dims) : Fact();
+       }},
       {"scale", scale},
       {"pad", padAmounts<+1>},
       {"least_pad", padAmounts<-1>},
@@ -260,6 +306,14 @@ Fact defaultOf(const Node& node, const std::string& name) {
       {"Pad.mode", "constant"},
       {"DepthToSpace.mode", "DCR"},
       {"GridSample.mode", "linear"},
+      {"GridSample.padding_mode", "zeros"},
+      {"Resize.keep_aspect_ratio_policy", "stretch"},
+      {"Resize.cubic_coeff_a", number(-0.75)},
+      {"Gelu.approximate", "none"},
+      {"RoiAlign.mode", "avg"},
+      {"RoiAlign.coordinate_transformation_mode", "half_pixel"},
+      {"LpNormalization.p", number(2)},
+      {"Trilu.upper", number(1)},
       {"LeakyRelu.alpha", number(0.01)},
       {"HardSigmoid.alpha", number(0.2)},
       {"HardSigmoid.beta", number(0.5)},
@@ -279,14 +333,22 @@ Fact defaultOf(const Node& node, const std::string& name) {
 
 }  // namespace
 
+Fact number(double value) { return Numbers{value}; }
+Fact dtypeFact(DType dtype) {
+  return dtype == DType::Unknown ? Fact() : Fact(std::string(nameOf(dtype)));
+}
+
 FactReader findFact(std::string_view name) {
-  const auto found = facts().find(name);
-  return found == facts().end() ? nullptr : found->second;
+  for (const auto* table : {&facts(), &contextFacts()})
+    if (const auto found = table->find(name); found != table->end()) return found->second;
+  return nullptr;
 }
 
 std::vector<std::string_view> factNames() {
   std::vector<std::string_view> names;
-  for (const auto& [name, reader] : facts()) names.push_back(name);
+  for (const auto* table : {&facts(), &contextFacts()})
+    for (const auto& [name, reader] : *table) names.push_back(name);
+  std::ranges::sort(names);
   return names;
 }
 
@@ -304,11 +366,10 @@ Fact attributeFact(const Subject& subject, const std::string& name) {
 
 bool isConstantOperand(const Subject& subject, size_t operand) {
   const Module& module = subject.module;
-  const Node* source = module.find(module.throughGroups(subject.node.operand(operand)).node);
-  // Quantised weights stay behind their DequantizeLinear, which toolchains look through.
-  if (source && source->is("DequantizeLinear")) source = module.find(source->operand(0).node);
-  return source &&
-         (source->role == Role::Constant || (source->role == Role::Parameter && module.isDump()));
+  Value value = module.throughGroups(subject.node.operand(operand));
+  if (value && module.producer(value).is("DequantizeLinear"))
+    value = module.producer(value).operand(0);
+  return value && subject.intake.isConstant(module, value);
 }
 
 }  // namespace irscope

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/compiler/ir/module.h"
+#include "core/compiler/partition/intake.h"
 
 namespace irscope {
 
@@ -18,6 +18,8 @@ using Fact = std::optional<std::variant<Numbers, std::string>>;
 struct Subject {
   const Module& module;
   const Node& node;
+  const Intake& intake;
+  const UseIndex& uses;
 };
 
 /// Reads a fact; `operand` is the argument of one that takes it, such as `rank(1)`.
@@ -27,10 +29,14 @@ using FactReader = Fact (*)(const Subject&, size_t operand);
 FactReader findFact(std::string_view name);
 std::vector<std::string_view> factNames();
 
+Fact number(double value);
+/// Empty for `DType::Unknown`.
+Fact dtypeFact(DType dtype);
+
 /// `attr.NAME`: an attribute, or its default.
 Fact attributeFact(const Subject& subject, const std::string& name);
 
-/// In a dump, a parameter is as good as a constant: the compiler's driver has its data.
+/// Quantised weights count, though they stay behind their DequantizeLinear.
 bool isConstantOperand(const Subject& subject, size_t operand);
 
 }  // namespace irscope

@@ -17,17 +17,36 @@ bool names(const OpNames& ops, const Node& node) {
 
 std::string alternatives(const OpNames& ops) { return join(ops, " or "); }
 
+Rule ruleOf(const Condition& condition) {
+  const std::string& text = condition.text();
+  return text.substr(0, text.find_first_of(" (")).ends_with("dtype") ? Rule::Dtype
+                                                                     : Rule::Attribute;
+}
+
+/// What all the ops of a model are judged by.
+struct Court {
+  const Target& target;
+  const ShapeReport& shapes;
+  UseIndex uses;
+
+  Subject subject(const OpGraph& graph, size_t op) const {
+    return {graph.module(), graph.node(op), *graph.intake(), uses};
+  }
+  Objections judge(const OpGraph& graph) const;
+};
+
 /// Gathers the objections to one op.
 class Hearing {
  public:
-  Hearing(const OpGraph& graph, size_t index, const Target& target, const ShapeReport& shapes)
+  Hearing(const OpGraph& graph, size_t index, const Court& court)
       : graph_(graph),
         index_(index),
         node_(graph.node(index)),
-        subject_{graph.module(), node_},
-        target_(target),
-        rules_(*target.rules),
-        shapes_(shapes) {}
+        subject_(court.subject(graph, index)),
+        court_(court),
+        target_(court.target),
+        rules_(*target_.rules),
+        shapes_(court.shapes) {}
 
   std::vector<Objection> run(bool isInPattern) && {
     const bool isDynamic = checkShapes();
@@ -66,6 +85,16 @@ class Hearing {
     return false;
   }
 
+  std::optional<Answer> ownAnswerOnDims() const {
+    const auto [first, last] = rules_.ops.equal_range(profileName(node_));
+    for (auto entry = first; entry != last; ++entry) {
+      const OpRule& rule = entry->second;
+      if (rule.dynamicDims && (!rule.when || rule.when->check(subject_).answer == Answer::Yes))
+        return rule.dynamicDims;
+    }
+    return std::nullopt;
+  }
+
   bool objectToShape(Value value, Answer sought) {
     const Type& type = graph_.module().type(value);
     if (!type.isDynamic()) return false;
@@ -73,9 +102,10 @@ class Hearing {
     const ShapeOrigin* born = shapes_.worstOf(
         value.node, [](const ShapeOrigin& origin) { return origin.cause != Cause::Input; });
     const bool isUnknown = type.hasUnknown() && (!worst || born);
-    const Answer answer = type.kind == TypeKind::Tensor && !type.dims ? rules_.unknownRank
-                          : isUnknown                                 ? rules_.unknownDims
-                                                                      : rules_.symbolicDims;
+    const Answer answer =
+        type.kind == TypeKind::Tensor && !type.dims
+            ? rules_.unknownRank
+            : ownAnswerOnDims().value_or(isUnknown ? rules_.unknownDims : rules_.symbolicDims);
     if (answer != sought) return false;
 
     const ShapeOrigin* origin = isUnknown ? born : worst;
@@ -111,9 +141,13 @@ class Hearing {
       if (applies.answer == Answer::Unknown) undecided(applies.reason);
       if (applies.answer != Answer::Yes) return;
     }
-    const std::string what =
-        rule.when ? cat(profileName(node_), " with ", rule.when->text()) : profileName(node_);
-    object(rule.verdict, rule.when ? Rule::Attribute : Rule::UnsupportedOp,
+    // A note says in words what a long condition would say in symbols.
+    constexpr size_t kLongestQuoted = 40;
+    const bool isQuoted =
+        rule.when && (rule.note.empty() || rule.when->text().size() <= kLongestQuoted);
+    const std::string what = isQuoted ? cat(profileName(node_), " with ", rule.when->text())
+                                      : cat(rule.when ? "this " : "", profileName(node_));
+    object(rule.verdict, rule.when ? ruleOf(*rule.when) : Rule::UnsupportedOp,
            cat(rule.verdict == Answer::No ? cat(target_.name, " does not run ", what)
                                           : cat("it is not known whether ", what, " runs"),
                rule.note.empty() ? "" : ": ", rule.note));
@@ -133,13 +167,16 @@ class Hearing {
   void require(const Condition& requirement, const std::string& note) {
     const Ruling verdict = requirement.check(subject_);
     if (verdict.answer == Answer::Unknown) return undecided(verdict.reason);
-    object(verdict.answer, Rule::Attribute,
+    object(verdict.answer, ruleOf(requirement),
            note.empty() ? verdict.reason : cat(verdict.reason, " (", note, ')'),
-           cat("the limit ", requirement.text()));
+           note.empty() ? cat("the limit ", requirement.text()) : note);
   }
 
   void checkDtype() {
-    const Value first = node_.operand(0);
+    Value first = node_.operand(0);
+    if (first && subject_.intake.of(node_.id).isQdqGroup &&
+        graph_.module().producer(first).is("DequantizeLinear"))
+      first = graph_.module().producer(first).operand(0);
     const DType dtype = first ? graph_.module().type(first).dtype : DType::Unknown;
     if (dtypes_->empty() || dtype == DType::Unknown || std::ranges::count(*dtypes_, dtype) > 0 ||
         (rules_.quantized && isFloat(dtype)))
@@ -178,7 +215,7 @@ class Hearing {
   void checkBodies() {
     for (const Region& region : node_.regions) {
       for (std::vector<Objection>& inner :
-           judge(OpGraph(graph_.module(), region), target_, shapes_)) {
+           court_.judge(OpGraph(graph_.module(), region, graph_.intake()))) {
         if (inner.empty()) continue;
         Rejection& rejection = objections_.emplace_back(std::move(inner.front())).rejection;
         rejection.reason = cat("it holds ", describe(graph_.module().node(rejection.node)), ": ",
@@ -193,6 +230,7 @@ class Hearing {
   size_t index_;
   const Node& node_;
   Subject subject_;
+  const Court& court_;
   const Target& target_;
   const TargetRules& rules_;
   const ShapeReport& shapes_;
@@ -201,7 +239,8 @@ class Hearing {
 };
 
 /// The ops of the pattern, if it starts at `first`; else none.
-std::vector<size_t> matchPattern(const OpGraph& graph, const FusedPattern& pattern, size_t first) {
+std::vector<size_t> matchPattern(const OpGraph& graph, const FusedPattern& pattern, size_t first,
+                                 const Court& court) {
   std::vector<size_t> chain{first};
   while (true) {
     if (profileName(graph.node(chain.back())) != pattern.ops[chain.size() - 1]) return {};
@@ -216,26 +255,33 @@ std::vector<size_t> matchPattern(const OpGraph& graph, const FusedPattern& patte
                               &OpGraph::Input::value) > 0;
   };
   const auto holds = [&](const Condition& condition) {
-    return condition.check({graph.module(), graph.node(first)}).answer == Answer::Yes;
+    return condition.check(court.subject(graph, first)).answer == Answer::Yes;
   };
   if (pattern.sharesInput && std::ranges::none_of(graph.ops()[first].inputs, feedsLast)) return {};
   return std::ranges::all_of(pattern.requirements, holds) ? chain : std::vector<size_t>{};
 }
 
-}  // namespace
-
-std::vector<std::vector<Objection>> judge(const OpGraph& graph, const Target& target,
-                                          const ShapeReport& shapes) {
+Objections Court::judge(const OpGraph& graph) const {
   std::vector<bool> inPattern(graph.size());
-  std::vector<std::vector<Objection>> objections;
+  Objections objections;
   objections.reserve(graph.size());
   for (size_t op = 0; op < graph.size(); ++op) {
     prefetchAhead(op, graph.size(), [&](size_t later) { return &graph.node(later); });
     for (const FusedPattern& pattern : target.rules->patterns)
-      for (const size_t member : matchPattern(graph, pattern, op)) inPattern[member] = true;
-    objections.push_back(Hearing(graph, op, target, shapes).run(inPattern[op]));
+      for (const size_t member : matchPattern(graph, pattern, op, *this)) inPattern[member] = true;
+    objections.push_back(Hearing(graph, op, *this).run(inPattern[op]));
   }
   return objections;
+}
+
+}  // namespace
+
+Intake intakeFor(const Module& module, const Target& target) {
+  return predictIntake(module, target.rules->frontEnd, target.rules->formsQdqGroups);
+}
+
+Objections judge(const OpGraph& graph, const Target& target, const ShapeReport& shapes) {
+  return Court{target, shapes, UseIndex(graph.module())}.judge(graph);
 }
 
 std::string profileName(const Node& node) {

@@ -12,9 +12,13 @@ struct Objection {
   std::string cause;
 };
 
-/// For each op of the graph, every rule of the target that it breaks.
-std::vector<std::vector<Objection>> judge(const OpGraph& graph, const Target& target,
-                                          const ShapeReport& shapes);
+using Objections = std::vector<std::vector<Objection>>;
+
+/// What the target's front end makes of a model with its types.
+Intake intakeFor(const Module& module, const Target& target);
+
+/// For each op of a graph that has that intake, every rule of the target that it breaks.
+Objections judge(const OpGraph& graph, const Target& target, const ShapeReport& shapes);
 
 /// What a profile calls a node: its ONNX kind, else its name with its domain or dialect.
 std::string profileName(const Node& node);

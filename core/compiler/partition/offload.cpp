@@ -6,6 +6,7 @@
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/ir/prefetch.h"
 #include "core/compiler/ops/family.h"
+#include "core/compiler/ops/traits.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/support/error.h"
 
@@ -29,6 +30,7 @@ Workload::Workload(const OpGraph& graph) : ops(graph.size()), macs(graph.size())
     std::vector<const Node*> nodes;
     if (isControlFlow(graph.node(op).kind)) nodes = graph.module().descendants(graph.node(op));
     nodes.push_back(&graph.node(op));
+    ops[op] = std::ssize(graph.ops()[op].companions);
     for (const Node* node : nodes) {
       const std::optional<Dim> exact = macsExpression(graph.module(), *node);
       const std::optional<int64_t> nominal = nominalMacs(exact);
@@ -69,11 +71,17 @@ Offload planOffload(const OpGraph& graph, const std::vector<bool>& accepted, con
       offload.handedBack.push_back({{graph.id(op), Rule::PartitionLimit, reason}, cause});
   };
 
-  for (OpSet& region : findRegions(graph, accepted)) {
+  for (OpSet& region : findRegions(graph, accepted, rules.grouping)) {
     const std::string first = profileName(graph.node(region.front()));
+    const auto isQuantiser = [&](size_t op) {
+      return hasTrait(graph.node(op), Trait::Quantiser) &&
+             std::ranges::count(rules.notAlone, profileName(graph.node(op))) > 0;
+    };
     if (region.size() == 1 && std::ranges::count(rules.notAlone, first) > 0)
       handBack(region, cat("a lone ", first, " is not worth a partition"),
                "a lone op is handed back");
+    else if (std::ranges::all_of(region, isQuantiser))
+      handBack(region, "quantisers alone are not worth a partition", "a lone op is handed back");
     else
       offload.partitions.push_back(std::move(region));
   }

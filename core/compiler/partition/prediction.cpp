@@ -1,189 +1,62 @@
 #include "core/compiler/partition/prediction.h"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
-#include <set>
 
-#include "core/compiler/partition/offload.h"
+#include "core/compiler/partition/summary.h"
 #include "core/compiler/partition/target_rules.h"
 #include "core/support/text.h"
 
 namespace irscope {
 namespace {
 
-/// Each costs a partitioning of the whole graph.
-constexpr size_t kMaxBlockers = 24;
-
-std::optional<int64_t> bytesOf(const Module& module, const std::set<Value>& values) {
-  int64_t total = 0;
-  for (const Value value : values) {
-    const auto bytes = module.type(value).byteSize();
-    if (!bytes || __builtin_add_overflow(total, *bytes, &total)) return std::nullopt;
-  }
-  return total;
-}
-
-class Predictor {
- public:
-  Predictor(const Module& module, const Target& target)
-      : module_(module),
-        target_(target),
-        graph_(OpGraph::ofEntry(module)),
-        workload_(graph_),
-        objections_(judge(graph_, target, findOrigins(module))) {}
-
-  Prediction run() {
-    std::vector<bool> accepted;
-    accepted.reserve(objections_.size());
-    for (const auto& objections : objections_) accepted.push_back(objections.empty());
-    Offload offload = planOffload(graph_, accepted, target_, workload_);
-    std::vector<size_t> indices(module_.idLimit());
-    for (size_t op = 0; op < graph_.size(); ++op) indices[indexOf(graph_.id(op))] = op;
-    for (Objection& objection : offload.handedBack)
-      objections_[indices[indexOf(objection.rejection.node)]].push_back(std::move(objection));
-
-    Prediction prediction{.partitions = describePartitions(offload.partitions),
-                          .blockers = rankBlockers(),
-                          .ops = std::reduce(workload_.ops.begin(), workload_.ops.end()),
-                          .macsShare = workload_.shareOf(offload.partitions),
-                          .shareBasis = shareBasis(),
-                          .notes = notes()};
-    for (const OpSet& partition : offload.partitions)
-      prediction.offloadedOps += workload_.opsIn(partition);
-    for (auto& objections : objections_)
-      for (Objection& objection : objections)
-        prediction.rejected.push_back(std::move(objection.rejection));
-    return prediction;
-  }
-
- private:
-  std::vector<Partition> describePartitions(const std::vector<OpSet>& sets) const {
-    // The last entry of each stands for the CPU.
-    std::vector<size_t> owners(graph_.size(), sets.size());
-    std::vector<std::set<Value>> entering(sets.size() + 1);
-    std::vector<std::set<Value>> leaving(sets.size() + 1);
-    for (size_t i = 0; i < sets.size(); ++i)
-      for (const size_t op : sets[i]) owners[op] = i;
-    const auto cross = [&](const OpGraph::Input& input, size_t to) {
-      const size_t from = input.producer ? owners[*input.producer] : sets.size();
-      if (from == to || input.isWeight) return;
-      leaving[from].insert(input.value);
-      entering[to].insert(input.value);
-    };
-    for (size_t op = 0; op < graph_.size(); ++op)
-      for (const OpGraph::Input& input : graph_.ops()[op].inputs) cross(input, owners[op]);
-    for (const OpGraph::Input& output : graph_.outputs()) cross(output, sets.size());
-
-    std::vector<Partition> partitions(sets.size());
-    for (size_t i = 0; i < sets.size(); ++i) {
-      for (const size_t op : sets[i]) partitions[i].nodes.push_back(graph_.id(op));
-      partitions[i].macs = static_cast<int64_t>(std::min(workload_.macsIn(sets[i]), 0x1p62));
-      partitions[i].bytesIn = bytesOf(module_, entering[i]);
-      partitions[i].bytesOut = bytesOf(module_, leaving[i]);
-    }
-    return partitions;
-  }
-
-  std::vector<Blocker> rankBlockers() const {
-    std::map<std::pair<std::string, Rule>, OpSet> byCause;
-    for (size_t op = 0; op < graph_.size(); ++op) {
-      for (const Objection& objection : objections_[op]) {
-        OpSet& ops = byCause[{objection.cause, objection.rejection.rule}];
-        if (ops.empty() || ops.back() != op) ops.push_back(op);
-      }
-    }
-    std::vector<decltype(byCause)::const_pointer> causes;
-    causes.reserve(byCause.size());
-    for (const auto& entry : byCause) causes.push_back(&entry);
-    std::ranges::stable_sort(causes, std::greater<>(),
-                             [](const auto* entry) { return entry->second.size(); });
-
-    std::vector<Blocker> blockers;
-    for (const auto* entry : std::span(causes).first(std::min(causes.size(), kMaxBlockers)))
-      blockers.push_back(measureBlocker(entry->first.first, entry->first.second, entry->second));
-    // The limit on partitions bites only because something else splits the graph, so it goes last.
-    std::ranges::stable_sort(blockers, {}, [](const Blocker& blocker) {
-      return std::tuple(blocker.rule == Rule::PartitionLimit, -blocker.macsShareWithout,
-                        blocker.macsShareWithout > 0 ? blocker.partitionsWithout : 0);
+std::vector<std::string> assumptionsOf(const OpGraph& graph, const Target& target) {
+  const auto anyResult = [&](const auto& matches) {
+    return std::ranges::any_of(graph.ops(), [&](const OpGraph::Op& op) {
+      return std::ranges::any_of(op.node->results, matches, &Result::type);
     });
-    return blockers;
-  }
-
-  Blocker measureBlocker(const std::string& cause, Rule rule, const OpSet& ops) const {
-    const auto isLifted = [&](const Objection& objection) {
-      return objection.cause == cause || objection.rejection.rule == Rule::PartitionLimit;
-    };
-    std::vector<bool> accepted;
-    accepted.reserve(objections_.size());
-    for (const auto& objections : objections_)
-      accepted.push_back(std::ranges::all_of(objections, isLifted));
-    const std::vector<OpSet> partitions =
-        rule == Rule::PartitionLimit ? findRegions(graph_, accepted)
-                                     : planOffload(graph_, accepted, target_, workload_).partitions;
-
-    Blocker blocker{.rule = rule,
-                    .partitionsWithout = partitions.size(),
-                    .macsShareWithout = workload_.shareOf(partitions)};
-    std::set<std::string> kinds;
-    for (const size_t op : ops) {
-      blocker.nodes.push_back(graph_.id(op));
-      kinds.insert(graph_.node(op).op);
-    }
-    blocker.summary = cat(
-        counted(std::ssize(ops), kinds.size() == 1 ? *kinds.begin() + " op" : "op"), ": ", cause);
-    return blocker;
-  }
-
-  bool knowsNoMacs() const {
-    return std::ranges::all_of(workload_.macs, [](double macs) { return macs == 0; });
-  }
-
-  std::string_view shareBasis() const {
-    if (knowsNoMacs()) return "the ops";
-    return workload_.uncounted > 0 ? "the known MACs" : "the MACs";
-  }
-
-  std::vector<std::string> notes() const {
-    const auto anyResult = [&](const auto& matches) {
-      return std::ranges::any_of(graph_.ops(), [&](const OpGraph::Op& op) {
-        return std::ranges::any_of(op.node->results, matches, &Result::type);
-      });
-    };
-    std::vector<std::string> found;
-    if (target_.rules->quantized && anyResult([](const Type& type) { return isFloat(type.dtype); }))
-      found.push_back(
-          cat(target_.name, " runs int8 only; float ops are judged as if they were quantised."));
-    if (graph_.size() > 0 && !anyResult(&Type::isTyped))
-      found.emplace_back(
-          "The dump has no types, so dynamic shapes and dtypes could not be checked.");
-    if (workload_.estimated > 0)
-      found.push_back(
-          cat("MACs are estimated with every symbolic size at ", Workload::kNominalSize, '.'));
-    if (workload_.uncounted > 0)
-      found.push_back(cat("The MACs of ", counted(workload_.uncounted, "op"),
-                          " of unknown size are left out."));
-    if (knowsNoMacs()) found.emplace_back("No MACs are known, so the share is that of the ops.");
-    return found;
-  }
-
-  const Module& module_;
-  const Target& target_;
-  OpGraph graph_;
-  Workload workload_;
-  std::vector<std::vector<Objection>> objections_;
-};
+  };
+  std::vector<std::string> notes;
+  if (target.rules->quantized && anyResult([](const Type& type) { return isFloat(type.dtype); }))
+    notes.push_back(
+        cat(target.name, " runs int8 only; float ops are judged as if they were quantised."));
+  if (graph.size() > 0 && !anyResult(&Type::isTyped))
+    notes.emplace_back("The dump has no types, so dynamic shapes and dtypes could not be checked.");
+  const int64_t gone = std::ranges::count_if(graph.module().allNodes(), [&](const Node* node) {
+    const Intake::Fate fate = graph.intake()->of(node->id).fate;
+    return fate == Intake::Fate::Folded || fate == Intake::Fate::Dropped;
+  });
+  if (gone > 0)
+    notes.push_back(cat("The counts leave out ", counted(gone, "op"),
+                        " that the toolchain would fold or drop first."));
+  return notes;
+}
 
 }  // namespace
 
-std::string_view nameOf(Rule rule) {
-  static constexpr std::array names{"dynamic-shape", "unsupported-op",  "attribute",
-                                    "dtype",         "partition-limit", "unknown"};
-  return names[static_cast<size_t>(rule)];
-}
+Partitioning predictPartitions(const Module& module, const Target& target) {
+  const Intake intake = intakeFor(module, target);
+  const OpGraph graph = OpGraph::ofEntry(module, &intake);
+  const Workload workload(graph);
+  Objections objections = judge(graph, target, findOrigins(module));
+  std::vector<bool> accepted;
+  accepted.reserve(objections.size());
+  for (const auto& ofOp : objections) accepted.push_back(ofOp.empty());
 
-Prediction predictPartitions(const Module& module, const Target& target) {
-  return Predictor(module, target).run();
+  Offload offload = planOffload(graph, accepted, target, workload);
+  std::vector<size_t> indices(module.idLimit());
+  for (size_t op = 0; op < graph.size(); ++op) indices[indexOf(graph.id(op))] = op;
+  for (Objection& objection : offload.handedBack)
+    objections[indices[indexOf(objection.rejection.node)]].push_back(std::move(objection));
+
+  Partitioning partitioning =
+      summarise(graph, workload, offload.partitions, std::move(objections),
+                [&](const std::vector<bool>& taken, bool hasLimits) {
+                  return hasLimits ? planOffload(graph, taken, target, workload).partitions
+                                   : findRegions(graph, taken, target.rules->grouping);
+                });
+  const std::vector<std::string> assumptions = assumptionsOf(graph, target);
+  partitioning.notes.insert(partitioning.notes.begin(), assumptions.begin(), assumptions.end());
+  return partitioning;
 }
 
 }  // namespace irscope

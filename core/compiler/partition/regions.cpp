@@ -7,6 +7,35 @@
 namespace irscope {
 namespace {
 
+/// An op's level is the most times that a path to it leaves the accelerator.
+std::vector<size_t> levelsOf(const OpGraph& graph, const std::vector<bool>& accepted) {
+  std::vector<size_t> levels(graph.size());
+  for (size_t op = 0; op < graph.size(); ++op)
+    for (const size_t user : graph.ops()[op].users)
+      levels[user] = std::max(levels[user], levels[op] + (accepted[op] && !accepted[user] ? 1 : 0));
+  return levels;
+}
+
+std::vector<OpSet> roundsOf(const OpGraph& graph, const std::vector<bool>& accepted) {
+  const std::vector<size_t> levels = levelsOf(graph, accepted);
+  std::vector<OpSet> rounds(graph.size());
+  for (size_t op = 0; op < graph.size(); ++op)
+    if (accepted[op]) rounds[levels[op]].push_back(op);
+  std::erase(rounds, OpSet{});
+  std::ranges::sort(rounds);
+  return rounds;
+}
+
+std::vector<OpSet> runsOf(const std::vector<bool>& accepted) {
+  std::vector<OpSet> runs;
+  for (size_t op = 0; op < accepted.size(); ++op) {
+    if (!accepted[op]) continue;
+    if (op == 0 || !accepted[op - 1]) runs.emplace_back();
+    runs.back().push_back(op);
+  }
+  return runs;
+}
+
 /// Disjoint sets of ops. An op that is not accepted stays alone in its set.
 class Merger {
  public:
@@ -20,14 +49,10 @@ class Merger {
     for (size_t op = 0; op < graph.size(); ++op) members_[op] = {op};
   }
 
-  /// An op's level is the most times that a path to it leaves the accelerator. No path between two
-  /// accepted ops of one level does, so they merge without any search.
+  /// No path between two accepted ops of one level leaves the accelerator, so they merge without
+  /// any search.
   void mergeWithinLevels() {
-    std::vector<size_t> levels(graph_.size());
-    for (size_t op = 0; op < graph_.size(); ++op)
-      for (const size_t user : graph_.ops()[op].users)
-        levels[user] =
-            std::max(levels[user], levels[op] + (accepted_[op] && !accepted_[user] ? 1 : 0));
+    const std::vector<size_t> levels = levelsOf(graph_, accepted_);
     mergeWhere([&](size_t op, size_t user) { return levels[op] == levels[user]; });
   }
 
@@ -102,7 +127,10 @@ class Merger {
 
 }  // namespace
 
-std::vector<OpSet> findRegions(const OpGraph& graph, const std::vector<bool>& accepted) {
+std::vector<OpSet> findRegions(const OpGraph& graph, const std::vector<bool>& accepted,
+                               Grouping grouping) {
+  if (grouping == Grouping::Rounds) return roundsOf(graph, accepted);
+  if (grouping == Grouping::Runs) return runsOf(accepted);
   Merger merger(graph, accepted);
   merger.mergeWithinLevels();
   merger.mergeAcrossLevels();

@@ -12,7 +12,7 @@
 namespace irscope {
 namespace {
 
-constexpr int64_t kProfileFormat = 1;
+constexpr int64_t kProfileFormat = 2;
 
 Answer answerAt(const TomlTable& table, std::string_view key, Answer fallback) {
   if (!table.has(key)) return fallback;
@@ -21,6 +21,14 @@ Answer answerAt(const TomlTable& table, std::string_view key, Answer fallback) {
   if (word != "yes" && word != "no" && word != "unknown")
     table.reject(key, R"(expected "yes", "no" or "unknown")");
   return word == "yes" ? Answer::Yes : word == "no" ? Answer::No : Answer::Unknown;
+}
+
+/// The place of the key's word among `words`; the first is the default.
+template <typename Choice>
+Choice choiceAt(const TomlTable& table, std::string_view key, TomlTable::Keys words) {
+  const auto* found = table.has(key) ? std::ranges::find(words, table.text(key)) : words.begin();
+  if (found == words.end()) table.reject(key, "expected one of: " + join(words, ", "));
+  return static_cast<Choice>(found - words.begin());
 }
 
 std::vector<int64_t> operandsAt(const TomlTable& table, std::string_view key) {
@@ -60,9 +68,15 @@ std::vector<Condition> conditionsAt(const TomlTable& table, std::string_view key
 }
 
 void readLimits(const TomlTable& top, TargetRules& rules) {
-  for (const TomlTable& limits : top.tables(
-           "limits", {"symbolic_dims", "unknown_dims", "unknown_rank", "unlisted_ops", "dtypes",
-                      "quantized", "require", "max_partitions", "not_alone", "transparent"})) {
+  for (const TomlTable& limits :
+       top.tables("limits", {"symbolic_dims", "unknown_dims", "unknown_rank", "unlisted_ops",
+                             "dtypes", "quantized", "require", "max_partitions", "not_alone",
+                             "transparent", "front_end", "grouping", "qdq_groups"})) {
+    rules.frontEnd = choiceAt<FrontEnd>(limits, "front_end", {"irscope", "folding", "onnxruntime"});
+    rules.grouping = choiceAt<Grouping>(limits, "grouping", {"connected", "rounds", "runs"});
+    rules.formsQdqGroups = limits.flag("qdq_groups");
+    if (rules.formsQdqGroups && rules.frontEnd == FrontEnd::Irscope)
+      limits.reject("qdq_groups", R"(it needs front_end = "folding" or "onnxruntime")");
     rules.symbolicDims = answerAt(limits, "symbolic_dims", Answer::No);
     rules.unknownDims = answerAt(limits, "unknown_dims", rules.symbolicDims);
     rules.unknownRank = answerAt(limits, "unknown_rank", Answer::No);
@@ -80,13 +94,14 @@ void readLimits(const TomlTable& top, TargetRules& rules) {
 void readRules(const TomlTable& top, TargetRules& rules) {
   for (const TomlTable& entry :
        top.tables("rule", {"ops", "when", "verdict", "note", "require", "constant", "dtypes",
-                           "producers", "consumers"})) {
+                           "producers", "consumers", "dynamic_dims"})) {
     OpRule rule{.verdict = answerAt(entry, "verdict", Answer::Yes),
                 .note = entry.text("note"),
                 .requirements = conditionsAt(entry, "require"),
                 .constants = operandsAt(entry, "constant"),
                 .producers = namesAt(entry, "producers"),
                 .consumers = namesAt(entry, "consumers")};
+    if (entry.has("dynamic_dims")) rule.dynamicDims = answerAt(entry, "dynamic_dims", Answer::No);
     if (entry.has("dtypes")) rule.dtypes = dtypesAt(entry, "dtypes");
     const std::vector<Condition> when = conditionsAt(entry, "when");
     if (when.size() > 1) entry.reject("when", "expected one condition; join several with 'and'");
@@ -106,22 +121,45 @@ void readPatterns(const TomlTable& top, TargetRules& rules) {
   }
 }
 
+std::optional<ProfileScore> readScore(const TomlTable& top) {
+  const auto tables = top.tables("score", {"against", "models", "ops", "alike"});
+  if (tables.empty()) return std::nullopt;
+  const TomlTable& table = tables.front();
+  const ProfileScore score{table.text("against"), table.integer("models").value_or(0),
+                           table.integer("ops").value_or(0), table.integer("alike").value_or(-1)};
+  if (score.against.empty()) table.reject("against", "a score must name the compiler");
+  if (score.models < 1) table.reject("models", "expected at least 1");
+  if (score.ops < 1) table.reject("ops", "expected at least 1");
+  if (score.alike < 0 || score.alike > score.ops)
+    table.reject("alike", cat("expected 0 to ", score.ops));
+  return score;
+}
+
 TargetPtr readTarget(std::string_view toml, const std::string& path, std::string file) {
-  const TomlTable top = TomlTable::parse(
-      toml, path, "a profile", kProfileFormat,
-      {"format", "name", "title", "toolchain", "version", "source", "limits", "rule", "pattern"});
+  const TomlTable top = TomlTable::parse(toml, path, "a profile", kProfileFormat,
+                                         {"format", "name", "title", "toolchain", "version",
+                                          "source", "limits", "rule", "pattern", "score"});
   auto rules = std::make_shared<TargetRules>(TargetRules{.file = std::move(file)});
   readLimits(top, *rules);
   readRules(top, *rules);
   readPatterns(top, *rules);
   Target target{top.text("name"),    top.text("title"),  top.text("toolchain"),
-                top.text("version"), top.text("source"), rules};
+                top.text("version"), top.text("source"), rules,
+                readScore(top)};
   if (target.name.empty()) top.reject("name", "a profile needs a name");
   if (target.title.empty()) target.title = target.name;
   return std::make_shared<Target>(std::move(target));
 }
 
 }  // namespace
+
+bool Target::takesModelAsWritten() const { return rules->frontEnd != FrontEnd::Irscope; }
+
+std::string Target::standing() const {
+  if (!score) return "it has never been checked against the real compiler";
+  return cat(score->against, " placed ", percent(score->share()), " of ", counted(score->ops, "op"),
+             " in ", counted(score->models, "model"), " alike");
+}
 
 TargetPtr parseTarget(std::string_view toml, const std::string& path) {
   return readTarget(toml, path,

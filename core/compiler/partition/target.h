@@ -1,11 +1,23 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace irscope {
 
 struct TargetRules;
+
+/// How a profile did against the real compiler.
+struct ProfileScore {
+  std::string against;
+  int64_t models = 0;
+  int64_t ops = 0;
+  int64_t alike = 0;
+
+  double share() const { return static_cast<double>(alike) / static_cast<double>(ops); }
+};
 
 /// What an accelerator's toolchain accepts, read from a TOML profile. See docs/targets.md.
 struct Target {
@@ -15,6 +27,13 @@ struct Target {
   std::string version;
   std::string source;
   std::shared_ptr<const TargetRules> rules;
+  /// Empty if it has never been checked.
+  std::optional<ProfileScore> score;
+
+  /// Whether its toolchain is given the model as it was written, and not what our passes leave.
+  bool takesModelAsWritten() const;
+  /// A clause: how it scored, or that it has never been checked.
+  std::string standing() const;
 };
 
 using TargetPtr = std::shared_ptr<const Target>;

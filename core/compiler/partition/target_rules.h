@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/compiler/partition/condition.h"
+#include "core/compiler/partition/regions.h"
 
 // A profile as read. docs/targets.md explains each key.
 
@@ -19,6 +20,8 @@ struct OpRule {
   std::string note;
   std::vector<Condition> requirements;
   std::vector<int64_t> constants;
+  /// Replaces the target's answer on sizes that are not static.
+  std::optional<Answer> dynamicDims;
   /// Replaces the target's list; empty for any.
   std::optional<std::vector<DType>> dtypes;
   OpNames producers;
@@ -36,6 +39,9 @@ struct FusedPattern {
 struct TargetRules {
   /// Absolute; empty for a built-in profile.
   std::string file;
+  FrontEnd frontEnd = FrontEnd::Irscope;
+  Grouping grouping = Grouping::Connected;
+  bool formsQdqGroups = false;
   Answer symbolicDims = Answer::No;
   Answer unknownDims = Answer::No;
   Answer unknownRank = Answer::No;

@@ -9,15 +9,17 @@ constexpr std::string_view kRule = "place-on-target";
 
 void annotate(Rewriter& rewriter, const Target& target) {
   const ModulePtr typed = withTypes(rewriter.base());
-  const OpGraph graph = OpGraph::ofEntry(*typed);
+  const Intake intake = intakeFor(*typed, target);
+  const OpGraph graph = OpGraph::ofEntry(*typed, &intake);
   const auto objections = judge(graph, target, findOrigins(*typed));
   for (size_t op = 0; op < graph.size(); ++op) {
     const NodeId id = graph.node(op).id;
     for (const Objection& objection : objections[op])
       rewriter.decline(kRule, id, objection.rejection.reason);
     if (!objections[op].empty()) continue;
-    rewriter.transact(kRule, {id}, [&] {
-      rewriter.update(id, [&](Node& node) { node.placement = {.target = target.name}; });
+    rewriter.transact(kRule, graph.members(op), [&] {
+      for (const NodeId member : graph.members(op))
+        rewriter.update(member, [&](Node& node) { node.placement = {.target = target.name}; });
     });
   }
 }

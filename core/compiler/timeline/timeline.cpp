@@ -43,7 +43,7 @@ std::optional<size_t> Timeline::firstStageOf(Phase phase) const {
   return found - headers().begin();
 }
 
-std::optional<Prediction> Timeline::placement(size_t index, const Progress& progress) const {
+std::optional<Partitioning> Timeline::placement(size_t index, const Progress& progress) const {
   if (!options().target) return std::nullopt;
   return predictPartitions(*withTypes(stage(index, progress)->module), *options().target);
 }

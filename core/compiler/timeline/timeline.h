@@ -100,8 +100,11 @@ class Timeline {
   size_t size() const { return headers().size(); }
   bool can(Can what, size_t stage = 0) const { return headers()[stage].can.has(what); }
   std::optional<size_t> firstStageOf(Phase phase) const;
-  /// The graph that the partitioner sees; in a log, the last stage.
+  /// The graph that it is about: ours once it is optimised; in a log, the last stage.
   virtual size_t defaultStage() const = 0;
+  /// The graph that the accelerator's toolchain is given. Unless the user has changed it, that is
+  /// the model as it was written.
+  virtual size_t placedStage() const { return defaultStage(); }
   /// The last stage of `Level::Graph`: what `run` runs.
   size_t lastGraphStage() const;
   /// By index or name. Throws an `Error` that lists the stages.
@@ -116,7 +119,7 @@ class Timeline {
   virtual NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const = 0;
 
   /// Which of a stage's ops an accelerator takes. Empty if no target is chosen.
-  virtual std::optional<Prediction> placement(size_t index, const Progress& progress) const;
+  virtual std::optional<Partitioning> placement(size_t index, const Progress& progress) const;
 
   /// The name of the engine that runs its stages unless the user chooses another.
   virtual std::string_view defaultEngine() const { return "compiled"; }

@@ -65,6 +65,14 @@ class BuiltinTimeline final : public ModelTimeline {
 
   size_t defaultStage() const override { return graphPassCount(passes_); }
 
+  size_t placedStage() const override {
+    const bool isRewritten = options_.passes || !options_.customPasses.empty() ||
+                             !options_.fixes.empty() || options_.channelsLast ||
+                             options_.precision != DType::F32;
+    const bool wantsOurs = options_.target && !options_.target->takesModelAsWritten();
+    return isRewritten || wantsOurs ? defaultStage() : findStage("infer-shapes");
+  }
+
   StageFile fileOf(size_t index, const Progress& /*progress*/) const override {
     const bool isAsRead = index == 0 && options_.pins.empty() && format() == "onnx";
     return {isAsRead ? paths()[0] : ""};

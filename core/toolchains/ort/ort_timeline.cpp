@@ -43,6 +43,7 @@ class OrtTimeline final : public ModelTimeline {
   }
 
   size_t defaultStage() const override { return compilation_->lastChange(); }
+  size_t placedStage() const override { return 0; }
   std::string_view defaultEngine() const override { return "ort"; }
   Host host() const override { return compilation_->setup().host; }
   const OutsideCompiler* outsideCompiler() const override { return compilation_.get(); }

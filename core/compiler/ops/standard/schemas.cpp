@@ -22,6 +22,15 @@ std::vector<StandardOp> standardOps() {
   return ops;
 }
 
+std::optional<int> sinceVersion(const std::string& op, int64_t opset) {
+  const onnx::OpSchema* newest = onnx::OpSchemaRegistry::Schema(op, "");
+  if (!newest) return std::nullopt;
+  for (auto version = static_cast<int>(std::clamp<int64_t>(opset, 1, newest->since_version()));;
+       ++version)
+    if (const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op, version, ""))
+      return schema->since_version();
+}
+
 std::string faultOf(const onnx::NodeProto& node, const std::map<std::string, int64_t>& opsets) {
   const std::string domain = node.domain() == "ai.onnx" ? "" : node.domain();
   const auto opset = opsets.find(domain);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct StandardOp {
 
 /// Sorted by name.
 std::vector<StandardOp> standardOps();
+
+/// The opset in which the op last changed, up to `opset`. One that is newer has its first.
+std::optional<int> sinceVersion(const std::string& op, int64_t opset);
 
 /// What ONNX's checker holds against a node under these opsets, as a clause; empty if nothing.
 std::string faultOf(const onnx::NodeProto& node, const std::map<std::string, int64_t>& opsets);

@@ -86,14 +86,14 @@ class PartitionTest : public QObject {
         stageNamed(modelOfText(R"((float[2,3] x, float[3,5] u, float[5,7] v) => (y) {
       a = MatMul(x, u) b = Sigmoid(a) y = MatMul(b, v) })"))
             ->module;
-    const Prediction all = predictPartitions(*module, *profile("[[rule]]\nops = 'MatMul'"));
+    const Partitioning all = predictPartitions(*module, *profile("[[rule]]\nops = 'MatMul'"));
     QCOMPARE(all.partitions.size(), 2);
     QCOMPARE(all.partitions[0].macs, 2 * 3 * 5);
     QCOMPARE(all.partitions[0].bytesIn, (2 * 3 + 3 * 5) * 4);
     QCOMPARE(all.partitions[0].bytesOut, 2 * 5 * 4);
     QCOMPARE(all.blockers.at(0).partitionsWithout, 1);
 
-    const Prediction one = predictPartitions(
+    const Partitioning one = predictPartitions(
         *module, *profile("[limits]\nmax_partitions = 1\n[[rule]]\nops = 'MatMul'"));
     QCOMPARE(one.macsShare, 70.0 / (30 + 70));
     QCOMPARE(one.rejected.at(0).rule, Rule::PartitionLimit);

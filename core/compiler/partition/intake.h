@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "core/compiler/ir/module.h"
+
+namespace irscope {
+
+/// What tidies a model before its ops are placed. docs/targets.md says what each does.
+enum class FrontEnd : uint8_t { Irscope, Folding, OnnxRuntime };
+
+/// What a toolchain has made of each node by the time that it asks where the ops go.
+class Intake {
+ public:
+  enum class Fate : uint8_t {
+    Kept,
+    Folded,      ///< into a constant
+    Dropped,     ///< it does nothing, or nothing needs it
+    BeforeHost,  ///< it goes with the op that it feeds, as a DequantizeLinear does
+    AfterHost,   ///< it goes with the op that feeds it, as a BatchNormalization does
+  };
+
+  struct Entry {
+    Fate fate = Fate::Kept;
+    NodeId host = NodeId::None;
+    /// It stands between DequantizeLinears and QuantizeLinears that go with it.
+    bool isQdqGroup = false;
+    /// A MatMul that has taken in the Add of its bias.
+    bool becomesGemm = false;
+  };
+
+  /// Every node is kept.
+  explicit Intake(const Module& module) : entries_(module.idLimit()) {}
+
+  const Entry& of(NodeId id) const { return entries_[indexOf(id)]; }
+  Entry& of(NodeId id) { return entries_[indexOf(id)]; }
+
+  /// Whether an initializer that is also an input counts as a constant.
+  bool bindsDefaults = true;
+
+  bool isConstant(const Module& module, Value value) const;
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+/// Predicts it, for a model with its types. A dump has been through its front end already.
+Intake predictIntake(const Module& module, FrontEnd frontEnd, bool formsQdqGroups);
+
+}  // namespace irscope
