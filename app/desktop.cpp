@@ -25,9 +25,11 @@ std::string exportStage(const TimelinePtr& timeline, size_t stage, const std::st
       .snapshot = takeSnapshot(timeline, stage, {.enabled = false}, Progress::none()),
       .presentation = Presentation::flat()};
   const Place& place = order.snapshot->place;
-  if (timeline->options().target && stage <= timeline->defaultStage())
-    order.interest.report = std::make_shared<const Report>(
-        Report{place, {}, timeline->placement(stage, Progress::none())});
+  if (stage <= timeline->defaultStage()) {
+    Report report = placementOf(timeline, placedStageFor(*timeline, stage), Progress::none());
+    report.place = place;
+    order.interest.report = std::make_shared<const Report>(std::move(report));
+  }
   Graphviz graphviz;
   return exportGraph(order, graphviz, path, Progress::none());
 }

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "app/cli/progress_line.h"
 #include "core/session/fixes.h"
 
 namespace irscope::cli {
@@ -13,9 +14,9 @@ void warnOfIdleOptions(const Timeline& timeline) {
 
 TimelinePtr Request::open(const std::vector<std::string>& fixes) const {
   TimelinePtr timeline = openTimeline(files, options);
-  for (const std::string& id : fixes) timeline = applyFix(timeline, id);
+  for (const std::string& id : fixes) timeline = applyFix(timeline, id, ProgressLine().progress());
   warnOfIdleOptions(*timeline);
-  if (!options.toolchain.python.empty() && timeline->outsideCompiler() == nullptr)
+  if (!options.toolchain.python.empty() && timeline->toolchainVersion().empty())
     std::cerr << "irscope: --python changes nothing here, as the toolchain is irscope's own\n";
   return timeline;
 }

@@ -53,6 +53,8 @@ class Command {
   virtual ~Command() = default;
   /// One that does not has no use for the options of a model either.
   virtual bool takesFiles() const { return true; }
+  /// Whether it shows where ops run, which is all that a report tells.
+  virtual bool showsPlacement() const { return false; }
   virtual void declare(Flags& /*flags*/) {}
   virtual Exit run(const Request& request) = 0;
 };

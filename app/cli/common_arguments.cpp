@@ -52,6 +52,8 @@ void CommonArguments::declare(Flags& flags) {
             "The interpreter that has the toolchain (default for ort: the bundled one)");
   flags.add("--toolchain-option", toolchainOptions,
             "KEY=VALUE, such as level=basic for ort; repeatable");
+  flags.add("--report", request.options.reports,
+            "A toolchain's own report or log about this model; repeatable");
   flags.add("--skip-pass", skipped, "Switch a pass off");
   flags.add("--passes", passes, "Run these passes instead of the default ones: a,b,c");
   flags.add("--pipeline", pipeline,

@@ -84,6 +84,9 @@ class Compare : public Command {
     if (bisect_ && !diagnosis.bisection && !comparison.matches() && comparison.direct)
       std::cerr << "irscope: --bisect has nothing to go by, as direct runs show no difference that "
                    "repeats\n";
+    if (bisect_ && comparison.cuts)
+      std::cerr << "irscope: --bisect changes nothing here, as a vendor's passes cannot be run one "
+                   "by one\n";
     diagnosis.fix = findPrecisionFix(diagnosis.request, comparison, progress);
     if (!report_.empty()) writeFileAtomically(report_, htmlReport(diagnosis, progress));
     return diagnosis;

@@ -12,9 +12,12 @@ namespace {
 
 class ExportCommand final : public Command {
  public:
+  bool showsPlacement() const override { return true; }
+
   void declare(Flags& flags) override {
     flags.add("-o,--output", output_, "The file to write: .onnx, .txt, .svg, .png, .dot or .html");
-    flags.add("--fix", fixIds_, "Apply a fix by its id, or every exact one with 'exact'");
+    flags.add("--fix", fixIds_,
+              "Apply a fix by its id, or the best set of exact ones with 'exact'");
     flags.add("--no-check", skipsCheck_, "Do not run the model to check the fixes");
     flags.add("--opset", opset_, 1,
               "The ONNX opset to write, from 11 on (default: the model's own)");

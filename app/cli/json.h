@@ -17,10 +17,10 @@ inline void printJson(const Json& report) {
 
 /// Its name and version, which is irscope's own unless another's compiler made the stages.
 inline Json toolchainOf(const Timeline& timeline) {
-  const OutsideCompiler* compiler = timeline.outsideCompiler();
+  const std::string version = timeline.toolchainVersion();
   if (!timeline.can(Can::Run)) return {};
   return {{"name", timeline.options().toolchain.name},
-          {"version", compiler ? compiler->version() : IRSCOPE_VERSION}};
+          {"version", version.empty() ? IRSCOPE_VERSION : version}};
 }
 
 }  // namespace irscope::cli

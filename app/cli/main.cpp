@@ -82,7 +82,11 @@ Exit runCommand(const CommandEntry& entry, int argc, char** argv) {
     flags.add("--python", common.request.options.toolchain.python, "The interpreter to ask");
   }
   flags.add("--json", common.request.json, "Print JSON instead of a report");
-  return parse(app, argc, argv) ? command->run(common.resolve()) : Exit::Fine;
+  if (!parse(app, argc, argv)) return Exit::Fine;
+  if (!common.request.options.reports.empty() && !command->showsPlacement())
+    std::cerr << "irscope: --report changes nothing here, as " << entry.name
+              << " does not show where ops run\n";
+  return command->run(common.resolve());
 }
 
 Exit runWindow(int argc, char** argv) {

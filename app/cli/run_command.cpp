@@ -67,6 +67,7 @@ void print(const RunReport& report, bool isOptimised) {
   } else if (report.engine->isOrt && !isOptimised) {
     std::cout << "Its graph optimisations were off; --ort-optimise switches them on.\n";
   }
+  if (!report.engine->caveat.empty()) std::cout << report.engine->caveat << '\n';
   printCaveats(report.assumedDims, report.delegated);
   if (report.profile.milliseconds() > 0) printSlowest(report.profile);
 }
@@ -107,8 +108,8 @@ class Run : public Command {
     warnOfIdlePython(*asked.timeline, {asked.engine});
     if (asked.engine == nullptr) asked.engine = engineNamed(asked.timeline->defaultEngine());
     if (optimise_ && !asked.engine->isOrt) fail("--ort-optimise needs --engine ort");
-    if (asked.timesKernels && asked.engine->isOrt) {
-      fail("--profile times our own kernels, so it needs another engine than ort");
+    if (asked.timesKernels && (asked.engine->isOrt || asked.engine->isVendors)) {
+      fail("--profile times our own kernels, so it needs another engine than ", asked.engine->name);
     }
     return runModel(std::move(asked), ProgressLine().progress());
   }

@@ -75,8 +75,10 @@ bool RunOptions::reads(const std::string& path) const {
 }
 
 void warnOfIdlePython(const Timeline& timeline, std::initializer_list<const EngineKind*> engines) {
-  const auto usesIt = [](const EngineKind* kind) { return kind != nullptr && kind->isOrt; };
-  if (!timeline.options().toolchain.python.empty() && timeline.outsideCompiler() == nullptr &&
+  const auto usesIt = [](const EngineKind* kind) {
+    return kind != nullptr && (kind->isOrt || kind->isVendors);
+  };
+  if (!timeline.options().toolchain.python.empty() && timeline.toolchainVersion().empty() &&
       std::ranges::none_of(engines, usesIt))
     std::cerr << "irscope: --python changes nothing here, as only irscope's own engines run\n";
 }

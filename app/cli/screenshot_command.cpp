@@ -5,6 +5,8 @@ namespace {
 
 class ScreenshotCommand : public Command {
  public:
+  bool showsPlacement() const override { return true; }
+
   void declare(Flags& flags) override {
     flags.add("-o,--output", options_.output, "The PNG file to write");
     flags.add("--view", options_.view,

@@ -1,36 +1,75 @@
 #include "app/cli/command.h"
 #include "app/cli/json.h"
+#include "app/cli/progress_line.h"
 #include "app/cli/table.h"
+#include "core/platform/files.h"
 #include "core/session/toolchain_list.h"
+#include "core/support/error.h"
 
 namespace irscope::cli {
 namespace {
+
+void printToolchains(const std::vector<ToolchainStatus>& statuses, bool json) {
+  Json list = Json::array();
+  Table table({"toolchain", "title", "version", "licence"});
+  for (const ToolchainStatus& status : statuses) {
+    const Toolchain& toolchain = *status.toolchain;
+    list.push_back({{"name", toolchain.name},
+                    {"title", toolchain.title},
+                    {"available", !status.version.empty()},
+                    {"version", status.version.empty() ? Json() : Json(status.version)},
+                    {"licence", toolchain.licence},
+                    {"problem", status.problem.empty() ? Json() : Json(status.problem)}});
+    table.add({toolchain.name, toolchain.title, status.version.empty() ? "-" : status.version,
+               toolchain.licence});
+  }
+  if (json) return printJson({{"toolchains", list}});
+  table.print();
+  for (bool isFirst = true; const ToolchainStatus& status : statuses)
+    if (!status.problem.empty())
+      std::cout << (std::exchange(isFirst, false) ? "\n" : "") << status.problem << '\n';
+}
 
 class ToolchainsCommand final : public Command {
  public:
   bool takesFiles() const override { return false; }
 
+  void declare(Flags& flags) override {
+    flags.add("ACTION", action_, "install, or nothing for the list");
+    flags.add("NAME", name_, "The toolchain to install into an environment of its own");
+    flags.add("--yes", isAgreed_, "Install without asking, once the licence has been named");
+  }
+
   Exit run(const Request& request) override {
-    Json list = Json::array();
-    Table table({"toolchain", "title", "version", "licence", ""});
-    for (const auto& [toolchain, version, problem] :
-         listToolchains(request.options.toolchain.python)) {
-      list.push_back({{"name", toolchain->name},
-                      {"title", toolchain->title},
-                      {"available", !version.empty()},
-                      {"version", version.empty() ? Json() : Json(version)},
-                      {"licence", toolchain->licence},
-                      {"problem", problem.empty() ? Json() : Json(problem)}});
-      table.add({toolchain->name, toolchain->title, version.empty() ? "-" : version,
-                 toolchain->licence, problem});
+    const std::string& python = request.options.toolchain.python;
+    if (action_.empty() && !isAgreed_) {
+      printToolchains(listToolchains(python), request.json);
+      return Exit::Fine;
     }
-    request.json ? printJson({{"toolchains", list}}) : table.print();
+    if (action_ != "install" || name_.empty())
+      fail("write it like: irscope toolchains install qnn");
+    std::cerr << describeInstallation(name_) << '\n';
+    if (!isAgreed_ && isInteractive() && !confirms()) fail("nothing was installed");
+    const ToolchainStatus installed = installToolchain(name_, python, ProgressLine().progress());
+    printToolchains({installed}, request.json);
     return Exit::Fine;
   }
+
+ private:
+  static bool confirms() {
+    std::cerr << "Install it? [y/N] ";
+    std::string answer;
+    std::getline(std::cin, answer);
+    return lowercase(answer).starts_with('y');
+  }
+
+  std::string action_;
+  std::string name_;
+  bool isAgreed_ = false;
 };
 
-const Registration<ToolchainsCommand> kToolchainsCommand{
-    "toolchains", "List the toolchains, with their versions"};
+const Registration<ToolchainsCommand> kToolchainsCommand{"toolchains",
+                                                         "List the toolchains, or install one"};
 
 }  // namespace
 }  // namespace irscope::cli

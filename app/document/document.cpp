@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/session/export.h"
+#include "core/session/fix_trials.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
 #include "core/toolchains/toolchain.h"
@@ -23,7 +24,8 @@ TimelinePtr openRequested(const OpenRequest& request, const Progress& progress) 
   TimelinePtr timeline = request.paths.empty()
                              ? openText(request.text, request.options, progress)
                              : openTimeline(request.paths, request.options, progress);
-  if (!request.suggestTarget || request.options.target || !timeline->can(Can::Offload))
+  if (!request.suggestTarget || request.options.target || !timeline->can(Can::Offload) ||
+      timeline->observesPlacement())
     return timeline;
   PipelineOptions options = request.options;
   options.target = loadTarget(kSuggestedTarget);
@@ -182,8 +184,8 @@ void Document::watchFiles() {
 
 void Document::replaceTimeline(TimelinePtr timeline) {
   // Whoever looks at what the partitioner sees wants to see the effect of a fix there too.
-  const bool followsDefault = timeline_->can(Can::Run) && stage_ == timeline_->defaultStage();
-  stage_ = followsDefault ? timeline->defaultStage() : sameStage(*timeline_, stage_, *timeline);
+  const bool followsDefault = timeline_->can(Can::Run) && stage_ == homeStageOf(*timeline_);
+  stage_ = followsDefault ? homeStageOf(*timeline) : sameStage(*timeline_, stage_, *timeline);
   rewrites_.reset();
   if (base_.stage) base_.stage = sameStage(*timeline_, *base_.stage, *timeline);
   jobs_.dispose(std::exchange(timeline_, std::move(timeline)));
@@ -289,7 +291,7 @@ void Document::changeOptions(const PipelineOptions& options, const QString& desc
   const auto apply = [this, options, description] {
     history_.push(new OptionsChange(*this, options, description));
   };
-  if (toolchainNamed(options.toolchain.name).isOurs) return apply();
+  if (toolchainNamed(options.toolchain.name).isOurs && options.reports.empty()) return apply();
   // Another's compiler takes a while, or fails. Its answer is remembered, so undoing is quick.
   compiling_.start(
       [timeline = timeline_, options](const Progress& progress) {
@@ -312,10 +314,20 @@ void Document::setTarget(const TargetPtr& target) {
   changeOptions(options, target ? qcat("Target ", target->name) : "Remove the target");
 }
 
+void Document::setReports(std::vector<std::string> paths) {
+  PipelineOptions options = timeline_->options();
+  // A report takes the place of a toolchain that was asked, and is of the model without fixes.
+  if (timeline_->observesPlacement()) options = withToolchain(options, {});
+  options.fixes.clear();
+  options.target = chosenTarget();
+  options.reports = std::move(paths);
+  changeOptions(options, options.reports.empty() ? "Remove the reports" : "Add a report");
+}
+
 void Document::applyExactFixes() {
   fixing_.start(
       [timeline = timeline_](const Progress& progress) {
-        return applyFix(timeline, "exact", progress)->options();
+        return applyFix(withoutReports(*timeline, progress), "exact", progress)->options();
       },
       [this](const PipelineOptions& options) {
         if (options == timeline_->options()) emit succeeded("No exact fix would help.");

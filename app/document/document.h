@@ -73,6 +73,8 @@ class Document : public QObject {
   void changeOptions(const PipelineOptions& options, const QString& description);
   void togglePass(size_t stage);
   void setTarget(const TargetPtr& target);
+  /// Shows what these files say of the model.
+  void setReports(std::vector<std::string> paths);
   void applyExactFixes();
 
   /// As ONNX or as text, by the path's suffix.

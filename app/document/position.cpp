@@ -48,9 +48,13 @@ Position positionOf(const Place& place, const DiffBase& base) {
   return position;
 }
 
+size_t homeStageOf(const Timeline& timeline) {
+  return timeline.observesPlacement() ? timeline.placedStage() : timeline.defaultStage();
+}
+
 Place placeAt(const TimelinePtr& timeline, const Position& position, const Progress& progress) {
   const std::optional<size_t> stage = stageWith(*timeline, position.stage);
-  Place place{timeline, stage.value_or(timeline->defaultStage())};
+  Place place{timeline, stage.value_or(homeStageOf(*timeline))};
   if (position.node.empty() && !position.rewrites) return place;
 
   const StagePtr whole = timeline->stage(place.stage, progress);

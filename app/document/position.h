@@ -27,4 +27,7 @@ Position positionOf(const Place& place, const DiffBase& base);
 Place placeAt(const TimelinePtr& timeline, const Position& position, const Progress& progress);
 DiffBase baseAt(const Timeline& timeline, const Position& position);
 
+/// The stage that is shown first: where a toolchain has spoken, the one that it spoke of.
+size_t homeStageOf(const Timeline& timeline);
+
 }  // namespace irscope

@@ -19,7 +19,7 @@ namespace {
 constexpr auto kFormat = "irscope workspace";
 /// Version 2 adds the toolchain. A workspace without one is written as 1, which older releases
 /// read.
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 
 /// The folder as the system sees it, since that is where ".." leads out of.
 QDir folderOf(const QString& path) {
@@ -173,6 +173,8 @@ PipelineOptions optionsIn(const Field& root, const QDir& folder) {
     for (const QString& key : toolchain["options"].keys())
       options.toolchain.options[key.toStdString()] = toolchain["options"][key].text();
   }
+  for (const Field& report : root["reports"].items())
+    options.reports.push_back(report.pathFrom(folder));
   if (pipeline["passes"].exists())
     options.passes = pipeline["passes"].texts<std::vector<std::string>>();
   if (const Field target = root["target"]; target.exists()) {
@@ -210,6 +212,10 @@ Workspace parseWorkspace(const QByteArray& bytes, const QDir& folder) {
   workspace.request.text = root["text"].text();
   workspace.request.options = optionsIn(root, folder);
   workspace.python = root["toolchain"]["python"].text();
+  ToolchainChoice& toolchain = workspace.request.options.toolchain;
+  for (const auto& [key, value] : std::map(toolchain.options))
+    if (isPassedThrough(toolchain.name, key))
+      workspace.settings.insert(toolchain.options.extract(key));
   workspace.request.suggestTarget = false;
   workspace.request.position = positionIn(root["position"]);
   workspace.seed = static_cast<uint64_t>(root["inputs"]["seed"].count());
@@ -236,11 +242,14 @@ void writeWorkspace(const QString& path, const Workspace& workspace) {
   const QDir folder = folderOf(path);
   const OpenRequest& request = workspace.request;
   checkIsNotOpen(path.toStdString(), request.paths);
+  checkIsNotOpen(path.toStdString(), request.options.reports);
   QJsonArray files;
   for (const std::string& file : request.paths) files.append(relativeTo(folder, qstr(file)));
   const bool hasToolchain = request.options.toolchain != ToolchainChoice{};
   QJsonObject root{{"format", kFormat},
-                   {"version", hasToolchain ? kVersion : 1},
+                   {"version", !request.options.reports.empty() ? 3
+                               : hasToolchain                   ? 2
+                                                                : 1},
                    {"files", files},
                    {"pipeline", pipelineOf(request.options)},
                    {"pins", toJson(request.options.pins)},
@@ -248,6 +257,10 @@ void writeWorkspace(const QString& path, const Workspace& workspace) {
                    {"inputs", inputsOf(workspace, folder)},
                    {"position", toJson(request.position)}};
   if (hasToolchain) root["toolchain"] = toJson(request.options.toolchain);
+  QJsonArray reports;
+  for (const std::string& file : request.options.reports)
+    reports.append(relativeTo(folder, qstr(file)));
+  if (!reports.isEmpty()) root["reports"] = reports;
   if (request.paths.empty()) root["text"] = qstr(request.text);
   if (const TargetPtr& target = request.options.target)
     root["target"] = qstr(referenceTo(*target, folder.path().toStdString()));

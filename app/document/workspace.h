@@ -16,6 +16,8 @@ struct Workspace {
   uint64_t seed = 0;
   /// The interpreter that a file names. It is a program, so it runs only once the user has agreed.
   std::string python;
+  /// Likewise the options that a vendor's package gets unread, since one can name a library.
+  std::map<std::string, std::string> settings;
 };
 
 /// Throws an `Error` that names the file, the key and the cause.

@@ -20,6 +20,7 @@
 #include "app/window/activity_bar.h"
 #include "app/window/welcome_page.h"
 #include "app/workbench/workbench_commands.h"
+#include "core/compiler/sources/reports/reports.h"
 #include "views/common/icons.h"
 #include "views/common/muffler.h"
 #include "views/common/strings.h"
@@ -224,8 +225,9 @@ void MainWindow::open(OpenRequest request) {
 void MainWindow::openWorkspace(const QString& path) {
   reading_.start([path](const Progress&) { return readWorkspace(path); },
                  [this, path](const Workspace& workspace) {
-                   workspace.python.empty() ? restore(path, workspace)
-                                            : askAboutPython(path, workspace);
+                   workspace.python.empty() && workspace.settings.empty()
+                       ? restore(path, workspace)
+                       : askAboutPython(path, workspace);
                  });
 }
 
@@ -237,21 +239,29 @@ void MainWindow::restore(const QString& path, const Workspace& workspace) {
 }
 
 void MainWindow::askAboutPython(const QString& path, const Workspace& workspace) {
-  auto* box = new QMessageBox(QMessageBox::Question, "Open a workspace",
-                              qcat("This workspace runs its toolchain with this program:\n\n",
-                                   oneLine(workspace.python), "\n\nRun it only if you trust it."),
-                              QMessageBox::Cancel, this);
+  std::string asked = oneLine(workspace.python);
+  for (const auto& [key, value] : workspace.settings) asked += '\n' + oneLine(cat(key, '=', value));
+  auto* box = new QMessageBox(
+      QMessageBox::Question, "Open a workspace",
+      qcat("This workspace runs its toolchain with ",
+           workspace.settings.empty() ? "this program" : "settings that can load a program",
+           ":\n\n", asked, "\n\nRun it only if you trust it."),
+      QMessageBox::Cancel, this);
   box->setTextFormat(Qt::PlainText);
   box->setAttribute(Qt::WA_DeleteOnClose);
-  const auto offer = [&](const QString& text, const std::string& python) {
-    Workspace agreed = workspace;
-    agreed.request.options.toolchain.python = python;
+  const auto offer = [&](const QString& text, const Workspace& agreed) {
     QPushButton* button = box->addButton(text, QMessageBox::AcceptRole);
     connect(button, &QPushButton::clicked, this, [this, path, agreed] { restore(path, agreed); });
     return button;
   };
-  offer("Run it", workspace.python);
-  box->setDefaultButton(offer("Use the bundled one", {}));
+  Workspace trusted = workspace;
+  ToolchainChoice& toolchain = trusted.request.options.toolchain;
+  toolchain.python = workspace.python;
+  toolchain.options.insert(workspace.settings.begin(), workspace.settings.end());
+  offer("Run it", trusted);
+  box->setDefaultButton(offer(
+      toolchain.name == "ort" && workspace.settings.empty() ? "Use the bundled one" : "Do without",
+      workspace));
   box->open();
 }
 
@@ -273,11 +283,24 @@ void MainWindow::remember(const QString& path) {
   listRecentFiles();
 }
 
+/// Reports that are dropped on a model are about it.
+void MainWindow::openOrAddReports(std::vector<std::string> paths) {
+  const TimelinePtr timeline = document().timeline();
+  if (!timeline || (!timeline->can(Can::Run) && !timeline->observesPlacement()))
+    return open({.paths = std::move(paths)});
+  reading_.start([paths](const Progress&) { return std::ranges::all_of(paths, reports::isReport); },
+                 [this, paths, timeline](bool areReports) {
+                   if (!areReports || document().timeline() != timeline)
+                     return open({.paths = paths});
+                   workbench().addReports(paths);
+                 });
+}
+
 void MainWindow::openDropped(const QMimeData& data) {
   std::vector<std::string> paths;
   for (const QUrl& url : data.urls())
     if (url.isLocalFile()) paths.push_back(url.toLocalFile().toStdString());
-  if (!paths.empty()) return open({.paths = std::move(paths)});
+  if (!paths.empty()) return openOrAddReports(std::move(paths));
   if (!data.hasText()) return banner_->setMessage("There is no text or file to open.");
   open({.text = data.text().toStdString()});
 }

@@ -69,6 +69,7 @@ class MainWindow : public QMainWindow {
 
   void openFile(const QString& path) { open({.paths = {path.toStdString()}}); }
   void openDropped(const QMimeData& data);
+  void openOrAddReports(std::vector<std::string> paths);
   void openWorkspace(const QString& path);
   void saveWorkspace(const QString& path);
   void remember(const QString& path);

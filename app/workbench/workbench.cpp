@@ -31,6 +31,7 @@
 #include "views/timeline/pass_list.h"
 #include "views/timeline/rewrite_bar.h"
 #include "views/timeline/statistics_view.h"
+#include "views/toolchain/toolchains_page.h"
 
 namespace irscope {
 namespace {
@@ -289,6 +290,37 @@ void Workbench::askToPin() {
       [this, pin](const SizeReport& unpinned) {
         askForPins(this, *document.timeline(), unpinned, pin);
       });
+}
+
+void Workbench::askForReports() {
+  askForFiles(this,
+              {.title = "Add a toolchain's report on this model",
+               .start = QFileInfo(document.pathBeside("")).path()},
+              [this](const QStringList& chosen) {
+                std::vector<std::string> paths;
+                for (const QString& path : chosen) paths.push_back(path.toStdString());
+                addReports(paths);
+              });
+}
+
+void Workbench::addReports(const std::vector<std::string>& paths) {
+  std::vector<std::string> all = document.timeline()->options().reports;
+  for (const std::string& path : paths)
+    if (std::ranges::count(all, path) == 0) all.push_back(path);
+  document.setReports(std::move(all));
+}
+
+void Workbench::showToolchains() {
+  if (toolchains_ == nullptr) {
+    toolchains_ = new ToolchainsPage(jobs_, this);
+    connect(toolchains_, &ToolchainsPage::toolchainChosen, this, [this](const std::string& name) {
+      if (const TimelinePtr& timeline = document.timeline())
+        document.changeOptions(withToolchain(timeline->options(), {name}),
+                               qcat("Use ", toolchainNamed(name).title));
+    });
+  }
+  toolchains_->show();
+  toolchains_->raise();
 }
 
 void Workbench::askToExport(size_t stage) {

@@ -20,6 +20,7 @@ class ProfileView;
 class StageArea;
 class StatisticsView;
 class TensorsView;
+class ToolchainsPage;
 class TextView;
 struct Workspace;
 
@@ -48,6 +49,9 @@ class Workbench : public QMainWindow {
   void setRunInputs(const QStringList& files, uint64_t seed);
 
   void askToPin();
+  void askForReports();
+  void addReports(const std::vector<std::string>& paths);
+  void showToolchains();
   void askToExport(size_t stage);
   void askToSplit(const PipelineOptions& options, std::optional<size_t> stage,
                   const SplitPlan& plan);
@@ -82,6 +86,7 @@ class Workbench : public QMainWindow {
 
   Jobs& jobs_;
   Job constraining_;
+  ToolchainsPage* toolchains_ = nullptr;
   std::vector<Dock*> docks_;
   std::vector<Qt::DockWidgetArea> homes_;
   /// Set while `togglePanels` has hidden them.

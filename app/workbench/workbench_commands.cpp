@@ -246,7 +246,7 @@ void WorkbenchCommands::addPipelineMenu() {
       menu, "Pin Si&zes…", {Qt::CTRL | Qt::Key_D},
       [this] { return can(Can::Run) && !pinnableSymbols(*document_.timeline()).empty(); },
       [this] { bench_.askToPin(); });
-  add(menu, "Apply All E&xact Fixes", {Qt::CTRL | Qt::SHIFT | Qt::Key_X}, whenItCan(Can::Edit),
+  add(menu, "Apply All E&xact Fixes", {Qt::CTRL | Qt::SHIFT | Qt::Key_X}, whenItCan(Can::Fix),
       [this] { document_.applyExactFixes(); });
   menu->addSeparator();
   QMenu* targets = menu->addMenu("&Target");
@@ -258,6 +258,12 @@ void WorkbenchCommands::addPipelineMenu() {
     bench_.showPanel(bench_.partitions);
     bench_.partitions->showTargets();
   });
+  add(menu, "Add a &Report…", {}, whenItCan(Can::Run), [this] { bench_.askForReports(); });
+  add(
+      menu, "Remove the Reports", {},
+      [this] { return document_.timeline() && !document_.timeline()->options().reports.empty(); },
+      [this] { document_.setReports({}); });
+  add(menu, "Toolc&hains…", {}, {}, [this] { bench_.showToolchains(); });
   menu->addSeparator();
   menu->addActions(bench_.pipeline->actions());
 }
@@ -309,6 +315,7 @@ void WorkbenchCommands::addToolBar() {
 
   connect(stageBar, &StageBar::baseChosen, &document_, &Document::setDiffBase);
   connect(toolchain, &ToolchainChooser::optionsChosen, &document_, &Document::changeOptions);
+  connect(toolchain, &ToolchainChooser::pageRequested, &bench_, &Workbench::showToolchains);
   connect(target, &TargetChooser::failed, &document_, &Document::failed);
   connect(target, &TargetChooser::targetChosen, &document_, &Document::setTarget);
   connect(&document_, &Document::timelineChanged, bar,

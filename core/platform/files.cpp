@@ -109,6 +109,8 @@ bool isSameFile(const std::string& a, const std::string& b) {
   return std::filesystem::equivalent(a, b, ignored);
 }
 
+bool isInteractive() { return isErrorStreamATerminal() && ::isatty(STDIN_FILENO) != 0; }
+
 bool isErrorStreamATerminal() { return ::isatty(STDERR_FILENO) != 0; }
 
 void checkIsNotOpen(const std::string& path, std::span<const std::string> openFiles) {

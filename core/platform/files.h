@@ -40,5 +40,7 @@ bool isSameFile(const std::string& a, const std::string& b);
 void checkIsNotOpen(const std::string& path, std::span<const std::string> openFiles);
 
 bool isErrorStreamATerminal();
+/// Whether somebody could see a question there, and type an answer.
+bool isInteractive();
 
 }  // namespace irscope

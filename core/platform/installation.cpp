@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cstdlib>
 #include <filesystem>
 
 #include "core/support/error.h"
@@ -19,6 +20,14 @@ std::filesystem::path prefix() {
 }  // namespace
 
 std::string workerPath(std::string_view name) { return prefix() / "libexec" / "irscope" / name; }
+
+std::string userDataFolder() {
+  if (const char* data = std::getenv("XDG_DATA_HOME"); data != nullptr && *data == '/')
+    return cat(data, "/irscope");
+  const char* home = std::getenv("HOME");
+  if (home == nullptr) fail("neither XDG_DATA_HOME nor HOME is set");
+  return cat(home, "/.local/share/irscope");
+}
 
 const void* loadSymbol(std::string_view library, const char* symbol) {
   void* loaded = ::dlopen((prefix() / "lib" / library).c_str(), RTLD_LAZY | RTLD_GLOBAL);

@@ -14,6 +14,10 @@ target_link_libraries(irscope-ort PRIVATE irscope_platform onnxruntime::onnxrunt
 target_include_directories(irscope-ort SYSTEM PRIVATE ${onnxruntime_DIR}/../../../include)
 set_target_properties(irscope-ort PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${IRSCOPE_WORKER_DIRECTORY})
 configure_file(ort/worker/ort_driver.py ${IRSCOPE_WORKER_DIRECTORY}/ort_driver.py COPYONLY)
+file(GLOB drivers CONFIGURE_DEPENDS vendor/drivers/*.py)
+foreach(driver IN LISTS drivers)
+  configure_file(${driver} ${IRSCOPE_WORKER_DIRECTORY}/ COPYONLY)
+endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/ort/worker/")

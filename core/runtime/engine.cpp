@@ -21,8 +21,9 @@ std::vector<const EngineKind*>& registeredEngines() {
 
 EngineRegistration::EngineRegistration(const EngineKind& kind) noexcept {
   registeredEngines().push_back(&kind);
-  std::ranges::sort(registeredEngines(), {},
-                    [](const EngineKind* each) { return std::pair(each->isOrt, each->name); });
+  std::ranges::sort(registeredEngines(), {}, [](const EngineKind* each) {
+    return std::tuple(each->isVendors, each->isOrt, each->name);
+  });
 }
 
 const std::vector<const EngineKind*>& engineKinds() { return registeredEngines(); }

@@ -90,6 +90,8 @@ class Engine {
   virtual std::vector<const Node*> delegated() const { return {}; }
   /// Of a runtime that is not ours, once it has run.
   virtual std::string version() const { return {}; }
+  /// Of a vendor's, once it has run: the type in which it computes f32 ops.
+  virtual DType arithmetic() const { return DType::F32; }
   /// The time spent so far on preparing to run.
   virtual double compileMilliseconds() const { return 0; }
 };
@@ -107,6 +109,10 @@ struct EngineKind {
   bool compiles = false;
   /// It is ONNX Runtime: its kernels are out of sight, and may compute f16 in f32.
   bool isOrt = false;
+  /// It is a vendor's compiler. It shows a tensor only by compiling the model cut after it.
+  bool isVendors = false;
+  /// Sentences on how far its numbers go for a device's.
+  std::string_view caveat;
 };
 
 struct EngineRegistration {

@@ -19,6 +19,11 @@ std::unique_ptr<Engine> makeEngine(const RunSpec& run, EngineOptions options,
   if (run.engine->isOrt && !run.module)
     options.originalFile = run.timeline->fileOf(run.stage, progress);
   options.host = run.timeline->host();
+  // A toolchain's file and settings are for its own engine.
+  if (run.engine->name != run.timeline->defaultEngine())
+    options.host.settings.clear();
+  else if (run.engine->isVendors && !run.module)
+    options.originalFile = run.timeline->fileOf(run.stage, progress);
   return makeEngine(run.engine, std::move(module), std::move(options));
 }
 

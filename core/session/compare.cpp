@@ -17,13 +17,16 @@ size_t stageToTest(const CompareRequest& request) {
     return std::min(timeline.findStage(request.stage), timeline.lastGraphStage());
   // Our passes would merge the nodes that a second model or a dump lets us judge one by one.
   const bool isOwnAffair = request.otherModel.empty() && request.savedTensors.empty();
+  const auto isVendors = [](const EngineKind* kind) { return kind != nullptr && kind->isVendors; };
+  if (isVendors(request.engine) || isVendors(request.referenceEngine))
+    return timeline.placedStage();
   return isOwnAffair ? timeline.defaultStage() : stageAsWritten(timeline);
 }
 
 RunSpec referenceFor(const CompareRequest& request, const RunSpec& tested,
                      const Progress& progress) {
-  RunSpec reference{request.timeline, 0,
-                    request.referenceEngine ? request.referenceEngine : tested.engine};
+  const EngineKind* usual = tested.engine->isVendors ? engineNamed("compiled") : tested.engine;
+  RunSpec reference{request.timeline, 0, request.referenceEngine ? request.referenceEngine : usual};
   if (!request.otherModel.empty()) {
     reference.timeline = openModel(request.otherModel, request.timeline->options(), progress);
     // Another's compiler may run its passes in another order for each model.
@@ -92,6 +95,8 @@ std::string saveReproducer(Diagnosis diagnosis, const std::string& folder,
                            const Progress& progress) {
   checkFolderIsFree(folder);
   const auto& [request, comparison] = std::tie(diagnosis.request, diagnosis.comparison);
+  if (comparison.cuts)
+    throw NoReproducer("no reproducer was written: irscope makes none for a vendor's engine");
   if (!canRunDirectly(request)) {
     const Reproducer reproducer =
         makingReproducer([&] { return makeReproducer(request, comparison, progress); });

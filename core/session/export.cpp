@@ -34,6 +34,7 @@ ExportReport checkFixes(const Timeline& timeline, const Progress& progress) {
 ExportReport exportStage(const ExportRequest& request, const Progress& progress) {
   const Timeline& timeline = *request.timeline;
   checkIsNotOpen(request.path, timeline.paths());
+  checkIsNotOpen(request.path, timeline.options().reports);
   const bool isOnnx = lowercase(request.path).ends_with(".onnx");
   if (isOnnx && !timeline.can(Can::Export))
     fail(request.path, ": only a model can be exported as ONNX, not a dump; export it as .txt");
@@ -52,6 +53,8 @@ ExportReport exportStage(const ExportRequest& request, const Progress& progress)
     return report;
   }
   std::vector<std::string> caveats{caveatOf(timeline, request.stage, progress)};
+  if (request.bindsDefaults && timeline.can(Can::Fix) && !timeline.can(Can::Edit))
+    fail("with a vendor's toolchain, the fix constant-initializers binds the defaults");
   const TimelinePtr source = request.bindsDefaults
                                  ? request.timeline
                                  : keepingDefaults(request.timeline, caveats, progress);

@@ -6,31 +6,27 @@
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/ops/family.h"
-#include "core/compiler/partition/prediction.h"
-#include "core/compiler/passes/framework/fix_pass.h"
 #include "core/session/fixes.h"
+#include "core/session/placement_findings.h"
 #include "core/session/sizes.h"
 #include "core/support/text.h"
 
 namespace irscope {
 namespace {
 
-constexpr size_t kMaxBlockerFindings = 6;
-
 /// Origins of one op and cause, such as the four slices of a stem.
 using OriginGroup = std::vector<const ShapeOrigin*>;
 
 class Collector {
  public:
-  Collector(const Timeline& timeline, size_t index, const Progress& progress)
+  Collector(const Timeline& timeline, size_t index, const Report* placement,
+            const Progress& progress)
       : timeline_(timeline),
         index_(index),
         progress_(progress),
         stage_(timeline.stage(index, progress)),
         module_(withTypes(stage_->module)),
-        target_(timeline.options().target) {
-    prediction_ = timeline.placement(index, progress).value_or(Partitioning{});
-  }
+        placement_(placement != nullptr && placement->placement ? placement : nullptr) {}
 
   std::vector<Finding> run() && {
     reportStage();
@@ -42,7 +38,7 @@ class Collector {
       add(Severity::Note, cat("In the options, ", notice, '.'));
     reportConstraints();
     reportOrigins();
-    if (target_ && prediction_.ops > 0) reportOffload();
+    if (placement_) reportPlacement();
     std::ranges::stable_sort(findings_, {}, &Finding::severity);
     return std::move(findings_);
   }
@@ -52,8 +48,11 @@ class Collector {
     return findings_.emplace_back(severity, std::move(headline), std::move(detail), index_);
   }
 
+  /// Trying them with a vendor's compiler would hold the findings up.
+  bool triesFixes() const { return timeline_.can(Can::Edit); }
+
   const std::vector<Fix>& fixes() {
-    if (!fixes_) fixes_ = proposeFixes(timeline_, progress_);
+    if (!fixes_) fixes_ = triesFixes() ? proposeFixes(timeline_, progress_) : std::vector<Fix>{};
     return *fixes_;
   }
 
@@ -128,7 +127,7 @@ class Collector {
     const ShapeOrigin& worst = *group.front();
     const std::string cost = costOf(affected);
     const bool isHarmless = worst.cause == Cause::Input && cost.empty();
-    const bool isCostly = !cost.empty() || (!target_ && worst.heavyOps > 0);
+    const bool isCostly = !cost.empty() || (!placement_ && worst.heavyOps > 0);
     Finding& finding = add(
         isHarmless ? Severity::Note
         : isCostly ? Severity::Problem
@@ -140,6 +139,7 @@ class Collector {
     if (worst.cause == Cause::Parameter) finding.fix = offered("bind-params");
     if (worst.cause == Cause::Foldable) finding.fix = offered("fold-constants");
     if (worst.cause == Cause::Input) finding.fix = offered("pin-dims");
+    if (worst.cause == Cause::Input && !triesFixes()) finding.possibleFixes = {"pin-dims"};
     if (module_->node(worst.node).is("Squeeze") && !offered("squeeze-axes").empty())
       finding.fix = "squeeze-axes";
     for (const char* id : {"split-around-data", "cut-tail", "bound-size"})
@@ -153,7 +153,8 @@ class Collector {
     };
     int64_t blocked = 0;
     int64_t convolutions = 0;
-    for (const Rejection& rejection : prediction_.rejected) {
+    if (!placement_) return {};
+    for (const Rejection& rejection : placement_->placement->rejected) {
       if (rejection.rule != Rule::DynamicShape || !affected.contains(rejection.node)) continue;
       ++blocked;
       convolutions += isConvolution(&module_->node(rejection.node)) ? 1 : 0;
@@ -165,61 +166,13 @@ class Collector {
     return cat("; ", counted(convolutions, "convolution"), " cannot be offloaded");
   }
 
-  void reportOffload() {
-    const size_t partitions = prediction_.partitions.size();
-    const bool isWhole = prediction_.rejected.empty();
-    const bool isPoor = prediction_.macsShare < 0.5 || partitions > 2;
-    Finding& summary = add(
-        isPoor ? Severity::Problem : Severity::Note,
-        partitions == 0
-            ? cat(target_->name, " would run none of the model.")
-            : cat(target_->name, " would run ",
-                  isWhole
-                      ? "the whole model"
-                      : cat(prediction_.offloadedOps, " of ", counted(prediction_.ops, "op"), " (",
-                            percent(prediction_.macsShare), " of ", prediction_.shareBasis, ')'),
-                  ", in ", counted(std::ssize(prediction_.partitions), "partition"), '.'),
-        cat("Predicted from the profile of ", target_->title, ". ", join(prediction_.notes, " ")));
-    for (const Partition& partition : prediction_.partitions)
-      summary.nodes.push_back(partition.nodes.front());
-
-    size_t shown = 0;
-    for (const Blocker& blocker : prediction_.blockers)
-      if (blocker.rule != Rule::DynamicShape &&
-          (shown++ < kMaxBlockerFindings || blocker.rule == Rule::PartitionLimit))
-        reportBlocker(blocker);
-  }
-
-  void reportBlocker(const Blocker& blocker) {
-    const auto example =
-        std::ranges::find_if(prediction_.rejected, [&](const Rejection& rejection) {
-          return rejection.node == blocker.nodes.front() && rejection.rule == blocker.rule;
-        });
-    std::string headline = blocker.summary + '.';
-    headline.insert(headline.find(':'),
-                    blocker.nodes.size() == 1 ? " stays on the CPU" : " stay on the CPU");
-    std::string detail;
-    if (!blocker.summary.ends_with(example->reason))
-      detail = cat(describe(module_->node(example->node)), ": ", example->reason, ". ");
-    if (blocker.macsShareWithout <= prediction_.macsShare &&
-        blocker.partitionsWithout >= prediction_.partitions.size())
-      detail += "Lifting this alone would gain nothing.";
-    else
-      detail += cat("Without it, ", percent(blocker.macsShareWithout), " of ",
-                    prediction_.shareBasis, " would be offloaded, in ",
-                    counted(static_cast<int64_t>(blocker.partitionsWithout), "partition"), '.');
-    Finding& finding = add(Severity::Warning, std::move(headline), std::move(detail));
-    finding.nodes = blocker.nodes;
-    if (blocker.rule != Rule::PartitionLimit) finding.fix = fixFor(module_->node(example->node));
-  }
-
-  /// The best of the proposed rewrites that remove such an op.
-  std::string fixFor(const Node& node) {
-    for (const Fix& fix : fixes()) {
-      const auto rewrite = std::ranges::find(fixPasses(), fix.id, &FixPass::id);
-      if (rewrite != fixPasses().end() && rewrite->removes(node)) return fix.id;
+  void reportPlacement() {
+    for (Finding& finding : findingsOfPlacement(*placement_)) {
+      for (const Fix& fix : finding.possibleFixes.empty() ? std::vector<Fix>{} : fixes())
+        if (finding.fix.empty() && std::ranges::count(finding.possibleFixes, fix.id) > 0)
+          finding.fix = fix.id;
+      findings_.push_back(std::move(finding));
     }
-    return {};
   }
 
   const Timeline& timeline_;
@@ -227,8 +180,7 @@ class Collector {
   const Progress& progress_;
   StagePtr stage_;
   ModulePtr module_;
-  TargetPtr target_;
-  Partitioning prediction_;
+  const Report* placement_;
   std::optional<std::vector<Fix>> fixes_;
   std::vector<Finding> findings_;
 };
@@ -236,8 +188,8 @@ class Collector {
 }  // namespace
 
 std::vector<Finding> collectFindings(const Timeline& timeline, size_t stage,
-                                     const Progress& progress) {
-  return Collector(timeline, stage, progress).run();
+                                     const Report* placement, const Progress& progress) {
+  return Collector(timeline, stage, placement, progress).run();
 }
 
 }  // namespace irscope

@@ -26,10 +26,12 @@ struct Fix {
   std::optional<SplitPlan> split;
 
   int64_t dynamicOpsAfter = 0;
-  /// These are 0 without a target.
+  /// These are 0 without a target. A vendor's compiler gave them, if one is chosen.
   size_t partitionsAfter = 0;
   int64_t offloadedOpsAfter = 0;
+  int64_t cpuLayersAfter = 0;
   double macsShareAfter = 0;
+  bool isRefusedAfter = false;
 
   bool isExact() const { return fidelity == Fidelity::Exact; }
 };
@@ -42,8 +44,8 @@ std::vector<Fix> proposeFixes(const Timeline& timeline,
 std::vector<Fix> proposeSizeFixes(const Timeline& timeline,
                                   const Progress& progress = Progress::none());
 
-/// The timeline with a proposed fix applied; "exact" applies every exact one. Throws an `Error`
-/// that lists the fixes on offer.
+/// The timeline with a proposed fix applied; "exact" applies the best set of exact ones. Throws an
+/// `Error` that lists the fixes on offer.
 TimelinePtr applyFix(const TimelinePtr& timeline, const std::string& id,
                      const Progress& progress = Progress::none());
 

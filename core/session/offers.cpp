@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "core/compiler/analysis/stage_cost.h"
+#include "core/session/placement_findings.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -39,15 +40,27 @@ Offers collectOffers(const Report& report, const Progress& progress) {
   if (timeline.outsideCompiler() != nullptr)
     return {.excuse =
                 "Fixes are part of irscope's own pipeline. Choose that toolchain to try them."};
-  if (!timeline.can(Can::Edit))
+  if (!timeline.can(Can::Fix))
     return {.excuse = "A log cannot be changed. Open the ONNX model to try fixes on it."};
   const StagePtr stage = timeline.stage(report.place.stage, progress);
   Offers offers{.before = Offers::Baseline{stage->counts.dynamic},
                 .excuse = "No known fix would help this model any further."};
-  if (const auto& prediction = report.prediction)
-    offers.before = {stage->counts.dynamic,         true,
-                     prediction->partitions.size(), prediction->offloadedOps,
-                     prediction->macsShare,         prediction->shareBasis};
+  if (!timeline.options().reports.empty() && !timeline.options().target)
+    offers.excuse =
+        "A report cannot tell what a fix would gain. Choose a target or a toolchain to try fixes.";
+  // Fixes are tried without the reports.
+  if (const auto& placement =
+          timeline.options().reports.empty() ? report.placement : report.predicted)
+    offers.before = {stage->counts.dynamic,
+                     true,
+                     placement->partitions.size(),
+                     placement->offloadedOps,
+                     placement->macsShare,
+                     placement->shareBasis,
+                     sourceOf(*placement, timeline.options()),
+                     placement->observed.has_value(),
+                     placement->cpuLayers(),
+                     placement->observed && !placement->observed->refusal.empty()};
 
   const bool isSmall = stage->counts.ops <= kMaxOpsRunUnasked &&
                        costOf(*stage->module).weightBytes <= kMaxWeightsRunUnasked;
@@ -66,12 +79,19 @@ std::string effectOf(const Offer& offer, const Offers::Baseline& before) {
     if (from != to) parts.push_back(cat(what, ' ', from, " → ", to));
   };
   change("dynamic ops", before.dynamicOps, fix.dynamicOpsAfter);
-  if (before.hasTarget) {
+  if (before.isRefused && !fix.isRefusedAfter) parts.emplace_back("the model is accepted");
+  if (fix.isRefusedAfter) {
+    parts.emplace_back("the model is still refused");
+  } else if (before.hasTarget) {
     change("partitions", before.partitions, fix.partitionsAfter);
-    change("ops offloaded", before.offloadedOps, fix.offloadedOpsAfter);
+    if (!before.isObserved)
+      change("ops offloaded", before.offloadedOps, fix.offloadedOpsAfter);
+    else if (!before.isRefused)
+      change("layers on the CPU", before.cpuLayers, fix.cpuLayersAfter);
     change("MACs offloaded", percent(before.macsShare), percent(fix.macsShareAfter));
   }
-  return (parts.empty() ? "no gain on its own" : join(parts, ", ")) + '.' + proofOf(offer);
+  return (parts.empty() ? "no gain on its own" : join(parts, ", ")) +
+         (before.isObserved ? ", as " + before.source : "") + '.' + proofOf(offer);
 }
 
 }  // namespace irscope

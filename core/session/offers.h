@@ -35,6 +35,11 @@ struct Offers {
     int64_t offloadedOps = 0;
     double macsShare = 0;
     std::string_view shareBasis;
+    /// "observed by QNN 2.7.0", "predicted for nnapi".
+    std::string source;
+    bool isObserved = false;
+    int64_t cpuLayers = 0;
+    bool isRefused = false;
   };
 
   /// Empty for a log, and while the fixes are being tried.

@@ -6,6 +6,7 @@
 #include "core/compiler/ops/traits.h"
 #include "core/compiler/sources/logs/log_source.h"
 #include "core/compiler/sources/onnx/model_text.h"
+#include "core/compiler/sources/reports/reports.h"
 #include "core/compiler/sources/source.h"
 #include "core/toolchains/toolchain.h"
 
@@ -13,6 +14,10 @@ namespace irscope {
 
 TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions options,
                          const Progress& progress) {
+  if (paths.size() > 1 && std::all_of(paths.begin() + 1, paths.end(), reports::isReport)) {
+    options.reports.insert(options.reports.end(), paths.begin() + 1, paths.end());
+    return openTimeline({paths[0]}, std::move(options), progress);
+  }
   Loaded loaded = loadFiles(paths, options, progress);
   if (loaded.stages) return loaded.stages;
   return compileModel(

@@ -1,35 +1,45 @@
 #include "core/session/report.h"
 
-#include "core/compiler/analysis/inference.h"
 #include "core/compiler/partition/builtin_profiles.h"
 
 namespace irscope {
 
 size_t reportedStage(const Timeline& timeline, size_t shown) {
-  return timeline.can(Can::Edit) ? timeline.defaultStage() : shown;
+  return timeline.can(Can::Fix) ? timeline.defaultStage() : shown;
+}
+
+size_t placedStageFor(const Timeline& timeline, size_t shown) {
+  return timeline.observesPlacement() || shown == timeline.defaultStage() ? timeline.placedStage()
+                                                                          : shown;
+}
+
+Report placementOf(const TimelinePtr& timeline, size_t stage, const Progress& progress) {
+  const Place place{timeline, stage, timeline->stage(stage, progress)->module};
+  Report report{.place = place, .placed = place, .placement = timeline->placement(stage, progress)};
+  if (report.placement && report.placement->observed)
+    report.predicted = timeline->prediction(stage, progress);
+  return report;
 }
 
 ReportPtr reportOn(Place place, const Progress& progress) {
   const Timeline& timeline = *place.timeline;
   place.module = timeline.stage(place.stage, progress)->module;
-  Report report{place, collectFindings(timeline, place.stage, progress)};
-  report.prediction = timeline.placement(place.stage, progress);
+  Report report = placementOf(place.timeline, placedStageFor(timeline, place.stage), progress);
+  report.place = place;
+  report.findings = collectFindings(timeline, place.stage, &report, progress);
   return std::make_shared<const Report>(std::move(report));
 }
 
-std::vector<TargetOutlook> outlooksFor(const Timeline& timeline, size_t stage, bool isRecompiled,
+std::vector<TargetOutlook> outlooksFor(const Timeline& timeline, std::optional<size_t> stage,
                                        const Progress& progress) {
-  const ModulePtr asItIs = withTypes(timeline.stage(stage, progress)->module);
   std::vector<TargetOutlook> outlooks;
   for (const BuiltinProfile& profile : builtinProfiles()) {
     progress.throwIfCancelled();
     PipelineOptions options = timeline.options();
     options.target = loadTarget(std::string(profile.name));
-    Partitioning prediction =
-        isRecompiled && timeline.can(Can::Edit)
-            ? timeline.withOptions(options, progress)->placement(stage, progress).value()
-            : predictPartitions(*asItIs, *options.target);
-    outlooks.push_back({options.target, std::move(prediction)});
+    const TimelinePtr aimed = timeline.withOptions(options, progress);
+    outlooks.push_back({options.target,
+                        aimed->prediction(stage.value_or(aimed->placedStage()), progress).value()});
   }
   return outlooks;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/compiler/partition/prediction.h"
+#include "core/compiler/partition/partitioning.h"
 #include "core/compiler/timeline/place.h"
 #include "core/session/findings.h"
 
@@ -11,8 +11,12 @@ namespace irscope {
 struct Report {
   Place place;
   std::vector<Finding> findings;
-  /// Empty without a target.
-  std::optional<Partitioning> prediction;
+  /// The stage that the placement is of.
+  Place placed;
+  /// Empty without a target, a report or a vendor's toolchain.
+  std::optional<Partitioning> placement;
+  /// The target's, where `placement` is observed.
+  std::optional<Partitioning> predicted;
 };
 
 using ReportPtr = std::shared_ptr<const Report>;
@@ -20,6 +24,10 @@ using ReportPtr = std::shared_ptr<const Report>;
 /// The stage whose report goes with the one on show.
 size_t reportedStage(const Timeline& timeline, size_t shown);
 ReportPtr reportOn(Place place, const Progress& progress);
+/// The stage whose placement goes with the one on show.
+size_t placedStageFor(const Timeline& timeline, size_t shown);
+/// Just the placement of a stage, with no findings.
+Report placementOf(const TimelinePtr& timeline, size_t stage, const Progress& progress);
 
 /// What a built-in target would take of a stage.
 struct TargetOutlook {
@@ -27,8 +35,9 @@ struct TargetOutlook {
   Partitioning prediction;
 };
 
-/// One for each built-in target. `isRecompiled` lets each target shape the passes before the stage.
-std::vector<TargetOutlook> outlooksFor(const Timeline& timeline, size_t stage, bool isRecompiled,
+/// One for each built-in target, as if it were chosen. Without a `stage`, each judges the graph
+/// that its toolchain would be given.
+std::vector<TargetOutlook> outlooksFor(const Timeline& timeline, std::optional<size_t> stage,
                                        const Progress& progress);
 
 }  // namespace irscope

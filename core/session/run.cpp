@@ -13,6 +13,8 @@ namespace {
 
 size_t stageToRun(const Timeline& timeline, const std::string& asked, const EngineKind& engine) {
   if (asked.empty() && timeline.outsideCompiler() != nullptr) return timeline.defaultStage();
+  if (asked.empty() && (engine.isVendors || !timeline.can(Can::Edit)))
+    return timeline.placedStage();
   // Beside our pipeline, ONNX Runtime is the second opinion, so it gets the file as it is.
   if (asked.empty()) return engine.isOrt ? 0 : timeline.lastGraphStage();
   // The lowered stages show what `compiled` makes of the last graph.

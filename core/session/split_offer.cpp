@@ -4,6 +4,7 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/partition/prediction.h"
 #include "core/runtime/inputs/inputs.h"
 
 namespace irscope {
@@ -60,7 +61,7 @@ Loss lossOf(const Module& whole, const Module& cut) {
 
 std::optional<Fix> splittingFix(const Timeline& timeline, const PipelineOptions& pinned,
                                 const Progress& progress) {
-  if (!timeline.can(Can::Edit)) return std::nullopt;
+  if (!timeline.can(Can::Edit) || timeline.observesPlacement()) return std::nullopt;
   const auto graphOf = [&](const Timeline& of) {
     return withTypes(of.stage(of.defaultStage(), progress)->module);
   };

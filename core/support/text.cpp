@@ -27,6 +27,17 @@ std::string concatenate(std::initializer_list<TextPiece> pieces) {
   return result;
 }
 
+std::string withoutColours(std::string_view text) {
+  std::string plain;
+  plain.reserve(text.size());
+  for (size_t at = 0; (at = text.find("\x1B[")) != std::string_view::npos;) {
+    plain += text.substr(0, at);
+    text.remove_prefix(std::min(text.find_first_not_of("0123456789;", at + 2), text.size() - 1) +
+                       1);
+  }
+  return plain += text;
+}
+
 std::string counted(int64_t count, std::string_view noun) {
   if (count == 1) return cat("1 ", noun);
   const bool sibilant = noun.ends_with('s') || noun.ends_with('x') || noun.ends_with("ch");

@@ -76,6 +76,9 @@ std::string lowercase(std::string_view text);
 /// A name from a file must not be able to start a line of its own.
 std::string oneLine(std::string text);
 
+/// Without a terminal's escape sequences for them.
+std::string withoutColours(std::string_view text);
+
 /// "1 op", "3 ops".
 std::string counted(int64_t count, std::string_view noun);
 std::string fixed(double number, int decimals);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compiler/partition/tool_report.h"
 #include "core/toolchains/toolchain.h"
 
 namespace irscope {
@@ -18,9 +19,17 @@ class ModelTimeline : public Timeline {
   StageDiff diff(size_t from, size_t to, const Progress& progress) const override;
   NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const override;
 
+  bool observesPlacement() const override { return report_ != nullptr; }
+  std::optional<Partitioning> placement(size_t index, const Progress& progress) const override;
+
  protected:
-  ModelTimeline(ModelPtr model, PipelineOptions options)
-      : model_(std::move(model)), options_(std::move(options)) {}
+  /// Throws an `Error` for a report that cannot be read.
+  ModelTimeline(ModelPtr model, PipelineOptions options);
+
+  /// What the toolchain says, if it `observesPlacement`.
+  virtual std::shared_ptr<const ToolReport> toolReport(const Progress& /*progress*/) const {
+    return report_;
+  }
 
   /// `module` with the user's pins applied.
   ModulePtr pinned(const ModulePtr& module) const;
@@ -28,6 +37,15 @@ class ModelTimeline : public Timeline {
   ModelPtr model_;
   PipelineOptions options_;
   std::vector<StageHeader> headers_;
+
+ private:
+  std::shared_ptr<const ToolReport> report_;
 };
+
+/// To another's compiler, an initializer is a constant from the start.
+ModulePtr withBoundParameters(const ModulePtr& module);
+
+/// For two stages that share no node.
+StageDiff replacementOf(const Module& before, const Module& after);
 
 }  // namespace irscope

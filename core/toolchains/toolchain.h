@@ -36,13 +36,15 @@ class Model {
 using ModelPtr = std::shared_ptr<const Model>;
 
 struct ToolchainOption {
-  /// One that ends in a dot stands for all that begin so.
+  /// One that ends in a dot stands for all that begin so, and "*" for any.
   std::string key;
   /// "Level".
   std::string label;
   std::string help;
   /// The default first. Empty if the toolchain checks the value itself.
   std::vector<std::string> choices;
+  /// The default, where it is worth showing.
+  std::string usual;
 };
 
 /// A compiler. Each has a folder of `core/toolchains/`, with a `ToolchainRegistration` in it.
@@ -54,6 +56,8 @@ struct Toolchain {
   std::vector<ToolchainOption> options;
   /// Whether it is irscope's own, which runs in this process and takes fixes and pipelines.
   bool isOurs = false;
+  /// Whether it says which ops an accelerator takes. It is then given the model with its fixes.
+  bool (*places)(const ToolchainChoice&) = nullptr;
   /// Throws an `Error` that says why it is not available.
   std::string (*version)(const ToolchainChoice&, const Progress&) = nullptr;
   /// `earlier` is a timeline of the same model, or null.
@@ -75,6 +79,15 @@ const Toolchain& toolchainNamed(std::string_view name);
 TimelinePtr compileModel(const ModelPtr& model, PipelineOptions options,
                          const Timeline* earlier = nullptr,
                          const Progress& progress = Progress::none());
+
+/// Whether an option is none that irscope knows, and goes to the vendor's package as it is.
+bool isPassedThrough(std::string_view toolchain, const std::string& key);
+
+/// "QNN 2.7.0".
+std::string titleAndVersionOf(const Timeline& timeline);
+
+/// From the option `timeout`, where it is given. Throws an `Error` for a value that is no good.
+Host hostOf(const ToolchainChoice& choice, double usualSeconds);
 
 /// `options` for another toolchain, without what only the present one understands.
 PipelineOptions withToolchain(const PipelineOptions& options, ToolchainChoice choice);

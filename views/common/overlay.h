@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "views/common/snapshot.h"
+#include "views/common/theme.h"
 
 namespace irscope {
 
@@ -20,6 +21,15 @@ struct Overlay {
   std::function<QString(double)> format;
   /// The scale reaches at least this far, so that harmless values do not look worst.
   double leastTop = 0;
+
+  struct Category {
+    /// Empty for one that the legend leaves out.
+    QString name;
+    /// Without one, each has a colour of its own.
+    std::optional<Tone> tone;
+  };
+  /// If there are any, a value is an index into them, and no place on a scale.
+  std::vector<Category> categories;
 };
 
 using OverlayPtr = std::shared_ptr<const Overlay>;

@@ -35,4 +35,9 @@ QString extentsLabel(const Extents& extents) {
   return extents.empty() ? QString("scalar") : qstr(join(extents, "×"));
 }
 
+inline QString timeText(double milliseconds) {
+  return qstr(milliseconds < 1 ? fixed(milliseconds * 1000, milliseconds < 0.01 ? 1 : 0) + " µs"
+                               : fixed(milliseconds, 2) + " ms");
+}
+
 }  // namespace irscope

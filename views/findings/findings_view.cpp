@@ -47,8 +47,8 @@ void FindingsView::rebuild() {
     cards.push_back(cardFor(findings[index]));
   if (findings.size() > kMaxCards)
     cards.push_back({Tone::Muted, qcat("And ", findings.size() - kMaxCards, " lesser findings.")});
-  setCards(cards, report_->prediction ? "No problems found."
-                                      : "No problems found. Choose a target to check offload too.");
+  setCards(cards, report_->placement ? "No problems found."
+                                     : "No problems found. Choose a target to check offload too.");
 }
 
 Card FindingsView::cardFor(const Finding& finding) {
@@ -67,8 +67,10 @@ Card FindingsView::cardFor(const Finding& finding) {
     card.buttons.push_back({"Pin sizes…", false, [this] { emit pinsRequested(); }});
   if (card.headline.contains("--allow-outside-data"))
     card.buttons.push_back({"Allow", false, [this] { emit outsideDataAllowed(); }});
-  const auto offer = std::ranges::find(offers_.fixes, finding.fix,
-                                       [](const Offer& offered) { return offered.fix.id; });
+  const auto offer = std::ranges::find_if(offers_.fixes, [&](const Offer& offered) {
+    return finding.fix.empty() ? std::ranges::count(finding.possibleFixes, offered.fix.id) > 0
+                               : offered.fix.id == finding.fix;
+  });
   if (offer != offers_.fixes.end()) {
     card.note = qcat(offer->fix.title, ": ", effectOf(*offer, *offers_.before));
     if (offer->isRefuted()) card.noteTone = Tone::Bad;

@@ -10,12 +10,13 @@
 namespace irscope {
 namespace {
 
-QString standingOf(const Offers::Baseline& now, const TargetPtr& target) {
+QString summaryOf(const Offers::Baseline& now) {
   const std::string dynamic = counted(now.dynamicOps, "dynamic op");
-  if (!now.hasTarget || !target) return qcat("Now: ", dynamic, ". No target is chosen.");
-  return qcat("Now, predicted for ", target->name, ": ",
-              counted(static_cast<int64_t>(now.partitions), "partition"), ", ",
-              percent(now.macsShare), " of ", now.shareBasis, " offloaded, ", dynamic);
+  if (!now.hasTarget) return qcat("Now: ", dynamic, ". No target is chosen.");
+  if (now.isRefused) return qcat("Now, ", now.source, ": the model is refused");
+  return qcat("Now, ", now.source, ": ", counted(static_cast<int64_t>(now.partitions), "partition"),
+              ", ", percent(now.macsShare), " of ", now.shareBasis, " offloaded, ",
+              now.isObserved ? counted(now.cpuLayers, "layer") + " on the CPU" : dynamic);
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ FixesView::FixesView()
   header->addWidget(standing_, 1);
   for (QPushButton* button : {applyExact_, undo_, export_}) header->addWidget(button);
   column->addWidget(cards_);
-  applyExact_->setToolTip("Apply every exact fix that helps, one after the other");
+  applyExact_->setToolTip("Search for the best set of exact fixes, and apply it");
   export_->setToolTip("Write the model that the partitioner sees, with the fixes applied");
   setLastChange({});
 }
@@ -50,10 +51,12 @@ void FixesView::setLastChange(const QString& change) {
 }
 
 void FixesView::rebuild() {
-  standing_->setText(offers_.before ? standingOf(*offers_.before, options_.target) : QString());
+  standing_->setText(offers_.before ? summaryOf(*offers_.before) : QString());
   export_->setEnabled(offers_.before.has_value());
   applyExact_->setEnabled(
-      std::ranges::any_of(offers_.fixes, [](const Offer& offer) { return offer.fix.isExact(); }) &&
+      // Two fixes may help where neither does alone.
+      (std::ranges::any_of(offers_.fixes, [](const Offer& offer) { return offer.fix.isExact(); }) ||
+       (offers_.before && offers_.before->isObserved && offers_.before->cpuLayers > 0)) &&
       std::ranges::none_of(offers_.fixes, &Offer::isRefuted));
 
   std::vector<Card> cards;

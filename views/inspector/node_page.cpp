@@ -6,6 +6,7 @@
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/inspector/pages.h"
+#include "views/inspector/placement_section.h"
 
 namespace irscope {
 namespace {
@@ -58,7 +59,8 @@ class NodePageWriter {
   Page write(const Report* report) {
     writeTitle();
     writeOrigins();
-    if (report && report->prediction && node_.isOp()) writePlacement(*report);
+    if (report && report->placement && node_.isOp())
+      writePlacement(page_, snapshot_.place.at(node_.id), *report, progress_);
     writeAttributes();
     if (timeline_.can(Can::StableIds)) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
     writeOperands();
@@ -135,22 +137,6 @@ class NodePageWriter {
       page_.row(has ? "Appears in" : "Vanishes in",
                 Html::link(timeline_.headers()[index].name, node ? node->id : NodeId::None, index));
     }
-  }
-
-  void writePlacement(const Report& report) {
-    const NodeId judged = follow(snapshot_.place.at(node_.id), report.place, progress_);
-    const std::string& target = report.place.timeline->options().target->name;
-    const auto& partitions = report.prediction->partitions;
-    for (size_t index = 0; index < partitions.size(); ++index) {
-      if (std::ranges::count(partitions[index].nodes, judged) == 0) continue;
-      page_.section(Html::toned(Tone::Good, "Offloaded"));
-      page_.paragraph(cat("Predicted to run on ", target, ", in partition ", index, '.'));
-    }
-    page_.section(Html::toned(Tone::Warning, cat("Why it is not on ", target)));
-    for (const Rejection& rejection : report.prediction->rejected)
-      if (rejection.node == judged)
-        page_.paragraph(Html::toned(Tone::Muted, cat(nameOf(rejection.rule), ": ")) +
-                        rejection.reason);
   }
 
   void writeOperands() {

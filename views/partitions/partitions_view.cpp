@@ -1,18 +1,22 @@
 #include "views/partitions/partitions_view.h"
 
+#include <QComboBox>
 #include <QStackedWidget>
 #include <QTabBar>
 
+#include "core/session/placement_findings.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"
 #include "views/common/widgets.h"
+#include "views/partitions/placement_overlays.h"
 
 namespace irscope {
 namespace {
 
 constexpr auto kNumber = Column::Kind::Number;
 constexpr int kTargetsTab = 3;
+constexpr int kLayersTab = 4;
 
 Cell countCell(std::integral auto count) {
   return {.text = qcat(count), .number = static_cast<double>(count)};
@@ -26,11 +30,33 @@ Cell bytesCell(std::optional<int64_t> bytes) {
 }
 
 QString summaryOf(const Report& report) {
-  const Partitioning& prediction = *report.prediction;
-  return qcat("Predicted for ", report.place.timeline->options().target->name, ": ",
-              counted(std::ssize(prediction.partitions), "partition"), " with ",
-              prediction.offloadedOps, " of ", prediction.ops, " ops (",
-              percent(prediction.macsShare), " of ", prediction.shareBasis, ')');
+  const Partitioning& placement = *report.placement;
+  QString source = qstr(sourceOf(placement, report.place.timeline->options()));
+  source.front() = source.front().toUpper();
+  if (placement.observed && !placement.observed->refusal.empty())
+    return source + ": the model is refused";
+  return source + qcat(": ", counted(std::ssize(placement.partitions), "partition"), " with ",
+                       placement.offloadedOps, " of ", placement.ops, " ops (",
+                       percent(placement.macsShare), " of ", placement.shareBasis, ')');
+}
+
+std::vector<Cell> layerRow(const Module& module, const PlacedLayer& layer) {
+  const auto nameOfNode = [&](NodeId node) { return module.node(node).name; };
+  Cell nodes{qstr(listed(layer.nodes, 4, nameOfNode))};
+  if (layer.nodes.empty())
+    nodes = layer.beside == NodeId::None
+                ? Cell{"matches no node", Tone::Warning}
+                : Cell{qcat("added for ", nameOfNode(layer.beside)), Tone::Muted};
+  Cell cost{.text = layer.cycles ? qcat(metric(*layer.cycles), " cycles") : "",
+            .number = layer.cycles.value_or(0)};
+  if (layer.milliseconds)
+    cost = {.text = timeText(*layer.milliseconds), .number = *layer.milliseconds};
+  return {{qstr(layer.name)},
+          {qstr(layer.op)},
+          {qstr(layer.device), layer.isOffloaded ? Tone::Good : Tone::Bad},
+          {qstr(layer.precision), Tone::Muted},
+          cost,
+          nodes};
 }
 
 std::vector<Cell> blockerRow(const Blocker& blocker) {
@@ -83,15 +109,25 @@ PartitionsView::PartitionsView(Selection& selection, Jobs& jobs)
                                          {"Partitions", 90, kNumber},
                                          {"Ops offloaded", 110, kNumber},
                                          {"MACs offloaded", 120, kNumber},
+                                         {"Profile's score", 120, kNumber,
+                                          "The share of ops that the real compiler placed alike"},
                                          {"Worst blocker"}})),
+      layers_(new Table("Layers", {{"As the toolchain names it", 260},
+                                   {"Op", 140},
+                                   {"Device", 70},
+                                   {"Precision", 80},
+                                   {"Cost", 110, kNumber},
+                                   {"Nodes"}})),
+      colours_(comboBox("Colour the graph by", 16)),
       job_(jobs, "Comparing the targets",
            [this](const QString& message) { targets_->setPlaceholder(message); }) {
   QVBoxLayout* column = stackIn(this);
   QHBoxLayout* header = addHeader(column);
   header->addWidget(summary_, 1);
+  header->addWidget(colours_);
   header->addWidget(tabs_);
   auto* pages = new QStackedWidget;
-  for (Table* table : {blockers_, partitions_, rejections_, targets_}) {
+  for (Table* table : {blockers_, partitions_, rejections_, targets_, layers_}) {
     table->allowSorting();
     tabs_->addTab(table->objectName());
     pages->addWidget(table);
@@ -107,14 +143,25 @@ PartitionsView::PartitionsView(Selection& selection, Jobs& jobs)
   connect(tabs_, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
   connect(tabs_, &QTabBar::currentChanged, this, &PartitionsView::compareTargets);
   const auto goTo = [this](const std::vector<NodeId>& nodes) {
-    if (!nodes.empty()) selection_.goTo(report_->place.at(nodes.front()));
+    if (!nodes.empty()) selection_.goTo(report_->placed.at(nodes.front()));
   };
   connect(blockers_, &Table::rowChosen, this,
-          [this, goTo](size_t row) { goTo(report_->prediction->blockers[row].nodes); });
+          [this, goTo](size_t row) { goTo(report_->placement->blockers[row].nodes); });
   connect(partitions_, &Table::rowChosen, this,
-          [this, goTo](size_t row) { goTo(report_->prediction->partitions[row].nodes); });
+          [this, goTo](size_t row) { goTo(report_->placement->partitions[row].nodes); });
   connect(rejections_, &Table::rowChosen, this,
-          [this, goTo](size_t row) { goTo({report_->prediction->rejected[row].node}); });
+          [this, goTo](size_t row) { goTo({report_->placement->rejected[row].node}); });
+  connect(layers_, &Table::rowChosen, this, [this, goTo](size_t row) {
+    const PlacedLayer& layer = report_->placement->observed->layers[row];
+    goTo(layer.beside == NodeId::None ? layer.nodes : std::vector{layer.beside});
+  });
+  connect(colours_, &QComboBox::activated, this,
+          [this](int row) { selection_.setOverlay(row == 0 ? nullptr : overlays_.at(row - 1)); });
+  connect(&selection_, &Selection::overlayChanged, this, [this] {
+    const auto shown = std::ranges::find(overlays_, selection_.overlay());
+    colours_->setCurrentIndex(
+        shown == overlays_.end() ? 0 : static_cast<int>(shown - overlays_.begin()) + 1);
+  });
   // Queued, because a new target empties the table that is still handling the click.
   connect(targets_, &Table::rowChosen, this, [this](size_t row) {
     QMetaObject::invokeMethod(
@@ -125,10 +172,12 @@ PartitionsView::PartitionsView(Selection& selection, Jobs& jobs)
 
 void PartitionsView::setReport(ReportPtr report) {
   job_.cancel();
-  for (Table* table : {blockers_, partitions_, rejections_, targets_}) table->clearRows();
+  for (Table* table : {blockers_, partitions_, rejections_, targets_, layers_}) table->clearRows();
   report_ = std::move(report);
   outlooks_.clear();
-  listPrediction();
+  listPlacement();
+  listLayers();
+  offerColours();
   compareTargets();
 }
 
@@ -136,30 +185,62 @@ void PartitionsView::showTargets() { tabs_->setCurrentIndex(kTargetsTab); }
 
 void PartitionsView::showEvent(QShowEvent*) { compareTargets(); }
 
-void PartitionsView::listPrediction() {
-  if (!report_ || !report_->prediction) {
-    const QString excuse = report_ ? "Choose a target in the toolbar, or under All targets." : "";
+void PartitionsView::listPlacement() {
+  if (!report_ || !report_->placement) {
+    const QString excuse =
+        report_ ? "Choose a target or a toolchain in the toolbar, or drop a report here." : "";
     for (Table* table : {blockers_, partitions_, rejections_}) table->setPlaceholder(excuse);
-    summary_->setText(report_ ? "No target" : "Predicting…");
+    summary_->setText(report_ ? "No target" : "Working…");
     notes_->hide();
     return;
   }
-  const Partitioning& prediction = *report_->prediction;
-  const Module& module = *report_->place.module;
+  const Partitioning& placement = *report_->placement;
+  const Module& module = *report_->placed.module;
   summary_->setText(summaryOf(*report_));
-  notes_->setText(qstr(join(prediction.notes, " ")));
-  notes_->setVisible(!prediction.notes.empty());
+  std::vector<std::string> notes = placement.notes;
+  if (!placement.observed)
+    notes.insert(
+        notes.begin(),
+        cat("On the profile: ", report_->place.timeline->options().target->standing(), '.'));
+  notes_->setText(qstr(join(notes, " ")));
+  notes_->setVisible(!notes.empty());
 
-  blockers_->setPlaceholder("Nothing blocks offload.");
+  blockers_->setPlaceholder(placement.observed && !placement.observed->refusal.empty()
+                                ? qstr(placement.observed->refusal)
+                                : "Nothing blocks offload.");
   partitions_->setPlaceholder("Nothing is offloaded.");
   rejections_->setPlaceholder("No op is rejected.");
-  blockers_->setRows(prediction.blockers.size(),
-                     [&](size_t row) { return blockerRow(prediction.blockers[row]); });
-  partitions_->setRows(prediction.partitions.size(), [&](size_t row) {
-    return partitionRow(module, prediction.partitions[row], row);
+  blockers_->setRows(placement.blockers.size(),
+                     [&](size_t row) { return blockerRow(placement.blockers[row]); });
+  partitions_->setRows(placement.partitions.size(), [&](size_t row) {
+    return partitionRow(module, placement.partitions[row], row);
   });
-  rejections_->setRows(prediction.rejected.size(),
-                       [&](size_t row) { return rejectionRow(module, prediction.rejected[row]); });
+  rejections_->setRows(placement.rejected.size(),
+                       [&](size_t row) { return rejectionRow(module, placement.rejected[row]); });
+}
+
+void PartitionsView::listLayers() {
+  if (!report_) return;
+  const bool isObserved = report_->placement && report_->placement->observed;
+  tabs_->setTabVisible(kLayersTab, isObserved);
+  if (!isObserved) return;
+  layers_->setPlaceholder("The toolchain lists no layers.");
+  layers_->setRows(report_->placement->observed->layers.size(), [this](size_t row) {
+    return layerRow(*report_->placed.module, report_->placement->observed->layers[row]);
+  });
+}
+
+/// Placement comes on by itself, unless another panel has coloured the graph.
+void PartitionsView::offerColours() {
+  if (std::ranges::count(overlays_, selection_.overlay()) > 0) selection_.setOverlay(nullptr);
+  overlays_ = report_ ? overlaysOf(*report_) : std::vector<OverlayPtr>{};
+  colours_->clear();
+  colours_->addItem("Colour by op");
+  for (const OverlayPtr& overlay : overlays_)
+    colours_->addItem("Colour by " + overlay->title.toLower());
+  colours_->setVisible(!overlays_.empty());
+  if (!overlays_.empty() && !selection_.overlay() && !report_->placement->rejected.empty())
+    selection_.setOverlay(overlays_.front());
 }
 
 /// Only once somebody looks.
@@ -169,7 +250,9 @@ void PartitionsView::compareTargets() {
   targets_->setPlaceholder("Predicting…");
   job_.start(
       [place = report_->place](const Progress& progress) {
-        return outlooksFor(*place.timeline, place.stage, true, progress);
+        return outlooksFor(
+            *place.timeline,
+            place.timeline->can(Can::Run) ? std::nullopt : std::optional(place.stage), progress);
       },
       [this](const std::vector<TargetOutlook>& outlooks) {
         outlooks_ = outlooks;
@@ -182,14 +265,16 @@ void PartitionsView::listTargets() {
     const auto& [target, prediction] = outlooks_[row];
     const TargetPtr& current = report_->place.timeline->options().target;
     const bool isCurrent = current && current->name == target->name;
-    return {{.text = qstr(target->name),
-             .tone = isCurrent ? Tone::Accent : Tone::Normal,
-             .tooltip = qcat(target->title, '\n', target->toolchain, ' ', target->version)},
-            countCell(prediction.partitions.size()),
-            countCell(prediction.offloadedOps),
-            shareCell(prediction.macsShare),
-            {prediction.blockers.empty() ? "" : qstr(prediction.blockers.front().summary),
-             Tone::Muted}};
+    return {
+        {.text = qstr(target->name),
+         .tone = isCurrent ? Tone::Accent : Tone::Normal,
+         .tooltip = qcat(target->title, '\n', target->toolchain, ' ', target->version)},
+        countCell(prediction.partitions.size()),
+        countCell(prediction.offloadedOps),
+        shareCell(prediction.macsShare),
+        target->score ? shareCell(target->score->share()) : Cell{"never checked", Tone::Muted, -1},
+        {prediction.blockers.empty() ? "" : qstr(prediction.blockers.front().summary),
+         Tone::Muted}};
   });
 }
 

@@ -4,7 +4,9 @@
 
 #include "core/session/report.h"
 #include "views/common/jobs.h"
+#include "views/common/overlay.h"
 
+class QComboBox;
 class QLabel;
 class QTabBar;
 
@@ -13,7 +15,7 @@ namespace irscope {
 class Selection;
 class Table;
 
-/// What the target's toolchain is predicted to offload, what keeps the rest on the CPU, and how the
+/// What a toolchain offloads, or is predicted to, what keeps the rest on the CPU, and how the
 /// other targets would do.
 class PartitionsView : public QWidget {
   Q_OBJECT
@@ -32,7 +34,9 @@ class PartitionsView : public QWidget {
   void showEvent(QShowEvent* event) override;
 
  private:
-  void listPrediction();
+  void listPlacement();
+  void listLayers();
+  void offerColours();
   void compareTargets();
   void listTargets();
 
@@ -44,6 +48,9 @@ class PartitionsView : public QWidget {
   Table* partitions_;
   Table* rejections_;
   Table* targets_;
+  Table* layers_;
+  QComboBox* colours_;
+  std::vector<OverlayPtr> overlays_;
   Job job_;
   ReportPtr report_;
   std::vector<TargetOutlook> outlooks_;

@@ -24,9 +24,10 @@ void TargetChooser::setTarget(TargetPtr target) {
   if (target_ && findText(qstr(target_->name)) < 0) addItem(qstr(target_->name));
   addItem("From a file…");
   setCurrentIndex(target_ ? findText(qstr(target_->name)) : 0);
-  setToolTip(
-      target_ ? plainTooltip(qcat(target_->title, '\n', target_->toolchain, ' ', target_->version))
-              : "The accelerator to predict partitions for");
+  setToolTip(target_
+                 ? plainTooltip(qcat(target_->title, '\n', target_->toolchain, ' ',
+                                     target_->version, "\nOn this profile: ", target_->standing()))
+                 : "The accelerator to predict partitions for");
 }
 
 void TargetChooser::choose(int row) {

@@ -130,7 +130,7 @@ void PipelineEditor::setTimeline(TimelinePtr timeline) {
   timeline_ = std::move(timeline);
   pages_->setCurrentIndex(timeline_->can(Can::Edit) ? 1 : 0);
   for (QAction* action : actions()) action->setEnabled(timeline_->can(Can::Edit));
-  if (timeline_->outsideCompiler() != nullptr) {
+  if (!timeline_->toolchainVersion().empty()) {
     toolchain_->setTimeline(*timeline_);
     pages_->setCurrentWidget(toolchain_);
   }

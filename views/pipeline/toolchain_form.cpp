@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 #include <QFormLayout>
+#include <QLineEdit>
 
 #include "core/toolchains/toolchain.h"
 #include "views/common/strings.h"
@@ -19,6 +20,7 @@ ToolchainForm::ToolchainForm()
   column->addWidget(origin_);
   column->addWidget(choices_);
   column->addWidget(table_, 1);
+  column->addStretch();
   connect(table_, &Table::rowToggled, this, &ToolchainForm::toggleRule);
 }
 
@@ -26,9 +28,11 @@ void ToolchainForm::setTimeline(const Timeline& timeline) {
   const bool isAnother = timeline.options().toolchain.name != options_.toolchain.name;
   options_ = timeline.options();
   const std::string& python = options_.toolchain.python;
-  origin_->setText(qcat(timeline.outsideCompiler()->titleAndVersion(),
-                        python.empty() ? ", as bundled" : ", from " + python,
-                        ". Its passes can be switched off in their list."));
+  const bool hasPasses = timeline.outsideCompiler() != nullptr;
+  origin_->setText(qcat(titleAndVersionOf(timeline),
+                        python.empty() ? (hasPasses ? ", as bundled" : "") : ", from " + python,
+                        hasPasses ? ". Its passes can be switched off in their list."
+                                  : ". It compiles the model here, with no device."));
   if (isAnother) {
     QWidget* old = std::exchange(choices_, makeChoices());
     delete layout()->replaceWidget(old, choices_);
@@ -39,7 +43,12 @@ void ToolchainForm::setTimeline(const Timeline& timeline) {
     box->setCurrentIndex(
         chosen == options_.toolchain.options.end() ? 0 : box->findText(qstr(chosen->second)));
   }
+  for (QLineEdit* field : choices_->findChildren<QLineEdit*>()) {
+    const auto chosen = options_.toolchain.options.find(field->objectName().toStdString());
+    field->setText(chosen == options_.toolchain.options.end() ? "" : qstr(chosen->second));
+  }
 
+  table_->setVisible(hasPasses);
   rules_.clear();
   for (const StageHeader& header : timeline.headers())
     for (const std::string& rule : header.rules)
@@ -57,7 +66,11 @@ QWidget* ToolchainForm::makeChoices() {
   auto* form = new QFormLayout(page);
   form->setContentsMargins(10, 8, 6, 8);
   for (const ToolchainOption& option : toolchainNamed(options_.toolchain.name).options) {
-    if (option.choices.empty()) continue;
+    if (option.choices.empty()) {
+      if (!option.label.empty() && option.key != "timeout")
+        form->addRow(plainLabel(qstr(option.label), Tone::Muted), makeField(option));
+      continue;
+    }
     QComboBox* box = comboBox(qstr(option.label), 8);
     box->setToolTip(qstr(option.help));
     for (const std::string& choice : option.choices) box->addItem(qstr(choice));
@@ -70,6 +83,23 @@ QWidget* ToolchainForm::makeChoices() {
     form->addRow(plainLabel(qstr(option.label), Tone::Muted), box);
   }
   return page;
+}
+
+QLineEdit* ToolchainForm::makeField(const ToolchainOption& option) {
+  auto* field = new QLineEdit;
+  field->setObjectName(qstr(option.key));
+  field->setAccessibleName(qstr(option.label));
+  field->setToolTip(qstr(option.help));
+  field->setPlaceholderText(qstr(option.usual));
+  connect(field, &QLineEdit::returnPressed, this, [this, field, &option] {
+    const std::string value = field->text().trimmed().toStdString();
+    PipelineOptions options = options_;
+    options.toolchain.options[option.key] = value;
+    if (value.empty()) options.toolchain.options.erase(option.key);
+    emit optionsChosen(options,
+                       qcat("Set ", option.key, " to ", value.empty() ? option.usual : value));
+  });
+  return field;
 }
 
 void ToolchainForm::toggleRule(size_t row) {

@@ -5,10 +5,12 @@
 #include "core/compiler/timeline/timeline.h"
 
 class QLabel;
+class QLineEdit;
 
 namespace irscope {
 
 class Table;
+struct ToolchainOption;
 
 /// The options of another's compiler, and the rules within its passes.
 class ToolchainForm : public QWidget {
@@ -17,7 +19,7 @@ class ToolchainForm : public QWidget {
  public:
   ToolchainForm();
 
-  /// For a timeline that has an `outsideCompiler`.
+  /// For a timeline of another's compiler.
   void setTimeline(const Timeline& timeline);
 
  signals:
@@ -26,6 +28,7 @@ class ToolchainForm : public QWidget {
 
  private:
   QWidget* makeChoices();
+  QLineEdit* makeField(const ToolchainOption& option);
   void toggleRule(size_t row);
 
   QLabel* origin_;

@@ -24,11 +24,6 @@ namespace {
 
 constexpr auto kNumber = Column::Kind::Number;
 
-QString timeText(double milliseconds) {
-  return qstr(milliseconds < 1 ? fixed(milliseconds * 1000, milliseconds < 0.01 ? 1 : 0) + " µs"
-                               : fixed(milliseconds, 2) + " ms");
-}
-
 /// Blank where there is nothing to count.
 Cell amountCell(double amount, const std::string& text) {
   return {.text = amount > 0 ? qstr(text) : QString(), .number = amount};

@@ -27,17 +27,16 @@ void ToolchainChooser::setTimeline(TimelinePtr timeline) {
 
 void ToolchainChooser::list() {
   const ToolchainChoice& now = timeline_->options().toolchain;
-  const OutsideCompiler* compiler = timeline_->outsideCompiler();
-  const bool isUsersOwn = compiler != nullptr && !now.python.empty();
+  const bool isUsersOwn = !timeline_->toolchainVersion().empty() && !now.python.empty();
   clear();
   for (const Toolchain& toolchain : toolchains()) {
     const bool isCurrent = toolchain.name == now.name && !isUsersOwn;
-    addItem(qstr(isCurrent && compiler ? compiler->titleAndVersion() : toolchain.title),
+    addItem(qstr(isCurrent ? titleAndVersionOf(*timeline_) : toolchain.title),
             qstr(toolchain.name));
     if (isCurrent) setCurrentIndex(count() - 1);
   }
   if (isUsersOwn) {
-    addItem(qstr(compiler->titleAndVersion()));
+    addItem(qstr(titleAndVersionOf(*timeline_)));
     setCurrentIndex(count() - 1);
   }
   insertSeparator(count());
@@ -46,6 +45,8 @@ void ToolchainChooser::list() {
     addItem(qcat(toolchain.title, " from your Python…"), qstr(toolchain.name));
     setItemData(count() - 1, true, kAsksForPython);
   }
+  insertSeparator(count());
+  addItem("Install a toolchain…");
   setFixedWidth(fontMetrics().horizontalAdvance(currentText()) + 44);
   view()->setMinimumWidth(view()->sizeHintForColumn(0) + 24);
   setToolTip(isUsersOwn ? plainTooltip(qcat("From ", now.python))
@@ -55,7 +56,9 @@ void ToolchainChooser::list() {
 void ToolchainChooser::choose(int row) {
   const std::string name = itemData(row).toString().toStdString();
   const bool asks = itemData(row, kAsksForPython).toBool();
+  const bool isLast = row == count() - 1;
   list();  // It shows the choice once that has worked.
+  if (isLast) emit pageRequested();
   if (name.empty()) return;
   if (!asks) return use(name, {});
   askForFile(this,

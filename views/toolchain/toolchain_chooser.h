@@ -19,6 +19,7 @@ class ToolchainChooser : public QComboBox {
  signals:
   /// `description` is imperative.
   void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
+  void pageRequested();
 
  private:
   void list();

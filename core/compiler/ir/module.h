@@ -47,6 +47,8 @@ struct ModuleInfo {
   std::map<std::string, int64_t> opsets;
   /// Whether inference has run. Later passes then keep the types current.
   bool inferred = false;
+  /// Its file leaves some ops without a name, so that they go by their first result's.
+  bool hasUnnamedOps = false;
   /// Met while reading the file.
   std::vector<Diagnostic> diagnostics;
   /// Met by the latest inference: nodes that break their op's rules, and stored types that

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "core/support/error.h"
 
@@ -61,11 +62,12 @@ class Parser {
   Expression chain(Kind kind, Words operators, Expression (Parser::*operand)()) {
     const size_t begin = skipSpace();
     Expression left = (this->*operand)();
+    bool hasOperator = false;
     for (std::string_view name; !(name = take(operators)).empty();) {
       Expression both{.kind = kind, .name = std::string(name)};
       both.arguments.push_back(std::move(left));
       both.arguments.push_back((this->*operand)());
-      if (kind == Kind::Comparison && both.arguments[0].kind == kind)
+      if (kind == Kind::Comparison && std::exchange(hasOperator, true))
         fail("comparisons do not chain; join them with 'and'");
       left = finish(begin, std::move(both));
     }

@@ -124,7 +124,7 @@ Fact axes(const Subject& s, size_t /*operand*/) {
 
 Fact axisSize(const Subject& s, size_t /*operand*/) {
   const Dims* dims = s.node.is("Concat") ? outputDims(s) : inputDims(s);
-  if (!s.node.attributes.has("axis")) return channels(s, true);
+  if (!s.node.attributes.has("axis") && !s.node.is("Split")) return channels(s, true);
   if (!dims) return std::nullopt;
   const int64_t axis = s.node.attributes.integer("axis");
   const int64_t index = axis < 0 ? axis + std::ssize(*dims) : axis;
@@ -367,7 +367,10 @@ Fact attributeFact(const Subject& subject, const std::string& name) {
 bool isConstantOperand(const Subject& subject, size_t operand) {
   const Module& module = subject.module;
   Value value = module.throughGroups(subject.node.operand(operand));
-  if (value && module.producer(value).is("DequantizeLinear"))
+  // To ONNX Runtime, they are constant only within a QDQ group.
+  const bool looksThrough =
+      subject.intake.bindsDefaults || subject.intake.of(subject.node.id).isQdqGroup;
+  if (looksThrough && value && module.producer(value).is("DequantizeLinear"))
     value = module.producer(value).operand(0);
   return value && subject.intake.isConstant(module, value);
 }

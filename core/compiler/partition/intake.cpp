@@ -5,6 +5,7 @@
 
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/traits.h"
+#include "core/compiler/partition/spelled_out.h"
 
 namespace irscope {
 namespace {
@@ -34,9 +35,11 @@ class IntakePredictor {
       else if (doesNothing(*node))
         intake_.of(node->id).fate = Fate::Dropped;
     }
+    for (const Node* node : nodes_)
+      if (isOrt_ && isKept(*node)) rewriteAsOrt(*node);
     dropUnneeded();
     for (const Node* node : nodes_)
-      if (isKept(*node)) fuse(*node);
+      if (isKept(*node) && !intake_.of(node->id).standIn) fuse(*node);
     for (const Node* node : nodes_)
       if (formsQdqGroups && isKept(*node)) formQdqGroup(*node);
     for (const Node* node : nodes_)
@@ -74,8 +77,13 @@ class IntakePredictor {
     const Type& to = node.results[0].type;
     // An input cannot be an output too, so something has to stand between them.
     if (isOutput(node) && !module_.producer(node.operand(0)).isOp()) return false;
+    if (node.is("Dropout") && node.operand(2)) {
+      const Tensor* isTraining = module_.constant(node.operand(2));
+      return isTraining && isTraining->size() == 1 && isTraining->at(0) == 0;
+    }
     if (isOneOf(node, {"Identity", "Dropout"})) return true;
-    if (node.is("Cast")) return from.dtype == to.dtype && to.dtype != DType::Unknown;
+    if (isOneOf(node, {"Cast", "CastLike"}))
+      return from.dtype == to.dtype && to.dtype != DType::Unknown;
     if (node.is("Expand"))
       return isConstant(node.operand(1)) && isStatic(node.operand(0)) && from.dims == to.dims;
     return isOrt_ && isNeutralArithmetic(node);
@@ -90,6 +98,23 @@ class IntakePredictor {
            isNumeric(number->dtype()) && dims &&
            std::cmp_less_equal(number->rank(), dims->size()) &&
            number->toDoubles()[0] == (isOneOf(node, {"Add", "Sub"}) ? 0 : 1);
+  }
+
+  void rewriteAsOrt(const Node& node) {
+    if (auto spelled = fusedByOrt(module_, uses_, node)) {
+      for (const NodeId part : spelled->parts)
+        attach(module_.node(part), Fate::BeforeHost, node.id);
+      intake_.of(node.id).standIn = std::make_shared<const Node>(std::move(spelled->op));
+    } else if (node.is("CastLike")) {
+      auto cast = std::make_shared<Node>(node);
+      cast->op = cast->kind = "Cast";
+      cast->operands.resize(1);
+      cast->attributes.set("to", static_cast<int64_t>(node.results[0].type.dtype));
+      intake_.of(node.id).standIn = std::move(cast);
+    } else if (const Node* user = onlyUser(node);
+               node.is("Relu") && user && user->is("Clip") && isConstant(user->operand(1))) {
+      attach(node, Fate::BeforeHost, user->id);
+    }
   }
 
   void dropUnneeded() {
@@ -189,9 +214,24 @@ class IntakePredictor {
       else if (isFloat(last.results[0].type.dtype))
         return;
     }
-    if (dequantised == 0) return;
+    if (dequantised == 0 || (isOrt_ && !tail.empty() && !suitsOrt(node, *tail.back()))) return;
     intake_.of(node.id).isQdqGroup = true;
     for (const Node* member : tail) attach(*member, Fate::AfterHost, node.id);
+  }
+
+  /// The first operand and the result have one type, and for an op that only moves data one scale.
+  bool suitsOrt(const Node& node, const Node& quantiser) const {
+    const Node& dequantiser = module_.producer(node.operand(0));
+    if (!dequantiser.is("DequantizeLinear") || !quantiser.is("QuantizeLinear")) return true;
+    if (module_.type(dequantiser.operand(0)).dtype != quantiser.results[0].type.dtype) return false;
+    const auto isSame = [&](size_t operand) {
+      const Tensor* a = module_.constant(dequantiser.operand(operand));
+      const Tensor* b = module_.constant(quantiser.operand(operand));
+      return a && b ? a->toDoubles() == b->toDoubles() : a == b;
+    };
+    return !isOneOf(node, {"Gather", "GatherElements", "Reshape", "Expand", "Flatten", "Transpose",
+                           "MaxPool", "Resize", "Squeeze", "Unsqueeze", "Tile"}) ||
+           (isSame(1) && isSame(2));
   }
 
   /// One that feeds several groups is copied for each, and is shown with the first.

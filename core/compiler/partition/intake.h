@@ -27,6 +27,9 @@ class Intake {
     bool isQdqGroup = false;
     /// A MatMul that has taken in the Add of its bias.
     bool becomesGemm = false;
+    /// What is judged in its place, with its id and results: the op that a pattern ending in it
+    /// becomes.
+    NodePtr standIn;
   };
 
   /// Every node is kept.

@@ -53,7 +53,11 @@ class Hearing {
     for (const Condition& requirement : rules_.requirements) require(requirement, {});
     dtypes_ = &rules_.dtypes;
     if (!isInPattern) checkOp();
-    checkDtype();
+    // The types of an op that it lacks altogether are beside the point.
+    if (std::ranges::none_of(objections_, [](const Objection& o) {
+          return o.rejection.rule == Rule::UnsupportedOp;
+        }))
+      checkDtype();
     if (objections_.empty() && isControlFlow(node_.kind)) checkBodies();
     // What cannot be told for want of sizes adds nothing to the sizes' being unknown.
     if (isDynamic)

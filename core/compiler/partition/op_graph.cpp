@@ -70,7 +70,7 @@ OpGraph::OpGraph(const Module& module, const Region& region, const Intake* intak
         if (users.empty() || users.back() != size()) users.push_back(size());
       }
       indices[node->id] = size();
-      ops_.push_back({node, node->id, std::move(inputs)});
+      ops_.push_back({entry.standIn ? entry.standIn.get() : node, node->id, std::move(inputs)});
       if (auto waiting = awaitingHost.extract(node->id))
         ops_.back().companions = std::move(waiting.mapped());
     }

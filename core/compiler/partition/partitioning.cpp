@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace irscope {
 
@@ -16,6 +17,18 @@ int64_t Partitioning::cpuLayers() const {
   return std::ranges::count_if(observed->layers, [](const PlacedLayer& layer) {
     return !layer.isOffloaded && !layer.device.empty();
   });
+}
+
+std::vector<const PlacedLayer*> Partitioning::addedOnCpu() const {
+  if (!observed) return {};
+  std::set<NodeId> refused;
+  for (const Rejection& rejection : rejected) refused.insert(rejection.node);
+  std::vector<const PlacedLayer*> added;
+  for (const PlacedLayer& layer : observed->layers)
+    if (!layer.isOffloaded && !layer.device.empty() &&
+        std::ranges::none_of(layer.nodes, [&](NodeId id) { return refused.contains(id); }))
+      added.push_back(&layer);
+  return added;
 }
 
 }  // namespace irscope

@@ -105,6 +105,9 @@ struct Partitioning {
   /// How many kernels run on the CPU: as the toolchain lists them, else the ops that are left
   /// there.
   int64_t cpuLayers() const;
+  /// The kernels on the CPU that stand for no rejected op, such as a Reshape that the toolchain
+  /// added.
+  std::vector<const PlacedLayer*> addedOnCpu() const;
 };
 
 }  // namespace irscope

@@ -128,9 +128,9 @@ class Merger {
 }  // namespace
 
 std::vector<OpSet> findRegions(const OpGraph& graph, const std::vector<bool>& accepted,
-                               Grouping grouping) {
-  if (grouping == Grouping::Rounds) return roundsOf(graph, accepted);
-  if (grouping == Grouping::Runs) return runsOf(accepted);
+                               RegionKind grouping) {
+  if (grouping == RegionKind::Rounds) return roundsOf(graph, accepted);
+  if (grouping == RegionKind::Runs) return runsOf(accepted);
   Merger merger(graph, accepted);
   merger.mergeWithinLevels();
   merger.mergeAcrossLevels();

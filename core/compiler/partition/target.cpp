@@ -73,7 +73,7 @@ void readLimits(const TomlTable& top, TargetRules& rules) {
                              "dtypes", "quantized", "require", "max_partitions", "not_alone",
                              "transparent", "front_end", "grouping", "qdq_groups"})) {
     rules.frontEnd = choiceAt<FrontEnd>(limits, "front_end", {"irscope", "folding", "onnxruntime"});
-    rules.grouping = choiceAt<Grouping>(limits, "grouping", {"connected", "rounds", "runs"});
+    rules.grouping = choiceAt<RegionKind>(limits, "grouping", {"connected", "rounds", "runs"});
     rules.formsQdqGroups = limits.flag("qdq_groups");
     if (rules.formsQdqGroups && rules.frontEnd == FrontEnd::Irscope)
       limits.reject("qdq_groups", R"(it needs front_end = "folding" or "onnxruntime")");

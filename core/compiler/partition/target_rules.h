@@ -40,7 +40,7 @@ struct TargetRules {
   /// Absolute; empty for a built-in profile.
   std::string file;
   FrontEnd frontEnd = FrontEnd::Irscope;
-  Grouping grouping = Grouping::Connected;
+  RegionKind grouping = RegionKind::Connected;
   bool formsQdqGroups = false;
   Answer symbolicDims = Answer::No;
   Answer unknownDims = Answer::No;

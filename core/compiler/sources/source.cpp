@@ -56,7 +56,7 @@ Loaded loadFiles(const std::vector<std::string>& paths, const PipelineOptions& o
       loaded.format = source->name;
       return loaded;
     } catch (const NotThisFormat& error) {
-      refusal = error.what();
+      if (*error.what() != '\0') refusal = error.what();
     }
   }
   fail(refusal);

@@ -32,6 +32,7 @@ struct Loaded {
 };
 
 /// Thrown by a source that has found nothing of its own after all. The next one is then tried.
+/// Without a message, that of the source before stands.
 class NotThisFormat : public Error {
  public:
   using Error::Error;

@@ -9,7 +9,8 @@ namespace irscope {
 enum class Can : uint8_t {
   Run,        ///< it has weights and inputs, whose sizes can be pinned
   Step,       ///< its rewrites can be shown one at a time
-  Edit,       ///< the passes before it can be chosen, and fixes added
+  Edit,       ///< the passes before it can be chosen
+  Fix,        ///< fixes can be applied to its model
   Export,     ///< as ONNX
   Profile,    ///< our back end turns it into kernels, which can be timed
   StableIds,  ///< an id means the same node as in the stage before, and changes are on record

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 namespace irscope {
@@ -12,6 +13,8 @@ struct Host {
   double patienceSeconds = 0;
   /// The user has set that, so it holds for starting up too.
   bool isPatienceChosen = false;
+  /// The options of a vendor's toolchain, by its own names.
+  std::map<std::string, std::string> settings;
 };
 
 }  // namespace irscope

@@ -44,6 +44,10 @@ std::optional<size_t> Timeline::firstStageOf(Phase phase) const {
 }
 
 std::optional<Partitioning> Timeline::placement(size_t index, const Progress& progress) const {
+  return prediction(index, progress);
+}
+
+std::optional<Partitioning> Timeline::prediction(size_t index, const Progress& progress) const {
   if (!options().target) return std::nullopt;
   return predictPartitions(*withTypes(stage(index, progress)->module), *options().target);
 }

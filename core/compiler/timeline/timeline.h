@@ -118,8 +118,14 @@ class Timeline {
   /// What a node of stage `from` became, or came from, in stage `to`; `None` if nothing.
   virtual NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const = 0;
 
-  /// Which of a stage's ops an accelerator takes. Empty if no target is chosen.
+  /// Whether a toolchain or its report says where the ops of `placedStage` go.
+  virtual bool observesPlacement() const { return false; }
+  /// Which of a stage's ops an accelerator takes: as observed, or else as the target's profile
+  /// predicts. Empty if there is neither.
   virtual std::optional<Partitioning> placement(size_t index, const Progress& progress) const;
+
+  /// What the profile predicts, whatever was observed.
+  std::optional<Partitioning> prediction(size_t index, const Progress& progress) const;
 
   /// The name of the engine that runs its stages unless the user chooses another.
   virtual std::string_view defaultEngine() const { return "compiled"; }
@@ -127,7 +133,9 @@ class Timeline {
   virtual Host host() const { return {options().toolchain.python}; }
   /// What such an engine is to load in place of our export. It has no path if there is none.
   virtual StageFile fileOf(size_t /*index*/, const Progress& /*progress*/) const { return {}; }
-  /// Null where the stages are irscope's own, or a log's.
+  /// Empty where the stages are irscope's own, or a log's.
+  virtual std::string toolchainVersion() const { return {}; }
+  /// Null unless it is another's compiler whose passes can be switched off and run.
   virtual const OutsideCompiler* outsideCompiler() const { return nullptr; }
 };
 

@@ -186,6 +186,7 @@ enum class Grounds : uint8_t {
   Unjudged,         ///< an output is beyond tolerance from a node on that could not be judged
   NanOnBothSides,   ///< an output holds little else, in every trial
   DirectRun,        ///< the compiler, run as its users run it, does not bear the tensors out
+  Cuts,             ///< see `Comparison::cuts`
 };
 
 /// The way of an error that no node is at fault for. All are indices into `Comparison::tensors`.
@@ -230,6 +231,20 @@ struct DirectOutcome {
   std::string failure;
 };
 
+/// How a vendor's engine was searched for the first bad tensor, by cutting the model after it.
+struct CutSearch {
+  std::string engineVersion;
+  /// What the engine computes f32 ops in, which the tolerance allows for.
+  DType arithmetic = DType::F32;
+  int compilations = 1;
+  /// An index into `Comparison::tensors`: the first output that is beyond tolerance.
+  std::optional<size_t> output;
+  /// The op of the first divergence by itself, on the reference's operands.
+  std::optional<TensorComparison> alone;
+  /// Why the search stopped short; else empty.
+  std::string obstacle;
+};
+
 struct Comparison {
   Verdict verdict = Verdict::Match;
   Grounds grounds = Grounds::None;
@@ -269,6 +284,9 @@ struct Comparison {
 
   /// For two stages of another's compiler, in `trial`.
   std::optional<DirectOutcome> direct;
+
+  /// Against a vendor's engine, where `tensors` has only the outputs and the cuts.
+  std::optional<CutSearch> cuts;
 
   bool matches() const { return verdict == Verdict::Match; }
 };

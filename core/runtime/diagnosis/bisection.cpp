@@ -92,6 +92,7 @@ class Bisector {
 }  // namespace
 
 bool canBisect(const ComparisonRequest& request, const Comparison& comparison) {
+  if (comparison.cuts) return false;
   if (!canRunDirectly(request)) return comparison.firstDivergence.has_value();
   return !comparison.matches() && comparison.direct && !comparison.direct->isWithinTolerance &&
          comparison.direct->isRepeatable;

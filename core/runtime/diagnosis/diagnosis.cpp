@@ -4,6 +4,7 @@
 
 #include "core/runtime/comparison/namesakes.h"
 #include "core/runtime/diagnosis/confirmation.h"
+#include "core/runtime/diagnosis/cutting.h"
 #include "core/runtime/tensors/tensor_names.h"
 
 namespace irscope {
@@ -67,6 +68,12 @@ size_t stageAsWritten(const Timeline& timeline) {
 }
 
 Diagnosis diagnose(ComparisonRequest request, std::string savedPath, const Progress& progress) {
+  if (!request.expected && request.b.engine->isVendors && !request.a.engine->isVendors)
+    std::swap(request.a, request.b);
+  if (request.a.engine->isVendors) {
+    Comparison comparison = compareByCutting(request, progress);
+    return {std::move(request), std::move(savedPath), std::move(comparison)};
+  }
   std::vector<std::string> folded;
   const Timeline& timeline = *request.a.timeline;
   const size_t early = lastUntouchedStage(timeline);

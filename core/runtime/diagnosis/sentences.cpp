@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/runtime/comparison/verdict.h"
+#include "core/runtime/diagnosis/cutting.h"
 #include "core/runtime/diagnosis/outside_sentences.h"
 #include "core/support/text.h"
 
@@ -68,6 +69,8 @@ class Writer {
                    : "Inconclusive: no node is at fault, but both sides fail on some inputs.";
       case Grounds::DirectRun:
         return verdictOfDirectRun(diagnosis_);
+      case Grounds::Cuts:
+        return verdictOfCuts(diagnosis_);
       case Grounds::Rounding:
         return imprecision();
       case Grounds::Unjudged:
@@ -83,6 +86,7 @@ class Writer {
   }
 
   std::vector<std::string> findings() {
+    if (comparison_.cuts) return findingsOfCuts(diagnosis_);
     // The last stage may show another fault than that pass's, and has nodes that the user's file
     // lacks.
     if (isExplainedByPass()) {

@@ -40,8 +40,9 @@ class BuiltinTimeline final : public ModelTimeline {
  public:
   BuiltinTimeline(ModelPtr model, PipelineOptions options, const BuiltinTimeline* earlier)
       : ModelTimeline(std::move(model), std::move(options)), passes_(makePipeline(options_)) {
-    constexpr Capabilities kOfGraph{Can::Run,     Can::Step,      Can::Edit,    Can::Export,
-                                    Can::Profile, Can::StableIds, Can::Offload, Can::ShowShapes};
+    constexpr Capabilities kOfGraph{Can::Run,       Can::Step,    Can::Edit,
+                                    Can::Fix,       Can::Export,  Can::Profile,
+                                    Can::StableIds, Can::Offload, Can::ShowShapes};
     headers_.push_back({.name = "import",
                         .summary = "The model as the file has it.",
                         .phase = Phase::Read,
@@ -66,11 +67,14 @@ class BuiltinTimeline final : public ModelTimeline {
   size_t defaultStage() const override { return graphPassCount(passes_); }
 
   size_t placedStage() const override {
+    const auto typed = std::ranges::find(headers_, "infer-shapes", &StageHeader::name);
+    const size_t asWritten = typed == headers_.end() ? 0 : typed - headers_.begin();
+    if (observesPlacement()) return asWritten;
     const bool isRewritten = options_.passes || !options_.customPasses.empty() ||
                              !options_.fixes.empty() || options_.channelsLast ||
                              options_.precision != DType::F32;
     const bool wantsOurs = options_.target && !options_.target->takesModelAsWritten();
-    return isRewritten || wantsOurs ? defaultStage() : findStage("infer-shapes");
+    return isRewritten || wantsOurs ? defaultStage() : asWritten;
   }
 
   StageFile fileOf(size_t index, const Progress& /*progress*/) const override {

@@ -10,6 +10,7 @@
 #include "core/support/error.h"
 #include "core/support/lazy.h"
 #include "core/support/stopwatch.h"
+#include "core/toolchains/model_timeline.h"
 
 namespace irscope {
 namespace {
@@ -202,17 +203,6 @@ NodeId LoweredStages::follow(NodeId node, size_t from, size_t to, const Progress
   const auto& codeOf = target.code->codeOf;
   node = throughStandIns(kernels, node, [&](NodeId id) { return codeOf.contains(id); });
   return node == NodeId::None ? node : codeOf.at(node);
-}
-
-StageDiff replacementOf(const Module& before, const Module& after) {
-  const auto opsOf = [](const Module& module) {
-    std::vector<NodeId> ops;
-    for (const Node* node : module.allNodes()) {
-      if (node->isOp()) ops.push_back(node->id);
-    }
-    return ops;
-  };
-  return {.added = opsOf(after), .removed = opsOf(before)};
 }
 
 }  // namespace irscope

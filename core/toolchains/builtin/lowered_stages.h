@@ -27,7 +27,4 @@ class LoweredStages {
   std::shared_ptr<State> state_;
 };
 
-/// For two stages in different languages: every op of one is removed, and of the other added.
-StageDiff replacementOf(const Module& before, const Module& after);
-
 }  // namespace irscope

@@ -54,15 +54,25 @@ std::vector<Pass> makePipeline(const PipelineOptions& options) {
   std::vector<Pass> pipeline = options.passes ? std::vector<Pass>{} : known;
   for (const std::string& name : options.passes.value_or(std::vector<std::string>{}))
     pipeline.push_back(passNamed(known, name));
+  const auto insertFixes = [&](std::vector<Pass>::iterator place, FixPass::After after) {
+    for (const std::string& id : options.fixes) {
+      const FixPass& fix = fixPassNamed(id);
+      if ((fix.changesSizes ? FixPass::After::Reading : fix.after) == after)
+        place = pipeline.insert(place, fix.pass) + 1;
+    }
+  };
   // Fixes are written for standard ops, so they run ahead of the changes of layout and precision.
-  const auto graphEnd = pipeline.begin() + graphPassCount(pipeline);
-  auto place = std::ranges::find(pipeline.begin(), graphEnd, Phase::Convert, &Pass::phase);
-  for (const std::string& id : options.fixes)
-    if (!fixPassNamed(id).changesSizes) place = pipeline.insert(place, fixPassNamed(id).pass) + 1;
-  place =
-      std::ranges::find_if(pipeline, [](const Pass& pass) { return pass.phase != Phase::Read; });
-  for (const std::string& id : options.fixes)
-    if (fixPassNamed(id).changesSizes) place = pipeline.insert(place, fixPassNamed(id).pass) + 1;
+  insertFixes(std::ranges::find(pipeline.begin(), pipeline.begin() + graphPassCount(pipeline),
+                                Phase::Convert, &Pass::phase),
+              FixPass::After::Optimising);
+  const auto afterReading = [&] {
+    return std::ranges::find_if(pipeline,
+                                [](const Pass& pass) { return pass.phase != Phase::Read; });
+  };
+  const auto inference = std::ranges::find(pipeline, "infer-shapes", &Pass::name);
+  insertFixes(inference == pipeline.end() ? afterReading() : inference + 1,
+              FixPass::After::Inference);
+  insertFixes(afterReading(), FixPass::After::Reading);
   for (const std::string& name : options.skipped)
     if (!name.starts_with("fix:")) passNamed(known, name);
   return pipeline;

@@ -9,15 +9,10 @@
 #include "core/toolchains/model_timeline.h"
 #include "core/toolchains/ort/compilation.h"
 #include "core/toolchains/ort/twins.h"
+#include "core/toolchains/vendor/provider.h"
 
 namespace irscope::ort {
 namespace {
-
-/// To ONNX Runtime an initializer is a constant from the start.
-ModulePtr withBoundParameters(const ModulePtr& module) {
-  const std::vector<Pass> passes = registeredPasses({});
-  return runPass(*std::ranges::find(passes, "bind-params", &Pass::name), module).module;
-}
 
 class OrtTimeline final : public ModelTimeline {
  public:
@@ -46,6 +41,7 @@ class OrtTimeline final : public ModelTimeline {
   size_t placedStage() const override { return 0; }
   std::string_view defaultEngine() const override { return "ort"; }
   Host host() const override { return compilation_->setup().host; }
+  std::string toolchainVersion() const override { return compilation_->version(); }
   const OutsideCompiler* outsideCompiler() const override { return compilation_.get(); }
 
   StageFile fileOf(size_t index, const Progress& progress) const override {
@@ -144,15 +140,24 @@ Toolchain ortToolchain() {
       .licence = "MIT",
       .options = {{"level", "Level", "How far it optimises", {"all", "extended", "basic", "off"}},
                   {"timeout", "Timeout", "The seconds after which a session or a run is stopped"},
+                  {"provider",
+                   "Provider",
+                   "Asks this provider which ops it takes, such as CoreML",
+                   {},
+                   "CPU"},
+                  {"provider.", "", "An option of that provider"},
                   {"session.", "", "An entry of the session's configuration"},
                   {"optimization.", "", "Likewise"},
                   {"mlas.", "", "Likewise"}},
+      .places = vendor::choosesProvider,
       .version =
           [](const ToolchainChoice& choice, const Progress& progress) {
             return Setup({.toolchain = choice}, 0).startWorker(progress)->version();
           },
       .compile = [](const ModelPtr& model, PipelineOptions options, const Timeline* earlier,
                     const Progress& progress) -> TimelinePtr {
+        if (vendor::choosesProvider(options.toolchain))
+          return vendor::askProvider(model, std::move(options), earlier, progress);
         return std::make_shared<OrtTimeline>(model, std::move(options),
                                              dynamic_cast<const OrtTimeline*>(earlier), progress);
       }};

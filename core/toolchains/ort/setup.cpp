@@ -1,7 +1,8 @@
 #include "core/toolchains/ort/setup.h"
 
-#include <charconv>
 #include <ranges>
+
+#include "core/toolchains/toolchain.h"
 
 namespace irscope::ort {
 namespace {
@@ -12,31 +13,20 @@ Level levelNamed(const std::string& name) {
   return name == "extended" ? Level::Extended : Level::All;
 }
 
-double secondsIn(const std::string& text) {
-  constexpr double kLongest = 1e7;
-  double seconds = -1;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), seconds);
-  if (parsed.ptr != text.data() + text.size() || !(seconds >= 0 && seconds <= kLongest))
-    fail("the option timeout of ort is a number of seconds, or 0 for none, not '", text, '\'');
-  return seconds;
-}
-
 }  // namespace
 
 Setup::Setup(const PipelineOptions& options, int64_t weightBytes) : disabled(options.skipped) {
   constexpr int64_t kUsualSeconds = 60;
   constexpr int64_t kBytesASecond = 5 << 20;
   const int64_t patience = kUsualSeconds + weightBytes / kBytesASecond;
-  host = {options.toolchain.python, static_cast<double>(patience)};
+  host = hostOf(options.toolchain, static_cast<double>(patience));
   for (const auto& [key, value] : options.toolchain.options) {
     if (key == "level") {
       level = levelNamed(value);
-    } else if (key == "timeout") {
-      host = {host.python, secondsIn(value), true};
     } else if (key == kDisablingKey) {
       for (const auto name : std::views::split(value, ';'))
         disabled.emplace(name.begin(), name.end());
-    } else {
+    } else if (key != "timeout" && !key.starts_with("provider")) {
       config[key] = value;
     }
   }

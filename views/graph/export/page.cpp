@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/session/findings.h"
+#include "core/session/report.h"
 #include "views/common/strings.h"
 #include "views/graph/export/export.h"
 #include "views/text/lexer.h"
@@ -97,8 +98,10 @@ QString findingsOf(const Diagram& diagram, const Progress& progress) {
   const Snapshot& snapshot = *diagram.snapshot;
   const Timeline& timeline = snapshot.timeline();
   QString markup;
-  for (const Finding& finding : collectFindings(
-           timeline, std::min(snapshot.place.stage, timeline.lastGraphStage()), progress)) {
+  const size_t stage = std::min(snapshot.place.stage, timeline.lastGraphStage());
+  const Report placement =
+      placementOf(snapshot.place.timeline, placedStageFor(timeline, stage), progress);
+  for (const Finding& finding : collectFindings(timeline, stage, &placement, progress)) {
     markup += "<h2>" + escapedMarkup(qstr(finding.headline));
     const NodeId node = finding.nodes.empty() ? NodeId::None : finding.nodes.front();
     if (const GraphBox* box = diagram.boxOf(follow(

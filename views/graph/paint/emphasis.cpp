@@ -191,12 +191,25 @@ Emphasis emphasize(const Diagram& diagram, const Interest& interest, const Progr
 std::unordered_map<NodeId, int> predictedPartitions(const ReportPtr& report,
                                                     const Snapshot& snapshot) {
   std::unordered_map<NodeId, int> partitions;
-  if (!report || !report->prediction || report->place.module != snapshot.place.module)
-    return partitions;
+  if (!report || !report->placement) return partitions;
+  const bool isPlaced = report->placed.module == snapshot.place.module;
+  if (!isPlaced && report->place.module != snapshot.place.module) return partitions;
   int index = 0;
-  for (const Partition& partition : report->prediction->partitions) {
+  for (const Partition& partition : report->placement->partitions) {
     for (const NodeId node : partition.nodes) partitions[node] = index;
     ++index;
+  }
+  if (isPlaced) return partitions;
+  // An op that our passes made is shown as offloaded if none of those that it came from is
+  // rejected.
+  std::unordered_set<NodeId> rejected;
+  for (const Rejection& rejection : report->placement->rejected) rejected.insert(rejection.node);
+  for (const Node* node : snapshot.module().allNodes()) {
+    const auto source =
+        std::ranges::find_if(node->sources, [&](NodeId id) { return partitions.contains(id); });
+    if (node->isOp() && source != node->sources.end() && !rejected.contains(node->id) &&
+        std::ranges::none_of(node->sources, [&](NodeId id) { return rejected.contains(id); }))
+      partitions.emplace(node->id, partitions.at(*source));
   }
   return partitions;
 }

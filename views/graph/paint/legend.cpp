@@ -41,7 +41,13 @@ void Legend::addStates(const Picture& picture) {
         {Swatch::Letters, theme.warning, "plain layout until Graphviz is done", "…"});
   if (picture.diagram.degraded)
     entries_.push_back({Swatch::Letters, theme.bad, "plain layout: Graphviz gave up", "!"});
-  if (const auto& range = emphasis.range) {
+  if (emphasis.range && !emphasis.interest.overlay->categories.empty()) {
+    const Overlay& overlay = *emphasis.interest.overlay;
+    entries_.push_back({Swatch::Letters, theme.text, {}, overlay.title});
+    for (size_t index = 0; index < overlay.categories.size(); ++index)
+      if (const QString& name = overlay.categories[index].name; !name.isEmpty())
+        entries_.push_back({Swatch::Box, theme.tint(picture.categoryColour(index), 0.7), name});
+  } else if (const auto& range = emphasis.range) {
     entries_.push_back({Swatch::Ramp, theme.text, emphasis.format(range->second),
                         emphasis.interest.overlay->title + "  " + emphasis.format(range->first)});
     for (int stop = 0; stop <= 6; ++stop)

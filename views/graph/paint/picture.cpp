@@ -10,7 +10,15 @@ QColor Picture::hueOf(const GraphBox& box) const {
   if (!holdsOps(box)) return theme.edge;
   if (!emphasis.range) return theme.of(box.family);
   const float heat = lookOf(box).heat;
-  return heat < 0 ? theme.edge : heatColour(heat);
+  if (heat < 0) return theme.edge;
+  return emphasis.interest.overlay->categories.empty()
+             ? heatColour(heat)
+             : categoryColour(static_cast<size_t>(lookOf(box).value));
+}
+
+QColor Picture::categoryColour(size_t index) const {
+  const std::optional<Tone>& tone = emphasis.interest.overlay->categories.at(index).tone;
+  return tone ? theme.of(*tone) : theme.partition(static_cast<int>(index));
 }
 
 QColor Picture::solidOf(const GraphBox& box) const {

@@ -20,6 +20,8 @@ struct Picture {
   QColor solidOf(const GraphBox& box) const;
   /// Set where a box should catch the eye from any distance.
   std::optional<QColor> beaconOf(const GraphBox& box) const;
+  /// Of the overlay on show.
+  QColor categoryColour(size_t index) const;
   QColor partitionColour(int index) const;
   QColor groupColour(BoxGroup::Kind kind, size_t index) const;
   /// It darkens as it goes from 0 to 1, or lightens in the dark theme, so no hue has to be told.

@@ -20,4 +20,8 @@ const std::vector<Composite>& composites();
 /// Replaces the root by its formula, or declines.
 bool writeOut(const Match& match, const Composite& composite);
 
+/// Replaces the root by the body that ONNX's specification gives its op, if there is one. The root
+/// must be of the stage that the pass started from.
+bool writeOutAsSpecified(const Match& match);
+
 }  // namespace irscope

@@ -35,9 +35,18 @@ struct FixPass {
   bool changesSizes = false;
   /// The sizes at which it must change no result of the model that it is given. Null for all.
   SizeCondition (*agreement)(const ModulePtr& before) = nullptr;
+  /// It gains nothing unless an accelerator refuses something.
+  bool needsTarget = false;
+
+  /// The passes after which it runs, unless it `changesSizes`.
+  enum class After : uint8_t { Reading, Inference, Optimising };
+  After after = After::Optimising;
 
   bool removes(const Node& node) const;
 };
+
+/// The fix that has the toolchain given what our passes leave. Every other one implies it.
+inline constexpr std::string_view kSimplifyFix = "simplify";
 
 /// A file of `fixes/` ends with `const FixRegistration kItsFix{itsFix};`.
 struct FixRegistration {

@@ -108,6 +108,13 @@ bool Match::rewrite(std::vector<NodeId> others, const std::function<void()>& edi
   return true;
 }
 
+Pattern ofNewOps(Pattern pattern) {
+  pattern.apply = [apply = std::move(pattern.apply)](const Match& match) {
+    return !match.rewriter().base()->find(match.root().id) && apply(match);
+  };
+  return pattern;
+}
+
 Pass patternPass(std::string name, std::string summary, std::vector<Pattern> patterns) {
   return {std::move(name), std::move(summary),
           [patterns = std::move(patterns)](Rewriter& rewriter, const Progress& progress) {

@@ -56,6 +56,9 @@ struct Pattern {
   std::function<bool(const Match&)> apply;
 };
 
+/// The same pattern, for just the ops that the running pass has made.
+Pattern ofNewOps(Pattern pattern);
+
 /// Applies patterns, in order, until none matches.
 void applyPatterns(Rewriter& rewriter, const std::vector<Pattern>& patterns,
                    const Progress& progress);

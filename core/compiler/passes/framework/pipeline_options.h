@@ -60,6 +60,8 @@ struct PipelineOptions {
   /// Whether external weights may lie outside the model's folder. Only opening a file reads it.
   bool allowsOutsideData = false;
   ToolchainChoice toolchain;
+  /// Files in which a toolchain says what it made of the model as it was written.
+  std::vector<std::string> reports;
   /// Whether bind-params leaves alone the inputs that have a default. An export sets it.
   bool keepsDefaults = false;
 

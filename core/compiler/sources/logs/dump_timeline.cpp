@@ -29,6 +29,8 @@ struct Shared {
 void refuseToolchain(const PipelineOptions& options) {
   if (options.toolchain != ToolchainChoice{})
     fail("a log shows the compiler that wrote it; a toolchain can be chosen only for a model");
+  if (!options.reports.empty())
+    fail(options.reports[0], ": a report can be shown on its model, but not on a log");
 }
 
 class DumpTimeline final : public Timeline {

@@ -291,6 +291,7 @@ class Importer {
       Node& node = builder_.add(Role::Op, proto.op_type(), proto.name());
       node.domain = domainOf(proto.domain());
       node.notes = readNotes(proto);
+      info_.hasUnnamedOps |= node.name.empty() && node.op != "Constant";
       if (node.op == "Constant" && proto.output_size() == 1)
         supersedeConstant(proto.output(0), scope);
       for (const std::string& output : proto.output()) {

@@ -1,0 +1,298 @@
+#include "core/compiler/partition/observation.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/compiler/ops/family.h"
+#include "core/compiler/partition/layer_nodes.h"
+#include "core/compiler/partition/prediction.h"
+#include "core/compiler/partition/summary.h"
+#include "core/support/text.h"
+
+namespace irscope {
+namespace {
+
+using Rest = ToolReport::Rest;
+
+/// What is known of one op.
+struct Whereabouts {
+  enum class Is : uint8_t { Unplaced, OnCpu, Offloaded };
+
+  Is is = Is::Unplaced;
+  /// Null where it is inferred.
+  const ReportedLayer* layer = nullptr;
+  int weight = -1;
+  std::optional<size_t> partition;
+  std::string reason;
+};
+
+using Is = Whereabouts::Is;
+
+class Observer {
+ public:
+  Observer(const Module& module, const ToolReport& report)
+      : module_(module),
+        report_(report),
+        matches_(findLayerNodes(module, report)),
+        intake_(predictIntake(module, FrontEnd::Folding, false)),
+        places_(module.idLimit()) {}
+
+  Partitioning run() && {
+    if (report_.refusal.empty()) {
+      placeNamedOps();
+      placeOtherOps();
+    }
+    for (const Node* node : module_.allNodes()) {
+      Intake::Fate& fate = intake_.of(node->id).fate;
+      const bool isGone = fate == Intake::Fate::Folded || fate == Intake::Fate::Dropped;
+      if (!node->isOp()) continue;
+      if (placeOf(node->id).is != Is::Unplaced || (!report_.refusal.empty() && !isGone))
+        fate = Intake::Fate::Kept;
+      else if (!isGone)
+        fate = Intake::Fate::Dropped;
+    }
+    const OpGraph graph = OpGraph::ofEntry(module_, &intake_);
+    Partitioning partitioning =
+        summarise(graph, Workload(graph), partitionsOf(graph), objectionsTo(graph),
+                  [&](const std::vector<bool>& accepted, bool) {
+                    return findRegions(graph, accepted, RegionKind::Rounds);
+                  });
+    addOpsOfBodies(partitioning);
+    partitioning.observed = observation();
+    if (const NodeId named = partitioning.observed->refusedNode; named != NodeId::None)
+      partitioning.rejected.push_back({named, Rule::Unknown, report_.refusal});
+    addNotes(partitioning);
+    return partitioning;
+  }
+
+ private:
+  Whereabouts& placeOf(NodeId id) { return places_[indexOf(id)]; }
+
+  /// An op that became several layers is where its own name is, or else where its arithmetic is.
+  void placeNamedOps() {
+    for (size_t i = 0; i < matches_.size(); ++i) {
+      const ReportedLayer& layer = report_.layers[i];
+      if (layer.device.empty()) continue;
+      const bool computes = layer.op != "Reshape" && layer.op != "Transpose";
+      for (const NodeId id : matches_[i].nodes) {
+        const int weight = (id == matches_[i].namesake ? 8 : 0) +
+                           (layer.op == module_.node(id).op ? 4 : 0) + (computes ? 2 : 0) +
+                           (layer.isOffloaded ? 0 : 1);
+        Whereabouts& place = placeOf(id);
+        if (weight > place.weight)
+          place = {layer.isOffloaded ? Is::Offloaded : Is::OnCpu, &layer, weight, layer.partition,
+                   layer.reason};
+        else if (!place.partition && layer.isOffloaded)
+          place.partition = layer.partition;
+      }
+    }
+  }
+
+  bool awaitsPlace(const Node& node) {
+    const Intake::Fate fate = intake_.of(node.id).fate;
+    return node.isOp() && placeOf(node.id).is == Is::Unplaced && fate != Intake::Fate::Folded &&
+           fate != Intake::Fate::Dropped;
+  }
+
+  /// An op that was fused away goes with the one before it, or else with the one after.
+  void placeOtherOps() {
+    const std::vector<const Node*> nodes = module_.allNodes();
+    if (report_.rest != Rest::Absorbed) {
+      for (const Node* node : nodes) {
+        if (!awaitsPlace(*node)) continue;
+        placeOf(node->id).is = report_.rest == Rest::Offloaded ? Is::Offloaded : Is::OnCpu;
+        ++inferred_;
+      }
+      return;
+    }
+    std::vector<bool> followsCpu(module_.idLimit());
+    const auto join = [&](const Node& node, const std::vector<NodeId>& neighbours) {
+      if (!awaitsPlace(node) || followsCpu[indexOf(node.id)]) return;
+      for (const NodeId neighbour : neighbours) {
+        if (placeOf(neighbour).is == Is::Offloaded) {
+          placeOf(node.id) = {
+              .is = Is::Offloaded,
+              .partition = std::max(placeOf(node.id).partition, placeOf(neighbour).partition)};
+        } else if (placeOf(neighbour).is == Is::OnCpu || followsCpu[indexOf(neighbour)]) {
+          placeOf(node.id) = {};
+          followsCpu[indexOf(node.id)] = true;
+          return;
+        }
+      }
+      inferred_ += placeOf(node.id).is == Is::Offloaded ? 1 : 0;
+    };
+    for (const Node* node : nodes) {
+      std::vector<NodeId> producers;
+      for (const Value operand : node->operands)
+        if (operand) producers.push_back(operand.node);
+      join(*node, producers);
+    }
+    const UseIndex uses(module_);
+    for (const Node* node : std::views::reverse(nodes)) join(*node, uses.users(node->id));
+  }
+
+  std::vector<OpSet> partitionsOf(const OpGraph& graph) {
+    std::map<size_t, OpSet> numbered;
+    std::vector<bool> others(graph.size());
+    for (size_t op = 0; op < graph.size(); ++op) {
+      const Whereabouts& place = placeOf(graph.id(op));
+      if (place.is == Is::Offloaded && (place.partition || report_.partitionCount == 1))
+        numbered[place.partition.value_or(0)].push_back(op);
+      else
+        others[op] = place.is == Is::Offloaded;
+    }
+    std::vector<OpSet> partitions = findRegions(graph, others, RegionKind::Rounds);
+    isGroupedByUs_ = partitions.size() > 1;
+    for (auto& [number, ops] : numbered) partitions.push_back(std::move(ops));
+    std::ranges::sort(partitions);
+    return partitions;
+  }
+
+  /// The first that the toolchain's profile has against each op.
+  const Rejection* predictedFor(NodeId id) {
+    if (report_.profile.empty()) return nullptr;
+    if (!predicted_) {
+      predicted_.emplace();
+      for (Rejection& rejection : predictPartitions(module_, *loadTarget(report_.profile)).rejected)
+        predicted_->emplace(rejection.node, std::move(rejection));
+    }
+    const auto found = predicted_->find(id);
+    return found == predicted_->end() ? nullptr : &found->second;
+  }
+
+  Objection objectionTo(NodeId id) {
+    const std::string& said = placeOf(id).reason;
+    const Rejection* predicted = predictedFor(id);
+    Rejection rejection = predicted ? *predicted : Rejection{id};
+    if (said.starts_with("Cannot get shape")) rejection.rule = Rule::DynamicShape;
+    if (!said.empty() && !said.starts_with("Failed to add node")) {
+      rejection.reason = said;
+      return {rejection, said};
+    }
+    const std::string silence = said.empty() ? cat(report_.title, " gives no reason")
+                                             : cat(report_.title, " says only \"", said, '"');
+    if (!predicted || predicted->rule == Rule::Unknown)
+      return {{id, Rule::Unknown, silence}, silence};
+    rejection.isPredicted = true;
+    rejection.reason = cat("predicted: ", predicted->reason, "; ", silence);
+    return {rejection, rejection.rule == Rule::DynamicShape ? "predicted: dynamic shapes"
+                                                            : "predicted: " + predicted->reason};
+  }
+
+  Objections objectionsTo(const OpGraph& graph) {
+    Objections objections(graph.size());
+    for (size_t op = 0; op < graph.size(); ++op)
+      if (placeOf(graph.id(op)).is == Is::OnCpu)
+        objections[op].push_back(objectionTo(graph.id(op)));
+    return objections;
+  }
+
+  /// ONNX Runtime partitions the body of an If or a Loop that it keeps on the CPU.
+  void addOpsOfBodies(Partitioning& partitioning) {
+    std::map<std::pair<NodeId, std::optional<size_t>>, Partition> inner;
+    for (const Node* owner : module_.ungrouped(module_.entry()->body())) {
+      if (!isControlFlow(owner->kind) || placeOf(owner->id).is != Is::OnCpu) continue;
+      for (const Node* node : module_.descendants(*owner)) {
+        const Whereabouts& place = placeOf(node->id);
+        if (place.layer && place.is == Is::OnCpu)
+          partitioning.rejected.push_back(objectionTo(node->id).rejection);
+        if (!place.layer || place.is != Is::Offloaded) continue;
+        inner[{module_.parent(node->id), place.partition}].nodes.push_back(node->id);
+        ++partitioning.offloadedOps;
+      }
+    }
+    for (auto& [key, partition] : inner) partitioning.partitions.push_back(std::move(partition));
+    if (!inner.empty())
+      partitioning.notes.emplace_back(
+          "The MACs and bytes of partitions inside an If or a Loop are not counted.");
+  }
+
+  Observation observation() const {
+    Observation observed{.name = report_.toolchain,
+                         .title = report_.title,
+                         .version = report_.version,
+                         .reports = report_.paths,
+                         .refusal = report_.refusal,
+                         .refusedNode = nodeMentionedIn(module_, report_.refusal)};
+    for (size_t i = 0; i < matches_.size(); ++i) {
+      const ReportedLayer& layer = report_.layers[i];
+      if (layer.isBorder) continue;
+      observed.layers.push_back({layer.name, layer.op, layer.device, layer.isOffloaded,
+                                 layer.precision, layer.milliseconds, layer.cycles,
+                                 matches_[i].nodes, matches_[i].beside});
+      if (matches_[i].nodes.empty() && matches_[i].beside == NodeId::None && !layer.name.empty())
+        observed.unmatched.push_back(layer.name);
+    }
+    return observed;
+  }
+
+  void addNotes(Partitioning& partitioning) const {
+    const Observation& observed = *partitioning.observed;
+    std::vector<std::string> notes = report_.notes;
+    if (!report_.paths.empty() && observed.unmatched.size() * 2 > observed.layers.size())
+      notes.emplace_back(
+          "Most of the report's names match no node, so it may be of another model.");
+    if (inferred_ > 0 && report_.rest == Rest::Offloaded)
+      notes.push_back(cat("The report does not name ", counted(inferred_, "op"),
+                          ", which are taken to be offloaded."));
+    if (inferred_ > 0 && report_.rest == Rest::Absorbed)
+      notes.push_back(cat(counted(inferred_, "op"), " that ", report_.title,
+                          " does not name are taken to be fused into their offloaded neighbours."));
+    const size_t count = partitioning.partitions.size();
+    if (report_.partitionCount.value_or(count) != count)
+      notes.push_back(cat(report_.title, " counts ",
+                          counted(static_cast<int64_t>(*report_.partitionCount), "partition"),
+                          "; the nodes that could be matched make ", count, '.'));
+    else if (isGroupedByUs_)
+      notes.push_back(
+          cat(report_.title,
+              " does not say which ops share a partition, so irscope has grouped them."));
+    partitioning.notes.insert(partitioning.notes.begin(), notes.begin(), notes.end());
+  }
+
+  const Module& module_;
+  const ToolReport& report_;
+  std::vector<LayerNodes> matches_;
+  Intake intake_;
+  std::vector<Whereabouts> places_;
+  std::optional<std::map<NodeId, Rejection>> predicted_;
+  int64_t inferred_ = 0;
+  bool isGroupedByUs_ = false;
+};
+
+/// With the reason for one that stays on the CPU.
+std::map<NodeId, std::optional<std::string>> placesIn(const Partitioning& partitioning) {
+  std::map<NodeId, std::optional<std::string>> places;
+  for (const Partition& partition : partitioning.partitions)
+    for (const NodeId id : partition.nodes) places[id] = std::nullopt;
+  for (const Rejection& rejection : partitioning.rejected)
+    places.emplace(rejection.node, rejection.reason);
+  return places;
+}
+
+}  // namespace
+
+Partitioning observePartitions(const Module& module, const ToolReport& report) {
+  return Observer(module, report).run();
+}
+
+std::optional<double> Agreement::share() const {
+  if (compared == 0) return std::nullopt;
+  return 1 - static_cast<double>(disagreements.size()) / static_cast<double>(compared);
+}
+
+Agreement agreementOf(const Partitioning& observed, const Partitioning& predicted) {
+  Agreement agreement;
+  if (observed.observed && !observed.observed->refusal.empty()) return agreement;
+  const auto expected = placesIn(predicted);
+  for (const auto& [id, reason] : placesIn(observed)) {
+    const auto other = expected.find(id);
+    if (other == expected.end()) continue;
+    ++agreement.compared;
+    if (reason.has_value() != other->second.has_value())
+      agreement.disagreements.push_back({id, !reason, reason ? *reason : *other->second});
+  }
+  return agreement;
+}
+
+}  // namespace irscope

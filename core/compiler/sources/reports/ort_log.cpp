@@ -1,0 +1,204 @@
+#include <algorithm>
+
+#include "core/compiler/sources/reports/readers.h"
+#include "core/compiler/syntax/scanning.h"
+#include "core/support/text.h"
+
+namespace irscope::reports {
+namespace {
+
+using namespace dumps;
+
+std::optional<size_t> countAfter(std::string_view text, std::string_view marker) {
+  const auto count = parseInteger(leading(after(text, marker), isDigit));
+  return count ? std::optional<size_t>(*count) : std::nullopt;
+}
+
+/// Reads the lines of one session.
+class OrtSession {
+ public:
+  void read(std::string_view line) {
+    const bool isEntry = contains(line, ":onnxruntime");
+    const std::string_view place = isEntry ? before(after(line, ":onnxruntime"), "] ") : "";
+    const std::string_view message =
+        trimLeft(isEntry ? after(after(line, ":onnxruntime"), "] ") : line);
+    if (listed_ > 0 && contains(place, "session_state") == isEntry && message.ends_with(')')) {
+      --listed_;
+      return list(message);
+    }
+    if (contains(message, "Validation FAILED") || contains(message, "Validation PASSED")) {
+      device_ = "QNN";
+      unit_.clear();
+      isUnitTaken_ = contains(message, "PASSED");
+    } else if (message.starts_with("Operator type: ") && contains(message, " Node name: ")) {
+      const std::string_view name = before(after(message, " Node name: "), " Node index: ");
+      unit_.push_back(judge(name, before(after(message, "type: "), " "),
+                            countAfter(message, " Node index: "), isUnitTaken_));
+    } else if (message.starts_with("REASON :")) {
+      for (const size_t member : unit_) judged_[member].reason = trim(after(message, ":"));
+    } else if (contains(message, "Operator type: [") && contains(message, "upported: [")) {
+      readVerdict(message);
+    } else if (contains(message, "backendValidateOpConfig() failed for node `")) {
+      device_ = "QNN";
+      const size_t layer = judge(before(after(message, "node `"), "` of type"),
+                                 before(after(message, "of type `"), "`"), {}, false);
+      fillReason(judged_[layer], "Failed to add node.");
+    } else if (contains(message, "umber of partitions supported by ")) {
+      device_ = deviceOfProvider(leading(after(message, "supported by "), isWordChar));
+      partitionCount_ = countAfter(after(message, "supported by "), ": ");
+    } else if (contains(message, "placed on [") || message.starts_with("Provider: [")) {
+      openList(message);
+    } else if (contains(place, "op_builder") || contains(place, "helper.cc") ||
+               contains(place, "builder_utils")) {
+      if (remark_.empty() && !message.ends_with("was added")) remark_ = message;
+    }
+  }
+
+  bool saysAnything() const { return hasPlacements_ || !judged_.empty() || partitionCount_; }
+
+  ToolReport report() && {
+    ToolReport report = reportOfProvider(device_);
+    report.partitionCount = partitionCount_;
+    // A provider that compiles is listed with its partitions, and not with their nodes.
+    const size_t fused = std::erase_if(placed_, [](const ReportedLayer& layer) {
+      return layer.isOffloaded && isPartition(layer);
+    });
+    if (fused > 0) report.partitionCount = fused;
+    const bool namesOffloaded = std::ranges::any_of(placed_, &ReportedLayer::isOffloaded);
+    for (ReportedLayer& layer : placed_) {
+      const auto known = places_.find(layer.name);
+      if (known == places_.end() || layer.name.empty())
+        judged_.push_back(std::move(layer));
+      else
+        judged_[known->second].isOffloaded = layer.isOffloaded;
+    }
+    for (ReportedLayer& layer : judged_) {
+      if (isAllOnCpu_) layer.isOffloaded = false;
+      if (layer.device.empty() || !layer.isOffloaded)
+        layer.device = layer.isOffloaded ? device_ : kCpu;
+    }
+    if (isAllOnCpu_)
+      report.rest = ToolReport::Rest::OnCpu;
+    else if (!namesOffloaded && std::ranges::none_of(judged_, &ReportedLayer::isOffloaded))
+      report.rest = ToolReport::Rest::Offloaded;
+    if (!hasPlacements_ && judged_.empty()) report.rest = ToolReport::Rest::Absorbed;
+    if (!hasPlacements_)
+      report.notes.emplace_back(
+          "The log lacks the list of node placements, so it may not name every op that stays on "
+          "the CPU; "
+          "log_severity_level = 0 gives that list.");
+    report.layers = std::move(judged_);
+    return report;
+  }
+
+ private:
+  static void fillReason(ReportedLayer& layer, std::string_view reason) {
+    if (layer.reason.empty()) layer.reason = reason;
+  }
+
+  static bool isPartition(const ReportedLayer& layer) {
+    return contains(layer.name, "ExecutionProvider") || layer.op == "EPContext";
+  }
+
+  /// A provider may be asked twice; its last word counts.
+  size_t judge(std::string_view name, std::string_view op, std::optional<size_t> position,
+               bool isTaken) {
+    const auto [entry, isNew] = places_.try_emplace(
+        name.empty() ? cat('#', position.value_or(0)) : std::string(name), judged_.size());
+    if (isNew)
+      judged_.push_back({.name = std::string(name), .op = std::string(op), .position = position});
+    judged_[entry->second].isOffloaded = isTaken;
+    return entry->second;
+  }
+
+  /// Of Core ML and NNAPI, whose builders have just logged why.
+  void readVerdict(std::string_view message) {
+    device_ = message.starts_with("Node supported") ? "NNAPI"
+              : device_.empty()                     ? "CoreML"
+                                                    : device_;
+    const bool isTaken = contains(message, "upported: [1]");
+    std::string_view name = after(message, "] name: [");
+    name = before(before(name, "] supported: ["), "] as part of");
+    if (message.ends_with(cat(name)) && name.ends_with(']')) name.remove_suffix(1);
+    const size_t layer = judge(name, before(after(message, "Operator type: ["), "]"),
+                               countAfter(message, "index: ["), isTaken);
+    if (!isTaken) fillReason(judged_[layer], remark_);
+    remark_.clear();
+  }
+
+  void openList(std::string_view message) {
+    hasPlacements_ = true;
+    listDevice_ = deviceOfProvider(before(after(message, "["), "]"));
+    if (listDevice_ != kCpu) device_ = listDevice_;
+    if (message.starts_with("All nodes")) {
+      isAllOnCpu_ = listDevice_ == kCpu;
+    } else if (message.starts_with("Provider: [")) {  // Older versions write one line.
+      for (std::string_view rest = after(message, "]: ["); contains(rest, "), ");
+           rest = after(rest, "), "))
+        list(rest.substr(0, rest.find("), ") + 1));
+    } else {
+      listed_ = countAfter(message, "Number of nodes: ").value_or(0);
+    }
+  }
+
+  /// "Conv (stem/conv)".
+  void list(std::string_view entry) {
+    entry.remove_suffix(1);
+    placed_.push_back({.name = std::string(after(entry, " (")),
+                       .op = std::string(before(entry, " (")),
+                       .device = listDevice_,
+                       .isOffloaded = listDevice_ != kCpu});
+  }
+
+  std::string device_;
+  /// As the provider answered, and as they were placed in the end.
+  std::vector<ReportedLayer> judged_;
+  std::vector<ReportedLayer> placed_;
+  std::map<std::string, size_t> places_;
+  std::vector<size_t> unit_;
+  bool isUnitTaken_ = false;
+  std::string remark_;
+  std::string listDevice_;
+  size_t listed_ = 0;
+  std::optional<size_t> partitionCount_;
+  bool hasPlacements_ = false;
+  bool isAllOnCpu_ = false;
+};
+
+}  // namespace
+
+std::string deviceOfProvider(std::string_view provider) {
+  const std::string_view name = before(provider, "ExecutionProvider");
+  return std::string(name == "Nnapi" ? "NNAPI" : name == "Tensorrt" ? "TensorRT" : name);
+}
+
+ToolReport reportOfProvider(const std::string& device) {
+  if (device == "QNN") return {.toolchain = "qnn", .title = "QNN", .profile = "qnn-htp"};
+  if (device == "VitisAI") return {.toolchain = "vitis", .title = "Vitis AI"};
+  // Core ML has two formats, which refuse different ops, and a log does not say which it was.
+  static const std::map<std::string, std::string> profiles{
+      {"NNAPI", "nnapi"}, {"TensorRT", "tensorrt"}, {"WebGpu", "webgpu"}};
+  return {.toolchain = "ort",
+          .title = device.empty() ? "ONNX Runtime" : cat("ONNX Runtime's ", device, " provider"),
+          .profile = profiles.contains(device) ? profiles.at(device) : ""};
+}
+
+Reading readOrtLog(const Lines& lines) {
+  if (std::ranges::none_of(lines,
+                           [](std::string_view line) { return contains(line, ":onnxruntime"); }))
+    return std::nullopt;
+  std::vector<OrtSession> sessions(1);
+  for (const std::string_view line : lines) {
+    if (line.ends_with("] Initializing session.") && sessions.back().saysAnything())
+      sessions.emplace_back();
+    sessions.back().read(line);
+  }
+  if (!sessions.back().saysAnything()) sessions.pop_back();
+  if (sessions.empty()) return std::nullopt;
+  ToolReport report = std::move(sessions.back()).report();
+  if (sessions.size() > 1)
+    report.notes.push_back(cat("The log holds ", sessions.size(), " sessions; this is the last."));
+  return report;
+}
+
+}  // namespace irscope::reports

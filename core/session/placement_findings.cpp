@@ -1,0 +1,193 @@
+#include "core/session/placement_findings.h"
+
+#include <algorithm>
+
+#include "core/compiler/partition/observation.h"
+#include "core/compiler/passes/framework/fix_pass.h"
+#include "core/support/text.h"
+
+namespace irscope {
+namespace {
+
+constexpr size_t kMaxBlockerFindings = 6;
+constexpr size_t kNamesListed = 4;
+
+std::string withStop(std::string sentence) {
+  if (!sentence.ends_with('.') && !sentence.ends_with('!')) sentence += '.';
+  return sentence;
+}
+
+class PlacementWriter {
+ public:
+  explicit PlacementWriter(const Report& report)
+      : report_(report),
+        module_(*report.placed.module),
+        placement_(*report.placement),
+        observed_(placement_.observed),
+        target_(report.placed.timeline->options().target) {}
+
+  std::vector<Finding> run() && {
+    if (observed_ && !observed_->refusal.empty()) {
+      writeRefusal();
+    } else if (placement_.ops > 0 || observed_) {
+      writeSummary();
+      size_t shown = 0;
+      for (const Blocker& blocker : placement_.blockers)
+        if ((blocker.rule != Rule::DynamicShape || observed_) &&
+            (shown++ < kMaxBlockerFindings || blocker.rule == Rule::PartitionLimit))
+          writeBlocker(blocker);
+      if (observed_) writeStrays();
+      if (report_.predicted) writeAgreement();
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  Finding& add(Severity severity, std::string headline, std::string detail) {
+    return findings_.emplace_back(severity, std::move(headline), std::move(detail),
+                                  report_.placed.stage);
+  }
+
+  void suggestFixes(Finding& finding, const Node& node) const {
+    const Dims* dims = module_.dims(node.operand(0));
+    const Dims* result = node.results.empty() ? nullptr : module_.dims(node.result());
+    const bool hasManyAxes = (dims && dims->size() > 4) || (result && result->size() > 4);
+    for (const FixPass& fix : fixPasses())
+      if (fix.removes(node) || (fix.id == "fold-ranks" && hasManyAxes))
+        finding.possibleFixes.push_back(fix.id);
+  }
+
+  void writeRefusal() {
+    const Node* node = module_.find(observed_->refusedNode);
+    Finding& finding = add(Severity::Problem,
+                           cat(observed_->titleAndVersion(), " refuses the whole model",
+                               node ? ", and names " + describe(*node) : "", '.'),
+                           "It says: " + withStop(observed_->refusal));
+    if (!node) return;
+    finding.nodes = {node->id};
+    if (node->isOp()) suggestFixes(finding, *node);
+    finding.possibleFixes.emplace_back(node->isOp() ? "cut-tail" : "pin-dims");
+  }
+
+  std::string standing() const {
+    if (!observed_)
+      return cat("Predicted from the profile of ", target_->title, "; ", target_->standing(), '.');
+    return observed_->reports.empty()
+               ? "Observed by compiling the model here, with no device."
+               : cat("Observed: read from ", join(observed_->reports, " and "), '.');
+  }
+
+  void writeSummary() {
+    const size_t partitions = placement_.partitions.size();
+    const std::string subject =
+        observed_ ? observed_->titleAndVersion() + " takes " : target_->name + " would run ";
+    const bool isWhole = placement_.rejected.empty() && placement_.cpuLayers() == 0;
+    std::string headline =
+        cat(subject,
+            isWhole ? "the whole model"
+                    : cat(placement_.offloadedOps, " of ", counted(placement_.ops, "op"), " (",
+                          percent(placement_.macsShare), " of ", placement_.shareBasis, ')'),
+            ", in ", counted(std::ssize(placement_.partitions), "partition"));
+    if (observed_ && !isWhole)
+      headline += cat(", and leaves ", counted(placement_.cpuLayers(), "layer"), " to the CPU");
+    if (partitions == 0) headline = subject + "none of the model";
+    if (placement_.ops == 0)
+      headline = cat("The report of ", observed_->title, " places none of the model's ops");
+    Finding& summary =
+        add(placement_.macsShare < 0.5 || partitions > 2 ? Severity::Problem : Severity::Note,
+            headline + '.',
+            cat(standing(), placement_.notes.empty() ? "" : " ", join(placement_.notes, " ")));
+    for (const Partition& partition : placement_.partitions)
+      summary.nodes.push_back(partition.nodes.front());
+  }
+
+  void writeBlocker(const Blocker& blocker) {
+    const auto example = std::ranges::find_if(placement_.rejected, [&](const Rejection& rejection) {
+      return rejection.node == blocker.nodes.front() && rejection.rule == blocker.rule;
+    });
+    std::string headline = withStop(blocker.summary);
+    headline.insert(headline.find(':'),
+                    blocker.nodes.size() == 1 ? " stays on the CPU" : " stay on the CPU");
+    std::string detail;
+    if (!blocker.summary.ends_with(example->reason))
+      detail = cat(describe(module_.node(example->node)), ": ", withStop(example->reason), ' ');
+    if (blocker.macsShareWithout <= placement_.macsShare &&
+        blocker.partitionsWithout >= placement_.partitions.size())
+      detail += "Lifting this alone would offload no more MACs, and save no partition.";
+    else
+      detail += cat(observed_ ? "By irscope's estimate, without it " : "Without it, ",
+                    percent(blocker.macsShareWithout), " of ", placement_.shareBasis,
+                    " would be offloaded, in ",
+                    counted(static_cast<int64_t>(blocker.partitionsWithout), "partition"), '.');
+    Finding& finding = add(Severity::Warning, std::move(headline), std::move(detail));
+    finding.nodes = blocker.nodes;
+    if (blocker.rule != Rule::PartitionLimit) suggestFixes(finding, module_.node(example->node));
+  }
+
+  /// What the toolchain lists that is none of the model's nodes.
+  void writeStrays() {
+    std::vector<const PlacedLayer*> added = placement_.addedOnCpu();
+    std::erase_if(added, [](const PlacedLayer* layer) {
+      return layer->nodes.empty() && layer->beside == NodeId::None;
+    });
+    if (!added.empty()) {
+      Finding& finding = add(Severity::Warning,
+                             cat(observed_->title, " adds ", counted(std::ssize(added), "layer"),
+                                 " of its own on the CPU."),
+                             listed(added, kNamesListed, [&](const PlacedLayer* layer) {
+                               return describe(*layer, module_);
+                             }) + '.');
+      for (const PlacedLayer* layer : added)
+        finding.nodes.push_back(layer->nodes.empty() ? layer->beside : layer->nodes.front());
+      suggestFixes(finding, module_.node(finding.nodes.front()));
+    }
+    if (const std::vector<std::string>& names = observed_->unmatched; !names.empty())
+      add(Severity::Note,
+          cat(counted(std::ssize(names), "name"), " that ", observed_->title, " uses ",
+              names.size() == 1 ? "matches" : "match", " no node."),
+          listed(names, kNamesListed) + '.');
+  }
+
+  void writeAgreement() {
+    const Agreement agreement = agreementOf(placement_, *report_.predicted);
+    if (!agreement.share()) return;
+    const auto& wrong = agreement.disagreements;
+    Finding& finding =
+        add(Severity::Note,
+            cat("The profile ", target_->name, " places ", percent(*agreement.share()), " of ",
+                counted(agreement.compared, "op"), " alike."),
+            wrong.empty()
+                ? ""
+                : cat("It differs on ",
+                      listed(wrong, kNamesListed,
+                             [&](const auto& each) { return describe(module_.node(each.node)); }),
+                      '.'));
+    for (const Agreement::Disagreement& each : wrong) finding.nodes.push_back(each.node);
+  }
+
+  const Report& report_;
+  const Module& module_;
+  const Partitioning& placement_;
+  const std::optional<Observation>& observed_;
+  TargetPtr target_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::string sourceOf(const Partitioning& placement, const PipelineOptions& options) {
+  if (!placement.observed) return "predicted for " + options.target->name;
+  return cat(placement.observed->reports.empty() ? "observed by " : "reported by ",
+             placement.observed->titleAndVersion());
+}
+
+std::string describe(const PlacedLayer& layer, const Module& module) {
+  const Node* served = module.find(layer.nodes.empty() ? layer.beside : layer.nodes.front());
+  return cat(layer.op, " '", layer.name, '\'', served ? " for " + describe(*served) : "");
+}
+
+std::vector<Finding> findingsOfPlacement(const Report& report) {
+  return PlacementWriter(report).run();
+}
+
+}  // namespace irscope
