@@ -78,7 +78,7 @@ class PartitionCommand final : public Command {
     if (json) {
       printPlacementAsJson(report, fixesFor(*timeline));
     } else {
-      report.findings = collectFindings(*timeline, stage, &report);
+      report.findings = collectFindings(*timeline, placement.observed ? placed : stage, &report);
       printPlacement(report, listsRejections_);
       if (const auto fixes = fixesFor(*timeline); !fixes.empty())
         printFixes(fixes, placement.observed && placement.observed->reports.empty());

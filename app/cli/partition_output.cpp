@@ -143,6 +143,7 @@ Json toJson(const Module& module, const Observation& observed) {
               {"title", observed.title}}},
             {"reports", observed.reports},
             {"refusal", nullptr},
+            {"partial", observed.isPartial || observed.seemsOfAnotherModel},
             {"unmatched", observed.unmatched},
             {"layers", listOf(module, observed.layers)}};
   const Node* named = module.find(observed.refusedNode);
@@ -176,6 +177,7 @@ void printPlacementAsJson(const Report& report, const std::vector<CheckedFix>& f
     const Agreement agreement = agreementOf(placement, *report.predicted);
     json["agreement"] = agreement.share() ? Json(*agreement.share()) : Json();
     json["compared_ops"] = agreement.compared;
+    json["compared_on_cpu"] = agreement.comparedOnCpu;
     json["disagreements"] = listOf(module, agreement.disagreements);
   }
   printJson(json);

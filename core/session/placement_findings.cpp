@@ -13,7 +13,8 @@ constexpr size_t kMaxBlockerFindings = 6;
 constexpr size_t kNamesListed = 4;
 
 std::string withStop(std::string sentence) {
-  if (!sentence.ends_with('.') && !sentence.ends_with('!')) sentence += '.';
+  if (!sentence.ends_with('.') && !sentence.ends_with(".\"") && !sentence.ends_with('!'))
+    sentence += '.';
   return sentence;
 }
 
@@ -90,12 +91,27 @@ class PlacementWriter {
             ", in ", counted(std::ssize(placement_.partitions), "partition"));
     if (observed_ && !isWhole)
       headline += cat(", and leaves ", counted(placement_.cpuLayers(), "layer"), " to the CPU");
-    if (partitions == 0) headline = subject + "none of the model";
-    if (placement_.ops == 0)
-      headline = cat("The report of ", observed_->title, " places none of the model's ops");
+    if (partitions == 0)
+      headline = observed_ ? observed_->titleAndVersion() + " offloads none of the model"
+                           : subject + "none of the model";
+    const bool isPoor = placement_.macsShare < 0.5 || partitions > 2;
+    Severity severity = isPoor                  ? Severity::Problem
+                        : observed_ && !isWhole ? Severity::Warning
+                                                : Severity::Note;
+    if (observed_ && observed_->isPartial) {
+      headline =
+          cat("The report names ", counted(placement_.cpuLayers(), "layer"), " that ",
+              observed_->title, " leaves to the CPU, and does not say where all the rest run");
+      severity = Severity::Warning;
+    }
+    if (observed_ && observed_->seemsOfAnotherModel) {
+      headline =
+          cat("Most names in the report of ", observed_->title,
+              " match no node, so it may be of another model, or of this one in another form");
+      severity = Severity::Problem;
+    }
     Finding& summary =
-        add(placement_.macsShare < 0.5 || partitions > 2 ? Severity::Problem : Severity::Note,
-            headline + '.',
+        add(severity, headline + '.',
             cat(standing(), placement_.notes.empty() ? "" : " ", join(placement_.notes, " ")));
     for (const Partition& partition : placement_.partitions)
       summary.nodes.push_back(partition.nodes.front());
@@ -106,13 +122,15 @@ class PlacementWriter {
       return rejection.node == blocker.nodes.front() && rejection.rule == blocker.rule;
     });
     std::string headline = withStop(blocker.summary);
-    headline.insert(headline.find(':'),
+    headline.insert(headline.find(": "),
                     blocker.nodes.size() == 1 ? " stays on the CPU" : " stay on the CPU");
     std::string detail;
     if (!blocker.summary.ends_with(example->reason))
       detail = cat(describe(module_.node(example->node)), ": ", withStop(example->reason), ' ');
-    if (blocker.macsShareWithout <= placement_.macsShare &&
-        blocker.partitionsWithout >= placement_.partitions.size())
+    if (observed_ && (observed_->isPartial || observed_->seemsOfAnotherModel))
+      detail += "What that costs cannot be told from this report.";
+    else if (blocker.macsShareWithout <= placement_.macsShare &&
+             blocker.partitionsWithout >= placement_.partitions.size())
       detail += "Lifting this alone would offload no more MACs, and save no partition.";
     else
       detail += cat(observed_ ? "By irscope's estimate, without it " : "Without it, ",

@@ -5,6 +5,7 @@
 namespace irscope {
 
 size_t reportedStage(const Timeline& timeline, size_t shown) {
+  if (timeline.observesPlacement()) return timeline.placedStage();
   return timeline.can(Can::Fix) ? timeline.defaultStage() : shown;
 }
 

@@ -35,6 +35,10 @@ QString summaryOf(const Report& report) {
   source.front() = source.front().toUpper();
   if (placement.observed && !placement.observed->refusal.empty())
     return source + ": the model is refused";
+  if (placement.observed &&
+      (placement.observed->isPartial || placement.observed->seemsOfAnotherModel))
+    return source + qcat(": ", counted(placement.cpuLayers(), "layer"),
+                         " on the CPU; the rest is not known");
   return source + qcat(": ", counted(std::ssize(placement.partitions), "partition"), " with ",
                        placement.offloadedOps, " of ", placement.ops, " ops (",
                        percent(placement.macsShare), " of ", placement.shareBasis, ')');

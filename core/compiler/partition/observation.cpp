@@ -40,7 +40,7 @@ class Observer {
   Partitioning run() && {
     if (report_.refusal.empty()) {
       placeNamedOps();
-      placeOtherOps();
+      if (report_.rest != Rest::Unknown && !seemsOfAnotherModel()) placeOtherOps();
     }
     for (const Node* node : module_.allNodes()) {
       Intake::Fate& fate = intake_.of(node->id).fate;
@@ -67,6 +67,18 @@ class Observer {
 
  private:
   Whereabouts& placeOf(NodeId id) { return places_[indexOf(id)]; }
+
+  bool isUnmatched(size_t layer) const {
+    return !report_.layers[layer].isBorder && !report_.layers[layer].isHelper &&
+           matches_[layer].nodes.empty() && matches_[layer].beside == NodeId::None;
+  }
+
+  bool seemsOfAnotherModel() const {
+    const auto unmatched = std::ranges::count_if(std::views::iota(size_t{0}, matches_.size()),
+                                                 [&](size_t i) { return isUnmatched(i); });
+    // A toolchain makes up names of its own, but not so many.
+    return !report_.paths.empty() && unmatched * 4 > std::ssize(matches_) * 3;
+  }
 
   /// An op that became several layers is where its own name is, or else where its arithmetic is.
   void placeNamedOps() {
@@ -101,6 +113,7 @@ class Observer {
       for (const Node* node : nodes) {
         if (!awaitsPlace(*node)) continue;
         placeOf(node->id).is = report_.rest == Rest::Offloaded ? Is::Offloaded : Is::OnCpu;
+        placeOf(node->id).reason = report_.reasonForRest;
         ++inferred_;
       }
       return;
@@ -212,6 +225,8 @@ class Observer {
                          .title = report_.title,
                          .version = report_.version,
                          .reports = report_.paths,
+                         .isPartial = report_.isPartial,
+                         .seemsOfAnotherModel = seemsOfAnotherModel(),
                          .refusal = report_.refusal,
                          .refusedNode = nodeMentionedIn(module_, report_.refusal)};
     for (size_t i = 0; i < matches_.size(); ++i) {
@@ -220,30 +235,26 @@ class Observer {
       observed.layers.push_back({layer.name, layer.op, layer.device, layer.isOffloaded,
                                  layer.precision, layer.milliseconds, layer.cycles,
                                  matches_[i].nodes, matches_[i].beside});
-      if (matches_[i].nodes.empty() && matches_[i].beside == NodeId::None && !layer.name.empty())
-        observed.unmatched.push_back(layer.name);
+      if (isUnmatched(i) && !layer.name.empty()) observed.unmatched.push_back(layer.name);
     }
     return observed;
   }
 
   void addNotes(Partitioning& partitioning) const {
-    const Observation& observed = *partitioning.observed;
     std::vector<std::string> notes = report_.notes;
-    if (!report_.paths.empty() && observed.unmatched.size() * 2 > observed.layers.size())
-      notes.emplace_back(
-          "Most of the report's names match no node, so it may be of another model.");
     if (inferred_ > 0 && report_.rest == Rest::Offloaded)
-      notes.push_back(cat("The report does not name ", counted(inferred_, "op"),
-                          ", which are taken to be offloaded."));
+      notes.push_back(cat("What the report does not name is taken to be offloaded: ",
+                          counted(inferred_, "op"), '.'));
     if (inferred_ > 0 && report_.rest == Rest::Absorbed)
-      notes.push_back(cat(counted(inferred_, "op"), " that ", report_.title,
-                          " does not name are taken to be fused into their offloaded neighbours."));
+      notes.push_back(cat("What ", report_.title,
+                          " does not name is taken to be fused into an offloaded neighbour: ",
+                          counted(inferred_, "op"), '.'));
     const size_t count = partitioning.partitions.size();
     if (report_.partitionCount.value_or(count) != count)
       notes.push_back(cat(report_.title, " counts ",
                           counted(static_cast<int64_t>(*report_.partitionCount), "partition"),
                           "; the nodes that could be matched make ", count, '.'));
-    else if (isGroupedByUs_)
+    else if (isGroupedByUs_ && !report_.isPartial)
       notes.push_back(
           cat(report_.title,
               " does not say which ops share a partition, so irscope has grouped them."));
@@ -289,6 +300,7 @@ Agreement agreementOf(const Partitioning& observed, const Partitioning& predicte
     const auto other = expected.find(id);
     if (other == expected.end()) continue;
     ++agreement.compared;
+    agreement.comparedOnCpu += reason ? 1 : 0;
     if (reason.has_value() != other->second.has_value())
       agreement.disagreements.push_back({id, !reason, reason ? *reason : *other->second});
   }

@@ -18,6 +18,8 @@ struct Agreement {
   };
 
   int64_t compared = 0;
+  /// How many of those were observed on the CPU.
+  int64_t comparedOnCpu = 0;
   std::vector<Disagreement> disagreements;
 
   /// Empty if they have no op in common.

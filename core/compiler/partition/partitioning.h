@@ -77,6 +77,10 @@ struct Observation {
   std::vector<PlacedLayer> layers;
   /// The names of those that match no node.
   std::vector<std::string> unmatched;
+  /// The report does not tell where every op is.
+  bool isPartial = false;
+  /// Most of its names match no node, so nothing is inferred from it.
+  bool seemsOfAnotherModel = false;
   /// Why it took none of the model, in its own words, and the node that those name.
   std::string refusal;
   NodeId refusedNode = NodeId::None;

@@ -57,8 +57,12 @@ struct ToolReport {
   std::map<std::string, std::vector<std::string>> replaced;
 
   /// Where the ops are that no layer names.
-  enum class Rest : uint8_t { Absorbed, Offloaded, OnCpu };
+  enum class Rest : uint8_t { Absorbed, Offloaded, OnCpu, Unknown };
   Rest rest = Rest::Absorbed;
+  /// Why they are on the CPU, if that is known.
+  std::string reasonForRest;
+  /// It may not name all that stays on the CPU, or all that does not.
+  bool isPartial = false;
   /// The toolchain's own count.
   std::optional<size_t> partitionCount;
   /// Why it took none of the model.

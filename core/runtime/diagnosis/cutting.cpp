@@ -58,18 +58,19 @@ class Cutter {
     return reference_->take(name, progress_);
   }
 
+  Tolerance toleranceOf(const std::string& name) const {
+    if (request_.tolerance) return relativeTolerance(*request_.tolerance);
+    const Precision own = tested_.precision(name);
+    return toleranceFor(
+        own == Precision::Exact ? own : std::max(own, precisionOf(tested_.engine().arithmetic())));
+  }
+
   TensorComparison measure(const std::string& name, Tensor ours) {
     const Tensor expected = referenceFor(name, ours);
     // RKNN gives some tensors more axes.
     if (expected && ours.size() == expected.size()) ours = ours.reshaped(expected.shape());
-    const Precision own = tested_.precision(name);
-    const Precision precision =
-        own == Precision::Exact ? own : std::max(own, precisionOf(tested_.engine().arithmetic()));
-    TensorComparison tensor =
-        expected ? compareTensors(ours, expected,
-                                  request_.tolerance ? relativeTolerance(*request_.tolerance)
-                                                     : toleranceFor(precision))
-                 : incomparable(ours, "the reference's cannot be read");
+    TensorComparison tensor = expected ? compareTensors(ours, expected, toleranceOf(name))
+                                       : incomparable(ours, "the reference's cannot be read");
     const Node& node = tested_.producerOf(name);
     tensor.name = tensor.referenceName = name;
     tensor.node = node.id;
@@ -203,7 +204,10 @@ class Cutter {
       if (search_.arithmetic == DType::F16 && first.referenceMagnitude > kLargestHalf &&
           search_.obstacle.empty())
         first.overflow = first.producer();
-      const bool isRounding = first.overflow || (search_.alone && search_.alone->isWithinTolerance);
+      // Rounding creeps past the tolerance. A leap may as well be a miscompile.
+      const bool creeps = first.severity() <= toleranceOf(firstBad_).element;
+      const bool isRounding =
+          first.overflow || (creeps && search_.alone && search_.alone->isWithinTolerance);
       result_.verdict = tensors[*search_.output].clashes > 0 ? Verdict::Mismatch
                         : isRounding                         ? Verdict::Imprecise
                                                              : Verdict::Inconclusive;

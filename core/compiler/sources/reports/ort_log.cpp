@@ -40,9 +40,7 @@ class OrtSession {
       readVerdict(message);
     } else if (contains(message, "backendValidateOpConfig() failed for node `")) {
       device_ = "QNN";
-      const size_t layer = judge(before(after(message, "node `"), "` of type"),
-                                 before(after(message, "of type `"), "`"), {}, false);
-      fillReason(judged_[layer], "Failed to add node.");
+      warn(before(after(message, "node `"), "` of type"), before(after(message, "of type `"), "`"));
     } else if (contains(message, "umber of partitions supported by ")) {
       device_ = deviceOfProvider(leading(after(message, "supported by "), isWordChar));
       partitionCount_ = countAfter(after(message, "supported by "), ": ");
@@ -54,11 +52,18 @@ class OrtSession {
     }
   }
 
-  bool saysAnything() const { return hasPlacements_ || !judged_.empty() || partitionCount_; }
+  bool saysAnything() const {
+    return hasPlacements_ || !judged_.empty() || !warned_.empty() || partitionCount_;
+  }
 
   ToolReport report() && {
     ToolReport report = reportOfProvider(device_);
     report.partitionCount = partitionCount_;
+    report.isPartial = !hasPlacements_ && judged_.empty();
+    if (device_.empty()) report.reasonForRest = "the log shows no provider but the CPU's";
+    if (report.isPartial)
+      for (const auto& [name, op] : warned_)
+        judged_[judge(name, op, {}, false)].reason = "Failed to add node.";
     // A provider that compiles is listed with its partitions, and not with their nodes.
     const size_t fused = std::erase_if(placed_, [](const ReportedLayer& layer) {
       return layer.isOffloaded && isPartition(layer);
@@ -81,12 +86,10 @@ class OrtSession {
       report.rest = ToolReport::Rest::OnCpu;
     else if (!namesOffloaded && std::ranges::none_of(judged_, &ReportedLayer::isOffloaded))
       report.rest = ToolReport::Rest::Offloaded;
-    if (!hasPlacements_ && judged_.empty()) report.rest = ToolReport::Rest::Absorbed;
-    if (!hasPlacements_)
+    if (report.isPartial) report.rest = ToolReport::Rest::Unknown;
+    if (report.isPartial)
       report.notes.emplace_back(
-          "The log lacks the list of node placements, so it may not name every op that stays on "
-          "the CPU; "
-          "log_severity_level = 0 gives that list.");
+          "With log_severity_level = 0, the log would list where every node is.");
     report.layers = std::move(judged_);
     return report;
   }
@@ -109,6 +112,14 @@ class OrtSession {
       judged_.push_back({.name = std::string(name), .op = std::string(op), .position = position});
     judged_[entry->second].isOffloaded = isTaken;
     return entry->second;
+  }
+
+  /// QNN's warnings name its own ops, which get a number when it is asked again.
+  void warn(std::string_view name, std::string_view op) {
+    const size_t mark = name.find_last_not_of("0123456789");
+    const bool isRepeat =
+        charAt(name, mark) == '_' && warned_.contains(std::string(name.substr(0, mark)));
+    if (!isRepeat) warned_.emplace(name, op);
   }
 
   /// Of Core ML and NNAPI, whose builders have just logged why.
@@ -155,6 +166,7 @@ class OrtSession {
   std::vector<ReportedLayer> judged_;
   std::vector<ReportedLayer> placed_;
   std::map<std::string, size_t> places_;
+  std::map<std::string, std::string> warned_;
   std::vector<size_t> unit_;
   bool isUnitTaken_ = false;
   std::string remark_;

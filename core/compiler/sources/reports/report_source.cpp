@@ -30,6 +30,8 @@ class ReportTimeline final : public Timeline {
       layer.inputs.clear();
       layer.isHelper = false;
     }
+    report_.isPartial |= report_.rest != ToolReport::Rest::Absorbed;
+    report_.rest = ToolReport::Rest::Unknown;
     report_.replaced.clear();
     report_.profile.clear();
     report_.namesResults = false;

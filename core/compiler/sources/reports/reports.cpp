@@ -57,7 +57,7 @@ auto authorityOf(const ToolReport& report) {
   const auto any = [&](const auto& holds) { return std::ranges::any_of(report.layers, holds); };
   return std::tuple(any([](const ReportedLayer& layer) { return layer.partition.has_value(); }),
                     any([](const ReportedLayer& layer) { return !layer.outputs.empty(); }),
-                    report.rest == ToolReport::Rest::Absorbed);
+                    report.rest == ToolReport::Rest::Absorbed, !report.isPartial);
 }
 
 template <typename T>
@@ -79,9 +79,10 @@ void mergeInto(ToolReport& whole, ToolReport part) {
   fillGap(whole.partitionCount, part.partitionCount);
   whole.replaced.merge(part.replaced);
   std::ranges::copy(part.paths, std::back_inserter(whole.paths));
-  std::ranges::copy(part.notes, std::back_inserter(whole.notes));
+  if (!part.isPartial) std::ranges::copy(part.notes, std::back_inserter(whole.notes));
 
-  const bool isComplete = !whole.layers.empty() && whole.rest == ToolReport::Rest::Absorbed;
+  const bool isComplete =
+      !whole.isPartial && (whole.rest == ToolReport::Rest::Absorbed || part.isPartial);
   std::map<std::string, size_t> places;
   for (size_t i = 0; i < whole.layers.size(); ++i) places.emplace(whole.layers[i].name, i);
   for (ReportedLayer& layer : part.layers) {
