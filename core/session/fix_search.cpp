@@ -84,12 +84,31 @@ class FixSearch {
     return best_.added != before;
   }
 
-  bool improve() {
+  FixIds promisingAfter(const Attempt& state) const {
     FixIds open;
     for (const Fix& fix :
-         candidateFixes(*best_.timeline, best_.standing, Search::Promising, progress_))
-      if (fix.isExact() && fix.rewrites && applies(fix, *best_.timeline, progress_))
+         candidateFixes(*state.timeline, state.standing, Search::Promising, progress_))
+      if (fix.isExact() && fix.rewrites && applies(fix, *state.timeline, progress_))
         open.push_back(fix.id);
+    return open;
+  }
+
+  /// Each with a fix for what it brings in itself, such as the int64 ops of a written-out
+  /// Attention.
+  std::vector<FixIds> followedUp(const FixIds& open) const {
+    std::vector<FixIds> pairs;
+    for (const std::string& first : open) {
+      FixIds ids = best_.added;
+      ids.push_back(first);
+      const std::optional<Attempt> tried = attempt(std::move(ids));
+      for (const std::string& second : tried ? promisingAfter(*tried) : FixIds{})
+        if (std::ranges::count(open, second) == 0) pairs.push_back({first, second});
+    }
+    return pairs;
+  }
+
+  bool improve() {
+    FixIds open = promisingAfter(best_);
     std::vector<FixIds> singles;
     std::vector<FixIds> groups;
     for (const std::string& id : open) singles.push_back({id});
@@ -97,7 +116,7 @@ class FixSearch {
     if (open.size() > 1) groups.push_back(open);
     for (const std::string& id : open.size() > 2 ? open : FixIds{})
       std::erase(groups.emplace_back(open), id);
-    return takeBestOf(singles) || takeBestOf(groups);
+    return takeBestOf(singles) || takeBestOf(groups) || takeBestOf(followedUp(open));
   }
 
   TimelinePtr start_;

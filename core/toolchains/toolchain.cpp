@@ -56,8 +56,9 @@ const std::vector<Toolchain>& toolchains() {
   static const std::vector<Toolchain> all = [] {
     std::vector<Toolchain> made;
     for (const auto make : toolchainMakers()) made.push_back(make());
-    std::ranges::sort(made, {},
-                      [](const Toolchain& each) { return std::pair(!each.isOurs, each.name); });
+    std::ranges::sort(made, {}, [](const Toolchain& each) {
+      return std::tuple(!each.isOurs, !each.isBundled, each.name);
+    });
     return made;
   }();
   return all;

@@ -56,6 +56,8 @@ struct Toolchain {
   std::vector<ToolchainOption> options;
   /// Whether it is irscope's own, which runs in this process and takes fixes and pipelines.
   bool isOurs = false;
+  /// Whether it comes with irscope.
+  bool isBundled = true;
   /// Whether it says which ops an accelerator takes. It is then given the model with its fixes.
   bool (*places)(const ToolchainChoice&) = nullptr;
   /// Throws an `Error` that says why it is not available.
@@ -69,7 +71,7 @@ struct ToolchainRegistration {
   explicit ToolchainRegistration(Toolchain (*make)()) noexcept;
 };
 
-/// Ours first, then by name.
+/// Ours first, then those that are bundled, then by name.
 const std::vector<Toolchain>& toolchains();
 /// Throws an `Error` that lists the names.
 const Toolchain& toolchainNamed(std::string_view name);

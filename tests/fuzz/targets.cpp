@@ -9,19 +9,25 @@
 #include <set>
 
 #include "app/document/workspace.h"
+#include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/memory.h"
+#include "core/compiler/ir/printer.h"
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/infer_context.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/partition/observation.h"
 #include "core/compiler/partition/prediction.h"
 #include "core/compiler/sources/onnx/export.h"
 #include "core/compiler/sources/onnx/import.h"
+#include "core/compiler/sources/reports/report_graph.h"
+#include "core/compiler/sources/reports/reports.h"
 #include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
 #include "core/runtime/formats/polygraphy.h"
 #include "core/runtime/formats/tensor_files.h"
 #include "core/session/findings.h"
 #include "core/session/open.h"
+#include "core/session/report.h"
 #include "core/toolchains/builtin/pipeline_file.h"
 #include "core/toolchains/toolchain.h"
 #include "tests/support/paths.h"
@@ -45,7 +51,8 @@ void readDump(const std::string& input) {
     const StagePtr stage = timeline->stage(i, progress);
     timeline->listing(i, progress);
     if (i > 0) timeline->diff(i - 1, i, progress);
-    collectFindings(*timeline, i);
+    const Report placement = placementOf(timeline, i, progress);
+    collectFindings(*timeline, i, &placement);
     analyzeMemory(*stage->module);
   }
 }
@@ -112,7 +119,7 @@ void compileModel(const std::string& input) {
   const TimelinePtr timeline = compileModel(std::make_shared<const Model>(imported, path), options);
   const StagePtr last = timeline->stage(timeline->lastGraphStage(), Progress::none());
   timeline->listing(timeline->lastGraphStage(), Progress::none());
-  collectFindings(*timeline, timeline->defaultStage());
+  reportOn({timeline, timeline->defaultStage()}, Progress::none());
   exportOnnx(last->module);
 }
 
@@ -145,6 +152,15 @@ void applyProfile(const std::string& input) {
     return timeline->stage(timeline->defaultStage(), Progress::none())->module;
   }();
   predictPartitions(*model, *parseTarget(input, "profile.toml"));
+}
+
+void showReport(const std::string& input) {
+  static const ModulePtr model =
+      withTypes(importOnnx(sourcePath("tests/fixtures/vendors/rows.onnx")));
+  const std::optional<ToolReport> report = reports::parseReport(input);
+  if (!report) fail("it is no report");
+  observePartitions(*model, *report);
+  print(*reports::graphOf(*report).module);
 }
 
 void applyPipeline(const std::string& input) {
@@ -192,6 +208,9 @@ const std::vector<Target>& targets() {
       target("polygraphy", readPolygraphy, {{sourcePath("tests/fixtures/tensors"), ".json"}}),
       target("workspace", openWorkspace, {{sourcePath("tests/fixtures/workspaces"), ".irscope"}}),
       target("profile", applyProfile, {{sourcePath("resources/targets"), ".toml"}}),
+      target("report", showReport,
+             {{sourcePath("tests/fixtures/reports"), "."},
+              {sourcePath("tests/fixtures/vendors"), ".json"}}),
       target("pipeline", applyPipeline, {{sourcePath("resources/pipelines"), ".toml"}}),
   };
   return all;

@@ -112,7 +112,8 @@ class LayerMatcher {
     for (size_t next = 0; next < between.size(); ++next) {
       if (between.size() > kMostFused) return;
       for (const Value operand : module_.node(between[next]).operands)
-        if (isOp(operand.node) && !borders_.contains(module_.name(operand)) &&
+        if (isOp(operand.node) && !module_.type(operand).contents &&
+            !borders_.contains(module_.name(operand)) &&
             std::ranges::count(between, operand.node) == 0)
           between.push_back(operand.node);
     }

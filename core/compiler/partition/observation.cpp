@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "core/compiler/ops/family.h"
 #include "core/compiler/partition/layer_nodes.h"
 #include "core/compiler/partition/prediction.h"
 #include "core/compiler/partition/summary.h"
+#include "core/compiler/syntax/scanning.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -39,6 +41,7 @@ class Observer {
 
   Partitioning run() && {
     if (report_.refusal.empty()) {
+      matchByKind();
       placeNamedOps();
       if (report_.rest != Rest::Unknown && !seemsOfAnotherModel()) placeOtherOps();
     }
@@ -80,12 +83,49 @@ class Observer {
     return !report_.paths.empty() && unmatched * 4 > std::ssize(matches_) * 3;
   }
 
+  /// ONNX Runtime names a quantiser that it has rebuilt after its kind, and the parts of an op that
+  /// it has written out "_inlfunc_KIND_…". Where only one op of that kind is unnamed, it is that
+  /// one.
+  void matchByKind() {
+    std::map<std::string, std::vector<size_t>> layers;
+    for (size_t i = 0; i < matches_.size(); ++i) {
+      const ReportedLayer& layer = report_.layers[i];
+      if (!isUnmatched(i)) continue;
+      if (layer.name.starts_with("_inlfunc_"))
+        layers[std::string(dumps::before(dumps::after(layer.name, "_inlfunc_"), "_"))].push_back(i);
+      else if (!layer.isOffloaded && layer.op.ends_with("uantizeLinear") &&
+               layer.name.starts_with(layer.op))
+        layers[layer.op].push_back(i);
+    }
+    if (layers.empty()) return;
+    std::set<NodeId> named;
+    for (const LayerNodes& match : matches_) named.insert(match.nodes.begin(), match.nodes.end());
+    const UseIndex uses(module_);
+    for (const auto& [kind, indices] : layers) {
+      std::vector<NodeId> unnamed;
+      for (const Node* node : module_.allNodes())
+        if (node->is(kind) && !named.contains(node->id)) unnamed.push_back(node->id);
+      // The quantisers that a provider leaves are those at the model's ends.
+      if (kind.ends_with("uantizeLinear"))
+        std::erase_if(unnamed, [&](NodeId id) {
+          return module_.producer(module_.node(id).operand(0)).role != Role::Argument &&
+                 std::ranges::all_of(uses.users(id),
+                                     [&](NodeId user) { return module_.node(user).isOp(); });
+        });
+      for (const size_t i : unnamed.size() == 1 ? indices : std::vector<size_t>{})
+        matches_[i].nodes = unnamed;
+      if (unnamed.size() > 1 && !report_.layers[indices[0]].isOffloaded)
+        doubtful_.insert(unnamed.begin(), unnamed.end());
+    }
+  }
+
   /// An op that became several layers is where its own name is, or else where its arithmetic is.
   void placeNamedOps() {
     for (size_t i = 0; i < matches_.size(); ++i) {
       const ReportedLayer& layer = report_.layers[i];
       if (layer.device.empty()) continue;
-      const bool computes = layer.op != "Reshape" && layer.op != "Transpose";
+      const bool computes =
+          !dumps::isAnyOf(layer.op, {"Reshape", "Transpose", "Pad", "Slice", "Split", "Concat"});
       for (const NodeId id : matches_[i].nodes) {
         const int weight = (id == matches_[i].namesake ? 8 : 0) +
                            (layer.op == module_.node(id).op ? 4 : 0) + (computes ? 2 : 0) +
@@ -102,8 +142,8 @@ class Observer {
 
   bool awaitsPlace(const Node& node) {
     const Intake::Fate fate = intake_.of(node.id).fate;
-    return node.isOp() && placeOf(node.id).is == Is::Unplaced && fate != Intake::Fate::Folded &&
-           fate != Intake::Fate::Dropped;
+    return node.isOp() && !doubtful_.contains(node.id) && placeOf(node.id).is == Is::Unplaced &&
+           fate != Intake::Fate::Folded && fate != Intake::Fate::Dropped;
   }
 
   /// An op that was fused away goes with the one before it, or else with the one after.
@@ -177,7 +217,11 @@ class Observer {
     const std::string& said = placeOf(id).reason;
     const Rejection* predicted = predictedFor(id);
     Rejection rejection = predicted ? *predicted : Rejection{id};
-    if (said.starts_with("Cannot get shape")) rejection.rule = Rule::DynamicShape;
+    if (said.starts_with("Cannot get shape")) {
+      const std::string reason =
+          cat(report_.title, " says \"", said, "\", as it needs every size to be known");
+      return {{id, Rule::DynamicShape, reason, rejection.origin}, reason};
+    }
     if (!said.empty() && !said.starts_with("Failed to add node")) {
       rejection.reason = said;
       return {rejection, said};
@@ -207,7 +251,7 @@ class Observer {
       if (!isControlFlow(owner->kind) || placeOf(owner->id).is != Is::OnCpu) continue;
       for (const Node* node : module_.descendants(*owner)) {
         const Whereabouts& place = placeOf(node->id);
-        if (place.layer && place.is == Is::OnCpu)
+        if (place.layer && place.is == Is::OnCpu && !place.reason.empty())
           partitioning.rejected.push_back(objectionTo(node->id).rejection);
         if (!place.layer || place.is != Is::Offloaded) continue;
         inner[{module_.parent(node->id), place.partition}].nodes.push_back(node->id);
@@ -267,6 +311,8 @@ class Observer {
   Intake intake_;
   std::vector<Whereabouts> places_;
   std::optional<std::map<NodeId, Rejection>> predicted_;
+  /// Unnamed ops, some of which are on the CPU.
+  std::set<NodeId> doubtful_;
   int64_t inferred_ = 0;
   bool isGroupedByUs_ = false;
 };

@@ -48,6 +48,8 @@ class RknnLog {
       table_ == Table::Layers ? readLayer(row) : readTensor(row);
     } else if (contains(row, ">>>>>> start") || contains(row, "<<<<<<<< end")) {
       table_ = Table::None;
+    } else if (contains(lowercase(row), "fallback")) {
+      warnings_.emplace(row);
     } else if (report_.refusal.empty()) {
       readError(line);
     }
@@ -57,6 +59,11 @@ class RknnLog {
     if (!isRknn_ || (report_.layers.empty() && report_.refusal.empty())) return std::nullopt;
     if (!report_.layers.empty()) report_.refusal.clear();
     nameOutputs();
+    // They name no layer, and some are of layers that end up on the NPU after all.
+    if (!warnings_.empty())
+      report_.notes.push_back(cat(
+          "Its log also says: ",
+          listed(warnings_, 3, [](const std::string& line) { return cat('"', line, '"'); }), '.'));
     return std::move(report_);
   }
 
@@ -77,9 +84,12 @@ class RknnLog {
       report_.refusal = after(line, ": ");
   }
 
+  /// A name that is removed and added again is the same node, moved.
   void readRewrite(std::string_view line) {
+    std::vector<std::string> added = quotedNames(after(line, "add node = "));
     std::set<std::string> originals;
     for (const std::string& name : quotedNames(after(line, "remove node = "))) {
+      std::erase(added, name);
       const auto earlier = report_.replaced.find(name);
       if (earlier == report_.replaced.end())
         originals.insert(name);
@@ -89,7 +99,7 @@ class RknnLog {
     // A chain of rewrites could otherwise gather the whole model under every name.
     constexpr size_t kMostOriginals = 256;
     if (originals.empty() || originals.size() > kMostOriginals) return;
-    for (const std::string& name : quotedNames(after(line, "add node = ")))
+    for (const std::string& name : added)
       report_.replaced[name].assign(originals.begin(), originals.end());
   }
 
@@ -153,6 +163,7 @@ class RknnLog {
   }
 
   ToolReport report_{.toolchain = "rknn", .title = "RKNN", .profile = "rknn-rk3588"};
+  std::set<std::string> warnings_;
   bool isRknn_ = false;
   Table table_ = Table::None;
   std::map<std::string, size_t> byId_;
