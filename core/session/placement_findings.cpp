@@ -125,7 +125,7 @@ class PlacementWriter {
     headline.insert(headline.find(": "),
                     blocker.nodes.size() == 1 ? " stays on the CPU" : " stay on the CPU");
     std::string detail;
-    if (!blocker.summary.ends_with(example->reason))
+    if (!example->reason.starts_with(blocker.summary.substr(blocker.summary.find(": ") + 2)))
       detail = cat(describe(module_.node(example->node)), ": ", withStop(example->reason), ' ');
     if (observed_ && (observed_->isPartial || observed_->seemsOfAnotherModel))
       detail += "What that costs cannot be told from this report.";

@@ -14,11 +14,13 @@ from models import CORPUS, cache, large_model, peer_python
 
 PROFILES = {"qnn": "qnn-htp", "rknn": "rknn-rk3588"}
 EXPORTER = ("torch==2.4.0", "torchvision==0.19.0", "transformers==4.46.3", "onnx==1.18.0")
-# No rule may be written or changed for one of these. If one is, it moves out of this list.
-HELD_OUT = (
+# No rule may be written or changed for one of these held-out models. If one is, it leaves the list.
+FETCHED = ("minilm", "minilm_int8", "piper")
+EXPORTED = (
     "efficientnet_b0",
     "shufflenet_v2_x0_5",
     "lraspp_mobilenet_v3_large",
+    "ssdlite320_mobilenet_v3_large",
     "swin_t",
     "dinov2",
     "t5_encoder",
@@ -36,8 +38,8 @@ class Tally:
 
 
 def held_out_models() -> Iterator[Path]:
-    yield large_model("minilm")
-    for name in HELD_OUT:
+    yield from map(large_model, FETCHED)
+    for name in EXPORTED:
         path = cache() / "models" / f"{name}.onnx"
         if not path.exists():
             script = Path(__file__).with_name("export_for_placement.py")

@@ -14,6 +14,8 @@ class FirstOutput(torch.nn.Module):  # type: ignore[misc]
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         result = self.model(x)
+        if isinstance(result, list):  # A detector's, with one entry for each image.
+            result = result[0]
         return next(iter(result.values())) if isinstance(result, dict) else result
 
 
@@ -28,7 +30,7 @@ def model_and_input(name: str) -> tuple[torch.nn.Module, torch.Tensor]:
         decoder = transformers.AutoModel.from_pretrained("distilbert/distilgpt2", use_cache=False)
         return decoder, torch.zeros(1, 32, dtype=torch.int64)
     # Placement goes by the architecture, so torchvision's need no trained weights.
-    untrained = {"weights_backbone": None} if name.startswith("lraspp") else {}
+    untrained = {"weights_backbone": None} if name.startswith(("lraspp", "ssdlite")) else {}
     return torchvision.models.get_model(name, **untrained), image
 
 

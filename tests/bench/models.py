@@ -15,7 +15,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = Path(os.environ.get("IRSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
 LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "maskrcnn", "torchvision_resnet50", "kokoro")
-ON_HUB = {"minilm": "Xenova/all-MiniLM-L6-v2", "kokoro": "onnx-community/Kokoro-82M-v1.0-ONNX"}
+ON_HUB = {
+    "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
+    "minilm_int8": ("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
+    "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+    "piper": ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+}
 EXPORTERS = {"maskrcnn": "export_maskrcnn.py", "torchvision_resnet50": "export_resnet50.py"}
 
 
@@ -58,7 +63,8 @@ def torch_python() -> Path:
 def make(name: str, path: Path) -> None:
     if name in ON_HUB:
         hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
-        urllib.request.urlretrieve(f"{hub}/{ON_HUB[name]}/resolve/main/onnx/model.onnx", path)
+        repository, file = ON_HUB[name]
+        urllib.request.urlretrieve(f"{hub}/{repository}/resolve/main/{file}", path)
     elif name in EXPORTERS:
         script = Path(__file__).with_name(EXPORTERS[name])
         subprocess.run([torch_python(), "-W", "ignore", script, path], check=True)

@@ -145,16 +145,8 @@ class Hearing {
       if (applies.answer == Answer::Unknown) undecided(applies.reason);
       if (applies.answer != Answer::Yes) return;
     }
-    // A note says in words what a long condition would say in symbols.
-    constexpr size_t kLongestQuoted = 40;
-    const bool isQuoted =
-        rule.when && (rule.note.empty() || rule.when->text().size() <= kLongestQuoted);
-    const std::string what = isQuoted ? cat(profileName(node_), " with ", rule.when->text())
-                                      : cat(rule.when ? "this " : "", profileName(node_));
-    object(rule.verdict, rule.when ? ruleOf(*rule.when) : Rule::UnsupportedOp,
-           cat(rule.verdict == Answer::No ? cat(target_.name, " does not run ", what)
-                                          : cat("it is not known whether ", what, " runs"),
-               rule.note.empty() ? "" : ": ", rule.note));
+    if (rule.verdict != Answer::Yes)
+      object(rule.verdict, rule.when ? ruleOf(*rule.when) : Rule::UnsupportedOp, verdictOf(rule));
     if (rule.dtypes) dtypes_ = &*rule.dtypes;
     for (const Condition& requirement : rule.requirements) require(requirement, rule.note);
     for (const int64_t operand : rule.constants)
@@ -162,6 +154,19 @@ class Hearing {
         object(Answer::No, Rule::Attribute, cat("operand ", operand, " is not constant"));
     if (!rule.producers.empty()) checkProducer(rule.producers);
     if (!rule.consumers.empty()) checkConsumer(rule.consumers);
+  }
+
+  std::string verdictOf(const OpRule& rule) const {
+    // A note says in words what a condition says in symbols.
+    const bool isNo = rule.verdict == Answer::No;
+    if (isNo && rule.when && !rule.note.empty()) return rule.note;
+    const std::string what = !rule.when ? profileName(node_)
+                             : rule.note.empty()
+                                 ? cat(profileName(node_), " with ", rule.when->text())
+                                 : "this " + profileName(node_);
+    return cat(isNo ? cat(target_.name, " does not run ", what)
+                    : cat("it is not known whether ", what, " runs"),
+               rule.note.empty() ? "" : ": ", rule.note);
   }
 
   void undecided(const std::string& why) {

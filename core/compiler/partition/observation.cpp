@@ -62,6 +62,8 @@ class Observer {
                   });
     addOpsOfBodies(partitioning);
     partitioning.observed = observation();
+    partitioning.observed->isPartial |=
+        partitioning.partitions.empty() && report_.partitionCount > 0;
     if (const NodeId named = partitioning.observed->refusedNode; named != NodeId::None)
       partitioning.rejected.push_back({named, Rule::Unknown, report_.refusal});
     addNotes(partitioning);
@@ -149,10 +151,15 @@ class Observer {
   /// An op that was fused away goes with the one before it, or else with the one after.
   void placeOtherOps() {
     const std::vector<const Node*> nodes = module_.allNodes();
-    if (report_.rest != Rest::Absorbed) {
+    // With nothing on the CPU, an op that went under another name can only be offloaded.
+    const bool isWhole = report_.partitionCount == 1 &&
+                         std::ranges::all_of(report_.layers, [](const ReportedLayer& layer) {
+                           return layer.isOffloaded || layer.isBorder;
+                         });
+    if (report_.rest != Rest::Absorbed || isWhole) {
       for (const Node* node : nodes) {
         if (!awaitsPlace(*node)) continue;
-        placeOf(node->id).is = report_.rest == Rest::Offloaded ? Is::Offloaded : Is::OnCpu;
+        placeOf(node->id).is = report_.rest == Rest::OnCpu ? Is::OnCpu : Is::Offloaded;
         placeOf(node->id).reason = report_.reasonForRest;
         ++inferred_;
       }

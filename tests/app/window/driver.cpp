@@ -157,6 +157,19 @@ void Driver::choose(const QString& name, const QString& item) {
   }
 }
 
+void Driver::pick(const QString& name, const QString& item) {
+  auto& box = find<QComboBox>(name);
+  const int wanted = box.findText(item);
+  if (wanted < 0) fail(name.toStdString(), " does not offer ", item.toStdString());
+  QTest::keyClick(&box, Qt::Key_Space);
+  QTest::keyClick(box.view(), Qt::Key_Home);
+  for (int presses = 0; presses < box.count() && box.view()->currentIndex().row() != wanted;
+       ++presses)
+    QTest::keyClick(box.view(), Qt::Key_Down);
+  QTest::keyClick(box.view(), Qt::Key_Return);
+  window.settle();
+}
+
 void Driver::clickInGraph(NodeId node, bool twice) {
   GraphCanvas& canvas = window.workbench().graph->canvas();
   canvas.reveal(node);

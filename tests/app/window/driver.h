@@ -38,6 +38,8 @@ class Driver {
   void togglePass(const QString& name);
   /// With the keyboard, in the combo box of that accessible name.
   void choose(const QString& box, const QString& item);
+  /// The same in its open list, so that the items on the way are not chosen.
+  void pick(const QString& box, const QString& item);
   /// From the command palette: the first that `words` find.
   void command(const QString& words);
   /// Types a path into the file dialog that is open.

@@ -77,8 +77,7 @@ class ToolchainWindowTest : public QObject {
   void aBadInterpreterLeavesWhatWasOpen() {
     Driver user;
     openWithOrt(user, "pad_maxpool");
-    QTest::keyClick(&user.find<QComboBox>("Toolchain"), Qt::Key_End);
-    user.window.settle();
+    user.pick("Toolchain", "ONNX Runtime from your Python…");
     // As in a virtual environment, it is a link, and has to be run under its own name.
     const QTemporaryDir folder;
     QVERIFY(QFile::link("/bin/true", folder.filePath("python")));
