@@ -187,6 +187,9 @@ void Document::replaceTimeline(TimelinePtr timeline) {
   const bool followsDefault = timeline_->can(Can::Run) && stage_ == homeStageOf(*timeline_);
   stage_ = followsDefault ? homeStageOf(*timeline) : sameStage(*timeline_, stage_, *timeline);
   rewrites_.reset();
+  // What inference changed is beside the point of a report.
+  if (timeline_->options().reports.empty() != timeline->options().reports.empty())
+    base_.enabled = timeline->options().reports.empty();
   if (base_.stage) base_.stage = sameStage(*timeline_, *base_.stage, *timeline);
   jobs_.dispose(std::exchange(timeline_, std::move(timeline)));
   announceTimeline(Arrival::HoldStill);

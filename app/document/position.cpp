@@ -67,7 +67,9 @@ Place placeAt(const TimelinePtr& timeline, const Position& position, const Progr
 }
 
 DiffBase baseAt(const Timeline& timeline, const Position& position) {
-  return {position.compares, stageWith(timeline, position.base), position.sideBySide};
+  const bool isForReport = position.stage.empty() && !timeline.options().reports.empty();
+  return {position.compares && !isForReport, stageWith(timeline, position.base),
+          position.sideBySide};
 }
 
 }  // namespace irscope

@@ -26,7 +26,12 @@ PipelineOptions withPasses(PipelineOptions options, const std::vector<std::strin
 /// Only the user knows the real sizes. Any usual ones show what pinning would gain.
 std::optional<Fix> pinningFix(const SizeReport& model, PipelineOptions options) {
   constexpr int64_t kUsualLength = 128;
-  const SymbolSizes sizes = nearestSizes(model, guessSizes(*model.module, kUsualLength));
+  constexpr int64_t kBeyondAnyLength = 1 << 16;
+  SymbolSizes wanted = guessSizes(*model.module, kUsualLength);
+  // A length of 1 or 2 may fit only because it broadcasts against the one that is meant.
+  for (const auto& [symbol, size] : nearestSizes(model, wanted))
+    if (size <= 2 && wanted[symbol] > 2) wanted[symbol] = kBeyondAnyLength;
+  const SymbolSizes sizes = nearestSizes(model, wanted);
   if (sizes.empty()) return std::nullopt;
   options.pins.dims.insert(sizes.begin(), sizes.end());
   const std::string list =
@@ -152,7 +157,13 @@ std::vector<FixTrial> tryFixes(const Timeline& timeline, Search search, const Pr
     // Every rewrite brings our passes with it, and gets no credit for what those do alone.
     bool helps = after->improvesOn(*before) &&
                  (!fix.rewrites || !simplified || after->improvesOn(*simplified));
-    if (fix.id == kSimplifyFix) simplified = after;
+    if (fix.id == kSimplifyFix) {
+      simplified = after;
+      // Merging two refused ops into one brings no more onto the accelerator.
+      helps &= after->placement.observed ||
+               fix.macsShareAfter > before->placement.macsShare + 1e-9 ||
+               fix.partitionsAfter < before->placement.partitions.size();
+    }
     if (fix.fidelity == Fidelity::OtherSizes)
       helps |= burdenOf(reportSizes(*copy, progress)) < burdenOf(reportSizes(timeline, progress));
     if (search == Search::OfSizes) helps |= doubtOf(*after->module) < doubtOf(*before->module);

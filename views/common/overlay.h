@@ -30,6 +30,8 @@ struct Overlay {
   };
   /// If there are any, a value is an index into them, and no place on a scale.
   std::vector<Category> categories;
+  /// With categories: what the legend calls the ops that have no value.
+  QString others;
 };
 
 using OverlayPtr = std::shared_ptr<const Overlay>;

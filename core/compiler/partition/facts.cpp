@@ -102,6 +102,7 @@ Fact operandValues(const Subject& s, size_t operand) {
   const Value value = s.node.operand(operand);
   const Tensor* data = s.module.constant(value);
   if (!data && value && s.module.type(value).contents) data = &s.module.type(value).contents->exact;
+  if (value && s.intake.of(value.node).replacement) data = &s.intake.of(value.node).replacement;
   if (data && !*data) return std::nullopt;
   if (!data || !isNumeric(data->dtype()) || data->size() > 65536) return std::nullopt;
   return data->toDoubles();

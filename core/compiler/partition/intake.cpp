@@ -5,6 +5,7 @@
 
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/traits.h"
+#include "core/compiler/partition/ort_shapes.h"
 #include "core/compiler/partition/spelled_out.h"
 
 namespace irscope {
@@ -30,6 +31,7 @@ class IntakePredictor {
 
   Intake run(bool formsQdqGroups) && {
     for (const Node* node : nodes_) {
+      if (isOrt_ && !folds(*node)) inferAsOrt(*node);
       if (folds(*node))
         intake_.of(node->id).fate = Fate::Folded;
       else if (doesNothing(*node))
@@ -50,7 +52,10 @@ class IntakePredictor {
  private:
   bool isKept(const Node& node) const { return intake_.of(node.id).fate == Fate::Kept; }
   bool isConstant(Value value) const { return !value || intake_.isConstant(module_, value); }
-  bool isStatic(Value value) const { return module_.type(value).staticShape().has_value(); }
+  bool isStatic(Value value) const {
+    return module_.type(value).staticShape() &&
+           intake_.of(value.node).sight == Intake::Sight::Sizes;
+  }
 
   bool isOutput(const Node& node) const {
     return std::ranges::any_of(uses_.users(node.id), [&](NodeId user) {
@@ -98,6 +103,12 @@ class IntakePredictor {
            isNumeric(number->dtype()) && dims &&
            std::cmp_less_equal(number->rank(), dims->size()) &&
            number->toDoubles()[0] == (isOneOf(node, {"Add", "Sub"}) ? 0 : 1);
+  }
+
+  void inferAsOrt(const Node& node) {
+    if (const Tensor shape = shapeFusedByOrt(module_, intake_, uses_, node))
+      intake_.of(node.operand(1).node) = {.fate = Fate::Folded, .replacement = shape};
+    intake_.of(node.id).sight = sightOfOrt(module_, intake_, node);
   }
 
   void rewriteAsOrt(const Node& node) {

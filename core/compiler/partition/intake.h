@@ -20,9 +20,13 @@ class Intake {
     AfterHost,   ///< it goes with the op that feeds it, as a BatchNormalization does
   };
 
+  /// How much of its results' shapes the toolchain works out, where irscope may know them all.
+  enum class Sight : uint8_t { Sizes, Rank, Nothing };
+
   struct Entry {
     Fate fate = Fate::Kept;
     NodeId host = NodeId::None;
+    Sight sight = Sight::Sizes;
     /// It stands between DequantizeLinears and QuantizeLinears that go with it.
     bool isQdqGroup = false;
     /// A MatMul that has taken in the Add of its bias.
@@ -30,6 +34,9 @@ class Intake {
     /// What is judged in its place, with its id and results: the op that a pattern ending in it
     /// becomes.
     NodePtr standIn;
+    /// Of a folded op whose result is not constant to irscope: what the toolchain puts in its
+    /// place.
+    Tensor replacement;
   };
 
   /// Every node is kept.

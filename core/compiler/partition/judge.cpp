@@ -99,8 +99,29 @@ class Hearing {
     return std::nullopt;
   }
 
+  /// Where irscope knows more of a shape than the toolchain would.
+  bool objectToUnseenShape(Value value, Answer sought) {
+    const Type& type = graph_.module().type(value);
+    const Intake::Sight sight = subject_.intake.of(value.node).sight;
+    if (sight == Intake::Sight::Sizes || !type.dims) return false;
+    const Answer onSizes = ownAnswerOnDims().value_or(rules_.symbolicDims);
+    // A size that is open anyway is the better reason. A provider asks only for the operands'
+    // ranks.
+    const bool lacksRank = sight == Intake::Sight::Nothing && value.node != node_.id &&
+                           (!type.isDynamic() || onSizes == Answer::Yes);
+    if ((lacksRank ? rules_.unknownRank : type.isDynamic() ? Answer::Yes : onSizes) != sought)
+      return false;
+    object(sought, Rule::DynamicShape,
+           cat("ONNX Runtime would not work out the ", lacksRank ? "rank" : "sizes", " of its ",
+               value.node == node_.id ? "result " : "operand ", type.toString(),
+               ", which comes of a computed shape"),
+           "shapes that ONNX Runtime would not work out");
+    return true;
+  }
+
   bool objectToShape(Value value, Answer sought) {
     const Type& type = graph_.module().type(value);
+    if (objectToUnseenShape(value, sought)) return true;
     if (!type.isDynamic()) return false;
     const ShapeOrigin* worst = shapes_.worstOf(value.node);
     const ShapeOrigin* born = shapes_.worstOf(

@@ -79,7 +79,7 @@ class LayerMatcher {
     for (size_t end = name.size(); end-- > 1 && name.size() - end < kLongestSuffix;) {
       // "Conv_1" is another node than "Conv", so a number alone is no suffix.
       isWorded |= dumps::isLower(name[end]) || dumps::isUpper(name[end]) || name[end] == '#';
-      const NodeId stem = isWorded && dumps::contains("_-/#", name.substr(end, 1))
+      const NodeId stem = isWorded && dumps::contains("_-/#.", name.substr(end, 1))
                               ? exactly(name.substr(0, end))
                               : NodeId::None;
       if (stem == NodeId::None) continue;

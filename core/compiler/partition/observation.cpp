@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/compiler/ops/family.h"
+#include "core/compiler/partition/duplicates.h"
 #include "core/compiler/partition/layer_nodes.h"
 #include "core/compiler/partition/prediction.h"
 #include "core/compiler/partition/summary.h"
@@ -43,6 +44,7 @@ class Observer {
     if (report_.refusal.empty()) {
       matchByKind();
       placeNamedOps();
+      dropDuplicates();
       if (report_.rest != Rest::Unknown && !seemsOfAnotherModel()) placeOtherOps();
     }
     for (const Node* node : module_.allNodes()) {
@@ -142,6 +144,16 @@ class Observer {
     }
   }
 
+  /// An unnamed twin of a named op was merged with it, and runs nowhere.
+  void dropDuplicates() {
+    const auto isNamed = [&](NodeId id) { return placeOf(id).is != Is::Unplaced; };
+    for (const std::vector<NodeId>& twins : findDuplicates(module_)) {
+      if (std::ranges::none_of(twins, isNamed)) continue;
+      for (const NodeId id : twins)
+        if (!isNamed(id)) intake_.of(id).fate = Intake::Fate::Dropped;
+    }
+  }
+
   bool awaitsPlace(const Node& node) {
     const Intake::Fate fate = intake_.of(node.id).fate;
     return node.isOp() && !doubtful_.contains(node.id) && placeOf(node.id).is == Is::Unplaced &&
@@ -160,7 +172,6 @@ class Observer {
       for (const Node* node : nodes) {
         if (!awaitsPlace(*node)) continue;
         placeOf(node->id).is = report_.rest == Rest::OnCpu ? Is::OnCpu : Is::Offloaded;
-        placeOf(node->id).reason = report_.reasonForRest;
         ++inferred_;
       }
       return;
@@ -221,8 +232,10 @@ class Observer {
   }
 
   Objection objectionTo(NodeId id) {
-    const std::string& said = placeOf(id).reason;
-    const Rejection* predicted = predictedFor(id);
+    const std::string& said =
+        placeOf(id).reason.empty() ? report_.generalReason : placeOf(id).reason;
+    const bool isOwn = !placeOf(id).reason.empty() || said.empty();
+    const Rejection* predicted = isOwn ? predictedFor(id) : nullptr;
     Rejection rejection = predicted ? *predicted : Rejection{id};
     if (said.starts_with("Cannot get shape")) {
       const std::string reason =
@@ -231,7 +244,12 @@ class Observer {
     }
     if (!said.empty() && !said.starts_with("Failed to add node")) {
       rejection.reason = said;
-      return {rejection, said};
+      // Without its name, the reason serves every node that has it.
+      std::string cause = said;
+      if (const size_t name = cause.find('`' + module_.node(id).name + '`');
+          name != std::string::npos)
+        cause.replace(name + 1, module_.node(id).name.size(), "…");
+      return {rejection, cause};
     }
     const std::string silence = said.empty() ? cat(report_.title, " gives no reason")
                                              : cat(report_.title, " says only \"", said, '"');
@@ -239,8 +257,15 @@ class Observer {
       return {{id, Rule::Unknown, silence}, silence};
     rejection.isPredicted = true;
     rejection.reason = cat("predicted: ", predicted->reason, "; ", silence);
-    return {rejection, rejection.rule == Rule::DynamicShape ? "predicted: dynamic shapes"
-                                                            : "predicted: " + predicted->reason};
+    if (rejection.rule == Rule::DynamicShape) return {rejection, "predicted: dynamic shapes"};
+    // A rule's note ends the reason, in brackets, and serves every op that breaks the rule.
+    const size_t note =
+        predicted->reason.ends_with(')') ? predicted->reason.find(" (") : std::string::npos;
+    return {rejection,
+            cat("predicted: ",
+                note == std::string::npos
+                    ? predicted->reason
+                    : dumps::enclosed(std::string_view(predicted->reason).substr(note), '('))};
   }
 
   Objections objectionsTo(const OpGraph& graph) {

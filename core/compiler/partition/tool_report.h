@@ -59,8 +59,8 @@ struct ToolReport {
   /// Where the ops are that no layer names.
   enum class Rest : uint8_t { Absorbed, Offloaded, OnCpu, Unknown };
   Rest rest = Rest::Absorbed;
-  /// Why they are on the CPU, if that is known.
-  std::string reasonForRest;
+  /// Why the ops that have no reason of their own are on the CPU, if that is known.
+  std::string generalReason;
   /// It may not name all that stays on the CPU, or all that does not.
   bool isPartial = false;
   /// The toolchain's own count.

@@ -320,6 +320,7 @@ class DiagramPainter {
 
   void paintValue(const GraphBox& box, double value) {
     const QString text = picture_.emphasis.format(value);
+    if (text.isEmpty()) return;
     QRectF chip(0, 0, widthOf(text, Face::Detail) + 10, 14);
     chip.moveBottomRight(box.rect.topRight() + QPointF(8, 4));
     painter_.setPen(penFor(theme_.border, 1));

@@ -168,6 +168,7 @@ class Emphasizer {
 }  // namespace
 
 QString Emphasis::format(double value) const {
+  if (!interest.overlay->categories.empty()) return {};
   const auto& custom = interest.overlay->format;
   return custom ? custom(value) : QString::number(value, 'g', 3);
 }

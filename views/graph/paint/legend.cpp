@@ -47,6 +47,8 @@ void Legend::addStates(const Picture& picture) {
     for (size_t index = 0; index < overlay.categories.size(); ++index)
       if (const QString& name = overlay.categories[index].name; !name.isEmpty())
         entries_.push_back({Swatch::Box, theme.tint(picture.categoryColour(index), 0.7), name});
+    if (!overlay.others.isEmpty())
+      entries_.push_back({Swatch::Box, theme.tint(theme.edge, 0.3), overlay.others});
   } else if (const auto& range = emphasis.range) {
     entries_.push_back({Swatch::Ramp, theme.text, emphasis.format(range->second),
                         emphasis.interest.overlay->title + "  " + emphasis.format(range->first)});
@@ -78,7 +80,8 @@ void Legend::addMarks(const Picture& picture) {
       entries_.push_back({Swatch::Badge, theme.of(toneOf(mark)), text, signOf(mark)});
   if (std::ranges::any_of(picture.emphasis.looks,
                           [](const BoxLook& look) { return look.partition >= 0; }))
-    entries_.push_back({Swatch::Box, picture.partitionColour(0), "offloaded"});
+    entries_.push_back({Swatch::Box, picture.partitionColour(0),
+                        picture.emphasis.range ? "a partition" : "offloaded"});
   if (std::ranges::any_of(diagram.boxes, [](const GraphBox& box) {
         return box.kind == BoxKind::Op && !box.lines.empty() &&
                box.lines.front().tone == Tone::Warning;

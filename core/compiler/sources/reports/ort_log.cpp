@@ -26,7 +26,9 @@ class OrtSession {
       --listed_;
       return list(message);
     }
-    if (contains(message, "Validation FAILED") || contains(message, "Validation PASSED")) {
+    if (contains(line, "[E:onnxruntime") && place.ends_with("GetCapability")) {
+      failure_ = message;
+    } else if (contains(message, "Validation FAILED") || contains(message, "Validation PASSED")) {
       device_ = "QNN";
       unit_.clear();
       isUnitTaken_ = contains(message, "PASSED");
@@ -53,14 +55,17 @@ class OrtSession {
   }
 
   bool saysAnything() const {
-    return hasPlacements_ || !judged_.empty() || !warned_.empty() || partitionCount_;
+    return hasPlacements_ || !judged_.empty() || !warned_.empty() || !failure_.empty() ||
+           partitionCount_;
   }
 
   ToolReport report() && {
     ToolReport report = reportOfProvider(device_);
     report.partitionCount = partitionCount_;
     report.isPartial = !hasPlacements_ && judged_.empty();
-    if (device_.empty()) report.reasonForRest = "the log shows no provider but the CPU's";
+    report.generalReason = device_.empty() && failure_.empty() && hasPlacements_
+                               ? "the log shows no provider but the CPU's"
+                               : failure_;
     if (report.isPartial)
       for (const auto& [name, op] : warned_)
         judged_[judge(name, op, {}, false)].reason = "Failed to add node.";
@@ -170,6 +175,8 @@ class OrtSession {
   std::vector<size_t> unit_;
   bool isUnitTaken_ = false;
   std::string remark_;
+  /// Why ONNX Runtime has set the provider's whole answer aside.
+  std::string failure_;
   std::string listDevice_;
   size_t listed_ = 0;
   std::optional<size_t> partitionCount_;

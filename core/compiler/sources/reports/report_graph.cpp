@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/compiler/analysis/counts.h"
 #include "core/compiler/ops/standard/onnx_inference.h"
 #include "core/compiler/syntax/scanning.h"
 #include "core/support/error.h"
@@ -42,7 +43,8 @@ Attributes attributesOf(const ReportedLayer& layer) {
 
 class GraphMaker {
  public:
-  explicit GraphMaker(const ToolReport& report) : layers_(report.layers), needs_(layers_.size()) {}
+  explicit GraphMaker(const ToolReport& report)
+      : layers_(report.layers), listsWeights_(report.namesResults), needs_(layers_.size()) {}
 
   ReportGraph run(size_t firstId) && {
     for (size_t id = 1; id < firstId; ++id) builder_.add(Role::Structure, {});
@@ -98,6 +100,9 @@ class GraphMaker {
         needs_[index].push_back(writer);
       }
     }
+    // A kernel lists no weights, and what is added to its result must not be taken for them.
+    if (!listsWeights_ && isHeavy(node) && node.operands.size() > 1)
+      node.operands.insert(node.operands.begin() + 1, Value{});
   }
 
   Value argumentFor(const ReportedTensor& tensor) {
@@ -110,6 +115,7 @@ class GraphMaker {
   }
 
   const std::vector<ReportedLayer>& layers_;
+  bool listsWeights_;
   /// For each layer, those that it reads.
   std::vector<std::vector<size_t>> needs_;
   ModuleBuilder builder_;

@@ -76,6 +76,7 @@ void mergeInto(ToolReport& whole, ToolReport part) {
   fillGap(whole.version, part.version);
   fillGap(whole.profile, part.profile);
   fillGap(whole.refusal, part.refusal);
+  fillGap(whole.generalReason, part.generalReason);
   fillGap(whole.partitionCount, part.partitionCount);
   whole.replaced.merge(part.replaced);
   std::ranges::copy(part.paths, std::back_inserter(whole.paths));

@@ -60,7 +60,10 @@ class RknnLog {
     if (!report_.layers.empty()) report_.refusal.clear();
     nameOutputs();
     // They name no layer, and some are of layers that end up on the NPU after all.
-    if (!warnings_.empty())
+    const auto isOnCpu = [](const ReportedLayer& layer) {
+      return !layer.isOffloaded && !layer.isBorder;
+    };
+    if (!warnings_.empty() && std::ranges::any_of(report_.layers, isOnCpu))
       report_.notes.push_back(cat(
           "Its log also says: ",
           listed(warnings_, 3, [](const std::string& line) { return cat('"', line, '"'); }), '.'));

@@ -117,6 +117,16 @@ class ProfilesTest : public QObject {
     QCOMPARE(placeOf(aimedCase("layernorm.onnx", "nnapi"), "y"), "no");
   }
 
+  void onnxRuntimeFollowsNoComputedSizes() {
+    // The Slice is static, but its end is computed from a shape that is not.
+    const Report report = aimed(
+        modelOfText(R"((float[n,4] x, float[8] u) => (y) <int64[1] zero = {0}, int64[1] one = {1}> {
+      s = Shape(x) end = Gather(s, one) part = Slice(u, zero, end) a = Relu(part) y = ReduceSum(a) })",
+                    17),
+        loadTarget("qnn-htp"));
+    QCOMPARE(placeOf(report, "a"), "no");
+  }
+
   void anInitializerThatIsAnInputIsNoConstant() {
     const TimelinePtr model = modelOfText(
         R"((float[1,1,4,4] x, float[1,1,1,1] w) => (y) <float[1,1,1,1] w = {2}> { y = Conv(x, w) })",

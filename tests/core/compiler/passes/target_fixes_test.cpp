@@ -73,6 +73,8 @@ class TargetFixesTest : public QObject {
         "(float[3,4] x) => (y) <int64 far = {2147483647}> { i = ArgMax<axis=1>(x) k = Add(i, far) "
         "y = Cast<to=11>(k) }",
         "ArgMax Add Cast");
+    row("softmax", "split-softmax", "(float[1,5,2,3000] x) => (y) { y = Softmax(x) }",
+        "Slice Softmax Slice Softmax Slice Softmax Concat");
     row("reduction", "write-out-reductions", "(float[3,4] x) => (y) { y = ReduceL1(x) }",
         "Abs ReduceSum");
     row("activation", "write-out-activations", "(float[3,4] x) => (y) { y = HardSwish(x) }",

@@ -135,6 +135,19 @@ class ReportsTest : public QObject {
     QVERIFY(headlinesOf(*report).contains("it may be of another model"));
   }
 
+  void aTwinThatWasMergedAwayIsPlacedNowhere() {
+    const ModulePtr model =
+        stageNamed(
+            modelOfText("(float[4] x) => (y, z) { a = Relu(x) y = NonZero(a) z = NonZero(a) }"),
+            "infer-shapes")
+            ->module;
+    const Partitioning placement =
+        observePartitions(*model, *reports::parseReport(R"({"onnxruntime": "1", "subgraphs": [
+      {"ep": "QNNExecutionProvider", "nodes": [["a", "Relu"]]}, {"ep": "CPUExecutionProvider", "nodes": [["z", "NonZero"]]}]})"));
+    QCOMPARE(placement.offloadedOps, 1);
+    QCOMPARE(placement.ops, 2);
+  }
+
   void aNodeThatRknnMovesKeepsItsName() {
     const auto report = reports::parseReport(
         "I rknn-toolkit2 version: 2.5.0\n"
@@ -183,4 +196,6 @@ class ReportsTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(ReportsTest)
+#include "core/compiler/partition/observation.h"
+
 #include "reports_test.moc"
