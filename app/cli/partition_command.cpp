@@ -80,10 +80,14 @@ class PartitionCommand final : public Command {
     } else {
       report.findings = collectFindings(*timeline, placement.observed ? placed : stage, &report);
       printPlacement(report, listsRejections_);
+      const bool isAsked = placement.observed && placement.observed->reports.empty();
       if (const auto fixes = fixesFor(*timeline); !fixes.empty())
-        printFixes(fixes, placement.observed && placement.observed->reports.empty());
+        printFixes(fixes, isAsked);
+      else if (isAsked && !skipsFixes_ && fixIds_.empty() && placement.cpuLayers() > 0)
+        std::cout << "\nNo fix helps by itself. --fix exact also tries them together.\n";
     }
-    return passesGate("--max-partitions", maxPartitions_, std::ssize(placement.partitions)) &&
+    return passesGate("--max-partitions", maxPartitions_,
+                      static_cast<int64_t>(placement.partitionCount())) &&
            (!placement.observed || placement.observed->refusal.empty());
   }
 

@@ -143,7 +143,7 @@ Json toJson(const Module& module, const Observation& observed) {
               {"title", observed.title}}},
             {"reports", observed.reports},
             {"refusal", nullptr},
-            {"partial", observed.isPartial || observed.seemsOfAnotherModel},
+            {"partial", observed.leavesRestUnknown()},
             {"unmatched", observed.unmatched},
             {"layers", listOf(module, observed.layers)}};
   const Node* named = module.find(observed.refusedNode);
@@ -168,6 +168,7 @@ void printPlacementAsJson(const Report& report, const std::vector<CheckedFix>& f
             {"offloaded_ops", placement.offloadedOps},
             {"cpu_layers", placement.cpuLayers()},
             {"macs_share", placement.macsShare},
+            {"partition_count", placement.partitionCount()},
             {"partitions", listOf(module, placement.partitions)},
             {"blockers", listOf(module, placement.blockers)},
             {"fixes", listOf(module, fixes)},

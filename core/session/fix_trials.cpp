@@ -71,7 +71,7 @@ std::optional<Standing> standingAfter(const Timeline& fixed, const Progress& pro
 
 void recordEffect(Fix& fix, const Standing& after) {
   fix.dynamicOpsAfter = countOps(*after.module).dynamic;
-  fix.partitionsAfter = after.placement.partitions.size();
+  fix.partitionsAfter = after.placement.partitionCount();
   fix.offloadedOpsAfter = after.placement.offloadedOps;
   fix.cpuLayersAfter = after.placement.cpuLayers();
   fix.macsShareAfter = after.placement.macsShare;

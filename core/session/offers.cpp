@@ -53,7 +53,7 @@ Offers collectOffers(const Report& report, const Progress& progress) {
           timeline.options().reports.empty() ? report.placement : report.predicted)
     offers.before = {stage->counts.dynamic,
                      true,
-                     placement->partitions.size(),
+                     placement->partitionCount(),
                      placement->offloadedOps,
                      placement->macsShare,
                      placement->shareBasis,

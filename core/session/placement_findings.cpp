@@ -60,10 +60,16 @@ class PlacementWriter {
 
   void writeRefusal() {
     const Node* node = module_.find(observed_->refusedNode);
-    Finding& finding = add(Severity::Problem,
-                           cat(observed_->titleAndVersion(), " refuses the whole model",
-                               node ? ", and names " + describe(*node) : "", '.'),
-                           "It says: " + withStop(observed_->refusal));
+    const bool isReported = !observed_->reports.empty();
+    std::vector<std::string> sentences = placement_.notes;
+    sentences.insert(sentences.begin(), "It says: " + withStop(observed_->refusal));
+    if (isReported && !node)
+      sentences.emplace_back("That names no node here, so the report may be of another model.");
+    Finding& finding =
+        add(Severity::Problem,
+            cat(isReported && !node ? "In the report, " : "", observed_->titleAndVersion(),
+                " refuses the whole model", node ? ", and names " + describe(*node) : "", '.'),
+            join(sentences, " "));
     if (!node) return;
     finding.nodes = {node->id};
     if (node->isOp()) suggestFixes(finding, *node);
@@ -79,7 +85,7 @@ class PlacementWriter {
   }
 
   void writeSummary() {
-    const size_t partitions = placement_.partitions.size();
+    const size_t partitions = placement_.partitionCount();
     const std::string subject =
         observed_ ? observed_->titleAndVersion() + " takes " : target_->name + " would run ";
     const bool isWhole = placement_.rejected.empty() && placement_.cpuLayers() == 0;
@@ -88,7 +94,7 @@ class PlacementWriter {
             isWhole ? "the whole model"
                     : cat(placement_.offloadedOps, " of ", counted(placement_.ops, "op"), " (",
                           percent(placement_.macsShare), " of ", placement_.shareBasis, ')'),
-            ", in ", counted(std::ssize(placement_.partitions), "partition"));
+            ", in ", counted(static_cast<int64_t>(partitions), "partition"));
     if (observed_ && !isWhole)
       headline += cat(", and leaves ", counted(placement_.cpuLayers(), "layer"), " to the CPU");
     if (partitions == 0)
@@ -127,10 +133,10 @@ class PlacementWriter {
     std::string detail;
     if (!example->reason.starts_with(blocker.summary.substr(blocker.summary.find(": ") + 2)))
       detail = cat(describe(module_.node(example->node)), ": ", withStop(example->reason), ' ');
-    if (observed_ && (observed_->isPartial || observed_->seemsOfAnotherModel))
+    if (observed_ && observed_->leavesRestUnknown())
       detail += "What that costs cannot be told from this report.";
     else if (blocker.macsShareWithout <= placement_.macsShare &&
-             blocker.partitionsWithout >= placement_.partitions.size())
+             blocker.partitionsWithout >= placement_.partitionCount())
       detail += "Lifting this alone would offload no more MACs, and save no partition.";
     else
       detail += cat(observed_ ? "By irscope's estimate, without it " : "Without it, ",
@@ -159,11 +165,15 @@ class PlacementWriter {
         finding.nodes.push_back(layer->nodes.empty() ? layer->beside : layer->nodes.front());
       suggestFixes(finding, module_.node(finding.nodes.front()));
     }
-    if (const std::vector<std::string>& names = observed_->unmatched; !names.empty())
-      add(Severity::Note,
-          cat(counted(std::ssize(names), "name"), " that ", observed_->title, " uses ",
-              names.size() == 1 ? "matches" : "match", " no node."),
-          listed(names, kNamesListed) + '.');
+    const std::vector<std::string>& names = observed_->unmatched;
+    if (names.empty()) return;
+    add(Severity::Note,
+        observed_->madeByOrt == names.size()
+            ? cat("ONNX Runtime has made ", counted(std::ssize(names), "node"),
+                  " of its own, which irscope cannot trace to the model's.")
+            : cat(counted(std::ssize(names), "name"), " that ", observed_->title, " uses ",
+                  names.size() == 1 ? "matches" : "match", " no node."),
+        listed(names, kNamesListed) + '.');
   }
 
   void writeAgreement() {

@@ -60,7 +60,7 @@ bool Standing::isBetterThan(const Standing& other) const {
   const double gain = placement.macsShare - other.placement.macsShare;
   if (std::abs(gain) > kSlightShare) return gain > 0;
   const auto costOf = [](const Standing& standing) {
-    return std::tuple(standing.placement.partitions.empty(), standing.placement.partitions.size(),
+    return std::tuple(standing.placement.partitions.empty(), standing.placement.partitionCount(),
                       leftOnCpu(standing));
   };
   return !placement.partitions.empty() && costOf(*this) < costOf(other);

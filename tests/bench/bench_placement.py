@@ -15,7 +15,7 @@ from models import CORPUS, cache, large_model, peer_python
 PROFILES = {"qnn": "qnn-htp", "rknn": "rknn-rk3588"}
 EXPORTER = ("torch==2.4.0", "torchvision==0.19.0", "transformers==4.46.3", "onnx==1.18.0")
 # No rule may be written or changed for one of these held-out models. If one is, it leaves the list.
-FETCHED = ("minilm", "minilm_int8", "piper")
+FETCHED = ("minilm", "minilm_int8", "kokoro")
 EXPORTED = (
     "efficientnet_b0",
     "shufflenet_v2_x0_5",
@@ -25,6 +25,8 @@ EXPORTED = (
     "dinov2",
     "t5_encoder",
     "distilgpt2",
+    "wav2vec2",
+    "convnext_tiny",
 )
 
 

@@ -29,6 +29,9 @@ def model_and_input(name: str) -> tuple[torch.nn.Module, torch.Tensor]:
     if name == "distilgpt2":
         decoder = transformers.AutoModel.from_pretrained("distilbert/distilgpt2", use_cache=False)
         return decoder, torch.zeros(1, 32, dtype=torch.int64)
+    if name == "wav2vec2":
+        speech = transformers.AutoModel.from_pretrained("facebook/wav2vec2-base-960h")
+        return speech, torch.zeros(1, 16000)
     # Placement goes by the architecture, so torchvision's need no trained weights.
     untrained = {"weights_backbone": None} if name.startswith(("lraspp", "ssdlite")) else {}
     return torchvision.models.get_model(name, **untrained), image

@@ -35,12 +35,11 @@ QString summaryOf(const Report& report) {
   source.front() = source.front().toUpper();
   if (placement.observed && !placement.observed->refusal.empty())
     return source + ": the model is refused";
-  if (placement.observed &&
-      (placement.observed->isPartial || placement.observed->seemsOfAnotherModel))
+  if (placement.observed && placement.observed->leavesRestUnknown())
     return source + qcat(": ", counted(placement.cpuLayers(), "layer"),
                          " on the CPU; the rest is not known");
-  return source + qcat(": ", counted(std::ssize(placement.partitions), "partition"), " with ",
-                       placement.offloadedOps, " of ", placement.ops, " ops (",
+  return source + qcat(": ", counted(static_cast<int64_t>(placement.partitionCount()), "partition"),
+                       " with ", placement.offloadedOps, " of ", placement.ops, " ops (",
                        percent(placement.macsShare), " of ", placement.shareBasis, ')');
 }
 
@@ -209,11 +208,14 @@ void PartitionsView::listPlacement() {
   notes_->setText(qstr(join(notes, " ")));
   notes_->setVisible(!notes.empty());
 
-  blockers_->setPlaceholder(placement.observed && !placement.observed->refusal.empty()
-                                ? qstr(placement.observed->refusal)
-                                : "Nothing blocks offload.");
-  partitions_->setPlaceholder("Nothing is offloaded.");
-  rejections_->setPlaceholder("No op is rejected.");
+  const std::optional<Observation>& observed = placement.observed;
+  const auto unlessUnknown = [&](const char* text) {
+    if (observed && !observed->refusal.empty()) return qstr(observed->refusal);
+    return QString(observed && observed->leavesRestUnknown() ? "The report does not tell." : text);
+  };
+  blockers_->setPlaceholder(unlessUnknown("Nothing blocks offload."));
+  partitions_->setPlaceholder(unlessUnknown("Nothing is offloaded."));
+  rejections_->setPlaceholder(unlessUnknown("No op is rejected."));
   blockers_->setRows(placement.blockers.size(),
                      [&](size_t row) { return blockerRow(placement.blockers[row]); });
   partitions_->setRows(placement.partitions.size(), [&](size_t row) {

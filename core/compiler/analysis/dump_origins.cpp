@@ -126,7 +126,7 @@ class OriginFinder {
           user.role == Role::Terminator && factsOf(module_.parent(user.id)).leadsToDynamic;
       for (const Value operand : user.operands) {
         factsOf(operand.node).leadsToDynamic |= leads || yields;
-        if (module_.type(operand).isDynamic()) calledWithDynamic_.insert(user.callee);
+        if (operand && module_.type(operand).isDynamic()) calledWithDynamic_.insert(user.callee);
       }
       if (user.role == Role::Function && !user.body().nodes.empty()) defined_.insert(user.name);
     }
@@ -186,8 +186,8 @@ class OriginFinder {
     if (node.role == Role::Function && isTopLevel(node)) symbols_.clear();
     visitRegions(node);
     Facts& facts = factsOf(node.id);
-    const bool takesDynamic =
-        std::ranges::any_of(node.operands, [&](Value operand) { return hasDynamicShape(operand); });
+    const bool takesDynamic = std::ranges::any_of(
+        node.operands, [&](Value operand) { return operand && hasDynamicShape(operand); });
     facts.elements = elementsOf(node, takesDynamic);
     facts.isAccountedFor |=
         takesDynamic && (node.role != Role::Terminator || yieldsAccounted(node));
@@ -239,7 +239,8 @@ class OriginFinder {
                            !node.op.ends_with("ones");
     std::vector<Value> sizes;
     for (size_t i = takesData; i < node.operands.size(); ++i)
-      if (isSmall(module_.type(node.operands[i]))) sizes.push_back(node.operands[i]);
+      if (node.operands[i] && isSmall(module_.type(node.operands[i])))
+        sizes.push_back(node.operands[i]);
     return sizes;
   }
 

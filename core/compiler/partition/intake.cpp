@@ -108,7 +108,7 @@ class IntakePredictor {
   void inferAsOrt(const Node& node) {
     if (const Tensor shape = shapeFusedByOrt(module_, intake_, uses_, node))
       intake_.of(node.operand(1).node) = {.fate = Fate::Folded, .replacement = shape};
-    intake_.of(node.id).sight = sightOfOrt(module_, intake_, node);
+    inferShapesAsOrt(module_, intake_, node);
   }
 
   void rewriteAsOrt(const Node& node) {

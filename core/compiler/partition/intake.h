@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/compiler/ir/module.h"
@@ -27,6 +28,8 @@ class Intake {
     Fate fate = Fate::Kept;
     NodeId host = NodeId::None;
     Sight sight = Sight::Sizes;
+    /// For each result, as the toolchain has them. Empty where they are irscope's.
+    std::vector<std::optional<Dims>> seenDims;
     /// It stands between DequantizeLinears and QuantizeLinears that go with it.
     bool isQdqGroup = false;
     /// A MatMul that has taken in the Add of its bias.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/compiler/ops/family.h"
+#include "core/compiler/ops/standard/onnx_inference.h"
 #include "core/compiler/partition/duplicates.h"
 #include "core/compiler/partition/layer_nodes.h"
 #include "core/compiler/partition/prediction.h"
@@ -43,6 +44,7 @@ class Observer {
   Partitioning run() && {
     if (report_.refusal.empty()) {
       matchByKind();
+      matchInlinedOps();
       placeNamedOps();
       dropDuplicates();
       if (report_.rest != Rest::Unknown && !seemsOfAnotherModel()) placeOtherOps();
@@ -80,11 +82,54 @@ class Observer {
            matches_[layer].nodes.empty() && matches_[layer].beside == NodeId::None;
   }
 
+  /// By the layout transformer, or by writing out a function.
+  static bool isMadeByOrt(const ReportedLayer& layer) {
+    return layer.name == layer.op || dumps::contains(layer.name, "_token_") ||
+           dumps::startsWithAny(layer.name, {"_inlfunc_", "_if_"});
+  }
+
   bool seemsOfAnotherModel() const {
-    const auto unmatched = std::ranges::count_if(std::views::iota(size_t{0}, matches_.size()),
-                                                 [&](size_t i) { return isUnmatched(i); });
+    if (report_.paths.empty()) return false;
+    int64_t matched = 0;
+    int64_t unmatched = 0;
+    for (size_t i = 0; i < matches_.size(); ++i)
+      if (const ReportedLayer& layer = report_.layers[i]; !layer.isBorder && !isMadeByOrt(layer))
+        ++(isUnmatched(i) ? unmatched : matched);
     // A toolchain makes up names of its own, but not so many.
-    return !report_.paths.empty() && unmatched * 4 > std::ssize(matches_) * 3;
+    return unmatched > matched;
+  }
+
+  static std::string calledIn(const ReportedLayer& layer) {
+    return std::string(dumps::before(dumps::after(layer.name, "_inlfunc_"), "_"));
+  }
+
+  std::set<NodeId> namedOps() const {
+    std::set<NodeId> named;
+    for (const LayerNodes& match : matches_) named.insert(match.nodes.begin(), match.nodes.end());
+    return named;
+  }
+
+  /// The name of an op from one of the model's own functions does not tell which call it is of.
+  /// Those on the CPU are known where they are all the unnamed ops of their kind.
+  void matchInlinedOps() {
+    std::map<std::string, std::vector<size_t>> onCpu;
+    for (size_t i = 0; i < matches_.size(); ++i)
+      if (const ReportedLayer& layer = report_.layers[i]; isUnmatched(i) && !layer.isOffloaded &&
+                                                          layer.name.starts_with("_inlfunc_") &&
+                                                          !isStandardOp(calledIn(layer)))
+        onCpu[layer.op].push_back(i);
+    if (onCpu.empty()) return;
+    const std::set<NodeId> named = namedOps();
+    for (const auto& [op, layers] : onCpu) {
+      std::vector<NodeId> unnamed;
+      for (const Node* node : module_.allNodes())
+        if (node->op == op && awaitsPlace(*node) && !named.contains(node->id))
+          unnamed.push_back(node->id);
+      if (unnamed.size() != layers.size())
+        doubtful_.insert(unnamed.begin(), unnamed.end());
+      else
+        for (size_t i = 0; i < layers.size(); ++i) matches_[layers[i]].nodes = {unnamed[i]};
+    }
   }
 
   /// ONNX Runtime names a quantiser that it has rebuilt after its kind, and the parts of an op that
@@ -95,15 +140,14 @@ class Observer {
     for (size_t i = 0; i < matches_.size(); ++i) {
       const ReportedLayer& layer = report_.layers[i];
       if (!isUnmatched(i)) continue;
-      if (layer.name.starts_with("_inlfunc_"))
-        layers[std::string(dumps::before(dumps::after(layer.name, "_inlfunc_"), "_"))].push_back(i);
+      if (layer.name.starts_with("_inlfunc_") && isStandardOp(calledIn(layer)))
+        layers[calledIn(layer)].push_back(i);
       else if (!layer.isOffloaded && layer.op.ends_with("uantizeLinear") &&
                layer.name.starts_with(layer.op))
         layers[layer.op].push_back(i);
     }
     if (layers.empty()) return;
-    std::set<NodeId> named;
-    for (const LayerNodes& match : matches_) named.insert(match.nodes.begin(), match.nodes.end());
+    const std::set<NodeId> named = namedOps();
     const UseIndex uses(module_);
     for (const auto& [kind, indices] : layers) {
       std::vector<NodeId> unnamed;
@@ -246,9 +290,9 @@ class Observer {
       rejection.reason = said;
       // Without its name, the reason serves every node that has it.
       std::string cause = said;
-      if (const size_t name = cause.find('`' + module_.node(id).name + '`');
-          name != std::string::npos)
-        cause.replace(name + 1, module_.node(id).name.size(), "…");
+      const std::string& name = placeOf(id).layer ? placeOf(id).layer->name : module_.node(id).name;
+      if (const size_t at = cause.find('`' + name + '`'); at != std::string::npos)
+        cause.replace(at + 1, name.size(), "…");
       return {rejection, cause};
     }
     const std::string silence = said.empty() ? cat(report_.title, " gives no reason")
@@ -296,11 +340,18 @@ class Observer {
           "The MACs and bytes of partitions inside an If or a Loop are not counted.");
   }
 
+  /// What runs in a body is the model's, under whatever name.
+  bool isOwnOp(const LayerNodes& match) const {
+    return match.namesake != NodeId::None ||
+           (!match.nodes.empty() && module_.node(module_.parent(match.nodes[0])).isOp());
+  }
+
   Observation observation() const {
     Observation observed{.name = report_.toolchain,
                          .title = report_.title,
                          .version = report_.version,
                          .reports = report_.paths,
+                         .partitionCount = report_.partitionCount,
                          .isPartial = report_.isPartial,
                          .seemsOfAnotherModel = seemsOfAnotherModel(),
                          .refusal = report_.refusal,
@@ -310,14 +361,24 @@ class Observer {
       if (layer.isBorder) continue;
       observed.layers.push_back({layer.name, layer.op, layer.device, layer.isOffloaded,
                                  layer.precision, layer.milliseconds, layer.cycles,
-                                 matches_[i].nodes, matches_[i].beside});
-      if (isUnmatched(i) && !layer.name.empty()) observed.unmatched.push_back(layer.name);
+                                 matches_[i].nodes, matches_[i].beside, isOwnOp(matches_[i])});
+      if (!isUnmatched(i) || layer.name.empty()) continue;
+      observed.unmatched.push_back(layer.name);
+      observed.madeByOrt += isMadeByOrt(layer) ? 1 : 0;
     }
     return observed;
   }
 
   void addNotes(Partitioning& partitioning) const {
     std::vector<std::string> notes = report_.notes;
+    // No share is told then, so nothing on how it was counted is needed.
+    if (partitioning.observed->leavesRestUnknown() || !report_.refusal.empty()) {
+      partitioning.notes = std::move(notes);
+      if (const auto count = report_.partitionCount)
+        partitioning.notes.push_back(cat(report_.title, " counts ",
+                                         counted(static_cast<int64_t>(*count), "partition"), '.'));
+      return;
+    }
     if (inferred_ > 0 && report_.rest == Rest::Offloaded)
       notes.push_back(cat("What the report does not name is taken to be offloaded: ",
                           counted(inferred_, "op"), '.'));
@@ -330,7 +391,7 @@ class Observer {
       notes.push_back(cat(report_.title, " counts ",
                           counted(static_cast<int64_t>(*report_.partitionCount), "partition"),
                           "; the nodes that could be matched make ", count, '.'));
-    else if (isGroupedByUs_ && !report_.isPartial)
+    else if (isGroupedByUs_)
       notes.push_back(
           cat(report_.title,
               " does not say which ops share a partition, so irscope has grouped them."));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ops/standard/onnx_inference.h"
 #include "core/compiler/ops/traits.h"
 
 namespace irscope {
@@ -18,33 +19,53 @@ std::vector<int64_t> integersOf(const Module& module, const Intake& intake, Valu
   return data && isInteger(data.dtype()) ? data.toInts() : std::vector<int64_t>{};
 }
 
-Sight inferredSight(const Module& module, const Intake& intake, const Node& op) {
-  Sight ofOperands = Sight::Sizes;
-  for (const Value operand : op.operands)
-    if (operand) ofOperands = std::max(ofOperands, intake.of(operand.node).sight);
-  if (hasTrait(op, Trait::ReadsOnlySizes))
-    return ofOperands == Sight::Nothing && op.is("Shape") ? Sight::Rank : Sight::Sizes;
-  if (!hasTrait(op, Trait::SizedByOperands)) return ofOperands;
+Type seenType(const Module& module, const Intake& intake, Value value) {
+  const Intake::Entry& entry = intake.of(value.node);
+  if (entry.replacement) return Type::of(entry.replacement);
+  Type type = module.type(value);
+  if (value.index < entry.seenDims.size()) type.dims = entry.seenDims[value.index];
+  if (!intake.isConstant(module, value)) type.contents = nullptr;
+  return type;
+}
 
-  const bool hasData = !op.is("Range") && !op.is("ConstantOfShape");
-  const auto isComputed = [&](Value size) { return size && !intake.isConstant(module, size); };
-  const bool isOpen =
-      std::any_of(op.operands.begin() + (hasData ? 1 : 0), op.operands.end(), isComputed);
-  if (op.is("Reshape") && !isOpen) {
-    const std::vector<int64_t> shape = integersOf(module, intake, op.operand(1));
-    return std::ranges::all_of(shape, [](int64_t size) { return size > 0; })
-               ? Sight::Sizes
-               : std::min(ofOperands, Sight::Rank);
-  }
-  if (!isOpen) return ofOperands;
+/// ONNX's rule for the op's old version gives no shape at all.
+bool isTooOld(const Module& module, const Intake& intake, const Node& op) {
   const auto opset = module.info().opsets.find("");
-  // Only from opset 14 does a Reshape take its rank from the length of its shape.
-  const bool isOldReshape =
-      op.is("Reshape") && opset != module.info().opsets.end() && opset->second < 14;
-  if (isOldReshape || op.is("Squeeze") || op.is("Unsqueeze")) return Sight::Nothing;
-  if (op.is("Reshape"))
-    return intake.of(op.operand(1).node).sight == Sight::Sizes ? Sight::Rank : Sight::Nothing;
-  return std::max(ofOperands, Sight::Rank);
+  if (opset == module.info().opsets.end()) return false;
+  if (op.is("GreaterOrEqual") || op.is("LessOrEqual")) return opset->second < 16;
+  return op.is("Reshape") && opset->second < 14 && op.operand(1) &&
+         !intake.isConstant(module, op.operand(1));
+}
+
+/// With whole shapes and constant sizes, it knows what we know.
+bool mayKnowLess(const Module& module, const Intake& intake, const Node& op) {
+  const bool hasData = !op.is("Range") && !op.is("ConstantOfShape");
+  for (size_t i = 0; i < op.operands.size(); ++i) {
+    const Value operand = op.operands[i];
+    if (!operand || intake.isConstant(module, operand)) continue;
+    if (intake.of(operand.node).sight != Sight::Sizes ||
+        (hasTrait(op, Trait::SizedByOperands) && (i > 0 || !hasData)) ||
+        (module.type(operand).isDynamic() && op.results[0].type.staticShape()))
+      return true;
+  }
+  return false;
+}
+
+/// It asks ONNX's own rules.
+std::vector<Type> inferredByOrt(const Module& module, const Intake& intake, const Node& op) {
+  std::vector<Type> seen(op.operands.size());
+  std::vector<const Type*> operands(seen.size());
+  for (size_t i = 0; i < seen.size(); ++i)
+    if (op.operands[i]) operands[i] = &(seen[i] = seenType(module, intake, op.operands[i]));
+  return inferWithOnnx(module, op, operands);
+}
+
+Sight sightOf(const std::optional<Dims>& seen, const std::optional<Dims>& known) {
+  if (!known) return Sight::Sizes;
+  if (!seen || seen->size() != known->size()) return Sight::Nothing;
+  for (size_t axis = 0; axis < known->size(); ++axis)
+    if ((*known)[axis].isStatic() && !(*seen)[axis].isStatic()) return Sight::Rank;
+  return Sight::Sizes;
 }
 
 /// Whether it is Unsqueeze(Gather(Shape(tensor), axis)).
@@ -61,13 +82,25 @@ bool copiesSize(const Module& module, const Intake& intake, Value part, Value te
 
 }  // namespace
 
-Sight sightOfOrt(const Module& module, const Intake& intake, const Node& op) {
-  if (op.results.empty() || op.operands.empty()) return Sight::Sizes;
-  const Sight inferred = inferredSight(module, intake, op);
-  const Result& result = op.results[0];
-  if (result.declared && result.declared->dims)
-    return result.declared->staticShape() ? Sight::Sizes : std::min(inferred, Sight::Rank);
-  return inferred == Sight::Rank && result.type.dims == Dims{} ? Sight::Sizes : inferred;
+void inferShapesAsOrt(const Module& module, Intake& intake, const Node& op) {
+  // ONNX has no rules for other domains, and those of a body would need its whole graph.
+  if (op.results.empty() || !op.domain.empty() || !op.regions.empty()) return;
+  const bool isOld = isTooOld(module, intake, op);
+  if (!isOld && !mayKnowLess(module, intake, op)) return;
+  std::vector<Type> inferred =
+      isOld ? std::vector<Type>(op.results.size()) : inferredByOrt(module, intake, op);
+  Intake::Entry& entry = intake.of(op.id);
+  for (size_t i = 0; i < inferred.size(); ++i) {
+    const Result& result = op.results[i];
+    std::optional<Dims>& seen = entry.seenDims.emplace_back(std::move(inferred[i].dims));
+    if (const Dims* declared =
+            result.declared && result.declared->dims ? &*result.declared->dims : nullptr) {
+      if (!seen || seen->size() != declared->size()) seen = Dims(declared->size(), Dim::unknown());
+      for (size_t axis = 0; axis < declared->size(); ++axis)
+        if ((*declared)[axis].isStatic()) (*seen)[axis] = (*declared)[axis];
+    }
+    entry.sight = std::max(entry.sight, sightOf(seen, result.type.dims));
+  }
 }
 
 Tensor shapeFusedByOrt(const Module& module, const Intake& intake, const UseIndex& uses,

@@ -6,7 +6,8 @@
 // complete for the nodes before the one that is asked about.
 namespace irscope {
 
-Intake::Sight sightOfOrt(const Module& module, const Intake& intake, const Node& op);
+/// Sets the op's `sight` and `seenDims`.
+void inferShapesAsOrt(const Module& module, Intake& intake, const Node& op);
 
 /// The constant that it puts in place of a Reshape's computed shape: 0 for a size that is copied
 /// from the operand, and -1 for one other. Empty if it leaves the shape as it is.

@@ -25,7 +25,7 @@ std::vector<const PlacedLayer*> Partitioning::addedOnCpu() const {
   for (const Rejection& rejection : rejected) refused.insert(rejection.node);
   std::vector<const PlacedLayer*> added;
   for (const PlacedLayer& layer : observed->layers)
-    if (!layer.isOffloaded && !layer.device.empty() &&
+    if (!layer.isOffloaded && !layer.device.empty() && !layer.isOwnOp &&
         std::ranges::none_of(layer.nodes, [&](NodeId id) { return refused.contains(id); }))
       added.push_back(&layer);
   return added;

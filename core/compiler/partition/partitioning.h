@@ -64,6 +64,8 @@ struct PlacedLayer {
   std::vector<NodeId> nodes;
   /// For one that it added: the node that it serves.
   NodeId beside = NodeId::None;
+  /// It is one of the model's ops, and no addition of the toolchain's.
+  bool isOwnOp = false;
 };
 
 /// Who observed a placement, and what else it said.
@@ -77,6 +79,10 @@ struct Observation {
   std::vector<PlacedLayer> layers;
   /// The names of those that match no node.
   std::vector<std::string> unmatched;
+  /// How many of those have the form of a name that ONNX Runtime gives.
+  size_t madeByOrt = 0;
+  /// Its own count, where it gives one.
+  std::optional<size_t> partitionCount;
   /// The report does not tell where every op is.
   bool isPartial = false;
   /// Most of its names match no node, so nothing is inferred from it.
@@ -85,6 +91,7 @@ struct Observation {
   std::string refusal;
   NodeId refusedNode = NodeId::None;
 
+  bool leavesRestUnknown() const { return isPartial || seemsOfAnotherModel; }
   std::string titleAndVersion() const { return version.empty() ? title : title + ' ' + version; }
 };
 
@@ -106,6 +113,10 @@ struct Partitioning {
   /// Empty for a prediction.
   std::optional<Observation> observed;
 
+  /// The toolchain's own count, which `partitions` can miss where names match no node.
+  size_t partitionCount() const {
+    return observed ? observed->partitionCount.value_or(partitions.size()) : partitions.size();
+  }
   /// How many kernels run on the CPU: as the toolchain lists them, else the ops that are left
   /// there.
   int64_t cpuLayers() const;

@@ -241,6 +241,8 @@ struct CutSearch {
   std::optional<size_t> output;
   /// The op of the first divergence by itself, on the reference's operands.
   std::optional<TensorComparison> alone;
+  /// That op neither reads nor writes floats.
+  bool isOfIntegers = false;
   /// Why the search stopped short; else empty.
   std::string obstacle;
 };

@@ -72,6 +72,7 @@ class Cutter {
     TensorComparison tensor = expected ? compareTensors(ours, expected, toleranceOf(name))
                                        : incomparable(ours, "the reference's cannot be read");
     const Node& node = tested_.producerOf(name);
+    tensor.dtype = ours.dtype();
     tensor.name = tensor.referenceName = name;
     tensor.node = node.id;
     tensor.nodeName = node.name;
@@ -180,6 +181,12 @@ class Cutter {
     for (const std::string& operand : ancestorsOf(name, true))
       given[operand] = referenceFor(operand, {});
     search_.alone = cutAfter(name, given);
+    const Module& typed = *tested_.typedModule();
+    const auto holdsIntegers = [&](Value value) {
+      return !value || isInteger(typed.type(value).dtype) || typed.type(value).dtype == DType::Bool;
+    };
+    search_.isOfIntegers = holdsIntegers(tested_.valueOf(name)) &&
+                           std::ranges::all_of(tested_.producerOf(name).operands, holdsIntegers);
   }
 
   void decide() {
@@ -201,16 +208,18 @@ class Cutter {
       TensorComparison& first = tensors[*result_.firstDivergence];
       if (search_.alone) first.local = *search_.alone;
       if (!search_.obstacle.empty()) first.unjudged = "the search stopped there";
-      if (search_.arithmetic == DType::F16 && first.referenceMagnitude > kLargestHalf &&
-          search_.obstacle.empty())
+      if (search_.arithmetic == DType::F16 && isFloat(first.dtype) &&
+          first.referenceMagnitude > kLargestHalf && search_.obstacle.empty())
         first.overflow = first.producer();
       // Rounding creeps past the tolerance. A leap may as well be a miscompile.
       const bool creeps = first.severity() <= toleranceOf(firstBad_).element;
       const bool isRounding =
           first.overflow || (creeps && search_.alone && search_.alone->isWithinTolerance);
-      result_.verdict = tensors[*search_.output].clashes > 0 ? Verdict::Mismatch
-                        : isRounding                         ? Verdict::Imprecise
-                                                             : Verdict::Inconclusive;
+      const bool isWrong = tensors[*search_.output].clashes > 0 ||
+                           (search_.isOfIntegers && !search_.alone->isWithinTolerance);
+      result_.verdict = isWrong      ? Verdict::Mismatch
+                        : isRounding ? Verdict::Imprecise
+                                     : Verdict::Inconclusive;
     }
     result_.cuts = std::move(search_);
     result_.unchecked.emplace_back(request_.a.engine->caveat);
@@ -263,8 +272,9 @@ std::string verdictOfCuts(const Diagnosis& diagnosis) {
   const TensorComparison& output = comparison.tensors[*cuts.output];
   std::string word(nameOf(comparison.verdict));
   word[0] = static_cast<char>(std::toupper(word[0]));
-  return cat(word, ": on ", engine, ", the output '", output.name, "' is beyond ", bound, "; it ",
-             howFarOff(output), '.');
+  return cat(word, ": on ", engine, ", the output '", output.name, "' ",
+             isFloat(output.dtype) ? cat("is beyond ", bound, "; it ") : "", howFarOff(output),
+             '.');
 }
 
 std::vector<std::string> findingsOfCuts(const Diagnosis& diagnosis) {
@@ -286,6 +296,10 @@ std::vector<std::string> findingsOfCuts(const Diagnosis& diagnosis) {
                             shareText(cuts.alone->relativeError),
                             "), so the error comes from its operands, or from compiling it "
                             "together with the ops before it."));
+  else if (cuts.isOfIntegers)
+    sentences.push_back(
+        cat("By itself, on the reference's operands, its result ", howFarOff(*cuts.alone),
+            ". It reads and writes only integers, for which ONNX allows no error."));
   else if (cuts.alone)
     sentences.push_back(cat("By itself, on the reference's operands, its result ",
                             howFarOff(*cuts.alone), ". Whether that is the rounding of ",

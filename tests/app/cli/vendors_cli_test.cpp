@@ -145,6 +145,9 @@ class VendorsCliTest : public QObject {
     };
     VERIFY_HAS(with(failing("crash", "kill -SEGV $$")).out, "it crashed (Segmentation fault)");
     VERIFY_HAS(with(failing("hang", "sleep 600")).err, "RKNN did not answer within 1 s");
+    VERIFY_HAS(
+        with(failing("picky", "echo '[W:onnxruntime:, a.cc:1 ParseSocModel] No such chip'")).err,
+        "does not accept an option: No such chip");
     VERIFY_HAS(with(failing("mute", "true")).err, "wrote nothing on where its ops run");
     VERIFY_HAS(
         with(script("bare",
@@ -178,6 +181,11 @@ class VendorsCliTest : public QObject {
         "wrong", "a = Sin(x) b = Exp(a) broken = Neg(b) c = Add(broken, a) y = Tanh(c)");
     QCOMPARE(wrong["verdict"], "inconclusive");
     QCOMPARE(wrong["first_divergence"]["node"], "broken");
+
+    const QJsonValue ofIntegers = comparedInHalf(
+        "integers", "a = Sign(x) b = Cast<to = 7>(a) broken = Neg(b) y = Cast<to = 1>(broken)");
+    QCOMPARE(ofIntegers["verdict"], "mismatch");
+    QCOMPARE(ofIntegers["first_divergence"]["node"], "broken");
   }
 
   void installingNamesTheLicenceAndLeavesNothingBehind() {

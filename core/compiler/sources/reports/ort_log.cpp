@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "core/compiler/sources/reports/readers.h"
 #include "core/compiler/syntax/scanning.h"
@@ -28,6 +30,9 @@ class OrtSession {
     }
     if (contains(line, "[E:onnxruntime") && place.ends_with("GetCapability")) {
       failure_ = message;
+    } else if (message.starts_with("AOT inlining completed")) {
+      // So far the provider was only asked whether it knows the model's functions.
+      *this = {};
     } else if (contains(message, "Validation FAILED") || contains(message, "Validation PASSED")) {
       device_ = "QNN";
       unit_.clear();
@@ -55,33 +60,34 @@ class OrtSession {
   }
 
   bool saysAnything() const {
-    return hasPlacements_ || !judged_.empty() || !warned_.empty() || !failure_.empty() ||
+    return lists_ > 0 || !judged_.empty() || !warned_.empty() || !failure_.empty() ||
            partitionCount_;
   }
 
   ToolReport report() && {
     ToolReport report = reportOfProvider(device_);
     report.partitionCount = partitionCount_;
-    report.isPartial = !hasPlacements_ && judged_.empty();
-    report.generalReason = device_.empty() && failure_.empty() && hasPlacements_
+    // A model that is spread over providers has a list for each.
+    const bool isListWhole = listed_ == 0 && (isAllOnOne_ || lists_ > 1);
+    report.isPartial = !isListWhole && (!partitionCount_ || judged_.empty());
+    report.generalReason = device_.empty() && failure_.empty() && isListWhole
                                ? "the log shows no provider but the CPU's"
                                : failure_;
-    if (report.isPartial)
+    if (lists_ == 0 && judged_.empty()) {
       for (const auto& [name, op] : warned_)
         judged_[judge(name, op, {}, false)].reason = "Failed to add node.";
+      report.notes.emplace_back(
+          "With log_severity_level = 0, the log would list where every node is.");
+    } else if (report.isPartial) {
+      report.notes.emplace_back("The log ends before its list of where the nodes are is whole.");
+    }
     // A provider that compiles is listed with its partitions, and not with their nodes.
     const size_t fused = std::erase_if(placed_, [](const ReportedLayer& layer) {
       return layer.isOffloaded && isPartition(layer);
     });
-    if (fused > 0) report.partitionCount = fused;
+    if (fused > 0 && isListWhole) report.partitionCount = fused;
     const bool namesOffloaded = std::ranges::any_of(placed_, &ReportedLayer::isOffloaded);
-    for (ReportedLayer& layer : placed_) {
-      const auto known = places_.find(layer.name);
-      if (known == places_.end() || layer.name.empty())
-        judged_.push_back(std::move(layer));
-      else
-        judged_[known->second].isOffloaded = layer.isOffloaded;
-    }
+    addPlaced();
     for (ReportedLayer& layer : judged_) {
       if (isAllOnCpu_) layer.isOffloaded = false;
       if (layer.device.empty() || !layer.isOffloaded)
@@ -92,9 +98,6 @@ class OrtSession {
     else if (!namesOffloaded && std::ranges::none_of(judged_, &ReportedLayer::isOffloaded))
       report.rest = ToolReport::Rest::Offloaded;
     if (report.isPartial) report.rest = ToolReport::Rest::Unknown;
-    if (report.isPartial)
-      report.notes.emplace_back(
-          "With log_severity_level = 0, the log would list where every node is.");
     report.layers = std::move(judged_);
     return report;
   }
@@ -108,9 +111,34 @@ class OrtSession {
     return contains(layer.name, "ExecutionProvider") || layer.op == "EPContext";
   }
 
-  /// A provider may be asked twice; its last word counts.
+  /// The list is written after the CPU's own optimiser, which renames the refused nodes that it
+  /// fuses. Those must not count twice.
+  void addPlaced() {
+    std::multiset<std::pair<std::string, std::string>> unlisted;
+    for (const ReportedLayer& layer : judged_)
+      if (!layer.isOffloaded) unlisted.emplace(layer.name, layer.op);
+    std::vector<ReportedLayer> unjudged;
+    for (ReportedLayer& layer : placed_) {
+      const auto refused = unlisted.find({layer.name, layer.op});
+      const auto known = places_.find(layer.name);
+      if (known != places_.end()) judged_[known->second].isOffloaded = layer.isOffloaded;
+      if (refused != unlisted.end())
+        unlisted.erase(refused);
+      else if (known == places_.end())
+        unjudged.push_back(std::move(layer));
+    }
+    for (ReportedLayer& layer : unjudged)
+      if (layer.isOffloaded || unlisted.empty()) judged_.push_back(std::move(layer));
+  }
+
+  /// A provider may be asked twice; its last word counts. In between, a node whose layout changes
+  /// becomes "NAME_token_7".
   size_t judge(std::string_view name, std::string_view op, std::optional<size_t> position,
                bool isTaken) {
+    const auto earlier = places_.find(std::string(name.substr(0, name.rfind("_token_"))));
+    if (earlier != places_.end() && judged_[earlier->second].op == op && op != "Transpose" &&
+        judged_[earlier->second].isOffloaded)
+      places_.emplace(name, earlier->second);
     const auto [entry, isNew] = places_.try_emplace(
         name.empty() ? cat('#', position.value_or(0)) : std::string(name), judged_.size());
     if (isNew)
@@ -143,10 +171,11 @@ class OrtSession {
   }
 
   void openList(std::string_view message) {
-    hasPlacements_ = true;
+    ++lists_;
     listDevice_ = deviceOfProvider(before(after(message, "["), "]"));
     if (listDevice_ != kCpu) device_ = listDevice_;
     if (message.starts_with("All nodes")) {
+      isAllOnOne_ = true;
       isAllOnCpu_ = listDevice_ == kCpu;
     } else if (message.starts_with("Provider: [")) {  // Older versions write one line.
       for (std::string_view rest = after(message, "]: ["); contains(rest, "), ");
@@ -180,7 +209,8 @@ class OrtSession {
   std::string listDevice_;
   size_t listed_ = 0;
   std::optional<size_t> partitionCount_;
-  bool hasPlacements_ = false;
+  size_t lists_ = 0;
+  bool isAllOnOne_ = false;
   bool isAllOnCpu_ = false;
 };
 

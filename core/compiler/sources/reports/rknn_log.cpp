@@ -46,6 +46,8 @@ class RknnLog {
       if (table_ == Table::Layers) startAnew();
     } else if (isDigit(charAt(row, 0)) && table_ != Table::None) {
       table_ == Table::Layers ? readLayer(row) : readTensor(row);
+    } else if (row.starts_with("-----") && table_ == Table::Layers) {
+      report_.isPartial = report_.layers.empty();
     } else if (contains(row, ">>>>>> start") || contains(row, "<<<<<<<< end")) {
       table_ = Table::None;
     } else if (contains(lowercase(row), "fallback")) {
@@ -58,6 +60,10 @@ class RknnLog {
   Reading report() && {
     if (!isRknn_ || (report_.layers.empty() && report_.refusal.empty())) return std::nullopt;
     if (!report_.layers.empty()) report_.refusal.clear();
+    if (report_.isPartial) {
+      report_.rest = ToolReport::Rest::Unknown;
+      report_.notes.emplace_back("The log ends inside its table of layers.");
+    }
     nameOutputs();
     // They name no layer, and some are of layers that end up on the NPU after all.
     const auto isOnCpu = [](const ReportedLayer& layer) {
@@ -75,6 +81,7 @@ class RknnLog {
 
   void startAnew() {
     report_.layers.clear();
+    report_.isPartial = true;  // Until the rule under the last row.
     byId_.clear();
   }
 

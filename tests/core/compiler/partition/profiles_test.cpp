@@ -127,6 +127,22 @@ class ProfilesTest : public QObject {
     QCOMPARE(placeOf(report, "a"), "no");
   }
 
+  /// As QNN 2.7.0 places these.
+  void onnxRuntimeLosesAndRegainsShapes() {
+    const auto onQnn = [](const std::string& text, int opset, const char* node) {
+      return placeOf(aimed(modelOfText(text, opset), loadTarget("qnn-htp")), node);
+    };
+    const std::string compared =
+        "(float[2,4] x, float[2,4] z) => (y) { a = GreaterOrEqual(x, z) b = Not(a) y = Where(b, x, "
+        "z) }";
+    QCOMPARE(onQnn(compared, 15, "b"), "no");
+    QCOMPARE(onQnn(compared, 16, "b"), "yes");
+    const std::string broadcast =
+        R"((float[n,4] x, float[8] u, float[4] v) => (y) <int64[1] zero = {0}, int64[1] one = {1}> {
+      s = Shape(x) end = Gather(s, one) part = Slice(u, zero, end) sum = Add(part, v) y = Relu(sum) })";
+    QCOMPARE(onQnn(broadcast, 17, "y"), "yes");
+  }
+
   void anInitializerThatIsAnInputIsNoConstant() {
     const TimelinePtr model = modelOfText(
         R"((float[1,1,4,4] x, float[1,1,1,1] w) => (y) <float[1,1,1,1] w = {2}> { y = Conv(x, w) })",

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/partition/observation.h"
 #include "core/platform/files.h"
 #include "core/session/open.h"
 #include "core/session/report.h"
@@ -42,6 +43,28 @@ QString reasonFor(const Report& report, const std::string& name) {
     if (report.placed.module->node(rejection.node).name == name)
       return QString::fromStdString(rejection.reason);
   return {};
+}
+
+/// Of QNN's provider, in ONNX Runtime's verbose log.
+std::string verdictOn(std::string_view op, std::string_view name, int index, bool isTaken) {
+  return cat("[V:onnxruntime:, a.cc:1 LogNodeSupport] Validation ", isTaken ? "PASSED" : "FAILED",
+             "\n\tOperator type: ", op, " Node name: ", name, " Node index: ", index, '\n');
+}
+
+std::string listOf(std::string_view device, const std::vector<std::string>& nodes) {
+  const std::string entry = "[V:onnxruntime:, session_state.cc:1 Verify] ";
+  return cat(entry, "Node(s) placed on [", device,
+             "ExecutionProvider]. Number of nodes: ", nodes.size(), '\n',
+             join(nodes, "", [&](const std::string& node) { return entry + node + '\n'; }));
+}
+
+std::string onePartition() { return listOf("QNN", {"QNN_1 (QNNExecutionProvider_1_0)"}); }
+
+QString layersIn(const std::string& log) {
+  return QString::fromStdString(
+      join(reports::parseReport(log).value().layers, " ", [](const ReportedLayer& layer) {
+        return cat(layer.op, ':', layer.name, '@', layer.device);
+      }));
 }
 
 QString headlinesOf(const Report& report) {
@@ -148,6 +171,70 @@ class ReportsTest : public QObject {
     QCOMPARE(placement.ops, 2);
   }
 
+  void aNodeCountsOnceHoweverOftenTheLogNamesIt() {
+    const std::string renamed = verdictOn("Conv", "c", 0, true) + verdictOn("Erf", "", 1, false) +
+                                verdictOn("Conv", "c_token_2", 5, true);
+    QCOMPARE(layersIn(renamed + onePartition() + listOf("CPU", {"Erf ()"})), "Conv:c@QNN Erf:@CPU");
+    const std::string fused = verdictOn("Abs", "a", 0, true) + verdictOn("Conv", "c", 1, false) +
+                              verdictOn("Relu", "r", 2, false);
+    QCOMPARE(layersIn(fused + onePartition() + listOf("CPU", {"FusedConv (fused c)"})),
+             "Abs:a@QNN Conv:c@CPU Relu:r@CPU");
+    const std::string inlined =
+        verdictOn("block", "call", 0, false) +
+        "[I:onnxruntime:, a.cc:1 InlineFunctionsAOT] AOT inlining completed.\n" +
+        verdictOn("Abs", "_inlfunc_block_n0", 1, true);
+    QCOMPARE(layersIn(inlined), "Abs:_inlfunc_block_n0@QNN");
+  }
+
+  void aLogThatIsCutOffIsPartial() {
+    const auto isPartial = [](const std::string& log) {
+      return reports::parseReport(log).value().isPartial;
+    };
+    const std::string verdicts = verdictOn("Abs", "a", 0, true) + verdictOn("Erf", "e", 1, false);
+    const std::string whole = verdicts + onePartition() + listOf("CPU", {"Erf (e)"});
+    QVERIFY(!isPartial(whole));
+    QVERIFY(isPartial(verdicts));
+    QVERIFY(isPartial(verdicts + onePartition()));
+    QVERIFY(isPartial(whole.substr(0, whole.size() - 4)));
+
+    const std::string rule = "D RKNN: [1] ----------\n";
+    const std::string table = "D RKNN: [1] Network Layer Information Table\n" + rule +
+                              "D RKNN: [1] 1 Conv FLOAT16 NPU (1,3) (1,3) 0/0/0 1 Conv:c\n";
+    QVERIFY(isPartial(table));
+    QVERIFY(!isPartial(table + rule));
+  }
+
+  void opsOfFunctionsAndBodiesAreTheModelsOwn() {
+    const auto placed = [](const std::string& text, const std::string& onCpu) {
+      const QTemporaryDir folder;
+      const std::string model = folder.filePath("m.onnx").toStdString();
+      const std::string report = folder.filePath("m.json").toStdString();
+      writeFileAtomically(model,
+                          R"(<ir_version: 8, opset_import: ["" : 17, "own" : 1]> g )" + text);
+      writeFileAtomically(report, cat(R"({"onnxruntime": "1", "subgraphs": [
+        {"ep": "QNNExecutionProvider", "nodes": [["a", "Relu"]]},
+        {"ep": "CPUExecutionProvider", "nodes": )",
+                                      onCpu, "}]}"));
+      return shownOn(model, {report});
+    };
+    const ReportPtr called = placed(R"((float[4] x) => (float[4] y) { a = Relu(x) y = own.block(a) }
+      <domain: "own", opset_import: ["" : 17]> block (p) => (q) { q = Erf(p) })",
+                                    R"([["_inlfunc_block_q", "Erf"]])");
+    QCOMPARE(called->placement->rejected.size(), 1);
+    QCOMPARE(called->placement->offloadedOps, 1);
+    const ReportPtr branched = placed(R"((float[4] x, bool c) => (float[4] y) { a = Relu(x)
+      y = If <then_branch = t () => (float[4] u) { u = Abs(a) }, else_branch = e () => (float[4] v) { v = Neg(a) }> (c) })",
+                                      R"([["y", "If"], ["u", "Abs"], ["v/Fusion", "Neg"]])");
+    QVERIFY(branched->placement->observed->unmatched.empty());
+    QVERIFY(branched->placement->addedOnCpu().empty());
+  }
+
+  void aKernelWithAnAddendOpensAlone() {
+    REQUIRE_CORPUS();
+    const TimelinePtr timeline = openTimeline({corpusPath("reports/mobilenet_trt_graph.json")}, {});
+    QVERIFY(headlinesOf(*reportOn({timeline, 0}, Progress::none())).contains("the whole model"));
+  }
+
   void aNodeThatRknnMovesKeepsItsName() {
     const auto report = reports::parseReport(
         "I rknn-toolkit2 version: 2.5.0\n"
@@ -196,6 +283,4 @@ class ReportsTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(ReportsTest)
-#include "core/compiler/partition/observation.h"
-
 #include "reports_test.moc"
