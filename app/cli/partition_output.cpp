@@ -221,7 +221,7 @@ void printOutlooks(const std::vector<TargetOutlook>& outlooks, bool json) {
                        {"score", scoreOf(*target)}});
     table.add({target->name, cat(prediction.partitions.size()),
                cat(prediction.offloadedOps, '/', prediction.ops), percent(prediction.macsShare),
-               target->score ? percent(target->score->share()) : "never checked",
+               target->score ? percent(target->score->shareShown()) : "never checked",
                prediction.blockers.empty() ? "" : prediction.blockers.front().summary});
   }
   json ? printJson({{"predicted", true}, {"targets", targets}}) : table.print();

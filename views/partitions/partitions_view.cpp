@@ -271,16 +271,16 @@ void PartitionsView::listTargets() {
     const auto& [target, prediction] = outlooks_[row];
     const TargetPtr& current = report_->place.timeline->options().target;
     const bool isCurrent = current && current->name == target->name;
-    return {
-        {.text = qstr(target->name),
-         .tone = isCurrent ? Tone::Accent : Tone::Normal,
-         .tooltip = qcat(target->title, '\n', target->toolchain, ' ', target->version)},
-        countCell(prediction.partitions.size()),
-        countCell(prediction.offloadedOps),
-        shareCell(prediction.macsShare),
-        target->score ? shareCell(target->score->share()) : Cell{"never checked", Tone::Muted, -1},
-        {prediction.blockers.empty() ? "" : qstr(prediction.blockers.front().summary),
-         Tone::Muted}};
+    return {{.text = qstr(target->name),
+             .tone = isCurrent ? Tone::Accent : Tone::Normal,
+             .tooltip = qcat(target->title, '\n', target->toolchain, ' ', target->version)},
+            countCell(prediction.partitions.size()),
+            countCell(prediction.offloadedOps),
+            shareCell(prediction.macsShare),
+            target->score ? shareCell(target->score->shareShown())
+                          : Cell{"never checked", Tone::Muted, -1},
+            {prediction.blockers.empty() ? "" : qstr(prediction.blockers.front().summary),
+             Tone::Muted}};
   });
 }
 

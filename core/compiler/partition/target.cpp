@@ -157,8 +157,8 @@ bool Target::takesModelAsWritten() const { return rules->frontEnd != FrontEnd::I
 
 std::string Target::standing() const {
   if (!score) return "it has never been checked against the real compiler";
-  return cat(score->against, " placed ", percent(score->share()), " of ", counted(score->ops, "op"),
-             " in ", counted(score->models, "model"), " alike");
+  return cat(score->against, " placed ", percent(score->shareShown()), " of ",
+             counted(score->ops, "op"), " in ", counted(score->models, "model"), " alike");
 }
 
 TargetPtr parseTarget(std::string_view toml, const std::string& path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -17,6 +18,10 @@ struct ProfileScore {
   int64_t alike = 0;
 
   double share() const { return static_cast<double>(alike) / static_cast<double>(ops); }
+  /// Rounded down to a thousandth, so that only a perfect score reads as 100%.
+  double shareShown() const {
+    return std::floor(static_cast<double>(alike) * 1000 / static_cast<double>(ops)) / 1000;
+  }
 };
 
 /// What an accelerator's toolchain accepts, read from a TOML profile. See docs/targets.md.
