@@ -53,7 +53,7 @@ std::vector<Cell> layerRow(const Module& module, const PlacedLayer& layer) {
   Cell cost{.text = layer.cycles ? qcat(metric(*layer.cycles), " cycles") : "",
             .number = layer.cycles.value_or(0)};
   if (layer.milliseconds)
-    cost = {.text = timeText(*layer.milliseconds), .number = *layer.milliseconds};
+    cost = {.text = timeText(*layer.milliseconds), .number = layer.milliseconds};
   return {{qstr(layer.name)},
           {qstr(layer.op)},
           {qstr(layer.device), layer.isOffloaded ? Tone::Good : Tone::Bad},

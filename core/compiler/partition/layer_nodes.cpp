@@ -76,7 +76,8 @@ class LayerMatcher {
       return;
     }
     bool isWorded = false;
-    for (size_t end = name.size(); end-- > 1 && name.size() - end < kLongestSuffix;) {
+    for (size_t suffix = 1; suffix < std::min(name.size(), kLongestSuffix); ++suffix) {
+      const size_t end = name.size() - suffix;
       // "Conv_1" is another node than "Conv", so a number alone is no suffix.
       isWorded |= dumps::isLower(name[end]) || dumps::isUpper(name[end]) || name[end] == '#';
       const NodeId stem = isWorded && dumps::contains("_-/#.", name.substr(end, 1))

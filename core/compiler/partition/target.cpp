@@ -125,8 +125,8 @@ std::optional<ProfileScore> readScore(const TomlTable& top) {
   const auto tables = top.tables("score", {"against", "models", "ops", "alike"});
   if (tables.empty()) return std::nullopt;
   const TomlTable& table = tables.front();
-  const ProfileScore score{table.text("against"), table.integer("models").value_or(0),
-                           table.integer("ops").value_or(0), table.integer("alike").value_or(-1)};
+  ProfileScore score{table.text("against"), table.integer("models").value_or(0),
+                     table.integer("ops").value_or(0), table.integer("alike").value_or(-1)};
   if (score.against.empty()) table.reject("against", "a score must name the compiler");
   if (score.models < 1) table.reject("models", "expected at least 1");
   if (score.ops < 1) table.reject("ops", "expected at least 1");

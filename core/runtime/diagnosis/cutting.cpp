@@ -1,6 +1,7 @@
 #include "core/runtime/diagnosis/cutting.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/comparison/tensor_stream.h"
@@ -126,8 +127,8 @@ class Cutter {
 
     std::set<Value> wanted{tested_.valueOf(name)};
     std::vector<std::string> found;
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      for (const Value result : step->results) {
+    for (const Step& step : std::views::reverse(steps)) {
+      for (const Value result : step.results) {
         if (!wanted.contains(result) || !live.contains(result)) continue;
         const Type& type = tested_.typedModule()->type(result);
         // What inference knows the values of, such as a shape, is folded by any compiler.
@@ -135,7 +136,7 @@ class Cutter {
                            !type.contents && isComparable(module().name(result));
         if (isCut) found.push_back(module().name(result));
         if (!type.contents && (!isCut || !areNearest))
-          wanted.insert(step->inputs.begin(), step->inputs.end());
+          wanted.insert(step.inputs.begin(), step.inputs.end());
       }
     }
     std::ranges::reverse(found);
@@ -149,7 +150,7 @@ class Cutter {
         std::vector<std::string> open = ancestorsOf(bad, false);
         std::erase_if(open, [&](const std::string& name) { return cleared.contains(name); });
         if (!open.empty()) {
-          const std::string middle = open[open.size() / 2];
+          const std::string& middle = open[open.size() / 2];
           if (!isGood(middle)) {
             bad = middle;
             continue;

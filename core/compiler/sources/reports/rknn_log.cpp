@@ -86,11 +86,11 @@ class RknnLog {
   }
 
   void readError(std::string_view line) {
-    if (startsWithAny(line, {"E build: ", "E load_onnx: ", "E config: "}) &&
-        !contains(line, "Traceback") && !contains(line, "Catch exception"))
-      report_.refusal = after(line, ": ");
-    else if (const std::string_view kind = before(line, ": ");
-             kind.ends_with("Error") && !contains(kind, " ") && !contains(line, "Traceback"))
+    const std::string_view kind = before(line, ": ");
+    const bool isException = kind.ends_with("Error") && !contains(kind, " ");
+    const bool isLogged =
+        isAnyOf(kind, {"E build", "E load_onnx", "E config"}) && !contains(line, "Catch exception");
+    if ((isException || isLogged) && !contains(line, "Traceback"))
       report_.refusal = after(line, ": ");
   }
 
@@ -158,7 +158,7 @@ class RknnLog {
     for (ReportedLayer& layer : report_.layers) {
       for (const ReportedTensor& input : layer.inputs) {
         const std::string shape = input.type.shapeLabel();
-        if (!seen.insert(input.name).second || unnamed.count(shape) == 0) continue;
+        if (!seen.insert(input.name).second || !unnamed.contains(shape)) continue;
         const auto [first, last] = unnamed.equal_range(shape);
         if (std::next(first) == last) first->second->name = input.name;
         // With several, a later one could be taken for the only one that is left.
