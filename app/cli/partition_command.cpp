@@ -88,7 +88,7 @@ class PartitionCommand final : public Command {
     }
     return passesGate("--max-partitions", maxPartitions_,
                       static_cast<int64_t>(placement.partitionCount())) &&
-           (!placement.observed || placement.observed->refusal.empty());
+           !placement.isRefused();
   }
 
   std::vector<std::string> fixIds_;

@@ -17,8 +17,8 @@ namespace irscope {
 namespace {
 
 constexpr auto kFormat = "irscope workspace";
-/// Version 2 adds the toolchain. A workspace without one is written as 1, which older releases
-/// read.
+/// Version 2 adds the toolchain, and 3 the reports. A workspace is written in the oldest version
+/// that holds it, so that older releases can read it.
 constexpr int kVersion = 3;
 
 /// The folder as the system sees it, since that is where ".." leads out of.

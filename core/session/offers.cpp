@@ -60,7 +60,7 @@ Offers collectOffers(const Report& report, const Progress& progress) {
                      sourceOf(*placement, timeline.options()),
                      placement->observed.has_value(),
                      placement->cpuLayers(),
-                     placement->observed && !placement->observed->refusal.empty()};
+                     placement->isRefused()};
 
   const bool isSmall = stage->counts.ops <= kMaxOpsRunUnasked &&
                        costOf(*stage->module).weightBytes <= kMaxWeightsRunUnasked;

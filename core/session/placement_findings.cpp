@@ -28,7 +28,7 @@ class PlacementWriter {
         target_(report.placed.timeline->options().target) {}
 
   std::vector<Finding> run() && {
-    if (observed_ && !observed_->refusal.empty()) {
+    if (placement_.isRefused()) {
       writeRefusal();
     } else if (placement_.ops > 0 || observed_) {
       writeSummary();
@@ -151,9 +151,7 @@ class PlacementWriter {
   /// What the toolchain lists that is none of the model's nodes.
   void writeStrays() {
     std::vector<const PlacedLayer*> added = placement_.addedOnCpu();
-    std::erase_if(added, [](const PlacedLayer* layer) {
-      return layer->nodes.empty() && layer->beside == NodeId::None;
-    });
+    std::erase_if(added, [](const PlacedLayer* layer) { return layer->anchor() == NodeId::None; });
     if (!added.empty()) {
       Finding& finding = add(Severity::Warning,
                              cat(observed_->title, " adds ", counted(std::ssize(added), "layer"),
@@ -161,8 +159,7 @@ class PlacementWriter {
                              listed(added, kNamesListed, [&](const PlacedLayer* layer) {
                                return describe(*layer, module_);
                              }) + '.');
-      for (const PlacedLayer* layer : added)
-        finding.nodes.push_back(layer->nodes.empty() ? layer->beside : layer->nodes.front());
+      for (const PlacedLayer* layer : added) finding.nodes.push_back(layer->anchor());
       suggestFixes(finding, module_.node(finding.nodes.front()));
     }
     const std::vector<std::string>& names = observed_->unmatched;
@@ -210,7 +207,7 @@ std::string sourceOf(const Partitioning& placement, const PipelineOptions& optio
 }
 
 std::string describe(const PlacedLayer& layer, const Module& module) {
-  const Node* served = module.find(layer.nodes.empty() ? layer.beside : layer.nodes.front());
+  const Node* served = module.find(layer.anchor());
   return cat(layer.op, " '", layer.name, '\'', served ? " for " + describe(*served) : "");
 }
 

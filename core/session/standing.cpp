@@ -26,8 +26,7 @@ std::vector<const Node*> Standing::offenders() const {
       nodes.push_back(&placed->node(rejection.node));
   if (!placement.observed) return nodes;
   for (const PlacedLayer* layer : placement.addedOnCpu())
-    if (const NodeId served = layer->nodes.empty() ? layer->beside : layer->nodes.front();
-        served != NodeId::None)
+    if (const NodeId served = layer->anchor(); served != NodeId::None)
       nodes.push_back(&placed->node(served));
   return nodes;
 }

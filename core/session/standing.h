@@ -15,7 +15,7 @@ struct Standing {
   bool hasPlacement = false;
   Partitioning placement;
 
-  bool isRefused() const { return placement.observed && !placement.observed->refusal.empty(); }
+  bool isRefused() const { return placement.isRefused(); }
   /// The ops that break a rule themselves, as opposed to by their shapes or the graph's being
   /// split.
   std::vector<const Node*> offenders() const;

@@ -27,13 +27,18 @@ std::string concatenate(std::initializer_list<TextPiece> pieces) {
   return result;
 }
 
+size_t escapeLength(std::string_view text) {
+  if (!text.substr(1).starts_with('[')) return 1;
+  const size_t letter = text.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_");
+  return std::min(letter, text.size() - 1) + 1;
+}
+
 std::string withoutColours(std::string_view text) {
   std::string plain;
   plain.reserve(text.size());
   for (size_t at = 0; (at = text.find("\x1B[")) != std::string_view::npos;) {
     plain += text.substr(0, at);
-    text.remove_prefix(std::min(text.find_first_not_of("0123456789;", at + 2), text.size() - 1) +
-                       1);
+    text.remove_prefix(at + escapeLength(text.substr(at)));
   }
   return plain += text;
 }

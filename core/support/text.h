@@ -76,7 +76,9 @@ std::string lowercase(std::string_view text);
 /// A name from a file must not be able to start a line of its own.
 std::string oneLine(std::string text);
 
-/// Without a terminal's escape sequences for them.
+/// Of the terminal's escape that `text` starts with, such as ESC [ 1 ; 32 m.
+size_t escapeLength(std::string_view text);
+/// Without a terminal's escapes.
 std::string withoutColours(std::string_view text);
 
 /// "1 op", "3 ops".

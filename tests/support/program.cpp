@@ -1,8 +1,10 @@
 #include "tests/support/program.h"
 
+#include <QFile>
 #include <QJsonDocument>
 #include <QProcess>
 
+#include "core/platform/files.h"
 #include "tests/support/paths.h"
 
 namespace irscope::test {
@@ -22,6 +24,12 @@ ProgramResult runProgram(const QStringList& arguments) {
           .out = QString::fromUtf8(out),
           .err = QString::fromUtf8(process.readAllStandardError()),
           .json = QJsonDocument::fromJson(out).object()};
+}
+
+QString writeScript(const QString& path, const QString& body) {
+  writeFileAtomically(path.toStdString(), "#!/bin/sh\n" + body.toStdString() + '\n');
+  QFile::setPermissions(path, QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
+  return path;
 }
 
 }  // namespace irscope::test

@@ -17,4 +17,7 @@ struct ProgramResult {
 /// Runs the built `irscope` as a script would: with no display and no activated environment.
 ProgramResult runProgram(const QStringList& arguments);
 
+/// Writes a shell script that can be run, and gives its path back.
+QString writeScript(const QString& path, const QString& body);
+
 }  // namespace irscope::test

@@ -33,8 +33,7 @@ QString summaryOf(const Report& report) {
   const Partitioning& placement = *report.placement;
   QString source = qstr(sourceOf(placement, report.place.timeline->options()));
   source.front() = source.front().toUpper();
-  if (placement.observed && !placement.observed->refusal.empty())
-    return source + ": the model is refused";
+  if (placement.isRefused()) return source + ": the model is refused";
   if (placement.observed && placement.observed->leavesRestUnknown())
     return source + qcat(": ", counted(placement.cpuLayers(), "layer"),
                          " on the CPU; the rest is not known");
@@ -210,7 +209,7 @@ void PartitionsView::listPlacement() {
 
   const std::optional<Observation>& observed = placement.observed;
   const auto unlessUnknown = [&](const char* text) {
-    if (observed && !observed->refusal.empty()) return qstr(observed->refusal);
+    if (placement.isRefused()) return qstr(observed->refusal);
     return QString(observed && observed->leavesRestUnknown() ? "The report does not tell." : text);
   };
   blockers_->setPlaceholder(unlessUnknown("Nothing blocks offload."));

@@ -15,9 +15,8 @@ Overlay byDevice(const Partitioning& placement) {
   for (const Partition& partition : placement.partitions)
     for (const NodeId node : partition.nodes) overlay.values[node] = 0;
   const std::vector<const PlacedLayer*> added = placement.addedOnCpu();
-  for (const PlacedLayer* layer : added)
-    overlay.values[layer->nodes.empty() ? layer->beside : layer->nodes.front()] = 1;
-  overlay.others = placement.observed->isPartial ? "not known" : "folded or fused away";
+  for (const PlacedLayer* layer : added) overlay.values[layer->anchor()] = 1;
+  overlay.others = placement.observed->leavesRestUnknown() ? "not known" : "folded or fused away";
   if (added.empty()) overlay.categories[1].name.clear();
   for (const Rejection& rejection : placement.rejected) overlay.values[rejection.node] = 2;
   return overlay;

@@ -47,12 +47,12 @@ RunChooser::Side RunChooser::addSide(const QString& name, std::string_view engin
 }
 
 void RunChooser::setTimeline(TimelinePtr timeline, bool isSameModel) {
-  if (!timeline_ || timeline_->defaultEngine() != timeline->defaultEngine())
+  if (!timeline_ || timeline_->defaultEngine() != timeline->defaultEngine()) {
     a_.engine->setCurrentIndex(a_.engine->findData(qstr(timeline->defaultEngine())));
-  // A vendor's Python need not have ONNX Runtime.
-  if (engineNamed(timeline->defaultEngine())->isVendors &&
-      (!timeline_ || timeline_->defaultEngine() != timeline->defaultEngine()))
-    b_.engine->setCurrentIndex(b_.engine->findData("compiled"));
+    // A vendor's Python need not have ONNX Runtime.
+    if (engineNamed(timeline->defaultEngine())->isVendors)
+      b_.engine->setCurrentIndex(b_.engine->findData("compiled"));
+  }
   timeline_ = std::move(timeline);
   if (!isSameModel) {
     file_.clear();

@@ -7,15 +7,14 @@
 #include "core/compiler/ops/traits.h"
 #include "core/compiler/partition/ort_shapes.h"
 #include "core/compiler/partition/spelled_out.h"
+#include "core/compiler/syntax/scanning.h"
 
 namespace irscope {
 namespace {
 
 using Fate = Intake::Fate;
 
-bool isOneOf(const Node& node, std::initializer_list<std::string_view> kinds) {
-  return node.isOp() && std::ranges::count(kinds, node.kind) > 0;
-}
+using dumps::isAnyOf;
 
 class IntakePredictor {
  public:
@@ -86,8 +85,8 @@ class IntakePredictor {
       const Tensor* isTraining = module_.constant(node.operand(2));
       return isTraining && isTraining->size() == 1 && isTraining->at(0) == 0;
     }
-    if (isOneOf(node, {"Identity", "Dropout"})) return true;
-    if (isOneOf(node, {"Cast", "CastLike"}))
+    if (isAnyOf(node.kind, {"Identity", "Dropout"})) return true;
+    if (isAnyOf(node.kind, {"Cast", "CastLike"}))
       return from.dtype == to.dtype && to.dtype != DType::Unknown;
     if (node.is("Expand"))
       return isConstant(node.operand(1)) && isStatic(node.operand(0)) && from.dims == to.dims;
@@ -96,13 +95,13 @@ class IntakePredictor {
 
   /// x + 0 and x · 1.
   bool isNeutralArithmetic(const Node& node) const {
-    if (!isOneOf(node, {"Add", "Sub", "Mul", "Div"}) || isOutput(node)) return false;
+    if (!isAnyOf(node.kind, {"Add", "Sub", "Mul", "Div"}) || isOutput(node)) return false;
     const Tensor* number = module_.constant(node.operand(1));
     const Dims* dims = module_.dims(node.operand(0));
     return number && isConstant(node.operand(1)) && number->size() == 1 &&
            isNumeric(number->dtype()) && dims &&
            std::cmp_less_equal(number->rank(), dims->size()) &&
-           number->toDoubles()[0] == (isOneOf(node, {"Add", "Sub"}) ? 0 : 1);
+           number->toDoubles()[0] == (isAnyOf(node.kind, {"Add", "Sub"}) ? 0 : 1);
   }
 
   void inferAsOrt(const Node& node) {
@@ -161,7 +160,7 @@ class IntakePredictor {
     const Value other = node.operand(isBiasFirst ? 0 : 1);
     if (host.is("Conv") && isOthersConstant(host, host.operand(0)) &&
         (node.is("BatchNormalization") ||
-         (isOneOf(node, {"Add", "Mul"}) && !isBiasFirst && isPerChannel(other, host))))
+         (isAnyOf(node.kind, {"Add", "Mul"}) && !isBiasFirst && isPerChannel(other, host))))
       return attach(node, Fate::AfterHost, host.id);
     if (isOrt_ && node.is("Add") && producer.is("MatMul") && isGemmBias(other, host)) {
       attach(node, Fate::AfterHost, host.id);
@@ -191,7 +190,8 @@ class IntakePredictor {
     const Node* user = onlyUser(pad);
     const Tensor* pads = module_.constant(pad.operand(1));
     const Tensor* filler = module_.constant(pad.operand(2));
-    if (!user || !isOneOf(*user, {"Conv", "AveragePool"}) || user->operand(0) != pad.result() ||
+    if (!user || !isAnyOf(user->kind, {"Conv", "AveragePool"}) ||
+        user->operand(0) != pad.result() ||
         user->attributes.text("auto_pad", "NOTSET") != "NOTSET" || !pads || pads->size() < 6 ||
         pad.operand(3) || pad.attributes.text("mode", "constant") != "constant" ||
         (pad.operand(2) && (!filler || filler->size() != 1 || filler->toDoubles()[0] != 0)))
@@ -205,7 +205,7 @@ class IntakePredictor {
   void formQdqGroup(const Node& node) {
     if (hasTrait(node, Trait::Quantiser) || !node.regions.empty() || node.results.empty()) return;
     // Only the first operand of these is data; a Resize's scales are floats all the same.
-    const size_t count = isOneOf(node, {"Resize", "Clip", "Pad"}) ? 1 : node.operands.size();
+    const size_t count = isAnyOf(node.kind, {"Resize", "Clip", "Pad"}) ? 1 : node.operands.size();
     size_t dequantised = 0;
     for (const Value operand : node.operands | std::views::take(count)) {
       if (!operand || !isFloat(module_.type(operand).dtype)) continue;
@@ -216,7 +216,7 @@ class IntakePredictor {
     }
     std::vector<const Node*> tail;
     // A quantiser's range can make an activation before it redundant.
-    if (const Node* user = onlyUser(node); user && isOneOf(*user, {"Relu", "Clip"}))
+    if (const Node* user = onlyUser(node); user && isAnyOf(user->kind, {"Relu", "Clip"}))
       tail.push_back(user);
     const Node& last = tail.empty() ? node : *tail.back();
     for (const NodeId user : uses_.users(last.id)) {
@@ -240,8 +240,9 @@ class IntakePredictor {
       const Tensor* b = module_.constant(quantiser.operand(operand));
       return a && b ? a->toDoubles() == b->toDoubles() : a == b;
     };
-    return !isOneOf(node, {"Gather", "GatherElements", "Reshape", "Expand", "Flatten", "Transpose",
-                           "MaxPool", "Resize", "Squeeze", "Unsqueeze", "Tile"}) ||
+    return !isAnyOf(node.kind,
+                    {"Gather", "GatherElements", "Reshape", "Expand", "Flatten", "Transpose",
+                     "MaxPool", "Resize", "Squeeze", "Unsqueeze", "Tile"}) ||
            (isSame(1) && isSame(2));
   }
 

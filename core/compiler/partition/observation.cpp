@@ -433,7 +433,7 @@ std::optional<double> Agreement::share() const {
 
 Agreement agreementOf(const Partitioning& observed, const Partitioning& predicted) {
   Agreement agreement;
-  if (observed.observed && !observed.observed->refusal.empty()) return agreement;
+  if (observed.isRefused()) return agreement;
   const auto expected = placesIn(predicted);
   for (const auto& [id, reason] : placesIn(observed)) {
     const auto other = expected.find(id);

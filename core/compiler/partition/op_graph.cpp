@@ -12,6 +12,7 @@ namespace irscope {
 OpGraph::OpGraph(const Module& module, const Region& region, const Intake* intake)
     : module_(module), intake_(intake) {
   using Fate = Intake::Fate;
+  const Intake::Entry kept;
   absl::flat_hash_map<NodeId, std::vector<NodeId>> awaitingHost;
   absl::flat_hash_map<NodeId, size_t> indices;
   absl::flat_hash_map<NodeId, std::vector<Input>> behindStructure;
@@ -42,7 +43,7 @@ OpGraph::OpGraph(const Module& module, const Region& region, const Intake* intak
       prefetchAhead(i++, nodes);
       std::vector<Input> inputs = inputsOf(*node);
       if (node->role == Role::Terminator) std::ranges::copy(inputs, std::back_inserter(outputs_));
-      const Intake::Entry entry = intake ? intake->of(node->id) : Intake::Entry{};
+      const Intake::Entry& entry = intake ? intake->of(node->id) : kept;
       if (entry.fate == Fate::BeforeHost) awaitingHost[entry.host].push_back(node->id);
       if (entry.fate == Fate::BeforeHost || entry.fate == Fate::Dropped) {
         // Each value once, or a chain of diamonds would double the list at every step.

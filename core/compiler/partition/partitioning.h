@@ -66,6 +66,9 @@ struct PlacedLayer {
   NodeId beside = NodeId::None;
   /// It is one of the model's ops, and no addition of the toolchain's.
   bool isOwnOp = false;
+
+  /// The first of its nodes, or else the one that it serves; `None` if it matches no node.
+  NodeId anchor() const { return nodes.empty() ? beside : nodes.front(); }
 };
 
 /// Who observed a placement, and what else it said.
@@ -113,6 +116,7 @@ struct Partitioning {
   /// Empty for a prediction.
   std::optional<Observation> observed;
 
+  bool isRefused() const { return observed && !observed->refusal.empty(); }
   /// The toolchain's own count, which `partitions` can miss where names match no node.
   size_t partitionCount() const {
     return observed ? observed->partitionCount.value_or(partitions.size()) : partitions.size();

@@ -44,10 +44,7 @@ class OrtCliTest : public QObject {
   QTemporaryDir folder_;
 
   QString script(const QString& name, const QString& text) const {
-    const QString path = folder_.filePath(name);
-    writeFileAtomically(path.toStdString(), ("#!/bin/sh\n" + text + '\n').toStdString());
-    QFile::setPermissions(path, QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
-    return path;
+    return writeScript(folder_.filePath(name), text);
   }
 
   static QString python() { return QStandardPaths::findExecutable("python"); }

@@ -51,10 +51,7 @@ class VendorsCliTest : public QObject {
   QTemporaryDir folder_;
 
   QString script(const QString& name, const QString& body) const {
-    const QString path = folder_.filePath(name);
-    writeFileAtomically(path.toStdString(), "#!/bin/sh\n" + body.toStdString() + '\n');
-    QFile::setPermissions(path, QFile::ReadOwner | QFile::ExeOwner);
-    return path;
+    return writeScript(folder_.filePath(name), body);
   }
 
   /// Answers for its version, and does `body` when asked to compile.

@@ -7,6 +7,7 @@
 #include "core/platform/files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
+#include "tests/support/program.h"
 #include "views/common/strings.h"
 #include "views/findings/findings_view.h"
 #include "views/findings/fixes_view.h"
@@ -98,12 +99,11 @@ class VendorsWindowTest : public QObject {
   void thePageNamesTheLicenceBeforeItInstalls() {
     // The only Python is one that makes an environment of itself, and has a package only there.
     const QTemporaryDir folder;
-    writeFileAtomically(folder.filePath("python3").toStdString(), R"(#!/bin/sh
+    writeScript(folder.filePath("python3"), R"(
       case "$0 $2" in
         *venv) mkdir -p "$4/bin" && cp "$0" "$4/bin/python" ;;
         */bin/python\ version) echo 9.9 >"$3/version.txt" ;;
       esac)");
-    QFile::setPermissions(folder.filePath("python3"), QFile::ReadOwner | QFile::ExeOwner);
     qputenv("PATH", folder.path().toUtf8() + ':' + qgetenv("PATH"));
     qputenv("XDG_DATA_HOME", folder.path().toUtf8());
 

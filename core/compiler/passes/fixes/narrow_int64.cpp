@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/compiler/passes/framework/fix_pass.h"
+#include "core/compiler/syntax/scanning.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -21,22 +22,20 @@ struct ValueRange {
   bool fitsInt32() const { return least >= INT32_MIN && most <= INT32_MAX; }
 };
 
-bool isKind(const Node& node, std::initializer_list<std::string_view> kinds) {
-  return std::ranges::count(kinds, node.kind) > 0;
-}
+using dumps::isAnyOf;
 
 /// The operands of an op that have the type of its data, where that may be i32. Others, such as a
 /// Reshape's shape, have to stay i64.
 std::vector<size_t> dataOperandsOf(const Node& node) {
   if (node.is("Where")) return {1, 2};
-  if (isKind(node, {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Concat", "Equal", "Less",
-                    "LessOrEqual", "Greater", "GreaterOrEqual"})) {
+  if (isAnyOf(node.kind, {"Add", "Sub", "Mul", "Div", "Mod", "Min", "Max", "Concat", "Equal",
+                          "Less", "LessOrEqual", "Greater", "GreaterOrEqual"})) {
     std::vector<size_t> all(node.operands.size());
     std::iota(all.begin(), all.end(), 0);
     return all;
   }
-  if (isKind(node, {"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Expand",
-                    "Tile", "Gather", "Abs", "Neg", "Cast"}))
+  if (isAnyOf(node.kind, {"Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice",
+                          "Expand", "Tile", "Gather", "Abs", "Neg", "Cast"}))
     return {0};
   return {};
 }
@@ -64,7 +63,7 @@ class Narrower {
     if (node.role == Role::Constant && node.data) return ValueRange::over(node.data.toDoubles());
     if (!node.isOp() || !node.operand(0)) return {};
     const Type& first = module_.type(node.operand(0));
-    if (isKind(node, {"ArgMax", "ArgMin"}) && first.staticShape())
+    if (isAnyOf(node.kind, {"ArgMax", "ArgMin"}) && first.staticShape())
       return {0, static_cast<double>(elementCount(*first.staticShape()))};
     if (node.is("Cast") && first.dtype == DType::Bool) return {0, 1};
     if (node.is("Cast") && first.dtype == DType::I32) return {INT32_MIN, INT32_MAX};
@@ -84,12 +83,13 @@ class Narrower {
           {ends[0] * ends[2], ends[0] * ends[3], ends[1] * ends[2], ends[1] * ends[3]});
     const ValueRange hull = ValueRange::over(ends);
     const double largest = std::max(-hull.least, hull.most);
-    return isKind(node, {"Div", "Mod", "Abs", "Neg"}) ? ValueRange{-largest, largest} : hull;
+    return isAnyOf(node.kind, {"Div", "Mod", "Abs", "Neg"}) ? ValueRange{-largest, largest} : hull;
   }
 
   /// An index that is valid for an axis of a static size fits, whatever is known of it.
   bool hasNarrowIndices(const Node& node) const {
-    if (!isKind(node, {"Gather", "GatherElements", "ScatterElements"}) || !isInt64(node.operand(1)))
+    if (!isAnyOf(node.kind, {"Gather", "GatherElements", "ScatterElements"}) ||
+        !isInt64(node.operand(1)))
       return false;
     const auto shape = module_.type(node.operand(0)).staticShape();
     return at(node.operand(1)).fitsInt32() ||

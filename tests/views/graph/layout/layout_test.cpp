@@ -8,6 +8,7 @@
 
 #include "core/platform/files.h"
 #include "core/platform/installation.h"
+#include "tests/support/program.h"
 #include "views/common/strings.h"
 #include "views/graph/layout/carry.h"
 #include "views/graph/layout/graphviz.h"
@@ -174,10 +175,7 @@ class LayoutTest : public QObject {
 
  private:
   QString worker(const QString& script) {
-    const QString path = folder_.filePath("worker");
-    writeFileAtomically(path.toStdString(), "#!/bin/sh\n" + script.toStdString() + '\n');
-    QFile::setPermissions(path, QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
-    return path;
+    return test::writeScript(folder_.filePath("worker"), script);
   }
 
   QTemporaryDir folder_;

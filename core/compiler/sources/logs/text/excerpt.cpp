@@ -3,20 +3,13 @@
 #include <algorithm>
 
 #include "core/compiler/syntax/scanning.h"
+#include "core/support/text.h"
 
 namespace irscope::dumps {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-
-/// Of an escape such as ESC [ 1 ; 32 m.
-size_t escapeLength(std::string_view text) {
-  if (charAt(text, 1) != '[') return 1;
-  size_t length = 2;
-  while (length < text.size() && !isLetter(text[length])) ++length;
-  return std::min(length + 1, text.size());
-}
 
 /// A number with the spaces that pad it to a column.
 size_t numberLength(std::string_view text) {
