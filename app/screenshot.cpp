@@ -9,6 +9,7 @@
 
 #include "app/common/application.h"
 #include "app/window/main_window.h"
+#include "app/workbench/dock.h"
 #include "app/workbench/workbench.h"
 #include "core/compiler/ir/lookup.h"
 #include "core/platform/files.h"
@@ -35,17 +36,17 @@ const std::map<std::string, Arrangement>& views() {
       {"all", [](Workbench&) {}},
       {"graph", [](Workbench& bench) { bench.text->hide(); }},
       {"text", [](Workbench& bench) { bench.graph->hide(); }},
-      {"findings", [](Workbench& bench) { bench.showPanel(bench.findings); }},
-      {"fixes", [](Workbench& bench) { bench.showPanel(bench.fixes); }},
-      {"partitions", [](Workbench& bench) { bench.showPanel(bench.partitions); }},
+      {"findings", [](Workbench& bench) { bench.docks.show(bench.findings); }},
+      {"fixes", [](Workbench& bench) { bench.docks.show(bench.fixes); }},
+      {"partitions", [](Workbench& bench) { bench.docks.show(bench.partitions); }},
       {"targets",
        [](Workbench& bench) {
-         bench.showPanel(bench.partitions);
+         bench.docks.show(bench.partitions);
          bench.partitions->showTargets();
        }},
-      {"tensors", [](Workbench& bench) { bench.showPanel(bench.tensors); }},
+      {"tensors", [](Workbench& bench) { bench.docks.show(bench.tensors); }},
       {"profile", [](Workbench& bench) { bench.profile->run(); }},
-      {"memory", [](Workbench& bench) { bench.showPanel(bench.panel("Memory")); }}};
+      {"memory", [](Workbench& bench) { bench.docks.show(bench.docks.named("Memory").view()); }}};
   return views;
 }
 
@@ -127,8 +128,13 @@ void saveScreenshot(const Request& request, const ScreenshotOptions& options) {
     QMetaObject::invokeMethod(
         &window, [&] { views().at(options.view)(window.workbench()); }, Qt::QueuedConnection);
   });
-  window.document().open(
-      {.paths = request.files, .options = request.options, .stage = request.stage});
+  const Workspace saved = request.workspace.value_or(Workspace());
+  window.workbench().tensors->setInputs(saved.inputFiles, saved.seed);
+  OpenRequest open = saved.request;
+  open.paths = request.files;
+  open.options = request.options;
+  open.stage = request.stage;
+  window.document().open(open);
   settleOrFail(window);
   if (!options.node.empty()) select(window, options.node);
   if (options.view == "tensors") window.workbench().tensors->run();

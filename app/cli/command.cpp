@@ -13,7 +13,8 @@ void warnOfIdleOptions(const Timeline& timeline) {
 }
 
 TimelinePtr Request::open(const std::vector<std::string>& fixes) const {
-  TimelinePtr timeline = openTimeline(files, options);
+  TimelinePtr timeline = files.empty() ? openText(workspace.value().request.text, options)
+                                       : openTimeline(files, options);
   for (const std::string& id : fixes) timeline = applyFix(timeline, id, ProgressLine().progress());
   warnOfIdleOptions(*timeline);
   if (!options.toolchain.python.empty() && timeline->toolchainVersion().empty())
@@ -23,6 +24,12 @@ TimelinePtr Request::open(const std::vector<std::string>& fixes) const {
 
 size_t Request::stageIn(const Timeline& timeline) const {
   return stage.empty() ? timeline.defaultStage() : timeline.findStage(stage);
+}
+
+size_t Request::shownStageIn(const Timeline& timeline) const {
+  if (!stage.empty()) return timeline.findStage(stage);
+  return stageWith(timeline, workspace ? workspace->request.position.stage : "")
+      .value_or(timeline.placedStage());
 }
 
 bool passesGate(std::string_view flag, const std::optional<int64_t>& limit, int64_t actual) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/session/open.h"
+#include "core/session/workspace.h"
 
 namespace irscope::cli {
 
@@ -35,11 +36,19 @@ struct Request {
   std::string stage;
   PipelineOptions options;
   bool json = false;
+  /// Set if the first file was a workspace. `files` are then its own, and `options` began as its.
+  std::optional<Workspace> workspace;
+  /// Likewise of a second file, for a command that takes two.
+  std::optional<PipelineOptions> otherOptions;
 
+  /// For messages.
+  std::string title() const { return files.empty() ? "the pasted text" : files.front(); }
   /// All the files as one timeline, with the fixes applied in order.
   TimelinePtr open(const std::vector<std::string>& fixes = {}) const;
   /// The stage that was asked for, else the timeline's default.
   size_t stageIn(const Timeline& timeline) const;
+  /// The same, but by default the stage that the window would open on.
+  size_t shownStageIn(const Timeline& timeline) const;
 };
 
 /// Prints `idleOptionsOf` on stderr.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <iostream>
 
 #include "core/support/error.h"
 #include "core/toolchains/builtin/pipeline_file.h"
@@ -36,6 +37,17 @@ std::pair<std::string, Shape> parsePin(const char* flag, const std::string& text
   return {text.substr(0, equals), sizes};
 }
 
+/// A file from a stranger must not start a program.
+void warnOfUntrusted(const std::string& file, const Workspace& saved,
+                     const ToolchainChoice& given) {
+  if (!saved.python.empty() && given.python.empty())
+    std::cerr << "irscope: " << file << " names the interpreter " << oneLine(saved.python)
+              << ", which runs only if you give it with --python\n";
+  for (const auto& [key, value] : saved.settings)
+    std::cerr << "irscope: " << file << " sets " << oneLine(cat(key, '=', value))
+              << ", which counts only if you give it with --toolchain-option\n";
+}
+
 }  // namespace
 
 void CommonArguments::declare(Flags& flags) {
@@ -45,7 +57,7 @@ void CommonArguments::declare(Flags& flags) {
   flags.add("--shape", shapes, "Pin an input's whole shape: INPUT=1x3x64x64");
   flags.add("--allow-outside-data", request.options.allowsOutsideData,
             "Read external weights that lie outside the model's folder");
-  flags.add("--toolchain", request.options.toolchain.name,
+  flags.add("--toolchain", toolchain,
             "Whose compiler makes the stages: " +
                 join(toolchains(), ", ", [](const Toolchain& each) { return each.name; }));
   flags.add("--python", request.options.toolchain.python,
@@ -67,7 +79,38 @@ void CommonArguments::declare(Flags& flags) {
 
 Request CommonArguments::resolve() const {
   Request resolved = request;
-  PipelineOptions& options = resolved.options;
+  resolved.files.clear();
+  for (const std::string& file : request.files) {
+    if (!file.ends_with(kWorkspaceSuffix)) {
+      resolved.files.push_back(file);
+      continue;
+    }
+    Workspace saved = readWorkspace(file);
+    const OpenRequest& open = saved.request;
+    if (request.files.size() > 2 || (request.files.size() == 2 && open.paths.size() != 1))
+      fail(file, ": only a workspace of one file can be given with another, and with just one");
+    warnOfUntrusted(file, saved, request.options.toolchain);
+    std::ranges::copy(open.paths, std::back_inserter(resolved.files));
+    if (&file == &request.files.front())
+      resolved.workspace = std::move(saved);
+    else
+      resolved.otherOptions = optionsOver(open.options);
+  }
+  if (resolved.workspace && request.files.size() == 2 && !resolved.otherOptions)
+    // The two are to run at the same sizes.
+    resolved.otherOptions = optionsOver({.pins = resolved.workspace->request.options.pins});
+  resolved.options =
+      optionsOver(resolved.workspace ? resolved.workspace->request.options : PipelineOptions());
+  return resolved;
+}
+
+PipelineOptions CommonArguments::optionsOver(PipelineOptions options) const {
+  const PipelineOptions& given = request.options;
+  options.allowsOutsideData = given.allowsOutsideData;
+  if (!toolchain.empty() && toolchain != options.toolchain.name)
+    options = withToolchain(options, {toolchain});
+  options.toolchain.python = given.toolchain.python;
+  if (!given.reports.empty()) options.reports = given.reports;
   if (!pipeline.empty()) options = loadPipeline(pipeline, options);
   if (!layout.empty()) options.channelsLast = parseChannelsLast(layout);
   if (!precision.empty()) options.precision = parsePrecision(precision);
@@ -91,7 +134,7 @@ Request CommonArguments::resolve() const {
   for (const std::string& name : split(join(skipped, ","), ",")) options.skipped.insert(name);
   if (!passes.empty()) options.passes = split(join(passes, ","), ",");
   if (!target.empty()) options.target = loadTarget(target);
-  return resolved;
+  return options;
 }
 
 }  // namespace irscope::cli

@@ -12,6 +12,7 @@ struct CommonArguments {
   std::vector<std::string> skipped;
   std::vector<std::string> passes;
   std::string target;
+  std::string toolchain;
   std::string pipeline;
   std::string layout;
   std::string precision;
@@ -21,6 +22,10 @@ struct CommonArguments {
   void declare(Flags& flags);
   /// Throws an `Error` that names the flag.
   Request resolve() const;
+
+ private:
+  /// The flags go on top of what a workspace has.
+  PipelineOptions optionsOver(PipelineOptions options) const;
 };
 
 }  // namespace irscope::cli

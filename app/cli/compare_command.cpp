@@ -107,7 +107,8 @@ class Compare : public Command {
                          .stage = request.stage,
                          .engine = options_.engine(),
                          .otherModel = request.files.size() == 2 ? request.files[1] : "",
-                         .settings = options_.settings(),
+                         .otherOptions = request.otherOptions,
+                         .settings = options_.settings(request),
                          .detailed = {detailed_.begin(), detailed_.end()}};
     warnOfIdleOptions(*asked.timeline);
     asked.settings.tolerance = tolerance_;

@@ -45,6 +45,7 @@ Json toJson(const TensorComparison& tensor) {
             {"op", tensor.op},
             {"shape", tensor.shape},
             {"ok", tensor.ok}};
+  json.update(authorshipOf(tensor.authorship));
   json.update(toJson(static_cast<const ErrorMeasures&>(tensor)));
   json["worst_channel"] = tensor.worstChannel ? Json(*tensor.worstChannel) : Json();
   json["bad_channels"] = tensor.badChannels;
@@ -63,7 +64,9 @@ Json toJson(const TensorComparison& tensor) {
 }
 
 Json placeOf(const NodeName& node, const std::string& tensor) {
-  return {{"node", node.name}, {"op", node.op}, {"tensor", tensor}};
+  Json json{{"node", node.name}, {"op", node.op}, {"tensor", tensor}};
+  json.update(authorshipOf(node.authorship));
+  return json;
 }
 
 Json firstDivergenceOf(const Diagnosis& diagnosis) {
@@ -140,6 +143,7 @@ Json amplifierOf(const Comparison& comparison) {
   const TensorComparison& amplifier = comparison.tensors[way.amplifier];
   Json json = placeOf(amplifier.layer, amplifier.name);
   json["gain"] = finite(way.gain);
+  // This key is older than that of the source line, which it replaces.
   json["source"] = comparison.tensors[way.source].layer.name;
   json["output"] = comparison.tensors[way.output].name;
   return json;
@@ -185,7 +189,7 @@ void printTensors(const Comparison& comparison) {
     table.add({tensor.fault ? "FAULT"
                : tensor.ok  ? "ok"
                             : "off",
-               tensor.name, tensor.op, toString(tensor.shape), errorText(tensor.maxAbs),
+               tensor.label(), tensor.op, toString(tensor.shape), errorText(tensor.maxAbs),
                errorText(tensor.severity()),
                tensor.local ? errorText(tensor.local->severity()) : "", fixed(tensor.cosine, 6),
                decibelText(tensor.sqnr()), remarksOn(tensor)});
@@ -235,7 +239,7 @@ void printRanking(const Comparison& comparison) {
     const TensorComparison& tensor = comparison.tensors[index];
     const ErrorMeasures local = tensor.local.value_or(tensor);
     table.add({errorText(local.severity()), decibelText(local.sqnr()), tensor.layer.op,
-               tensor.layer.name, tensor.fault ? "at fault" : ""});
+               tensor.layer.label(), tensor.fault ? "at fault" : ""});
   }
   table.print();
 }

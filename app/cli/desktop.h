@@ -16,6 +16,15 @@ struct ScreenshotOptions {
   bool dark = false;
 };
 
+struct OutlineBox {
+  std::string label;
+  /// In all its repeats.
+  size_t ops = 0;
+  size_t repeats = 1;
+  /// Its other lines.
+  std::vector<std::string> notes;
+};
+
 /// The work that needs Qt. It is in a library that is loaded on first use, so that the other
 /// commands do without Qt's memory and start-up time.
 struct Desktop {
@@ -23,6 +32,8 @@ struct Desktop {
   void (*saveScreenshot)(const Request& request, const ScreenshotOptions& options);
   /// Gives the bytes of a stage's graph, in the format that the extension of `path` names.
   std::string (*exportGraph)(const TimelinePtr& timeline, size_t stage, const std::string& path);
+  /// The boxes of a stage, as the window first shows them, from the inputs on.
+  std::vector<OutlineBox> (*outline)(const TimelinePtr& timeline, size_t stage);
 };
 
 /// Throws an `Error` if the library or Qt cannot be loaded.

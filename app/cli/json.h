@@ -15,6 +15,17 @@ inline void printJson(const Json& report) {
   std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
+/// The keys `module` and `source`, where they are known.
+inline Json authorshipOf(const AuthorshipPtr& authorship) {
+  Json json = Json::object();
+  if (authorship && authorship->module) json["module"] = authorship->module->path;
+  if (const SourceLine* source = authorship ? authorship->source() : nullptr)
+    json["source"] = {{"file", source->file},
+                      {"line", source->line},
+                      {"code", source->code.empty() ? Json() : Json(source->code)}};
+  return json;
+}
+
 /// Its name and version, which is irscope's own unless another's compiler made the stages.
 inline Json toolchainOf(const Timeline& timeline) {
   const std::string version = timeline.toolchainVersion();

@@ -75,7 +75,8 @@ Exit runCommand(const CommandEntry& entry, int argc, char** argv) {
   const auto command = entry.create();
   command->declare(flags);
   if (command->takesFiles()) {
-    app.add_option("FILE", common.request.files, "A model, a dump, or a folder of dumps")
+    app.add_option("FILE", common.request.files,
+                   "A model, a dump, a folder of dumps, or a workspace")
         ->required();
     common.declare(flags);
   } else {
@@ -86,6 +87,7 @@ Exit runCommand(const CommandEntry& entry, int argc, char** argv) {
   if (!common.request.options.reports.empty() && !command->showsPlacement())
     std::cerr << "irscope: --report changes nothing here, as " << entry.name
               << " does not show where ops run\n";
+  exitOnCuts(static_cast<int>(Exit::BadInput));
   return command->run(common.resolve());
 }
 
@@ -94,7 +96,8 @@ Exit runWindow(int argc, char** argv) {
                "irscope");
   AppFlags flags(app);
   CommonArguments common;
-  app.add_option("FILE", common.request.files, "A model, a dump, or a folder of dumps");
+  app.add_option("FILE", common.request.files,
+                 "A model, a dump, a folder of dumps, or a workspace");
   app.set_version_flag("--version", "irscope " IRSCOPE_VERSION);
   common.declare(flags);
   if (!parse(app, argc, argv, commandList())) return Exit::Fine;
@@ -102,7 +105,9 @@ Exit runWindow(int argc, char** argv) {
   const std::vector<std::string>& files = common.request.files;
   if (!files.empty() && files[0].find_first_of("./") == std::string::npos && !pathExists(files[0]))
     fail('\'', files[0], "' is neither a subcommand nor a file; see irscope --help");
-  desktop().openWindow(common.resolve());
+  // The window reads a workspace itself, as it can ask about the programs that one names.
+  const bool isWorkspace = files.size() == 1 && files[0].ends_with(kWorkspaceSuffix);
+  desktop().openWindow(isWorkspace ? common.request : common.resolve());
   return Exit::Fine;
 }
 

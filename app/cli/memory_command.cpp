@@ -45,7 +45,7 @@ void printPeak(const Module& module, const MemoryReport& report) {
   live.resize(std::min(live.size(), kListedAtPeak));
   Table table({"buffer", ">size", "from", "to"});
   for (const Buffer& buffer : live)
-    table.add({module.node(buffer.node).name, byteSize(buffer.bytes),
+    table.add({labelOf(module.node(buffer.node)), byteSize(buffer.bytes),
                nameOfStep(module, report, buffer.firstStep),
                nameOfStep(module, report, buffer.lastStep)});
   table.print();

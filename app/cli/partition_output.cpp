@@ -35,6 +35,7 @@ Json toJson(const Module& module, const Rejection& rejection) {
              {"op", node.op},
              {"rule", nameOf(rejection.rule)},
              {"reason", rejection.reason}};
+  entry.update(authorshipOf(node.authorship));
   if (rejection.isPredicted) entry["reason_is_predicted"] = true;
   if (node.location.line > 0) entry["line"] = node.location.line;
   if (rejection.origin != NodeId::None) entry["origin"] = module.node(rejection.origin).name;
@@ -117,8 +118,8 @@ void printPartitions(const Module& module, const Partitioning& prediction) {
   for (size_t number = 0; const Partition& partition : listed)
     table.add({cat(number++), cat(partition.nodes.size()),
                metric(static_cast<double>(partition.macs)), bytesOrUnknown(partition.bytesIn),
-               bytesOrUnknown(partition.bytesOut), module.node(partition.nodes.front()).name,
-               module.node(partition.nodes.back()).name});
+               bytesOrUnknown(partition.bytesOut), labelOf(module.node(partition.nodes.front())),
+               labelOf(module.node(partition.nodes.back()))});
   std::cout << '\n';
   table.print();
   if (listed.size() < prediction.partitions.size())
@@ -130,7 +131,7 @@ void printRejections(const Module& module, const Partitioning& prediction) {
   Table table({"node", "op", "rule", "reason"});
   for (const Rejection& rejection : prediction.rejected) {
     const Node& node = module.node(rejection.node);
-    table.add({node.name, node.op, std::string(nameOf(rejection.rule)), rejection.reason});
+    table.add({labelOf(node), node.op, std::string(nameOf(rejection.rule)), rejection.reason});
   }
   std::cout << '\n';
   table.print();

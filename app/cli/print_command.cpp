@@ -8,7 +8,8 @@ class PrintCommand final : public Command {
  public:
   Exit run(const Request& request) override {
     const TimelinePtr timeline = request.open();
-    const size_t index = request.stageIn(*timeline);
+    const size_t index =
+        request.workspace ? request.shownStageIn(*timeline) : request.stageIn(*timeline);
     requireStage(*timeline, index);
     const ListingPtr listing = timeline->listing(index, Progress::none());
     if (request.json)

@@ -36,7 +36,7 @@ void printSlowest(const RunProfile& profile) {
   std::cout << cat("\nThe slowest of ", counted(profile.kernels.size(), "kernel"), ":\n");
   Table table({"kernel", "ops", ">ms", ">share", ">MACs", ">GFLOP/s", "implementation"});
   for (const KernelProfile& kernel : kernels) {
-    table.add({kernel.name, kernel.ops, fixed(kernel.milliseconds, 3),
+    table.add({kernel.label, kernel.ops, fixed(kernel.milliseconds, 3),
                percent(kernel.milliseconds / profile.milliseconds()),
                kernel.macs > 0 ? metric(kernel.macs) : "",
                kernel.macs > 0 ? fixed(kernel.gigaflops(), 1) : "", kernel.implementation});
@@ -100,7 +100,7 @@ class Run : public Command {
     RunRequest asked{.timeline = openModel(request.files[0], request.options),
                      .stage = request.stage,
                      .engine = options_.engine(),
-                     .settings = options_.settings(),
+                     .settings = options_.settings(request),
                      .repeats = repeat_.value_or(1),
                      .optimises = optimise_,
                      .timesKernels = !profile_.empty()};

@@ -40,12 +40,13 @@ void RunOptions::declare(Flags& flags) {
   flags.add("--threads", threads_, 1, "How many threads to use (default: one a core)");
 }
 
-RunSettings RunOptions::settings() const {
+RunSettings RunOptions::settings(const Request& request) const {
   constexpr int64_t kMostThreads = 512;
   if (threads_ > kMostThreads) fail("--threads takes at most ", kMostThreads);
-  return {.files = inputFiles(),
+  const Workspace saved = request.workspace.value_or(Workspace());
+  return {.files = inputFiles().empty() ? saved.inputFiles : inputFiles(),
           .images = imageOptions(),
-          .seed = static_cast<uint64_t>(seed_.value_or(0)),
+          .seed = seed_ ? static_cast<uint64_t>(*seed_) : saved.seed,
           .threads = static_cast<int>(threads_.value_or(0))};
 }
 

@@ -14,7 +14,8 @@ class RunOptions {
 
   /// Null if none was chosen.
   const EngineKind* engine() const { return engine_.empty() ? nullptr : engineNamed(engine_); }
-  RunSettings settings() const;
+  /// With the inputs and the seed of the request's workspace, where the flags give none.
+  RunSettings settings(const Request& request) const;
   /// Whether the inputs come from this file.
   bool reads(const std::string& path) const;
 

@@ -46,6 +46,7 @@ Json toJson(const Module& module, const ShapeReport& report, const OpCounts& cou
          {"affects", origin.affectedOps},
          {"explanation",
           origin.remedy.empty() ? origin.explanation : origin.explanation + ' ' + origin.remedy}});
+    origins.back().update(authorshipOf(node.authorship));
   }
   Json faults = Json::array();
   for (const auto* list : {&module.info().invalidNodes, &module.info().staleTypes})
@@ -61,7 +62,9 @@ void addSizes(Json& json, const SizeReport& sizes) {
   const auto identifiers = identifiersOf(sizes);
   const auto entryFor = [&](NodeId id, const std::string& explanation) {
     const Node& node = sizes.module->node(id);
-    return Json{{"node", node.name}, {"op", node.op}, {"explanation", explanation}};
+    Json entry{{"node", node.name}, {"op", node.op}, {"explanation", explanation}};
+    entry.update(authorshipOf(node.authorship));
+    return entry;
   };
   for (const char* key : {"constraints", "hazards", "unchecked"}) json[key] = Json::array();
   for (const Constraint& constraint : sizes.constraints) {
@@ -110,7 +113,9 @@ void printReport(const Module& module, const ShapeReport& report, const OpCounts
   std::vector<const ShapeOrigin*> explained;
   for (const ShapeOrigin& origin : report.origins) {
     const Node& node = module.node(origin.node);
-    table.add({node.name, node.op, node.location.line > 0 ? cat(node.location.line) : "-",
+    const SourceLine* source = node.authorship ? node.authorship->source() : nullptr;
+    const std::string line = node.location.line > 0 ? cat(node.location.line) : "-";
+    table.add({labelOf(node), node.op, source ? source->place() : line,
                std::string(nameOf(origin.cause)), cat(origin.affectedOps)});
     const auto isAlike = [&](const ShapeOrigin* other) {
       return other->cause == origin.cause && module.node(other->node).op == node.op;

@@ -57,14 +57,14 @@ class SplitCommand final : public Command {
                        .folder = folder_,
                        .opset = opset_,
                        .checks = !skipsCheck_,
-                       .settings = inputs_.settings()};
+                       .settings = inputs_.settings(request)};
     if (!request.stage.empty()) asked.stage = request.stageIn(*asked.timeline);
     for (const std::string& list : lists_)
       for (const auto name : std::views::split(list, ','))
         asked.plan.tensors.emplace_back(name.begin(), name.end());
     if (asked.plan.tensors.empty() && !isAroundData_) fail("--at needs the name of a tensor");
 
-    const SplitReport report = blaming(request.files.front(), [&] { return splitModel(asked); });
+    const SplitReport report = blaming(request.title(), [&] { return splitModel(asked); });
     for (const std::string& caveat : report.caveats) std::cerr << "irscope: " << caveat << '\n';
     if (!report.refusal.empty()) {
       std::cerr << "irscope: " << report.refusal << '\n';

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/platform/files.h"
 #include "core/session/export.h"
 #include "core/session/fix_trials.h"
 #include "core/session/open.h"
@@ -16,7 +17,6 @@
 namespace irscope {
 namespace {
 
-constexpr auto kSuggestedTarget = "vitis-pyxir";
 /// A compiler writes its log in bursts.
 constexpr std::chrono::milliseconds kReloadDelay{300};
 
@@ -24,11 +24,11 @@ TimelinePtr openRequested(const OpenRequest& request, const Progress& progress) 
   TimelinePtr timeline = request.paths.empty()
                              ? openText(request.text, request.options, progress)
                              : openTimeline(request.paths, request.options, progress);
-  if (!request.suggestTarget || request.options.target || !timeline->can(Can::Offload) ||
-      timeline->observesPlacement())
-    return timeline;
-  PipelineOptions options = request.options;
-  options.target = loadTarget(kSuggestedTarget);
+  if (!request.suggestTarget || request.options.target) return timeline;
+  PipelineOptions options = timeline->options();
+  options.target = request.sampleTarget.empty() ? targetNamedBy(*timeline, request.text)
+                                                : loadTarget(request.sampleTarget);
+  if (!options.target) return timeline;
   return timeline->withOptions(std::move(options));
 }
 
@@ -88,6 +88,9 @@ Document::Document(Selection& selection, Jobs& jobs)
     if (anchor_.timeline == timeline_) visits_.arriveAt(anchor_);
   });
 
+  connect(&jobs_, &Jobs::fileCut, this, [this] {
+    if (!ownCutFiles().empty()) reloadDelay_.start();
+  });
   reloadDelay_.setSingleShot(true);
   reloadDelay_.setInterval(kReloadDelay);
   connect(&reloadDelay_, &QTimer::timeout, this, [this] {
@@ -159,14 +162,21 @@ void Document::open(OpenRequest request) {
 void Document::reload() {
   if (!timeline_ || timeline_->paths().empty()) return;
   watchFiles();
-  opening_.start([paths = timeline_->paths(), options = timeline_->options()](
-                     const Progress& progress) { return openTimeline(paths, options, progress); },
-                 [this](const TimelinePtr& timeline) {
-                   // The options changed meanwhile, and must not be lost.
-                   if (timeline->options() != timeline_->options()) return reload();
-                   replaceTimeline(timeline);
-                   emit succeeded("Reloaded " + title());
-                 });
+  opening_.start(
+      [paths = timeline_->paths(), options = timeline_->options()](const Progress& progress) {
+        return openTimeline(paths, options, progress);
+      },
+      [this](const TimelinePtr& timeline) {
+        // The options changed meanwhile, and must not be lost.
+        if (timeline->options() != timeline_->options()) return reload();
+        const std::vector<std::string> cut = ownCutFiles();
+        forgetCuts(cut);
+        replaceTimeline(timeline);
+        watchFiles();
+        if (cut.empty()) return emit succeeded("Reloaded " + title());
+        emit failed(qcat(listed(cut),
+                         ": it was cut short while it was open, so the model was read again."));
+      });
 }
 
 void Document::allowOutsideData() {
@@ -179,13 +189,23 @@ void Document::allowOutsideData() {
 void Document::watchFiles() {
   const QStringList watched = watcher_.files() + watcher_.directories();
   if (!watched.isEmpty()) watcher_.removePaths(watched);
-  for (const std::string& path : timeline_->paths()) watcher_.addPath(qstr(path));
+  for (const std::string& path : filesOf(*timeline_))
+    if (pathExists(path)) watcher_.addPath(qstr(path));
+}
+
+std::vector<std::string> Document::ownCutFiles() const {
+  std::vector<std::string> cut = timeline_ ? cutFiles() : std::vector<std::string>();
+  std::erase_if(cut, [&](const std::string& path) {
+    return std::ranges::none_of(filesOf(*timeline_),
+                                [&](const std::string& own) { return isSameFile(own, path); });
+  });
+  return cut;
 }
 
 void Document::replaceTimeline(TimelinePtr timeline) {
   // Whoever looks at what the partitioner sees wants to see the effect of a fix there too.
-  const bool followsDefault = timeline_->can(Can::Run) && stage_ == homeStageOf(*timeline_);
-  stage_ = followsDefault ? homeStageOf(*timeline) : sameStage(*timeline_, stage_, *timeline);
+  const bool followsDefault = timeline_->can(Can::Run) && stage_ == timeline_->placedStage();
+  stage_ = followsDefault ? timeline->placedStage() : sameStage(*timeline_, stage_, *timeline);
   rewrites_.reset();
   // What inference changed is beside the point of a report.
   if (timeline_->options().reports.empty() != timeline->options().reports.empty())

@@ -13,18 +13,6 @@ namespace irscope {
 
 class Selection;
 
-struct OpenRequest {
-  std::vector<std::string> paths;
-  /// Pasted, if there are no paths.
-  std::string text;
-  PipelineOptions options;
-  /// By index or name; empty for the default. Unlike the position's, it has to exist.
-  std::string stage;
-  /// Whether to assume a target where `options` has none and offload is a likely question.
-  bool suggestTarget = true;
-  Position position;
-};
-
 /// What is open, and the jobs that compute it. It feeds the selection one stage at a time.
 class Document : public QObject {
   Q_OBJECT
@@ -104,6 +92,7 @@ class Document : public QObject {
   void arrive(const SnapshotPtr& snapshot, NodeId node, Arrival arrival);
   void stayWithWhatIsShown();
   void watchFiles();
+  std::vector<std::string> ownCutFiles() const;
 
   Selection& selection_;
   Jobs& jobs_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/ir/lookup.h"
-#include "core/support/error.h"
+#include "core/session/open.h"
 
 namespace irscope {
 namespace {
@@ -12,14 +12,6 @@ namespace {
 std::string keyOf(const Timeline& timeline, size_t stage) {
   const std::string& name = timeline.headers()[stage].name;
   return timeline.findStage(name) == stage ? name : cat(stage);
-}
-
-std::optional<size_t> stageWith(const Timeline& timeline, const std::string& key) {
-  try {
-    return key.empty() ? std::nullopt : std::optional(timeline.findStage(key));
-  } catch (const Error&) {
-    return std::nullopt;
-  }
 }
 
 NodeId nodeAt(const Module& module, const Position& position) {
@@ -48,13 +40,9 @@ Position positionOf(const Place& place, const DiffBase& base) {
   return position;
 }
 
-size_t homeStageOf(const Timeline& timeline) {
-  return timeline.observesPlacement() ? timeline.placedStage() : timeline.defaultStage();
-}
-
 Place placeAt(const TimelinePtr& timeline, const Position& position, const Progress& progress) {
   const std::optional<size_t> stage = stageWith(*timeline, position.stage);
-  Place place{timeline, stage.value_or(homeStageOf(*timeline))};
+  Place place{timeline, stage.value_or(timeline->placedStage())};
   if (position.node.empty() && !position.rewrites) return place;
 
   const StagePtr whole = timeline->stage(place.stage, progress);

@@ -20,6 +20,7 @@ class CommandPalette : public QFrame {
         entries_(std::move(entries)),
         field_(new QLineEdit),
         table_(new Table("Commands", {{""}, {"", 150}, {"", 160, Column::Kind::Number}})) {
+    table_->keepOrder();
     setObjectName("palette");
     setAttribute(Qt::WA_DeleteOnClose);
     auto* column = new QVBoxLayout(this);

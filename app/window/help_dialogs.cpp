@@ -28,7 +28,6 @@ void showShortcuts(QWidget* window, std::vector<ListedCommand> commands) {
   table->setRows(commands.size(), [commands](size_t row) -> std::vector<Cell> {
     return {{commands[row].menu, Tone::Muted}, {commands[row].text}, {commands[row].keys}};
   });
-  table->allowSorting();
 
   auto* dialog = new QDialog(window);
   dialog->setWindowTitle("Keyboard shortcuts");

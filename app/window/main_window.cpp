@@ -16,11 +16,11 @@
 #include <algorithm>
 
 #include "app/common/application.h"
-#include "app/document/workspace.h"
 #include "app/window/activity_bar.h"
 #include "app/window/welcome_page.h"
 #include "app/workbench/workbench_commands.h"
 #include "core/compiler/sources/reports/reports.h"
+#include "core/session/workspace.h"
 #include "views/common/icons.h"
 #include "views/common/muffler.h"
 #include "views/common/strings.h"
@@ -34,18 +34,35 @@ namespace {
 constexpr int kMessageMilliseconds = 8000;
 
 QString statusOf(const Timeline& timeline) {
-  return qcat(timeline.format(), "  ·  ", counted(std::ssize(timeline.headers()), "stage"),
-              timeline.size() > 1 ? "  ·  [ and ] step" : "",
-              "  ·  Ctrl+wheel zooms, F fits  ·  Ctrl+K finds any command");
+  return qcat(
+      timeline.format(), "  ·  ", counted(std::ssize(timeline.headers()), "stage"),
+      timeline.size() > 1 ? "  ·  [ and ] step" : "",
+      "  ·  double-click opens a box  ·  Ctrl+wheel zooms, F fits  ·  Ctrl+K finds any command");
 }
 
-QWidget* sideBySide(QMenuBar* menus, QTabBar* tabs) {
+QTabBar* makeModeBar() {
+  auto* modes = new QTabBar;
+  modes->setObjectName("modes");
+  modes->setAccessibleName("Modes");
+  modes->setDrawBase(false);
+  modes->setUsesScrollButtons(false);
+  modes->setFocusPolicy(Qt::TabFocus);
+  constexpr std::array kPurposes{"Step through the passes (Ctrl+Alt+1)",
+                                 "See what keeps layers off an accelerator (Ctrl+Alt+2)",
+                                 "Run the model, and compare its layers (Ctrl+Alt+3)"};
+  for (size_t mode = 0; mode < kModeNames.size(); ++mode)
+    modes->setTabToolTip(modes->addTab(kModeNames.at(mode)), kPurposes.at(mode));
+  return modes;
+}
+
+QWidget* sideBySide(QMenuBar* menus, QTabBar* tabs, QTabBar* modes) {
   auto* strip = new QWidget;
   auto* row = new QHBoxLayout(strip);
-  row->setContentsMargins(0, 0, 0, 0);
+  row->setContentsMargins(0, 0, 6, 0);
   row->setSpacing(16);
   row->addWidget(menus, 0, Qt::AlignVCenter);
   row->addWidget(tabs, 1);
+  row->addWidget(modes);
   strip->setFixedHeight(30);
   menus->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
   tabs->setObjectName("documents");
@@ -66,6 +83,7 @@ MainWindow::MainWindow(QString preferencesPath)
       preferencesPath_(std::move(preferencesPath)),
       menus_(new QMenuBar),
       tabBar_(new QTabBar),
+      modes_(makeModeBar()),
       banner_(new Banner(true)),
       position_(new ElidedLabel),
       pages_(new QStackedWidget) {
@@ -78,7 +96,7 @@ MainWindow::MainWindow(QString preferencesPath)
   setWindowIcon(applicationIcon());
   setContextMenuPolicy(Qt::NoContextMenu);
   setAcceptDrops(true);
-  setMenuWidget(sideBySide(menus_, tabBar_));
+  setMenuWidget(sideBySide(menus_, tabBar_, modes_));
   addFileMenu();
   addHelpMenu();
   statusBar()->setSizeGripEnabled(false);
@@ -95,6 +113,8 @@ MainWindow::MainWindow(QString preferencesPath)
   connect(welcome_, &WelcomePage::fileChosen, this, &MainWindow::openFile);
   connect(tabBar_, &QTabBar::currentChanged, this,
           [this](int index) { bringToFront(index < 0 ? vacantTab() : *tabs_[index]); });
+  connect(modes_, &QTabBar::currentChanged, this,
+          [this](int index) { workbench().docks.setMode(static_cast<Mode>(index)); });
   connect(tabBar_, &QTabBar::tabMoved, this, [this](int from, int to) {
     std::unique_ptr<Tab> moved = std::move(tabs_[from]);
     tabs_.erase(tabs_.begin() + from);
@@ -133,6 +153,7 @@ MainWindow::Tab& MainWindow::vacantTab() {
 
   const Document* document = &bench->document;
   connect(document, &Document::opened, this, [this, tab = vacant_.get()] { adopt(*tab); });
+  connect(&bench->docks, &Docks::modeChanged, this, &MainWindow::updateState);
   connect(document, &Document::failed, banner_, &Banner::setMessage);
   connect(document, &Document::succeeded, this, &MainWindow::announce);
   connect(document, &Document::timelineChanged, this, [this, bench] {
@@ -173,14 +194,14 @@ void MainWindow::bringToFront(Tab& tab) {
   if (front_ != &tab || pages_->currentWidget() != page) {
     if (front_) {
       if (pages_->currentWidget() == front_->bench)
-        preferences_.arrangement = front_->bench->leave();
+        preferences_.arrangements = front_->bench->docks.leave();
       for (QAction* menu : front_->commands->menus()) menus_->removeAction(menu);
     }
     front_ = &tab;
     menus_->insertActions(helpMenu_, tab.commands->menus());
     pages_->setCurrentWidget(page);
     if (page == tab.bench) {
-      tab.bench->setArrangement(preferences_.arrangement);
+      tab.bench->docks.enter(preferences_.arrangements);
       tab.bench->graph->setFocus();
     }
   }
@@ -200,6 +221,10 @@ void MainWindow::closeTab(int index) {
 void MainWindow::updateState() {
   commands_.update();
   const TimelinePtr& timeline = document().timeline();
+  const QSignalBlocker quiet(modes_);
+  modes_->setVisible(timeline != nullptr);
+  modes_->setTabEnabled(static_cast<int>(Mode::Compare), timeline && timeline->can(Can::Run));
+  modes_->setCurrentIndex(static_cast<int>(workbench().docks.mode()));
   position_->setText(timeline ? statusOf(*timeline) : QString());
   setWindowTitle(timeline ? document().title() + " — irscope" : "irscope");
 }
@@ -213,17 +238,25 @@ void MainWindow::open(OpenRequest request) {
   if (request.paths.size() == 1 && request.paths.front().ends_with(kWorkspaceSuffix))
     return openWorkspace(qstr(request.paths.front()));
   // Whoever has chosen a target will want it for the next model too.
-  if (const TimelinePtr& timeline = document().timeline(); timeline && !request.options.target)
+  if (const TimelinePtr& timeline = document().timeline();
+      timeline && !request.options.target && request.sampleTarget.empty())
     request.options.target = document().chosenTarget();
   reading_.cancel();
   Tab& tab = vacantTab();
   tab.workspacePath.clear();
-  tab.bench->setRunInputs({}, 0);
+  tab.bench->tensors->setInputs({}, 0);
   tab.bench->document.open(std::move(request));
 }
 
+void MainWindow::openFile(const QString& path) {
+  OpenRequest request{.paths = {path.toStdString()}};
+  for (const Sample& sample : bundledSamples())
+    if (sample.path == path) request.sampleTarget = sample.target;
+  open(std::move(request));
+}
+
 void MainWindow::openWorkspace(const QString& path) {
-  reading_.start([path](const Progress&) { return readWorkspace(path); },
+  reading_.start([path](const Progress&) { return readWorkspace(path.toStdString()); },
                  [this, path](const Workspace& workspace) {
                    workspace.python.empty() && workspace.settings.empty()
                        ? restore(path, workspace)
@@ -234,7 +267,7 @@ void MainWindow::openWorkspace(const QString& path) {
 void MainWindow::restore(const QString& path, const Workspace& workspace) {
   Tab& tab = vacantTab();
   tab.workspacePath = path;
-  tab.bench->setRunInputs(workspace.inputFiles, workspace.seed);
+  tab.bench->tensors->setInputs(workspace.inputFiles, workspace.seed);
   tab.bench->document.open(workspace.request);
 }
 
@@ -269,7 +302,7 @@ void MainWindow::saveWorkspace(const QString& path) {
   front_->workspacePath = path;
   saving_.start(
       [path, workspace = workbench().workspace()](const Progress&) {
-        writeWorkspace(path, workspace);
+        writeWorkspace(path.toStdString(), workspace);
         return path;
       },
       [this](const QString& saved) {
@@ -307,7 +340,7 @@ void MainWindow::openDropped(const QMimeData& data) {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
   if (!preferencesPath_.isEmpty()) {
-    if (document().timeline()) preferences_.arrangement = workbench().leave();
+    if (document().timeline()) preferences_.arrangements = workbench().docks.leave();
     preferences_.geometry = saveGeometry();
     preferences_.theme = themeChoice();
     writePreferences(preferencesPath_, preferences_);

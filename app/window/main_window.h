@@ -16,7 +16,6 @@ namespace irscope {
 class Banner;
 class WelcomePage;
 class WorkbenchCommands;
-struct Workspace;
 
 /// The frame around the tabs: menus and status bar, and the ways to open and save something.
 class MainWindow : public QMainWindow {
@@ -67,7 +66,7 @@ class MainWindow : public QMainWindow {
   void closeTab(int index);
   void updateState();
 
-  void openFile(const QString& path) { open({.paths = {path.toStdString()}}); }
+  void openFile(const QString& path);
   void openDropped(const QMimeData& data);
   void openOrAddReports(std::vector<std::string> paths);
   void openWorkspace(const QString& path);
@@ -85,6 +84,7 @@ class MainWindow : public QMainWindow {
   QMenu* recentMenu_ = nullptr;
   QAction* helpMenu_ = nullptr;
   QTabBar* tabBar_;
+  QTabBar* modes_;
   Banner* banner_;
   QLabel* position_;
   QStackedWidget* pages_;

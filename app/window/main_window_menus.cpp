@@ -6,11 +6,11 @@
 #include <QPointer>
 #include <QTabBar>
 
-#include "app/document/workspace.h"
 #include "app/window/command_palette.h"
 #include "app/window/help_dialogs.h"
 #include "app/window/main_window.h"
 #include "app/window/welcome_page.h"
+#include "core/session/workspace.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/timeline/pass_list.h"

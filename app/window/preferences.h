@@ -3,6 +3,7 @@
 #include <QByteArray>
 #include <QStringList>
 
+#include "app/workbench/mode.h"
 #include "views/common/theme.h"
 
 namespace irscope {
@@ -10,8 +11,7 @@ namespace irscope {
 /// What the window remembers from one start to the next.
 struct Preferences {
   QByteArray geometry;
-  /// See `Workbench::arrangement`.
-  QByteArray arrangement;
+  Arrangements arrangements;
   ThemeChoice theme = ThemeChoice::System;
   /// Latest first.
   QStringList recentFiles;

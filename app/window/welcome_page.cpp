@@ -37,7 +37,7 @@ QHBoxLayout* addCentredRow(QVBoxLayout& column) {
 
 std::vector<Sample> bundledSamples() {
   const QDir folder(QCoreApplication::applicationDirPath() + "/../share/irscope/samples");
-  std::vector<Sample> samples{{"detector.onnx", "Switch bind-params off and watch the ? spread"},
+  std::vector<Sample> samples{{"detector.onnx", "See what keeps its layers off a DPU", "vitis-dpu"},
                               {"classifier.onnx", "Step through BatchNorm folding"},
                               {"dumps/stem_relay.log", "TVM Relay, pass by pass"},
                               {"dumps/mlp_relay_vm.txt", "Relay with explicit memory"},

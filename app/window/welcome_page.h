@@ -28,6 +28,8 @@ class WelcomePage : public QWidget {
 struct Sample {
   QString path;
   QString description;
+  /// The target that it is meant to show, if any.
+  std::string target;
 };
 
 /// Those that came with the program.

@@ -3,18 +3,17 @@
 #include <QCheckBox>
 #include <QDir>
 #include <QFileInfo>
-#include <QTabBar>
 #include <QToolBar>
 
 #include <algorithm>
 
-#include "app/document/workspace.h"
 #include "app/workbench/dock.h"
 #include "app/workbench/pin_dialog.h"
 #include "app/workbench/stage_area.h"
 #include "core/compiler/ops/standard/export_opset.h"
 #include "core/compiler/passes/opset/in_opset.h"
 #include "core/session/sizes.h"
+#include "core/session/workspace.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/panels.h"
 #include "views/common/strings.h"
@@ -34,17 +33,12 @@
 #include "views/toolchain/toolchains_page.h"
 
 namespace irscope {
-namespace {
-
-/// Raise it when a dock is added or renamed: older arrangements then give way to the default.
-constexpr int kArrangementVersion = 1;
-
-}  // namespace
 
 Workbench::Workbench(Jobs& jobs, QWidget* parent)
     : QMainWindow(parent),
       document(selection, jobs),
       summaries(jobs),
+      docks(*this),
       stageArea(new StageArea(selection, jobs)),
       graph(stageArea->graph),
       text(stageArea->text),
@@ -67,144 +61,59 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
   setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
   setCentralWidget(stageArea);
 
-  addPanel("Findings", findings, Qt::BottomDockWidgetArea);
-  addPanel("Fixes", fixes, Qt::BottomDockWidgetArea);
-  addPanel("Partitions", partitions, Qt::BottomDockWidgetArea);
-  addPanel("Tensors", tensors, Qt::BottomDockWidgetArea);
-  addPanel("Profile", profile, Qt::BottomDockWidgetArea);
-  addPanel("Statistics", statistics, Qt::BottomDockWidgetArea);
-  addPanel("Inspector", inspector, Qt::RightDockWidgetArea);
-  addPanel("Pipeline", pipeline, Qt::RightDockWidgetArea);
-  addPanel("Passes", passes, Qt::LeftDockWidgetArea, passes->filter());
-  connect(this, &QMainWindow::tabifiedDockWidgetActivated, this,
-          [this](QDockWidget* dock) { makeRoomFor(static_cast<Dock&>(*dock)); });
+  addPanel("Findings", findings);
+  addPanel("Fixes", fixes);
+  addPanel("Partitions", partitions);
+  addPanel("Tensors", tensors);
+  addPanel("Profile", profile);
+  addPanel("Statistics", statistics);
+  addPanel("Inspector", inspector);
+  addPanel("Pipeline", pipeline);
+  addPanel("Passes", passes, passes->filter());
 
   followDocument();
   obeyViews();
+  connect(&selection, &Selection::changed, this, &Workbench::followSelection);
+  connect(&docks, &Docks::modeChanged, this, &Workbench::followSelection);
+  connect(findings, &FindingsView::showing, this, [this](NodeId node) { shownByFinding_ = node; });
+  connect(tensors, &TensorsView::graphRequested, this, [this] { docks.setMode(Mode::Browse); });
 }
 
 Workbench::~Workbench() {
   // The views refer to members, so they have to go first.
-
   qDeleteAll(findChildren<QToolBar*>(Qt::FindDirectChildrenOnly));
-  qDeleteAll(std::exchange(docks_, {}));
+  docks.destroy();
   delete stageArea;
 }
 
-void Workbench::addPanel(const QString& name, QWidget* view, Qt::DockWidgetArea area,
-                         QWidget* accessory) {
-  auto* dock = new Dock(name, this, view, accessory);
-  addDockWidget(area, dock);
-  // In a row, they would widen the window even before they are shown.
-  if (!homes_.empty() && homes_.back() == area) tabifyDockWidget(docks_.back(), dock);
-  docks_.push_back(dock);
-  homes_.push_back(area);
-  // Queued, because Qt is still moving the others.
-  connect(dock, &Dock::visibilityChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
-  connect(dock, &Dock::dockLocationChanged, this, &Workbench::updateTitleBars,
-          Qt::QueuedConnection);
-  connect(dock, &Dock::topLevelChanged, this, &Workbench::updateTitleBars, Qt::QueuedConnection);
-
+void Workbench::addPanel(const QString& name, QWidget* view, QWidget* accessory) {
+  docks.add(name, view, accessory);
   for (const PanelKind& kind : panelKinds())
     if (name == kind.after)
-      addPanel(kind.name, kind.make({selection, jobs_, [this] { askToPin(); }}), area);
+      addPanel(kind.name, kind.make({selection, jobs_, [this] { askToPin(); }}));
 }
 
-QWidget* Workbench::panel(const QString& name) const {
-  return (*std::ranges::find(docks_, name, &Dock::objectName))->view();
-}
-
-Dock& Workbench::dockOf(const QWidget* view) const {
-  return **std::ranges::find(docks_, view, &Dock::view);
-}
-
-void Workbench::updateTitleBars() {
-  for (Dock* dock : docks_)
-    dock->setTabbed(!dock->isFloating() &&
-                    !std::ranges::all_of(tabifiedDockWidgets(dock), &QWidget::isHidden));
-  for (QTabBar* tabs : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
-    tabs->setDrawBase(false);
-    tabs->setExpanding(false);
-    tabs->setFocusPolicy(Qt::TabFocus);
+void Workbench::followSelection() {
+  const bool hasNode = selection.node() != NodeId::None;
+  docks.setQuiet(inspector, !hasNode && docks.mode() == Mode::Partition);
+  if (!tabifiedDockWidgets(&docks.of(findings)).contains(&docks.of(inspector))) return;
+  if (hasNode && findings->isVisible() && selection.node() != shownByFinding_) {
+    coversFindings_ = true;
+    docks.of(inspector).raise();
+  } else if (!hasNode && std::exchange(coversFindings_, false) && inspector->isVisible()) {
+    docks.of(findings).raise();
   }
-}
-
-void Workbench::togglePanels() {
-  if (!beforeHiding_.isEmpty()) return setArrangement(QByteArray(beforeHiding_));
-  beforeHiding_ = leave();
-  for (Dock* dock : docks_) dock->hide();
-}
-
-/// A list of one stage only takes room. That is no choice of the user's, so it is not remembered.
-void Workbench::putAwayPasses(bool isNeedless) {
-  Dock& dock = dockOf(passes);
-  if (isNeedless == arePassesPutAway_ || (isNeedless && dock.isHidden())) return;
-  arePassesPutAway_ = isNeedless;
-  dock.setHidden(isNeedless);
-}
-
-QByteArray Workbench::leave() {
-  putAwayPasses(false);
-  const QByteArray arrangement =
-      beforeHiding_.isEmpty() ? saveState(kArrangementVersion) : beforeHiding_;
-  for (Dock* dock : docks_)
-    if (dock->window() != window()) dock->window()->hide();
-  return arrangement;
-}
-
-void Workbench::setArrangement(const QByteArray& arrangement) {
-  beforeHiding_.clear();
-  if (!restoreState(arrangement, kArrangementVersion)) arrangeByDefault();
-  arePassesPutAway_ = false;
-  putAwayPasses(document.timeline()->size() == 1);
-  updateTitleBars();
-}
-
-void Workbench::arrangeByDefault() {
-  for (Dock* dock : docks_) {
-    dock->setFloating(false);
-    removeDockWidget(dock);
-  }
-  for (size_t index = 0; index < docks_.size(); ++index) {
-    if (index > 0 && homes_[index - 1] == homes_[index])
-      tabifyDockWidget(docks_[index - 1], docks_[index]);
-    else
-      addDockWidget(homes_[index], docks_[index]);
-    docks_[index]->show();
-  }
-  dockOf(findings).raise();
-  dockOf(inspector).raise();
-  const QSize room = window()->size();
-  resizeDocks({&dockOf(passes), &dockOf(inspector)},
-              {std::clamp(room.width() * 17 / 100, 272, 380),
-               std::clamp(room.width() * 19 / 100, 260, 440)},
-              Qt::Horizontal);
-  resizeDocks({&dockOf(findings)}, {room.height() * 26 / 100}, Qt::Vertical);
-  hasMadeRoom_ = false;
-}
-
-void Workbench::showPanel(const QWidget* view) {
-  dockOf(view).bringForward();
-  makeRoomFor(dockOf(view));
-}
-
-/// Tables and pictures need more height than sentences. Only once: then the user decides.
-void Workbench::makeRoomFor(Dock& dock) {
-  const int wanted = height() * 40 / 100;
-  if (dock.view() == findings || dock.isFloating() ||
-      dockWidgetArea(&dock) != Qt::BottomDockWidgetArea || std::exchange(hasMadeRoom_, true))
-    return;
-  if (dock.height() < wanted) resizeDocks({&dock}, {wanted}, Qt::Vertical);
 }
 
 void Workbench::followDocument() {
   connect(&document, &Document::opened, this, [this] {
-    graph->forgetPlace();
+    graph->startOn(*document.timeline());
     text->area().forgetPlace();
   });
   connect(&document, &Document::timelineChanged, this, [this] {
     const TimelinePtr& timeline = document.timeline();
-    putAwayPasses(timeline->size() == 1);
+    docks.setQuiet(passes, timeline->size() == 1);
+    docks.setQuiet(pipeline, !timeline->can(Can::Run));
     summaries.setTimeline(timeline);
     tensors->setTimeline(timeline);
     profile->setTimeline(timeline);
@@ -214,7 +123,7 @@ void Workbench::followDocument() {
   connect(tensors, &TensorsView::optionsChosen, &document, &Document::changeOptions);
   connect(tensors, &TensorsView::succeeded, &document, &Document::succeeded);
   connect(tensors, &TensorsView::settingsChanged, profile, &ProfileView::setSettings);
-  connect(profile, &ProfileView::started, this, [this] { showPanel(profile); });
+  connect(profile, &ProfileView::started, this, [this] { docks.show(profile); });
   connect(&document, &Document::stageRequested, this, [this](size_t stage) {
     passes->setCurrentStage(stage);
     statistics->setChosenRow(stage <= document.timeline()->lastGraphStage() ? std::optional(stage)
@@ -227,12 +136,16 @@ void Workbench::followDocument() {
     inspector->setReport(report);
     findings->setReport(report);
     partitions->setReport(report);
-    dockOf(findings).setCount(report ? report->findings.size() : 0);
+    docks.of(findings).setCount(report ? report->findings.size() : 0);
   });
   connect(&document.advisor(), &Advisor::offersChanged, this, [this](const Offers& offers) {
     findings->setOffers(offers);
     fixes->setOffers(offers);
-    dockOf(fixes).setCount(offers.fixes.size());
+    docks.of(fixes).setCount(offers.fixes.size());
+    // Not while they are being tried, and not once there is something to undo or export.
+    if (offers.before || !document.timeline()->can(Can::Fix))
+      docks.setQuiet(fixes, offers.fixes.empty() && document.timeline()->options().fixes.empty() &&
+                                !document.history().canUndo());
   });
   connect(&document.history(), &QUndoStack::undoTextChanged, fixes, &FixesView::setLastChange);
 }
@@ -269,12 +182,7 @@ void Workbench::obeyViews() {
 }
 
 Workspace Workbench::workspace() const {
-  return {document.requestToReopen(), tensors->inputFiles(), tensors->seed()};
-}
-
-void Workbench::setRunInputs(const QStringList& files, uint64_t seed) {
-  tensors->setInputFiles(files);
-  tensors->setSeed(seed);
+  return {document.requestToReopen(), tensors->settings().files, tensors->settings().seed};
 }
 
 void Workbench::askToPin() {

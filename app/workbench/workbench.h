@@ -3,12 +3,12 @@
 #include <QMainWindow>
 
 #include "app/document/document.h"
+#include "app/workbench/docks.h"
 #include "views/common/selection.h"
 #include "views/timeline/stage_summaries.h"
 
 namespace irscope {
 
-class Dock;
 class FindingsView;
 class FixesView;
 class GraphView;
@@ -22,7 +22,6 @@ class StatisticsView;
 class TensorsView;
 class ToolchainsPage;
 class TextView;
-struct Workspace;
 
 /// One tab of the window: a document, and its views in docks, wired to it.
 class Workbench : public QMainWindow {
@@ -31,22 +30,7 @@ class Workbench : public QMainWindow {
   Workbench(Jobs& jobs, QWidget* parent);
   ~Workbench() override;
 
-  /// In the order of their keys.
-  const std::vector<Dock*>& docks() const { return docks_; }
-  /// The view in the dock of that name, which must exist.
-  QWidget* panel(const QString& name) const;
-  /// Brings a docked view to the front, with room for its contents.
-  void showPanel(const QWidget* view);
-
-  /// Hides them all, or brings back those that it hid.
-  void togglePanels();
-  /// Another tab is coming to the front. Hides the docks that float, and gives where they all were.
-  QByteArray leave();
-  /// What is empty or cannot be read gives the default.
-  void setArrangement(const QByteArray& arrangement);
-
   Workspace workspace() const;
-  void setRunInputs(const QStringList& files, uint64_t seed);
 
   void askToPin();
   void askForReports();
@@ -59,6 +43,7 @@ class Workbench : public QMainWindow {
   Selection selection;
   Document document;
   StageSummaries summaries;
+  Docks docks;
 
   StageArea* const stageArea;
   GraphView* const graph;
@@ -74,25 +59,18 @@ class Workbench : public QMainWindow {
   StatisticsView* const statistics;
 
  private:
-  void addPanel(const QString& name, QWidget* view, Qt::DockWidgetArea area,
-                QWidget* accessory = nullptr);
-  Dock& dockOf(const QWidget* view) const;
-  void arrangeByDefault();
-  void makeRoomFor(Dock& dock);
-  void updateTitleBars();
-  void putAwayPasses(bool isNeedless);
+  void addPanel(const QString& name, QWidget* view, QWidget* accessory = nullptr);
+  void followSelection();
   void followDocument();
   void obeyViews();
 
   Jobs& jobs_;
   Job constraining_;
   ToolchainsPage* toolchains_ = nullptr;
-  std::vector<Dock*> docks_;
-  std::vector<Qt::DockWidgetArea> homes_;
-  /// Set while `togglePanels` has hidden them.
-  QByteArray beforeHiding_;
-  bool arePassesPutAway_ = false;
-  bool hasMadeRoom_ = false;
+  /// It does not bring the inspector forward, as the user is still reading the finding.
+  NodeId shownByFinding_ = NodeId::None;
+  /// The inspector has come forward in the findings' place, for as long as a node is selected.
+  bool coversFindings_ = false;
 };
 
 }  // namespace irscope

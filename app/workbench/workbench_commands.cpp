@@ -109,7 +109,8 @@ void WorkbenchCommands::addEditMenu() {
   menu->addActions({undo, redo});
   menu->addSeparator();
   TextView* text = bench_.text;
-  add(menu, "&Find in the Text", {Qt::CTRL | Qt::Key_F}, whenOpen(), [text] {
+  add(menu, "&Find in the Text", {Qt::CTRL | Qt::Key_F}, whenOpen(), [this, text] {
+    if (bench_.docks.mode() == Mode::Compare) bench_.docks.setMode(Mode::Browse);
     text->show();
     text->startSearch();
   });
@@ -120,6 +121,7 @@ void WorkbenchCommands::addEditMenu() {
 
 void WorkbenchCommands::addViewMenu() {
   QMenu* menu = addMenu("&View");
+  addModeCommands(menu);
   GraphView* graph = bench_.graph;
   add(menu, "Zoom &In", {Qt::Key_Plus, Qt::Key_Equal, QKeySequence::ZoomIn}, whenOpen(),
       [graph] { graph->canvas().zoomBy(1.25); });
@@ -148,7 +150,7 @@ void WorkbenchCommands::addViewMenu() {
   actions_.sideBySide->setCheckable(true);
   QCheckBox* filter = bench_.passes->filter();
   checkWhen(menu,
-            add(menu, "Hide &Unchanged Passes", {Qt::CTRL | Qt::Key_U}, hasStages,
+            add(menu, "Hide &Idle Passes", {Qt::CTRL | Qt::Key_U}, hasStages,
                 [filter] { filter->toggle(); }),
             [filter] { return filter->isChecked(); });
   menu->addSeparator();
@@ -156,11 +158,25 @@ void WorkbenchCommands::addViewMenu() {
   addThemeChoices(menu->addMenu("T&heme"));
 }
 
+void WorkbenchCommands::addModeCommands(QMenu* menu) {
+  const auto addMode = [&](const QString& text, Qt::Key key, Mode mode,
+                           const Condition& condition) {
+    checkWhen(menu,
+              add(menu, text, {Qt::CTRL | Qt::ALT | key}, condition,
+                  [this, mode] { bench_.docks.setMode(mode); }),
+              [this, mode] { return bench_.docks.mode() == mode; });
+  };
+  addMode("Browse the Passes", Qt::Key_1, Mode::Browse, whenOpen());
+  addMode("Diagnose a Partition", Qt::Key_2, Mode::Partition, whenOpen());
+  addMode("Compare Layers", Qt::Key_3, Mode::Compare, whenItCan(Can::Run));
+  menu->addSeparator();
+}
+
 void WorkbenchCommands::addPanelCommands(QMenu* menu) {
   int number = 0;
-  for (const Dock* dock : bench_.docks())
-    add(menu, dock->objectName(), {QKeySequence(qcat("Ctrl+", ++number % 10))}, whenOpen(),
-        [this, dock] { bench_.showPanel(dock->view()); });
+  for (const Dock* dock : bench_.docks.all())
+    actions_.panels << add(menu, dock->objectName(), {QKeySequence(qcat("Ctrl+", ++number % 10))},
+                           whenOpen(), [this, dock] { bench_.docks.show(dock->view()); });
   menu->addSeparator();
 
   QMenu* shown = menu->addMenu("&Show");
@@ -174,11 +190,11 @@ void WorkbenchCommands::addPanelCommands(QMenu* menu) {
   addSwitch("Graph", bench_.graph, {Qt::ALT | Qt::Key_1});
   addSwitch("Text", bench_.text, {Qt::ALT | Qt::Key_2});
   shown->addSeparator();
-  for (Dock* dock : bench_.docks()) addSwitch(dock->objectName(), dock, {});
+  for (Dock* dock : bench_.docks.all()) addSwitch(dock->objectName(), dock, {});
   add(menu, "Hide or Show &All Panels", {Qt::CTRL | Qt::Key_B}, whenOpen(),
-      [this] { bench_.togglePanels(); });
+      [this] { bench_.docks.toggleAll(); });
   add(menu, "&Reset the Panels", {Qt::CTRL | Qt::SHIFT | Qt::Key_B}, whenOpen(),
-      [this] { bench_.setArrangement({}); });
+      [this] { bench_.docks.reset(); });
 }
 
 void WorkbenchCommands::addGoMenu() {
@@ -255,7 +271,7 @@ void WorkbenchCommands::addPipelineMenu() {
     add(targets, qstr(profile.name), {}, whenOpen(),
         [this, name = std::string(profile.name)] { document_.setTarget(loadTarget(name)); });
   add(menu, "&Compare All Targets", {Qt::CTRL | Qt::Key_T}, whenOpen(), [this] {
-    bench_.showPanel(bench_.partitions);
+    bench_.docks.show(bench_.partitions);
     bench_.partitions->showTargets();
   });
   add(menu, "Add a &Report…", {}, whenItCan(Can::Run), [this] { bench_.askForReports(); });
@@ -271,7 +287,7 @@ void WorkbenchCommands::addPipelineMenu() {
 void WorkbenchCommands::addRunMenu() {
   QMenu* menu = addMenu("&Run");
   actions_.run = add(menu, "&Run and Compare", {Qt::Key_F5}, whenItCan(Can::Run), [this] {
-    bench_.showPanel(bench_.tensors);
+    bench_.docks.show(bench_.tensors);
     bench_.tensors->run();
   });
   actions_.run->setIconText("Run");
@@ -301,6 +317,9 @@ void WorkbenchCommands::addToolBar() {
   addButton(actions_.stepInto, Glyph::StepInto);
   bar->addWidget(stageBar);
   addButton(actions_.sideBySide, Glyph::Columns);
+  auto* panels = new QMenu(bar);
+  panels->addActions(actions_.panels);
+  bar->addWidget(toolButton(Glyph::Layers, "Panels", panels));
   bar->addSeparator();
   const std::array ofModels{bar->addWidget(plainLabel("Toolchain", Tone::Muted)),
                             bar->addWidget(toolchain)};

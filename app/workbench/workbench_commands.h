@@ -20,6 +20,7 @@ class WorkbenchCommands : public Commands {
   QMenu* addMenu(const QString& title);
   void addEditMenu();
   void addViewMenu();
+  void addModeCommands(QMenu* menu);
   void addPanelCommands(QMenu* menu);
   void addGoMenu();
   void addStepCommands(QMenu* menu);
@@ -46,6 +47,7 @@ class WorkbenchCommands : public Commands {
     QAction* sideBySide;
     QAction* pin;
     QAction* run;
+    QList<QAction*> panels;
   } actions_{};
 };
 

@@ -1,6 +1,5 @@
 find_package(absl CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 
 add_subdirectory(codegen/llvm)

@@ -48,16 +48,17 @@ std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path) {
     fail(path, ": cannot open: ", std::strerror(errno));
   if (S_ISDIR(status.st_mode)) fail(path, ": is a folder, not a file");
   if (!S_ISREG(status.st_mode)) fail(path, ": is not a regular file");
-  if (status.st_size == 0) return std::make_shared<MappedFile>(nullptr, 0);
+  if (status.st_size == 0) return std::make_shared<MappedFile>(nullptr, 0, path);
 
   void* address = ::mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.fd, 0);
   if (address == MAP_FAILED) fail(path, ": cannot read: ", std::strerror(errno));
-  return std::make_shared<MappedFile>(address, status.st_size);
+  return std::make_shared<MappedFile>(address, status.st_size, path);
 }
 
 void MappedFile::release(size_t count) const { ::madvise(address_, count, MADV_DONTNEED); }
 
 MappedFile::~MappedFile() {
+  guard_.reset();
   if (address_) ::munmap(address_, size_);
 }
 

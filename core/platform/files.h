@@ -1,9 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "core/platform/cut_files.h"
 
 namespace irscope {
 
@@ -13,7 +16,8 @@ class MappedFile {
   /// Throws an `Error` that names the file and the cause.
   static std::shared_ptr<const MappedFile> open(const std::string& path);
 
-  MappedFile(void* address, size_t size) : address_(address), size_(size) {}
+  MappedFile(void* address, size_t size, const std::string& path)
+      : address_(address), size_(size), guard_(std::in_place, address, size, path) {}
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
@@ -26,6 +30,7 @@ class MappedFile {
  private:
   void* address_;
   size_t size_;
+  std::optional<GuardedMapping> guard_;
 };
 
 /// Writes beside `path`, then renames: a failure leaves an existing file whole.

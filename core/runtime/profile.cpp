@@ -15,6 +15,7 @@ KernelProfile describeKernel(const KernelRun& run) {
                        .implementation = std::string(run.implementation),
                        .macs = run.macs,
                        .bytes = run.bytes};
+  kernel.label = run.op != nullptr ? labelOf(*run.op) : kernel.name;
   const auto ops = run.fused.empty() && run.op != nullptr ? std::span(&run.op, 1) : run.fused;
   for (const Node* op : ops) kernel.nodes.push_back(op->id);
   kernel.ops = ops.empty() ? "reorder" : join(ops, "+", [](const Node* op) { return op->op; });

@@ -10,6 +10,8 @@ struct KernelProfile {
   std::vector<NodeId> nodes;
   /// The first op's name; for a change of layout, the tensor's.
   std::string name;
+  /// With its module, for tables.
+  std::string label;
   /// "Conv+Add+Relu", or "reorder".
   std::string ops;
   /// As `KernelRun::implementation`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/platform/cut_files.h"
 #include "core/runtime/comparison/saved_reference.h"
 #include "core/runtime/diagnosis/reproducer.h"
 #include "core/session/bug_report.h"
@@ -28,7 +29,8 @@ RunSpec referenceFor(const CompareRequest& request, const RunSpec& tested,
   const EngineKind* usual = tested.engine->isVendors ? engineNamed("compiled") : tested.engine;
   RunSpec reference{request.timeline, 0, request.referenceEngine ? request.referenceEngine : usual};
   if (!request.otherModel.empty()) {
-    reference.timeline = openModel(request.otherModel, request.timeline->options(), progress);
+    reference.timeline = openModel(
+        request.otherModel, request.otherOptions.value_or(request.timeline->options()), progress);
     // Another's compiler may run its passes in another order for each model.
     const std::string& name = request.timeline->headers()[tested.stage].name;
     if (request.referenceStage.empty())
@@ -66,6 +68,7 @@ auto makingReproducer(const Make& make) try {
 Diagnosis compare(const CompareRequest& request, const Progress& progress) {
   if (!request.otherModel.empty() && !request.savedTensors.empty())
     fail("compare takes a second model or saved tensors, not both");
+  failIfFilesAreCut();
   const RunSettings& settings = request.settings;
   // On its own: GCC 15 destroys a nested aggregate twice if a later member throws.
   const RunSpec tested{

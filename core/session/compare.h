@@ -19,6 +19,8 @@ struct CompareRequest {
   /// The reference is the same model, unless one of these is set. Another model is compiled with
   /// the same options.
   std::string otherModel;
+  /// By default, those of `timeline`.
+  std::optional<PipelineOptions> otherOptions;
   std::string savedTensors;
   /// Empty for the model as imported; in another model, for the stage that goes with `stage`.
   std::string referenceStage;

@@ -1,13 +1,16 @@
 #include "core/session/open.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "core/compiler/ops/standard/onnx_inference.h"
 #include "core/compiler/ops/traits.h"
+#include "core/compiler/sources/logs/log_file.h"
 #include "core/compiler/sources/logs/log_source.h"
 #include "core/compiler/sources/onnx/model_text.h"
 #include "core/compiler/sources/reports/reports.h"
 #include "core/compiler/sources/source.h"
+#include "core/compiler/syntax/scanning.h"
 #include "core/toolchains/toolchain.h"
 
 namespace irscope {
@@ -35,6 +38,36 @@ TimelinePtr openModel(const std::string& path, PipelineOptions options, const Pr
   TimelinePtr timeline = openTimeline({path}, std::move(options), progress);
   if (!timeline->can(Can::Run)) fail(path, ": this is a dump, and only an ONNX model can be run");
   return timeline;
+}
+
+std::optional<size_t> stageWith(const Timeline& timeline, const std::string& key) {
+  try {
+    return key.empty() ? std::nullopt : std::optional(timeline.findStage(key));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+TargetPtr targetNamedBy(const Timeline& timeline, std::string_view pasted) {
+  constexpr uint64_t kSearchedBytes = 1 << 20;
+  if (timeline.can(Can::Run) || !timeline.can(Can::Offload) || timeline.observesPlacement())
+    return nullptr;
+  std::string text(pasted.substr(0, kSearchedBytes));
+  if (!timeline.paths().empty() && std::filesystem::is_regular_file(timeline.paths()[0])) {
+    const auto log = dumps::LogFile::open(timeline.paths()[0]);
+    text = log->read(0, std::min(log->size(), kSearchedBytes));
+  }
+  const bool isOfPyxir = dumps::contains(text, "partition_for_vitis_ai") ||
+                         dumps::contains(text, "ompiler=\"vitis_ai\"");
+  return isOfPyxir ? loadTarget("vitis-pyxir") : nullptr;
+}
+
+std::vector<std::string> filesOf(const Timeline& timeline) {
+  std::vector<std::string> files = timeline.paths();
+  if (timeline.can(Can::Run))
+    std::ranges::copy(timeline.stage(0, Progress::none())->module->info().dataFiles,
+                      std::back_inserter(files));
+  return files;
 }
 
 std::vector<std::string> idleOptionsOf(const Timeline& timeline, const Progress& progress) {

@@ -36,4 +36,13 @@ StagePtr requireStage(const Timeline& timeline, size_t index,
 /// A stage's error, with the flags that would mend it.
 std::string explainFailure(const Stage& stage);
 
+/// By index or name; empty if it has no such stage.
+std::optional<size_t> stageWith(const Timeline& timeline, const std::string& key);
+
+/// The target of a log that says whose partitioner it is of; else null. `pasted` is its text, if it
+/// has no files.
+TargetPtr targetNamedBy(const Timeline& timeline, std::string_view pasted);
+/// Those that it was read from, and those that hold its weights.
+std::vector<std::string> filesOf(const Timeline& timeline);
+
 }  // namespace irscope

@@ -1,6 +1,7 @@
 #include "core/session/report.h"
 
 #include "core/compiler/partition/builtin_profiles.h"
+#include "core/session/overview.h"
 
 namespace irscope {
 
@@ -28,6 +29,7 @@ ReportPtr reportOn(Place place, const Progress& progress) {
   Report report = placementOf(place.timeline, placedStageFor(timeline, place.stage), progress);
   report.place = place;
   report.findings = collectFindings(timeline, place.stage, &report, progress);
+  report.overview = overviewOf(timeline, place.stage, progress);
   return std::make_shared<const Report>(std::move(report));
 }
 

@@ -11,6 +11,8 @@ namespace irscope {
 struct Report {
   Place place;
   std::vector<Finding> findings;
+  /// What the file is. Only `reportOn` sets it.
+  Finding overview;
   /// The stage that the placement is of.
   Place placed;
   /// Empty without a target, a report or a vendor's toolchain.

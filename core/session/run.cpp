@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/platform/cut_files.h"
 #include "core/runtime/run_spec.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
@@ -42,6 +43,7 @@ void measure(Engine& engine, const NamedTensors& inputs, const RunRequest& reque
 }  // namespace
 
 RunReport runModel(RunRequest request, const Progress& progress) {
+  failIfFilesAreCut();
   RunSpec run{std::move(request.timeline)};
   run.engine = request.engine ? request.engine : engineNamed(run.timeline->defaultEngine());
   run.stage = stageToRun(*run.timeline, request.stage, *run.engine);

@@ -8,7 +8,6 @@
 #include <random>
 #include <set>
 
-#include "app/document/workspace.h"
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/memory.h"
 #include "core/compiler/ir/printer.h"
@@ -28,6 +27,7 @@
 #include "core/session/findings.h"
 #include "core/session/open.h"
 #include "core/session/report.h"
+#include "core/session/workspace.h"
 #include "core/toolchains/builtin/pipeline_file.h"
 #include "core/toolchains/toolchain.h"
 #include "tests/support/paths.h"

@@ -14,8 +14,8 @@ QWidget* widgetFor(const Card& card) {
   frame->setObjectName("card");
   frame->setAccessibleName(card.headline);
   auto* row = new QHBoxLayout(frame);
-  row->setContentsMargins(12, 8, 12, 8);
-  row->setSpacing(8);
+  row->setContentsMargins(8, 8, 8, 8);
+  row->setSpacing(6);
   row->addWidget(bulletFor(card.tone), 0, Qt::AlignTop);
 
   auto* sentences = new QVBoxLayout;
@@ -27,8 +27,14 @@ QWidget* widgetFor(const Card& card) {
   if (!card.note.isEmpty()) sentences->addWidget(paragraph(card.note, card.noteTone));
   row->addLayout(sentences, 1);
 
+  if (card.buttons.empty()) return frame;
+  auto* buttons = new QHBoxLayout;
+  buttons->setSpacing(4);
   for (const Card::Button& button : card.buttons)
-    row->addWidget(pushButton(button.text, button.primary, button.onClick), 0, Qt::AlignTop);
+    buttons->addWidget(pushButton(button.text, button.primary, button.onClick));
+  buttons->addStretch(1);
+  sentences->addSpacing(2);
+  sentences->addLayout(buttons);
   return frame;
 }
 

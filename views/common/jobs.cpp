@@ -4,6 +4,7 @@
 
 #include <mutex>
 
+#include "core/platform/cut_files.h"
 #include "views/common/strings.h"
 
 namespace irscope {
@@ -68,9 +69,11 @@ void Jobs::launch(const std::shared_ptr<Task>& task) {
   running_.push_back(task);
   pool_->start([this, task] {
     std::function<void()> deliver;
+    const uint64_t cuts = countOfCuts();
     try {
       task->progress.throwIfCancelled();
       deliver = task->work(task->progress);
+      if (countOfCuts() != cuts) failIfFilesAreCut();
     } catch (const std::exception& error) {
       const bool isMemory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
       deliver = [this, task,
@@ -79,6 +82,8 @@ void Jobs::launch(const std::shared_ptr<Task>& task) {
         emit failed(message);
       };
     }
+    if (countOfCuts() != cuts)
+      QMetaObject::invokeMethod(this, &Jobs::fileCut, Qt::QueuedConnection);
     QMetaObject::invokeMethod(
         this, [this, task, deliver = std::move(deliver)] { finish(task, deliver); },
         Qt::QueuedConnection);

@@ -36,6 +36,8 @@ class Jobs : public QObject {
   void busyChanged();
   /// A job without a handler of its own has failed.
   void failed(const QString& message);
+  /// A job has read beyond the new end of a mapped file: see `cutFiles`.
+  void fileCut();
 
  private:
   friend class Job;

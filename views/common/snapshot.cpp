@@ -15,14 +15,26 @@ Changes changesOf(Place base, StageDiff diff) {
   return changes;
 }
 
-Snapshot snapshotOf(Place place, StagePtr stage, ListingPtr listing) {
+ListingPtr listingOf(const Place& place, const Progress& progress) {
+  if (place.module->isDump() || place.timeline->headers()[place.stage].level != Level::Graph)
+    return place.timeline->listing(place.stage, progress);
+  return std::make_shared<const Listing>(printBriefly(*place.module));
+}
+
+Snapshot snapshotOf(Place place, StagePtr stage, const Progress& progress) {
   const Module& module = *place.module;
+  ListingPtr listing = listingOf(place, progress);
   return {.place = std::move(place),
           .stage = std::move(stage),
           .listing = std::move(listing),
           .uses = UseIndex(module),
           .functions = module.functions(),
           .shapes = hasTypes(module) ? findOrigins(module) : ShapeReport()};
+}
+
+bool gainsTypes(const Timeline& timeline, size_t from, size_t to, const Progress& progress) {
+  return timeline.can(Can::Edit) && !hasTypes(*timeline.stage(from, progress)->module) &&
+         hasTypes(*timeline.stage(to, progress)->module);
 }
 
 }  // namespace
@@ -45,19 +57,19 @@ const ShapeOrigin* Snapshot::originAt(NodeId node) const {
 SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBase& base,
                          const Progress& progress) {
   const StagePtr computed = timeline->stage(stage, progress);
-  Snapshot snapshot =
-      snapshotOf({timeline, stage, computed->module}, computed, timeline->listing(stage, progress));
+  Snapshot snapshot = snapshotOf({timeline, stage, computed->module}, computed, progress);
 
   const size_t other = base.stage.value_or(stage == 0 ? 0 : stage - 1);
-  // Across a change of language everything differs, which says nothing.
+  // Across a change of language everything differs, which says nothing. So it is with first types.
   const auto& headers = timeline->headers();
-  const bool isWanted =
-      base.stage || base.sideBySide || headers[other].level == headers[stage].level;
+  const bool isWanted = base.stage || base.sideBySide ||
+                        (headers[other].level == headers[stage].level &&
+                         !gainsTypes(*timeline, other, stage, progress));
   if (base.enabled && isWanted && other != stage && other < timeline->size()) {
     Changes changes = changesOf({timeline, other, timeline->stage(other, progress)->module},
                                 timeline->diff(other, stage, progress));
     if (!changes.diff.removed.empty() && !base.sideBySide) {
-      changes.baseListing = timeline->listing(other, progress);
+      changes.baseListing = listingOf(changes.base, progress);
       placeRemovedLines(snapshot, changes, progress);
     }
     snapshot.changes = std::move(changes);
@@ -79,13 +91,12 @@ SnapshotPtr takeSnapshotWithin(const TimelinePtr& timeline, size_t stage, size_t
   Stage partial = *whole;
   partial.module = place.module;
   partial.counts = countOps(*place.module);
-  Snapshot snapshot = snapshotOf(place, std::make_shared<const Stage>(std::move(partial)),
-                                 std::make_shared<const Listing>(print(*place.module)));
+  Snapshot snapshot =
+      snapshotOf(place, std::make_shared<const Stage>(std::move(partial)), progress);
   if (rewrites > 0) {
     const Place before = placeAfter(rewrites - 1);
     Changes changes = changesOf(before, diffByIdentity(*before.module, *place.module));
-    if (!changes.diff.removed.empty())
-      changes.baseListing = std::make_shared<const Listing>(print(*before.module));
+    if (!changes.diff.removed.empty()) changes.baseListing = listingOf(before, progress);
     placeRemovedLines(snapshot, changes, progress);
     snapshot.changes = std::move(changes);
   }

@@ -53,6 +53,8 @@ struct Snapshot {
   const Module& module() const { return *place.module; }
   const Timeline& timeline() const { return *place.timeline; }
   const StageHeader& header() const { return timeline().headers()[place.stage]; }
+  /// Whether `listing` is that of `printBriefly`.
+  bool isBrief() const { return !module().isDump() && header().level == Level::Graph; }
   Mark markOf(NodeId node) const;
   /// Within a pass, the rewrite that was just made, which `changes` then shows; else null. Views
   /// light the nodes that it matched, some of which are only in the base.

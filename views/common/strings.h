@@ -22,6 +22,26 @@ inline QString abridged(const QString& text, qsizetype length) {
   return text.size() <= length ? text : text.left(length - 1) + u'…';
 }
 
+/// Lets a long name wrap: before a capital, after a dot, and anywhere rather than not at all.
+inline QString breakable(const QString& name) {
+  constexpr qsizetype kLongestPiece = 14;
+  QString result;
+  qsizetype piece = 0;
+  for (qsizetype at = 0; at < name.size(); ++at, ++piece) {
+    const QChar before = at == 0 ? u' ' : name[at - 1];
+    if (before == u' ' || before == u'-') {
+      piece = 0;
+    } else if (!name[at].isLowSurrogate() &&
+               (piece >= kLongestPiece || before == u'.' || before == u'_' ||
+                (before.isLower() && name[at].isUpper()))) {
+      result += QChar(0x200B);
+      piece = 0;
+    }
+    result += name[at];
+  }
+  return result;
+}
+
 /// Qt guesses whether a tooltip is HTML, and names come from strangers' files.
 inline QString plainTooltip(const QString& text) {
   if (text.isEmpty()) return {};

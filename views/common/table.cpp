@@ -8,12 +8,15 @@
 #include <QSortFilterProxyModel>
 #include <QStyledItemDelegate>
 
+#include <cmath>
+
 #include "views/common/strings.h"
 
 namespace irscope {
 namespace {
 
 constexpr int kRowHeight = 24;
+constexpr int kHeadingHeight = 19;
 constexpr int kCheckWidth = 28;
 constexpr int kSortRole = Qt::UserRole;
 
@@ -56,6 +59,7 @@ class TableModel : public QAbstractTableModel {
       case Qt::CheckStateRole:
         return shown.checked ? QVariant(*shown.checked ? Qt::Checked : Qt::Unchecked) : QVariant();
       case kSortRole:
+        if (column(index.column()).kind == Column::Kind::Number && !shown.number) return -HUGE_VAL;
         return shown.number ? QVariant(*shown.number) : QVariant(shown.text);
       default:
         return {};
@@ -101,10 +105,24 @@ void paintMargin(QPainter& painter, QRect cell, const QString& text) {
   painter.drawText(cell, Qt::AlignRight | Qt::AlignVCenter, text);
 }
 
+void paintHeading(QPainter& painter, QRect row, const QString& text) {
+  row.setHeight(kHeadingHeight);
+  painter.fillRect(row, theme().surface);
+  painter.setFont(uiFont(11, QFont::Medium));
+  painter.setPen(theme().muted);
+  painter.drawText(row.adjusted(9, 0, 0, -1), Qt::AlignBottom, text);
+}
+
+/// With the gap before it.
+int badgeWidthOf(const Cell& cell) {
+  if (cell.badge.isEmpty()) return 0;
+  return QFontMetrics(uiFont(11, QFont::Medium)).horizontalAdvance(cell.badge) + 16;
+}
+
 /// Gives the width that it took.
 int paintBadge(QPainter& painter, const QRect& room, const Cell& cell) {
   painter.setFont(uiFont(11, QFont::Medium));
-  const int width = painter.fontMetrics().horizontalAdvance(cell.badge) + 12;
+  const int width = badgeWidthOf(cell) - 4;
   const QRect pill(room.right() - width, room.center().y() - 7, width, 16);
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().tint(theme().of(cell.badgeTone), 0.16));
@@ -116,18 +134,29 @@ int paintBadge(QPainter& painter, const QRect& room, const Cell& cell) {
 
 class CellDelegate : public QStyledItemDelegate {
  public:
-  CellDelegate(const TableModel& rows, QSortFilterProxyModel& sorted)
-      : QStyledItemDelegate(&sorted), rows_(rows), sorted_(sorted) {}
+  CellDelegate(const Table& table, const TableModel& rows, QSortFilterProxyModel& sorted)
+      : QStyledItemDelegate(&sorted), table_(table), rows_(rows), sorted_(sorted) {}
 
-  QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex&) const override {
-    return {40, kRowHeight};
+  QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex& index) const override {
+    if (!wraps(index)) return {40, kRowHeight};
+    const Cell cell = rows_.cell(sorted_.mapToSource(index));
+    const QFontMetrics metrics(uiFont());
+    const QRect room(0, 0, table_.columnWidth(0) - kCheckWidth - 6 - badgeWidthOf(cell), 0);
+    const int height = metrics.boundingRect(room, kWrapping, breakable(cell.text)).height();
+    return {40, kRowHeight + std::max(height - metrics.height(), 0) +
+                    (headingAt(index).isEmpty() ? 0 : kHeadingHeight)};
   }
 
-  void paint(QPainter* painter, const QStyleOptionViewItem& option,
+  void paint(QPainter* painter, const QStyleOptionViewItem& whole,
              const QModelIndex& index) const override {
     const Cell cell = rows_.cell(sorted_.mapToSource(index));
-    const bool selected = option.state.testFlag(QStyle::State_Selected);
+    const bool selected = whole.state.testFlag(QStyle::State_Selected);
+    QStyleOptionViewItem option = whole;
     painter->save();
+    if (const QString heading = headingAt(index); !heading.isEmpty()) {
+      option.rect.setTop(whole.rect.top() + kHeadingHeight);
+      paintHeading(*painter, whole.rect, index.column() == 0 ? heading : QString());
+    }
     painter->fillRect(option.rect, theme().tint(theme().accent, selected ? 0.15 : 0));
     if (cell.bar > 0) {
       QRect bar = option.rect.adjusted(2, 4, -2, -4);
@@ -146,12 +175,27 @@ class CellDelegate : public QStyledItemDelegate {
 
     painter->setFont(uiFont());
     painter->setPen(theme().of(cell.tone));
-    painter->drawText(room, rows_.alignmentOf(index.column()).toInt() | Qt::TextSingleLine,
-                      painter->fontMetrics().elidedText(cell.text, cell.elision, room.width()));
+    if (wraps(index))
+      painter->drawText(room, kWrapping | Qt::AlignVCenter, breakable(cell.text));
+    else
+      painter->drawText(room, rows_.alignmentOf(index.column()).toInt() | Qt::TextSingleLine,
+                        painter->fontMetrics().elidedText(cell.text, cell.elision, room.width()));
     painter->restore();
   }
 
  private:
+  static constexpr int kWrapping = Qt::TextWordWrap;
+
+  bool wraps(const QModelIndex& index) const {
+    return !table_.uniformRowHeights() && index.column() == 0;
+  }
+
+  QString headingAt(const QModelIndex& index) const {
+    if (table_.uniformRowHeights() || table_.isSorted()) return {};
+    return rows_.cell(sorted_.mapToSource(index.siblingAtColumn(0))).heading;
+  }
+
+  const Table& table_;
   const TableModel& rows_;
   const QSortFilterProxyModel& sorted_;
 };
@@ -165,7 +209,7 @@ Table::Table(const QString& name, std::vector<Column> columns)
   sorted_->setSourceModel(rows_);
   sorted_->setSortRole(kSortRole);
   QTreeView::setModel(sorted_);
-  setItemDelegate(new CellDelegate(*rows_, *sorted_));
+  setItemDelegate(new CellDelegate(*this, *rows_, *sorted_));
   setRootIsDecorated(false);
   setUniformRowHeights(true);
   header()->setStretchLastSection(false);
@@ -176,6 +220,9 @@ Table::Table(const QString& name, std::vector<Column> columns)
     header()->resizeSection(index, width);
     if (width == 0) header()->setSectionResizeMode(index, QHeaderView::Stretch);
   }
+  header()->setSortIndicator(-1, Qt::AscendingOrder);
+  header()->setSortIndicatorClearable(true);
+  setSortingEnabled(true);
 }
 
 void Table::setRows(size_t count, RowSource source) {
@@ -190,16 +237,34 @@ void Table::replaceRows(size_t count, RowSource source) {
   verticalScrollBar()->setValue(scrolled);
 }
 
+void Table::refreshRow(size_t row) {
+  for (const size_t changed : {row, row + 1})
+    if (const QModelIndex first = rows_->index(static_cast<int>(changed), 0); first.isValid())
+      emit rows_->dataChanged(first, first.siblingAtColumn(rows_->columnCount({}) - 1));
+  viewport()->update();
+}
+
 void Table::setPlaceholder(const QString& text) {
   placeholder_ = text;
   viewport()->update();
 }
 
-void Table::allowSorting() {
-  header()->setSortIndicator(-1, Qt::AscendingOrder);
-  header()->setSortIndicatorClearable(true);
-  setSortingEnabled(true);
+void Table::keepOrder() { setSortingEnabled(false); }
+
+bool Table::isSorted() const { return sorted_->sortColumn() >= 0; }
+
+void Table::allowTallRows() {
+  setUniformRowHeights(false);
+  connect(header(), &QHeaderView::sectionResized, this, [this] { scheduleDelayedItemsLayout(); });
 }
+
+void Table::setRowShown(size_t row, bool isShown) {
+  const QModelIndex index = sorted_->mapFromSource(rows_->index(static_cast<int>(row), 0));
+  if (index.isValid() && isRowHidden(index.row(), {}) == isShown)
+    setRowHidden(index.row(), {}, !isShown);
+}
+
+size_t Table::rowAt(const QModelIndex& index) const { return sorted_->mapToSource(index).row(); }
 
 std::optional<size_t> Table::chosenRow() const {
   const QModelIndexList chosen = selectionModel()->selectedRows();

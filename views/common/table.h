@@ -38,6 +38,8 @@ struct Cell {
   Qt::TextElideMode elision = Qt::ElideRight;
   /// From 0 to 1: the length of a bar behind the text.
   double bar = 0;
+  /// In the first cell of a table with tall rows: the title of the rows from this one on.
+  QString heading;
 };
 
 class TableModel;
@@ -55,10 +57,18 @@ class Table : public QTreeView {
   void setRows(size_t count, RowSource source);
   /// The same, and stays scrolled to where it was.
   void replaceRows(size_t count, RowSource source);
+  /// Its cells have changed, and perhaps those of the next, which are relative to them.
+  void refreshRow(size_t row);
   void clearRows() { setRows(0, {}); }
   /// Shows this while there are no rows.
   void setPlaceholder(const QString& text);
-  void allowSorting();
+  /// For rows whose order is what the table shows. All others sort by a click on a column.
+  void keepOrder();
+  bool isSorted() const;
+  /// The first column wraps, and may have headings.
+  void allowTallRows();
+  void setRowShown(size_t row, bool isShown);
+  size_t rowAt(const QModelIndex& index) const;
 
   std::optional<size_t> chosenRow() const;
   /// Does not emit `rowChosen`.

@@ -103,9 +103,13 @@ QTabBar::tab { padding: 6px 14px; color: @muted; border-bottom: 2px solid transp
 QTabBar::tab:hover { color: @text; }
 QTabBar::tab:selected { color: @text; border-bottom-color: @accent; }
 QMainWindow > QTabBar { background: @window; border-bottom: 1px solid @border; }
-QMainWindow > QTabBar::tab { height: 18px; }
+QMainWindow > QTabBar::tab { height: 18px; padding: 6px 9px; }
 #documents::tab { height: 20px; padding: 2px 2px 2px 10px; margin: 3px 2px 1px 0; border: 1px solid transparent; border-radius: 5px; }
 #documents::tab:selected { background: @surface; border-color: @border; }
+#modes::tab { height: 20px; padding: 2px 12px; margin: 4px 0 2px 2px; border: 0; border-radius: 5px; color: @text; }
+#modes::tab:hover { background: @hover; }
+#modes::tab:selected { background: @selected; color: @accent; }
+#modes::tab:disabled { color: @edge; }
 #documents QToolButton { padding: 3px; }
 QScrollBar { background: @surface; border: 0; }
 QScrollBar:vertical { width: 11px; }

@@ -43,12 +43,20 @@ void FindingsView::rebuild() {
   if (!report_) return setCards({}, "Looking for problems…");
   std::vector<Card> cards;
   const std::vector<Finding>& findings = report_->findings;
+  const Finding& overview = report_->overview;
+  if (!overview.headline.empty())
+    cards.push_back({.tone = Tone::Muted,
+                     .headline = qstr(overview.headline),
+                     .detail = qstr(overview.detail)});
+  if (findings.empty() && !cards.empty()) {
+    cards.back().note = "No problems found.";
+    cards.back().noteTone = Tone::Good;
+  }
   for (size_t index = 0; index < std::min(findings.size(), kMaxCards); ++index)
     cards.push_back(cardFor(findings[index]));
   if (findings.size() > kMaxCards)
     cards.push_back({Tone::Muted, qcat("And ", findings.size() - kMaxCards, " lesser findings.")});
-  setCards(cards, report_->placement ? "No problems found."
-                                     : "No problems found. Choose a target to check offload too.");
+  setCards(cards, {});
 }
 
 Card FindingsView::cardFor(const Finding& finding) {
@@ -59,6 +67,7 @@ Card FindingsView::cardFor(const Finding& finding) {
                        clicks = size_t{0}]() mutable {
       const auto& nodes = finding.nodes;
       const NodeId node = nodes.empty() ? NodeId::None : nodes[clicks++ % nodes.size()];
+      emit showing(node);
       selection_.goTo({.timeline = timeline, .stage = finding.stage, .node = node});
     };
     card.buttons.push_back({"Show", false, show});

@@ -21,6 +21,8 @@ class FindingsView : public CardList {
   void setOffers(Offers offers);
 
  signals:
+  /// It is about to select a node.
+  void showing(irscope::NodeId node);
   void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
   void outsideDataAllowed();
   void pinsRequested();

@@ -22,7 +22,7 @@ QString summaryOf(const Offers::Baseline& now) {
 }  // namespace
 
 FixesView::FixesView()
-    : standing_(new ElidedLabel(Tone::Normal)),
+    : standing_(paragraph({})),
       applyExact_(pushButton("All exact fixes", false, [this] { emit exactFixesRequested(); })),
       undo_(pushButton("Undo", false, [this] { emit undoRequested(); })),
       export_(pushButton("Export ONNX…", false, [this] { emit exportRequested(); })),
@@ -30,9 +30,11 @@ FixesView::FixesView()
   setAccessibleName("Fixes");
   QVBoxLayout* column = stackIn(this);
   QHBoxLayout* header = addHeader(column);
-  header->addWidget(standing_, 1);
   for (QPushButton* button : {applyExact_, undo_, export_}) header->addWidget(button);
-  column->addWidget(cards_);
+  header->addStretch(1);
+  standing_->setContentsMargins(10, 6, 8, 6);
+  column->addWidget(standing_);
+  column->addWidget(cards_, 1);
   applyExact_->setToolTip("Search for the best set of exact fixes, and apply it");
   export_->setToolTip("Write the model that the partitioner sees, with the fixes applied");
   setLastChange({});

@@ -18,7 +18,7 @@ namespace {
 
 constexpr double kMaxZoom = 3;
 constexpr double kReadableZoom = 0.85;
-constexpr double kSmallestOpeningZoom = 0.72;
+constexpr double kSmallestOpeningZoom = 0.8;
 constexpr double kZoomStep = 1.25;
 constexpr double kMargin = 24;
 /// A press that moves less is a click.
@@ -163,7 +163,7 @@ void GraphCanvas::fit() {
   if (diagram_) centreOn(diagram_->bounds.center(), fittingZoom());
 }
 
-bool GraphCanvas::isSmall() const { return !diagram_ || fittingZoom() >= 0.65; }
+bool GraphCanvas::isSmall() const { return !diagram_ || fittingZoom() >= 0.75; }
 
 void GraphCanvas::showStart() {
   if (isSmall()) return fit();
@@ -282,13 +282,17 @@ void GraphCanvas::mouseReleaseEvent(QMouseEvent* event) {
   if (!diagram_ || !dragged || *dragged >= kClickSlack || event->button() != Qt::LeftButton) return;
   const Hit hit = hitAt(*diagram_, toScene(event->position()), camera_.zoom);
   clickToggled_ = hit.toggle.has_value();
+  if (hit.step != 0) return emit groupStepped(*hit.toggle, hit.step);
   if (hit.toggle) return emit groupToggled(*hit.toggle);
   emit nodePicked(hit.node);
 }
 
 void GraphCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
-  if (!diagram_ || clickToggled_ || event->button() != Qt::LeftButton) return;
+  if (!diagram_ || event->button() != Qt::LeftButton) return;
   const Hit hit = hitAt(*diagram_, toScene(event->position()), camera_.zoom);
+  // Quick clicks on an arrow are so many steps.
+  if (hit.step != 0) return mousePressEvent(event);
+  if (clickToggled_) return;
   if (hit.box) emit boxOpened(*hit.box);
 }
 

@@ -54,6 +54,8 @@ class GraphCanvas : public QAbstractScrollArea {
   void boxOpened(const irscope::GraphBox& box);
   /// By a click on its sign or its title. An index into `Diagram::groups`.
   void groupToggled(int group);
+  /// By a click on an arrow of its stepper.
+  void groupStepped(int group, int step);
   /// By a gesture or a command, but not by `setCamera`.
   void cameraMoved();
   /// Whenever what is on screen changes.

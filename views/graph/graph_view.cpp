@@ -35,11 +35,21 @@ std::optional<QPointF> driftOf(const GraphCanvas& canvas, const Drawing& drawing
 
 /// The middle of a group's top edge, whether it is open or closed.
 std::optional<QPointF> headOf(const Diagram& diagram, size_t key) {
-  const auto group = std::ranges::find(diagram.groups, key, &BoxGroup::key);
-  if (group == diagram.groups.end() || !group->box) return std::nullopt;
+  const auto group = std::ranges::find_if(
+      diagram.groups, [&](const BoxGroup& each) { return each.key == key && each.box; });
+  if (group == diagram.groups.end()) return std::nullopt;
   const GraphBox& box = diagram.boxes[*group->box];
-  return QPointF(box.rect.center().x(),
+  // A stepper stays under the mouse.
+  return QPointF(group->stepsThrough ? box.rect.right() : box.rect.center().x(),
                  group->isOpen ? BoxStyle::tabRect(box, group->tab).top() : box.rect.top());
+}
+
+void keepOpen(Presentation& presentation, const Diagram& diagram, const GraphBox& box) {
+  for (int index = box.group; index >= 0; index = diagram.groups[index].parent) {
+    const BoxGroup& group = diagram.groups[index];
+    presentation.open[group.key] = true;
+    if (group.stepsThrough && group.copy) presentation.shownCopy[group.key] = *group.copy;
+  }
 }
 
 }  // namespace
@@ -68,6 +78,7 @@ GraphView::GraphView(Selection& selection, Jobs& jobs, std::shared_ptr<Graphviz>
   connect(search_, &SearchBar::dismissed, canvas_, qOverload<>(&QWidget::setFocus));
   connect(canvas_, &GraphCanvas::boxOpened, this, &GraphView::open);
   connect(canvas_, &GraphCanvas::groupToggled, this, &GraphView::toggleGroup);
+  connect(canvas_, &GraphCanvas::groupStepped, this, &GraphView::stepGroup);
   connect(canvas_, &GraphCanvas::cameraMoved, this, [this] {
     if (!isFollowing_) emit viewpointMoved(viewpoint());
   });
@@ -95,15 +106,14 @@ void GraphView::setReport(ReportPtr report) {
   updateEmphasis();
 }
 
-void GraphView::forgetPlace() {
+void GraphView::startOn(const Timeline& timeline) {
   layout_.cancel();
   preparing_.cancel();
   visits_.clear();
   aligning_.cancel();
   pendingViewpoint_.reset();
-  presentation_.open.clear();
-  presentation_.allOpen.reset();
-  presentation_.focus = NodeId::None;
+  presentation_ = Presentation::firstFor(timeline);
+  showSwitches();
   revealPending_ = false;
   present(nullptr);
 }
@@ -278,8 +288,7 @@ void GraphView::load(DrawingOrder order, const Arrival& arrival) {
       [this, arrival, opensGroups](const Drawing& drawing) {
         const Diagram& diagram = *drawing.scene->diagram;
         if (const GraphBox* box = opensGroups ? diagram.boxOf(selection_.node()) : nullptr)
-          for (int group = box->group; group >= 0; group = diagram.groups[group].parent)
-            presentation_.open[diagram.groups[group].key] = true;
+          keepOpen(presentation_, diagram, *box);
         arrive(drawing, arrival);
         if (diagram.provisional) return redraw({.revealsRewrite = arrival.revealsRewrite}, false);
         prepareNeighbours();

@@ -29,7 +29,7 @@ class GraphView : public QWidget {
   /// Its partitions are tinted while its stage is on show.
   void setReport(ReportPtr report);
   /// The next stage is of another document.
-  void forgetPlace();
+  void startOn(const Timeline& timeline);
   /// To where the user was before entering, else to the scope around this one.
   void goBack();
   /// Writes what is on show, in the format that the extension names.
@@ -73,7 +73,11 @@ class GraphView : public QWidget {
   /// What the selected op hands on, if the model can be cut there; else empty.
   std::string tensorToSplitAt() const;
   void toggleGroup(int index);
+  void stepGroup(int index, int step);
+  /// The repeat that the selection is in, else the one nearest to the middle of the view.
+  void stepNearestRepeat(int step);
   void closeGroupOfSelection();
+  void showSwitches();
   void updateHeader();
 
   void showStage();

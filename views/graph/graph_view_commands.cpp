@@ -46,8 +46,7 @@ QString excuseFor(const Diagram& diagram, const Presentation& presentation) {
   const auto lacks = [&](BoxGroup::Kind kind) {
     return std::ranges::count(diagram.groups, kind, &BoxGroup::kind) == 0;
   };
-  if (presentation.grouping == Grouping::Scope && lacks(BoxGroup::Kind::Scope))
-    return "its names have no scopes";
+  if (presentation.sparesSmallGraphs) return {};
   if (presentation.grouping == Grouping::Function && lacks(BoxGroup::Kind::Function))
     return "nothing was inlined";
   if (presentation.grouping == Grouping::Partition && lacks(BoxGroup::Kind::Partition))
@@ -61,7 +60,7 @@ QAction* addSwitch(QWidget& view, const QString& id, const QString& text, const 
   QAction* action = addViewAction(view, id, text, {key}, [] {});
   action->setCheckable(true);
   action->setChecked(isOn);
-  QObject::connect(action, &QAction::toggled, &view, react);
+  QObject::connect(action, &QAction::triggered, &view, react);
   return action;
 }
 
@@ -128,15 +127,18 @@ void GraphView::addGroupingCommands() {
   auto* groupings = new QActionGroup(this);
   const auto addGrouping = [&](const QString& id, const QString& text, Qt::Key key,
                                Grouping grouping) {
-    groupings->addAction(addSwitch(*this, id, text, QKeySequence(Qt::Key_G, key),
-                                   grouping == presentation_.grouping,
-                                   [this, grouping, regroup](bool isOn) {
-                                     if (!isOn) return;
-                                     presentation_.grouping = grouping;
-                                     regroup(std::nullopt);
-                                   }));
+    QAction* action = addViewAction(*this, id, text, {QKeySequence(Qt::Key_G, key)}, [=, this] {
+      presentation_.grouping = grouping;
+      presentation_.foldsRepeats = grouping == Grouping::Outline;
+      presentation_.sparesSmallGraphs = false;
+      showSwitches();
+      regroup(std::nullopt);
+    });
+    action->setCheckable(true);
+    action->setData(static_cast<int>(grouping));
+    groupings->addAction(action);
   };
-  addGrouping("graph.groupByScope", "Group by Name Scope", Qt::Key_S, Grouping::Scope);
+  addGrouping("graph.groupByScope", "Outline: Modules and Blocks", Qt::Key_S, Grouping::Outline);
   addGrouping("graph.groupByFunction", "Group by Function", Qt::Key_F, Grouping::Function);
   addGrouping("graph.groupByKernel", "Group by Fused Kernel", Qt::Key_K, Grouping::Kernel);
   addGrouping("graph.groupByPartition", "Group by Partition", Qt::Key_P, Grouping::Partition);
@@ -145,6 +147,7 @@ void GraphView::addGroupingCommands() {
   addSwitch(*this, "graph.foldRepeats", "Fold &Repeated Blocks", Qt::Key_R,
             presentation_.foldsRepeats, [this, regroup](bool isOn) {
               presentation_.foldsRepeats = isOn;
+              presentation_.sparesSmallGraphs &= !isOn;
               regroup(std::nullopt);
             });
   addSwitch(*this, "graph.foldShapes", "Fold S&hape Arithmetic", Qt::Key_S,
@@ -153,17 +156,27 @@ void GraphView::addGroupingCommands() {
               regroup(std::nullopt);
             });
   addSwitch(*this, "graph.foldAllocations", "Fold A&llocations", Qt::Key_A,
-            presentation_.foldsAllocations, [this](bool isOn) {
-              presentation_.foldsAllocations = isOn;
+            presentation_.folding.allocations, [this](bool isOn) {
+              presentation_.folding.allocations = isOn;
+              redraw({}, false);
+            });
+  addSwitch(*this, "graph.foldQuantisers", "Fold &Q and DQ", Qt::Key_Q,
+            presentation_.folding.quantisers, [this](bool isOn) {
+              presentation_.folding.quantisers = isOn;
               redraw({}, false);
             });
   addViewSeparator(*this);
+  addViewAction(*this, "graph.previousCopy", "Previous Copy of the Block", {Qt::Key_Less},
+                [this] { stepNearestRepeat(-1); });
+  addViewAction(*this, "graph.nextCopy", "Next Copy of the Block", {Qt::Key_Greater},
+                [this] { stepNearestRepeat(1); });
   addViewAction(*this, "graph.closeGroup", "&Close This Group", {Qt::Key_X},
                 [this] { closeGroupOfSelection(); });
   addViewAction(*this, "graph.openAll", "&Open All Groups", {Qt::Key_E},
                 [regroup] { regroup(true); });
   addViewAction(*this, "graph.closeAll", "Close All &Groups", {Qt::SHIFT | Qt::Key_E},
                 [regroup] { regroup(false); });
+  showSwitches();
 }
 
 void GraphView::layOutWidgets() {
@@ -238,9 +251,45 @@ void GraphView::updateHeader() {
 void GraphView::toggleGroup(int index) {
   if (!isCurrent()) return;
   const BoxGroup& group = canvas_->diagram()->groups[index];
+  if (group.kind == BoxGroup::Kind::Copies) {
+    presentation_.shownCopy[*group.stepsThrough] = *group.copy;
+    return redraw({.group = group.stepsThrough}, false);
+  }
   presentation_.open[group.key] = !group.isOpen;
-  // Closing would leave a hole as large as the group.
-  redraw({.group = group.key}, !group.isOpen);
+  // Only a few ops fit in among the others, and closing would leave a hole as large as the group.
+  redraw({.group = group.key}, !group.isOpen && group.kind == BoxGroup::Kind::Kernel);
+}
+
+void GraphView::stepGroup(int index, int step) {
+  if (!isCurrent()) return;
+  const BoxGroup& group = canvas_->diagram()->groups[index];
+  size_t& shown = presentation_.shownCopy[group.key];
+  const size_t from =
+      layout_.isRunning() ? shown : group.copy.value_or(step > 0 ? group.copies - 1 : 0);
+  shown = (from + group.copies + step) % group.copies;
+  presentation_.open[group.key] = true;
+  redraw({.group = group.key}, false);
+}
+
+void GraphView::stepNearestRepeat(int step) {
+  if (!isCurrent()) return;
+  const Diagram& diagram = *canvas_->diagram();
+  for (const uint32_t index : canvas_->boxesNearby()) {
+    const GraphBox& box = diagram.boxes[index];
+    if (box.hasStepper) return stepGroup(box.closedGroup, step);
+    for (int group = box.group; group >= 0; group = diagram.groups[group].parent)
+      if (diagram.groups[group].stepsThrough) return stepGroup(group, step);
+  }
+}
+
+void GraphView::showSwitches() {
+  for (QAction* action : actions())
+    if (action->data() == static_cast<int>(presentation_.grouping)) action->setChecked(true);
+  for (const auto& [id, isOn] : {std::pair("graph.foldRepeats", presentation_.foldsRepeats),
+                                 {"graph.foldShapes", presentation_.foldsShapeArithmetic},
+                                 {"graph.foldAllocations", presentation_.folding.allocations},
+                                 {"graph.foldQuantisers", presentation_.folding.quantisers}})
+    findChild<QAction*>(id)->setChecked(isOn);
 }
 
 void GraphView::closeGroupOfSelection() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/analysis/stage_cost.h"
 #include "views/common/strings.h"
 #include "views/graph/diagram/box_style.h"
 #include "views/graph/paint/diagram_painter.h"
@@ -11,24 +12,38 @@ namespace {
 
 constexpr size_t kMaxListedMembers = 8;
 
-std::optional<int> toggleAt(const Diagram& diagram, const GraphBox& box, QPointF point) {
+int stepAt(const QRectF& row, QPointF point) {
+  const QRectF stepper = BoxStyle::stepperRect(row);
+  if (!stepper.contains(point)) return 0;
+  return point.x() < stepper.left() + BoxStyle::kArrowWidth * 1.5 ? -1 : 1;
+}
+
+void findToggle(const Diagram& diagram, const GraphBox& box, QPointF point, Hit& hit) {
   const double signLeft = box.rect.right() - BoxStyle::kPadding - BoxStyle::kSignWidth;
-  if (box.kind == BoxKind::Group && point.x() > signLeft && point.y() >= box.rect.top() &&
-      point.y() < box.rect.top() + BoxStyle::kTitleHeight)
-    return box.closedGroup;
+  hit.step = box.hasStepper ? stepAt(box.rect, point) : 0;
+  if (hit.step != 0 ||
+      (box.kind == BoxKind::Group && point.x() > signLeft && point.y() >= box.rect.top() &&
+       point.y() < box.rect.top() + BoxStyle::kTitleHeight))
+    hit.toggle = box.closedGroup;
   for (int index = box.group; index >= 0; index = diagram.groups[index].parent) {
     const BoxGroup& group = diagram.groups[index];
-    if (group.box == diagram.indexOfBox(box) && BoxStyle::tabRect(box, group.tab).contains(point))
-      return index;
+    const QRectF tab = BoxStyle::tabRect(box, group.tab);
+    if (group.box != diagram.indexOfBox(box) || !tab.contains(point)) continue;
+    hit.toggle = index;
+    hit.step = group.stepsThrough ? stepAt(tab, point) : 0;
   }
-  return std::nullopt;
 }
 
 std::string describeGroup(const Diagram& diagram, const GraphBox& box) {
   const Snapshot& snapshot = *diagram.snapshot;
   const Module& module = box.isGhost ? *snapshot.changes->base.module : snapshot.module();
   const BoxGroup& group = diagram.groups[box.closedGroup];
-  std::string text = cat(group.title.toStdString(), ": ", counted(std::ssize(group.members), "op"));
+  if (box.isPill) return (group.title + ": " + group.nature).toStdString();
+  std::string text = group.module ? group.module->path : group.title.toStdString();
+  text += cat(text.empty() ? "" : ": ", counted(std::ssize(group.members), "op"));
+  if (group.module && !group.module->className.empty()) text += '\n' + group.module->className;
+  if (const std::string cost = costOf(module, group.members).label(); !cost.empty())
+    text += '\n' + cost;
   for (size_t index = 0; index < std::min(group.members.size(), kMaxListedMembers); ++index)
     text += "\n  " + describe(module.node(group.members[index]));
   return text + (group.members.size() > kMaxListedMembers ? "\n  …" : "");
@@ -43,7 +58,7 @@ Hit hitAt(const Diagram& diagram, QPointF point, double zoom) {
   if (!boxes.empty()) {
     const GraphBox& box = diagram.boxes[boxes.front()];
     Hit hit{.box = &box, .node = box.isGhost ? NodeId::None : box.node};
-    if (zoom >= kZoomForTitles) hit.toggle = toggleAt(diagram, box, point);
+    if (zoom >= kZoomForTitles) findToggle(diagram, box, point, hit);
     for (size_t line = 0; line < box.lines.size(); ++line)
       if (box.lines[line].node != NodeId::None && BoxStyle::lineRect(box, line).contains(point))
         hit.node = box.lines[line].node;
@@ -59,6 +74,7 @@ Hit hitAt(const Diagram& diagram, QPointF point, double zoom) {
 }
 
 QString tooltipFor(const Diagram& diagram, const Hit& hit) {
+  if (hit.step != 0) return hit.step < 0 ? "The previous copy (<)" : "The next copy (>)";
   if (hit.toggle)
     return diagram.groups[*hit.toggle].isOpen ? "Close this group" : "Open this group";
   const GraphBox* box = hit.link ? &diagram.boxes[hit.link->from] : hit.box;

@@ -13,6 +13,8 @@ struct Hit {
   NodeId node = NodeId::None;
   /// The group that a click opens or closes instead.
   std::optional<int> toggle;
+  /// On an arrow of that group's stepper: -1 or 1.
+  int step = 0;
 };
 
 Hit hitAt(const Diagram& diagram, QPointF point, double zoom);

@@ -71,6 +71,30 @@ class Term {
            std::ranges::any_of(node.results, [&](const Result& r) { return holds(r.name, word_); });
   }
 
+  bool inModule(const Snapshot&, const Node& node) const {
+    return node.authorship && node.authorship->module &&
+           holds(node.authorship->module->path, word_);
+  }
+
+  /// Of its module, or after "class:" of any around it too.
+  bool inClass(const Snapshot&, const Node& node) const {
+    for (const AuthoredModule* module = node.authorship ? node.authorship->module.get() : nullptr;
+         module; module = only_ ? module->caller.get() : nullptr)
+      if (holds(module->shortClassName(), word_)) return true;
+    return false;
+  }
+
+  /// "model.py", "model.py:12", or after "source:" a part of the code too.
+  bool inSource(const Snapshot&, const Node& node) const {
+    if (!node.authorship || !node.authorship->calls) return false;
+    if (word_.find(".py") == std::string::npos)
+      return only_ && holds(node.authorship->source()->code, word_);
+    return std::ranges::any_of(*node.authorship->calls, [&](const SourceLine& call) {
+      return lowercase(word_.ends_with(".py") ? call.file : cat(call.file, ':', call.line))
+          .ends_with(word_);
+    });
+  }
+
   bool inOp(const Snapshot&, const Node& node) const {
     return holds(node.op, word_) || holds(node.kind, word_) || holds(node.callee, word_);
   }
@@ -109,7 +133,10 @@ class Term {
                                       .substr(0, kMaxLineBytes)));
   }
 
-  static constexpr std::array<Field, 5> kFields{{{"name:", &Term::inName},
+  static constexpr std::array<Field, 8> kFields{{{"name:", &Term::inName},
+                                                 {"module:", &Term::inModule},
+                                                 {"class:", &Term::inClass},
+                                                 {"source:", &Term::inSource},
                                                  {"op:", &Term::inOp},
                                                  {"dtype:", &Term::inDType},
                                                  {"shape:", &Term::inShape},

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/compiler/analysis/differences.h"
+#include "core/compiler/analysis/stage_cost.h"
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/family.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/inspector/pages.h"
 #include "views/inspector/placement_section.h"
+#include "views/inspector/source_sections.h"
 
 namespace irscope {
 namespace {
@@ -61,27 +64,29 @@ class NodePageWriter {
     writeOrigins();
     if (report && report->placement && node_.isOp())
       writePlacement(page_, snapshot_.place.at(node_.id), *report, progress_);
+    writeSource(page_, node_);
     writeAttributes();
     if (timeline_.can(Can::StableIds)) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
     writeOperands();
     writeResults();
     writeUsers();
-    page_.section("Source");
-    if (!node_.location.source.empty()) page_.paragraph(node_.location.source);
+    writeMetadata(page_, node_);
     return page_;
   }
 
  private:
   void writeTitle() {
     page_.title(node_.op, node_.name);
+    writeModule(page_, node_);
     if (node_.results.size() == 1) page_.paragraph(typeOf(node_.results.front().type));
     std::vector<std::string> facts;
     if (node_.isOp() && familyOf(node_) != Family::Other)
       facts.emplace_back(nameOf(familyOf(node_)));
     if (!node_.domain.empty()) facts.push_back(node_.domain);
     if (node_.location.line != 0) facts.push_back(cat("line ", node_.location.line));
-    if (const auto macs = node_.isOp() ? macsOf(module_, node_) : std::nullopt; macs > 0)
-      facts.push_back(cat(metric(static_cast<double>(*macs)), " MACs"));
+    if (node_.isOp() && macsOf(module_, node_) != 0)
+      facts.push_back(costOf(module_, std::span(&node_.id, 1)).macs);
+    std::erase(facts, "");
     if (node_.data) facts.push_back(summaryOf(node_.data));
     if (!facts.empty()) page_.paragraph(Html::toned(Tone::Muted, join(facts, " · ")));
 
@@ -101,6 +106,10 @@ class NodePageWriter {
     const auto change = std::ranges::find(changed, node_.id, &StageDiff::Change::after);
     page_.paragraph(Html::toned(
         toneOf(mark), change == changed.end() ? "Added" : cat("Changed: ", change->what)));
+    if (change == changed.end()) return;
+    const auto differences = differencesOf(*snapshot_.changes->base.module, module_, *change);
+    page_.list(differences.size(),
+               [&](size_t index) { page_.paragraph(describe(differences[index])); });
   }
 
   void writeOrigins() {
@@ -198,7 +207,7 @@ class NodePageWriter {
 }  // namespace
 
 Html linkTo(const Node& node, std::optional<size_t> stage) {
-  return Html::link(node.name.empty() ? node.op : node.name, node.id, stage);
+  return Html::link(node.name.empty() ? node.op : labelOf(node), node.id, stage);
 }
 
 Html typeOf(const Type& type) {

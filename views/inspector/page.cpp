@@ -57,6 +57,13 @@ void Page::row(const Html& key, const Html& value) {
          true);
 }
 
+void Page::codeLine(uint32_t number, std::string_view code, bool isMarked) {
+  append(qcat("<tr", isMarked ? " class='marked'" : "", "><td class='number'>", number,
+              "</td><td width='100%' class='source'>") +
+             Html(code).source_ + "</td></tr>",
+         true);
+}
+
 void Page::count(const Html& what, int64_t count) { amount(what, cat(count)); }
 
 void Page::amount(const Html& what, const Html& amount) {
@@ -92,8 +99,12 @@ QString Page::styleSheet() {
     .key { color: %2; padding-right: 10px; white-space: nowrap; }
     .nowrap { white-space: nowrap; }
     .code { font-family: 'Source Code Pro'; font-size: 12px; }
+    .source { font-family: 'Source Code Pro'; font-size: 11px; white-space: pre-wrap; }
+    .number { font-family: 'Source Code Pro'; font-size: 11px; color: %2; padding-right: 6px; white-space: nowrap; }
+    .marked { background-color: %3; }
   )")
-                      .arg(theme().accent.name(), theme().muted.name());
+                      .arg(theme().accent.name(), theme().muted.name(),
+                           theme().tint(theme().accent, 0.15).name());
   for (int tone = 0; tone <= static_cast<int>(Tone::Symbolic); ++tone)
     sheet += QString(".tone%1 { color: %2; }").arg(tone).arg(theme().of(Tone(tone)).name());
   return sheet;

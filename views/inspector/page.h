@@ -58,6 +58,7 @@ class Page {
   void section(const Html& heading);
   void paragraph(const Html& content);
   void row(const Html& key, const Html& value);
+  void codeLine(uint32_t number, std::string_view code, bool isMarked);
   /// A row of a tally, with the number at the right.
   void count(const Html& what, int64_t count);
   void amount(const Html& what, const Html& amount);

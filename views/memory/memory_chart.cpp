@@ -116,7 +116,7 @@ void MemoryChart::paintLiveBytes(QPainter& painter) const {
   const QPointF peak = pointAt(report_->peakStep, report_->peakLiveBytes);
   const QString text =
       qcat("peak ", byteSize(report_->peakLiveBytes), " at step ", report_->peakStep + 1, ", ",
-           module_->node(report_->steps[report_->peakStep]).name);
+           labelOf(module_->node(report_->steps[report_->peakStep])));
   const double width = painter.fontMetrics().horizontalAdvance(text);
   painter.setPen(theme().warning);
   painter.drawLine(peak, QPointF(peak.x(), 6));

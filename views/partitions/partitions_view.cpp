@@ -29,21 +29,8 @@ Cell bytesCell(std::optional<int64_t> bytes) {
   return {.text = qstr(byteSize(*bytes)), .number = static_cast<double>(*bytes)};
 }
 
-QString summaryOf(const Report& report) {
-  const Partitioning& placement = *report.placement;
-  QString source = qstr(sourceOf(placement, report.place.timeline->options()));
-  source.front() = source.front().toUpper();
-  if (placement.isRefused()) return source + ": the model is refused";
-  if (placement.observed && placement.observed->leavesRestUnknown())
-    return source + qcat(": ", counted(placement.cpuLayers(), "layer"),
-                         " on the CPU; the rest is not known");
-  return source + qcat(": ", counted(static_cast<int64_t>(placement.partitionCount()), "partition"),
-                       " with ", placement.offloadedOps, " of ", placement.ops, " ops (",
-                       percent(placement.macsShare), " of ", placement.shareBasis, ')');
-}
-
 std::vector<Cell> layerRow(const Module& module, const PlacedLayer& layer) {
-  const auto nameOfNode = [&](NodeId node) { return module.node(node).name; };
+  const auto nameOfNode = [&](NodeId node) { return labelOf(module.node(node)); };
   Cell nodes{qstr(listed(layer.nodes, 4, nameOfNode))};
   if (layer.nodes.empty())
     nodes = layer.beside == NodeId::None
@@ -72,8 +59,8 @@ std::vector<Cell> partitionRow(const Module& module, const Partition& partition,
   const auto& nodes = partition.nodes;
   const auto macs = static_cast<double>(partition.macs);
   return {countCell(index),
-          {qcat(module.node(nodes.front()).name,
-                nodes.size() > 1 ? "  …  " + module.node(nodes.back()).name : "")},
+          {qcat(labelOf(module.node(nodes.front())),
+                nodes.size() > 1 ? "  …  " + labelOf(module.node(nodes.back())) : "")},
           countCell(nodes.size()),
           {.text = qstr(metric(macs)), .number = macs},
           bytesCell(partition.bytesIn),
@@ -82,7 +69,7 @@ std::vector<Cell> partitionRow(const Module& module, const Partition& partition,
 
 std::vector<Cell> rejectionRow(const Module& module, const Rejection& rejection) {
   const Node& node = module.node(rejection.node);
-  return {{qstr(node.name)},
+  return {{qstr(labelOf(node))},
           {qstr(node.op)},
           {qstr(nameOf(rejection.rule)),
            rejection.rule == Rule::DynamicShape ? Tone::Unknown : Tone::Muted},
@@ -95,11 +82,14 @@ PartitionsView::PartitionsView(Selection& selection, Jobs& jobs)
     : selection_(selection),
       tabs_(new QTabBar),
       summary_(new ElidedLabel(Tone::Normal)),
-      notes_(new ElidedLabel),
-      blockers_(new Table("Blockers", {{"What keeps ops on the CPU, greatest gain first"},
-                                       {"Rule", 120},
-                                       {"Partitions without it", 140, kNumber},
-                                       {"MACs offloaded without it", 180, kNumber}})),
+      blockers_(new Table(
+          "Blockers",
+          {{"What keeps ops on the CPU, greatest gain first"},
+           {"Rule", 120},
+           {"Partitions if fixed", 120, kNumber,
+            "How many partitions there would be if these ops were supported"},
+           {"Offloaded if fixed", 124, kNumber,
+            "The share of the MACs that would be offloaded if these ops were supported"}})),
       partitions_(new Table("Partitions", {{"#", 44, kNumber},
                                            {"First and last op"},
                                            {"Ops", 70, kNumber},
@@ -130,14 +120,10 @@ PartitionsView::PartitionsView(Selection& selection, Jobs& jobs)
   header->addWidget(tabs_);
   auto* pages = new QStackedWidget;
   for (Table* table : {blockers_, partitions_, rejections_, targets_, layers_}) {
-    table->allowSorting();
     tabs_->addTab(table->objectName());
     pages->addWidget(table);
   }
   column->addWidget(pages, 1);
-  column->addWidget(notes_);
-  notes_->setFixedHeight(22);
-  notes_->setContentsMargins(10, 0, 10, 0);
   tabs_->setDrawBase(false);
   tabs_->setUsesScrollButtons(false);
   tabs_->setFocusPolicy(Qt::TabFocus);
@@ -192,20 +178,19 @@ void PartitionsView::listPlacement() {
     const QString excuse =
         report_ ? "Choose a target or a toolchain in the toolbar, or drop a report here." : "";
     for (Table* table : {blockers_, partitions_, rejections_}) table->setPlaceholder(excuse);
-    summary_->setText(report_ ? "No target" : "Working…");
-    notes_->hide();
+    summary_->setText(report_ ? "Click a target to choose it" : "Working…");
+    if (report_ && tabs_->currentIndex() != kTargetsTab) {
+      offersTargets_ = true;
+      showTargets();
+    }
     return;
   }
   const Partitioning& placement = *report_->placement;
   const Module& module = *report_->placed.module;
-  summary_->setText(summaryOf(*report_));
-  std::vector<std::string> notes = placement.notes;
-  if (!placement.observed)
-    notes.insert(
-        notes.begin(),
-        cat("On the profile: ", report_->place.timeline->options().target->standing(), '.'));
-  notes_->setText(qstr(join(notes, " ")));
-  notes_->setVisible(!notes.empty());
+  QString source = qstr(sourceOf(placement, report_->place.timeline->options()));
+  source.front() = source.front().toUpper();
+  summary_->setText(source);
+  if (std::exchange(offersTargets_, false)) tabs_->setCurrentIndex(0);
 
   const std::optional<Observation>& observed = placement.observed;
   const auto unlessUnknown = [&](const char* text) {

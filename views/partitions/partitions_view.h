@@ -43,7 +43,6 @@ class PartitionsView : public QWidget {
   Selection& selection_;
   QTabBar* tabs_;
   QLabel* summary_;
-  QLabel* notes_;
   Table* blockers_;
   Table* partitions_;
   Table* rejections_;
@@ -54,6 +53,8 @@ class PartitionsView : public QWidget {
   Job job_;
   ReportPtr report_;
   std::vector<TargetOutlook> outlooks_;
+  /// It shows all targets only because none is chosen.
+  bool offersTargets_ = false;
 };
 
 }  // namespace irscope

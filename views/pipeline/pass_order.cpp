@@ -43,6 +43,7 @@ PassOrder::PassOrder()
       remove_(toolButton(Glyph::Minus, "Remove the pass", [this] { removeChosen(); })),
       up_(toolButton(Glyph::Up, "Run it earlier", [this] { moveChosen(-1); })),
       down_(toolButton(Glyph::Down, "Run it later", [this] { moveChosen(1); })) {
+  table_->keepOrder();
   auto* menu = new QMenu(this);
   menu->setToolTipsVisible(true);
   for (const KnownPass& pass : known())

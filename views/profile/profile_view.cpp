@@ -32,7 +32,7 @@ Cell amountCell(double amount, const std::string& text) {
 std::vector<Cell> rowOf(size_t index, const KernelProfile& kernel, double total, double longest) {
   const double time = kernel.milliseconds;
   return {{.text = qcat(index + 1), .tone = Tone::Muted, .number = index},
-          {qstr(kernel.name), kernel.nodes.empty() ? Tone::Muted : Tone::Normal},
+          {qstr(kernel.label), kernel.nodes.empty() ? Tone::Muted : Tone::Normal},
           {qstr(kernel.ops), Tone::Muted},
           {qstr(kernel.implementation), Tone::Muted},
           {.text = timeText(time), .number = time},
@@ -81,7 +81,6 @@ ProfileView::ProfileView(Selection& selection, Jobs& jobs)
   threads_->setCurrentIndex(threads_->count() - 1);
   summary_->setObjectName("profile summary");
   summary_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  kernels_->allowSorting();
 
   QVBoxLayout* column = stackIn(this);
   QHBoxLayout* header = addHeader(column);

@@ -22,7 +22,7 @@ void ErrorChart::setLayers(const std::vector<TensorComparison>& layers) {
   points_.clear();
   for (const TensorComparison& layer : layers) {
     points_.push_back(
-        {qstr(layer.nodeName), layer.severity(), {}, layer.ok, layer.fault.has_value()});
+        {qstr(layer.producer().label()), layer.severity(), {}, layer.ok, layer.fault.has_value()});
     if (layer.local) points_.back().local = layer.local->severity();
   }
   axis_ = ErrorAxis::spanning(layers);

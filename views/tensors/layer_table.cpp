@@ -1,5 +1,7 @@
 #include "views/tensors/layer_table.h"
 
+#include <algorithm>
+
 #include "core/runtime/diagnosis/sentences.h"
 #include "views/common/strings.h"
 
@@ -8,6 +10,8 @@ namespace {
 
 constexpr auto kNumber = Column::Kind::Number;
 constexpr size_t kColumns = 8;
+constexpr int kOpWidth = 80;
+constexpr int kFigureWidth = 66;
 
 /// Red is for a node that is at fault, not for one that only passes an error on.
 Cell standingOf(const TensorComparison& tensor) {
@@ -36,7 +40,9 @@ QString detailsOf(const TensorComparison& tensor) {
 std::vector<Cell> rowOf(const Comparison& comparison, size_t row) {
   const TensorComparison& tensor = comparison.tensors[row];
   const Tone tone = tensor.ok ? Tone::Normal : standingOf(tensor).tone;
-  Cell name{.text = qstr(tensor.nodeName), .tooltip = detailsOf(tensor)};
+  Cell name{.text = qstr(tensor.producer().label()),
+            .tooltip = detailsOf(tensor),
+            .elision = Qt::ElideLeft};
   if (tensor.clashes > 0) name.badge = tensor.nans + tensor.referenceNans > 0 ? "NaN" : "Inf";
   if (!tensor.place.empty()) {
     const BodyRun& run = tensor.place.back();
@@ -73,26 +79,48 @@ std::vector<Cell> rowOf(const std::string& name, const QString& why) {
 
 }  // namespace
 
+QString figuresOf(const TensorComparison& tensor) {
+  return qcat(tensor.op, ": relative error ", errorText(tensor.severity()),
+              tensor.local ? ", local " + errorText(tensor.local->severity()) : "", ", max abs ",
+              errorText(tensor.maxAbs), ", cosine ", fixed(tensor.cosine, 5), ", SQNR ",
+              decibelText(tensor.sqnr()), " dB");
+}
+
 LayerTable::LayerTable()
-    : Table("Layers", {{"", 28},
-                       {"Layer"},
-                       {"Op", 80},
-                       {"Max abs", 66, kNumber, "The largest difference between two elements"},
-                       {"Relative", 66, kNumber, "The error's RMS over that of B"},
-                       {"Local", 66, kNumber,
-                        "The relative error that the layer adds itself, when given B's operands"},
-                       {"Cosine", 68, kNumber},
-                       {"SQNR", 52, kNumber, "Signal over noise, in decibels"}}) {
-  allowSorting();
+    : Table("Layers",
+            {{"", 28},
+             {"Layer"},
+             {"Op", kOpWidth},
+             {"Max abs", kFigureWidth, kNumber, "The largest difference between two elements"},
+             {"Relative", kFigureWidth, kNumber, "The error's RMS over that of B"},
+             {"Local", kFigureWidth, kNumber,
+              "The relative error that the layer adds itself, when given B's operands"},
+             {"Cosine", kFigureWidth, kNumber},
+             {"SQNR", kFigureWidth, kNumber, "Signal over noise, in decibels"}}) {
+  setToolTip("Double-click a layer to see it in the graph");
 }
 
 /// The verdict above it grows as findings come in, which must not hide the chosen row.
 void LayerTable::resizeEvent(QResizeEvent* event) {
   Table::resizeEvent(event);
+  fitColumns();
   if (chosenRow()) scrollTo(currentIndex());
 }
 
+/// The names get their room first.
+void LayerTable::fitColumns() {
+  constexpr int kNameWidth = 170;
+  enum : uint8_t { Op = 2, MaxAbs, Relative, Local, Cosine, Sqnr };
+  int room = width() - kNameWidth - columnWidth(0);
+  for (const int column : {hasLocalErrors_ ? Local : Relative, hasLocalErrors_ ? Relative : Local,
+                           Op, Sqnr, MaxAbs, Cosine})
+    setColumnHidden(column, (room -= column == Op ? kOpWidth : kFigureWidth) < 0);
+}
+
 void LayerTable::setComparison(const std::shared_ptr<const Comparison>& comparison) {
+  hasLocalErrors_ = std::ranges::any_of(
+      comparison->tensors, [](const TensorComparison& tensor) { return tensor.local.has_value(); });
+  fitColumns();
   const size_t compared = comparison->tensors.size();
   const size_t unpaired = comparison->unpaired.size();
   setRows(compared + unpaired + comparison->fusedAway.size(), [=](size_t row) {

@@ -14,6 +14,14 @@ class LayerTable : public Table {
 
  protected:
   void resizeEvent(QResizeEvent* event) override;
+
+ private:
+  void fitColumns();
+
+  bool hasLocalErrors_ = false;
 };
+
+/// Its row as one line: a narrow table leaves columns out.
+QString figuresOf(const TensorComparison& tensor);
 
 }  // namespace irscope

@@ -1,6 +1,5 @@
 #include "views/tensors/tensors_view.h"
 
-#include <QFileInfo>
 #include <QMenu>
 #include <QPushButton>
 #include <QSplitter>
@@ -68,6 +67,7 @@ TensorsView::TensorsView(Selection& selection, Jobs& jobs)
     : selection_(selection),
       chooser_(new RunChooser),
       colouring_(new OverlaySwitch(selection)),
+      figures_(new ElidedLabel(Tone::Normal)),
       verdict_(new VerdictCard),
       chart_(new ErrorChart),
       layers_(new LayerTable),
@@ -90,6 +90,7 @@ TensorsView::TensorsView(Selection& selection, Jobs& jobs)
 
   connect(&selection_, &Selection::changed, this, &TensorsView::followSelection);
   connect(layers_, &Table::rowChosen, this, &TensorsView::chooseRow);
+  connect(layers_, &Table::rowOpened, this, &TensorsView::graphRequested);
   connect(chart_, &ErrorChart::layerChosen, this, &TensorsView::chooseRow);
   connect(verdict_, &VerdictCard::bisectionAsked, this, &TensorsView::findPass);
   connect(verdict_, &VerdictCard::avoidanceChosen, this, &TensorsView::avoidPass);
@@ -113,8 +114,10 @@ void TensorsView::fillHeader(QHBoxLayout& header) {
   header.addWidget(chooser_);
   header.addSpacing(4);
   header.addWidget(pushButton("Inputs…", false, [this] { editSettings(); }));
-  header.addWidget(pushButton("Run", false, [this] { run(); }));
-  header.addStretch(1);
+  header.addWidget(pushButton("Run", true, [this] { run(); }));
+  header.addSpacing(8);
+  header.addWidget(figures_, 1);
+  figures_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   header.addWidget(colouring_);
   header.addWidget(toolButton(Glyph::Export, "Save the comparison", menu));
 }
@@ -124,8 +127,9 @@ QWidget* TensorsView::makeBody() {
   list->setHandleWidth(1);
   list->addWidget(chart_);
   list->addWidget(layers_);
-  list->setSizes({3000, 7000});
+  list->setSizes({2000, 8000});
   auto* results = new QWidget;
+  results->setMinimumWidth(200);
   QVBoxLayout* column = stackIn(results);
   column->addWidget(verdict_);
   column->addWidget(list, 1);
@@ -133,7 +137,7 @@ QWidget* TensorsView::makeBody() {
   halves->setHandleWidth(1);
   halves->addWidget(results);
   halves->addWidget(viewer_);
-  halves->setSizes({5200, 4800});
+  halves->setSizes({2070, 7930});
   return halves;
 }
 
@@ -152,24 +156,8 @@ void TensorsView::setTimeline(TimelinePtr timeline) {
   timeline_->outsideCompiler() != nullptr ? runAt(timeline_->defaultStage()) : run();
 }
 
-QStringList TensorsView::inputFiles() const {
-  QStringList files;
-  for (const auto& [name, path] : settings_.files)
-    files << (name.empty() ? qstr(path) : qcat(name, '=', path));
-  return files;
-}
-
-void TensorsView::setInputFiles(const QStringList& files) {
-  settings_.files.clear();
-  for (const QString& file : files) {
-    const qsizetype split = QFileInfo::exists(file) ? -1 : file.indexOf('=');
-    settings_.files.push_back({file.first(std::max<qsizetype>(split, 0)).toStdString(),
-                               file.sliced(split + 1).toStdString()});
-  }
-  emit settingsChanged(settings_);
-}
-
-void TensorsView::setSeed(uint64_t seed) {
+void TensorsView::setInputs(std::vector<InputFile> files, uint64_t seed) {
+  settings_.files = std::move(files);
   settings_.seed = seed;
   emit settingsChanged(settings_);
 }
@@ -193,6 +181,7 @@ void TensorsView::reset(const QString& message) {
   diagnosis_.reset();
   shownRow_.reset();
   shownWeights_ = {};
+  figures_->clear();
   layers_->clearRows();
   layers_->setPlaceholder(message);
   layers_->setAccessibleDescription(message);
@@ -331,6 +320,7 @@ void TensorsView::followSelection() {
   if (shownWeights_.module == place.module && shownWeights_.node == place.node) return;
   shownWeights_ = place;
   shownRow_.reset();
+  figures_->clear();
   layers_->setChosenRow({});
   chart_->setChosen({});
   listing_.start([place](const Progress&) { return viewablesOf(place); },
@@ -348,6 +338,8 @@ void TensorsView::chooseRow(size_t row) {
 void TensorsView::showRow(size_t row) {
   if (std::exchange(shownRow_, row) == row) return;
   shownWeights_ = {};
+  const auto& tensors = diagnosis_->comparison.tensors;
+  figures_->setText(row < tensors.size() ? figuresOf(tensors[row]) : QString());
   layers_->setChosenRow(row);
   chart_->setChosen(row);
   listing_.start([known = diagnosis_,

@@ -8,6 +8,7 @@
 #include "views/common/snapshot.h"
 
 class QHBoxLayout;
+class QLabel;
 
 namespace irscope {
 
@@ -30,13 +31,12 @@ class TensorsView : public QWidget {
   void setTimeline(TimelinePtr timeline);
   void run();
 
-  /// Each "PATH" or "NAME=PATH".
-  QStringList inputFiles() const;
-  void setInputFiles(const QStringList& files);
-  uint64_t seed() const { return settings_.seed; }
-  void setSeed(uint64_t seed);
+  const RunSettings& settings() const { return settings_; }
+  void setInputs(std::vector<InputFile> files, uint64_t seed);
 
  signals:
+  /// To see the chosen layer there.
+  void graphRequested();
   /// `description` is imperative.
   void optionsChosen(const irscope::PipelineOptions& options, const QString& description);
   void settingsChanged(const irscope::RunSettings& settings);
@@ -67,6 +67,7 @@ class TensorsView : public QWidget {
   Selection& selection_;
   RunChooser* chooser_;
   OverlaySwitch* colouring_;
+  QLabel* figures_;
   VerdictCard* verdict_;
   ErrorChart* chart_;
   LayerTable* layers_;

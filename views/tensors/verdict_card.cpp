@@ -1,6 +1,7 @@
 #include "views/tensors/verdict_card.h"
 
 #include <QClipboard>
+#include <QGridLayout>
 #include <QGuiApplication>
 #include <QPushButton>
 
@@ -19,7 +20,7 @@ Tone toneOf(Verdict verdict) {
 }  // namespace
 
 VerdictCard::VerdictCard()
-    : headline_(new ElidedLabel),
+    : headline_(paragraph({})),
       findings_(paragraph({})),
       unchecked_(new ElidedLabel),
       caveats_(new ElidedLabel),
@@ -33,24 +34,22 @@ VerdictCard::VerdictCard()
   headline_->setObjectName("verdict");
   headline_->setFont(uiFont(13, QFont::Medium));
   bisect_->setToolTip("Bisect the pipeline, down to the rewrite that brings the error in");
-  auto* sentences = new QVBoxLayout;
-  sentences->setSpacing(1);
+  auto* sentences = new QVBoxLayout(this);
+  sentences->setSpacing(2);
   for (QLabel* label : {headline_, findings_, unchecked_, caveats_}) {
     if (label != headline_) label->setFont(uiFont(12));
-    if (label != findings_) label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    if (!label->wordWrap()) label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     sentences->addWidget(label);
   }
-  auto* buttons = new QVBoxLayout;
+  auto* buttons = new QGridLayout;
   buttons->setSpacing(4);
-  buttons->addWidget(fix_);
-  buttons->addWidget(avoid_);
-  buttons->addWidget(copy_);
-  buttons->addWidget(bisect_);
-  buttons->addStretch(1);
-  auto* row = new QHBoxLayout(this);
-  row->setContentsMargins(12, 6, 8, 6);
-  row->addLayout(sentences, 1);
-  row->addLayout(buttons);
+  buttons->setContentsMargins(0, 4, 0, 0);
+  buttons->addWidget(fix_, 0, 0);
+  buttons->addWidget(bisect_, 0, 1);
+  buttons->addWidget(avoid_, 1, 0);
+  buttons->addWidget(copy_, 1, 1);
+  sentences->addLayout(buttons);
+  sentences->setContentsMargins(10, 6, 8, 6);
 }
 
 void VerdictCard::setDiagnosis(const Diagnosis& diagnosis) {

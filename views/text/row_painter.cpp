@@ -12,6 +12,21 @@ namespace irscope {
 namespace {
 
 constexpr double kSignWidth = 13;
+constexpr size_t kMaxBytesBeforeOp = 1000;
+
+/// The names of sizes give way before any size is left out: "f32[batch…,seque…,384]".
+std::string fittedType(const Type& type, qsizetype columns) {
+  QString text = qstr(type.toString());
+  for (qsizetype length = 9; type.dims && length >= 3 && text.size() > columns; length -= 2)
+    text = qcat(nameOf(type.dtype), '[',
+                join(*type.dims, ",",
+                     [&](Dim dim) {
+                       return dim.isStatic() ? dim.brief()
+                                             : abridged(qstr(dim.brief()), length).toStdString();
+                     }),
+                ']');
+  return oneLine(abridged(text, std::max<qsizetype>(columns, 4)).toStdString());
+}
 
 /// What the nodes that begin on a row have to show in its margin.
 struct RowFacts {
@@ -22,6 +37,8 @@ struct RowFacts {
   /// The first result type with a `?`.
   const Type* unknown = nullptr;
   bool isUnreadable = false;
+  /// The first op that has a type.
+  const Node* typed = nullptr;
 };
 
 RowFacts factsOf(const Snapshot& snapshot, const TextRows::Row& row, const TextDisplay& display) {
@@ -37,6 +54,8 @@ RowFacts factsOf(const Snapshot& snapshot, const TextRows::Row& row, const TextD
     if (facts.mark == Mark::None) facts.mark = snapshot.markOf(span.node);
     facts.isSelected |= span.node == display.selected;
     facts.isLit |= isLit(span.node);
+    if (!facts.typed && node->isOp() && !node->results.empty() && node->results[0].type.isTyped())
+      facts.typed = node;
     if (!node->isOp() || !node->isDynamic()) continue;
     facts.isOrigin |= snapshot.originAt(span.node) != nullptr;
     for (const Result& result : node->results)
@@ -47,20 +66,19 @@ RowFacts factsOf(const Snapshot& snapshot, const TextRows::Row& row, const TextD
 
 /// A few words over the end of a row.
 struct Chip {
-  QString text;
-  Tone tone = Tone::Normal;
-  QRectF row;
-  /// Unless it would not fit there.
-  double left = 0;
-
-  void paint(QPainter& painter) const {
-    const double width = painter.fontMetrics().horizontalAdvance(text) + 12;
-    const QRectF rect(std::min(left, row.right() - width), row.top(), width, row.height());
-    painter.fillRect(rect, theme().tint(theme().of(tone), 0.12));
-    painter.setPen(theme().of(tone));
-    painter.drawText(rect, Qt::AlignCenter, text);
-  }
+  std::string text;
+  QColor ink;
+  QColor ground;
+  QRectF rect;
 };
+
+QColor groundOf(const RowFacts& facts) {
+  if (facts.isSelected) return theme().tint(theme().accent, 0.15);
+  if (facts.isLit) return theme().tint(theme().warning, 0.18);
+  if (facts.isOrigin) return theme().tint(theme().unknown, 0.1);
+  if (facts.mark == Mark::None) return theme().surface;
+  return theme().tint(theme().of(toneOf(facts.mark)), facts.mark == Mark::Changed ? 0.06 : 0.1);
+}
 
 class RowPainter {
  public:
@@ -78,18 +96,10 @@ class RowPainter {
   }
 
   void paintBackground(const RowFacts& facts) {
-    if (facts.isSelected) {
-      painter_.fillRect(rect_, theme().tint(theme().accent, 0.15));
-    } else if (facts.isLit) {
-      painter_.fillRect(rect_, theme().tint(theme().warning, 0.18));
-    } else if (facts.isOrigin) {
-      painter_.fillRect(rect_, theme().tint(theme().unknown, 0.1));
-    } else if (facts.isUnreadable) {
+    if (facts.isUnreadable && !facts.isSelected)
       painter_.fillRect(rect_, QBrush(theme().tint(theme().bad, 0.2), Qt::BDiagPattern));
-    } else if (facts.mark != Mark::None) {
-      const double strength = facts.mark == Mark::Changed ? 0.06 : 0.1;
-      painter_.fillRect(rect_, theme().tint(theme().of(toneOf(facts.mark)), strength));
-    }
+    else if (const QColor ground = groundOf(facts); ground != theme().surface)
+      painter_.fillRect(rect_, ground);
   }
 
   void paintGutter(const RowFacts& facts) {
@@ -152,21 +162,43 @@ class RowPainter {
     painter_.drawLine(QPointF(xOf(indent), y), QPointF(xOf(to_), y));
   }
 
-  /// Types come last, so in a narrow view the `?` would be out of sight: it is repeated at the
-  /// edge.
+  /// The type of a line that runs out of sight stands at the edge, and its op too if need be.
   std::optional<Chip> chipFor(const RowFacts& facts) const {
     if (row_.folded > 0)
-      return Chip{qcat("… ", counted(static_cast<int64_t>(row_.folded), "line")), Tone::Accent,
-                  rect_, xOf(to_) + 8};
-    if (!facts.unknown || to_ == line_.size() ||
-        line_.substr(from_, to_ - from_).find('?') != std::string_view::npos)
+      return chipAt(xOf(to_) + 8, cat("… ", counted(static_cast<int64_t>(row_.folded), "line")),
+                    theme().accent, theme().tint(theme().accent, 0.12));
+    if (!facts.typed || to_ == line_.size()) return std::nullopt;
+    const Type& type = facts.unknown ? *facts.unknown : facts.typed->results[0].type;
+    const auto room =
+        static_cast<qsizetype>((rect_.width() - display_.gutter) / display_.characterWidth);
+    std::string text = fittedType(type, room * 2 / 5);
+    const std::string_view start = line_.substr(0, kMaxBytesBeforeOp);
+    const size_t equals = start.find(" = ");
+    const size_t op = start.find(facts.typed->op, equals == std::string_view::npos ? 0 : equals);
+    const bool isOpCovered =
+        op != std::string_view::npos && op + facts.typed->op.size() + text.size() + 2 > to_;
+    // Relax writes the type first.
+    if (!isOpCovered && !facts.unknown && from_ == 0 && start.find(": ") < equals &&
+        equals != std::string_view::npos)
       return std::nullopt;
-    const QString shape = abridged(qstr(facts.unknown->shapeLabel()), 14);
-    return Chip{shape.isEmpty() ? "?" : shape, Tone::Unknown, rect_, rect_.right()};
+    if (isOpCovered)
+      text = abridged(qstr(facts.typed->op), room * 2 / 5).toStdString() + ' ' + text;
+    return chipAt(rect_.right(), text, type.isDynamic() ? theme().of(toneOf(type)) : theme().type,
+                  mix(groundOf(facts), theme().text, 0.04));
   }
 
  private:
   double baseline() const { return rect_.bottom() - 5; }
+
+  /// From `left` on, unless it would not fit there.
+  Chip chipAt(double left, const std::string& text, const QColor& ink, const QColor& ground) const {
+    const double width =
+        static_cast<double>(columnOf(text, text.size()) + 1) * display_.characterWidth;
+    return {text,
+            ink,
+            ground,
+            {std::min(left, rect_.right() - width), rect_.top(), width, rect_.height()}};
+  }
 
   double xOf(size_t byte) const {
     const size_t column = columnOf(line_.substr(from_), byte - from_);
@@ -211,8 +243,12 @@ void paintRows(QPainter& painter, Typesetter& typesetter, const TextRows& rows, 
     rect.translate(0, TextDisplay::kRowHeight);
   }
   typesetter.flush(painter);
-  painter.setFont(uiFont(11, QFont::Medium));
-  for (const Chip& chip : chips) chip.paint(painter);
+  for (const Chip& chip : chips) {
+    painter.fillRect(chip.rect, chip.ground);
+    typesetter.add(chip.text, chip.rect.bottomLeft() + QPointF(display.characterWidth / 2, -5),
+                   chip.ink, false);
+  }
+  typesetter.flush(painter);
 }
 
 }  // namespace irscope

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "core/compiler/ir/printer.h"
 #include "views/common/marks.h"
 #include "views/common/selection.h"
 #include "views/common/strings.h"
@@ -243,7 +244,9 @@ QString TextArea::markedText() const {
     return qstr(
         std::string_view(rows_.listing().text()).substr(marked.begin, marked.end - marked.begin));
   const auto row = rows_.rowOf(display_.selected);
-  return row ? qstr(rows_[*row].text()).trimmed() : QString();
+  if (!row || !rows_.snapshot()->isBrief()) return row ? qstr(rows_[*row].text()).trimmed() : "";
+  const Listing whole = print(rows_.snapshot()->module());
+  return qstr(whole.line(whole.lineAt(whole.definitionOf(display_.selected)->begin))).trimmed();
 }
 
 void TextArea::setMatches(std::vector<TextRange> matches) {

@@ -18,7 +18,7 @@ class TextArea : public QAbstractScrollArea {
   void forgetPlace() { rows_ = {}; }
   /// Where a byte of the listing is in the viewport.
   QPoint pointOf(size_t offset) const;
-  /// What the user has marked with the mouse, else the line of the selected node.
+  /// What the user has marked with the mouse, else the selected node's line, unabridged.
   QString markedText() const;
 
   /// Takes the selection's stage. False if it has no better idea where to look than where it was.

@@ -75,20 +75,21 @@ void TextArea::keyPressEvent(QKeyEvent* event) {
   }
 }
 
-/// Over a use, the type of the value; its definition may be far away.
+/// The whole name and the type of a value: its definition may be far away, or abridged.
 bool TextArea::viewportEvent(QEvent* event) {
   if (event->type() != QEvent::ToolTip || rows_.size() == 0)
     return QAbstractScrollArea::viewportEvent(event);
   const auto* help = static_cast<QHelpEvent*>(event);
   const Span* span = rows_.listing().spanAt(offsetAt(help->pos(), 0));
   std::string text;
-  if (const Node* node = span && span->kind == SpanKind::Use
+  if (const Node* node = span && (span->kind == SpanKind::Use || rows_.snapshot()->isBrief())
                              ? rows_.snapshot()->module().find(span->node)
                              : nullptr) {
     text = describe(*node);
     for (const Result& result : node->results)
-      if (result.type.isTyped()) text += cat('\n', result.type.toString());
-    text += "\nCtrl+click goes to its definition.";
+      text += cat('\n', result.name == node->name ? "" : result.name + ' ',
+                  result.type.isTyped() ? result.type.toString() : "");
+    if (span->kind == SpanKind::Use) text += "\nCtrl+click goes to its definition.";
   }
   QToolTip::showText(help->globalPos(), plainTooltip(qstr(text)), this);
   return true;

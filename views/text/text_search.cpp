@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/support/text.h"
+
 namespace irscope {
 
 std::vector<TextRange> findText(std::string_view text, std::string_view needle,
@@ -22,6 +24,29 @@ std::vector<TextRange> findText(std::string_view text, std::string_view needle,
     matches.push_back({begin, begin + needle.size()});
   }
   return matches;
+}
+
+std::vector<TextRange> findInStage(const Snapshot& snapshot, std::string_view needle,
+                                   const Progress& progress) {
+  const Listing& listing = *snapshot.listing;
+  std::vector<TextRange> found = findText(listing.text(), needle, progress);
+  if (!snapshot.isBrief()) return found;
+  if (needle.starts_with('%')) needle.remove_prefix(1);
+  const auto has = [wanted = lowercase(needle)](std::string_view text) {
+    return lowercase(text).find(wanted) != std::string::npos;
+  };
+  for (const Node* node : snapshot.module().allNodes()) {
+    const Span* span = listing.definitionOf(node->id);
+    if (!span || found.size() == kMaxMatches ||
+        (!has(node->name) && std::ranges::none_of(node->results, has, &Result::name)))
+      continue;
+    const std::string_view text =
+        std::string_view(listing.text()).substr(span->begin, span->end - span->begin);
+    if (!has(text.substr(0, text.find('\n'))))
+      found.push_back({span->begin, span->begin + std::min(text.find(" = "), text.size())});
+  }
+  std::ranges::sort(found, {}, &TextRange::begin);
+  return found;
 }
 
 std::vector<TextRange> findUses(const Snapshot& snapshot, NodeId node) {

@@ -171,7 +171,7 @@ void TextView::search(bool goesToFirst) {
   }
   searching_.start(
       [snapshot, needle = needle.toStdString()](const Progress& progress) {
-        return findText(snapshot->listing->text(), needle, progress);
+        return findInStage(*snapshot, needle, progress);
       },
       [this, goesToFirst](const std::vector<TextRange>& matches) {
         area_->setMatches(matches);

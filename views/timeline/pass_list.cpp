@@ -2,6 +2,8 @@
 
 #include <QCheckBox>
 
+#include <array>
+
 #include "views/common/strings.h"
 #include "views/common/table.h"
 #include "views/common/widgets.h"
@@ -26,17 +28,30 @@ QString compact(int64_t count) {
 
 Cell deltaCell(int64_t delta, bool changed) {
   if (delta == 0 && changed)
-    return {.text = "~", .tone = Tone::Warning, .tooltip = "Changed, with as many ops as before"};
-  if (delta == 0) return {};
+    return {.text = "~",
+            .tone = Tone::Warning,
+            .number = 0,
+            .tooltip = "Changed, with as many ops as before"};
+  if (delta == 0) return {.number = 0};
   return {.text = (delta > 0 ? "+" : "−") + compact(std::abs(delta)),
-          .tone = delta > 0 ? Tone::Accent : Tone::Good};
+          .tone = delta > 0 ? Tone::Accent : Tone::Good,
+          .number = static_cast<double>(delta)};
 }
 
 Cell unknownCell(const std::optional<int64_t>& unknown) {
   if (!unknown) return {};
   return {.text = compact(*unknown),
           .tone = *unknown > 0 ? Tone::Unknown : Tone::Muted,
+          .number = static_cast<double>(*unknown),
           .tooltip = qcat(counted(*unknown, "op"), " with a size that is unknown")};
+}
+
+QString phaseTitleOf(const StageHeader& header) {
+  if (header.level >= Level::Llvm) return "LLVM";
+  if (header.level != Level::Graph) return "Lower";
+  constexpr std::array kTitles{"Read",  "Optimise", "Convert", "Partition and fuse",
+                               "Lower", "Lower"};
+  return kTitles.at(static_cast<size_t>(header.phase));
 }
 
 }  // namespace
@@ -47,10 +62,10 @@ QString shortStageName(const std::string& name) {
 }
 
 PassList::PassList(StageSummaries& summaries)
-    : summaries_(summaries),
-      table_(makeTable()),
-      changedOnly_(new QCheckBox("Hide unchanged", this)) {
+    : summaries_(summaries), table_(makeTable()), changedOnly_(new QCheckBox("Hide idle", this)) {
   stackIn(this)->addWidget(table_);
+  table_->allowTallRows();
+  changedOnly_->setChecked(true);
   changedOnly_->setToolTip("Hide the passes that changed nothing");
   changedOnly_->setFocusPolicy(Qt::TabFocus);
   setTone(*changedOnly_, Tone::Muted);
@@ -62,7 +77,11 @@ PassList::PassList(StageSummaries& summaries)
   connect(table_, &Table::rowToggled, this, &PassList::passToggled);
   connect(table_, &Table::rowOpened, this, &PassList::passOpened);
   connect(&summaries_, &StageSummaries::timelineChanged, this, &PassList::listStages);
-  connect(&summaries_, &StageSummaries::summarized, this, &PassList::updateHidden);
+  connect(&summaries_, &StageSummaries::summarized, this, [this](size_t stage) {
+    updateHidden(stage);
+    if (summaries_.of(stage)->unknown > 0 && summaries_.timeline()->can(Can::ShowShapes))
+      table_->setColumnHidden(kUnknownColumn, false);
+  });
   connect(changedOnly_, &QCheckBox::toggled, this, [this] {
     for (int stage = 0; stage < table_->model()->rowCount(); ++stage) updateHidden(stage);
     summaries_.fetch();
@@ -72,10 +91,7 @@ PassList::PassList(StageSummaries& summaries)
 void PassList::listStages() {
   const Timeline& timeline = *summaries_.timeline();
   table_->replaceRows(timeline.size(), [this](size_t stage) { return cellsOf(stage); });
-  table_->setColumnHidden(kUnknownColumn, !timeline.can(Can::ShowShapes));
-  // Of another's fifty passes, a handful matter.
-  const bool hasIdle = std::ranges::any_of(timeline.headers(), &StageHeader::isIdle);
-  if (std::exchange(hadIdle_, hasIdle) != hasIdle) changedOnly_->setChecked(hasIdle);
+  table_->setColumnHidden(kUnknownColumn, true);
   for (size_t stage = 0; stage < timeline.size(); ++stage) updateHidden(stage);
 }
 
@@ -93,16 +109,23 @@ std::optional<size_t> PassList::neighbour(int direction) const {
   return std::nullopt;
 }
 
+QString PassList::headingOf(size_t stage) const {
+  const auto& headers = summaries_.timeline()->headers();
+  if (phaseTitleOf(headers.front()) == phaseTitleOf(headers.back())) return {};
+  size_t above = stage;
+  while (above > 0 && isHidden(above - 1)) --above;
+  const QString title = phaseTitleOf(headers[stage]);
+  return above == 0 || phaseTitleOf(headers[above - 1]) != title ? title : QString();
+}
+
 Cell PassList::nameCell(size_t stage) const {
   const Timeline& timeline = *summaries_.timeline();
   const StageHeader& header = timeline.headers()[stage];
   Cell name{.text = shortStageName(header.name),
             .tooltip = qcat(stage, ": ", header.name, '\n', header.summary)};
-  // LayerNormFusionL1 and LayerNormFusionL2 differ only at their ends.
-  if (timeline.outsideCompiler() != nullptr) name.elision = Qt::ElideMiddle;
+  name.heading = headingOf(stage);
   if (header.switchable) name.checked = !header.skipped;
   if (!timeline.can(Can::Run)) name.margin = qcat(stage);
-  if (header.level == Level::Llvm) name.margin = "llvm";
   const StageSummary* summary = summaries_.of(stage);
   if (header.isIdle) name.tone = Tone::Muted;
   if (!summary) return name;
@@ -138,6 +161,7 @@ std::vector<Cell> PassList::cellsOf(size_t stage) const {
   return {name,
           {.text = compact(summary->ops),
            .tone = name.tone,
+           .number = static_cast<double>(summary->ops),
            .tooltip = qcat(counted(summary->ops, "op"))},
           isComparable ? deltaCell(summary->ops - before->ops, summary->changed) : Cell{},
           unknownCell(summary->unknown)};
@@ -153,9 +177,7 @@ bool PassList::isHidden(size_t stage) const {
 }
 
 void PassList::updateHidden(size_t stage) {
-  const auto row = static_cast<int>(stage);
-  if (row < table_->model()->rowCount() && table_->isRowHidden(row, {}) != isHidden(stage))
-    table_->setRowHidden(row, {}, isHidden(stage));
+  if (stage < summaries_.timeline()->size()) table_->setRowShown(stage, !isHidden(stage));
 }
 
 }  // namespace irscope

@@ -19,7 +19,7 @@ class PassList : public QWidget {
  public:
   explicit PassList(StageSummaries& summaries);
 
-  /// "Hide unchanged", for whoever shows the list's title to put beside it.
+  /// "Hide idle", for whoever shows the list's title to put beside it.
   QCheckBox* filter() const { return changedOnly_; }
   void setCurrentStage(size_t stage);
   /// The nearest stage in that direction that is not hidden.
@@ -33,6 +33,8 @@ class PassList : public QWidget {
 
  private:
   void listStages();
+  /// The name of its phase, if it is the first on show of that.
+  QString headingOf(size_t stage) const;
   Cell nameCell(size_t stage) const;
   std::vector<Cell> cellsOf(size_t stage) const;
   bool isHidden(size_t stage) const;
@@ -42,7 +44,6 @@ class PassList : public QWidget {
   Table* table_;
   QCheckBox* changedOnly_;
   size_t current_ = 0;
-  bool hadIdle_ = false;
 };
 
 /// "CSEPass" for "mlir::(anonymous namespace)::CSEPass".

@@ -33,10 +33,10 @@ QString summaryOf(const Snapshot& snapshot) {
   const Timeline& timeline = snapshot.timeline();
   QString summary = abridged(qstr(header.summary), 400);
   if (header.skipped) return "Switched off.";
+  if (snapshot.place.stage == timeline.placedStage() && header.name == "infer-shapes")
+    return "The model as it was written, with its shapes worked out.";
   if (!timeline.can(Can::StableIds) || snapshot.stage->changed || snapshot.stage->failed)
     return summary;
-  if (snapshot.place.stage == timeline.defaultStage() && timeline.can(Can::Edit))
-    return "Changed nothing. This is the graph that the partitioner sees.";
   return "Changed nothing. " + summary;
 }
 
@@ -109,12 +109,9 @@ void StageBar::showStage() {
     counts_.at(index)->setVisible(count > 0);
   }
   const bool inferred = changes && changes->diff.inferred;
-  if (!changes) {
-    against_->setText("Compare with");
-  } else {
-    against_->setText(qcat(changes->diff.empty() ? "Same ops " : "", inferred ? "(inferred) " : "",
-                           changes->diff.empty() ? "as" : "against"));
-  }
+  against_->setText(
+      qcat(changes && changes->diff.empty() && snapshot.stage->changed ? "No op differs.  " : "",
+           inferred ? "Compare (inferred) with" : "Compare with"));
   // Within a pass, the base is always the moment before.
   base_->setEnabled(!snapshot.place.rewrites);
   if (snapshot.place.rewrites) against_->setText(changes ? "by this rewrite " : "");

@@ -1,6 +1,7 @@
 #include "views/timeline/stage_summaries.h"
 
 #include <QEvent>
+#include <QHeaderView>
 #include <QScrollBar>
 
 #include "views/common/snapshot.h"
@@ -60,7 +61,9 @@ void StageSummaries::serve(Table& table) {
   tables_.push_back(&table);
   table.viewport()->installEventFilter(this);
   connect(table.verticalScrollBar(), &QScrollBar::valueChanged, this, &StageSummaries::fetch);
-  connect(this, &StageSummaries::summarized, table.viewport(), qOverload<>(&QWidget::update));
+  connect(table.header(), &QHeaderView::sortIndicatorChanged, this, &StageSummaries::fetch,
+          Qt::QueuedConnection);
+  connect(this, &StageSummaries::summarized, &table, &Table::refreshRow);
 }
 
 bool StageSummaries::eventFilter(QObject* /*watched*/, QEvent* event) {
@@ -70,11 +73,14 @@ bool StageSummaries::eventFilter(QObject* /*watched*/, QEvent* event) {
 
 std::optional<size_t> StageSummaries::firstMissingIn(const Table& table) const {
   if (!table.isVisible()) return std::nullopt;
+  // No row has its place before all are known.
+  for (size_t stage = 0; table.isSorted() && stage < summaries_.size(); ++stage)
+    if (isComing(stage) && !summaries_[stage]) return stage;
   for (QModelIndex index = table.indexAt({0, 0});
        index.isValid() && table.visualRect(index).top() < table.viewport()->height();
        index = table.indexBelow(index)) {
-    const auto stage = static_cast<size_t>(index.row());
-    if (stage >= summaries_.size() || !isComing(stage)) break;
+    const auto stage = table.rowAt(index);
+    if (stage >= summaries_.size() || !isComing(stage)) continue;
     if (stage > 0 && !summaries_[stage - 1]) return stage - 1;  // for the difference
     if (!summaries_[stage]) return stage;
   }

@@ -13,6 +13,7 @@ constexpr int kTimeColumn = 6;
 Cell amountCell(const std::string& text, int64_t amount, int64_t most) {
   return {.text = qstr(text),
           .tone = amount == 0 ? Tone::Muted : Tone::Normal,
+          .number = static_cast<double>(amount),
           .tooltip = qcat(amount),
           .bar = static_cast<double>(amount) / static_cast<double>(std::max<int64_t>(most, 1))};
 }
@@ -63,8 +64,8 @@ std::vector<Cell> StatisticsView::cellsOf(size_t stage) const {
           amountCell(byteSize(cost.weightBytes), cost.weightBytes, most_.cost.weightBytes),
           amountCell(bytesLabel(cost.resultBytes), cost.resultBytes.known,
                      most_.cost.resultBytes.known),
-          {qcat(summary->rewrites), name.tone},
-          {qcat(fixed(summary->milliseconds, 1), " ms"), Tone::Muted}};
+          {qcat(summary->rewrites), name.tone, static_cast<double>(summary->rewrites)},
+          {qcat(fixed(summary->milliseconds, 1), " ms"), Tone::Muted, summary->milliseconds}};
 }
 
 }  // namespace irscope

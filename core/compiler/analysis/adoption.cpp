@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/compiler/analysis/counts.h"
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/inferred_history.h"
 #include "core/compiler/ir/weights.h"
@@ -108,7 +109,11 @@ class Renumbering {
     for (const Node* node : nodes_) builder.at(idOf(node->id)) = renumbered(*node);
     for (const Rewrite& rewrite : history.rewrites) {
       const std::vector<NodeId> sources = sourcesOf(rewrite);
-      for (const NodeId id : rewrite.created) builder.at(id).sources = sources;
+      for (const NodeId id : rewrite.created) {
+        Node& created = builder.at(id);
+        created.sources = sources;
+        if (created.isOp()) created.authorship = authorshipFor(created, rewrite);
+      }
     }
     ModuleInfo info = written_.info();
     info.entry = idOf(info.entry);
@@ -138,6 +143,7 @@ class Renumbering {
     if (earlier && node.role == Role::Argument && before_.parent(node.id) == before_.info().entry)
       return *earlier;
     if (earlier) node.sources = earlier->sources;
+    node.authorship = earlier ? earlier->authorship : nullptr;
     if (earlier) keepOrderOfRegions(node, *earlier);
     if (node.isOp()) node.attributes = attributesWorthStating(node, earlier);
     if (node.data) {
@@ -166,6 +172,19 @@ class Renumbering {
     std::ranges::stable_sort(node.regions, {}, [&](const Region& region) {
       return std::ranges::find(earlier.regions, region.name, &Region::name);
     });
+  }
+
+  /// That of the convolution or product that it replaces, else of the op whose result it gives.
+  AuthorshipPtr authorshipFor(const Node& created, const Rewrite& rewrite) const {
+    std::pair<int, AuthorshipPtr> best{-1, nullptr};
+    for (const NodeId id : rewrite.matched) {
+      const Node& node = before_.node(id);
+      const bool givesSame = !node.results.empty() && !created.results.empty() &&
+                             node.results[0].name == created.results[0].name;
+      const int likeness = (isHeavy(node) && isHeavy(created) ? 2 : 0) + (givesSame ? 1 : 0);
+      if (node.authorship && likeness >= best.first) best = {likeness, node.authorship};
+    }
+    return best.second;
   }
 
   std::vector<NodeId> sourcesOf(const Rewrite& rewrite) const {

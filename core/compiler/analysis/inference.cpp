@@ -165,8 +165,9 @@ void Inference::inferNode(const Node& node) {
     types_[index] = inferOpaque(node, "its sizes grow too complex for irscope to follow", false);
   } catch (const Error& error) {
     current_ = &node;
-    info_.invalidNodes.push_back(
-        {.node = node.id, .message = cat(describe(node), " is invalid: ", error.what(), '.')});
+    info_.invalidNodes.push_back({.node = node.id,
+                                  .message = cat(describe(node), lineRemarkOf(node.authorship),
+                                                 " is invalid: ", error.what(), '.')});
     types_[index] = inferOpaque(node, cat("it is invalid: ", error.what()), false);
   }
   types_[index].resize(node.results.size());

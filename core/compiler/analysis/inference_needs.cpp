@@ -89,7 +89,7 @@ Constraint Inference::stated(const SizeCondition& condition, std::string_view ne
   std::erase(operands, nullptr);
   const std::string shapes = current_->regions.empty() ? join(operands, ", ", shown) : "";
   return {current_->id, condition.changed([](Dim dim) { return dim.withPlainSymbols(); }),
-          cat(describe(*current_), " needs ", need,
+          cat(describe(*current_), lineRemarkOf(current_->authorship), " needs ", need,
               shapes.empty() || shapes.size() > kLongestShapes ? "" : "; it gets " + shapes)};
 }
 
@@ -103,9 +103,9 @@ void Inference::noteDataNeed(const SizeCondition& condition, std::string_view ne
     return [count](Dim dim) { return isBareUnknown(dim) ? dim : dim.withUnknownsAs(count); };
   };
   if (finder && hasTrait(*finder, Trait::MayFindNothing) && failsIfChanged(condition, asMany(0)))
-    inquiry_->hazards.try_emplace(current_->id,
-                                  cat(describe(*current_), " fails when ", describe(*finder),
-                                      " finds nothing: it needs ", need, '.'));
+    inquiry_->hazards.try_emplace(
+        current_->id, cat(describe(*current_), lineRemarkOf(current_->authorship), " fails when ",
+                          describe(*finder), " finds nothing: it needs ", need, '.'));
 }
 
 void Inference::noteGaps(const Node& node) {
@@ -139,9 +139,10 @@ std::optional<IndexRange> Inference::spanOf(size_t operand) {
   if (const auto sole = soleValueOf(typeOf(value)); sole && !isBareUnknown(*sole))
     return IndexRange{*sole, *sole};
   if (provenance_[indexOf(value.node)].obstacle == Obstacle::InputDims)
-    inquiry_->gaps.try_emplace(current_->id,
-                               cat("The indices of ", describe(*current_),
-                                   " follow from sizes in a way that is not checked."));
+    inquiry_->gaps.try_emplace(
+        current_->id,
+        cat("The indices of ", describe(*current_), lineRemarkOf(current_->authorship),
+            " follow from sizes in a way that is not checked."));
   return std::nullopt;
 }
 

@@ -137,7 +137,8 @@ class Tracer {
       for (const Origin* origin : result.type.origins()) {
         if (const Node* source = module_.find(origin->node))
           unknowns.add(add({source->id, origin->cause,
-                            cat(describe(*source), " makes a `?`: ", origin->detail, '.'),
+                            cat(describe(*source), lineRemarkOf(source->authorship),
+                                " makes a `?`: ", origin->detail, '.'),
                             remedyFor(origin->cause)}));
       }
     }

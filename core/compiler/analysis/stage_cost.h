@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/compiler/ir/module.h"
 
 namespace irscope {
@@ -20,6 +22,19 @@ struct StageCost {
 };
 
 StageCost costOf(const Module& module);
+
+/// What some ops cost together.
+struct OpsCost {
+  /// "4.1 G MACs", or by the largest term: "106.2 M·batch·seq + … MACs". Empty if there are none.
+  std::string macs;
+  /// Of the constants that they use, each once.
+  int64_t weightBytes = 0;
+
+  /// "4.1 G MACs · 13.2 MiB". A few bytes of constants are no weights.
+  std::string label() const;
+};
+
+OpsCost costOf(const Module& module, std::span<const NodeId> ops);
 
 /// "4.1 G", "≥ 4.1 G" or "unknown".
 std::string macsLabel(const Total& macs);

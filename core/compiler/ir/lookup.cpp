@@ -17,6 +17,11 @@ NodeId findNode(const Module& module, std::string_view name) {
   for (const Node* node : nodes)
     for (const Result& result : node->results)
       if (result.name == name && node->role != Role::Group) return node->id;
+  for (const Node* node : nodes)
+    if (node->isOp() && node->authorship && node->authorship->module &&
+        (labelOf(*node) == name ||
+         (node->authorship->isWholeModule && node->authorship->module->path == name)))
+      return node->id;
   return NodeId::None;
 }
 

@@ -7,7 +7,8 @@ namespace irscope {
 /// Names such as "%12" repeat in every function, so those of the entry come first, and again later.
 std::vector<const Node*> nodesFromEntryOn(const Module& module);
 
-/// The first node with that name, else the one that computes a tensor of that name; else `None`.
+/// The first node with that name, else the one that computes a tensor of that name, else the one
+/// with that label or that is all of that module; else `None`.
 NodeId findNode(const Module& module, std::string_view name);
 
 /// The function that holds `node`, or that it is; else null.

@@ -45,6 +45,8 @@ struct ModuleInfo {
   /// ONNX opset versions by domain, as the file declared them. Ops of the default domain have their
   /// current meaning whatever this says.
   std::map<std::string, int64_t> opsets;
+  /// "pytorch 2.8.0"; empty if the file does not say.
+  std::string producer;
   /// Whether inference has run. Later passes then keep the types current.
   bool inferred = false;
   /// Its file leaves some ops without a name, so that they go by their first result's.
@@ -65,6 +67,8 @@ struct ModuleInfo {
   /// All that the file says besides its nodes and weights, in the format's own encoding. Only an
   /// export to that format reads it.
   std::shared_ptr<const std::string> envelope;
+  /// The files beside the model's own that its weights are in, or should be.
+  std::vector<std::string> dataFiles;
   /// By their own names.
   std::map<std::string, TwinTensor> twins;
 };

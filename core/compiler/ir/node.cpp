@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/support/text.h"
-
 namespace irscope {
 
 Node::Node() = default;
@@ -17,8 +15,8 @@ bool Node::isDynamic() const {
   return std::ranges::any_of(results, [](const Result& result) { return result.type.isDynamic(); });
 }
 
-std::string describe(const Node& node) {
-  return node.name.empty() ? node.op : cat(node.op, " '", node.name, '\'');
-}
+std::string describe(const Node& node) { return describe(node.op, node.name, node.authorship); }
+
+std::string labelOf(const Node& node) { return labelOf(node.name, node.authorship); }
 
 }  // namespace irscope

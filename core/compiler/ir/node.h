@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/compiler/ir/attributes.h"
+#include "core/compiler/ir/authorship.h"
 #include "core/compiler/ir/ids.h"
 #include "core/compiler/ir/type.h"
 
@@ -106,6 +107,8 @@ struct Node {
   Location location;
   /// Null if there are none. A node that a pass makes gets those of its sources.
   std::shared_ptr<const Notes> notes;
+  /// Null if its file does not say.
+  AuthorshipPtr authorship;
   /// The imported ops that a pass made it from, sorted. Empty for an imported node.
   std::vector<NodeId> sources;
 
@@ -131,7 +134,9 @@ struct Node {
 
 using NodePtr = std::shared_ptr<const Node>;
 
-/// "Conv 'stem/conv'", for messages.
+/// "Conv 'stem/conv'", for messages; with its module, where that is not in its name.
 std::string describe(const Node& node);
+/// The same without the op, for tables. `findNode` knows it.
+std::string labelOf(const Node& node);
 
 }  // namespace irscope

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 #include "core/compiler/ir/weights.h"
 #include "core/support/text.h"
@@ -16,9 +17,50 @@ std::string sigiled(char sigil, const std::string& name) {
 
 namespace {
 
+constexpr size_t kBriefNameBytes = 22;
+constexpr size_t kTypeColumn = 88;
+constexpr size_t kMaxArgumentsInLine = 2;
+
+/// "q_proj/MatMul" for "/layers.0/self_attn/q_proj/MatMul_output_0". The end tells most.
+std::string shortened(std::string name) {
+  constexpr std::string_view kFirstOutput = "_output_0";
+  if (name.size() <= kBriefNameBytes) return name;
+  if (const size_t at = name.rfind(kFirstOutput); at != std::string::npos && at > 0)
+    name.erase(at, kFirstOutput.size());
+  name = name.substr(0, name.find(';', 1));
+  if (name.size() <= kBriefNameBytes) return name;
+  size_t cut = name.size() - kBriefNameBytes + 1;
+  if (const size_t slash = name.find('/', cut - 1); slash < name.size() - 3) cut = slash + 1;
+  while (cut < name.size() && (name[cut] & 0xc0) == 0x80) ++cut;
+  return "…" + name.substr(cut);
+}
+
+/// "0.5", "[0, max]", or else its type, such as "f32[8,3,3,3]".
+std::string literalOf(const Node& node) {
+  const Tensor& data = node.data;
+  const std::string type = node.results.front().type.toString();
+  if (node.role == Role::Parameter) return "param " + type;
+  if (!data || !isNumeric(data.dtype()) || data.size() > 6 || data.rank() > 1) return type;
+  const auto brief = [](int64_t value) {
+    return value == INT64_MAX ? "max" : value <= -INT64_MAX ? "-max" : cat(value);
+  };
+  const std::string values =
+      isFloat(data.dtype()) ? join(data.toDoubles(), ",") : join(data.toInts(), ",", brief);
+  return data.rank() == 0 ? values : cat('[', values, ']');
+}
+
+/// The module whose name heads an op's line. One with a single op would double the lines, so it
+/// gives way to its caller where the op's name says it anyway.
+const AuthoredModule* headingOf(const Node& node) {
+  if (!node.authorship || !node.authorship->module) return nullptr;
+  const AuthoredModule* module = node.authorship->module.get();
+  const bool isSaid = node.authorship->isWholeModule && !node.authorship->addsToName();
+  return isSaid ? module->caller.get() : module;
+}
+
 class Printer {
  public:
-  explicit Printer(const Module& module) : module_(module) {}
+  Printer(const Module& module, bool isBrief) : module_(module), isBrief_(isBrief) {}
 
   Listing run() && {
     for (const NodeId id : module_.root().body().nodes) {
@@ -44,7 +86,23 @@ class Printer {
     }
   }
 
+  std::string valueName(const std::string& name) const {
+    if (!isBrief_) return sigiled('%', name);
+    const std::string brief = shortened(name);
+    const bool isCut = brief != name && brief.starts_with("…");
+    return isCut ? "%…" + sigiled('%', brief.substr(std::strlen("…"))).substr(1)
+                 : sigiled('%', brief);
+  }
+
+  void heading(const Node& node) {
+    const AuthoredModule* module = headingOf(node);
+    if (!module || module->path.empty() || std::exchange(heading_, module) == module) return;
+    text_.append(2 * depth_, ' ');
+    text_ += cat("// ", oneLine(module->shortPath), '\n');
+  }
+
   void statement(const Node& node) {
+    if (isBrief_) heading(node);
     text_.append(2 * depth_, ' ');
     spanned(node.id, SpanKind::Definition, [&] {
       if (const auto* line = std::get_if<std::string>(node.attributes.find(kStatement)))
@@ -79,7 +137,7 @@ class Printer {
 
   void constant(const Node& node) {
     const Result& result = node.results.front();
-    text_ += cat(sigiled('%', result.name), node.role == Role::Constant ? " = const " : " = param ",
+    text_ += cat(valueName(result.name), node.role == Role::Constant ? " = const " : " = param ",
                  result.type.toString());
     if (node.role == Role::Constant && node.data && isNumeric(node.data.dtype()) &&
         node.data.size() <= 8)
@@ -88,7 +146,7 @@ class Printer {
 
   void operation(const Node& node) {
     commaSeparated(node.results, [&](const Result& result) {
-      text_ += result.name.empty() ? "_" : sigiled('%', result.name);
+      text_ += result.name.empty() ? "_" : valueName(result.name);
     });
     if (!node.results.empty()) text_ += " = ";
     if (!node.callee.empty())
@@ -119,9 +177,19 @@ class Printer {
     commaSeparated(node.operands, [&](Value operand) {
       if (!operand)
         text_ += '_';
+      else if (isBrief_ && holdsData(module_.producer(operand)))
+        inPlace(module_.producer(operand));
       else
-        spanned(operand.node, SpanKind::Use, [&] { text_ += sigiled('%', module_.name(operand)); });
+        spanned(operand.node, SpanKind::Use, [&] { text_ += valueName(module_.name(operand)); });
     });
+  }
+
+  /// Its first use stands for its definition.
+  void inPlace(const Node& constant) {
+    const bool isFirst = !isInPlace_[indexOf(constant.id)];
+    isInPlace_[indexOf(constant.id)] = true;
+    spanned(constant.id, isFirst ? SpanKind::Definition : SpanKind::Use,
+            [&] { text_ += oneLine(literalOf(constant)); });
   }
 
   void attributes(const Node& node) {
@@ -139,6 +207,11 @@ class Printer {
   void resultTypes(const Node& node) {
     if (std::ranges::none_of(node.results, [](const Result& r) { return r.type.isTyped(); }))
       return;
+    if (const std::string_view line = std::string_view(text_).substr(text_.rfind('\n') + 1);
+        isBrief_ && node.regions.empty() && line.size() < kTypeColumn) {
+      const auto starts = [](char byte) { return (byte & 0xc0) != 0x80; };
+      text_.append(kTypeColumn - std::ranges::count_if(line, starts), ' ');
+    }
     text_ += " : ";
     commaSeparated(node.results, [&](const Result& r) { text_ += oneLine(r.type.toString()); });
   }
@@ -146,9 +219,14 @@ class Printer {
   void arguments(const Block& block) {
     text_ += '(';
     commaSeparated(block.arguments, [&](NodeId id) {
+      if (isBrief_ && block.arguments.size() > kMaxArgumentsInLine) {
+        if (text_.ends_with(' ')) text_.pop_back();
+        text_ += '\n';
+        text_.append(2 * depth_ + 4, ' ');
+      }
       spanned(id, SpanKind::Definition, [&] {
         const Result& result = module_.node(id).results.front();
-        text_ += sigiled('%', result.name);
+        text_ += valueName(result.name);
         if (result.type.isTyped()) text_ += ": " + oneLine(result.type.toString());
       });
     });
@@ -158,10 +236,21 @@ class Printer {
   void block(const Block& block) {
     text_ += " {\n";
     ++depth_;
-    for (const NodeId id : withWeightsBesideTheirUsers(block)) statement(module_.node(id));
+    if (isBrief_)
+      briefStatements(block);
+    else
+      for (const NodeId id : withWeightsBesideTheirUsers(block)) statement(module_.node(id));
     --depth_;
     text_.append(2 * depth_, ' ');
     text_ += '}';
+  }
+
+  /// Only a constant that nothing uses has a line.
+  void briefStatements(const Block& block) {
+    for (const NodeId id : block.nodes)
+      if (!holdsData(module_.node(id))) statement(module_.node(id));
+    for (const NodeId id : block.nodes)
+      if (holdsData(module_.node(id)) && !isInPlace_[indexOf(id)]) statement(module_.node(id));
   }
 
   /// A file lists its weights first, which would make the first screens of the text nothing else.
@@ -186,6 +275,9 @@ class Printer {
   }
 
   const Module& module_;
+  bool isBrief_;
+  const AuthoredModule* heading_ = nullptr;
+  std::vector<bool> isInPlace_ = std::vector<bool>(module_.idLimit());
   std::string text_;
   std::vector<Span> spans_;
   size_t depth_ = 0;
@@ -195,6 +287,8 @@ class Printer {
 
 }  // namespace
 
-Listing print(const Module& module) { return Printer(module).run(); }
+Listing print(const Module& module) { return Printer(module, false).run(); }
+
+Listing printBriefly(const Module& module) { return Printer(module, true).run(); }
 
 }  // namespace irscope

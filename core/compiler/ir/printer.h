@@ -14,6 +14,10 @@ namespace irscope {
 ///     }
 Listing print(const Module& module);
 
+/// The same for reading on a screen: constants stand where they are used, long names are shortened,
+/// types are in a column, and a comment marks each new module.
+Listing printBriefly(const Module& module);
+
 /// An attribute of the statements of lowered loops: the line that is printed for them.
 inline constexpr std::string_view kStatement = "loop_statement";
 

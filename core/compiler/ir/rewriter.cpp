@@ -22,12 +22,16 @@ struct LimitReached {};
 std::shared_ptr<const Notes> mergedNotes(const std::shared_ptr<const Notes>& earlier,
                                          const std::shared_ptr<const Notes>& later) {
   if (!earlier || !later || earlier == later) return later ? later : earlier;
+  const auto isNew = [&](const auto& entry) {
+    return std::ranges::none_of(later->metadata,
+                                [&](const auto& own) { return own.first == entry.first; });
+  };
+  if (std::ranges::none_of(earlier->metadata, isNew) &&
+      (earlier->doc.empty() || !later->doc.empty()))
+    return later;
   Notes both = *later;
   if (both.doc.empty()) both.doc = earlier->doc;
-  for (const auto& entry : earlier->metadata)
-    if (std::ranges::none_of(later->metadata,
-                             [&](const auto& own) { return own.first == entry.first; }))
-      both.metadata.push_back(entry);
+  std::ranges::copy_if(earlier->metadata, std::back_inserter(both.metadata), isNew);
   return std::make_shared<Notes>(std::move(both));
 }
 
@@ -117,10 +121,12 @@ void Rewriter::transact(std::string_view rule, std::vector<NodeId> matched,
   if (history_.rewrites.size() == rewriteLimit_) throw LimitReached();
   lineage_.clear();
   inheritedNotes_ = nullptr;
+  authors_.clear();
   for (const NodeId id : matched) {
     const Node& source = node(id);
     if (source.sources.empty() && source.isOp()) lineage_.push_back(id);
     if (source.isOp()) inheritedNotes_ = mergedNotes(inheritedNotes_, source.notes);
+    if (source.authorship) authors_.emplace_back(source.op, source.authorship);
     lineage_.insert(lineage_.end(), source.sources.begin(), source.sources.end());
   }
   sortUnique(lineage_);
@@ -339,6 +345,11 @@ NodeId Rewriter::allocate(BlockKey block, uint32_t position, Node node) {
   node.id = id;
   node.sources = lineage_;
   if (node.isOp()) node.notes = mergedNotes(inheritedNotes_, node.notes);
+  if (node.isOp() && !node.authorship && !authors_.empty()) {
+    // A Conv that takes in a BatchNorm is still the Conv's.
+    const auto alike = std::ranges::find(authors_, node.op, &Author::first);
+    node.authorship = (alike == authors_.end() ? authors_.back() : *alike).second;
+  }
   for (Result& result : node.results)
     if (!result.name.empty()) result.name = unusedName(result.name);
   index().byNode.push_back({.block = block});

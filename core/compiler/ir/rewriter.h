@@ -137,6 +137,9 @@ class Rewriter : public NodeTable {
   size_t firstNewId_ = 0;
   std::vector<NodeId> lineage_;
   std::shared_ptr<const Notes> inheritedNotes_;
+  /// Of the matched nodes, with their ops.
+  using Author = std::pair<std::string, AuthorshipPtr>;
+  std::vector<Author> authors_;
 };
 
 }  // namespace irscope

@@ -38,10 +38,11 @@ std::map<NodeId, std::string> findSwallowedBatches(const Module& module,
         std::ranges::count(result.symbols(), batch.toString()) == 0 || !isLost(batch) ||
         isFixed(batch))
       continue;
-    found[node->id] = cat(describe(*node), " swallows the batch: its target shape ",
-                          toString(target->exact.toInts()), " turns ", source.toString(), " into ",
-                          result.toString(), ". With ", batch.toString(),
-                          " above 1, the samples are run together as one, and no error is raised.");
+    found[node->id] =
+        cat(describe(*node), lineRemarkOf(node->authorship),
+            " swallows the batch: its target shape ", toString(target->exact.toInts()), " turns ",
+            source.toString(), " into ", result.toString(), ". With ", batch.toString(),
+            " above 1, the samples are run together as one, and no error is raised.");
   }
   return found;
 }

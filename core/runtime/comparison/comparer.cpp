@@ -108,7 +108,11 @@ TensorComparison Comparer::measure(size_t index, Capture& capture) {
   result.node = pair.a.node->id;
   result.nodeName = pair.a.node->name;
   result.op = pair.a.node->op;
+  result.authorship = pair.a.node->authorship;
   result.layer = judge_.layerOf(index);
+  if (!result.authorship && pair.b.node) result.authorship = pair.b.node->authorship;
+  if (!result.layer.authorship && result.layer.id == result.node)
+    result.layer.authorship = result.authorship;
   result.isOutput = pair.isOutput;
   const std::vector<NamedValue>& outputs = runs_.a().schedule().outputs;
   if (pair.isOutput)

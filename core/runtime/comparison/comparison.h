@@ -126,6 +126,8 @@ struct TensorComparison : ErrorMeasures, Judgement {
   NodeId node = NodeId::None;
   std::string nodeName;
   std::string op;
+  /// That op's, or where a conversion has lost that, the reference's.
+  AuthorshipPtr authorship;
   /// What its local error is put down to: the one convolution or matrix product on the way to it,
   /// if there is one, and else the last op that does more than convert.
   NodeName layer;
@@ -167,7 +169,9 @@ struct TensorComparison : ErrorMeasures, Judgement {
   /// What was done to make the two comparable: "NHWC, dequantised". Mostly empty.
   std::string reading;
 
-  NodeName producer() const { return {node, nodeName, op}; }
+  NodeName producer() const { return {node, nodeName, op, authorship}; }
+  /// For a list of tensors.
+  std::string label() const { return labelOf(name, authorship); }
 };
 
 enum class Verdict : uint8_t { Match, Imprecise, Inconclusive, Mismatch };

@@ -77,6 +77,7 @@ class Cutter {
     tensor.name = tensor.referenceName = name;
     tensor.node = node.id;
     tensor.nodeName = node.name;
+    tensor.authorship = node.authorship;
     tensor.op = node.op;
     tensor.layer = NodeName::of(node);
     tensor.ok = tensor.isWithinTolerance;

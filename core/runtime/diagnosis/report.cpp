@@ -80,7 +80,7 @@ std::string chartOf(const std::vector<TensorComparison>& tensors) {
       return cat("<circle class=\"", style, "\" cx=\"", x, "\" cy=\"", yOf(error), "\" r=\"3\"/>");
     };
     points += cat(x, ',', yOf(tensor.severity()), ' ');
-    dots += cat("<a href=\"#t", i, "\">", element("title", "", tensor.name),
+    dots += cat("<a href=\"#t", i, "\">", element("title", "", tensor.label()),
                 tensor.local ? dot(tensor.local->severity(), "local") : "",
                 dot(tensor.severity(), tensor.ok      ? ""
                                        : tensor.fault ? "bad"
@@ -180,7 +180,7 @@ std::string tableOf(const std::vector<TensorComparison>& tensors) {
                 tensor.fault ? element("td", "bad", "✕")
                 : tensor.ok  ? element("td", "good", "✓")
                              : element("td", "off", "≈"),
-                element("td", "", tensor.name), element("td", "word muted", tensor.op),
+                element("td", "", tensor.label()), element("td", "word muted", tensor.op),
                 element("td", "word muted", toString(tensor.shape)), measureCells(tensor),
                 element("td", "number", tensor.local ? errorText(tensor.local->severity()) : ""),
                 element("td", "muted", remarksOn(tensor)), "</tr>\n");

@@ -13,13 +13,16 @@ struct NodeName {
   NodeId id = NodeId::None;
   std::string name;
   std::string op;
+  AuthorshipPtr authorship;
 
-  static NodeName of(const Node& node) { return {node.id, node.name, node.op}; }
+  static NodeName of(const Node& node) { return {node.id, node.name, node.op, node.authorship}; }
+  std::string label() const { return labelOf(name, authorship); }
   bool operator==(const NodeName&) const = default;
 };
 
-/// "Conv 'stem/conv'".
-inline std::string describe(const NodeName& node) { return node.op + " '" + node.name + '\''; }
+inline std::string describe(const NodeName& node) {
+  return describe(node.op, node.name, node.authorship);
+}
 
 /// A weight of the model that is not the same as its partner in the reference.
 struct ConstantDifference {

@@ -11,10 +11,10 @@
 #include <QTest>
 
 #include "app/common/application.h"
-#include "app/document/workspace.h"
 #include "app/window/welcome_page.h"
 #include "app/workbench/dock.h"
 #include "core/platform/files.h"
+#include "core/session/workspace.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"

@@ -3,8 +3,8 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "app/document/workspace.h"
 #include "core/platform/files.h"
+#include "core/session/workspace.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"

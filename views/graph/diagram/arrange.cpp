@@ -87,7 +87,8 @@ LayoutGraph measureAll(Diagram& diagram, const std::vector<int>& ranks, const Pr
     if (!group.isOpen || !group.box) continue;
     QSizeF& size = graph.nodes[*group.box].size;
     const double title = fitText(group.title, Face::Detail, 200, Qt::ElideMiddle);
-    size = {std::max(size.width(), std::ceil(title) + 2 * BoxStyle::kSignWidth),
+    const double stepper = group.stepsThrough ? BoxStyle::kStepperWidth + BoxStyle::kNameGap : 0;
+    size = {std::max(size.width(), std::ceil(title) + stepper + 2 * BoxStyle::kSignWidth),
             size.height() + BoxStyle::kTabHeight};
   }
   return graph;
@@ -175,13 +176,16 @@ void placeLabels(Diagram& diagram) {
     if (!link.label.isEmpty()) outgoing[link.from].push_back(&link);
 
   const auto place = [&](Link& link, QPointF centre, double room) {
-    link.labelRect.setSize({fitShape(link.label, room - 8) + 8, 14});
+    const double extra = 8 + BoxStyle::markWidthOf(link);
+    link.labelRect.setSize({fitShape(link.label, room - extra) + extra, 14});
     link.labelRect.moveCenter(centre);
   };
   for (const std::vector<Link*>& links : outgoing) {
     if (links.empty()) continue;
     Link& first = *links.front();
-    if (std::ranges::all_of(links, [&](const Link* link) { return link->label == first.label; })) {
+    if (std::ranges::all_of(links, [&](const Link* link) {
+          return link->label == first.label && link->quantisedTo == first.quantisedTo;
+        })) {
       const QRectF& source = diagram.boxes[first.from].rect;
       place(first, {source.center().x(), source.bottom() + kLabelDrop}, roomBelow(diagram, source));
       continue;

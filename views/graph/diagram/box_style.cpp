@@ -61,6 +61,15 @@ QRectF BoxStyle::tabRect(const GraphBox& box, int tab) {
   return {box.rect.left(), slotOf(box).top() + kTabHeight * tab, box.rect.width(), kTabHeight};
 }
 
+QRectF BoxStyle::stepperRect(const QRectF& row) {
+  return {row.right() - kPadding - kSignWidth - kStepperWidth, row.top(), kStepperWidth,
+          std::min(row.height(), kTitleHeight)};
+}
+
+double BoxStyle::markWidthOf(const Link& link) {
+  return link.quantisedTo.isEmpty() ? 0 : widthOf(link.quantisedTo, Face::Detail) + 8;
+}
+
 double widthOf(QStringView text, Face face) {
   double width = 0;
   for (const QChar character : text) width += widthOf(character, face);
@@ -88,10 +97,12 @@ QSizeF measure(GraphBox& box) {
   double width = fitText(box.title, BoxStyle::titleOf(box), isStub ? 150 : 230,
                          isGroup && box.name.isEmpty() ? Qt::ElideRight : Qt::ElideMiddle);
   // The end of a name such as "/encoder/layer.0/attention/MatMul" tells the most.
-  if (!box.name.isEmpty())
+  if (box.hasStepper)
+    width += BoxStyle::kNameGap + BoxStyle::kStepperWidth;
+  else if (!box.name.isEmpty())
     width += BoxStyle::kNameGap + fitText(box.name, Face::Detail, 104, Qt::ElideLeft);
   if (BoxStyle::hasSign(box)) width += BoxStyle::kSignWidth;
-  const double room = box.kind == BoxKind::Block ? 420 : std::max(width, isGroup ? 210.0 : 170.0);
+  const double room = box.kind == BoxKind::Block ? 420 : std::max(width, isGroup ? 260.0 : 200.0);
   for (BoxLine& line : box.lines)
     width = std::max(width, fitText(line.text, BoxStyle::linesOf(box), room, Qt::ElideRight));
 

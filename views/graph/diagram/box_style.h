@@ -16,7 +16,10 @@ struct BoxStyle {
   static constexpr double kNameGap = 8;
   /// For the sign that a box can be entered or opened.
   static constexpr double kSignWidth = 16;
-  static constexpr double kTabHeight = 18;
+  static constexpr double kTabHeight = 20;
+  /// "‹ 12 of 30 ›", with an arrow in each end.
+  static constexpr double kStepperWidth = 92;
+  static constexpr double kArrowWidth = 20;
 
   static QFont fontOf(Face face);
   static Face titleOf(const GraphBox& box) {
@@ -33,6 +36,10 @@ struct BoxStyle {
     return box.rect.adjusted(0, -kTabHeight * box.tabs, 0, 0);
   }
   static QRectF tabRect(const GraphBox& box, int tab);
+  /// Within a tab, or the title row of a box.
+  static QRectF stepperRect(const QRectF& row);
+  /// The room that the mark of a quantised link takes at the end of its label.
+  static double markWidthOf(const Link& link);
 };
 
 /// Adds up the widths of the characters, which is far quicker than shaping the text.

@@ -5,7 +5,7 @@
 
 namespace irscope {
 
-void buildDataFlow(Diagram& diagram, bool foldsAllocations, const Progress& progress);
+void buildDataFlow(Diagram& diagram, Folding folding, const Progress& progress);
 void buildControlFlow(Diagram& diagram);
 
 /// Where it branches, or holds only statements whose data flow is not known, such as loops

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 #include <unordered_set>
 
+#include "core/compiler/ops/traits.h"
 #include "core/compiler/syntax/structure.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
@@ -95,6 +97,7 @@ GraphBox boxFor(const Node& node) {
   if (node.role == Role::Argument) box.title = std::exchange(box.name, {});
   if (node.role == Role::Argument || node.role == Role::Terminator) box.kind = BoxKind::Port;
   box.key = qHashMulti(0, box.title, box.name);
+  if (node.authorship && node.authorship->isWholeModule) box.name = qstr(labelOf(node));
   return box;
 }
 
@@ -106,11 +109,13 @@ class DataFlowBuilder {
         module_(snapshot_.module()),
         progress_(progress) {}
 
-  void build(bool foldsAllocations) {
+  void build(Folding folding) {
     const std::vector<RegionBlock> blocks = blocksIn(module_, diagram_.scope);
     for (const auto [region, block] : blocks)
-      if (foldsAllocations)
+      if (folding.allocations)
         bookkeeping_.merge(findBookkeeping(module_, snapshot_.uses, module_.ungrouped(*block)));
+    for (const auto [region, block] : blocks)
+      if (folding.quantisers) findQuantisers(*block);
     for (const auto [region, block] : blocks) addBoxes(*region, *block);
     for (const auto& [box, inputs] : pending_) connect(box, inputs);
     for (const auto [region, block] : blocks) mapHiddenNodes(*block);
@@ -122,6 +127,42 @@ class DataFlowBuilder {
     box.mark = snapshot_.markOf(box.node);
     diagram_.boxIndices.try_emplace(box.node, diagram_.boxes.size());
     return pending_.emplace_back(diagram_.add(std::move(box)), std::move(inputs)).first;
+  }
+
+  /// One that the pass on show has touched keeps its box, and so does one that leads nowhere.
+  void findQuantisers(const Block& block) {
+    const auto isGiven = [&](Value value) { return !value || isLiteral(module_.producer(value)); };
+    for (const Node* node : module_.ungrouped(block))
+      if (hasTrait(*node, Trait::Quantiser) && node->results.size() == 1 && node->operand(0) &&
+          std::ranges::all_of(node->operands | std::views::drop(1), isGiven) &&
+          module_.node(module_.parent(node->id)).op != kFusedGroup &&
+          snapshot_.markOf(node->id) == Mark::None && !snapshot_.uses.users(node->id).empty())
+        quantisers_.insert(node->id);
+  }
+
+  /// The value above the folded quantisers that `value` comes through. They go with the op that
+  /// computes it, else with `user`.
+  Value aboveQuantisers(Value value, uint32_t user, QString& quantisedTo) {
+    std::vector<NodeId> passed;
+    while (value && quantisers_.contains(value.node) && passed.size() <= quantisers_.size()) {
+      const Node& quantiser = module_.node(passed.emplace_back(value.node));
+      for (const Value end : {quantiser.operand(0), value})
+        if (const DType dtype = module_.type(end).dtype;
+            dtype != DType::Unknown && (!isFloat(dtype) || bitWidth(dtype) <= 8))
+          quantisedTo = qstr(nameOf(dtype));
+      if (quantisedTo.isEmpty()) quantisedTo = "QDQ";
+      value = shownSourceOf(quantiser.operand(0));
+    }
+    const GraphBox* source = passed.empty() ? nullptr : diagram_.boxOf(value.node);
+    const bool isOfOp = source && source->kind == BoxKind::Op && source->node == value.node;
+    const uint32_t host = isOfOp ? diagram_.indexOfBox(*source) : user;
+    for (const NodeId quantiser : passed) {
+      if (!diagram_.boxIndices.try_emplace(quantiser, host).second) continue;
+      GraphBox& box = diagram_.boxes[host];
+      if (box.withQuantisers.empty()) box.withQuantisers.push_back(box.node);
+      box.withQuantisers.push_back(quantiser);
+    }
+    return value;
   }
 
   bool isWeight(const Block& block, NodeId argument) const {
@@ -151,7 +192,7 @@ class DataFlowBuilder {
       if (node->role == Role::Terminator) {
         addOutputs(region, *node);
       } else if (!isAlias(*node) && !bookkeeping_.contains(node->id) &&
-                 (isStatement || !isLiteral(*node))) {
+                 !quantisers_.contains(node->id) && (isStatement || !isLiteral(*node))) {
         addNode(opBox(*node), inputsOf(module_, *node));
       }
     }
@@ -205,7 +246,8 @@ class DataFlowBuilder {
     Tone literalTone = Tone::Muted;
     std::set<Value> linked;
     for (const Value input : inputs) {
-      const Value value = shownSourceOf(input);
+      QString quantisedTo;
+      const Value value = aboveQuantisers(shownSourceOf(input), box, quantisedTo);
       if (!value) continue;
       const Node& source = module_.producer(value);
       if (bookkeeping_.contains(source.id)) {
@@ -213,11 +255,12 @@ class DataFlowBuilder {
           diagram_.boxes[box].lines.push_back({qcat(byteSize(source.attributes.integer("bytes")),
                                                     " at ", source.attributes.integer("offset"))});
       } else if (isLiteral(source) || weights_.contains(source.id)) {
-        literals += (literals.isEmpty() ? "" : " ") + literalLabel(source);
+        literals += (literals.isEmpty() ? "" : " ") + literalLabel(source) + quantisedTo;
         if (source.role == Role::Parameter) literalTone = Tone::Warning;
         diagram_.boxIndices.try_emplace(source.id, box);
       } else if (linked.insert(value).second) {
         link(boxOrStub(source), box, input, value);
+        diagram_.links.back().quantisedTo = quantisedTo;
       }
     }
     auto& lines = diagram_.boxes[box].lines;
@@ -325,6 +368,7 @@ class DataFlowBuilder {
   /// Boxes with their inputs, to be linked once all boxes exist.
   std::vector<std::pair<uint32_t, std::vector<Value>>> pending_;
   std::unordered_set<NodeId> weights_;
+  std::unordered_set<NodeId> quantisers_;
   std::unordered_map<NodeId, NodeId> bookkeeping_;
   std::unordered_map<NodeId, uint32_t> stubs_;
   /// The box for each removed op.
@@ -334,8 +378,8 @@ class DataFlowBuilder {
 
 }  // namespace
 
-void buildDataFlow(Diagram& diagram, bool foldsAllocations, const Progress& progress) {
-  DataFlowBuilder(diagram, progress).build(foldsAllocations);
+void buildDataFlow(Diagram& diagram, Folding folding, const Progress& progress) {
+  DataFlowBuilder(diagram, progress).build(folding);
 }
 
 }  // namespace irscope

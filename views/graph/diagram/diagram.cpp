@@ -57,10 +57,11 @@ bool Diagram::hides(NodeId node) const {
 
 std::span<const NodeId> Diagram::membersOf(const GraphBox& box) const {
   if (box.kind == BoxKind::Group) return groups[box.closedGroup].members;
+  if (!box.withQuantisers.empty()) return box.withQuantisers;
   return {&box.node, 1};
 }
 
-Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, bool foldsAllocations,
+Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, Folding folding,
                      const Progress& progress) {
   const Node& owner = snapshot->module().node(scope.owner);
   Diagram diagram{.snapshot = snapshot,
@@ -69,7 +70,7 @@ Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, bool folds
   if (diagram.isControlFlow) {
     buildControlFlow(diagram);
   } else {
-    buildDataFlow(diagram, foldsAllocations, progress);
+    buildDataFlow(diagram, folding, progress);
   }
   return diagram;
 }

@@ -69,6 +69,12 @@ struct GraphBox {
   /// Tells the box from others, and stays the same from stage to stage of a model.
   size_t key = 0;
   QRectF rect;
+  /// Of an op with quantisers folded into it: itself, and then those.
+  std::vector<NodeId> withQuantisers;
+  /// A closed group of inputs or outputs.
+  bool isPill = false;
+  /// Its name is a stepper.
+  bool hasStepper = false;
 };
 
 struct Link {
@@ -82,13 +88,27 @@ struct Link {
   QPainterPath path;
   /// Null where a neighbour already carries the label.
   QRectF labelRect;
+  /// The type that it is quantised to by the Q and DQ ops that are folded into it; mostly empty.
+  QString quantisedTo;
 };
 
 /// Boxes that can be closed into one.
 struct BoxGroup {
-  enum class Kind : uint8_t { Scope, Function, Kernel, Partition, Repeat, Copy, ShapeArithmetic };
+  enum class Kind : uint8_t {
+    Module,
+    Function,
+    Kernel,
+    Partition,
+    Idiom,
+    ShapeArithmetic,
+    Section,  ///< a stretch of ops that has no name of its own
+    Ports,
+    Repeat,
+    Copy,    ///< of a repeated block that is no module
+    Copies,  ///< those before or after the one on show
+  };
 
-  Kind kind = Kind::Scope;
+  Kind kind = Kind::Module;
   /// The same whenever the group is found again, in any stage.
   size_t key = 0;
   QString title;
@@ -102,6 +122,22 @@ struct BoxGroup {
   uint8_t tab = 0;
   /// The ops of a closed group that is in sight.
   std::vector<NodeId> members;
+  const AuthoredModule* module = nullptr;
+  /// What it is an instance of: a class, or an idiom.
+  QString nature;
+  /// Empty for that of its heaviest op.
+  std::optional<Family> family;
+  /// Of a repeat, and of the groups that are its copies: how many there are.
+  size_t copies = 1;
+  /// Of a copy, its index. Of `Copies`, that of the one next to the copy on show.
+  std::optional<size_t> copy;
+  /// The key of the repeat that it has a stepper for, or whose `Copies` it is.
+  std::optional<size_t> stepsThrough;
+
+  /// Its parts are not to be grouped any further.
+  bool isAtom() const {
+    return kind == Kind::Kernel || kind == Kind::Idiom || kind == Kind::ShapeArithmetic;
+  }
 };
 
 /// For each box, some links by their index.
@@ -156,14 +192,22 @@ struct Diagram {
 
 using DiagramPtr = std::shared_ptr<const Diagram>;
 
-/// Data flow, with a box for each op and constants, and allocations if asked, folded into their
-/// users; or control flow, where a region has several blocks.
-Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, bool foldsAllocations,
+/// Ops that get no box of their own.
+struct Folding {
+  /// They are shown with the kernels that they serve.
+  bool allocations = true;
+  /// Q and DQ are marks on edges and weights.
+  bool quantisers = true;
+};
+
+/// Data flow, with a box for each op and constants folded into their users; or control flow, where
+/// a region has several blocks.
+Diagram buildDiagram(const SnapshotPtr& snapshot, const Scope& scope, Folding folding,
                      const Progress& progress);
 
 /// False for a port, a tuple, a block or a stub.
 inline bool holdsOps(const GraphBox& box) {
-  return box.kind == BoxKind::Op || box.kind == BoxKind::Group;
+  return box.kind == BoxKind::Op || (box.kind == BoxKind::Group && !box.isPill);
 }
 
 }  // namespace irscope

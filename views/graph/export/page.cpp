@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/printer.h"
 #include "core/session/findings.h"
 #include "core/session/report.h"
 #include "views/common/strings.h"
@@ -75,7 +76,8 @@ QString markupOf(std::string_view line, const Syntax& syntax) {
 
 /// The number of a line leads to its node's box.
 QString textOf(const Diagram& diagram, const Progress& progress) {
-  const Listing& listing = *diagram.snapshot->listing;
+  const Snapshot& snapshot = *diagram.snapshot;
+  const Listing listing = snapshot.isBrief() ? print(snapshot.module()) : *snapshot.listing;
   const Syntax syntax = syntaxOf(*diagram.snapshot);
   QString text;
   for (size_t line = 0; line < listing.lineCount(); ++line) {

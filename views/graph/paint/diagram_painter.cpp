@@ -6,6 +6,7 @@
 #include <array>
 
 #include "views/common/marks.h"
+#include "views/common/strings.h"
 #include "views/graph/diagram/box_style.h"
 
 namespace irscope {
@@ -178,7 +179,26 @@ class DiagramPainter {
     } else {
       painter_.fillRect(link.labelRect.adjusted(2, 1, -2, -1), backdropOf(link));
     }
-    write(link.labelRect, Qt::AlignHCenter, link.label, Face::Detail, colour);
+    const QRectF shape = link.labelRect.adjusted(0, 0, -BoxStyle::markWidthOf(link), 0);
+    write(shape, Qt::AlignHCenter, link.label, Face::Detail, colour);
+    if (link.quantisedTo.isEmpty()) return;
+    const QRectF mark(shape.topRight(), link.labelRect.bottomRight());
+    const QColor hue = theme_.of(Family::Quantization);
+    painter_.setPen(Qt::NoPen);
+    painter_.setBrush(theme_.tint(hue, 0.3));
+    painter_.drawRoundedRect(mark, 4, 4);
+    write(mark, Qt::AlignHCenter, link.quantisedTo, Face::Detail, mix(hue, theme_.text, 0.6));
+  }
+
+  void paintStepper(const QRectF& row, const QString& text, const QColor& ink) {
+    const QRectF rect = BoxStyle::stepperRect(row);
+    painter_.setPen(penFor(theme_.border, 1));
+    painter_.setBrush(theme_.surface);
+    painter_.drawRoundedRect(QRectF(rect.left(), rect.center().y() - 8, rect.width(), 16), 8, 8);
+    const QRectF inner = rect.adjusted(7, -1, -7, -1);
+    write(inner, Qt::AlignLeft, "‹", Face::Title, theme_.accent);
+    write(inner, Qt::AlignRight, "›", Face::Title, theme_.accent);
+    write(rect, Qt::AlignHCenter, text, Face::Detail, ink);
   }
 
   void write(const QRectF& rect, Qt::AlignmentFlag alignment, const QString& text, Face face,
@@ -234,6 +254,21 @@ class DiagramPainter {
     const BoxLook& look = picture_.lookOf(box);
     if (box.mark != Mark::None) paintMark(box);
     if (look.heat >= 0 && zoom_ >= kZoomForDetail) paintValue(box, look.value);
+    if (look.offloaded >= 0 && zoom_ >= kZoomForDetail) paintShare(box, look.offloaded);
+  }
+
+  void paintShare(const GraphBox& box, float share) {
+    // Never rounded to all or to none.
+    const QString text = share == 1   ? "offloaded"
+                         : share == 0 ? "on the CPU"
+                                      : qcat(std::clamp(qRound(share * 100), 1, 99), "% offloaded");
+    const QColor ink = theme_.of(share == 1 ? Tone::Good : share == 0 ? Tone::Bad : Tone::Warning);
+    QRectF chip(0, 0, widthOf(text, Face::Detail) + 10, 14);
+    chip.moveTopRight(box.rect.bottomRight() + QPointF(8, -5));
+    painter_.setPen(penFor(theme_.tint(ink, 0.5), 1));
+    painter_.setBrush(theme_.surface);
+    painter_.drawRoundedRect(chip, 4, 4);
+    write(chip, Qt::AlignHCenter, text, Face::Detail, ink);
   }
 
   void paintTabs(const GraphBox& box) {
@@ -247,18 +282,20 @@ class DiagramPainter {
       const QRectF room = tab.adjusted(6, 0, -BoxStyle::kPadding, 0);
       write(room, Qt::AlignLeft, group.title, Face::Detail, theme_.text);
       write(room, Qt::AlignRight, "−", Face::Title, theme_.accent);
+      if (group.stepsThrough)
+        paintStepper(tab, qcat(*group.copy + 1, " of ", group.copies), theme_.text);
     }
   }
 
   void paintCard(const GraphBox& box, const Inks& inks) {
-    const bool isRound = box.kind == BoxKind::Port || box.kind == BoxKind::Stub;
+    const bool isRound = box.kind == BoxKind::Port || box.kind == BoxKind::Stub || box.isPill;
     const double radius =
         isRound ? std::min(box.rect.height(), BoxStyle::kTitleHeight) / 2 : kRadius;
     QPen pen = penFor(inks.outline, box.mark == Mark::Added ? 1.5 : 1);
     if (box.isGhost || box.kind == BoxKind::Stub) pen.setStyle(Qt::DashLine);
     painter_.setPen(pen);
     painter_.setBrush(inks.fill);
-    if (BoxStyle::hasSign(box) && holdsOps(box))
+    if (BoxStyle::hasSign(box) && (holdsOps(box) || box.isPill))
       painter_.drawRoundedRect(box.rect.translated(3, 3), radius, radius);
     painter_.drawRoundedRect(box.rect, radius, radius);
     if (box.kind != BoxKind::Block) return;
@@ -282,7 +319,10 @@ class DiagramPainter {
       painter_.fillRect(
           QRectF(title.left(), title.center().y() + 0.5, widthOf(box.title, Face::Title), 1),
           inks.title);
-    write(title, Qt::AlignRight, box.name, Face::Detail, inks.detail);
+    if (box.hasStepper)
+      paintStepper(box.rect, box.name, theme_.muted);
+    else
+      write(title, Qt::AlignRight, box.name, Face::Detail, inks.detail);
     for (size_t index = 0; index < box.lines.size(); ++index) {
       const BoxLine& line = box.lines[index];
       const QRectF rect = BoxStyle::lineRect(box, index);
@@ -335,7 +375,7 @@ class DiagramPainter {
       return painter_.fillRect(grown(box.rect, 1.5 / zoom_), colour);
     painter_.setPen(QPen(colour, std::max(2.2, 2 / zoom_)));
     painter_.setBrush(Qt::NoBrush);
-    const double radius = (box.kind == BoxKind::Port ? 13 : kRadius) + distance;
+    const double radius = (box.kind == BoxKind::Port || box.isPill ? 13 : kRadius) + distance;
     painter_.drawRoundedRect(grown(box.rect, distance), radius, radius);
   }
 

@@ -21,8 +21,7 @@ Diagram draft(const DrawingOrder& order, const Progress& progress) {
   const Node* owner = snapshot.module().find(follow(order.owner, snapshot.place, progress));
   const Scope scope = owner && !owner->regions.empty() ? Scope{owner->id, order.block}
                                                        : defaultScope(snapshot.module());
-  Diagram diagram =
-      buildDiagram(order.snapshot, scope, order.presentation.foldsAllocations, progress);
+  Diagram diagram = buildDiagram(order.snapshot, scope, order.presentation.folding, progress);
   Presentation presentation = order.presentation;
   if (presentation.grouping == Grouping::Partition)
     presentation.predictedPartitions = predictedPartitions(order.interest.report, snapshot);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/graph/diagram/arrange.h"
-#include "views/graph/diagram/presentation.h"
+#include "views/graph/grouping/presentation.h"
 #include "views/graph/paint/scene.h"
 
 namespace irscope {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "views/common/marks.h"
 
@@ -12,6 +13,24 @@ namespace {
 constexpr double kSmallestShare = 1e-6;
 /// A node may owe its `?` to hundreds of origins; these are the worst.
 constexpr size_t kMaxLitOrigins = 8;
+
+bool isAbout(const ReportPtr& report, const Snapshot& snapshot) {
+  return report && report->placement &&
+         (report->placed.module == snapshot.place.module ||
+          report->place.module == snapshot.place.module);
+}
+
+/// With the ops that our passes made of them. Empty unless the report is of that stage.
+std::unordered_set<NodeId> rejectedNodes(const ReportPtr& report, const Snapshot& snapshot) {
+  std::unordered_set<NodeId> rejected;
+  if (!isAbout(report, snapshot)) return rejected;
+  for (const Rejection& rejection : report->placement->rejected) rejected.insert(rejection.node);
+  if (report->placed.module == snapshot.place.module) return rejected;
+  for (const Node* node : snapshot.module().allNodes())
+    if (std::ranges::any_of(node->sources, [&](NodeId id) { return rejected.contains(id); }))
+      rejected.insert(node->id);
+  return rejected;
+}
 
 class Emphasizer {
  public:
@@ -28,13 +47,25 @@ class Emphasizer {
       const auto found = predicted.find(node);
       return found == predicted.end() ? -1 : found->second;
     };
+    const std::unordered_set<NodeId> rejected = rejectedNodes(interest_.report, snapshot_);
     forEachBox([&](const GraphBox& box, BoxLook& look) {
       look.partition = box.partition;
-      if (box.partition >= 0 || predicted.empty() || !holdsOps(box) || box.isGhost) return;
-      const auto members = diagram_.membersOf(box);
-      const int first = partitionOf(members.front());
-      if (std::ranges::count(members, first, partitionOf) == std::ssize(members))
-        look.partition = first;
+      if (!holdsOps(box) || box.isGhost || (predicted.empty() && rejected.empty())) return;
+      // An op that the toolchain folds away is in neither.
+      std::set<int> partitions;
+      float offloaded = 0;
+      float left = 0;
+      for (const NodeId member : diagram_.membersOf(box)) {
+        left += rejected.contains(member) ? 1 : 0;
+        if (partitionOf(member) < 0) continue;
+        partitions.insert(partitionOf(member));
+        ++offloaded;
+      }
+      if (box.partition < 0 && partitions.size() == 1 && left == 0)
+        look.partition = *partitions.begin();
+      const bool isLarge = box.kind == BoxKind::Group && !diagram_.groups[box.closedGroup].isAtom();
+      if ((isLarge && offloaded + left > 0) || (offloaded > 0 && left > 0))
+        look.offloaded = offloaded / (offloaded + left);
     });
   }
 
@@ -192,24 +223,20 @@ Emphasis emphasize(const Diagram& diagram, const Interest& interest, const Progr
 std::unordered_map<NodeId, int> predictedPartitions(const ReportPtr& report,
                                                     const Snapshot& snapshot) {
   std::unordered_map<NodeId, int> partitions;
-  if (!report || !report->placement) return partitions;
-  const bool isPlaced = report->placed.module == snapshot.place.module;
-  if (!isPlaced && report->place.module != snapshot.place.module) return partitions;
+  if (!isAbout(report, snapshot)) return partitions;
   int index = 0;
   for (const Partition& partition : report->placement->partitions) {
     for (const NodeId node : partition.nodes) partitions[node] = index;
     ++index;
   }
-  if (isPlaced) return partitions;
+  if (report->placed.module == snapshot.place.module) return partitions;
   // An op that our passes made is shown as offloaded if none of those that it came from is
   // rejected.
-  std::unordered_set<NodeId> rejected;
-  for (const Rejection& rejection : report->placement->rejected) rejected.insert(rejection.node);
+  const std::unordered_set<NodeId> rejected = rejectedNodes(report, snapshot);
   for (const Node* node : snapshot.module().allNodes()) {
     const auto source =
         std::ranges::find_if(node->sources, [&](NodeId id) { return partitions.contains(id); });
-    if (node->isOp() && source != node->sources.end() && !rejected.contains(node->id) &&
-        std::ranges::none_of(node->sources, [&](NodeId id) { return rejected.contains(id); }))
+    if (node->isOp() && source != node->sources.end() && !rejected.contains(node->id))
       partitions.emplace(node->id, partitions.at(*source));
   }
   return partitions;

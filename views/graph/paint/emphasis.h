@@ -30,6 +30,8 @@ struct BoxLook {
   /// Its place in the overlay's range, from 0 to 1; negative if it has no value.
   float heat = -1;
   double value = 0;
+  /// Of a closed group: the share of its ops that the target takes. Negative if that is not known.
+  float offloaded = -1;
   bool isFaded = false;
   /// On the way from the origin of the selected `?`, or on the trace.
   bool isOnPath = false;

@@ -73,6 +73,11 @@ void Legend::addMarks(const Picture& picture) {
     entries_.push_back({Swatch::Ring, theme.unknown, "origin of a dynamic size"});
   if (std::ranges::count(diagram.links, Tone::Unknown, &Link::tone) > 0)
     entries_.push_back({Swatch::Line, theme.unknown, "shape with ?"});
+  const auto quantised =
+      std::ranges::find_if_not(diagram.links, &QString::isEmpty, &Link::quantisedTo);
+  if (quantised != diagram.links.end())
+    entries_.push_back({Swatch::Letters, theme.of(Family::Quantization),
+                        "quantised by Q and DQ ops", quantised->quantisedTo});
   for (const auto& [mark, text] :
        {std::pair(Mark::Added, "added"), std::pair(Mark::Changed, "changed"),
         std::pair(Mark::Removed, "removed")})

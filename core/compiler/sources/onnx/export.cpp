@@ -368,6 +368,7 @@ int64_t saveOnnx(const ModulePtr& module, const std::string& path, const SaveOpt
 
   Exporter exporter(*typed, options, dataPath.filename());
   const std::string model = exporter.entry(*typed->entry());
+  failIfFilesAreCut();
   if (!dataPath.empty()) writeFileAtomically(dataPath, exporter.externalData());
   writeFileAtomically(path, model);
   return exporter.irVersion();

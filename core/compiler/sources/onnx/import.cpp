@@ -8,6 +8,7 @@
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/standard/protos.h"
 #include "core/compiler/ops/standard/schemas.h"
+#include "core/compiler/sources/onnx/authors.h"
 #include "core/compiler/sources/onnx/envelope.h"
 #include "core/compiler/sources/onnx/limits.h"
 #include "core/compiler/sources/onnx/model_file.h"
@@ -60,6 +61,8 @@ struct FunctionContext {
   std::map<std::string, const onnx::AttributeProto*> attributes;
   /// Sibling graphs may reuse a name, but a pass can move both into one graph.
   absl::flat_hash_set<std::string> names;
+  /// Those of the file, in its subgraphs too.
+  std::vector<NodeId> nodes;
   /// How deep it nests, and how many nodes it has, with its calls replaced by their bodies.
   size_t depth = 0;
   size_t size = 0;
@@ -103,6 +106,9 @@ class Importer {
       functions_[cat(domainOf(function.domain()), ':', function.name(), ':', function.overload())] =
           &function;
 
+    if (!model_.producer_name().empty())
+      info_.producer = cat(model_.producer_name(), model_.producer_version().empty() ? "" : " ",
+                           model_.producer_version());
     info_.envelope = std::make_shared<std::string>(envelopeOf(model_));
     Node& root = builder_.add(Role::Module, "module");
     Node& main = builder_.add(Role::Function, "func", "main");
@@ -111,6 +117,8 @@ class Importer {
     readFunctions_.insert(readFunctions_.begin(), main.id);
     root.regions.push_back({"body", {Block{.nodes = readFunctions_}}});
     info_.entry = main.id;
+    info_.dataFiles = tensors_.paths();
+    findAuthors(model_.graph(), context.nodes, builder_);
     return withTypedBounds(builder_.finish(root.id, std::move(info_)), untyped_);
   }
 
@@ -299,6 +307,7 @@ class Importer {
         if (node.name.empty()) node.name = output;
       }
       nodes.push_back(node.id);
+      scope.function.nodes.push_back(node.id);
     }
     return nodes;
   }

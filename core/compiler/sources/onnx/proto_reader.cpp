@@ -145,6 +145,14 @@ std::shared_ptr<const MappedFile> TensorReader::openExternal(const std::string& 
   throw ExternalDataError(error.what());
 }
 
+std::vector<std::string> TensorReader::paths() const {
+  std::vector<std::string> paths;
+  paths.reserve(files_.size());
+  for (const auto& [location, file] : files_)
+    paths.push_back(std::filesystem::path(modelPath_).parent_path() / location);
+  return paths;
+}
+
 Tensor TensorReader::mapExternal(const onnx::TensorProto& proto, DType dtype, const Shape& shape) {
   const std::string location = externalEntry(proto, "location");
   auto& file = files_[location];

@@ -30,6 +30,8 @@ class TensorReader {
   Tensor densify(onnx::SparseTensorProto proto);
   /// For an attribute that is not a graph.
   Attribute read(const onnx::AttributeProto& proto);
+  /// Of the external data that has been asked for.
+  std::vector<std::string> paths() const;
 
  private:
   Tensor mapExternal(const onnx::TensorProto& proto, DType dtype, const Shape& shape);

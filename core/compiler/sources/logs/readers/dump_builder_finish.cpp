@@ -2,11 +2,24 @@
 
 #include "core/compiler/sources/logs/op_kinds/op_kinds.h"
 #include "core/compiler/sources/logs/readers/dump_builder.h"
+#include "core/compiler/syntax/module_paths.h"
 #include "core/compiler/syntax/scanning.h"
 #include "core/compiler/syntax/structure.h"
 #include "core/support/text.h"
 
 namespace irscope::dumps {
+namespace {
+
+/// By the scopes in the name of the layer that an op came from. A location may be a file instead.
+AuthorshipPtr authorshipOfLayer(std::string layer, ModuleTree& modules) {
+  if (!contains(layer, "/") || contains(layer, ".py") || contains(layer, ".mlir")) return nullptr;
+  std::erase(layer, '"');
+  auto module = modules.fromOpName(layer);
+  if (!module) return nullptr;
+  return std::make_shared<const Authorship>(std::move(module), Authorship::Evidence::NodeName);
+}
+
+}  // namespace
 
 constexpr size_t kMaxDiagnostics = 100;
 
@@ -108,8 +121,13 @@ ParsedDump DumpBuilder::finish(std::string_view entry) {
     for (Value& operand : node.operands) operand = replaced(operand);
     std::erase_if(node.operands, [&](Value operand) { return !isHeld[indexOf(operand.node)]; });
   }
-  for (uint32_t index = 1; index < isHeld.size(); ++index)
-    if (Node& node = at(NodeId{index}); node.isOp()) assignKind(node, nodes_, info_.format);
+  ModuleTree modules;
+  for (uint32_t index = 1; index < isHeld.size(); ++index) {
+    Node& node = at(NodeId{index});
+    if (!node.isOp()) continue;
+    assignKind(node, nodes_, info_.format);
+    node.authorship = authorshipOfLayer(node.location.source, modules);
+  }
   for (Diagnostic& diagnostic : info_.diagnostics)
     if (!isHeld[indexOf(diagnostic.node)]) diagnostic.node = NodeId::None;
   placeCalls();

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "views/common/strings.h"
-#include "views/graph/diagram/presentation.h"
+#include "views/graph/grouping/steps.h"
 
 namespace irscope {
 namespace {

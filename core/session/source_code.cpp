@@ -1,0 +1,39 @@
+#include "core/session/source_code.h"
+
+#include <algorithm>
+
+#include "core/compiler/syntax/scanning.h"
+#include "core/platform/files.h"
+#include "core/support/error.h"
+
+namespace irscope {
+
+CodeExcerpt codeAround(const SourceLine& source, uint32_t radius) try {
+  constexpr size_t kMaxFileBytes = 16 << 20;
+  constexpr size_t kMaxLineBytes = 400;
+  // The path comes from the model, which must not get us to show just any file.
+  if (!source.file.ends_with(".py")) return {};
+  const auto file = MappedFile::open(source.file);
+  CodeExcerpt excerpt{.firstLine = std::max(source.line, radius + 1) - radius};
+  dumps::Cursor cursor(file->bytes().substr(0, kMaxFileBytes));
+  size_t indent = kMaxLineBytes;
+  for (uint64_t line = 1; line <= uint64_t{source.line} + radius && !cursor.atEnd(); ++line) {
+    const std::string_view text = dumps::trimRight(cursor.takeLine()).substr(0, kMaxLineBytes);
+    if (line < excerpt.firstLine) continue;
+    excerpt.lines.emplace_back(text);
+    indent = std::min(indent, text.find_first_not_of(" \t"));
+  }
+  const size_t own = source.line - excerpt.firstLine;
+  // Only the start of a long line is kept.
+  const auto isAlike = [&](std::string_view line) {
+    return source.code.empty() || line.starts_with(source.code.substr(0, kMaxLineBytes / 2));
+  };
+  if (own >= excerpt.lines.size() || !isAlike(dumps::trimLeft(excerpt.lines[own])))
+    return {.hasChanged = true};
+  for (std::string& line : excerpt.lines) line.erase(0, indent);
+  return excerpt;
+} catch (const Error&) {
+  return {};
+}
+
+}  // namespace irscope
