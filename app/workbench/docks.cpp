@@ -50,9 +50,9 @@ void Docks::destroy() { qDeleteAll(std::exchange(docks_, {})); }
 
 void Docks::updateTitleBars() {
   for (Dock* dock : docks_) {
-    const bool isWholeWindow = mode_ == Mode::Compare && modeMadeFor(*dock) == mode_;
+    // The name of the mode is title enough for the panel that it is made for.
     dock->setTabbed(!dock->isFloating() &&
-                    (isWholeWindow ||
+                    (modeMadeFor(*dock) == mode_ ||
                      !std::ranges::all_of(bench_.tabifiedDockWidgets(dock), &QWidget::isHidden)));
   }
   for (QTabBar* tabs : bench_.findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {

@@ -88,7 +88,7 @@ StageArea::StageArea(Selection& selection, Jobs& jobs)
   splitter_->setChildrenCollapsible(false);
   splitter_->addWidget(graph);
   splitter_->addWidget(text);
-  splitter_->setSizes({5400, 4600});  // Above any minimum size: only the proportions count.
+  splitter_->setSizes({5600, 4400});  // Above any minimum size: only the proportions count.
   column->addWidget(splitter_, 1);
 
   connect(form_, &QTabBar::currentChanged, this, &StageArea::arrange);

@@ -319,7 +319,7 @@ void WorkbenchCommands::addToolBar() {
   addButton(actions_.sideBySide, Glyph::Columns);
   auto* panels = new QMenu(bar);
   panels->addActions(actions_.panels);
-  bar->addWidget(toolButton(Glyph::Layers, "Panels", panels));
+  bar->addWidget(toolButton(Glyph::Panels, "Panels", panels));
   bar->addSeparator();
   const std::array ofModels{bar->addWidget(plainLabel("Toolchain", Tone::Muted)),
                             bar->addWidget(toolchain)};

@@ -116,6 +116,14 @@ class Collector {
     for (const OriginGroup& group : groups) reportOriginGroup(group, report);
   }
 
+  /// The overview counts the ops as they were written.
+  std::string remainder() const {
+    const bool areFewer =
+        timeline_.can(Can::Edit) &&
+        timeline_.stage(timeline_.placedStage(), progress_)->counts.ops != stage_->counts.ops;
+    return areFewer ? " after the passes" : "";
+  }
+
   std::string nounFor(const ShapeOrigin& origin) const {
     const Node& node = module_->node(origin.node);
     return node.isOp() ? node.op + " op" : "dynamic input";
@@ -128,13 +136,14 @@ class Collector {
     const std::string cost = costOf(affected);
     const bool isHarmless = worst.cause == Cause::Input && cost.empty();
     const bool isCostly = !cost.empty() || (!placement_ && worst.heavyOps > 0);
-    Finding& finding = add(
-        isHarmless ? Severity::Note
-        : isCostly ? Severity::Problem
-                   : Severity::Warning,
-        cat(counted(std::ssize(group), nounFor(worst)), group.size() == 1 ? " makes " : " make ",
-            affected.size(), " of ", counted(stage_->counts.ops, "op"), " dynamic", cost, '.'),
-        cat(worst.explanation, worst.remedy.empty() ? "" : " ", worst.remedy));
+    Finding& finding =
+        add(isHarmless ? Severity::Note
+            : isCostly ? Severity::Problem
+                       : Severity::Warning,
+            cat(counted(std::ssize(group), nounFor(worst)),
+                group.size() == 1 ? " makes " : " make ", affected.size(), " of ",
+                counted(stage_->counts.ops, "op"), " dynamic", remainder(), cost, '.'),
+            cat(worst.explanation, worst.remedy.empty() ? "" : " ", worst.remedy));
     for (const ShapeOrigin* origin : group) finding.nodes.push_back(origin->node);
     if (worst.cause == Cause::Parameter) finding.fix = offered("bind-params");
     if (worst.cause == Cause::Foldable) finding.fix = offered("fold-constants");

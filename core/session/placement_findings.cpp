@@ -137,15 +137,13 @@ class PlacementWriter {
       detail += "What that costs cannot be told from this report.";
     else if (blocker.macsShareWithout <= placement_.macsShare &&
              blocker.partitionsWithout >= placement_.partitionCount())
-      detail +=
-          "Other ops are in the way too, so supporting these alone would offload no more MACs and "
-          "save no partition.";
+      detail += "Supporting only these would offload no more MACs, and save no partition.";
     else
-      detail +=
-          cat(observed_ ? "By irscope's estimate, if that were mended, " : "If that were mended, ",
-              percent(blocker.macsShareWithout), " of ", placement_.shareBasis,
-              " would be offloaded, in ",
-              counted(static_cast<int64_t>(blocker.partitionsWithout), "partition"), '.');
+      detail += cat(observed_ ? "By irscope's estimate, if they were supported, "
+                              : "If they were supported, ",
+                    percent(blocker.macsShareWithout), " of ", placement_.shareBasis,
+                    " would be offloaded, in ",
+                    counted(static_cast<int64_t>(blocker.partitionsWithout), "partition"), '.');
     Finding& finding = add(Severity::Warning, std::move(headline), std::move(detail));
     finding.nodes = blocker.nodes;
     if (blocker.rule != Rule::PartitionLimit) suggestFixes(finding, module_.node(example->node));

@@ -1,42 +1,68 @@
-"""From starting the program to the first picture of Mask R-CNN, beside `dot` with its defaults."""
+"""From launch to the first usable picture, beside Netron and Model Explorer.
 
+The peers are driven by `tools/viewers.py` of the shared material, which needs Debian's chromium, and
+`unshare` and `ip` to keep them off the network.
+"""
+
+import ast
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
-import onnx
-from models import large_model
+from models import CORPUS, corpus_model, decoder, large_model, peer_python
 from synthetic import probe
 
-RUNS = 5
+ROUNDS = 3
+OURS_EACH_ROUND = 3
+PEERS = ("playwright", "netron", "ai-edge-model-explorer", "model-explorer-onnx")
+ISOLATED = ("unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 
-def plain_dot(model: Path) -> tuple[str, int]:
-    """A node for each node of the main graph, and an edge for each use of a node's result."""
-    nodes = onnx.load(model, load_external_data=False).graph.node
-    producers = {output: index for index, node in enumerate(nodes) for output in node.output}
-    lines = [f'n{index} [label="{node.op_type}"];' for index, node in enumerate(nodes)]
-    for index, node in enumerate(nodes):
-        lines += [f"n{producers[name]} -> n{index};" for name in node.input if name in producers]
-    return "digraph {\n" + "\n".join(lines) + "\n}\n", len(nodes)
+def first_picture(build: Path, model: Path) -> float:
+    start = time.perf_counter()
+    if probe(build, "window_probe", "first", model)["plain"]:
+        raise SystemExit(f"{model.name}: the first picture was not laid out, so it does not count")
+    return time.perf_counter() - start
+
+
+def time_viewers(build: Path, model: Path) -> dict[str, float | str]:
+    """Seconds by viewer, or why it drew nothing."""
+    python = peer_python(*PEERS)
+    programs = [
+        build / "bin/irscope",
+        python.with_name("netron"),
+        python.with_name("model-explorer"),
+    ]
+    command = [*ISOLATED, python, CORPUS.parent / "tools/viewers.py", *programs, model]
+    line = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    times: dict[str, float | str] = ast.literal_eval(line[line.index("{") :])
+    return times
 
 
 def run(build: Path) -> None:
-    model = large_model("maskrcnn")
-    times, plain = [], 0.0
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        plain += probe(build, "window_probe", "first", model)["plain"]
-        times.append(time.perf_counter() - start)
-    ours = statistics.median(times)
-
-    source, nodes = plain_dot(model)
-    start = time.perf_counter()
-    subprocess.run(["dot", "-Tsvg"], input=source, text=True, stdout=subprocess.DEVNULL, check=True)
-    peer = time.perf_counter() - start
-
-    print(f"Mask R-CNN, {nodes} nodes. irscope starts, imports, runs its graph passes, and paints.")
-    print(f"{'dot -Tsvg':12}{peer:7.2f} s")
-    print(f"{'irscope':12}{ours:7.2f} s  (median of {RUNS}; {plain:.0f} began with plain rows)")
-    print(f"{peer / ours:.0f}x as fast. Target: at least 20x.")
+    yolox = corpus_model("yolox_nano")
+    if yolox is None:
+        return
+    models = {
+        "YOLOX-Nano": yolox,
+        "Mask R-CNN": large_model("maskrcnn"),
+        "decoder": decoder("fp32"),
+    }
+    print(f"Seconds, as medians of {ROUNDS} rounds. `screenshot` waits for findings and fixes too.")
+    print(f"{'':12}{'irscope':>9}{'Netron':>9}{'Explorer':>10}{'ratio':>7}{'screenshot':>12}")
+    for name, model in models.items():
+        ours, rounds = [], []
+        for _ in range(ROUNDS):
+            ours += [first_picture(build, model) for _ in range(OURS_EACH_ROUND)]
+            rounds.append(time_viewers(build, model))
+        netron, explorer, screenshot = (
+            statistics.median(
+                row[key] if isinstance(row[key], float) else float("inf") for row in rounds
+            )
+            for key in ("netron", "explorer", "irscope")
+        )
+        first = statistics.median(ours)
+        ratio = first / min(netron, explorer)
+        print(f"{name:12}{first:9.2f}{netron:9.2f}{explorer:10.2f}{ratio:7.2f}{screenshot:12.2f}")
+    print("The ratio is to the faster peer; inf stands for no picture. Target: at most 0.10.")

@@ -12,15 +12,22 @@ import sys
 import urllib.request
 from pathlib import Path
 
+os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
+
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = Path(os.environ.get("IRSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
-LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "maskrcnn", "torchvision_resnet50", "kokoro")
 ON_HUB = {
     "minilm": ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"),
     "minilm_int8": ("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"),
     "kokoro": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
 }
-EXPORTERS = {"maskrcnn": "export_maskrcnn.py", "torchvision_resnet50": "export_resnet50.py"}
+EXPORTERS = {
+    "maskrcnn": "export_maskrcnn.py",
+    "resnet18_qdq": "export_resnet18_qdq.py",
+    "torchvision_resnet50": "export_resnet50.py",
+    "whisper": "export_whisper.py",
+}
+LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "kokoro", *EXPORTERS, "decoder")
 
 
 def cache() -> Path:
@@ -50,13 +57,16 @@ def peer_python(*packages: str) -> Path:
 def torch_python() -> Path:
     """From conda-forge: the PyPI build of PyTorch brings gigabytes of CUDA with it."""
     prefix = cache() / "torch"
-    if not (prefix / ".complete").exists():
+    python = prefix / "bin" / "python"
+    if not (prefix / ".with-exporters").exists():
         client = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))
         options = ["--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge"]
-        packages = ["python=3.11", "pytorch-cpu", "torchvision", "onnx"]
+        packages = ["python=3.11", "pytorch-cpu", "torchvision", "onnx", "pip"]
         subprocess.run([client, "create", *options, *packages], check=True)
-        (prefix / ".complete").touch()
-    return prefix / "bin" / "python"
+        exporters = ["transformers", "timm", "onnxscript", "onnxruntime"]
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *exporters], check=True)
+        (prefix / ".with-exporters").touch()
+    return python
 
 
 def make(name: str, path: Path) -> None:
@@ -82,6 +92,15 @@ def large_model(name: str) -> Path:
     return path
 
 
+def decoder(form: str) -> Path:
+    """SmolLM2 as fp32, fp16, int8 or int4, from `tools/make_llm.py` of the shared material."""
+    folder = cache() / "models" / "decoder"
+    if not (folder / "int8.onnx").exists():  # It is written last.
+        script = CORPUS.parent / "tools" / "make_llm.py"
+        subprocess.run([torch_python(), "-W", "ignore", script, folder], check=True)
+    return folder / f"{form}.onnx"
+
+
 if __name__ == "__main__":
     for model in sys.argv[1:] or LARGE_MODELS:
-        print(large_model(model), flush=True)
+        print(decoder("fp32") if model == "decoder" else large_model(model), flush=True)

@@ -50,7 +50,9 @@ QList<QPolygonF> strokesOf(Glyph glyph) {
 
     case Glyph::Columns:
       return {Points{{2, 3}, {14, 3}, {14, 13}, {2, 13}, {2, 3}}, Points{{8, 3}, {8, 13}}};
-
+    case Glyph::Panels:
+      return {Points{{2, 3}, {14, 3}, {14, 13}, {2, 13}, {2, 3}}, Points{{6, 3}, {6, 13}},
+              Points{{6, 9}, {14, 9}}};
     case Glyph::Export:
       return {Points{{5, 5}, {8, 2}, {11, 5}}, Points{{8, 2}, {8, 10}},
               Points{{3, 10}, {3, 14}, {13, 14}, {13, 10}}};

@@ -28,6 +28,7 @@ enum class Glyph : uint8_t {
   File,
   Focus,
   Layers,
+  Panels,
 };
 
 /// Drawn when needed, so it is sharp at any scale and follows the theme.

@@ -14,6 +14,7 @@
 namespace irscope {
 namespace {
 
+constexpr size_t kMaxNamedOrigins = 4;
 constexpr int64_t kMaxShownElements = 8;
 /// Of larger weights, so many are sampled.
 constexpr int64_t kMaxSamples = 2'000'000;
@@ -61,10 +62,12 @@ class NodePageWriter {
 
   Page write(const Report* report) {
     writeTitle();
-    writeOrigins();
+    // Nearly every op may follow the inputs' sizes, which is less news than its line.
+    if (hasUnknown(node_)) writeOrigins();
     if (report && report->placement && node_.isOp())
       writePlacement(page_, snapshot_.place.at(node_.id), *report, progress_);
     writeSource(page_, node_);
+    if (!hasUnknown(node_)) writeOrigins();
     writeAttributes();
     if (timeline_.can(Can::StableIds)) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
     writeOperands();
@@ -121,9 +124,10 @@ class NodePageWriter {
     if (!origins.empty()) {
       const ShapeOrigin& worst = *origins.front();
       Html names;
-      for (size_t index = 0; index < std::min<size_t>(origins.size(), 6); ++index)
+      for (size_t index = 0; index < std::min<size_t>(origins.size(), kMaxNamedOrigins); ++index)
         names += Html(index == 0 ? "" : ", ") + linkTo(module_.node(origins[index]->node));
-      if (origins.size() > 6) names += cat(" and ", origins.size() - 6, " more");
+      if (origins.size() > kMaxNamedOrigins)
+        names += cat(" and ", origins.size() - kMaxNamedOrigins, " more");
       page_.paragraph(worst.node == node_.id ? Html(cat("It starts here, and affects ",
                                                         counted(worst.affectedOps, "op"), '.'))
                                              : Html("From ") + names + ".");

@@ -15,6 +15,8 @@ namespace irscope {
 namespace {
 
 constexpr auto kNumber = Column::Kind::Number;
+/// The first on show: the findings already tell of the blockers.
+constexpr int kRejectedTab = 2;
 constexpr int kTargetsTab = 3;
 constexpr int kLayersTab = 4;
 
@@ -129,6 +131,7 @@ PartitionsView::PartitionsView(Selection& selection, Jobs& jobs)
   tabs_->setFocusPolicy(Qt::TabFocus);
 
   connect(tabs_, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
+  tabs_->setCurrentIndex(kRejectedTab);
   connect(tabs_, &QTabBar::currentChanged, this, &PartitionsView::compareTargets);
   const auto goTo = [this](const std::vector<NodeId>& nodes) {
     if (!nodes.empty()) selection_.goTo(report_->placed.at(nodes.front()));
@@ -190,7 +193,7 @@ void PartitionsView::listPlacement() {
   QString source = qstr(sourceOf(placement, report_->place.timeline->options()));
   source.front() = source.front().toUpper();
   summary_->setText(source);
-  if (std::exchange(offersTargets_, false)) tabs_->setCurrentIndex(0);
+  if (std::exchange(offersTargets_, false)) tabs_->setCurrentIndex(kRejectedTab);
 
   const std::optional<Observation>& observed = placement.observed;
   const auto unlessUnknown = [&](const char* text) {

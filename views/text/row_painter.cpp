@@ -184,7 +184,7 @@ class RowPainter {
     if (isOpCovered)
       text = abridged(qstr(facts.typed->op), room * 2 / 5).toStdString() + ' ' + text;
     return chipAt(rect_.right(), text, type.isDynamic() ? theme().of(toneOf(type)) : theme().type,
-                  mix(groundOf(facts), theme().text, 0.04));
+                  mix(groundOf(facts), theme().text, 0.055));
   }
 
  private:
@@ -193,7 +193,7 @@ class RowPainter {
   /// From `left` on, unless it would not fit there.
   Chip chipAt(double left, const std::string& text, const QColor& ink, const QColor& ground) const {
     const double width =
-        static_cast<double>(columnOf(text, text.size()) + 1) * display_.characterWidth;
+        (static_cast<double>(columnOf(text, text.size())) + 1.5) * display_.characterWidth;
     return {text,
             ink,
             ground,
@@ -245,8 +245,8 @@ void paintRows(QPainter& painter, Typesetter& typesetter, const TextRows& rows, 
   typesetter.flush(painter);
   for (const Chip& chip : chips) {
     painter.fillRect(chip.rect, chip.ground);
-    typesetter.add(chip.text, chip.rect.bottomLeft() + QPointF(display.characterWidth / 2, -5),
-                   chip.ink, false);
+    const QPointF start = chip.rect.bottomLeft() + QPointF(display.characterWidth, -5);
+    typesetter.add(chip.text, start, chip.ink, false);
   }
   typesetter.flush(painter);
 }

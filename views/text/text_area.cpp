@@ -22,7 +22,7 @@ constexpr size_t kLongPreamble = 16;
 int clampedToInt(size_t count) { return static_cast<int>(std::min<size_t>(count, INT_MAX)); }
 
 /// The row of the first thing worth reading: the entry function may lie deep in its module, and its
-/// first op below hundreds of constants.
+/// first op below hundreds of constants or sizes.
 size_t openingRow(const TextRows& rows) {
   const Module& module = rows.snapshot()->module();
   if (!module.entry()) return 0;
@@ -30,10 +30,12 @@ size_t openingRow(const TextRows& rows) {
   if (module.entry()->regions.empty() || module.entry()->regions[0].blocks.empty()) return header;
   const std::vector<NodeId>& nodes = module.entry()->body().nodes;
   const auto op = std::ranges::find_if(nodes, [&](NodeId id) {
-    return module.node(id).isOp() || module.node(id).role == Role::Group;
+    const Node& node = module.node(id);
+    const bool isOfSizes = !node.results.empty() && node.results[0].type.contents != nullptr;
+    return (node.isOp() && !isOfSizes) || node.role == Role::Group;
   });
   const size_t first = op == nodes.end() ? header : rows.rowOf(*op).value_or(header);
-  if (first > header + kLongPreamble) return first - 2;
+  if (first > header + kLongPreamble) return first - (rows.snapshot()->isBrief() ? 1 : 2);
   return header < kLongPreamble / 2 ? 0 : header - 1;
 }
 

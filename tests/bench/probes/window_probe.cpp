@@ -141,14 +141,15 @@ class Probe {
     const Timeline& timeline = *window_.document().timeline();
     for (const char* stage : {"import", "fold-batchnorm", "fuse"})
       watch(cat("show:", stage), [&] { window_.document().showStage(timeline.findStage(stage)); });
+    watch("ungroup", [&] { trigger("graph.groupByKernel"); });
     const auto& boxes = canvas().diagram()->boxes;
     watch("select", [&] { window_.selection().select(boxes[boxes.size() / 2].node); });
     watch("trace", [&] { trigger("graph.downstream"); });
     watch("fit", [&] { canvas().fit(); });
     watch("fold-repeats", [&] { trigger("graph.foldRepeats"); });
-    for (const Dock* dock : window_.workbench().docks())
+    for (const Dock* dock : window_.workbench().docks.all())
       watch("panel:" + dock->objectName().toStdString(),
-            [&] { window_.workbench().showPanel(dock->view()); });
+            [&] { window_.workbench().docks.show(dock->view()); });
     watch("step-into", [&] { window_.document().showRewrites(1); });
     watch("side-by-side", [&] { window_.document().setDiffBase({.sideBySide = true}); });
     watch("switch-a-pass", [&] { window_.document().togglePass(timeline.findStage("cse")); });

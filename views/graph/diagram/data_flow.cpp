@@ -274,6 +274,7 @@ class DataFlowBuilder {
       const Type& type = module_.type(value);
       link.label = abridged(qstr(type.shapeLabel()), kMaxShapeLabel);
       link.tone = toneOf(type);
+      link.isOfSizes = type.contents && !type.contents->symbolic.empty();
       if (type.isTyped()) return;
     }
   }

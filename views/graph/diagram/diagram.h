@@ -85,6 +85,8 @@ struct Link {
   Tone tone = Tone::Muted;
   /// It leads to or from a removed op.
   bool isGhost = false;
+  /// All that it carries is sizes, of which a tensor's shape is put together.
+  bool isOfSizes = false;
   QPainterPath path;
   /// Null where a neighbour already carries the label.
   QRectF labelRect;

@@ -121,10 +121,15 @@ void dissolveTrivialGroups(Diagram& diagram) {
   dissolveGroups(diagram, isDissolved);
 }
 
-size_t countOutermost(const Diagram& diagram) {
-  return std::ranges::count_if(diagram.boxes,
-                               [](const GraphBox& box) { return box.group < 0 && !box.isGhost; }) +
-         std::ranges::count_if(diagram.groups, [](const BoxGroup& g) { return g.parent < 0; });
+bool isSmall(const Diagram& diagram) {
+  constexpr size_t kMaxOps = 100;
+  size_t ops = 0;
+  size_t shown = std::ranges::count(diagram.groups, -1, &BoxGroup::parent);
+  for (const GraphBox& box : diagram.boxes) {
+    ops += box.isGhost ? 0 : diagram.membersOf(box).size();
+    shown += box.isGhost || box.group >= 0 ? 0 : 1;
+  }
+  return shown <= kMaxOutlineBoxes && ops <= kMaxOps;
 }
 
 /// A removed op goes with a neighbour, and rather with one of its own module.
@@ -160,8 +165,7 @@ void findGroups(Diagram& diagram, const Presentation& presentation, const Progre
   if (wantsOutline) groupIdioms(diagram);
   if (presentation.foldsShapeArithmetic) groupShapeArithmetic(diagram);
   dissolveTrivialGroups(diagram);
-  const bool isSpared = presentation.sparesSmallGraphs &&
-                        (!wantsOutline || countOutermost(diagram) <= kMaxOutlineBoxes);
+  const bool isSpared = presentation.sparesSmallGraphs && (!wantsOutline || isSmall(diagram));
   if (!isSpared && (wantsOutline || presentation.foldsRepeats)) {
     if (wantsOutline) groupByModule(diagram);
     if (presentation.foldsRepeats) findRepeats(diagram, progress);

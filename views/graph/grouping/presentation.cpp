@@ -104,10 +104,14 @@ void relink(Diagram& diagram, const std::vector<uint32_t>& moved) {
       const auto [found, isNew] = merged.try_emplace({link.from, link.to}, diagram.links.size());
       if (!isNew) {
         Link& kept = diagram.links[found->second];
-        if (kept.label != link.label && !kept.label.endsWith(", …")) kept.label += ", …";
+        if (kept.isOfSizes && !link.isOfSizes) kept = link;
+        if (!link.isOfSizes && kept.label != link.label && !kept.label.isEmpty() &&
+            !kept.label.endsWith(", …"))
+          kept.label += ", …";
         if (link.tone == Tone::Unknown) kept.tone = link.tone;
         continue;
       }
+      if (link.isOfSizes) link.label.clear();
     }
     diagram.links.push_back(std::move(link));
   }

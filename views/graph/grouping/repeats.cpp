@@ -160,7 +160,7 @@ class RepeatFinder {
     // Where the run is longer than its copies, they start where they cut the fewest links.
     size_t start = run.begin;
     for (size_t at = start; at <= run.begin + (run.end - run.begin) % run.period; ++at)
-      if (crossings_[cutBefore(at + run.period)] < crossings_[cutBefore(start + run.period)])
+      if (crossings_[cutBefore(at + run.period)] <= crossings_[cutBefore(start + run.period)])
         start = at;
     Bounds bounds{chosen[start]};
     for (size_t copy = 1; copy < run.copies(); ++copy)

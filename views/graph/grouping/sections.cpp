@@ -141,13 +141,26 @@ class SectionFinder {
     return inputs;
   }
 
+  /// The one around all their ops that have one.
+  const AuthoredModule* moduleOf(std::span<const Item> members) const {
+    std::optional<const AuthoredModule*> shared;
+    for (const Item& item : members)
+      for (const uint32_t box : item.boxes)
+        if (const AuthorshipPtr& written = diagram_.nodeOf(diagram_.boxes[box])->authorship;
+            written && written->module && written->evidence != Authorship::Evidence::WeightName)
+          shared = commonModule(shared.value_or(written->module.get()), written->module.get());
+    return shared.value_or(nullptr);
+  }
+
   /// Empty where its ops are all that can be said of it.
   QString titleOf(std::span<const Item> members) const {
     if (const QStringList sizes = resolutionsIn(members); !sizes.isEmpty())
       return sizes.front() == sizes.back() ? "layers at " + sizes.front()
                                            : "layers at " + sizes.front() + " to " + sizes.back();
-    const std::set<QString> inputs = inputsReadBy(members);
-    return inputs.size() == 1 ? "from " + *inputs.begin() : QString();
+    if (const std::set<QString> inputs = inputsReadBy(members); inputs.size() == 1)
+      return "from " + *inputs.begin();
+    const AuthoredModule* module = moduleOf(members);
+    return module && !module->path.empty() ? qcat("part of ", module->shortPath) : QString();
   }
 
   Diagram& diagram_;

@@ -129,7 +129,8 @@ class DiagramPainter {
     const GraphBox& from = diagram_.boxes[link.from];
     const GraphBox& to = diagram_.boxes[link.to];
     const bool isUnknown = link.tone == Tone::Unknown;
-    QColor colour = faded(isUnknown ? theme_.unknown : theme_.edge, isFaded(link));
+    QColor colour =
+        faded(isUnknown ? theme_.unknown : theme_.edge, isFaded(link) || link.isOfSizes);
     double width = isUnknown ? 1.6 : 1.2;
     if (link.isGhost) {
       colour = mix(theme_.canvas, theme_.bad, 0.45);
@@ -264,7 +265,11 @@ class DiagramPainter {
                                       : qcat(std::clamp(qRound(share * 100), 1, 99), "% offloaded");
     const QColor ink = theme_.of(share == 1 ? Tone::Good : share == 0 ? Tone::Bad : Tone::Warning);
     QRectF chip(0, 0, widthOf(text, Face::Detail) + 10, 14);
-    chip.moveTopRight(box.rect.bottomRight() + QPointF(8, -5));
+    // On the top edge, beside the value if there is one.
+    const BoxLook& look = picture_.lookOf(box);
+    const QString value = look.heat >= 0 ? picture_.emphasis.format(look.value) : QString();
+    chip.moveBottomRight(box.rect.topRight() +
+                         QPointF(value.isEmpty() ? 8 : -6 - widthOf(value, Face::Detail), 4));
     painter_.setPen(penFor(theme_.tint(ink, 0.5), 1));
     painter_.setBrush(theme_.surface);
     painter_.drawRoundedRect(chip, 4, 4);

@@ -73,6 +73,8 @@ void Legend::addMarks(const Picture& picture) {
     entries_.push_back({Swatch::Ring, theme.unknown, "origin of a dynamic size"});
   if (std::ranges::count(diagram.links, Tone::Unknown, &Link::tone) > 0)
     entries_.push_back({Swatch::Line, theme.unknown, "shape with ?"});
+  if (std::ranges::any_of(diagram.links, &Link::isOfSizes))
+    entries_.push_back({Swatch::Line, mix(theme.canvas, theme.edge, 0.35), "only sizes"});
   const auto quantised =
       std::ranges::find_if_not(diagram.links, &QString::isEmpty, &Link::quantisedTo);
   if (quantised != diagram.links.end())

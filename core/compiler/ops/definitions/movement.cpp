@@ -302,7 +302,8 @@ std::optional<SliceRange> resolveSlice(Dim extent, Dim start, Dim end, int64_t s
     if (bound == Dim(0) && step > 0) return 0;
     const Answer fromStart = lessOrEqual(0, bound);
     if (fromStart == Answer::Unknown && bound.hasUnknown()) return std::nullopt;
-    const Dim isNegative = minOf(maxOf(0 - bound, 0), 1);
+    // The least integer, which PyTorch writes for "from the start", cannot be negated.
+    const Dim isNegative = fromStart == Answer::No ? 1 : minOf(maxOf(0 - bound, 0), 1);
     return minOf(maxOf(fromStart == Answer::Yes ? bound : bound + extent * isNegative, low),
                  highest);
   };
