@@ -13,11 +13,16 @@ namespace irscope::cli {
 namespace {
 
 void openWindow(const Request& request) {
+  const OpenRequest asked{
+      .paths = request.files, .options = request.options, .stage = request.stage};
+  const bool isWorkspace = !asked.paths.empty() && asked.paths[0].ends_with(kWorkspaceSuffix);
   const Application application(Application::Display::Real);
+  std::optional<Opening> opening;
+  if (!asked.paths.empty() && !isWorkspace) opening = Opening::begin(asked);
   MainWindow window(defaultPreferencesPath());
   window.show();
-  if (!request.files.empty())
-    window.open({.paths = request.files, .options = request.options, .stage = request.stage});
+  if (isWorkspace) window.open(asked);
+  if (opening) window.document().open(*std::exchange(opening, std::nullopt));
   Application::exec();
 }
 

@@ -118,9 +118,15 @@ void save(const QPixmap& picture, const std::string& path, bool json) {
 void saveScreenshot(const Request& request, const ScreenshotOptions& options) {
   check(request, options);
   const QSize size = parseSize(options.size);
+  const Workspace saved = request.workspace.value_or(Workspace());
+  OpenRequest asked = saved.request;
+  asked.paths = request.files;
+  asked.options = request.options;
+  asked.stage = request.stage;
   const Application application(Application::Display::Offscreen);
-  applyTheme(options.dark ? ThemeChoice::Dark : ThemeChoice::Light);
+  const Opening opening = Opening::begin(asked);
   MainWindow window;
+  applyTheme(options.dark ? ThemeChoice::Dark : ThemeChoice::Light);
   window.resize(size);
   window.show();
   QObject::connect(&window.document(), &Document::opened, &window, [&] {
@@ -128,13 +134,8 @@ void saveScreenshot(const Request& request, const ScreenshotOptions& options) {
     QMetaObject::invokeMethod(
         &window, [&] { views().at(options.view)(window.workbench()); }, Qt::QueuedConnection);
   });
-  const Workspace saved = request.workspace.value_or(Workspace());
   window.workbench().tensors->setInputs(saved.inputFiles, saved.seed);
-  OpenRequest open = saved.request;
-  open.paths = request.files;
-  open.options = request.options;
-  open.stage = request.stage;
-  window.document().open(open);
+  window.document().open(opening);
   settleOrFail(window);
   if (!options.node.empty()) select(window, options.node);
   if (options.view == "tensors") window.workbench().tensors->run();

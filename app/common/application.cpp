@@ -46,7 +46,7 @@ Application::Application(Display display) : QApplication(prepare(display), progr
   std::setlocale(LC_NUMERIC, "C");
   setDesktopFileName("irscope");
   setWindowIcon(applicationIcon());
-  applyTheme(ThemeChoice::System);
+  prepareStyle();
 }
 
 QIcon applicationIcon() { return QIcon(":/icons/irscope.svg"); }

@@ -20,18 +20,6 @@ namespace {
 /// A compiler writes its log in bursts.
 constexpr std::chrono::milliseconds kReloadDelay{300};
 
-TimelinePtr openRequested(const OpenRequest& request, const Progress& progress) {
-  TimelinePtr timeline = request.paths.empty()
-                             ? openText(request.text, request.options, progress)
-                             : openTimeline(request.paths, request.options, progress);
-  if (!request.suggestTarget || request.options.target) return timeline;
-  PipelineOptions options = timeline->options();
-  options.target = request.sampleTarget.empty() ? targetNamedBy(*timeline, request.text)
-                                                : loadTarget(request.sampleTarget);
-  if (!options.target) return timeline;
-  return timeline->withOptions(std::move(options));
-}
-
 /// The stage of `to` that has the same name: a fix or a reload may have moved it.
 size_t sameStage(const Timeline& from, size_t stage, const Timeline& to) {
   const auto& headers = to.headers();
@@ -135,15 +123,10 @@ OpenRequest Document::requestToReopen() const {
   return request;
 }
 
-void Document::open(OpenRequest request) {
-  const auto shared = std::make_shared<const OpenRequest>(std::move(request));
+void Document::open(const Opening& opening) {
   opening_.start(
-      [shared](const Progress& progress) {
-        const TimelinePtr timeline = openRequested(*shared, progress);
-        if (shared->stage.empty()) return placeAt(timeline, shared->position, progress);
-        return Place{timeline, timeline->findStage(shared->stage)};
-      },
-      [this, shared](const Place& start) {
+      [opening](const Progress& progress) { return opening.finish(progress); },
+      [this, shared = opening.request()](const Place& start) {
         request_ = shared;
         timeline_ = start.timeline;
         suggestedTarget_ = shared->options.target ? nullptr : timeline_->options().target;

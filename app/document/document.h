@@ -5,6 +5,7 @@
 #include <QUndoStack>
 
 #include "app/document/advisor.h"
+#include "app/document/opening.h"
 #include "app/document/position.h"
 #include "app/document/visits.h"
 #include "core/session/split.h"
@@ -40,7 +41,8 @@ class Document : public QObject {
   OpenRequest requestToReopen() const;
 
   /// What is open stays so if this fails.
-  void open(OpenRequest request);
+  void open(const Opening& opening);
+  void open(OpenRequest request) { open(Opening(std::move(request))); }
   void reload();
   /// Opens the model again, now reading weights that lie outside its folder.
   void allowOutsideData();

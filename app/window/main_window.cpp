@@ -33,7 +33,9 @@ namespace {
 
 constexpr int kMessageMilliseconds = 8000;
 
-QString statusOf(const Timeline& timeline) {
+QString statusOf(const Timeline& timeline, Mode mode) {
+  if (mode == Mode::Compare)
+    return "F5 runs  ·  double-click a layer to see it in the graph  ·  Ctrl+K finds any command";
   return qcat(
       timeline.format(), "  ·  ", counted(std::ssize(timeline.headers()), "stage"),
       timeline.size() > 1 ? "  ·  [ and ] step" : "",
@@ -90,7 +92,6 @@ MainWindow::MainWindow(QString preferencesPath)
   resize((screen()->availableSize() * 0.9).expandedTo({1280, 680}).boundedTo({2200, 1300}));
   if (!preferencesPath_.isEmpty()) {
     preferences_ = readPreferences(preferencesPath_);
-    if (preferences_.theme != themeChoice()) applyTheme(preferences_.theme);
     restoreGeometry(preferences_.geometry);
   }
   setWindowIcon(applicationIcon());
@@ -122,6 +123,7 @@ MainWindow::MainWindow(QString preferencesPath)
   });
   listRecentFiles();
   bringToFront(vacantTab());
+  applyTheme(preferencesPath_.isEmpty() ? themeChoice() : preferences_.theme);
 }
 
 MainWindow::~MainWindow() {
@@ -225,7 +227,7 @@ void MainWindow::updateState() {
   modes_->setVisible(timeline != nullptr);
   modes_->setTabEnabled(static_cast<int>(Mode::Compare), timeline && timeline->can(Can::Run));
   modes_->setCurrentIndex(static_cast<int>(workbench().docks.mode()));
-  position_->setText(timeline ? statusOf(*timeline) : QString());
+  position_->setText(timeline ? statusOf(*timeline, workbench().docks.mode()) : QString());
   setWindowTitle(timeline ? document().title() + " — irscope" : "irscope");
 }
 

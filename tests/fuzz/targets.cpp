@@ -142,9 +142,7 @@ void readPolygraphy(const std::string& input) {
   for (const auto& [name, array] : parsePolygraphy(input)) parseNpy(array).toDoubles();
 }
 
-void openWorkspace(const std::string& input) {
-  readWorkspace(QString::fromStdString(asFile(input)));
-}
+void openWorkspace(const std::string& input) { readWorkspace(asFile(input)); }
 
 void applyProfile(const std::string& input) {
   static const ModulePtr model = [] {

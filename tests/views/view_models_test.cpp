@@ -92,7 +92,6 @@ class ViewModelsTest : public QObject {
     Table table("Sizes", {{"Size", 0, Column::Kind::Number}});
     const QAbstractItemModelTester tester(table.model());
     const std::vector<double> sizes{100, 9, 20};
-    table.allowSorting();
     table.setRows(sizes.size(), [&](size_t row) {
       return std::vector<Cell>{{.text = qcat(sizes[row]), .number = sizes[row]}};
     });

@@ -35,7 +35,7 @@ struct Task {
 Jobs::Jobs() : pool_(std::make_unique<QThreadPool>()) {
   // More threads than cores: a long run must not hold up the step to the next stage.
   pool_->setMaxThreadCount(16);
-  pool_->setStackSize(16U << 20U);
+  pool_->setStackSize(kStackBytes);
 }
 
 Jobs::~Jobs() {

@@ -20,6 +20,9 @@ class Jobs : public QObject {
   Q_OBJECT
 
  public:
+  /// Of each thread: the readers recurse.
+  static constexpr unsigned kStackBytes = 16U << 20U;
+
   Jobs();
   /// Cancels what is running, and waits for it.
   ~Jobs() override;

@@ -126,14 +126,16 @@ QProgressBar::chunk { background: @accent; border-radius: 2px; }
 QToolTip { background: @surface; color: @text; border: 1px solid @border; padding: 4px; }
 )";
 
-/// Fusion, without the icons that it loads for each dock at each restyling: ours have their own.
+/// Fusion, without the icons that it loads for docks, as ours have their own, and for a menu bar
+/// that is too narrow, as ours never is.
 class BaseStyle : public QProxyStyle {
  public:
   BaseStyle() : QProxyStyle("Fusion") {}
 
   QIcon standardIcon(StandardPixmap icon, const QStyleOption* option,
                      const QWidget* widget) const override {
-    const bool isUnseen = widget && widget->inherits("QDockWidget");
+    const bool isUnseen =
+        widget && (widget->inherits("QDockWidget") || widget->inherits("QMenuBar"));
     return isUnseen ? QIcon() : QProxyStyle::standardIcon(icon, option, widget);
   }
 };
@@ -254,15 +256,19 @@ const Theme& lightTheme() { return kLight; }
 const Theme& darkTheme() { return kDark; }
 ThemeChoice themeChoice() { return chosen; }
 
+void prepareStyle() {
+  // Each of these restyles every widget, so only the first time.
+  if (qApp->property("isStyled").toBool()) return;
+  qApp->setProperty("isStyled", true);
+  QApplication::setStyle(new BaseStyle);
+  QApplication::setFont(uiFont());
+}
+
 void applyTheme(ThemeChoice choice) {
   static QMetaObject::Connection following;
   QObject::disconnect(following);
   chosen = choice;
-  // Each of these restyles every widget, so only the first time.
-  if (qApp->styleSheet().isEmpty()) {
-    QApplication::setStyle(new BaseStyle);
-    QApplication::setFont(uiFont());
-  }
+  prepareStyle();
   if (choice != ThemeChoice::System) return install(choice == ThemeChoice::Dark ? kDark : kLight);
 
   const auto follow = [](Qt::ColorScheme scheme) {

@@ -35,6 +35,9 @@ const Theme& darkTheme();
 
 enum class ThemeChoice : uint8_t { System, Light, Dark };
 
+/// All but the style sheet, under which a widget is restyled each time that it gets a new ancestor.
+/// So the first window is built before `applyTheme`.
+void prepareStyle();
 /// Styles the application, and keeps following the system if that is the choice.
 void applyTheme(ThemeChoice choice);
 ThemeChoice themeChoice();

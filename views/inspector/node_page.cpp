@@ -5,6 +5,7 @@
 #include "core/compiler/analysis/stage_cost.h"
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/family.h"
+#include "core/compiler/ops/standard/schemas.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/inspector/pages.h"
@@ -156,16 +157,31 @@ class NodePageWriter {
     page_.section("Operands");
     page_.list(node_.operands.size(), [&](size_t index) {
       const Value value = node_.operands[index];
-      if (!value) return page_.paragraph(Html::toned(Tone::Muted, "left out"));
+      const std::string role =
+          node_.def && node_.domain.empty() ? operandNameOf(node_.op, index) : "";
+      Html entry = role.empty() ? Html() : Html::toned(Tone::Muted, role + ": ");
+      if (!value) return page_.paragraph(entry + Html::toned(Tone::Muted, "left out"));
       const Node& source = module_.producer(value);
-      Html entry = linkTo(source);
+      entry += linkTo(source);
       if (source.role == Role::Parameter) entry += Html::toned(Tone::Warning, " unbound");
       if (value.index < source.results.size() && module_.type(value).isTyped())
         entry += Html::lineBreak() + typeOf(module_.type(value));
       if (source.data)
         entry += Html::lineBreak() + Html::toned(Tone::Muted, summaryOf(source.data));
+      if (source.is("DequantizeLinear")) entry += Html::lineBreak() + quantisationOf(source);
       page_.paragraph(entry);
     });
+  }
+
+  /// The graph folds such an op into a mark.
+  Html quantisationOf(const Node& dequantiser) const {
+    std::vector<std::string> facts;
+    if (const Value stored = dequantiser.operand(0); stored && module_.type(stored).isTyped())
+      facts.push_back(cat("from ", nameOf(module_.type(stored).dtype)));
+    for (const auto& [index, name] : {std::pair(1, "scale "), std::pair(2, "zero point ")})
+      if (const Value given = dequantiser.operand(index); given && module_.producer(given).data)
+        facts.push_back(name + summaryOf(module_.producer(given).data));
+    return Html::toned(Tone::Muted, join(facts, "; "));
   }
 
   void writeResults() {

@@ -30,19 +30,28 @@ Cell errorCell(double error, Tone tone) {
 }
 
 QString detailsOf(const TensorComparison& tensor) {
-  return qcat(tensor.name, ' ', nameOf(tensor.dtype), toString(tensor.shape),
-              "\nmax relative error ", tensor.maxRelative, "\nNaN: ", tensor.nans, " in A, ",
-              tensor.referenceNans, " in B\nInf: ", tensor.infinities, " in A, ",
-              tensor.referenceInfinities, " in B\n", remarksOn(tensor))
+  return qcat(describe(tensor.producer()), '\n', tensor.name, ' ', nameOf(tensor.dtype),
+              toString(tensor.shape), "\nmax relative error ", tensor.maxRelative,
+              "\nNaN: ", tensor.nans, " in A, ", tensor.referenceNans,
+              " in B\nInf: ", tensor.infinities, " in A, ", tensor.referenceInfinities, " in B\n",
+              remarksOn(tensor))
       .trimmed();
+}
+
+/// A long path of scopes would be cut before it told anything.
+std::string briefLabelOf(const TensorComparison& tensor) {
+  constexpr size_t kLongName = 24;
+  const AuthorshipPtr& written = tensor.authorship;
+  if (!written || !written->module || written->evidence != Authorship::Evidence::NodeName ||
+      tensor.nodeName.size() <= kLongName)
+    return tensor.producer().label();
+  return cat(written->module->shortPath, ' ', tensor.op);
 }
 
 std::vector<Cell> rowOf(const Comparison& comparison, size_t row) {
   const TensorComparison& tensor = comparison.tensors[row];
   const Tone tone = tensor.ok ? Tone::Normal : standingOf(tensor).tone;
-  Cell name{.text = qstr(tensor.producer().label()),
-            .tooltip = detailsOf(tensor),
-            .elision = Qt::ElideLeft};
+  Cell name{.text = qstr(briefLabelOf(tensor)), .tooltip = detailsOf(tensor)};
   if (tensor.clashes > 0) name.badge = tensor.nans + tensor.referenceNans > 0 ? "NaN" : "Inf";
   if (!tensor.place.empty()) {
     const BodyRun& run = tensor.place.back();
@@ -96,9 +105,7 @@ LayerTable::LayerTable()
              {"Local", kFigureWidth, kNumber,
               "The relative error that the layer adds itself, when given B's operands"},
              {"Cosine", kFigureWidth, kNumber},
-             {"SQNR", kFigureWidth, kNumber, "Signal over noise, in decibels"}}) {
-  setToolTip("Double-click a layer to see it in the graph");
-}
+             {"SQNR", kFigureWidth, kNumber, "Signal over noise, in decibels"}}) {}
 
 /// The verdict above it grows as findings come in, which must not hide the chosen row.
 void LayerTable::resizeEvent(QResizeEvent* event) {

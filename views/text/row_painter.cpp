@@ -163,28 +163,36 @@ class RowPainter {
   }
 
   /// The type of a line that runs out of sight stands at the edge, and its op too if need be.
-  std::optional<Chip> chipFor(const RowFacts& facts) const {
+  std::optional<Chip> chipFor(const RowFacts& facts, bool isBrief) const {
     if (row_.folded > 0)
       return chipAt(xOf(to_) + 8, cat("… ", counted(static_cast<int64_t>(row_.folded), "line")),
                     theme().accent, theme().tint(theme().accent, 0.12));
-    if (!facts.typed || to_ == line_.size()) return std::nullopt;
-    const Type& type = facts.unknown ? *facts.unknown : facts.typed->results[0].type;
+    if (!facts.typed) return std::nullopt;
     const auto room =
         static_cast<qsizetype>((rect_.width() - display_.gutter) / display_.characterWidth);
+    const size_t edge =
+        from_ + byteOf(line_.substr(from_, to_ - from_), std::max<qsizetype>(room, 0));
+    const size_t ownType = isBrief ? line_.rfind(" : ") : std::string_view::npos;
+    if (edge >= std::min(line_.find("  // ", ownType), line_.size())) return std::nullopt;
+    const Type& type = facts.unknown ? *facts.unknown : facts.typed->results[0].type;
     std::string text = fittedType(type, room * 2 / 5);
     const std::string_view start = line_.substr(0, kMaxBytesBeforeOp);
     const size_t equals = start.find(" = ");
     const size_t op = start.find(facts.typed->op, equals == std::string_view::npos ? 0 : equals);
     const bool isOpCovered =
-        op != std::string_view::npos && op + facts.typed->op.size() + text.size() + 2 > to_;
+        op != std::string_view::npos && op + facts.typed->op.size() + text.size() + 2 > edge;
     // Relax writes the type first.
     if (!isOpCovered && !facts.unknown && from_ == 0 && start.find(": ") < equals &&
         equals != std::string_view::npos)
       return std::nullopt;
     if (isOpCovered)
       text = abridged(qstr(facts.typed->op), room * 2 / 5).toStdString() + ' ' + text;
-    return chipAt(rect_.right(), text, type.isDynamic() ? theme().of(toneOf(type)) : theme().type,
-                  mix(groundOf(facts), theme().text, 0.055));
+    Chip chip =
+        chipAt(rect_.right(), text, type.isDynamic() ? theme().of(toneOf(type)) : theme().type,
+               mix(groundOf(facts), theme().text, 0.055));
+    if (ownType >= from_ && ownType < edge)
+      chip.rect.setLeft(std::min(chip.rect.left(), xOf(ownType)));
+    return chip;
   }
 
  private:
@@ -239,7 +247,8 @@ void paintRows(QPainter& painter, Typesetter& typesetter, const TextRows& rows, 
     if (!row.removed && rows.canFold(row.line)) rowPainter.paintFoldSign();
     if (!row.removed) rowPainter.paintHighlights();
     rowPainter.paintTokens(syntaxOf(*rows.snapshot()));
-    if (auto chip = rowPainter.chipFor(facts)) chips.push_back(std::move(*chip));
+    if (auto chip = rowPainter.chipFor(facts, rows.snapshot()->isBrief()))
+      chips.push_back(std::move(*chip));
     rect.translate(0, TextDisplay::kRowHeight);
   }
   typesetter.flush(painter);

@@ -29,12 +29,16 @@ size_t openingRow(const TextRows& rows) {
   const size_t header = rows.rowOf(module.entry()->id).value_or(0);
   if (module.entry()->regions.empty() || module.entry()->regions[0].blocks.empty()) return header;
   const std::vector<NodeId>& nodes = module.entry()->body().nodes;
-  const auto op = std::ranges::find_if(nodes, [&](NodeId id) {
+  size_t first = SIZE_MAX;
+  for (const NodeId id : nodes) {
     const Node& node = module.node(id);
     const bool isOfSizes = !node.results.empty() && node.results[0].type.contents != nullptr;
-    return (node.isOp() && !isOfSizes) || node.role == Role::Group;
-  });
-  const size_t first = op == nodes.end() ? header : rows.rowOf(*op).value_or(header);
+    if ((!node.isOp() || isOfSizes) && node.role != Role::Group) continue;
+    first = std::min(first, rows.rowOf(id).value_or(header));
+    // A file may list first what the text has beside its user.
+    if (!rows.snapshot()->isBrief()) break;
+  }
+  if (first == SIZE_MAX) first = header;
   if (first > header + kLongPreamble) return first - (rows.snapshot()->isBrief() ? 1 : 2);
   return header < kLongPreamble / 2 ? 0 : header - 1;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstring>
+#include <functional>
 
 #include "core/compiler/ir/weights.h"
 #include "core/support/text.h"
@@ -23,10 +24,13 @@ constexpr size_t kMaxArgumentsInLine = 2;
 
 /// "q_proj/MatMul" for "/layers.0/self_attn/q_proj/MatMul_output_0". The end tells most.
 std::string shortened(std::string name) {
-  constexpr std::string_view kFirstOutput = "_output_0";
+  using Suffix = std::pair<std::string_view, std::string_view>;
   if (name.size() <= kBriefNameBytes) return name;
-  if (const size_t at = name.rfind(kFirstOutput); at != std::string::npos && at > 0)
-    name.erase(at, kFirstOutput.size());
+  for (const auto& [suffix, brief] :
+       {Suffix("_output_0", ""), Suffix("_DequantizeLinear_Output", ".dq"),
+        Suffix("_QuantizeLinear_Output", ".q")})
+    if (const size_t at = name.rfind(suffix); at != std::string::npos && at > 0)
+      name.replace(at, suffix.size(), brief);
   name = name.substr(0, name.find(';', 1));
   if (name.size() <= kBriefNameBytes) return name;
   size_t cut = name.size() - kBriefNameBytes + 1;
@@ -49,13 +53,17 @@ std::string literalOf(const Node& node) {
   return data.rank() == 0 ? values : cat('[', values, ']');
 }
 
-/// The module whose name heads an op's line. One with a single op would double the lines, so it
-/// gives way to its caller where the op's name says it anyway.
+/// The module whose name heads an op's line. Where the op's own name ends with it, the numbered
+/// block around it is enough.
 const AuthoredModule* headingOf(const Node& node) {
-  if (!node.authorship || !node.authorship->module) return nullptr;
+  if (!node.authorship) return nullptr;
   const AuthoredModule* module = node.authorship->module.get();
-  const bool isSaid = node.authorship->isWholeModule && !node.authorship->addsToName();
-  return isSaid ? module->caller.get() : module;
+  if (!module || node.authorship->evidence != Authorship::Evidence::NodeName) return module;
+  const auto isNumbered = [](std::string_view path) {
+    return path.substr(0, path.find_last_not_of("0123456789") + 1).ends_with('.');
+  };
+  while (module->caller && !isNumbered(module->path)) module = module->caller.get();
+  return module;
 }
 
 class Printer {
@@ -239,23 +247,33 @@ class Printer {
     if (isBrief_)
       briefStatements(block);
     else
-      for (const NodeId id : withWeightsBesideTheirUsers(block)) statement(module_.node(id));
+      for (const NodeId id : withWeightsBesideTheirUsers(
+               block, [&](NodeId each) { return holdsData(module_.node(each)); }))
+        statement(module_.node(id));
     --depth_;
     text_.append(2 * depth_, ' ');
     text_ += '}';
   }
 
-  /// Only a constant that nothing uses has a line.
+  /// Only a constant that nothing uses has a line. An op on constants alone, such as the DQ of a
+  /// weight, stands above its first user.
   void briefStatements(const Block& block) {
-    for (const NodeId id : block.nodes)
+    const auto isWeight = [&](NodeId id) {
+      const Node& node = module_.node(id);
+      return holdsData(node) || (node.isOp() && node.regions.empty() && !node.operands.empty() &&
+                                 std::ranges::all_of(node.operands, [&](Value operand) {
+                                   return !operand || holdsData(module_.producer(operand));
+                                 }));
+    };
+    for (const NodeId id : withWeightsBesideTheirUsers(block, isWeight))
       if (!holdsData(module_.node(id))) statement(module_.node(id));
     for (const NodeId id : block.nodes)
       if (holdsData(module_.node(id)) && !isInPlace_[indexOf(id)]) statement(module_.node(id));
   }
 
   /// A file lists its weights first, which would make the first screens of the text nothing else.
-  std::vector<NodeId> withWeightsBesideTheirUsers(const Block& block) {
-    const auto isWeight = [&](NodeId id) { return holdsData(module_.node(id)); };
+  std::vector<NodeId> withWeightsBesideTheirUsers(const Block& block,
+                                                  const std::function<bool(NodeId)>& isWeight) {
     for (const NodeId id : block.nodes) waiting_[indexOf(id)] = isWeight(id) ? depth_ : 0;
     std::vector<NodeId> order;
     const auto release = [&](NodeId id) {

@@ -4,6 +4,7 @@
 #include <QStringList>
 
 #include "app/window/main_window.h"
+#include "app/workbench/dock.h"
 #include "app/workbench/workbench.h"
 
 namespace irscope {

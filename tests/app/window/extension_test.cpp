@@ -88,7 +88,7 @@ class ExtensionTest : public QObject {
 
     user.choose("Toolchain", "Idle");
     user.clickTab("Stage name");
-    QCOMPARE(qobject_cast<QLabel*>(user.bench.panel("Stage name"))->text(), "do-nothing");
+    QCOMPARE(qobject_cast<QLabel*>(user.bench.docks.named("Stage name").view())->text(), "do-nothing");
     user.press(Qt::Key_F5);
     VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "Match");
   }

@@ -124,11 +124,13 @@ class FrameWindowTest : public QObject {
     QVERIFY(theme().dark);
     user.clickButton(user.find<QWidget>("Recent"), "detector.onnx");
     QVERIFY(!user.bench.passes->isVisible());
-    QVERIFY(user.bench.panel("Memory")->isVisible() && user.bench.findings->isVisible());
+    QVERIFY(user.bench.docks.named("Memory").view()->isVisible() &&
+            user.bench.findings->isVisible());
     QCOMPARE(user.bench.dockWidgetArea(&dock(user, "Memory")), Qt::LeftDockWidgetArea);
 
     user.command("reset the panels");
-    QVERIFY(user.bench.passes->isVisible() && !user.bench.panel("Memory")->isVisible());
+    QVERIFY(user.bench.passes->isVisible() &&
+            !user.bench.docks.named("Memory").view()->isVisible());
     user.press(Qt::Key_B, Qt::ControlModifier);
     QVERIFY(!user.bench.passes->isVisible() && !user.bench.inspector->isVisible());
     user.press(Qt::Key_B, Qt::ControlModifier);
@@ -182,7 +184,7 @@ class FrameWindowTest : public QObject {
   void everyControlHasANameForScreenReaders() {
     Driver user;
     user.open({detector()});
-    for (const Dock* panel : user.bench.docks()) {
+    for (const Dock* panel : user.bench.docks.all()) {
       user.command(panel->objectName());
       for (const QWidget* widget : user.window.findChildren<QWidget*>()) {
         const auto* button = qobject_cast<const QAbstractButton*>(widget);

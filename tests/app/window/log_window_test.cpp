@@ -188,7 +188,7 @@ class LogWindowTest : public QObject {
     paste(user, dumpOf("Only", {"abs", "negate", "tanh"}));
     user.press(Qt::Key_5, Qt::ControlModifier);
     // Four results of four floats; each op needs its operand and its result.
-    VERIFY_CONTAINS(Driver::textOf(*user.bench.panel("Memory")),
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.docks.named("Memory").view()),
                     "64 bytes without reuse, 32 bytes live");
     auto& chart = user.find<MemoryChart>("Buffer lifetimes");
     const Buffer buffer = analyzeMemory(user.snapshot().module()).buffers.at(1);
@@ -227,7 +227,7 @@ class LogWindowTest : public QObject {
     if (!stage.isEmpty()) user.clickRow("Passes", stage);
     QString shown = user.inspectorText() + Driver::textOf(*user.bench.findings);
     user.press(Qt::Key_5, Qt::ControlModifier);
-    shown += Driver::textOf(*user.bench.panel("Memory"));
+    shown += Driver::textOf(*user.bench.docks.named("Memory").view());
     for (const QString& answer : answers) QVERIFY2(shown.contains(answer), qPrintable(answer));
   }
 };

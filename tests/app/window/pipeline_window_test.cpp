@@ -278,7 +278,7 @@ class PipelineWindowTest : public QObject {
     const Timeline& timeline = user.snapshot().timeline();
     const MemoryReport plan =
         analyzeMemory(*timeline.stage(timeline.findStage("plan-memory"), Progress::none())->module);
-    VERIFY_CONTAINS(Driver::textOf(*user.bench.panel("Memory")),
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.docks.named("Memory").view()),
                     qcat(plan.buffers.size(), " buffers"));
     auto& chart = user.find<MemoryChart>("Buffer lifetimes");
     const auto largest = std::ranges::max_element(plan.buffers, {}, &Buffer::bytes);
@@ -287,8 +287,8 @@ class PipelineWindowTest : public QObject {
     QVERIFY(user.graphShows(user.window.selection().node()));
 
     user.open({classifier()});
-    VERIFY_CONTAINS(Driver::textOf(*user.bench.panel("Memory")), "batch");
-    user.clickButton(*user.bench.panel("Memory"), "Pin sizes");
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.docks.named("Memory").view()), "batch");
+    user.clickButton(*user.bench.docks.named("Memory").view(), "Pin sizes");
     QVERIFY(user.find<QSpinBox>("batch").isVisible());
   }
 

@@ -104,8 +104,8 @@ class ToolchainWindowTest : public QObject {
     const QTemporaryDir folder;
     Workspace workspace = user.window.workbench().workspace();
     workspace.request.options.toolchain.python = "/some/python";
-    writeWorkspace(folder.filePath("saved.irscope"), workspace);
-    const Workspace read = readWorkspace(folder.filePath("saved.irscope"));
+    writeWorkspace(folder.filePath("saved.irscope").toStdString(), workspace);
+    const Workspace read = readWorkspace(folder.filePath("saved.irscope").toStdString());
     QVERIFY(read.request.options == expected);
     QCOMPARE(read.python, "/some/python");
   }

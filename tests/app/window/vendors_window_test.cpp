@@ -78,9 +78,10 @@ class VendorsWindowTest : public QObject {
     QCOMPARE(user.column("Its layers", 4).value(4), "1.25 ms");
 
     const QTemporaryDir folder;
-    writeWorkspace(folder.filePath("saved.irscope"), user.window.workbench().workspace());
+    writeWorkspace(folder.filePath("saved.irscope").toStdString(),
+                   user.window.workbench().workspace());
     const std::vector<std::string> reports =
-        readWorkspace(folder.filePath("saved.irscope")).request.options.reports;
+        readWorkspace(folder.filePath("saved.irscope").toStdString()).request.options.reports;
     QCOMPARE(reports.size(), 2);
     QVERIFY(isSameFile(reports[1], fixturePath("reports/trt_profile.json")));
   }
@@ -89,9 +90,9 @@ class VendorsWindowTest : public QObject {
     const QTemporaryDir folder;
     const PipelineOptions options{
         .toolchain = {"qnn", "", {{"soc_model", "57"}, {"backend_path", "./library.so"}}}};
-    writeWorkspace(folder.filePath("w.irscope"),
+    writeWorkspace(folder.filePath("w.irscope").toStdString(),
                    {{.paths = {fixturePath("vendors/rows.onnx")}, .options = options}});
-    const Workspace read = readWorkspace(folder.filePath("w.irscope"));
+    const Workspace read = readWorkspace(folder.filePath("w.irscope").toStdString());
     QCOMPARE(read.request.options.toolchain.options.size(), 1);
     QCOMPARE(read.settings.at("backend_path"), "./library.so");
   }

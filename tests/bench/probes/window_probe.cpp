@@ -64,9 +64,10 @@ class Probe {
     window_.show();
   }
 
-  /// It leaves as soon as the graph is painted, so that the caller can time the whole process.
-  [[noreturn]] void firstPicture() {
-    window_.document().open({.paths = {file_}});
+  /// It starts as the program does, and leaves as soon as the graph is painted, so that the caller
+  /// can time the whole process.
+  [[noreturn]] void firstPicture(const Opening& opening) {
+    window_.document().open(opening);
     waitUntil([&] { return canvas().diagram() != nullptr; });
     report("plain", canvas().diagram()->provisional ? 1 : 0);
     std::_Exit(0);
@@ -198,8 +199,11 @@ int main(int argc, char** argv) try {
   if (argc != 3) fail("usage: window_probe first|frames|text|steps|stalls FILE");
   const Application application(Application::Display::Offscreen);
   const std::string task = argv[1];
+  if (task == "first") {
+    const Opening opening = Opening::begin({.paths = {argv[2]}});
+    Probe(argv[2]).firstPicture(opening);
+  }
   Probe probe(argv[2]);
-  if (task == "first") probe.firstPicture();
   if (task == "frames") probe.frames();
   if (task == "text") probe.text();
   if (task == "steps") probe.steps();

@@ -190,13 +190,29 @@ void placeLabels(Diagram& diagram) {
       place(first, {source.center().x(), source.bottom() + kLabelDrop}, roomBelow(diagram, source));
       continue;
     }
-    QRectF taken;
-    for (Link* link : links) {
+    for (Link* link : links)
       place(*link, link->path.currentPosition() - QPointF(0, kLabelDrop + 2),
             roomBelow(diagram, diagram.boxes[link->to].rect));
-      if (taken.intersects(link->labelRect)) link->labelRect = {};
-      if (!link->labelRect.isNull()) taken = link->labelRect;
-    }
+  }
+}
+
+/// Of two that overlap, the higher or the left one stays.
+void dropCoveredLabels(Diagram& diagram) {
+  std::vector<QRectF*> labels;
+  for (Link& link : diagram.links)
+    if (!link.labelRect.isNull()) labels.push_back(&link.labelRect);
+  std::ranges::sort(labels, {},
+                    [](const QRectF* rect) { return std::pair(rect->top(), rect->left()); });
+  constexpr size_t kMaxCompared = 16;
+  std::vector<QRectF> kept;
+  for (QRectF* label : labels) {
+    const auto covers = [&](const QRectF& other) {
+      return other.intersects(label->adjusted(2, 2, -2, -2));
+    };
+    if (std::ranges::any_of(kept | std::views::reverse | std::views::take(kMaxCompared), covers))
+      *label = {};
+    else
+      kept.push_back(*label);
   }
 }
 
@@ -220,6 +236,7 @@ BoxMatching arrange(Diagram& diagram, Graphviz& graphviz, const ArrangeOptions& 
   diagram.boxesWhenLaidOut = layout ? previous->boxesWhenLaidOut : diagram.boxes.size();
   adopt(diagram, layout ? *layout : layOut(graph, graphviz, progress, options.deadline));
   placeLabels(diagram);
+  dropCoveredLabels(diagram);
   return matching;
 }
 

@@ -165,7 +165,7 @@ void openOuterModules(Diagram& diagram) {
     const double share = static_cast<double>(size) / ops;
     const size_t then = shown - 1 + boxesFor(diagram, items);
     const bool isWorthIt =
-        share > 0.1 &&
+        share > 0.3 &&
         std::ranges::any_of(items, [&](const Item& i) { return isNamed(diagram, i); }) &&
         then <= (share >= kMostOfTheModel ? kMaxOpenedBoxes : kBoxesAtAGlance);
     if (!isWorthIt && share < 0.95) continue;

@@ -31,6 +31,13 @@ std::optional<int> sinceVersion(const std::string& op, int64_t opset) {
       return schema->since_version();
 }
 
+std::string operandNameOf(const std::string& op, size_t index) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(op, "");
+  if (!schema || index >= schema->inputs().size()) return {};
+  const auto& operand = schema->inputs()[index];
+  return operand.GetOption() == onnx::OpSchema::Variadic ? std::string() : operand.GetName();
+}
+
 std::string faultOf(const onnx::NodeProto& node, const std::map<std::string, int64_t>& opsets) {
   const std::string domain = node.domain() == "ai.onnx" ? "" : node.domain();
   const auto opset = opsets.find(domain);

@@ -26,6 +26,9 @@ std::vector<StandardOp> standardOps();
 /// The opset in which the op last changed, up to `opset`. One that is newer has its first.
 std::optional<int> sinceVersion(const std::string& op, int64_t opset);
 
+/// What the standard calls an operand, such as "W"; empty if it has no name of its own.
+std::string operandNameOf(const std::string& op, size_t index);
+
 /// What ONNX's checker holds against a node under these opsets, as a clause; empty if nothing.
 std::string faultOf(const onnx::NodeProto& node, const std::map<std::string, int64_t>& opsets);
 
