@@ -29,7 +29,7 @@ size_t Request::stageIn(const Timeline& timeline) const {
 size_t Request::shownStageIn(const Timeline& timeline) const {
   if (!stage.empty()) return timeline.findStage(stage);
   return stageWith(timeline, workspace ? workspace->request.position.stage : "")
-      .value_or(timeline.placedStage());
+      .value_or(homeStageOf(timeline));
 }
 
 bool passesGate(std::string_view flag, const std::optional<int64_t>& limit, int64_t actual) {

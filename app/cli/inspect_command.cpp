@@ -56,6 +56,8 @@ void printSource(const Authorship& authorship) {
   }
   if (code.lines.empty() && !source.code.empty())
     std::cout << cat("> ", source.line, "  ", oneLine(source.code), '\n');
+  if (source.code.empty() && !code.lines.empty())
+    std::cout << "As the file is now: the model records only the line.\n";
   if (code.hasChanged) std::cout << "That file has changed since the model was exported.\n";
   for (const SourceLine& call : std::span(*authorship.calls).subspan(1))
     std::cout << "called from " << oneLine(call.place()) << '\n';
@@ -66,10 +68,12 @@ void printInspection(const Json& json, const Node& node) {
     std::cout << cat("  ", key, std::string(11 - key.size(), ' '), oneLine(value), '\n');
   };
   std::cout << oneLine(cat(node.op, " '", node.name, '\'')) << '\n';
+  const std::string evidence = json.value("module_from", "");
   const std::string path = json["module"].is_null() ? "not recorded" : json["module"];
-  line("module",
-       cat(path.empty() ? "the model itself" : path,
-           json.value("module_from", "") == "weights" ? ", by the name of its weights" : ""));
+  line("module", cat(path.empty() ? "the model itself" : path,
+                     evidence == "weights" ? ", by the name of its weights"
+                     : evidence == "name"  ? ", by its name"
+                                           : ""));
   if (!json["class"].is_null()) line("class", json["class"]);
   for (const auto& [key, title] : {std::pair("operands", "operand"), {"results", "result"}})
     for (const Json& tensor : json[key])
@@ -78,6 +82,16 @@ void printInspection(const Json& json, const Node& node) {
   for (const auto& [name, value] : node.attributes)
     line("attribute", cat(name, '=', toString(value)));
   if (node.authorship && node.authorship->calls) printSource(*node.authorship);
+}
+
+void failIfModule(const Module& module, const std::string& name) {
+  std::vector<std::string> ops;
+  for (const Node* node : module.allNodes())
+    for (const auto* around = node->authorship ? node->authorship->module.get() : nullptr; around;
+         around = around->caller.get())
+      if (around->path == name || around->shortPath == name) ops.push_back(node->name);
+  if (!ops.empty())
+    fail("--node '", name, "': that is a module; name one of its ops: ", oneLine(listed(ops, 6)));
 }
 
 class InspectCommand final : public Command {
@@ -94,6 +108,7 @@ class InspectCommand final : public Command {
     const size_t stage = request.shownStageIn(*timeline);
     const ModulePtr module = requireStage(*timeline, stage)->module;
     const Node* node = module->find(findNode(*module, name));
+    if (!node) failIfModule(*module, name);
     if (!node)
       fail(request.title(), ": the stage ", timeline->headers()[stage].name, " has no node '", name,
            "'; --stage chooses another");

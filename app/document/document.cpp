@@ -187,8 +187,8 @@ std::vector<std::string> Document::ownCutFiles() const {
 
 void Document::replaceTimeline(TimelinePtr timeline) {
   // Whoever looks at what the partitioner sees wants to see the effect of a fix there too.
-  const bool followsDefault = timeline_->can(Can::Run) && stage_ == timeline_->placedStage();
-  stage_ = followsDefault ? timeline->placedStage() : sameStage(*timeline_, stage_, *timeline);
+  const bool followsDefault = timeline_->can(Can::Run) && stage_ == homeStageOf(*timeline_);
+  stage_ = followsDefault ? homeStageOf(*timeline) : sameStage(*timeline_, stage_, *timeline);
   rewrites_.reset();
   // What inference changed is beside the point of a report.
   if (timeline_->options().reports.empty() != timeline->options().reports.empty())

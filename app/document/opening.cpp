@@ -27,7 +27,7 @@ Place startOf(const OpenRequest& request, const Progress& progress) {
   const TimelinePtr timeline = openRequested(request, progress);
   Place start = request.stage.empty() ? placeAt(timeline, request.position, progress)
                                       : Place{timeline, timeline->findStage(request.stage)};
-  if (timeline->can(Can::Run) && start.stage <= timeline->placedStage())
+  if (timeline->can(Can::Run) && start.stage <= homeStageOf(*timeline))
     timeline->stage(start.stage, progress);
   return start;
 }

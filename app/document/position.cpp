@@ -42,7 +42,7 @@ Position positionOf(const Place& place, const DiffBase& base) {
 
 Place placeAt(const TimelinePtr& timeline, const Position& position, const Progress& progress) {
   const std::optional<size_t> stage = stageWith(*timeline, position.stage);
-  Place place{timeline, stage.value_or(timeline->placedStage())};
+  Place place{timeline, stage.value_or(homeStageOf(*timeline))};
   if (position.node.empty() && !position.rewrites) return place;
 
   const StagePtr whole = timeline->stage(place.stage, progress);

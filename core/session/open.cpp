@@ -40,6 +40,11 @@ TimelinePtr openModel(const std::string& path, PipelineOptions options, const Pr
   return timeline;
 }
 
+size_t homeStageOf(const Timeline& timeline) {
+  const bool isOfOptimiser = timeline.outsideCompiler() != nullptr && !timeline.observesPlacement();
+  return isOfOptimiser ? timeline.defaultStage() : timeline.placedStage();
+}
+
 std::optional<size_t> stageWith(const Timeline& timeline, const std::string& key) {
   try {
     return key.empty() ? std::nullopt : std::optional(timeline.findStage(key));

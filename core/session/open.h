@@ -36,6 +36,9 @@ StagePtr requireStage(const Timeline& timeline, size_t index,
 /// A stage's error, with the flags that would mend it.
 std::string explainFailure(const Stage& stage);
 
+/// The stage that is shown first: the model as it was written, or as the user has changed it. Of
+/// ONNX Runtime's, and of a log's, the last.
+size_t homeStageOf(const Timeline& timeline);
 /// By index or name; empty if it has no such stage.
 std::optional<size_t> stageWith(const Timeline& timeline, const std::string& key);
 

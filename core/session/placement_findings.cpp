@@ -137,7 +137,9 @@ class PlacementWriter {
       detail += "What that costs cannot be told from this report.";
     else if (blocker.macsShareWithout <= placement_.macsShare &&
              blocker.partitionsWithout >= placement_.partitionCount())
-      detail += "Supporting only these would offload no more MACs, and save no partition.";
+      detail += std::exchange(hasSaidNoGain_, true)
+                    ? "No gain alone."
+                    : "Supporting only these would offload no more MACs, and save no partition.";
     else
       detail += cat(observed_ ? "By irscope's estimate, if they were supported, "
                               : "If they were supported, ",
@@ -196,6 +198,7 @@ class PlacementWriter {
   const Partitioning& placement_;
   const std::optional<Observation>& observed_;
   TargetPtr target_;
+  bool hasSaidNoGain_ = false;
   std::vector<Finding> findings_;
 };
 

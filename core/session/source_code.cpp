@@ -1,12 +1,35 @@
 #include "core/session/source_code.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/compiler/syntax/scanning.h"
 #include "core/platform/files.h"
 #include "core/support/error.h"
 
 namespace irscope {
+namespace {
+
+/// Whether the last of these lines is a statement of that function.
+bool endsWithin(std::span<const std::string_view> lines, const std::string& function) {
+  const std::string_view own = dumps::trimLeft(lines.back());
+  if (own.empty() || dumps::startsWithAny(own, {"#", "def ", "class "})) return false;
+  // Such as <module> and <lambda>.
+  if (function.empty() || function.starts_with('<')) return true;
+  size_t indent = lines.back().size() - own.size();
+  for (const std::string_view line : std::views::reverse(lines)) {
+    const std::string_view code = dumps::trimLeft(line);
+    // A closing bracket may end the head of the function.
+    if (code.empty() || line.size() - code.size() >= indent ||
+        dumps::startsWithAny(code, {"#", ")"}))
+      continue;
+    if (code.starts_with("def ")) return code.starts_with(cat("def ", function, '('));
+    indent = line.size() - code.size();
+  }
+  return false;
+}
+
+}  // namespace
 
 CodeExcerpt codeAround(const SourceLine& source, uint32_t radius) try {
   constexpr size_t kMaxFileBytes = 16 << 20;
@@ -17,8 +40,10 @@ CodeExcerpt codeAround(const SourceLine& source, uint32_t radius) try {
   CodeExcerpt excerpt{.firstLine = std::max(source.line, radius + 1) - radius};
   dumps::Cursor cursor(file->bytes().substr(0, kMaxFileBytes));
   size_t indent = kMaxLineBytes;
+  std::vector<std::string_view> above;
   for (uint64_t line = 1; line <= uint64_t{source.line} + radius && !cursor.atEnd(); ++line) {
     const std::string_view text = dumps::trimRight(cursor.takeLine()).substr(0, kMaxLineBytes);
+    if (line <= source.line) above.push_back(text);
     if (line < excerpt.firstLine) continue;
     excerpt.lines.emplace_back(text);
     indent = std::min(indent, text.find_first_not_of(" \t"));
@@ -26,7 +51,8 @@ CodeExcerpt codeAround(const SourceLine& source, uint32_t radius) try {
   const size_t own = source.line - excerpt.firstLine;
   // Only the start of a long line is kept.
   const auto isAlike = [&](std::string_view line) {
-    return source.code.empty() || line.starts_with(source.code.substr(0, kMaxLineBytes / 2));
+    return source.code.empty() ? endsWithin(above, source.function)
+                               : line.starts_with(source.code.substr(0, kMaxLineBytes / 2));
   };
   if (own >= excerpt.lines.size() || !isAlike(dumps::trimLeft(excerpt.lines[own])))
     return {.hasChanged = true};

@@ -7,6 +7,12 @@
 
 namespace irscope {
 
+/// Ops that the user has selected as one: a module, a repeat or a section.
+struct OpGathering {
+  std::string title;
+  std::vector<NodeId> ops;
+};
+
 /// The stage on show and the selected node in it. Views know this, and never each other. Only the
 /// user's gestures write to it, so updates cannot echo.
 class Selection : public QObject {
@@ -17,8 +23,11 @@ class Selection : public QObject {
   const SnapshotPtr& snapshot() const { return snapshot_; }
   NodeId node() const { return node_; }
 
+  /// What the node stands for, if more than itself; mostly null.
+  const std::shared_ptr<const OpGathering>& gathering() const { return gathering_; }
+
   /// `node` is of the stage on show.
-  void select(NodeId node);
+  void select(NodeId node, std::shared_ptr<const OpGathering> gathering = nullptr);
 
   /// Asks for a node of any stage, which the document may first have to compute.
   void goTo(const Place& place) { emit placeRequested(place); }
@@ -43,6 +52,7 @@ class Selection : public QObject {
  private:
   SnapshotPtr snapshot_;
   NodeId node_ = NodeId::None;
+  std::shared_ptr<const OpGathering> gathering_;
   OverlayPtr overlay_;
 };
 

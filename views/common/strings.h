@@ -42,6 +42,9 @@ inline QString breakable(const QString& name) {
   return result;
 }
 
+/// The window has a button where the command line has flags.
+inline QString withoutFlags(QString advice) { return advice.remove(", with --dim or --shape"); }
+
 /// Qt guesses whether a tooltip is HTML, and names come from strangers' files.
 inline QString plainTooltip(const QString& text) {
   if (text.isEmpty()) return {};

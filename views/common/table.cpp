@@ -70,6 +70,9 @@ class TableModel : public QAbstractTableModel {
     if (orientation != Qt::Horizontal) return {};
     if (role == Qt::DisplayRole) return column(section).title;
     if (role == Qt::ToolTipRole) return plainTooltip(column(section).tooltip);
+    if (role == Qt::InitialSortOrderRole)
+      return column(section).kind == Column::Kind::Number ? Qt::DescendingOrder
+                                                          : Qt::AscendingOrder;
     if (role != Qt::TextAlignmentRole) return {};
     return alignmentOf(section).toInt();
   }
@@ -223,6 +226,8 @@ Table::Table(const QString& name, std::vector<Column> columns)
   header()->setSortIndicator(-1, Qt::AscendingOrder);
   header()->setSortIndicatorClearable(true);
   setSortingEnabled(true);
+  connect(header(), &QHeaderView::sortIndicatorChanged, this, &Table::scrollToTop,
+          Qt::QueuedConnection);
 }
 
 void Table::setRows(size_t count, RowSource source) {

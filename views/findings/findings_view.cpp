@@ -60,7 +60,7 @@ void FindingsView::rebuild() {
 }
 
 Card FindingsView::cardFor(const Finding& finding) {
-  Card card{toneOf(finding.severity), qstr(finding.headline), qstr(finding.detail)};
+  Card card{toneOf(finding.severity), qstr(finding.headline), withoutFlags(qstr(finding.detail))};
   if (!finding.nodes.empty() || finding.stage != report_->place.stage) {
     // Each further click goes on to the next of its nodes.
     const auto show = [this, finding, timeline = report_->place.timeline,

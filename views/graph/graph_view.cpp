@@ -44,6 +44,14 @@ std::optional<QPointF> headOf(const Diagram& diagram, size_t key) {
                  group->isOpen ? BoxStyle::tabRect(box, group->tab).top() : box.rect.top());
 }
 
+std::shared_ptr<const OpGathering> gatheringOf(const Diagram& diagram, const GraphBox& box) {
+  if (box.kind != BoxKind::Group || box.isPill) return nullptr;
+  const BoxGroup& group = diagram.groups[box.closedGroup];
+  if (group.node != NodeId::None) return nullptr;
+  return std::make_shared<const OpGathering>(
+      (group.title.isEmpty() ? box.title : group.title).toStdString(), group.members);
+}
+
 void keepOpen(Presentation& presentation, const Diagram& diagram, const GraphBox& box) {
   for (int index = box.group; index >= 0; index = diagram.groups[index].parent) {
     const BoxGroup& group = diagram.groups[index];
@@ -87,7 +95,7 @@ GraphView::GraphView(Selection& selection, Jobs& jobs, std::shared_ptr<Graphviz>
     // A stub leads to a node that may not be here at all.
     const GraphBox* box = canvas_->diagram()->boxOf(node);
     const QScopedValueRollback picking(picking_, box != nullptr);
-    selection_.select(node);
+    selection_.select(node, box ? gatheringOf(*canvas_->diagram(), *box) : nullptr);
     // What was clicked stays under the mouse.
     if (box && !canvas_->visibleRect().intersects(box->rect)) canvas_->reveal(node);
   });
@@ -107,13 +115,21 @@ void GraphView::setReport(ReportPtr report) {
 }
 
 void GraphView::startOn(const Timeline& timeline) {
+  forgetPlace();
+  presentation_ = Presentation::firstFor(timeline);
+  showSwitches();
+}
+
+void GraphView::forgetPlace() {
   layout_.cancel();
   preparing_.cancel();
   visits_.clear();
   aligning_.cancel();
   pendingViewpoint_.reset();
-  presentation_ = Presentation::firstFor(timeline);
-  showSwitches();
+  presentation_.open.clear();
+  presentation_.shownCopy.clear();
+  presentation_.allOpen.reset();
+  presentation_.focus = NodeId::None;
   revealPending_ = false;
   present(nullptr);
 }

@@ -29,6 +29,8 @@ class GraphView : public QWidget {
   /// Its partitions are tinted while its stage is on show.
   void setReport(ReportPtr report);
   /// The next stage is of another document.
+  void forgetPlace();
+  /// The same, and shows it as such a document opens.
   void startOn(const Timeline& timeline);
   /// To where the user was before entering, else to the scope around this one.
   void goBack();

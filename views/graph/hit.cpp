@@ -15,7 +15,8 @@ constexpr size_t kMaxListedMembers = 8;
 int stepAt(const QRectF& row, QPointF point) {
   const QRectF stepper = BoxStyle::stepperRect(row);
   if (!stepper.contains(point)) return 0;
-  return point.x() < stepper.left() + BoxStyle::kArrowWidth * 1.5 ? -1 : 1;
+  if (point.x() < stepper.left() + BoxStyle::kArrowWidth) return -1;
+  return point.x() > stepper.right() - BoxStyle::kArrowWidth ? 1 : 0;
 }
 
 void findToggle(const Diagram& diagram, const GraphBox& box, QPointF point, Hit& hit) {
@@ -29,8 +30,10 @@ void findToggle(const Diagram& diagram, const GraphBox& box, QPointF point, Hit&
     const BoxGroup& group = diagram.groups[index];
     const QRectF tab = BoxStyle::tabRect(box, group.tab);
     if (group.box != diagram.indexOfBox(box) || !tab.contains(point)) continue;
-    hit.toggle = index;
     hit.step = group.stepsThrough ? stepAt(tab, point) : 0;
+    // A click that just misses an arrow must not close the group.
+    if (hit.step != 0 || !group.stepsThrough || !BoxStyle::stepperRect(tab).contains(point))
+      hit.toggle = index;
   }
 }
 

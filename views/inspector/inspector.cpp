@@ -31,8 +31,10 @@ void Inspector::describe() {
   const NodeId node = selection_.node();
   const bool fits = report_ && report_->place.timeline == snapshot->place.timeline;
   job_.start(
-      [snapshot, node, report = fits ? report_ : nullptr](const Progress& progress) {
+      [snapshot, node, gathering = selection_.gathering(),
+       report = fits ? report_ : nullptr](const Progress& progress) {
         if (node == NodeId::None) return stagePage(*snapshot).html();
+        if (gathering) return gatheringPage(*snapshot, gathering->title, gathering->ops).html();
         return nodePage(*snapshot, node, report.get(), progress).html();
       },
       [this, place = snapshot->place.at(node)](const QString& html) {

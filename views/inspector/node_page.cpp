@@ -133,7 +133,8 @@ class NodePageWriter {
                                                         counted(worst.affectedOps, "op"), '.'))
                                              : Html("From ") + names + ".");
       page_.paragraph(worst.explanation);
-      if (!worst.remedy.empty()) page_.paragraph(Html::toned(Tone::Muted, worst.remedy));
+      if (!worst.remedy.empty())
+        page_.paragraph(Html::toned(Tone::Muted, withoutFlags(qstr(worst.remedy)).toStdString()));
     }
     if (snapshot_.header().can.has(Can::StableIds)) writeLifeOfUnknown();
   }

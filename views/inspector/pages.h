@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/session/report.h"
 #include "views/common/snapshot.h"
 #include "views/inspector/page.h"
@@ -13,6 +15,8 @@ Page nodePage(const Snapshot& snapshot, NodeId node, const Report* report,
 
 /// The stage as a whole: its inputs and outputs, what changed, and its ops by count.
 Page stagePage(const Snapshot& snapshot);
+/// Of the ops of a closed box.
+Page gatheringPage(const Snapshot& snapshot, const std::string& title, std::span<const NodeId> ops);
 
 /// For a model: the ways to the selected node's kernel, loops and code, and back.
 void writeLowerings(Page& page, const Snapshot& snapshot);

@@ -40,6 +40,9 @@ void writeSource(Page& page, const Node& node) {
     ++line;
   }
   if (code.lines.empty() && !source->code.empty()) page.codeLine(source->line, source->code, true);
+  if (source->code.empty() && !code.lines.empty())
+    page.paragraph(
+        Html::toned(Tone::Muted, "As the file is now: the model records only the line."));
   if (code.hasChanged)
     page.paragraph(Html::toned(Tone::Warning, "That file has changed since the export."));
   const auto callers = std::span(*node.authorship->calls).subspan(1);

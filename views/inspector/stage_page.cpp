@@ -1,9 +1,11 @@
 #include <algorithm>
 
 #include "core/compiler/analysis/stage_cost.h"
+#include "core/compiler/ir/lookup.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/inspector/pages.h"
+#include "views/inspector/source_sections.h"
 
 namespace irscope {
 namespace {
@@ -110,6 +112,22 @@ void writeRules(Page& page, const Snapshot& snapshot) {
 }
 
 }  // namespace
+
+Page gatheringPage(const Snapshot& snapshot, const std::string& title,
+                   std::span<const NodeId> ops) {
+  const Module& module = snapshot.module();
+  Page page;
+  page.title(title, counted(std::ssize(ops), "op") + ". Double-click the box to open it.");
+  Node written;
+  written.authorship = sharedAuthorship(module, ops);
+  writeModule(page, written);
+  if (const std::string cost = costOf(module, ops).label(); !cost.empty()) page.paragraph(cost);
+  writeSource(page, written);
+  Tally tally;
+  for (const NodeId op : ops) ++tally[module.node(op).op];
+  writeTally(page, "Ops by count", tally);
+  return page;
+}
 
 Page stagePage(const Snapshot& snapshot) {
   Page page;

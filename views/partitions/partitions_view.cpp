@@ -103,7 +103,7 @@ PartitionsView::PartitionsView(Selection& selection, Jobs& jobs)
                                          {"Partitions", 90, kNumber},
                                          {"Ops offloaded", 110, kNumber},
                                          {"MACs offloaded", 120, kNumber},
-                                         {"Profile's score", 120, kNumber,
+                                         {"Matches the compiler", 150, kNumber,
                                           "The share of ops that the real compiler placed alike"},
                                          {"Worst blocker"}})),
       layers_(new Table("Its layers", {{"As the toolchain names it", 260},

@@ -22,7 +22,7 @@ Tone toneOf(Verdict verdict) {
 VerdictCard::VerdictCard()
     : headline_(paragraph({})),
       findings_(paragraph({})),
-      unchecked_(new ElidedLabel),
+      unchecked_(paragraph({}, Tone::Muted)),
       caveats_(new ElidedLabel),
       bisect_(pushButton("Find the pass", false, [this] { emit bisectionAsked(); })),
       fix_(pushButton("Keep in fp32", true, [this] { emit fixChosen(); })),
@@ -67,8 +67,10 @@ void VerdictCard::setDiagnosis(const Diagnosis& diagnosis) {
   caveats_->setText(qcat(
       isOfOutside ? "The layers below are of " : "At ", run.timeline->headers()[run.stage].name,
       compiler ? " of " + compiler->titleAndVersion() : "", ". ", join(caveatsOf(diagnosis), " ")));
-  unchecked_->setText(
-      comparison.unchecked.empty() ? "" : qcat("Not checked: ", join(comparison.unchecked, " ")));
+  const QString unchecked =
+      comparison.unchecked.empty() ? "" : qcat("Not checked: ", join(comparison.unchecked, " "));
+  unchecked_->setText(abridged(unchecked, 200));
+  unchecked_->setToolTip(plainTooltip(unchecked));
   for (QLabel* label : {findings_, unchecked_}) label->setVisible(!label->text().isEmpty());
   bisect_->setVisible(canBisect(diagnosis.request, comparison) && !bisection);
   const bool isAvoidable =

@@ -12,6 +12,8 @@ namespace irscope {
 namespace {
 
 constexpr double kSignWidth = 13;
+constexpr double kFadeWidth = 20;
+constexpr int kFadeSteps = 4;
 constexpr size_t kMaxBytesBeforeOp = 1000;
 
 /// The names of sizes give way before any size is left out: "f32[batch…,seque…,384]".
@@ -70,6 +72,7 @@ struct Chip {
   QColor ink;
   QColor ground;
   QRectF rect;
+  bool cutsText = false;
 };
 
 QColor groundOf(const RowFacts& facts) {
@@ -192,6 +195,8 @@ class RowPainter {
                mix(groundOf(facts), theme().text, 0.055));
     if (ownType >= from_ && ownType < edge)
       chip.rect.setLeft(std::min(chip.rect.left(), xOf(ownType)));
+    const size_t covered = edge - std::min(edge - from_, text.size() + 2);
+    chip.cutsText = covered < ownType && line_.substr(covered, 2) != "  ";
     return chip;
   }
 
@@ -256,6 +261,15 @@ void paintRows(QPainter& painter, Typesetter& typesetter, const TextRows& rows, 
     painter.fillRect(chip.rect, chip.ground);
     const QPointF start = chip.rect.bottomLeft() + QPointF(display.characterWidth, -5);
     typesetter.add(chip.text, start, chip.ink, false);
+    if (!chip.cutsText) continue;
+    // The line fades out, so that half a word does not read as a whole one.
+    const QRectF end(chip.rect.topLeft() - QPointF(kFadeWidth, 0),
+                     QSizeF(kFadeWidth, chip.rect.height()));
+    for (int step = 0; step < kFadeSteps; ++step) {
+      QColor veil = chip.ground;
+      veil.setAlphaF(0.35F);
+      painter.fillRect(end.adjusted(kFadeWidth * step / kFadeSteps, 0, 0, 0), veil);
+    }
   }
   typesetter.flush(painter);
 }

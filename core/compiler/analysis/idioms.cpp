@@ -111,34 +111,45 @@ class IdiomFinder {
     }
   }
 
-  /// Grows from its last op upwards, until it has a single input and a name.
+  /// Grows from its last op upwards. The largest that has a single input and a name counts: a
+  /// LayerNorm ends with an RMSNorm.
   void findFormula(const Node& last) {
     if (!freeOp(last.id) || !isFormulaStep(last)) return;
     Members members;
     std::set<Value> inputs{last.result()};
-    while (members.size() < kMaxFormulaSteps) {
-      const Value latest = std::ranges::max(
-          inputs, {}, [&](Value value) { return positions_[indexOf(value.node)] + 1; });
-      const Node* step = freeOp(latest.node);
-      if (!step || !isFormulaStep(*step) || (step != &last && !servesOnly(*step, members))) return;
-      inputs.erase(latest);
-      members.insert(positionOf(*step));
-      const bool hasOneOperand = step->is("ReduceMean") || hasTrait(*step, Trait::Quantiser);
-      for (const Value operand : step->operands | std::views::take(hasOneOperand ? 1 : 3)) {
-        if (!operand || scalarOf(module_, operand)) continue;
-        if (isFixed(operand)) return;
-        inputs.insert(operand);
-      }
-      if (inputs.empty()) return;
+    std::pair<std::string_view, Members> largest;
+    while (members.size() < kMaxFormulaSteps && takeInLatestStep(inputs, members)) {
       if (inputs.size() > 1 || members.size() < 2) continue;
       std::vector<const Node*> steps;
+      steps.reserve(members.size());
       for (const size_t at : members) steps.push_back(nodes_[at]);
+      // A cast or a quantiser ahead of it changes no name, and is no part of it.
       const std::string_view name = nameOfFormula(module_, steps, *inputs.begin());
-      if (name.empty()) continue;
-      if (std::ranges::any_of(steps, [](const Node* op) { return op->is("ReduceMean"); }))
-        addScaleAndBias(last, members);
-      return add(name, std::move(members));
+      if (!name.empty() && name != largest.first) largest = {name, members};
     }
+    auto& [name, found] = largest;
+    if (std::ranges::any_of(found, [&](size_t at) { return nodes_[at]->is("ReduceMean"); }))
+      addScaleAndBias(last, found);
+    if (!name.empty()) add(name, std::move(found));
+  }
+
+  /// Makes a member of the op that gives the latest of `inputs`. False if no formula can hold it.
+  bool takeInLatestStep(std::set<Value>& inputs, Members& members) const {
+    // What is not of this block comes first, as `kNone` wraps round.
+    const Value latest = std::ranges::max(
+        inputs, {}, [&](Value value) { return positions_[indexOf(value.node)] + 1; });
+    const Node* step = freeOp(latest.node);
+    if (!step || !isFormulaStep(*step) || (!members.empty() && !servesOnly(*step, members)))
+      return false;
+    inputs.erase(latest);
+    members.insert(positionOf(*step));
+    const bool hasOneOperand = step->is("ReduceMean") || hasTrait(*step, Trait::Quantiser);
+    for (const Value operand : step->operands | std::views::take(hasOneOperand ? 1 : 3)) {
+      if (!operand || scalarOf(module_, operand)) continue;
+      if (isFixed(operand)) return false;
+      inputs.insert(operand);
+    }
+    return !inputs.empty();
   }
 
   void addScaleAndBias(const Node& last, Members& members) const {
@@ -218,7 +229,9 @@ class IdiomFinder {
   }
 
   void findAttention(const Node& softmax) {
-    if (!freeOp(softmax.id)) return;
+    const Dims* dims = module_.dims(softmax.operand(0));
+    const int64_t axis = softmax.attributes.integer("axis", -1);
+    if (!freeOp(softmax.id) || (axis != -1 && dims && axis != std::ssize(*dims) - 1)) return;
     Members members = chainToProduct(softmax, true);
     Members weighting = chainToProduct(softmax, false);
     if (members.empty() || weighting.empty()) return;

@@ -35,6 +35,7 @@ struct SourceLine {
 
   /// "modeling_llama.py:245".
   std::string place() const;
+  bool operator==(const SourceLine&) const = default;
 };
 
 /// Where a node was written. A node that a pass makes has that of a node which it replaces.

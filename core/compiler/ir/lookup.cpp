@@ -25,6 +25,27 @@ NodeId findNode(const Module& module, std::string_view name) {
   return NodeId::None;
 }
 
+AuthorshipPtr sharedAuthorship(const Module& module, std::span<const NodeId> ops) {
+  std::optional<Authorship> shared;
+  std::optional<std::span<const SourceLine>> calls;
+  for (const NodeId op : ops) {
+    const AuthorshipPtr& own = module.node(op).authorship;
+    if (!own || !own->module) continue;
+    if (!shared) shared = {own->module, own->evidence};
+    const AuthoredModule* around = commonModule(shared->module.get(), own->module.get());
+    while (shared->module.get() != around) shared->module = shared->module->caller;
+    if (!own->calls) continue;
+    const auto outer = calls.value_or(*own->calls);
+    const auto differs =
+        std::mismatch(outer.rbegin(), outer.rend(), own->calls->rbegin(), own->calls->rend());
+    calls = outer.last(differs.first - outer.rbegin());
+  }
+  if (!shared) return nullptr;
+  if (calls && !calls->empty())
+    shared->calls = std::make_shared<const std::vector<SourceLine>>(calls->begin(), calls->end());
+  return std::make_shared<const Authorship>(std::move(*shared));
+}
+
 const Node* enclosingFunction(const Module& module, NodeId node) {
   for (; node != NodeId::None; node = module.parent(node))
     if (module.node(node).role == Role::Function) return &module.node(node);

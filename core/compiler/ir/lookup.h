@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/compiler/ir/module.h"
 
 namespace irscope {
@@ -10,6 +12,9 @@ std::vector<const Node*> nodesFromEntryOn(const Module& module);
 /// The first node with that name, else the one that computes a tensor of that name, else the one
 /// with that label or that is all of that module; else `None`.
 NodeId findNode(const Module& module, std::string_view name);
+
+/// The module around all of `ops` that have one, and the calls that lead to all of those.
+AuthorshipPtr sharedAuthorship(const Module& module, std::span<const NodeId> ops);
 
 /// The function that holds `node`, or that it is; else null.
 const Node* enclosingFunction(const Module& module, NodeId node);

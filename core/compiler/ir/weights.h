@@ -10,9 +10,16 @@ inline bool holdsData(const Node& node) {
   return node.role == Role::Constant || node.role == Role::Parameter;
 }
 
-/// Throws an `Error` where the model opened without these weights.
+class MissingWeights : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws `MissingWeights` where the model opened without these weights.
 inline const Tensor& dataOf(const Node& node) {
-  if (!node.data) fail("the values of '", node.name, "' could not be read from the model's files");
+  if (!node.data)
+    throw MissingWeights(
+        cat("the values of '", node.name, "' could not be read from the model's files"));
   return node.data;
 }
 

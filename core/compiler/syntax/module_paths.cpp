@@ -73,6 +73,7 @@ AuthoredModulePtr ModuleTree::moduleFor(const AuthoredModulePtr& caller, std::st
 }
 
 AuthoredModulePtr ModuleTree::fromNamespace(std::string_view text) {
+  if (text.empty()) return nullptr;
   if (!dumps::contains(text, ": ")) return fromOpName(cat(text, "/op"));
   std::vector<std::string_view> parts = partsOf(text);
   parts.pop_back();
@@ -92,7 +93,8 @@ AuthoredModulePtr ModuleTree::fromOpName(std::string_view name) {
   if (name.size() > kMaxPathBytes) return nullptr;
   std::vector<std::string_view> parts = partsOf(name);
   if (!parts.empty()) parts.pop_back();
-  AuthoredModulePtr module;
+  // TorchScript starts each name with the model's own, which is empty.
+  AuthoredModulePtr module = name.starts_with('/') ? moduleFor(nullptr, "") : nullptr;
   std::string_view outer;
   for (const std::string_view part : parts) {
     std::string_view scope = unwrapped(part);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/sizes/input_sizes.h"
 #include "core/runtime/inputs/trials.h"
 
@@ -165,7 +166,8 @@ std::string describeDims(const Sizes& dims) {
 }
 
 void failWithAssumptions(const std::exception& error, const ModelInputs& inputs) {
-  if (inputs.assumedDims.empty() || dynamic_cast<const Timeout*>(&error) != nullptr)
+  if (inputs.assumedDims.empty() || dynamic_cast<const Timeout*>(&error) != nullptr ||
+      dynamic_cast<const MissingWeights*>(&error) != nullptr)
     fail(error.what());
   if (inputs.suitsNoSizes)
     fail(error.what(),

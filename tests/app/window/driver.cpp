@@ -86,17 +86,33 @@ void Driver::clickCard(const QWidget& within, const QString& words, const QStrin
   fail("no card says ", words.toStdString(), " in:\n", textOf(within).toStdString());
 }
 
+QRect Driver::reachRow(const QString& name, const QString& text, int column) {
+  if (table(name).isRowHidden(row(name, text, column).row(), {}))
+    clickButton(window.workbench(), "Hide idle");
+  // Rows above it may turn out to be idle once they are in sight.
+  for (QRect before, now; true; before = now) {
+    table(name).scrollTo(row(name, text, column));
+    window.settle();
+    if (table(name).isRowHidden(row(name, text, column).row(), {}))
+      return reachRow(name, text, column);
+    if ((now = table(name).visualRect(row(name, text, column))) == before) return now;
+  }
+}
+
 void Driver::clickRow(const QString& name, const QString& text, int column) {
-  const QModelIndex index = row(name, text, column);
-  table(name).scrollTo(index);
-  click(table(name).viewport(), table(name).visualRect(index).center());
+  click(table(name).viewport(), reachRow(name, text, column).center());
+}
+
+void Driver::showPanel(const QString& name) {
+  const auto& docks = window.workbench().docks.all();
+  const auto number = std::ranges::find(docks, name, &Dock::objectName) - docks.begin() + 1;
+  press(static_cast<Qt::Key>(Qt::Key_0 + number % 10), Qt::ControlModifier);
 }
 
 void Driver::togglePass(const QString& name) { clickBox("Passes", name); }
 
 void Driver::clickBox(const QString& name, const QString& text) {
-  table(name).scrollTo(row(name, text));
-  const QRect cell = table(name).visualRect(row(name, text));
+  const QRect cell = reachRow(name, text, 0);
   click(table(name).viewport(), {cell.left() + 15, cell.center().y()});
 }
 
@@ -172,7 +188,12 @@ void Driver::pick(const QString& name, const QString& item) {
 
 void Driver::clickInGraph(NodeId node, bool twice) {
   GraphCanvas& canvas = window.workbench().graph->canvas();
-  canvas.reveal(node);
+  for (canvas.reveal(node); canvas.diagram()->hides(node); canvas.reveal(node)) {
+    const GraphBox& closed = *canvas.diagram()->boxOf(node);
+    if (canvas.diagram()->groups[closed.closedGroup].kind == BoxGroup::Kind::Kernel) break;
+    click(canvas.viewport(),
+          canvas.toViewport(closed.rect.topRight() + QPointF(-14, 13)).toPoint());
+  }
   const GraphBox* box = canvas.diagram()->boxOf(node);
   if (!box) fail("the node is not in the graph");
   const QPoint point = canvas.toViewport({box->rect.center().x(), box->rect.top() + 10}).toPoint();

@@ -46,9 +46,12 @@ class Driver {
   /// Types a path into the file dialog that is open.
   void answerDialog(const QString& path);
   void clickTab(const QString& text);
+  /// By its key.
+  void showPanel(const QString& name);
   /// In the inspector.
   void clickLink(const QString& text);
   void clickBox(const QString& table, const QString& text);
+  /// After the signs of the boxes that hide it.
   void clickInGraph(NodeId node, bool twice = false);
   void clickInText(NodeId node);
 
@@ -76,6 +79,8 @@ class Driver {
 
  private:
   QWidget& findWidget(const QString& name) const;
+  /// Shows the idle passes if need be, and scrolls there.
+  QRect reachRow(const QString& table, const QString& text, int column);
   void click(QWidget* widget, QPoint point);
 };
 

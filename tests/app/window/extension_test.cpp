@@ -87,8 +87,9 @@ class ExtensionTest : public QObject {
     QCOMPARE(user.snapshot().stage->counts.byOp.at("Relu"), 1);
 
     user.choose("Toolchain", "Idle");
-    user.clickTab("Stage name");
-    QCOMPARE(qobject_cast<QLabel*>(user.bench.docks.named("Stage name").view())->text(), "do-nothing");
+    user.showPanel("Stage name");
+    QCOMPARE(qobject_cast<QLabel*>(user.bench.docks.named("Stage name").view())->text(),
+             "do-nothing");
     user.press(Qt::Key_F5);
     VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "Match");
   }

@@ -69,6 +69,7 @@ class FrameWindowTest : public QObject {
     QCOMPARE(tabs.count(), 2);
     QCOMPARE(user.snapshot().timeline().format(), "mlir");
     const size_t stage = user.snapshot().place.stage;
+    user.clickButton(user.window.workbench(), "Hide idle");
     user.press(Qt::Key_BracketLeft);
     QCOMPARE(user.snapshot().place.stage, stage - 1);
 
@@ -114,6 +115,7 @@ class FrameWindowTest : public QObject {
       Driver user(preferences);
       user.open({detector()});
       user.clickButton(dock(user, "Passes"), "Close Passes");
+      user.showPanel("Memory");
       user.bench.addDockWidget(Qt::LeftDockWidgetArea, &dock(user, "Memory"));
       user.command("theme dark");
       QVERIFY(theme().dark);
@@ -132,9 +134,9 @@ class FrameWindowTest : public QObject {
     QVERIFY(user.bench.passes->isVisible() &&
             !user.bench.docks.named("Memory").view()->isVisible());
     user.press(Qt::Key_B, Qt::ControlModifier);
-    QVERIFY(!user.bench.passes->isVisible() && !user.bench.inspector->isVisible());
+    QVERIFY(!user.bench.passes->isVisible() && !user.bench.findings->isVisible());
     user.press(Qt::Key_B, Qt::ControlModifier);
-    QVERIFY(user.bench.passes->isVisible() && user.bench.inspector->isVisible());
+    QVERIFY(user.bench.passes->isVisible() && user.bench.findings->isVisible());
   }
 
   void preferencesOfVersionOneAreReadAndDamagedOnesIgnored() {
@@ -324,7 +326,10 @@ func.func @main(%arg0: tensor<?xf32>) -> tensor<?xf32> {
              "fold-batchnorm import stem/conv");
     QVERIFY(position.sideBySide);
     QCOMPARE(workspace.seed, 7);
-    QCOMPARE(workspace.inputFiles,
+    QStringList inputFiles;
+    for (const auto& [name, path] : workspace.inputFiles)
+      inputFiles << qcat(name, name.empty() ? "" : "=", path);
+    QCOMPARE(inputFiles,
              QStringList{"images=" + qstr(sourcePath("tests/fixtures/tensors/f32.npy"))});
   }
 

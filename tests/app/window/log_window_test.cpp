@@ -94,13 +94,12 @@ class LogWindowTest : public QObject {
     Driver user;
     paste(user, threePasses());
     user.clickInText(user.node("%1"));
-    user.clickButton(user.bench, "Hide unchanged");
     user.press(Qt::Key_BracketLeft);
     QCOMPARE(user.snapshot().header().name, "First");
     QCOMPARE(user.selectedName(), "%2");
 
     user.choose("Compare with", "Last");
-    VERIFY_CONTAINS(Driver::textOf(user.window), "against");
+    VERIFY_CONTAINS(Driver::textOf(user.window), "Compare (inferred) with");
     QCOMPARE(diagramOf(user).boxOf(user.node("%1"))->mark, Mark::Added);
   }
 
@@ -159,7 +158,8 @@ class LogWindowTest : public QObject {
 
   void onlyStagesInSightAreCounted() {
     std::string log;
-    for (int stage = 0; stage < 3000; ++stage) log += dumpOf(cat("Pass", stage), {"abs"});
+    for (int stage = 0; stage < 3000; ++stage)
+      log += dumpOf(cat("Pass", stage), {stage % 2 == 0 ? "abs" : "tanh"});
     Driver user;
     paste(user, log);
     const QStringList counts = user.column("Passes", 1);

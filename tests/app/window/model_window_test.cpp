@@ -59,6 +59,7 @@ class ModelWindowTest : public QObject {
   void unboundParametersBreakOffloadAndARunAgrees() {
     Driver user;
     user.open({detector()});
+    user.command("target vitis-pyxir");
     QCOMPARE(unknownsAfter(user, "import"), "");
     QCOMPARE(unknownsAfter(user, "dce"), "0");
 
@@ -99,6 +100,8 @@ class ModelWindowTest : public QObject {
   void graphTextAndInspectorShareOneSelection() {
     Driver user;
     user.open({detector()});
+    user.command("target vitis-pyxir");
+    user.command("do not group");
     user.clickInGraph(user.node("backbone/down32/conv"));
     QCOMPARE(user.selectedName(), "backbone/down32/conv");
     QVERIFY(user.textShows(user.node("backbone/down32/conv")));
@@ -111,19 +114,21 @@ class ModelWindowTest : public QObject {
     QVERIFY(user.graphShows(user.node("backbone/down32/sigmoid")));
     VERIFY_CONTAINS(user.inspectorText(), "Why it is not on vitis-pyxir");
 
+    user.press(Qt::Key_Home, Qt::ControlModifier);
     user.press(Qt::Key_F, Qt::ControlModifier);
-    user.type("= CONCAT(%stem");
+    user.type("CONCAT = CONCAT(");
     QCOMPARE(user.selectedName(), "stem/concat");
     user.press(Qt::Key_Escape);
     user.press(Qt::Key_C, Qt::ControlModifier);
-    QCOMPARE(QApplication::clipboard()->text(), "= Concat(%stem");
+    QCOMPARE(QApplication::clipboard()->text(), "concat = Concat(");
   }
 
   void steppingHoldsStillAroundTheSelection() {
     Driver user;
     user.open({detector()});
+    user.clickButton(user.bench, "Hide idle");
     user.clickRow("Passes", "import");
-    user.clickInGraph(user.node("backbone/down8/conv"));
+    user.clickInGraph(user.node("spp/concat"));
     const GraphCanvas& canvas = user.bench.graph->canvas();
     const auto onScreen = [&] {
       const NodeId node = user.window.selection().node();
@@ -135,7 +140,7 @@ class ModelWindowTest : public QObject {
     for (size_t stage = 1; stage <= user.snapshot().timeline().defaultStage(); ++stage) {
       user.press(Qt::Key_BracketRight);
       QCOMPARE(user.snapshot().place.stage, stage);
-      QCOMPARE(user.selectedName(), "backbone/down8/conv");
+      QCOMPARE(user.selectedName(), "spp/concat");
       QCOMPARE(onScreen(), start);
     }
   }
@@ -143,6 +148,7 @@ class ModelWindowTest : public QObject {
   void removedOpsShowAsGhostsAndStruckLines() {
     Driver user;
     user.open({classifier()});
+    user.command("do not group");
     user.clickRow("Passes", "import");
     const int64_t norms = user.snapshot().stage->counts.byOp.at("BatchNormalization");
     user.clickRow("Passes", "fold-batchnorm");
@@ -181,8 +187,9 @@ class ModelWindowTest : public QObject {
     user.clickCard(*user.bench.findings, "Slice", "Fix");
     QCOMPARE(unknownsAfter(user, "dce"), "0");
 
-    user.press(Qt::Key_2, Qt::ControlModifier);
+    user.showPanel("Fixes");
     user.clickButton(*user.bench.fixes, "Undo");
+    user.clickTab("Browse");
     QCOMPARE(unknownsAfter(user, "dce"), unknowns);
     user.press(Qt::Key_Z, Qt::ControlModifier);
     QCOMPARE(unknownsAfter(user, "dce"), "0");
@@ -205,7 +212,7 @@ class ModelWindowTest : public QObject {
     user.command("vitis-dpu");
     const qsizetype sigmoids = user.column("Rejected", 1).count("Sigmoid");
     QVERIFY(sigmoids > 10);
-    user.clickTab("Fixes");
+    user.showPanel("Fixes");
     QString offered;
     for (int fixes = 0; !Driver::textOf(*user.bench.fixes).contains("No known fix"); ++fixes) {
       QVERIFY(fixes < 8);
@@ -237,7 +244,7 @@ class ModelWindowTest : public QObject {
     QCOMPARE(user.row("All targets", "coreml-nn").siblingAtColumn(1).data(), "14");
     user.clickRow("All targets", "coreml-nn");
     QCOMPARE(user.column("Partitions", 0).size(), 14);
-    user.clickTab("Fixes");
+    user.showPanel("Fixes");
     user.clickButton(*user.bench.fixes, "All exact fixes");
     QCOMPARE(user.column("Partitions", 0).size(), 1);
     user.press(Qt::Key_Z, Qt::ControlModifier);

@@ -122,6 +122,7 @@ class PipelineWindowTest : public QObject {
   void twoStagesScrollTogether() {
     Driver user;
     user.open({classifier()});
+    user.command("stage dce");
     user.choose("Compare with", "import");
     user.press(Qt::Key_Backslash, Qt::ControlModifier);
     const StageArea& area = *user.bench.stageArea;
@@ -160,7 +161,7 @@ class PipelineWindowTest : public QObject {
     Driver user;
     user.window.open({.paths = {classifier()}, .options = {.pins = {.dims = {{"batch", 1}}}}});
     user.window.settle();
-    user.clickTab("Statistics");
+    user.showPanel("Statistics");
     user.clickRow("Statistics", "dce");
     QCOMPARE(user.snapshot().header().name, "dce");
     // Output pixels × filters × (channels × window) for the six convolutions, then the dense layer.
@@ -274,7 +275,7 @@ class PipelineWindowTest : public QObject {
   void theMemoryPlanIsLinkedToTheGraph() {
     Driver user;
     user.open({detector()});
-    user.clickTab("Memory");
+    user.showPanel("Memory");
     const Timeline& timeline = user.snapshot().timeline();
     const MemoryReport plan =
         analyzeMemory(*timeline.stage(timeline.findStage("plan-memory"), Progress::none())->module);

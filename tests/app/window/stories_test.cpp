@@ -29,21 +29,23 @@ struct Subject {
 
 std::vector<Subject> subjects() {
   const auto corpus = [](const std::string& path) { return qstr(corpusPath(path)); };
-  std::vector<Subject> all{{"sample", qstr(sourcePath("samples/detector.onnx"))},
-                           {"yolox", corpus("models/yolox_nano.onnx")},
-                           {"gpt2", corpus("models/gpt2_past.onnx")},
-                           {"yolox-relay", corpus("pasted/yolox_vitis_relay.txt"), false},
-                           {"resnet-relay", corpus("pasted/resnet50_vm_relay.txt"), false},
-                           {"nanotrack-relax", corpus("pasted/nanotrack_relax.txt"), false},
-                           {"maskrcnn-relay", corpus("pasted/maskrcnn_fp16_relay.txt"), false},
-                           {"mobilenet-mlir", corpus("pasted/mobilenetv2_iree_mlir.txt"), false}};
-  // It takes minutes, so only for the pictures.
-  if (qEnvironmentVariableIsSet("IRSCOPE_SHOTS"))
-    all.push_back({"maskrcnn", qEnvironmentVariable("IRSCOPE_CACHE") + "/models/maskrcnn.onnx"});
-  return all;
+  // `tests/bench/models.py` makes these.
+  const QString made = qEnvironmentVariable("IRSCOPE_CACHE") + "/models/";
+  return {{"net", qstr(sourcePath("tests/fixtures/modules/dynamo.onnx.gz"))},
+          {"sample", qstr(sourcePath("samples/detector.onnx"))},
+          {"decoder", made + "decoder/fp32.onnx"},
+          {"whisper", made + "whisper.onnx"},
+          {"resnet-qdq", made + "resnet18_qdq.onnx"},
+          {"yolox", corpus("models/yolox_nano.onnx")},
+          {"gpt2", corpus("models/gpt2_past.onnx")},
+          {"yolox-relay", corpus("pasted/yolox_vitis_relay.txt"), false},
+          {"resnet-relay", corpus("pasted/resnet50_vm_relay.txt"), false},
+          {"nanotrack-relax", corpus("pasted/nanotrack_relax.txt"), false},
+          {"maskrcnn-relay", corpus("pasted/maskrcnn_fp16_relay.txt"), false},
+          {"mobilenet-mlir", corpus("pasted/mobilenetv2_iree_mlir.txt"), false}};
 }
 
-/// The sample, or everything for the pictures, in all four looks; the others take turns.
+/// The first, or everything for the pictures, in all four looks; the others take turns.
 void addRows(bool modelsOnly) {
   QTest::addColumn<QString>("path");
   QTest::addColumn<QSize>("size");
@@ -91,6 +93,11 @@ class Walk : public Driver {
     return window.error() + firstClippedButton(window);
   }
 
+  double shareOfWindow(const QWidget& widget) const {
+    if (!widget.isVisible()) return 0;
+    return static_cast<double>(widget.width()) * widget.height() / size_.width() / size_.height();
+  }
+
  private:
   QSize size_;
 };
@@ -114,17 +121,23 @@ class StoriesTest : public QObject {
   void browsePasses() {
     START_WALK(user);
     QCOMPARE(user.look("1-opened"), "");
+    QCOMPARE_GE(user.shareOfWindow(*user.bench.stageArea), 0.7);
+    const GraphCanvas& canvas = user.bench.graph->canvas();
+    QCOMPARE_LE(canvas.diagram()->boxes.size(), 40);
+    QCOMPARE_GE(canvas.camera().zoom, 0.75);
     const TimelinePtr timeline = user.window.document().timeline();
     user.command("stage 0");
     size_t changed = 0;
     for (size_t stage = 1; stage <= timeline->lastGraphStage(); ++stage) {
-      user.press(Qt::Key_BracketRight);
+      if (!timeline->stage(stage, Progress::none())->changed) continue;
+      for (int presses = 0; user.snapshot().place.stage < stage && presses < 10; ++presses)
+        user.press(Qt::Key_BracketRight);
       QCOMPARE(user.snapshot().place.stage, stage);
       const auto& changes = user.snapshot().changes;
       if (changes && !changes->diff.removed.empty() && changed == 0) changed = stage;
     }
     if (changed == 0) {
-      user.clickTab("Memory");
+      user.showPanel("Memory");
       QCOMPARE(user.look("2-memory"), "");
       return;
     }
@@ -153,20 +166,25 @@ class StoriesTest : public QObject {
 
   void diagnoseAPartition() {
     START_WALK(user);
-    user.command("target vitis-dpu");
+    user.clickTab("Partition");
+    if (!user.table("All targets").isVisible()) user.clickTab("All targets");
+    QCOMPARE(user.look("5-targets"), "");
+    user.clickRow("All targets", "vitis-dpu");
     user.clickButton(*user.bench.findings, "Show");
     QCOMPARE(user.look("5-finding"), "");
 
-    user.clickTab("Partitions");
+    user.clickTab("Blockers");
     VERIFY_CONTAINS(Driver::textOf(*user.bench.partitions), "Predicted for vitis-dpu");
     user.clickRow("Blockers", user.column("Blockers", 0).front());
     const NodeId blocked = user.window.selection().node();
     QVERIFY(user.graphShows(blocked) && user.textShows(blocked));
     VERIFY_CONTAINS(user.inspectorText(), "Why it is not on vitis-dpu");
     QCOMPARE(user.look("6-blocker"), "");
-    if (!user.snapshot().timeline().can(Can::Run)) return;
+    if (user.bench.docks.named("Fixes").isHidden() || !user.snapshot().timeline().can(Can::Run))
+      return;
 
     user.clickTab("Fixes");
+    if (Driver::textOf(*user.bench.fixes).contains("No known fix")) return;
     QCOMPARE(user.look("7-fixes"), "");
     const PipelineOptions before = user.snapshot().timeline().options();
     user.clickButton(*user.bench.fixes, "Apply");
@@ -182,8 +200,11 @@ class StoriesTest : public QObject {
     VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "Match: no node is at fault");
     const QStringList layers = user.column("Layers", 1);
     user.clickRow("Layers", layers.at(layers.size() / 4), 1);
-    QVERIFY(user.graphShows(user.window.selection().node()));
     QCOMPARE(user.look("9-layers"), "");
+    QCOMPARE_GE(user.shareOfWindow(user.find<QWidget>("Tensor viewer")), 0.7);
+    user.press(Qt::Key_Return);
+    QVERIFY(user.bench.graph->isVisible() && user.graphShows(user.window.selection().node()));
+    QCOMPARE(user.look("10-in-the-graph"), "");
   }
 };
 

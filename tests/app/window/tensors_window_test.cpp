@@ -48,7 +48,7 @@ void clickAt(Driver& user, QWidget& widget, QPoint point) {
 
 /// The dialog starts in the open model's folder.
 void compareWith(Driver& user, const QString& fileName) {
-  user.clickTab("Tensors");
+  user.showPanel("Tensors");
   auto& box = user.find<QComboBox>("Stage of run B");
   QTest::keyClick(&box, Qt::Key_Space);
   QTest::keyClick(box.view(), Qt::Key_End);
@@ -108,7 +108,7 @@ class TensorsWindowTest : public QObject {
     user.open(
         {saveModel("endless.onnx", R"((float[4] x) => (float[4] y) { go = Constant<value=bool{1}>()
       y = Loop<body=g(int64 i, bool c, float[4] v) => (bool d, float[4] w) { d = Identity(c) w = Neg(v) }>("", go, x) })")});
-    user.clickTab("Tensors");
+    user.showPanel("Tensors");
     user.choose("Engine of run A", engine);
     QTest::keyClick(&user.window, Qt::Key_F5);
   }
@@ -185,7 +185,9 @@ class TensorsWindowTest : public QObject {
     auto& chart = user.find<ErrorChart>("Error against depth");
     clickAt(user, chart, chart.pointOf(0).toPoint());
     QCOMPARE(user.selectedName(), "unit");
+    user.clickTab("Browse");
     user.clickInGraph(user.node("boxes"));
+    user.clickTab("Compare");
     QCOMPARE(user.table("Layers").currentIndex().siblingAtColumn(1).data(), "boxes");
 
     chooseFromMenu(user, "Save the comparison", "HTML");
@@ -242,8 +244,8 @@ class TensorsWindowTest : public QObject {
     user.open({saveModel(
         "scaled.onnx",
         R"((float[1,3,2,2] x) => (float[1,3,2,2] y) <float[3,1,1] w = {255.0, 2.0, 3.0}> { y = Mul(x, w) })")});
-    user.clickTab("Tensors");
     user.clickInGraph(user.node("y"));
+    user.clickTab("Compare");
     const auto& maps = user.find<HeatMaps>("Heat maps");
     QCOMPARE(maps.maps()->at(0).plane.values, (std::vector<double>{255, 2, 3}));
 

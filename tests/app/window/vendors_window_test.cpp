@@ -44,7 +44,7 @@ class VendorsWindowTest : public QObject {
     VERIFY_CONTAINS(Driver::textOf(*user.bench.findings), "QNN 2.7.0 takes the whole model");
 
     user.press(Qt::Key_Z, Qt::ControlModifier);
-    user.clickTab("Fixes");
+    user.showPanel("Fixes");
     user.clickButton(*user.bench.fixes, "All exact fixes");
     VERIFY_CONTAINS(Driver::textOf(*user.bench.fixes), "observed by QNN 2.7.0: 1 partition");
   }
@@ -56,7 +56,7 @@ class VendorsWindowTest : public QObject {
     user.drop({fixturePath("reports/trt_profile.json")});
     VERIFY_CONTAINS(Driver::textOf(*user.bench.findings),
                     "1 name that TensorRT uses matches no node");
-    user.clickTab("Partitions");
+    user.showPanel("Partitions");
     user.choose("Colour the graph by", "Colour by time");
     QCOMPARE(user.window.selection().overlay()->values.at(user.node("y")), 1.25);
     user.choose("Colour the graph by", "Colour by fusion");

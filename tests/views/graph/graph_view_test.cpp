@@ -224,7 +224,11 @@ class GraphViewTest : public QObject {
     QCOMPARE(rig.diagram().boxes.size(), 3);
     rig.clickAt(rig.box("%t0").rect.center());
     rig.press(Qt::Key_Return);
-    QCOMPARE(rig.box("%t11").title, "block 12 of 12");
+    QCOMPARE(rig.box("%t0").kind, BoxKind::Op);
+    QCOMPARE(rig.box("%t11").title, "block 2 … 12");
+    rig.press(Qt::Key_Less);
+    QCOMPARE(rig.box("%t0").title, "block 1 … 11");
+    QCOMPARE(rig.box("%t11").kind, BoxKind::Op);
 
     rig.view.forgetPlace();
     rig.selection.select(NodeId::None);

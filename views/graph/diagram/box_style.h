@@ -19,7 +19,7 @@ struct BoxStyle {
   static constexpr double kTabHeight = 20;
   /// "‹ 12 of 30 ›", with an arrow in each end.
   static constexpr double kStepperWidth = 92;
-  static constexpr double kArrowWidth = 20;
+  static constexpr double kArrowWidth = 24;
 
   static QFont fontOf(Face face);
   static Face titleOf(const GraphBox& box) {

@@ -47,7 +47,7 @@ struct BoxLine {
 
 struct GraphBox {
   BoxKind kind = BoxKind::Op;
-  /// Of the diff's base if the box is a ghost. A closed group has its own node or its last op.
+  /// Of the diff's base if the box is a ghost. A closed group has its own node, or one of its ops.
   NodeId node = NodeId::None;
   Family family = Family::Other;
   QString title;

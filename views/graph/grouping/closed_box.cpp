@@ -59,6 +59,8 @@ class BoxWriter {
     QString name;
     int count = 0;
     bool isHeavy = false;
+    /// Its last op. An exporter may put its first ones at the start of the file.
+    const GraphBox* end = nullptr;
   };
 
   void writeContents(GraphBox& box) const {
@@ -91,14 +93,15 @@ class BoxWriter {
     std::vector<Part> found;
     std::map<QString, size_t> indices;
     std::set<int> counted;
-    std::optional<int> firstCopy;
+    const bool isOfCopies =
+        group_.kind == BoxGroup::Kind::Repeat || group_.kind == BoxGroup::Kind::Copies;
     for (const GraphBox* op : ops_) {
       int child = op->group;
       while (child != index_ && diagram_.groups[child].parent != index_)
         child = diagram_.groups[child].parent;
-      if (child != index_ && diagram_.groups[child].copy &&
-          firstCopy.emplace(firstCopy.value_or(child)) != child)
-        continue;
+      const std::optional<size_t> copy =
+          child == index_ ? std::nullopt : diagram_.groups[child].copy;
+      if (isOfCopies && copy && copy != group_.copy.value_or(0)) continue;
       int part = moduleOf(*op);
       if (part < 0 && op->group != index_ &&
           diagram_.groups[op->group].kind == BoxGroup::Kind::Idiom)
@@ -107,6 +110,7 @@ class BoxWriter {
       const auto [entry, isNew] = indices.try_emplace(name, found.size());
       if (isNew) found.push_back({name});
       found[entry->second].count += part < 0 || counted.insert(part).second ? 1 : 0;
+      found[entry->second].end = op;
       found[entry->second].isHeavy |= op->family <= Family::Matrix;
     }
     return found;
@@ -121,6 +125,7 @@ class BoxWriter {
       return words.join(" · ");
     }
     std::vector<Part> ranked = parts();
+    std::ranges::sort(ranked, {}, &Part::end);
     std::ranges::stable_sort(ranked, std::greater(),
                              [](const Part& part) { return std::pair(part.isHeavy, part.count); });
     const size_t shown = std::min(ranked.size(), kMaxSpelledOps - (group_.title.isEmpty() ? 1 : 0));
@@ -163,8 +168,9 @@ GraphBox closedBoxFor(Diagram& diagram, int index, const Members& boxes) {
   const bool isInOnePartition =
       std::ranges::count(ops, partition, &GraphBox::partition) == std::ssize(ops);
   const bool isOfSizes = group.kind == BoxGroup::Kind::ShapeArithmetic;
+  const GraphBox& chief = group.isAtom() ? *ops.back() : heaviest;
   GraphBox box{.kind = BoxKind::Group,
-               .node = group.node == NodeId::None ? ops.back()->node : group.node,
+               .node = group.node == NodeId::None ? chief.node : group.node,
                .family = isOfSizes ? Family::Shape : group.family.value_or(heaviest.family),
                .isGhost = isGhost,
                .partition = isInOnePartition ? partition : -1,

@@ -53,7 +53,7 @@ std::vector<Home> homesOf(const Diagram& diagram, const Items& items) {
     if (homes[at]) continue;
     for (const uint32_t input : items[at].inputs | std::views::reverse)
       if (above[input]) above[at] = above[input];
-    homes[at] = sharedHome(above[at], below[at]);
+    if (below[at]) homes[at] = sharedHome(above[at], below[at]);
   }
   return homes;
 }

@@ -1,6 +1,7 @@
 #include <QHashFunctions>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/compiler/analysis/stage_cost.h"
 #include "core/compiler/syntax/scanning.h"
@@ -54,7 +55,7 @@ void dissolveSoleHolders(Diagram& diagram) {
   dissolveGroups(diagram, isDissolved);
   for (const auto& [box, module] : wholes) {
     box->name = std::exchange(box->title, pathWithin(*module, moduleAround(diagram, box->group)));
-    if (box->family > Family::Matrix || box->isGhost) continue;
+    if (box->isGhost) continue;
     const std::string cost = costOf(diagram.snapshot->module(), diagram.membersOf(*box)).label();
     if (!cost.empty()) box->lines.push_back({qstr(cost)});
   }
@@ -73,7 +74,16 @@ class GroupNamer {
   explicit GroupNamer(Diagram& diagram) : diagram_(diagram), groups_(diagram.groups) {
     for (int index = 0; index < std::ssize(groups_); ++index)
       children_[groups_[index].parent].push_back(index);
-    for (const GraphBox& box : diagram.boxes) firstBoxes_.try_emplace(box.group, &box);
+    for (const GraphBox& box : diagram.boxes) {
+      firstBoxes_.try_emplace(box.group, &box);
+      const Node* node = box.family <= Family::Matrix ? diagram.nodeOf(box) : nullptr;
+      const AuthoredModule* module =
+          node && node->authorship ? node->authorship->module.get() : nullptr;
+      for (int group = node ? box.group : -1; group >= 0; group = groups_[group].parent) {
+        const auto shared = sharedModules_.try_emplace(group, module).first;
+        shared->second = commonModule(shared->second, module);
+      }
+    }
   }
 
   void run() {
@@ -84,28 +94,58 @@ class GroupNamer {
     }
     for (int index = 0; index < std::ssize(groups_); ++index)
       if (groups_[index].kind == BoxGroup::Kind::Repeat) nameRepeat(index);
+    numberParts();
     std::map<size_t, int> seen;
     assignKeys(-1, 0, seen);
   }
 
  private:
+  /// "layers" for all of a list, and "layers.3–7" for a part of it.
+  QString rangeOf(const std::vector<int>& copies) const {
+    const auto [first, last] =
+        std::ranges::minmax(copies, {}, [&](int at) { return groups_[at].copy; });
+    const QString& from = groups_[first].title;
+    const QString& to = groups_[last].title;
+    const QString name = listNameOf(from);
+    const bool hasOthers = std::ranges::any_of(groups_, [&](const BoxGroup& other) {
+      return other.module && groups_[first].module && other.parent != groups_[first].parent &&
+             other.module->caller == groups_[first].module->caller &&
+             listNameOf(other.title) == name && other.title != name;
+    });
+    return hasOthers && from != name && to.startsWith(name) && to.size() > name.size() + 1
+               ? from + "–" + to.sliced(name.size() + 1)
+               : name;
+  }
+
   void nameRepeat(int index) {
     const std::vector<int>& copies = children_[index];
-    QString name = "block";
-    if (copies.empty()) {
-      name = listNameOf(firstBoxes_.at(index)->title);
-    } else if (const BoxGroup& first = groups_[copies.front()];
-               first.kind != BoxGroup::Kind::Copy) {
-      name = listNameOf(first.title);
-      groups_[index].nature = first.nature;
-    } else if (std::ranges::any_of(children_[copies.front()],
-                                   [&](int part) { return groups_[part].title == "attention"; })) {
-      name = "attention block";
+    BoxGroup& repeat = groups_[index];
+    if (copies.empty() || groups_[copies.front()].kind != BoxGroup::Kind::Copy) {
+      repeat.title = copies.empty() ? listNameOf(firstBoxes_.at(index)->title) : rangeOf(copies);
+      if (!copies.empty()) repeat.nature = groups_[copies.front()].nature;
+    } else {
+      const auto isAttention = [&](int part) { return groups_[part].title == "attention"; };
+      repeat.title =
+          std::ranges::any_of(children_[copies.front()], isAttention) ? "attention block" : "block";
+      for (const int copy : copies)
+        groups_[copy].title = repeat.title + qcat(' ', *groups_[copy].copy + 1);
+      const AuthoredModule* module = sharedModules_[index];
+      const AuthoredModule* around = moduleAround(diagram_, repeat.parent);
+      if (module && module != around && !module->path.empty())
+        repeat.title.prepend(pathWithin(*module, around) + ": ");
     }
-    groups_[index].title = name + qcat(" × ", groups_[index].copies);
-    for (const int copy : copies)
-      if (groups_[copy].kind == BoxGroup::Kind::Copy)
-        groups_[copy].title = name + qcat(' ', *groups_[copy].copy + 1);
+    repeat.title += qcat(" × ", repeat.copies);
+  }
+
+  /// "part 2 of rpn".
+  void numberParts() {
+    std::map<std::pair<int, QString>, std::vector<BoxGroup*>> alike;
+    for (BoxGroup& group : groups_)
+      if (group.kind == BoxGroup::Kind::Section && group.title.startsWith("part of "))
+        alike[{group.parent, group.title}].push_back(&group);
+    for (const auto& [place, parts] : alike)
+      for (size_t at = 0; at < parts.size() && parts.size() > 1; ++at)
+        parts[at]->title.replace(0, std::strlen("part"), qcat("part ", at + 1));
   }
 
   /// What is open stays so from stage to stage, and from one copy to the next. Sections move, so
@@ -127,6 +167,8 @@ class GroupNamer {
   std::vector<BoxGroup>& groups_;
   std::map<int, std::vector<int>> children_;
   std::unordered_map<int, const GraphBox*> firstBoxes_;
+  /// Around the heavy ops of each group.
+  std::unordered_map<int, const AuthoredModule*> sharedModules_;
 };
 
 }  // namespace

@@ -145,7 +145,7 @@ void closeGroups(Diagram& diagram) {
 }  // namespace
 
 Presentation Presentation::firstFor(const Timeline& timeline) {
-  if (!timeline.can(Can::Run)) return {};
+  if (!timeline.can(Can::Run) && !timeline.can(Can::ShowShapes)) return {};
   return {.grouping = Grouping::Outline, .sparesSmallGraphs = true, .foldsRepeats = true};
 }
 

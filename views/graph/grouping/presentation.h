@@ -30,7 +30,7 @@ struct Presentation {
   static Presentation flat() {
     return {.grouping = Grouping::None, .foldsShapeArithmetic = false, .folding = {false, false}};
   }
-  /// How a document opens: a model as an outline, and a log op by op.
+  /// How a document opens: as an outline, unless its ops are not on tensors.
   static Presentation firstFor(const Timeline& timeline);
 };
 

@@ -74,9 +74,12 @@ size_t signatureOfBox(const Diagram& diagram, const GraphBox& box) {
   return signature;
 }
 
-/// "layers." for "layers.12". q_proj and k_proj are no copies of each other, however alike.
+/// It tells blocks apart, and an exporter does not share it between them.
+bool isLayer(const GraphBox& box) { return box.family <= Family::Pooling; }
+
+/// "layers" for "layers.12". q_proj and k_proj are no copies of each other, however alike.
 std::string withoutDigits(std::string path) {
-  std::erase_if(path, [](char c) { return c >= '0' && c <= '9'; });
+  std::erase_if(path, [](char c) { return (c >= '0' && c <= '9') || c == '.' || c == '_'; });
   return path;
 }
 
@@ -100,7 +103,9 @@ class RepeatFinder {
     std::vector<size_t> all;
     for (size_t at = 0; at < items_.size(); ++at) {
       all.push_back(at);
-      if (items_[at].heavyOps > 0 || isA(items_[at], Kind::Module) || isA(items_[at], Kind::Idiom))
+      const auto hasLayer = [&](uint32_t box) { return isLayer(diagram_.boxes[box]); };
+      if (std::ranges::any_of(items_[at].boxes, hasLayer) || isA(items_[at], Kind::Module) ||
+          isA(items_[at], Kind::Idiom))
         layers.push_back(at);
     }
     foldRunsOf(layers, false);
@@ -121,7 +126,7 @@ class RepeatFinder {
     const bool isNamed = isA(item, Kind::Module) || isA(item, Kind::Idiom);
     for (const uint32_t index : item.boxes)
       if (const GraphBox& box = diagram_.boxes[index];
-          !isNamed || item.heavyOps == 0 || box.family <= Family::Matrix)
+          !isNamed || item.heavyOps == 0 || isLayer(box))
         signature += signatureOfBox(diagram_, box);
     if (!isA(item, Kind::Module)) return signature;
     const AuthoredModule& module = *diagram_.groups[item.group].module;

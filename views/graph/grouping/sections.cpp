@@ -19,10 +19,13 @@ constexpr size_t kSections = 9;
 constexpr size_t kMaxNamedBoxes = 14;
 constexpr size_t kMinSectionItems = 3;
 
-/// "52×52" or "64 channels", of a convolution's result.
-QString resolutionOf(const Node& convolution) {
+/// "52×52" or "64 channels", of a convolution's result. In a dump, whose layout is not known, its
+/// whole shape.
+QString resolutionOf(const Node& convolution, bool isDump) {
   const auto& dims = convolution.results.empty() ? std::nullopt : convolution.results[0].type.dims;
   if (!dims || dims->size() < 3) return {};
+  if (convolution.results[0].type.hasUnknown() && isDump) return {};
+  if (isDump) return qstr(convolution.results[0].type.shapeLabel());
   const bool isLast = takesChannelsLast(convolution) || convolution.kind.empty();
   const auto spatial = std::span(*dims).subspan(isLast ? 1 : 2, dims->size() - 2);
   if (std::ranges::all_of(spatial, &Dim::isStatic))
@@ -121,7 +124,7 @@ class SectionFinder {
     for (const Item& item : members)
       for (const uint32_t index : item.boxes)
         if (const GraphBox& box = diagram_.boxes[index]; box.family == Family::Convolution)
-          found << resolutionOf(*diagram_.nodeOf(box));
+          found << resolutionOf(*diagram_.nodeOf(box), diagram_.snapshot->module().isDump());
     // A squeeze-and-excitation branch is at 1×1 within any stage.
     if (found.count("1×1") < found.size() || members.size() == 1) found.removeAll("1×1");
     found.removeAll(QString());
@@ -155,9 +158,13 @@ class SectionFinder {
   /// Empty where its ops are all that can be said of it.
   QString titleOf(std::span<const Item> members) const {
     if (const QStringList sizes = resolutionsIn(members); !sizes.isEmpty())
-      return sizes.front() == sizes.back() ? "layers at " + sizes.front()
-                                           : "layers at " + sizes.front() + " to " + sizes.back();
-    if (const std::set<QString> inputs = inputsReadBy(members); inputs.size() == 1)
+      return sizes.front() == sizes.back() || diagram_.snapshot->module().isDump()
+                 ? (diagram_.snapshot->module().isDump() ? "layers up to " : "layers at ") +
+                       sizes.back()
+                 : "layers at " + sizes.front() + " to " + sizes.back();
+    size_t heavyOps = 0;
+    for (const Item& item : members) heavyOps += item.heavyOps;
+    if (const std::set<QString> inputs = inputsReadBy(members); inputs.size() == 1 && heavyOps < 2)
       return "from " + *inputs.begin();
     const AuthoredModule* module = moduleOf(members);
     return module && !module->path.empty() ? qcat("part of ", module->shortPath) : QString();

@@ -255,21 +255,22 @@ class DiagramPainter {
     const BoxLook& look = picture_.lookOf(box);
     if (box.mark != Mark::None) paintMark(box);
     if (look.heat >= 0 && zoom_ >= kZoomForDetail) paintValue(box, look.value);
-    if (look.offloaded >= 0 && zoom_ >= kZoomForDetail) paintShare(box, look.offloaded);
+    if (look.judged > 0 && zoom_ >= kZoomForDetail) paintShare(box, look);
   }
 
-  void paintShare(const GraphBox& box, float share) {
-    // Never rounded to all or to none.
-    const QString text = share == 1   ? "offloaded"
-                         : share == 0 ? "on the CPU"
-                                      : qcat(std::clamp(qRound(share * 100), 1, 99), "% offloaded");
-    const QColor ink = theme_.of(share == 1 ? Tone::Good : share == 0 ? Tone::Bad : Tone::Warning);
+  void paintShare(const GraphBox& box, const BoxLook& look) {
+    QString text = qcat(look.offloaded, " of ", look.judged, " ops offloaded");
+    QColor ink = theme_.warning;
+    if (look.offloaded == 0 || look.offloaded == look.judged) {
+      text = look.offloaded == 0 ? "on the CPU" : "offloaded";
+      ink = look.offloaded == 0 ? theme_.bad : theme_.good;
+    }
+    // On the top edge, beside the value if there is one; but not over a tab.
     QRectF chip(0, 0, widthOf(text, Face::Detail) + 10, 14);
-    // On the top edge, beside the value if there is one.
-    const BoxLook& look = picture_.lookOf(box);
     const QString value = look.heat >= 0 ? picture_.emphasis.format(look.value) : QString();
     chip.moveBottomRight(box.rect.topRight() +
                          QPointF(value.isEmpty() ? 8 : -6 - widthOf(value, Face::Detail), 4));
+    if (box.tabs > 0) chip.moveTopRight(box.rect.bottomRight() + QPointF(8, -8));
     painter_.setPen(penFor(theme_.tint(ink, 0.5), 1));
     painter_.setBrush(theme_.surface);
     painter_.drawRoundedRect(chip, 4, 4);

@@ -53,19 +53,21 @@ class Emphasizer {
       if (!holdsOps(box) || box.isGhost || (predicted.empty() && rejected.empty())) return;
       // An op that the toolchain folds away is in neither.
       std::set<int> partitions;
-      float offloaded = 0;
-      float left = 0;
+      uint32_t offloaded = 0;
+      uint32_t left = 0;
       for (const NodeId member : diagram_.membersOf(box)) {
         left += rejected.contains(member) ? 1 : 0;
         if (partitionOf(member) < 0) continue;
         partitions.insert(partitionOf(member));
         ++offloaded;
       }
+      if (box.partition < 0 && box.kind == BoxKind::Op) look.partition = partitionOf(box.node);
       if (box.partition < 0 && partitions.size() == 1 && left == 0)
         look.partition = *partitions.begin();
       const bool isLarge = box.kind == BoxKind::Group && !diagram_.groups[box.closedGroup].isAtom();
-      if ((isLarge && offloaded + left > 0) || (offloaded > 0 && left > 0))
-        look.offloaded = offloaded / (offloaded + left);
+      if (!isLarge && (offloaded == 0 || left == 0)) return;
+      look.offloaded = offloaded;
+      look.judged = offloaded + left;
     });
   }
 

@@ -30,8 +30,9 @@ struct BoxLook {
   /// Its place in the overlay's range, from 0 to 1; negative if it has no value.
   float heat = -1;
   double value = 0;
-  /// Of a closed group: the share of its ops that the target takes. Negative if that is not known.
-  float offloaded = -1;
+  /// Of a closed group: how many of its ops the target takes, of how many that it has judged.
+  uint32_t offloaded = 0;
+  uint32_t judged = 0;
   bool isFaded = false;
   /// On the way from the origin of the selected `?`, or on the trace.
   bool isOnPath = false;

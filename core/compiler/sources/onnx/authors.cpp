@@ -42,6 +42,9 @@ class AuthorFinder {
   void run() {
     for (Op& op : ops_) readMetadata(op);
     const bool hasMetadata = std::ranges::any_of(ops_, &Op::hasModule);
+    for (const Op& op : ops_)
+      if (const std::string_view owner = ownerOfWeights(*op.node); !owner.empty())
+        ownersByScope_[op.node->name.substr(0, op.node->name.rfind('/'))] = owner;
     for (Op& op : ops_)
       if (!op.hasModule()) readName(op);
     // A quantiser's new ops lose their metadata, and old exporters wrote none.
@@ -76,11 +79,6 @@ class AuthorFinder {
     bool hasModule() const { return authorship.module != nullptr; }
   };
 
-  struct Call {
-    std::string scope;
-    const Node* start = nullptr;
-  };
-
   void readMetadata(Op& op) {
     if (!op.node->notes) return;
     op.authorship.module = tree_.fromNamespace(metadataOf(*op.node, "namespace"));
@@ -98,22 +96,32 @@ class AuthorFinder {
     op.authorship.module = tree_.fromOpName(withoutCallNumber(*op.node));
   }
 
-  /// TorchScript calls the second call of "relu" "relu_1". A module may be called so too, but then
-  /// it begins with another op, or with other weights.
+  /// TorchScript calls the second call of "fc" "fc_1", but a module may be called so too. The names
+  /// of its weights tell; without any, a call begins with the same op on the same weights.
   std::string withoutCallNumber(const Node& node) {
     const std::string& name = node.name;
     const size_t last = name.rfind('/');
     if (!name.starts_with('/') || last == 0) return name;
-    const auto [call, isNew] =
-        calls_.try_emplace(name.substr(0, last), name.substr(0, last), &node);
-    const size_t bar = name.find_last_not_of("0123456789", last - 1);
-    if (isNew && name[bar] == '_' && bar + 1 < last) {
-      const auto first = calls_.find(name.substr(0, bar));
-      if (first != calls_.end() && first->second.start->op == node.op &&
-          parametersOf(*first->second.start) == parametersOf(node))
-        call->second.scope = first->first;
-    }
-    return call->second.scope + name.substr(last);
+    const std::string scope = name.substr(0, last);
+    const Node* start = starts_.try_emplace(scope, &node).first->second;
+    const size_t bar = scope.find_last_not_of("0123456789");
+    const auto first = starts_.find(scope.substr(0, bar));
+    if (scope[bar] != '_' || bar + 1 == last || first == starts_.end()) return name;
+
+    std::string_view owner = ownerOfWeights(node);
+    if (const auto known = ownersByScope_.find(scope);
+        owner.empty() && known != ownersByScope_.end())
+      owner = known->second;
+    const bool isCall = owner.empty() ? first->second->op == start->op &&
+                                            parametersOf(*first->second) == parametersOf(*start)
+                                      : !owner.ends_with(scope.substr(bar));
+    return isCall ? first->first + name.substr(last) : name;
+  }
+
+  std::string_view ownerOfWeights(const Node& node) {
+    for (const Value operand : node.operands)
+      if (const std::string_view owner = ownerOfWeight(operand); !owner.empty()) return owner;
+    return {};
   }
 
   std::vector<Value> parametersOf(const Node& node) {
@@ -157,8 +165,9 @@ class AuthorFinder {
   ModuleTree tree_;
   absl::flat_hash_map<NodeId, int> uses_;
   absl::flat_hash_map<std::string_view, std::string_view> foldedFrom_;
-  /// By its scope as the file has it.
-  absl::flat_hash_map<std::string, Call> calls_;
+  /// By a scope as the file has it: its first op, and the module that its weights are named after.
+  absl::flat_hash_map<std::string, const Node*> starts_;
+  absl::flat_hash_map<std::string, std::string_view> ownersByScope_;
   absl::flat_hash_map<std::string_view, std::shared_ptr<const std::vector<SourceLine>>> traces_;
 };
 
