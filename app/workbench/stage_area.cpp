@@ -128,6 +128,7 @@ void StageArea::setSideBySide(bool on) {
 
 void StageArea::makeBaseViews() {
   baseGraph = new GraphView(base_, jobs_);
+  baseGraph->imitate(*graph);
   baseText = new TextView(base_, jobs_);
   dropShortcuts(baseGraph->actions() + baseText->actions());
   splitter_->insertWidget(0, baseGraph);

@@ -75,6 +75,9 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
   obeyViews();
   connect(&selection, &Selection::changed, this, &Workbench::followSelection);
   connect(&docks, &Docks::modeChanged, this, &Workbench::followSelection);
+  // Queued, because the graph is yet to get its new size.
+  connect(&docks, &Docks::modeChanged, &graph->canvas(), &GraphCanvas::refitIfUnmoved,
+          Qt::QueuedConnection);
   connect(findings, &FindingsView::showing, this, [this](NodeId node) { shownByFinding_ = node; });
   connect(tensors, &TensorsView::graphRequested, this, [this] { docks.setMode(Mode::Browse); });
 }
@@ -142,10 +145,13 @@ void Workbench::followDocument() {
     findings->setOffers(offers);
     fixes->setOffers(offers);
     docks.of(fixes).setCount(offers.fixes.size());
-    // Not while they are being tried, and not once there is something to undo or export.
+    // Not while they are being tried. On a vendor's compiler, two may help where neither does
+    // alone.
+    const bool maySearch =
+        offers.before && offers.before->isObserved && offers.before->cpuLayers > 0;
     if (offers.before || !document.timeline()->can(Can::Fix))
-      docks.setQuiet(fixes, offers.fixes.empty() && document.timeline()->options().fixes.empty() &&
-                                !document.history().canUndo());
+      docks.setQuiet(fixes, offers.fixes.empty() && !maySearch &&
+                                document.timeline()->options().fixes.empty());
   });
   connect(&document.history(), &QUndoStack::undoTextChanged, fixes, &FixesView::setLastChange);
 }

@@ -166,6 +166,15 @@ void GraphCanvas::fit() {
 bool GraphCanvas::isSmall() const { return !diagram_ || fittingZoom() >= 0.75; }
 
 void GraphCanvas::showStart() {
+  moveToStart();
+  start_ = camera_;
+}
+
+void GraphCanvas::refitIfUnmoved() {
+  if (start_ && start_->top == camera_.top && start_->zoom == camera_.zoom) showStart();
+}
+
+void GraphCanvas::moveToStart() {
   if (isSmall()) return fit();
   const QRectF& bounds = diagram_->bounds;
   const auto opening =
@@ -180,8 +189,10 @@ void GraphCanvas::showStart() {
     rows |= diagram_->boxes[box].rect;
     middle += diagram_->boxes[box].rect.center().x() / static_cast<double>(opening.size());
   }
+  // Of an outline that nearly fits, as much as can be read.
+  const double largest = fittingZoom() > kSmallestOpeningZoom / 2 ? kSmallestOpeningZoom : 1;
   const double zoom =
-      std::clamp((viewport()->width() - kMargin) / rows.width(), kSmallestOpeningZoom, 1.0);
+      std::clamp((viewport()->width() - kMargin) / rows.width(), kSmallestOpeningZoom, largest);
   // Centred on the first rows, as long as the first box stays well in sight.
   const double slack =
       std::max((viewport()->width() / zoom - first->rect.width()) / 2 - kMargin, 0.0);

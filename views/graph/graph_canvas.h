@@ -41,6 +41,8 @@ class GraphCanvas : public QAbstractScrollArea {
   bool isSmall() const;
   /// All of a small graph; the beginning of a large one, at a size that can be read.
   void showStart();
+  /// Shows the start again, for its new size, unless the camera has moved since.
+  void refitIfUnmoved();
   /// Moves only if it cannot be read where it is.
   void reveal(NodeId node);
   void reveal(const QRectF& rect);
@@ -75,6 +77,7 @@ class GraphCanvas : public QAbstractScrollArea {
  private:
   QPointF toScene(QPointF viewportPoint) const;
   void moveTo(Camera camera);
+  void moveToStart();
   void panBy(QPointF pixels);
   void keepHold();
   void zoomAround(QPointF viewportPoint, double factor);
@@ -87,6 +90,7 @@ class GraphCanvas : public QAbstractScrollArea {
   DiagramPtr diagram_;
   NodeId selected_ = NodeId::None;
   Camera camera_;
+  std::optional<Camera> start_;
   QPointF lastMouse_;
   /// How far the mouse has moved since the press; empty while no button is down.
   std::optional<double> dragged_;

@@ -120,6 +120,22 @@ void GraphView::startOn(const Timeline& timeline) {
   showSwitches();
 }
 
+void GraphView::imitate(const GraphView& other) {
+  auto follow = [this, &other, latest = std::optional<Presentation>()]() mutable {
+    Presentation theirs = other.presentation_;
+    theirs.focus = NodeId::None;
+    if (std::exchange(latest, theirs) == theirs) return;
+    theirs.focus = presentation_.focus;
+    presentation_ = std::move(theirs);
+    showSwitches();
+    if (!isVisible()) return;
+    pendingViewpoint_ = other.viewpoint();
+    redraw({}, true);
+  };
+  follow();
+  connect(&other, &GraphView::drawn, this, follow);
+}
+
 void GraphView::forgetPlace() {
   layout_.cancel();
   preparing_.cancel();
@@ -362,6 +378,7 @@ void GraphView::arrive(const Drawing& drawing, const Arrival& arrival) {
   if (const auto wanted = std::exchange(pendingViewpoint_, std::nullopt)) setViewpoint(*wanted);
   updateHeader();
   updateEmphasis();
+  emit drawn();
 }
 
 void GraphView::present(ScenePtr scene) {

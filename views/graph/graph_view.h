@@ -37,6 +37,9 @@ class GraphView : public QWidget {
   /// Writes what is on show, in the format that the extension names.
   void exportTo(const QString& path);
 
+  /// From now on, it groups and opens what the other does.
+  void imitate(const GraphView& other);
+
   Viewpoint viewpoint() const;
   /// Looks at the same nodes, as far as this stage has them. Emits nothing.
   void setViewpoint(const Viewpoint& viewpoint);
@@ -44,6 +47,8 @@ class GraphView : public QWidget {
  signals:
   /// By the user's panning and zooming.
   void viewpointMoved(const irscope::Viewpoint& viewpoint);
+  /// A new diagram is on show.
+  void drawn();
   void splitRequested(const std::string& tensor);
 
  protected:

@@ -118,7 +118,7 @@ void LayerTable::resizeEvent(QResizeEvent* event) {
 void LayerTable::fitColumns() {
   constexpr int kNameWidth = 170;
   enum : uint8_t { Op = 2, MaxAbs, Relative, Local, Cosine, Sqnr };
-  int room = width() - kNameWidth - columnWidth(0);
+  int room = width() - std::max(kNameWidth, width() * 45 / 100) - columnWidth(0);
   for (const int column : {hasLocalErrors_ ? Local : Relative, hasLocalErrors_ ? Relative : Local,
                            Op, Sqnr, MaxAbs, Cosine})
     setColumnHidden(column, (room -= column == Op ? kOpWidth : kFigureWidth) < 0);

@@ -62,7 +62,7 @@ const AuthoredModule* headingOf(const Node& node) {
   const auto isNumbered = [](std::string_view path) {
     return path.substr(0, path.find_last_not_of("0123456789") + 1).ends_with('.');
   };
-  while (module->caller && !isNumbered(module->path)) module = module->caller.get();
+  while (module->depth > 1 && !isNumbered(module->path)) module = module->caller.get();
   return module;
 }
 
@@ -104,9 +104,11 @@ class Printer {
 
   void heading(const Node& node) {
     const AuthoredModule* module = headingOf(node);
-    if (!module || module->path.empty() || std::exchange(heading_, module) == module) return;
+    if (!module || (module->path.empty() && !heading_) || std::exchange(heading_, module) == module)
+      return;
     text_.append(2 * depth_, ' ');
-    text_ += cat("// ", oneLine(module->shortPath), '\n');
+    text_ +=
+        cat("// ", module->path.empty() ? "the model itself" : oneLine(module->shortPath), '\n');
   }
 
   void statement(const Node& node) {

@@ -1,5 +1,6 @@
 #include <QApplication>
 #include <QClipboard>
+#include <QScrollBar>
 #include <QSpinBox>
 #include <QTemporaryDir>
 #include <QTest>
@@ -129,6 +130,8 @@ class ModelWindowTest : public QObject {
     user.clickButton(user.bench, "Hide idle");
     user.clickRow("Passes", "import");
     user.clickInGraph(user.node("spp/concat"));
+    // At the very top, the text could not make up for lines that go.
+    user.bench.text->area().verticalScrollBar()->setValue(20);
     const GraphCanvas& canvas = user.bench.graph->canvas();
     const auto onScreen = [&] {
       const NodeId node = user.window.selection().node();

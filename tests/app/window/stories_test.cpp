@@ -157,6 +157,8 @@ class StoriesTest : public QObject {
     QCOMPARE(user.look("4-side-by-side"), "");
     QCOMPARE(user.bench.graph->canvas().camera().zoom, zoom);
     QCOMPARE(user.bench.stageArea->baseGraph->canvas().camera().zoom, zoom);
+    if (canvas.diagram()->boxes.size() <= 40)
+      QCOMPARE_LE(user.bench.stageArea->baseGraph->canvas().diagram()->boxes.size(), 50);
     user.clickButton(user.bench, "removed");
     QCOMPARE(user.snapshot().place.stage, changed - 1);
     QVERIFY(user.graphShows(user.window.selection().node()));

@@ -222,7 +222,7 @@ class GraphViewTest : public QObject {
     rig.press(Qt::Key_R);
     QCOMPARE(rig.titlesOf(BoxKind::Group), QStringList{"block × 12"});
     QCOMPARE(rig.diagram().boxes.size(), 3);
-    rig.clickAt(rig.box("%t0").rect.center());
+    rig.clickAt(rig.box("%t0").rect.topLeft() + QPointF(20, 12));
     rig.press(Qt::Key_Return);
     QCOMPARE(rig.box("%t0").kind, BoxKind::Op);
     QCOMPARE(rig.box("%t11").title, "block 2 … 12");

@@ -121,7 +121,12 @@ Precedent precedentFor(LayoutGraph& graph, const Diagram& previous, const BoxMat
 }
 
 /// Gaps stay where boxes have gone, until they would be most of the picture.
-bool isWorthKeeping(const Diagram& previous, const Diagram& diagram) {
+bool isWorthKeeping(const Diagram& previous, const Diagram& diagram, const BoxMatching& matching) {
+  // A box of the outline would leave a large one.
+  for (size_t index = 0; index < matching.size(); ++index)
+    if (const int group = previous.boxes[index].closedGroup;
+        !matching[index] && group >= 0 && !previous.groups[group].isAtom())
+      return false;
   return !previous.degraded && !previous.provisional &&
          diagram.boxes.size() * 2 > previous.boxesWhenLaidOut;
 }
@@ -228,7 +233,7 @@ BoxMatching arrange(Diagram& diagram, Graphviz& graphviz, const ArrangeOptions& 
   const Diagram* previous = options.previous;
   BoxMatching matching = previous ? matchBoxes(*previous, diagram, progress) : BoxMatching();
   std::optional<Layout> layout;
-  if (previous && options.keepsPlaces && isWorthKeeping(*previous, diagram)) {
+  if (previous && options.keepsPlaces && isWorthKeeping(*previous, diagram, matching)) {
     LayoutGraph carried = graph;
     const Precedent precedent = precedentFor(carried, *previous, matching);
     layout = carryOver(carried, precedent);

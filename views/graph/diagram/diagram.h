@@ -200,6 +200,8 @@ struct Folding {
   bool allocations = true;
   /// Q and DQ are marks on edges and weights.
   bool quantisers = true;
+
+  bool operator==(const Folding&) const = default;
 };
 
 /// Data flow, with a box for each op and constants folded into their users; or control flow, where

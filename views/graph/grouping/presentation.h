@@ -27,6 +27,8 @@ struct Presentation {
   /// For grouping a stage that does not record a placement itself.
   std::unordered_map<NodeId, int> predictedPartitions;
 
+  bool operator==(const Presentation&) const = default;
+
   static Presentation flat() {
     return {.grouping = Grouping::None, .foldsShapeArithmetic = false, .folding = {false, false}};
   }

@@ -108,8 +108,8 @@ class RepeatFinder {
           isA(items_[at], Kind::Idiom))
         layers.push_back(at);
     }
-    foldRunsOf(layers, false);
-    foldRunsOf(all, true);
+    foldRunsOf(layers);
+    foldRunsOf(all);
   }
 
  private:
@@ -133,7 +133,7 @@ class RepeatFinder {
     return qHashMulti(signature, qstr(withoutDigits(module.path)), qstr(module.className));
   }
 
-  void foldRunsOf(const std::vector<size_t>& chosen, bool isExact) {
+  void foldRunsOf(const std::vector<size_t>& chosen) {
     std::vector<size_t> signatures;
     signatures.reserve(chosen.size());
     for (const size_t at : chosen) signatures.push_back(signatures_[at]);
@@ -145,7 +145,7 @@ class RepeatFinder {
       const Bounds bounds = boundsOf(run, chosen);
       // Copies that are wired otherwise, or have many more ops, end one repeat and begin another.
       for (size_t first = 0, last = 1; last < bounds.size(); ++last) {
-        if (last + 1 < bounds.size() && areAlike(bounds, first, last, isExact)) continue;
+        if (last + 1 < bounds.size() && areAlike(bounds, first, last)) continue;
         addGroups(std::span(bounds).subspan(first, last - first + 1));
         first = last;
       }
@@ -200,8 +200,12 @@ class RepeatFinder {
     return hash;
   }
 
-  bool areAlike(const Bounds& bounds, size_t a, size_t b, bool isExact) const {
-    if (isExact) return wiringOf(bounds[a], bounds[a + 1]) == wiringOf(bounds[b], bounds[b + 1]);
+  bool areAlike(const Bounds& bounds, size_t a, size_t b) const {
+    const auto signaturesOf = [&](size_t copy) {
+      return std::span(signatures_).subspan(bounds[copy], bounds[copy + 1] - bounds[copy]);
+    };
+    if (std::ranges::equal(signaturesOf(a), signaturesOf(b)))
+      return wiringOf(bounds[a], bounds[a + 1]) == wiringOf(bounds[b], bounds[b + 1]);
     const size_t first = opsIn(bounds[a], bounds[a + 1]);
     const size_t second = opsIn(bounds[b], bounds[b + 1]);
     return 2 * std::max(first, second) <= 3 * std::min(first, second);
