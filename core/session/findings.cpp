@@ -66,9 +66,6 @@ class Collector {
     const std::string& name = timeline_.headers()[first].name;
     if (stage_->failed)
       add(Severity::Problem, cat("The pass ", name, " failed."), stage_->error).stage = first;
-    if (stage_->truncated)
-      add(Severity::Warning, cat("The dump after ", name, " is cut off."),
-          "What could be read of it is shown.");
   }
 
   /// A broken file tends to be broken in many places, which make one finding.
@@ -76,9 +73,7 @@ class Collector {
                          const std::string& advice = {}) {
     if (diagnostics.empty()) return;
     const Diagnostic& first = diagnostics.front();
-    Finding& finding =
-        add(severity,
-            first.line > 0 ? cat("Line ", first.line, ": ", first.message) : first.message, advice);
+    Finding& finding = add(severity, first.message, advice);
     if (diagnostics.size() > 1)
       finding.detail = cat(diagnostics.size() - 1, " more like it. ", advice);
     for (const Diagnostic& diagnostic : diagnostics)

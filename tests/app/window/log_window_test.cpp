@@ -5,6 +5,7 @@
 #include <QTest>
 
 #include "core/platform/files.h"
+#include "core/session/findings.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"
@@ -137,6 +138,12 @@ class LogWindowTest : public QObject {
     paste(user, log.substr(0, log.rfind("tanh") + 2));
     QCOMPARE(user.row("Passes", "Last").data(Qt::AccessibleDescriptionRole), "cut off");
     VERIFY_CONTAINS(Driver::textOf(user.bench), "This dump is cut off");
+    const auto findings = collectFindings(user.snapshot().timeline(), 2, nullptr);
+    QCOMPARE(std::ranges::count_if(findings,
+                                   [](const Finding& finding) {
+                                     return finding.headline.find("cut off") != std::string::npos;
+                                   }),
+             1);
   }
 
   void aFileThatChangesIsReloadedInPlace() {

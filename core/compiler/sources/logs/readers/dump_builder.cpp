@@ -167,9 +167,9 @@ void DumpBuilder::adoptUnbound(OpenRegion& body) {
   const Node& first = at(adopted[0]);
   const std::string others =
       adopted.size() == 1 ? "" : cat(", like ", counted(std::ssize(adopted) - 1, "other value"));
-  info_.diagnostics.push_back(
-      {first.id, first.location.line,
-       cat(first.name, " is used but not defined in the dump", others, ".")});
+  info_.diagnostics.push_back({first.id, first.location.line,
+                               cat("Line ", first.location.line, ": ", first.name,
+                                   " is used but not defined in the dump", others, ".")});
 }
 
 DumpBuilder::OpenRegion& DumpBuilder::functionBody() {
