@@ -3,7 +3,9 @@ get_property(libraries GLOBAL PROPERTY IRSCOPE_LAYERS)
 set_target_properties(irscope ${libraries} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 set_target_properties(irscope-layout irscope-ort PROPERTIES INSTALL_RPATH "$ORIGIN/../../lib")
 set_target_properties(irscope irscope-layout irscope-ort ${libraries} PROPERTIES
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  INSTALL_RPATH_USE_LINK_PATH ON
+  # Otherwise CMake pads the build's search path with an empty entry, which means the working folder.
+  BUILD_WITH_INSTALL_RPATH ON)
 
 install(TARGETS irscope ${libraries} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS irscope-layout irscope-ort DESTINATION libexec/irscope)
