@@ -5,6 +5,7 @@ The peers are driven by `tools/viewers.py` of the shared material, which needs D
 """
 
 import ast
+import math
 import statistics
 import subprocess
 import time
@@ -26,18 +27,18 @@ def first_picture(build: Path, model: Path) -> float:
     return time.perf_counter() - start
 
 
-def time_viewers(build: Path, model: Path) -> dict[str, float | str]:
-    """Seconds by viewer, or why it drew nothing."""
+def time_viewers(build: Path, model: Path) -> dict[str, float]:
+    """Seconds by viewer; infinity for one that drew nothing."""
     python = peer_python(*PEERS)
     programs = [
         build / "bin/irscope",
         python.with_name("netron"),
         python.with_name("model-explorer"),
     ]
-    command = [*ISOLATED, python, CORPUS.parent / "tools/viewers.py", *programs, model]
-    line = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    command = [python, CORPUS.parent / "tools/viewers.py", *programs, model]
+    line = subprocess.run([*ISOLATED, *command], check=True, capture_output=True, text=True).stdout
     times: dict[str, float | str] = ast.literal_eval(line[line.index("{") :])
-    return times
+    return {name: value if isinstance(value, float) else math.inf for name, value in times.items()}
 
 
 def run(build: Path) -> None:
@@ -57,9 +58,7 @@ def run(build: Path) -> None:
             ours += [first_picture(build, model) for _ in range(OURS_EACH_ROUND)]
             rounds.append(time_viewers(build, model))
         netron, explorer, screenshot = (
-            statistics.median(
-                row[key] if isinstance(row[key], float) else float("inf") for row in rounds
-            )
+            statistics.median(row[key] for row in rounds)
             for key in ("netron", "explorer", "irscope")
         )
         first = statistics.median(ours)

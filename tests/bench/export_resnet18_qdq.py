@@ -10,7 +10,7 @@ import torch
 from onnxruntime.quantization import CalibrationDataReader, quantize_static
 
 
-class Noise(CalibrationDataReader):
+class Noise(CalibrationDataReader):  # type: ignore[misc]
     def __init__(self) -> None:
         images = np.random.default_rng(0).standard_normal((8, 1, 3, 224, 224), np.float32)
         self.feeds = ({"image": image} for image in images)

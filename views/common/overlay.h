@@ -32,6 +32,8 @@ struct Overlay {
   std::vector<Category> categories;
   /// With categories: what the legend calls the ops that have no value.
   QString others;
+  /// The category of a closed box that holds ops of the first category and of another.
+  std::optional<size_t> mixed;
 };
 
 using OverlayPtr = std::shared_ptr<const Overlay>;

@@ -10,14 +10,15 @@ namespace {
 Overlay byDevice(const Partitioning& placement) {
   Overlay overlay{.title = "Placement",
                   .categories = {{"offloaded", Tone::Good},
-                                 {"adds a layer on the CPU", Tone::Warning},
-                                 {"on the CPU", Tone::Bad}}};
+                                 {"partly on the CPU", Tone::Warning},
+                                 {"on the CPU", Tone::Bad}},
+                  .mixed = 1};
   for (const Partition& partition : placement.partitions)
     for (const NodeId node : partition.nodes) overlay.values[node] = 0;
   const std::vector<const PlacedLayer*> added = placement.addedOnCpu();
   for (const PlacedLayer* layer : added) overlay.values[layer->anchor()] = 1;
   overlay.others = placement.observed->leavesRestUnknown() ? "not known" : "folded or fused away";
-  if (added.empty()) overlay.categories[1].name.clear();
+  if (!added.empty()) overlay.categories[1].name += ", or adds a layer there";
   for (const Rejection& rejection : placement.rejected) overlay.values[rejection.node] = 2;
   return overlay;
 }

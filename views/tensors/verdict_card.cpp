@@ -61,8 +61,10 @@ void VerdictCard::setDiagnosis(const Diagnosis& diagnosis) {
   const auto& bisection = diagnosis.bisection;
   // There is room for a few sentences, and the guilty pass is what the user has just asked for.
   const bool isOfOutside = bisection && comparison.direct;
+  // Spaces let a long KEY=VALUE wrap.
   findings_->setText(isOfOutside
                          ? abridged(qstr(join(describeOutsideBisection(*bisection), "\n")), 1200)
+                               .replace('=', " = ")
                          : abridged(qstr(join(findingsOf(diagnosis), " ")), 400));
   caveats_->setText(qcat(
       isOfOutside ? "The layers below are of " : "At ", run.timeline->headers()[run.stage].name,

@@ -47,7 +47,8 @@ class ToolchainWindowTest : public QObject {
     user.press(Qt::Key_F5);
     VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "Mismatch");
     user.clickButton(*user.bench.tensors, "Find the pass");
-    VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors), "disable_specified_optimizers=" + culprit);
+    VERIFY_CONTAINS(Driver::textOf(*user.bench.tensors),
+                    "disable_specified_optimizers = " + culprit);
     QCOMPARE(qstr(user.snapshot().header().name), pass);
     QVERIFY(user.snapshot().markOf(user.window.selection().node()) != Mark::None);
 

@@ -365,6 +365,24 @@ class GraphViewTest : public QObject {
     QVERIFY(rig.canvas.visibleRect().contains(target));
   }
 
+  void aClosedBoxOfBothKindsIsShownAsMixed() {
+    Rig rig;
+    rig.paste(residualChain(12));
+    rig.press(Qt::Key_R);
+    const auto categoryOfBox = [&](double first, double last) {
+      rig.selection.setOverlay(std::make_shared<const Overlay>(
+          Overlay{.place = rig.selection.snapshot()->place,
+                  .values = {{rig.node("%t0"), first}, {rig.node("%t11"), last}},
+                  .categories = {{"here"}, {"partly"}, {"there"}},
+                  .mixed = 1}));
+      rig.settle();
+      return rig.look("%t0").value;
+    };
+    QCOMPARE(categoryOfBox(0, 0), 0.0);
+    QCOMPARE(categoryOfBox(0, 2), 1.0);
+    QCOMPARE(categoryOfBox(2, 2), 2.0);
+  }
+
   void anOverlayColoursByValue() {
     Rig rig;
     rig.paste(residualChain(2));

@@ -157,13 +157,17 @@ class Emphasizer {
     // A closed group shows the worst that it holds.
     forEachBox([&](const GraphBox& box, BoxLook& look) {
       if (box.isGhost || !holdsOps(box)) return;
+      bool holdsFirstCategory = false;
       for (const NodeId member : diagram_.membersOf(box)) {
         const auto value = valueOf(overlay, member);
+        holdsFirstCategory |= value == 0.0;
         if (!value || (look.heat >= 0 && (*value <= look.value || !std::isfinite(look.value))))
           continue;
         look.value = *value;
         look.heat = static_cast<float>(heatOf(*value));
       }
+      if (overlay.mixed && holdsFirstCategory && look.value > 0)
+        look.value = static_cast<double>(*overlay.mixed);
     });
   }
 
