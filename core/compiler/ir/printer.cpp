@@ -42,7 +42,7 @@ std::string shortened(std::string name) {
 /// "0.5", "[0, max]", or else its type, such as "f32[8,3,3,3]".
 std::string literalOf(const Node& node) {
   const Tensor& data = node.data;
-  const std::string type = node.results.front().type.toString();
+  std::string type = node.results.front().type.toString();
   if (node.role == Role::Parameter) return "param " + type;
   if (!data || !isNumeric(data.dtype()) || data.size() > 6 || data.rank() > 1) return type;
   const auto brief = [](int64_t value) {

@@ -127,10 +127,11 @@ void ModuleTree::shortenPaths(std::span<const AuthoredModule* const> modules) {
   for (const AuthoredModule* module : modules)
     for (; module; module = module->caller.get()) ++ops[module];
   const AuthoredModule* wrapper = nullptr;
-  for (const auto& [module, count] : ops)
-    if (count >= kWrapperShare * static_cast<double>(modules.size()) && callsOthers(*module) &&
-        (!wrapper || module->depth > wrapper->depth))
-      wrapper = module;
+  for (const AuthoredModule* module : modules)
+    for (; module && (!wrapper || module->depth > wrapper->depth); module = module->caller.get())
+      if (ops[module] >= kWrapperShare * static_cast<double>(modules.size()) &&
+          callsOthers(*module))
+        wrapper = module;
   if (!wrapper) return;
   std::unordered_map<std::string, std::string_view> meanings;
   bool isAmbiguous = false;

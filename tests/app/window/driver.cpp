@@ -95,7 +95,8 @@ QRect Driver::reachRow(const QString& name, const QString& text, int column) {
     window.settle();
     if (table(name).isRowHidden(row(name, text, column).row(), {}))
       return reachRow(name, text, column);
-    if ((now = table(name).visualRect(row(name, text, column))) == before) return now;
+    now = table(name).visualRect(row(name, text, column));
+    if (now == before) return now;
   }
 }
 
