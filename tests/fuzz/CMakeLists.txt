@@ -9,10 +9,9 @@ target_link_libraries(helpers_fuzz PRIVATE ONNX::onnx_proto protobuf::libprotobu
 add_library(irscope_fuzz_entry OBJECT driver/entry.cpp)
 
 if(IRSCOPE_LIBFUZZER)
-  # Of the window, only its reader of workspaces is needed, and the rest is slow to build.
   file(GLOB helpers CONFIGURE_DEPENDS *.cpp)
   list(FILTER helpers EXCLUDE REGEX "_test\\.cpp$")
-  add_executable(irscope-fuzz ${helpers} ${PROJECT_SOURCE_DIR}/app/document/workspace.cpp)
+  add_executable(irscope-fuzz ${helpers})
   target_link_libraries(irscope-fuzz PRIVATE
     irscope_fuzz_entry irscope_test_support Qt6::Widgets ONNX::onnx_proto protobuf::libprotobuf)
   target_link_options(irscope-fuzz PRIVATE -fsanitize=fuzzer)
