@@ -112,9 +112,7 @@ void groupIdioms(Diagram& diagram) {
 /// A group of one adds nothing.
 void dissolveTrivialGroups(Diagram& diagram) {
   const auto& groups = diagram.groups;
-  std::vector<int> children(groups.size());
-  for (const GraphBox& box : diagram.boxes)
-    for (int group = box.group; group >= 0 && children[group]++ == 0;) group = groups[group].parent;
+  const std::vector<int> children = childCountsOf(diagram);
   std::vector<bool> isDissolved(groups.size());
   for (size_t index = 0; index < groups.size(); ++index)
     isDissolved[index] = children[index] <= (groups[index].kind == Kind::Partition ? 0 : 1);

@@ -186,6 +186,14 @@ std::vector<int> crossingsOf(std::span<const Item> level) {
   return crossings;
 }
 
+std::vector<int> childCountsOf(const Diagram& diagram) {
+  const auto& groups = diagram.groups;
+  std::vector<int> children(groups.size());
+  for (const GraphBox& box : diagram.boxes)
+    for (int group = box.group; group >= 0 && children[group]++ == 0;) group = groups[group].parent;
+  return children;
+}
+
 int addGroup(Diagram& diagram, BoxGroup group) {
   diagram.groups.push_back(std::move(group));
   return static_cast<int>(diagram.groups.size()) - 1;

@@ -27,6 +27,9 @@ std::map<int, Items> levelsOf(const Diagram& diagram);
 /// For each place before, between and after the items: how many of those above are read below.
 std::vector<int> crossingsOf(std::span<const Item> level);
 
+/// For each group: how many boxes, and groups with a box in them, it holds directly.
+std::vector<int> childCountsOf(const Diagram& diagram);
+
 int addGroup(Diagram& diagram, BoxGroup group);
 void moveInto(Diagram& diagram, const Item& item, int group);
 /// What they hold goes to their parents. The other groups get new indices.

@@ -147,6 +147,7 @@ void groupByModule(Diagram& diagram) {
 }
 
 void openOuterModules(Diagram& diagram) {
+  if (std::ranges::count(diagram.groups, BoxGroup::Kind::Module, &BoxGroup::kind) == 0) return;
   std::map<int, Items> levels = levelsOf(diagram);
   std::vector<bool> isDissolved(diagram.groups.size());
   std::multimap<size_t, int, std::greater<>> bySize;

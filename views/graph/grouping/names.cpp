@@ -27,9 +27,7 @@ const AuthoredModule* moduleAround(const Diagram& diagram, int group) {
 /// A module that holds just one thing is that thing, under the module's name.
 void dissolveSoleHolders(Diagram& diagram) {
   auto& groups = diagram.groups;
-  std::vector<int> children(groups.size());
-  for (const GraphBox& box : diagram.boxes)
-    for (int group = box.group; group >= 0 && children[group]++ == 0;) group = groups[group].parent;
+  const std::vector<int> children = childCountsOf(diagram);
   const auto isSoleHolder = [&](int group) {
     return group >= 0 && groups[group].module && children[group] == 1;
   };
