@@ -3,6 +3,7 @@
 #include "app/cli/table.h"
 #include "core/compiler/analysis/differences.h"
 #include "core/compiler/analysis/structural_diff.h"
+#include "core/compiler/timeline/alignment.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
 
@@ -26,7 +27,7 @@ Json toJson(const Node& node) {
   return entry;
 }
 
-void printAsJson(const Module& before, const Module& after, const StageDiff& diff) {
+Json toJson(const Module& before, const Module& after, const StageDiff& diff) {
   Json report{{"added", Json::array()}, {"removed", Json::array()}, {"changed", Json::array()}};
   for (const NodeId id : diff.added) report["added"].push_back(toJson(after.node(id)));
   for (const NodeId id : diff.removed) report["removed"].push_back(toJson(before.node(id)));
@@ -35,16 +36,15 @@ void printAsJson(const Module& before, const Module& after, const StageDiff& dif
     entry["was"] = before.node(change.before).name;
     entry["what"] = change.what;
     entry["differences"] = Json::array();
-    const auto orNull = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
     for (const NodeDifference& difference : differencesOf(before, after, change))
       entry["differences"].push_back({{"aspect", difference.aspect},
-                                      {"name", orNull(difference.name)},
-                                      {"from", orNull(difference.from)},
-                                      {"to", orNull(difference.to)}});
+                                      {"name", textOrNull(difference.name)},
+                                      {"from", textOrNull(difference.from)},
+                                      {"to", textOrNull(difference.to)}});
     report["changed"].push_back(std::move(entry));
   }
   report["inferred"] = diff.inferred;
-  printJson(report);
+  return report;
 }
 
 void printAsText(const Side& before, const Side& after, const StageDiff& diff) {
@@ -74,10 +74,15 @@ class DiffCommand final : public Command {
  public:
   void declare(Flags& flags) override {
     flags.add("--from", from_, "The stage to compare with (default: the one before)");
+    flags.add("--all-stages", allStages_,
+              "Align the passes of two compilations, and name the first whose IR differs");
   }
 
   Exit run(const Request& request) override {
-    if (request.files.size() == 2 && from_.empty() && (!request.workspace || request.otherOptions))
+    if (allStages_)
+      compareCompilations(request);
+    else if (request.files.size() == 2 && from_.empty() &&
+             (!request.workspace || request.otherOptions))
       compareFiles(request);
     else
       compareStages(request);
@@ -86,22 +91,73 @@ class DiffCommand final : public Command {
 
  private:
   static void report(const Request& request, const Side& before, const Side& after,
-                     const StageDiff& diff) {
-    if (request.json)
-      printAsJson(*before.module, *after.module, diff);
-    else
-      printAsText(before, after, diff);
+                     const StageDiff& diff, const std::string& caveat = {}) {
+    if (request.json) {
+      Json json = toJson(*before.module, *after.module, diff);
+      if (!caveat.empty()) json["note"] = caveat;
+      return printJson(json);
+    }
+    printAsText(before, after, diff);
+    if (!caveat.empty()) std::cout << '\n' << caveat << '\n';
+  }
+
+  static std::pair<TimelinePtr, TimelinePtr> openBoth(const Request& request) {
+    return {openTimeline({request.files[0]}, request.options),
+            openTimeline({request.files[1]}, request.otherOptions.value_or(request.options))};
+  }
+
+  static StageDiff diffOf(const Side& before, const Side& after) {
+    return diffByStructure(*before.module, *after.module,
+                           matchNodes(*before.module, *after.module));
   }
 
   static void compareFiles(const Request& request) {
-    const auto open = [&](const std::string& path, const PipelineOptions& options) {
-      const TimelinePtr timeline = openTimeline({path}, options);
-      return Side{path, requireStage(*timeline, request.stageIn(*timeline))->module};
+    const auto [a, b] = openBoth(request);
+    const Side before{request.files[0], requireStage(*a, request.stageIn(*a))->module};
+    const Side after{request.files[1], requireStage(*b, request.stageIn(*b))->module};
+    const auto isLog = [](const Timeline& timeline) {
+      return timeline.size() > 1 && !timeline.can(Can::Run);
     };
-    const Side before = open(request.files[0], request.options);
-    const Side after = open(request.files[1], request.otherOptions.value_or(request.options));
-    const Matching matching = matchNodes(*before.module, *after.module);
-    report(request, before, after, diffByStructure(*before.module, *after.module, matching));
+    report(request, before, after, diffOf(before, after),
+           request.stage.empty() && (isLog(*a) || isLog(*b))
+               ? cat("This compared only the last stages, ", a->defaultStage(), " and ",
+                     b->defaultStage(), ". --all-stages finds where the two first differ.")
+               : "");
+  }
+
+  void compareCompilations(const Request& request) const {
+    if (request.files.size() != 2) fail("--all-stages compares two compilations; give two files");
+    if (!from_.empty() || !request.stage.empty())
+      fail("--all-stages goes through every stage, so it takes neither --from nor --stage");
+    const auto [a, b] = openBoth(request);
+    const Alignment alignment = alignStages(*a, *b, false, Progress::none());
+    std::vector<std::string> onlyA;
+    std::vector<std::string> onlyB;
+    for (const Alignment::Row& row : alignment.rows) {
+      if (!row.b) onlyA.push_back(a->headers()[row.a.value()].name);
+      if (!row.a) onlyB.push_back(b->headers()[row.b.value()].name);
+    }
+    Json json{{"first_divergence", nullptr}, {"only_a", onlyA}, {"only_b", onlyB}};
+    if (!request.json) std::cout << oneLine(describe(alignment, *a, *b)) << '\n';
+    if (const Alignment::Row* first = alignment.firstDivergence()) {
+      const size_t inA = first->a.value();
+      const size_t inB = first->b.value();
+      const Side before{request.files[0], requireStage(*a, inA)->module};
+      const Side after{request.files[1], requireStage(*b, inB)->module};
+      const StageDiff diff = diffOf(before, after);
+      json["first_divergence"] = {
+          {"name", a->headers()[inA].name}, {"stage_a", inA}, {"stage_b", inB}};
+      json.update(toJson(*before.module, *after.module, diff));
+      if (!request.json) printAsText(before, after, diff);
+    }
+    if (request.json) return printJson(json);
+    for (const auto& [file, passes] :
+         {std::pair(request.files[0], onlyA), {request.files[1], onlyB}})
+      if (!passes.empty())
+        std::cout << '\n'
+                  << oneLine(cat("Only ", file, " has ", counted(std::ssize(passes), "stage"), ": ",
+                                 listed(passes), '.'))
+                  << '\n';
   }
 
   void compareStages(const Request& request) const {
@@ -110,12 +166,14 @@ class DiffCommand final : public Command {
       fail(request.title(), ": holds one dump only; give a second file to compare it with");
     const size_t to =
         request.workspace ? request.shownStageIn(*timeline) : request.stageIn(*timeline);
-    const size_t from = from_.empty() ? to - (to > 0) : timeline->findStage(from_);
+    const size_t from =
+        from_.empty() ? timeline->stageBefore(to).value_or(to) : timeline->findStage(from_);
     const Side before = sideOf(*timeline, from);
     report(request, before, sideOf(*timeline, to), timeline->diff(from, to, Progress::none()));
   }
 
   std::string from_;
+  bool allStages_ = false;
 };
 
 const Registration<DiffCommand> kDiffCommand{

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <iostream>
+#include <utility>
 
 #include "core/compiler/timeline/timeline.h"
 
@@ -13,6 +14,45 @@ using Json = nlohmann::ordered_json;
 /// Names come from files and need not be valid UTF-8; such bytes are replaced.
 inline void printJson(const Json& report) {
   std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+/// Prints an object with one long list, each entry on a line as soon as it is known.
+class JsonStream {
+ public:
+  /// The keys of `head` come ahead of the list.
+  JsonStream(const Json& head, std::string_view list) {
+    std::cout << "{\n";
+    for (const auto& [key, value] : head.items())
+      std::cout << "  \"" << key << "\": " << textOf(value) << ",\n";
+    std::cout << "  \"" << list << "\": [";
+  }
+
+  void add(const Json& entry) {
+    std::cout << (std::exchange(isEmpty_, false) ? "\n    " : ",\n    ") << textOf(entry);
+  }
+
+  void finish(const Json& tail = Json::object()) const {
+    std::cout << (isEmpty_ ? "]" : "\n  ]");
+    for (const auto& [key, value] : tail.items())
+      std::cout << ",\n  \"" << key << "\": " << textOf(value);
+    std::cout << "\n}\n";
+  }
+
+ private:
+  static std::string textOf(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+
+  bool isEmpty_ = true;
+};
+
+inline Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+/// An ordered object copies all its values whenever it has to grow.
+inline Json objectWithRoom(size_t keys) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(keys);
+  return json;
 }
 
 /// The keys `module` and `source`, where they are known.

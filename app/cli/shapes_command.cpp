@@ -101,10 +101,19 @@ void printSizes(const SizeReport& sizes, const Timeline& timeline) {
     std::cout << "\n--fix " << fix.id << ": " << fix.title << ". " << fix.description << '\n';
 }
 
+bool showsTypes(const Module& module) {
+  return std::ranges::any_of(module.allNodes(), [](const Node* node) {
+    return node->isOp() && std::ranges::any_of(node->results, &Type::isTyped, &Result::type);
+  });
+}
+
 void printReport(const Module& module, const ShapeReport& report, const OpCounts& counts) {
-  std::cout << counts.dynamic << " of " << counted(counts.ops, "op")
-            << (counts.dynamic == 1 ? " is" : " are") << " dynamic; " << counts.unknown
-            << (counts.unknown == 1 ? " has" : " have") << " a `?`.\n";
+  if (module.isDump() && counts.ops > 0 && !showsTypes(module))
+    std::cout << "No op of this dump shows its type, so any of them may be dynamic.\n";
+  else
+    std::cout << counts.dynamic << " of " << counted(counts.ops, "op")
+              << (counts.dynamic == 1 ? " is" : " are") << " dynamic; " << counts.unknown
+              << (counts.unknown == 1 ? " has" : " have") << " a `?`.\n";
   for (const auto* list : {&module.info().invalidNodes, &module.info().staleTypes})
     for (const Diagnostic& fault : *list) std::cout << "Fault: " << fault.message << '\n';
   if (report.origins.empty()) return;
@@ -159,6 +168,10 @@ class ShapesCommand final : public Command {
       if (const OutsideCompiler* compiler = timeline->outsideCompiler())
         std::cout << cat("\nAt ", timeline->headers()[stage].name, " of ",
                          compiler->titleAndVersion(), ".\n");
+    }
+    if (maxDynamic_ && module->isDump() && !showsTypes(*module)) {
+      std::cerr << "irscope: --max-dynamic cannot be checked: no op of this dump shows its type\n";
+      return Exit::Finding;
     }
     return passesGate("--max-dynamic", maxDynamic_, counts.dynamic) ? Exit::Fine : Exit::Finding;
   }

@@ -1,16 +1,117 @@
+#include <algorithm>
+#include <array>
+
 #include "app/cli/command.h"
 #include "app/cli/json.h"
 #include "app/cli/table.h"
+#include "core/session/log_findings.h"
 #include "core/support/text.h"
 
 namespace irscope::cli {
 namespace {
 
-std::string remark(const StageHeader& header, const Stage& stage) {
+std::string noteOn(const StageHeader& header, const StageSummary& stage) {
   if (stage.failed) return stage.error.empty() ? "failed" : "failed: " + stage.error;
   if (stage.truncated) return "cut off";
   if (header.skipped) return "skipped";
-  return stage.changed ? "" : "no change";
+  if (!stage.changed) return "no change";
+  return header.pass() == header.name || header.pass().empty() ? "" : "by " + header.pass();
+}
+
+Json toJson(const Remark& remark, const Module& module) {
+  constexpr std::array kLevels{"error", "warning", "note"};
+  const Node* node = remark.nodes.empty() ? nullptr : &module.node(remark.nodes.front());
+  return {{"level", kLevels.at(static_cast<size_t>(remark.level))},
+          {"node", node ? Json(node->name) : Json()},
+          {"op", textOrNull(remark.op)},
+          {"line", node              ? Json(node->location.line)
+                   : remark.line > 0 ? Json(remark.line)
+                                     : Json()},
+          {"location", textOrNull(remark.location)},
+          {"message", remark.message},
+          {"notes", remark.notes}};
+}
+
+Json toJson(const Timeline& timeline, size_t index, StageSummary stage) {
+  const StageHeader& header = timeline.headers()[index];
+  const DumpFacts* dump = header.dump ? &*header.dump : nullptr;
+  Json json = objectWithRoom(16);
+  json["index"] = index;
+  json["name"] = header.name;
+  json["pass"] = textOrNull(header.pass());
+  json["function"] = dump ? textOrNull(dump->function) : Json();
+  json["depth"] = dump ? dump->scope.size() : 0;
+  json["changed"] = stage.changed;
+  json["truncated"] = stage.truncated;
+  json["failed"] = stage.failed;
+  json["skipped"] = header.skipped;
+  json["rewrites"] = stage.rewrites;
+  json["milliseconds"] = stage.milliseconds;
+  json["ops"] = Json::object_t(stage.counts.byOp.begin(), stage.counts.byOp.end());
+  json["kinds"] = Json::object_t(stage.kinds.begin(), stage.kinds.end());
+  json["dynamic_ops"] = stage.counts.dynamic;
+  if (stage.failed) json["error"] = std::move(stage.error);
+  if (dump && dump->gravest)
+    for (const Remark& remark : timeline.remarks(index, Progress::none()))
+      json["remarks"].push_back(toJson(remark, *timeline.stage(index, Progress::none())->module));
+  return json;
+}
+
+Json failureOf(const Timeline& timeline) {
+  const std::optional<LogFailure> failure = timeline.failure(Progress::none());
+  if (!failure) return {};
+  Json json{{"stage", failure->stage}};
+  json.update(toJson(failure->error, *timeline.stage(failure->stage, Progress::none())->module));
+  json.erase("level");
+  return json;
+}
+
+Table tableFor(const Timeline& timeline) {
+  if (timeline.can(Can::Run)) return Table({">#", "stage", ">ops", ">dynamic", ""});
+  const auto any = [&](const auto& has) {
+    return std::ranges::any_of(timeline.headers(),
+                               [&](const StageHeader& header) { return has(header.dump.value()); });
+  };
+  return Table(
+      {">#", "stage", ">ops", ">dynamic", "",
+       any([](const DumpFacts& dump) { return dump.timedStages > 0; }) ? ">ms" : "",
+       any([](const DumpFacts& dump) { return !dump.function.empty(); }) ? "function" : ""});
+}
+
+std::vector<std::string> rowOf(const StageHeader& header, size_t index, const StageSummary& stage) {
+  std::vector<std::string> row{cat(index), header.name, cat(stage.counts.ops),
+                               stage.isTyped ? cat(stage.counts.dynamic) : "-",
+                               noteOn(header, stage)};
+  if (!header.dump) return row;
+  constexpr size_t kLongestNote = 60;
+  if (row.back().size() > kLongestNote) row.back() = "failed";
+  row[1].insert(0, 2 * header.dump->scope.size(), ' ');
+  const size_t sharers = header.dump->timedStages;
+  row.push_back(sharers == 0 ? "" : cat(sharers > 1 ? "~" : "", fixed(stage.milliseconds, 1)));
+  row.push_back(header.dump->function);
+  return row;
+}
+
+void printRemarks(const Timeline& timeline) {
+  constexpr size_t kMostPrinted = 40;
+  size_t count = 0;
+  const std::optional<LogFailure> failure = timeline.failure(Progress::none());
+  for (size_t index = 0; index < timeline.size(); ++index) {
+    const auto& dump = timeline.headers()[index].dump;
+    if (!dump || !dump->gravest) continue;
+    if (count >= kMostPrinted) {
+      std::cout << "\nLater stages have more remarks; --json lists them.\n";
+      break;
+    }
+    for (const Remark& remark : timeline.remarks(index, Progress::none()))
+      if (!failure || remark.line != failure->error.line)
+        std::cout << cat(count++ == 0 ? "\n" : "", "Stage ", index, ", line ", remark.line, ": ",
+                         oneLine(remark.message), '\n');
+  }
+  if (!failure) return;
+  std::cout << cat("\nStage ", failure->stage, ": ",
+                   oneLine(headlineOf(*failure, timeline, Progress::none())), '\n',
+                   wordsOf(failure->error), '\n');
 }
 
 class StagesCommand final : public Command {
@@ -21,44 +122,38 @@ class StagesCommand final : public Command {
     const bool stopsEarly = timeline->can(Can::Run) && !request.stage.empty();
     const size_t count = stopsEarly ? asked + 1 : timeline->size();
 
-    Json stages = Json::array();
-    Table table({">#", "stage", ">ops", ">dynamic", ""});
+    std::optional<JsonStream> stream;
+    if (request.json)
+      stream.emplace(Json{{"format", timeline->format()},
+                          {"toolchain", toolchainOf(*timeline)},
+                          {"failure", failureOf(*timeline)}},
+                     "stages");
+    Table table = tableFor(*timeline);
     bool passFailed = false;
     std::string stopped;
     for (size_t index = 0; index < count && !passFailed; ++index) {
-      const StageHeader& header = timeline->headers()[index];
-      const StagePtr stage = timeline->stage(index, Progress::none());
-      if (stage->needsPins) {
-        stopped = explainFailure(*stage);
+      StageSummary stage = timeline->summary(index, Progress::none());
+      if (stage.needsPins) {
+        stopped = explainFailure(*timeline->stage(index, Progress::none()));
         break;
       }
-      stages.push_back({{"index", index},
-                        {"name", header.name},
-                        {"changed", stage->changed},
-                        {"truncated", stage->truncated},
-                        {"failed", stage->failed},
-                        {"skipped", header.skipped},
-                        {"rewrites", stage->history.rewrites.size()},
-                        {"milliseconds", stage->milliseconds},
-                        {"ops", stage->counts.byOp},
-                        {"dynamic_ops", stage->counts.dynamic}});
-      if (stage->failed) stages.back()["error"] = stage->error;
-
-      table.add({cat(index), header.name, cat(stage->counts.ops),
-                 hasTypes(*stage->module) ? cat(stage->counts.dynamic) : "-",
-                 remark(header, *stage)});
-      passFailed = stage->halted;
+      passFailed = stage.halted;
+      if (stream)
+        stream->add(toJson(*timeline, index, std::move(stage)));
+      else
+        table.add(rowOf(timeline->headers()[index], index, stage));
     }
 
-    if (request.json)
-      printJson({{"format", timeline->format()},
-                 {"toolchain", toolchainOf(*timeline)},
-                 {"stages", stages}});
-    else
+    if (stream) {
+      stream->finish();
+    } else {
       table.print();
-    if (const OutsideCompiler* compiler = timeline->outsideCompiler(); compiler && !request.json)
-      std::cout << cat("\nThe passes of ", compiler->titleAndVersion(), ", for this processor.\n");
-    if (!request.json && !stopped.empty()) std::cout << '\n' << stopped << '\n';
+      printRemarks(*timeline);
+      if (const OutsideCompiler* compiler = timeline->outsideCompiler())
+        std::cout << cat("\nThe passes of ", compiler->titleAndVersion(),
+                         ", for this processor.\n");
+      if (!stopped.empty()) std::cout << '\n' << stopped << '\n';
+    }
     return passFailed ? Exit::Finding : Exit::Fine;
   }
 };

@@ -14,6 +14,16 @@ size_t codePoints(const std::string& text) {
 
 }  // namespace
 
+std::string stageLabel(const StageHeader& header, size_t index) {
+  constexpr size_t kDigits = 6;
+  const std::string number = cat(index);
+  // The function of a dump from before a pass is that pass's.
+  const bool isOwn = header.pass() == header.name || header.pass().empty();
+  const std::string function = isOwn && header.dump ? header.dump->function : "";
+  return cat(std::string(kDigits - std::min(number.size(), kDigits), ' '), number, "  ",
+             isOwn ? header.name : header.pass(), function.empty() ? "" : " on ", function);
+}
+
 Table::Table(std::vector<std::string> titles) {
   for (std::string& title : titles) {
     alignsRight_.push_back(title.starts_with('>'));

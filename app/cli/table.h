@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "core/compiler/timeline/timeline.h"
+
 namespace irscope::cli {
 
 /// Prints rows in aligned columns. A column whose title starts with `>` is aligned right.
@@ -17,5 +19,8 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
   std::vector<bool> alignsRight_;
 };
+
+/// "   14  CSEPass on main", to start a line that is printed before the next is known.
+std::string stageLabel(const StageHeader& header, size_t index);
 
 }  // namespace irscope::cli

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/timeline/op_history.h"
 #include "core/platform/files.h"
 #include "core/session/export.h"
 #include "core/session/fix_trials.h"
@@ -221,9 +222,34 @@ void Document::showRewrites(size_t count) {
   load(stage_, count, count == 0 ? Arrival::HoldStill : Arrival::FocusOnRewrite);
 }
 
-void Document::runToNextChange() {
+void Document::showHit(size_t stage, const Query& query) {
+  emit stageRequested(stage_ = stage);
+  loading_.start(
+      [timeline = timeline_, stage, query](const Progress& progress) {
+        const Place place{timeline, stage, timeline->stage(stage, progress)->module};
+        return place.at(firstHit(query, place, progress));
+      },
+      [this](const Place& hit) {
+        anchor_ = hit;
+        revealInStage(hit.stage);
+      });
+}
+
+void Document::runToChange(int direction) {
   const Place from = selection_.snapshot()->place.at(selection_.node());
   if (from.timeline != timeline_ || from.node == NodeId::None) return;
+  if (from.module->isDump())
+    return searching_.start(
+        [from, direction](const Progress& progress) {
+          return nearestStep(from, direction, progress);
+        },
+        [this, from, direction](const std::optional<HistoryStep>& step) {
+          if (!step)
+            return emit succeeded(qcat(direction > 0 ? "No later" : "No earlier", " pass changes ",
+                                       describe(from.module->node(from.node)), '.'));
+          revealInStage(step->stage);
+          emit succeeded(qcat("Stage ", step->stage, ": ", describe(*step), '.'));
+        });
   searching_.start([from](const Progress& progress) { return nextChangeOf(from, progress); },
                    [this, from](const std::optional<Place>& change) {
                      if (change) return load(change->stage, change->rewrites, Arrival::Reveal);
@@ -268,8 +294,11 @@ void Document::load(size_t stage, std::optional<size_t> rewrites, Arrival arriva
 
 void Document::arrive(const SnapshotPtr& snapshot, NodeId node, Arrival arrival) {
   rewrites_ = snapshot->place.rewrites;
-  // A log's nodes are matched by structure, which is surest between neighbouring stages.
-  if (node != NodeId::None && (!timeline_->can(Can::StableIds) || anchor_.timeline != timeline_))
+  // Matching by structure is surest between neighbouring stages. An op of a log has its trace.
+  const Node* anchored = anchor_.module ? anchor_.module->find(anchor_.node) : nullptr;
+  const bool isTraced = anchored && anchored->isOp() && snapshot->header().dump;
+  if (node != NodeId::None &&
+      (!(timeline_->can(Can::StableIds) || isTraced) || anchor_.timeline != timeline_))
     anchor_ = snapshot->place.at(node);
   visits_.arriveAt(snapshot->place.at(node));
   SnapshotPtr left = selection_.snapshot();
@@ -279,7 +308,7 @@ void Document::arrive(const SnapshotPtr& snapshot, NodeId node, Arrival arrival)
     const Place anchor = anchor_;
     selection_.select(node);
     // The way back from a kernel leads to the op that the user came from, not to its first.
-    if (snapshot->header().level != Level::Graph) anchor_ = anchor;
+    if (snapshot->header().level != Level::Graph || isTraced) anchor_ = anchor;
   }
   advisor_.examine(timeline_, reportedStage(*timeline_, stage_));
 }

@@ -53,7 +53,10 @@ class Document : public QObject {
 
   /// Shows the current pass after `count` of its rewrites, and selects what the last one made.
   void showRewrites(size_t count);
-  void runToNextChange();
+  /// Of the selected node. -1 is back, and only for a log.
+  void runToChange(int direction);
+  /// Selects the first node of that stage that a search has counted.
+  void showHit(size_t stage, const Query& query);
 
   /// -1 is back, 1 forward.
   bool canRetrace(int direction) const { return visits_.canGo(direction); }

@@ -14,16 +14,6 @@ std::string keyOf(const Timeline& timeline, size_t stage) {
   return timeline.findStage(name) == stage ? name : cat(stage);
 }
 
-NodeId nodeAt(const Module& module, const Position& position) {
-  if (position.node.empty()) return NodeId::None;
-  if (const Node* function = module.function(position.function)) {
-    const auto nodes = module.descendants(*function);
-    const auto found = std::ranges::find(nodes, position.node, &Node::name);
-    if (found != nodes.end()) return (*found)->id;
-  }
-  return findNode(module, position.node);
-}
-
 }  // namespace
 
 Position positionOf(const Place& place, const DiffBase& base) {
@@ -42,7 +32,11 @@ Position positionOf(const Place& place, const DiffBase& base) {
 
 Place placeAt(const TimelinePtr& timeline, const Position& position, const Progress& progress) {
   const std::optional<size_t> stage = stageWith(*timeline, position.stage);
-  Place place{timeline, stage.value_or(homeStageOf(*timeline))};
+  Place place{timeline, stage.value_or(timeline->can(Can::Run) ? homeStageOf(*timeline)
+                                                               : timeline->tellingStage())};
+  if (const auto failure = stage ? std::nullopt : timeline->failure(progress);
+      failure && !failure->error.nodes.empty())
+    return place.at(failure->error.nodes.front());
   if (position.node.empty() && !position.rewrites) return place;
 
   const StagePtr whole = timeline->stage(place.stage, progress);
@@ -51,7 +45,9 @@ Place placeAt(const TimelinePtr& timeline, const Position& position, const Progr
     place.rewrites = std::min(*position.rewrites, whole->history.rewrites.size());
     place.module = timeline->afterRewrites(place.stage, *place.rewrites, progress);
   }
-  return place.at(nodeAt(*place.module, position));
+  return place.at(position.node.empty()
+                      ? NodeId::None
+                      : findNode(*place.module, position.node, position.function));
 }
 
 DiffBase baseAt(const Timeline& timeline, const Position& position) {

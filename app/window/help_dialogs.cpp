@@ -16,6 +16,7 @@ std::vector<ListedCommand> gestures() {
           {"Graph", "Enter a call, a region or a group", "Double click  or  Enter"},
           {"Text", "Copy", "Ctrl+C"},
           {"Passes", "Switch a pass off or on", "Its box  or  Space"},
+          {"Passes", "Open or close a nested pipeline", "Click  or  Left, Right"},
           {"Passes", "Step into a pass", "Double click  or  Enter"}};
 }
 

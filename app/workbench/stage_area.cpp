@@ -25,11 +25,7 @@ SnapshotPtr snapshotOfBase(const Snapshot& snapshot, const Progress& progress) {
   Snapshot base = place.rewrites
                       ? *takeSnapshotWithin(place.timeline, place.stage, *place.rewrites, progress)
                       : *takeSnapshot(place.timeline, place.stage, {.enabled = false}, progress);
-  base.changes = Changes{.base = base.place};
-  for (const NodeId node : changes.diff.removed) base.changes->marks[node] = Mark::Removed;
-  for (const auto& change : changes.diff.changed)
-    base.changes->marks[change.before] = Mark::Changed;
-  return std::make_shared<const Snapshot>(std::move(base));
+  return markedAsSideOf(std::move(base), changes.diff, true);
 }
 
 QString captionOf(const Place& place) {
@@ -113,7 +109,11 @@ void StageArea::showFault() {
   if (stage.needsPins)
     return fault_->setRequest(error, "Pin sizes…", [this] { emit pinsRequested(); });
   if (stage.halted) return fault_->setMessage(error + " This is what that pass was given.");
-  if (stage.failed) return fault_->setMessage("This pass failed. " + error);
+  if (stage.failed) return fault_->setMessage("This pass failed. " + abridged(error, 300));
+  if (const auto remark = std::ranges::find(snapshot.remarks, Remark::Level::Error, &Remark::level);
+      remark != snapshot.remarks.end())
+    return fault_->setMessage("The compiler reports an error here. " +
+                              abridged(qstr(remark->message), 300));
   fault_->setMessage(
       stage.truncated ? "This dump is cut off. It is shown as far as it could be read." : "");
 }

@@ -12,6 +12,7 @@
 #include "app/workbench/stage_area.h"
 #include "core/compiler/ops/standard/export_opset.h"
 #include "core/compiler/passes/opset/in_opset.h"
+#include "core/session/open.h"
 #include "core/session/sizes.h"
 #include "core/session/workspace.h"
 #include "views/common/file_dialogs.h"
@@ -27,6 +28,7 @@
 #include "views/tensors/tensors_view.h"
 #include "views/text/text_area.h"
 #include "views/text/text_view.h"
+#include "views/timeline/compilations_view.h"
 #include "views/timeline/pass_list.h"
 #include "views/timeline/rewrite_bar.h"
 #include "views/timeline/statistics_view.h"
@@ -42,7 +44,7 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
       stageArea(new StageArea(selection, jobs)),
       graph(stageArea->graph),
       text(stageArea->text),
-      passes(new PassList(summaries)),
+      passes(new PassList(summaries, jobs)),
       inspector(new Inspector(selection, jobs)),
       pipeline(new PipelineEditor(selection)),
       findings(new FindingsView(selection)),
@@ -52,7 +54,8 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
       profile(new ProfileView(selection, jobs)),
       statistics(new StatisticsView(summaries)),
       jobs_(jobs),
-      constraining_(jobs, "Working out which sizes the model takes") {
+      constraining_(jobs, "Working out which sizes the model takes"),
+      aligning_(jobs, "Aligning the two compilations") {
   setWindowFlags(Qt::Widget);
   setDockOptions(AllowNestedDocks | AllowTabbedDocks | GroupedDragging);
   setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
@@ -85,6 +88,7 @@ Workbench::Workbench(Jobs& jobs, QWidget* parent)
 Workbench::~Workbench() {
   // The views refer to members, so they have to go first.
   qDeleteAll(findChildren<QToolBar*>(Qt::FindDirectChildrenOnly));
+  qDeleteAll(findChildren<QWidget*>("compilations", Qt::FindDirectChildrenOnly));
   docks.destroy();
   delete stageArea;
 }
@@ -158,6 +162,7 @@ void Workbench::followDocument() {
 
 void Workbench::obeyViews() {
   connect(passes, &PassList::stageChosen, &document, &Document::showStage);
+  connect(passes, &PassList::hitChosen, &document, &Document::showHit);
   connect(passes, &PassList::passToggled, &document, &Document::togglePass);
   connect(passes, &PassList::passOpened, this, [this] { document.showRewrites(1); });
   connect(statistics, &Table::rowChosen, &document, &Document::showStage);
@@ -222,6 +227,25 @@ void Workbench::addReports(const std::vector<std::string>& paths) {
   for (const std::string& path : paths)
     if (std::ranges::count(all, path) == 0) all.push_back(path);
   document.setReports(std::move(all));
+}
+
+void Workbench::askForOtherLog() {
+  askForFile(this,
+             {.title = "Choose the log to compare with",
+              .start = QFileInfo(document.pathBeside("")).path()},
+             [this](const QString& path) { compareWith(path.toStdString()); });
+}
+
+void Workbench::compareWith(const std::string& path) {
+  aligning_.start(
+      [own = document.timeline(), path](const Progress& progress) {
+        const TimelinePtr other = openTimeline({path}, {}, progress);
+        return std::tuple(own, other, alignStages(*own, *other, false, progress));
+      },
+      [this](const auto& aligned) {
+        const auto& [own, other, alignment] = aligned;
+        (new CompilationsView(own, other, alignment, jobs_, this))->setObjectName("compilations");
+      });
 }
 
 void Workbench::showToolchains() {

@@ -35,6 +35,8 @@ class Workbench : public QMainWindow {
   void askToPin();
   void askForReports();
   void addReports(const std::vector<std::string>& paths);
+  void askForOtherLog();
+  void compareWith(const std::string& path);
   void showToolchains();
   void askToExport(size_t stage);
   void askToSplit(const PipelineOptions& options, std::optional<size_t> stage,
@@ -66,6 +68,7 @@ class Workbench : public QMainWindow {
 
   Jobs& jobs_;
   Job constraining_;
+  Job aligning_;
   ToolchainsPage* toolchains_ = nullptr;
   /// It does not bring the inspector forward, as the user is still reading the finding.
   NodeId shownByFinding_ = NodeId::None;

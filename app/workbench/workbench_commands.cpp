@@ -24,6 +24,7 @@
 #include "views/timeline/pass_list.h"
 #include "views/timeline/rewrite_bar.h"
 #include "views/timeline/stage_bar.h"
+#include "views/timeline/stage_search.h"
 #include "views/toolchain/toolchain_chooser.h"
 
 namespace irscope {
@@ -89,6 +90,10 @@ Commands::Condition WorkbenchCommands::whenItCan(Can what) const {
   return [this, what] { return can(what); };
 }
 
+Commands::Condition WorkbenchCommands::whenInLog() const {
+  return [this] { return document_.timeline() && document_.timeline()->headers().front().dump; };
+}
+
 void WorkbenchCommands::refresh() {
   update();
   actions_.sideBySide->setChecked(document_.diffBase().sideBySide);
@@ -117,6 +122,13 @@ void WorkbenchCommands::addEditMenu() {
   add(menu, "Find &Next", {Qt::Key_F3}, whenOpen(), [text] { text->findAgain(1); });
   add(menu, "Find &Previous", {Qt::SHIFT | Qt::Key_F3}, whenOpen(),
       [text] { text->findAgain(-1); });
+  add(menu, "Search &All Stages", {Qt::CTRL | Qt::SHIFT | Qt::Key_F}, whenInLog(), [this] {
+    const Selection& selection = bench_.selection;
+    const Node* node =
+        selection.snapshot() ? selection.snapshot()->module().find(selection.node()) : nullptr;
+    bench_.docks.show(bench_.passes);
+    bench_.passes->search().begin(node && node->isOp() ? node->op : "");
+  });
 }
 
 void WorkbenchCommands::addViewMenu() {
@@ -148,6 +160,8 @@ void WorkbenchCommands::addViewMenu() {
         document_.setDiffBase(base);
       });
   actions_.sideBySide->setCheckable(true);
+  add(menu, "Compare with Another &Log…", {Qt::CTRL | Qt::SHIFT | Qt::Key_D}, whenInLog(),
+      [this] { bench_.askForOtherLog(); });
   QCheckBox* filter = bench_.passes->filter();
   checkWhen(menu,
             add(menu, "Hide &Idle Passes", {Qt::CTRL | Qt::Key_U}, hasStages,
@@ -239,8 +253,14 @@ void WorkbenchCommands::addStepCommands(QMenu* menu) {
       [this] { document_.showRewrites(document_.rewrites().value_or(0) + 1); });
   QAction* runOn = add(
       menu, "Run to the Node's Next &Change", {Qt::Key_F8},
-      [this] { return can(Can::StableIds) && bench_.selection.node() != NodeId::None; },
-      [this] { document_.runToNextChange(); });
+      [this] {
+        return (can(Can::StableIds) || whenInLog()()) && bench_.selection.node() != NodeId::None;
+      },
+      [this] { document_.runToChange(1); });
+  add(
+      menu, "Back to the Node's Last Change", {Qt::SHIFT | Qt::Key_F8},
+      [this] { return whenInLog()() && bench_.selection.node() != NodeId::None; },
+      [this] { document_.runToChange(-1); });
   QAction* leave = add(
       menu, "Step &Out of the Pass", {Qt::SHIFT | Qt::Key_F11},
       [this] { return document_.rewrites().has_value(); },

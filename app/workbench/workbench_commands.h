@@ -33,6 +33,7 @@ class WorkbenchCommands : public Commands {
   /// Of the pass on show.
   size_t rewriteCount() const;
   Condition whenOpen() const;
+  Condition whenInLog() const;
   Condition whenItCan(Can what) const;
 
   Workbench& bench_;

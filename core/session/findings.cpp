@@ -7,6 +7,7 @@
 #include "core/compiler/analysis/origins.h"
 #include "core/compiler/ops/family.h"
 #include "core/session/fixes.h"
+#include "core/session/log_findings.h"
 #include "core/session/placement_findings.h"
 #include "core/session/sizes.h"
 #include "core/support/text.h"
@@ -64,7 +65,9 @@ class Collector {
     size_t first = index_;
     while (stage_->halted && timeline_.stage(first - 1, progress_)->halted) --first;
     const std::string& name = timeline_.headers()[first].name;
-    if (stage_->failed)
+    if (timeline_.headers()[index_].dump)
+      findings_ = findingsOfLog(timeline_, index_, progress_);
+    else if (stage_->failed)
       add(Severity::Problem, cat("The pass ", name, " failed."), stage_->error).stage = first;
   }
 

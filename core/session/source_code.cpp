@@ -1,6 +1,7 @@
 #include "core/session/source_code.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <ranges>
 
 #include "core/compiler/syntax/scanning.h"
@@ -31,11 +32,18 @@ bool endsWithin(std::span<const std::string_view> lines, const std::string& func
 
 }  // namespace
 
+SourceLine besideLog(SourceLine source, const std::vector<std::string>& logs) {
+  if (logs.empty()) return source;
+  const std::string beside = std::filesystem::path(logs.front()).parent_path() / source.file;
+  if (pathExists(beside)) source.file = beside;
+  return source;
+}
+
 CodeExcerpt codeAround(const SourceLine& source, uint32_t radius) try {
   constexpr size_t kMaxFileBytes = 16 << 20;
   constexpr size_t kMaxLineBytes = 400;
   // The path comes from the model, which must not get us to show just any file.
-  if (!source.file.ends_with(".py")) return {};
+  if (!dumps::endsWithAny(source.file, {".py", ".mlir"})) return {};
   const auto file = MappedFile::open(source.file);
   CodeExcerpt excerpt{.firstLine = std::max(source.line, radius + 1) - radius};
   dumps::Cursor cursor(file->bytes().substr(0, kMaxFileBytes));
@@ -51,6 +59,7 @@ CodeExcerpt codeAround(const SourceLine& source, uint32_t radius) try {
   const size_t own = source.line - excerpt.firstLine;
   // Only the start of a long line is kept.
   const auto isAlike = [&](std::string_view line) {
+    if (source.file.ends_with(".mlir")) return !line.empty();
     return source.code.empty() ? endsWithin(above, source.function)
                                : line.starts_with(source.code.substr(0, kMaxLineBytes / 2));
   };

@@ -16,6 +16,8 @@ class IndexSet {
     auto operator<=>(const Run&) const = default;
   };
 
+  bool operator==(const IndexSet&) const = default;
+
   bool empty() const { return runs_.empty(); }
   /// Ascending, with a gap between each two.
   const std::vector<Run>& runs() const { return runs_; }

@@ -74,6 +74,14 @@ std::string byteSize(int64_t bytes) {
 
 std::string metric(double count) { return scaled(count, 1000, {"", " k", " M", " G", " T"}); }
 
+int64_t occurrencesOf(std::string_view part, std::string_view text) {
+  int64_t count = 0;
+  for (size_t at = 0; !part.empty() && (at = text.find(part, at)) != std::string_view::npos;
+       at += part.size())
+    ++count;
+  return count;
+}
+
 std::string lowercase(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;

@@ -71,6 +71,8 @@ std::string listed(const Range& items, size_t most = 8) {
   return listed(items, most, [](const auto& item) { return cat(item); });
 }
 
+/// Those that do not overlap; none of an empty `part`.
+int64_t occurrencesOf(std::string_view part, std::string_view text);
 /// Of ASCII letters, in every locale.
 std::string lowercase(std::string_view text);
 /// A name from a file must not be able to start a line of its own.

@@ -59,7 +59,9 @@ SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBa
   const StagePtr computed = timeline->stage(stage, progress);
   Snapshot snapshot = snapshotOf({timeline, stage, computed->module}, computed, progress);
 
-  const size_t other = base.stage.value_or(stage == 0 ? 0 : stage - 1);
+  snapshot.remarks = timeline->remarks(stage, progress);
+
+  const size_t other = base.stage.value_or(timeline->stageBefore(stage).value_or(stage));
   // Across a change of language everything differs, which says nothing. So it is with first types.
   const auto& headers = timeline->headers();
   const bool isWanted = base.stage || base.sideBySide ||
@@ -74,6 +76,15 @@ SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBa
     }
     snapshot.changes = std::move(changes);
   }
+  return std::make_shared<const Snapshot>(std::move(snapshot));
+}
+
+SnapshotPtr markedAsSideOf(Snapshot snapshot, const StageDiff& diff, bool isEarlier) {
+  Changes& changes = snapshot.changes.emplace(snapshot.place);
+  for (const NodeId node : isEarlier ? diff.removed : diff.added)
+    changes.marks[node] = isEarlier ? Mark::Removed : Mark::Added;
+  for (const auto& change : diff.changed)
+    changes.marks[isEarlier ? change.before : change.after] = Mark::Changed;
   return std::make_shared<const Snapshot>(std::move(snapshot));
 }
 

@@ -49,6 +49,8 @@ struct Snapshot {
   ShapeReport shapes;
   /// Empty where there is nothing to compare with.
   std::optional<Changes> changes;
+  /// What a log says of the stage.
+  std::vector<Remark> remarks;
 
   const Module& module() const { return *place.module; }
   const Timeline& timeline() const { return *place.timeline; }
@@ -67,6 +69,9 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
 SnapshotPtr takeSnapshot(const TimelinePtr& timeline, size_t stage, const DiffBase& base,
                          const Progress& progress);
+
+/// A stage by itself, marked with what a diff says of it as its earlier side, or as its later one.
+SnapshotPtr markedAsSideOf(Snapshot snapshot, const StageDiff& diff, bool isEarlier);
 
 /// A stage of a model after only `rewrites` of its pass's rewrites, compared with the moment
 /// before.

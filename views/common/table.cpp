@@ -18,6 +18,8 @@ namespace {
 constexpr int kRowHeight = 24;
 constexpr int kHeadingHeight = 19;
 constexpr int kCheckWidth = 28;
+constexpr int kIndent = 8;
+constexpr int kDetailHeight = 13;
 constexpr int kSortRole = Qt::UserRole;
 
 }  // namespace
@@ -53,7 +55,7 @@ class TableModel : public QAbstractTableModel {
       case Qt::DisplayRole:
         return shown.text;
       case Qt::AccessibleDescriptionRole:
-        return shown.badge;
+        return shown.badge.isEmpty() ? shown.detail : shown.badge;
       case Qt::ToolTipRole:
         return plainTooltip(shown.tooltip.isEmpty() ? shown.text : shown.tooltip);
       case Qt::CheckStateRole:
@@ -101,6 +103,21 @@ void paintCheck(QPainter& painter, const QRect& cell, bool checked) {
   painter.drawPolyline(tick.translated(box.topLeft()));
 }
 
+void paintBranch(QPainter& painter, const QRect& cell, bool isOpen) {
+  painter.setPen(QPen(theme().muted, 1.5, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+  const QPolygonF arrow(isOpen ? QList<QPointF>{{-4, -2}, {0, 2}, {4, -2}}
+                               : QList<QPointF>{{-2, -4}, {2, 0}, {-2, 4}});
+  painter.drawPolyline(arrow.translated(cell.left() - 11, cell.center().y() + 1));
+}
+
+void paintDetail(QPainter& painter, QRect room, const QString& text) {
+  room.adjust(0, 0, 0, -3);
+  painter.setFont(uiFont(11));
+  painter.setPen(theme().muted);
+  painter.drawText(room, Qt::AlignBottom | Qt::TextSingleLine,
+                   painter.fontMetrics().elidedText(text, Qt::ElideMiddle, room.width()));
+}
+
 void paintMargin(QPainter& painter, QRect cell, const QString& text) {
   cell.setWidth(kCheckWidth - 5);
   painter.setFont(uiFont(text.size() > 3 ? 10 : 11));
@@ -135,6 +152,8 @@ int paintBadge(QPainter& painter, const QRect& room, const Cell& cell) {
   return width + 4;
 }
 
+QFont fontOf(const Cell& cell) { return cell.isOpen ? uiFont(13, QFont::Medium) : uiFont(); }
+
 class CellDelegate : public QStyledItemDelegate {
  public:
   CellDelegate(const Table& table, const TableModel& rows, QSortFilterProxyModel& sorted)
@@ -143,10 +162,13 @@ class CellDelegate : public QStyledItemDelegate {
   QSize sizeHint(const QStyleOptionViewItem&, const QModelIndex& index) const override {
     if (!wraps(index)) return {40, kRowHeight};
     const Cell cell = rows_.cell(sorted_.mapToSource(index));
-    const QFontMetrics metrics(uiFont());
-    const QRect room(0, 0, table_.columnWidth(0) - kCheckWidth - 6 - badgeWidthOf(cell), 0);
+    const QFontMetrics metrics(fontOf(cell));
+    const QRect room(
+        0, 0, table_.columnWidth(0) - kCheckWidth - 6 - badgeWidthOf(cell) - cell.depth * kIndent,
+        0);
     const int height = metrics.boundingRect(room, kWrapping, breakable(cell.text)).height();
     return {40, kRowHeight + std::max(height - metrics.height(), 0) +
+                    (cell.detail.isEmpty() ? 0 : kDetailHeight) +
                     (headingAt(index).isEmpty() ? 0 : kHeadingHeight)};
   }
 
@@ -171,12 +193,17 @@ class CellDelegate : public QStyledItemDelegate {
     QRect room = option.rect.adjusted(
         rows_.alignmentOf(index.column()).testFlag(Qt::AlignRight) ? 0 : 6, 0, -6, 0);
     if (rows_.column(index.column()).kind == Column::Kind::Checkable)
-      room.setLeft(option.rect.left() + kCheckWidth);
+      room.setLeft(option.rect.left() + kCheckWidth + cell.depth * kIndent);
+    if (cell.isOpen) paintBranch(*painter, room, *cell.isOpen);
     if (cell.checked) paintCheck(*painter, option.rect, *cell.checked);
     if (!cell.margin.isEmpty()) paintMargin(*painter, option.rect, cell.margin);
     if (!cell.badge.isEmpty()) room.setRight(room.right() - paintBadge(*painter, room, cell));
+    if (!cell.detail.isEmpty()) {
+      paintDetail(*painter, room, cell.detail);
+      room.setBottom(room.bottom() - kDetailHeight);
+    }
 
-    painter->setFont(uiFont());
+    painter->setFont(fontOf(cell));
     painter->setPen(theme().of(cell.tone));
     if (wraps(index))
       painter->drawText(room, kWrapping | Qt::AlignVCenter, breakable(cell.text));
@@ -242,10 +269,10 @@ void Table::replaceRows(size_t count, RowSource source) {
   verticalScrollBar()->setValue(scrolled);
 }
 
-void Table::refreshRow(size_t row) {
-  for (const size_t changed : {row, row + 1})
-    if (const QModelIndex first = rows_->index(static_cast<int>(changed), 0); first.isValid())
-      emit rows_->dataChanged(first, first.siblingAtColumn(rows_->columnCount({}) - 1));
+void Table::refresh() {
+  const QScopedValueRollback quiet(quiet_, true);
+  if (isSorted()) sorted_->invalidate();
+  if (!uniformRowHeights()) scheduleDelayedItemsLayout();
   viewport()->update();
 }
 
@@ -277,13 +304,15 @@ std::optional<size_t> Table::chosenRow() const {
   return sorted_->mapToSource(chosen.front()).row();
 }
 
-void Table::setChosenRow(std::optional<size_t> row) {
+void Table::setChosenRow(std::optional<size_t> row, bool scrollsThere) {
   const QScopedValueRollback quiet(quiet_, true);
   if (!row) return clearSelection();
   const QModelIndex index = sorted_->mapFromSource(rows_->index(static_cast<int>(*row), 0));
+  setAutoScroll(false);
   selectionModel()->setCurrentIndex(
       index, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
-  scrollTo(index);
+  setAutoScroll(true);
+  if (scrollsThere) scrollTo(index);
 }
 
 void Table::selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) {
@@ -291,8 +320,13 @@ void Table::selectionChanged(const QItemSelection& selected, const QItemSelectio
   if (const auto row = chosenRow(); row && !quiet_) emit rowChosen(*row);
 }
 
+std::optional<bool> Table::branchAt(const QModelIndex& index) const {
+  if (!index.isValid()) return std::nullopt;
+  return rows_->cell(sorted_->mapToSource(index.siblingAtColumn(0))).isOpen;
+}
+
 bool Table::toggle(const QModelIndex& index) {
-  if (!index.data(Qt::CheckStateRole).isValid()) return false;
+  if (!index.data(Qt::CheckStateRole).isValid() && !branchAt(index)) return false;
   emit rowToggled(sorted_->mapToSource(index).row());
   return true;
 }
@@ -301,7 +335,7 @@ void Table::mousePressEvent(QMouseEvent* event) {
   const bool left = event->button() == Qt::LeftButton;
   const QModelIndex index = indexAt(event->pos());
   // A click on the box leaves the chosen row alone.
-  if (left && event->pos().x() < kCheckWidth && toggle(index)) return;
+  if (left && (event->pos().x() < kCheckWidth || branchAt(index)) && toggle(index)) return;
   const bool again = left && selectionModel()->isSelected(index);
   QTreeView::mousePressEvent(event);
   if (const auto row = chosenRow(); row && again) emit rowChosen(*row);
@@ -314,6 +348,7 @@ void Table::mouseMoveEvent(QMouseEvent* event) {
 
 void Table::mouseDoubleClickEvent(QMouseEvent* event) {
   const QModelIndex index = indexAt(event->pos());
+  if (branchAt(index)) return;
   const bool onBox = event->pos().x() < kCheckWidth && index.data(Qt::CheckStateRole).isValid();
   mousePressEvent(event);
   if (const auto row = chosenRow(); row && index.isValid() && !onBox) emit rowOpened(*row);
@@ -322,6 +357,9 @@ void Table::mouseDoubleClickEvent(QMouseEvent* event) {
 void Table::keyPressEvent(QKeyEvent* event) {
   if (event->key() == Qt::Key_Space && toggle(currentIndex().siblingAtColumn(0))) return;
   const bool isEnter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
+  if (const auto isOpen = branchAt(currentIndex());
+      isOpen && (isEnter || event->key() == (*isOpen ? Qt::Key_Left : Qt::Key_Right)))
+    return emit rowToggled(rowAt(currentIndex()));
   if (const auto row = chosenRow(); row && isEnter) return emit rowOpened(*row);
   QTreeView::keyPressEvent(event);
 }

@@ -40,6 +40,10 @@ struct Cell {
   double bar = 0;
   /// In the first cell of a table with tall rows: the title of the rows from this one on.
   QString heading;
+  /// There too: a second, fainter line; how deep it is in a tree; and whether its branch is open.
+  QString detail;
+  int depth = 0;
+  std::optional<bool> isOpen;
 };
 
 class TableModel;
@@ -57,8 +61,8 @@ class Table : public QTreeView {
   void setRows(size_t count, RowSource source);
   /// The same, and stays scrolled to where it was.
   void replaceRows(size_t count, RowSource source);
-  /// Its cells have changed, and perhaps those of the next, which are relative to them.
-  void refreshRow(size_t row);
+  /// Any cell may have changed.
+  void refresh();
   void clearRows() { setRows(0, {}); }
   /// Shows this while there are no rows.
   void setPlaceholder(const QString& text);
@@ -72,10 +76,11 @@ class Table : public QTreeView {
 
   std::optional<size_t> chosenRow() const;
   /// Does not emit `rowChosen`.
-  void setChosenRow(std::optional<size_t> row);
+  void setChosenRow(std::optional<size_t> row, bool scrollsThere = true);
 
  signals:
   void rowChosen(size_t row);
+  /// Its box, or its branch.
   void rowToggled(size_t row);
   /// By a double click or Enter.
   void rowOpened(size_t row);
@@ -89,6 +94,7 @@ class Table : public QTreeView {
   void paintEvent(QPaintEvent* event) override;
 
  private:
+  std::optional<bool> branchAt(const QModelIndex& index) const;
   bool toggle(const QModelIndex& index);
 
   TableModel* rows_;

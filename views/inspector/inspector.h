@@ -3,7 +3,8 @@
 #include <QWidget>
 
 #include "core/session/report.h"
-#include "views/common/jobs.h"
+#include "views/common/trickle.h"
+#include "views/inspector/page.h"
 
 class QTextBrowser;
 
@@ -29,16 +30,21 @@ class Inspector : public QWidget {
 
  private:
   void describe();
+  void followThroughLog();
   void render();
+  void openSource();
   void followLink(const QUrl& link);
 
   Selection& selection_;
   QTextBrowser* browser_;
   Job job_;
+  Job reading_;
+  Trickle<HistoryStep> history_;
   ReportPtr report_;
   /// What the page on show is about.
   Place shown_;
-  QString html_;
+  Page page_;
+  bool hasHistory_ = false;
 };
 
 }  // namespace irscope

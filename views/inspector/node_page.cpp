@@ -6,8 +6,10 @@
 #include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/standard/schemas.h"
+#include "core/compiler/syntax/structure.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
+#include "views/inspector/log_sections.h"
 #include "views/inspector/pages.h"
 #include "views/inspector/placement_section.h"
 #include "views/inspector/source_sections.h"
@@ -63,12 +65,15 @@ class NodePageWriter {
 
   Page write(const Report* report) {
     writeTitle();
+    writeRemarks(page_, snapshot_, node_.id);
+    writeLoopNest(page_, module_, node_);
     // Nearly every op may follow the inputs' sizes, which is less news than its line.
     if (hasUnknown(node_)) writeOrigins();
     if (report && report->placement && node_.isOp())
       writePlacement(page_, snapshot_.place.at(node_.id), *report, progress_);
-    writeSource(page_, node_);
+    writeSource(page_, node_, timeline_.paths());
     if (!hasUnknown(node_)) writeOrigins();
+    page_.gap();
     writeAttributes();
     if (timeline_.can(Can::StableIds)) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
     writeOperands();
@@ -84,7 +89,9 @@ class NodePageWriter {
     writeModule(page_, node_);
     if (node_.results.size() == 1) page_.paragraph(typeOf(node_.results.front().type));
     std::vector<std::string> facts;
-    if (node_.isOp() && familyOf(node_) != Family::Other)
+    if (node_.attributes.has(dumps::kComputes))
+      facts.push_back(node_.attributes.text(dumps::kComputes));
+    else if (node_.isOp() && familyOf(node_) != Family::Other)
       facts.emplace_back(nameOf(familyOf(node_)));
     if (!node_.domain.empty()) facts.push_back(node_.domain);
     if (node_.location.line != 0) facts.push_back(cat("line ", node_.location.line));

@@ -28,8 +28,12 @@ Html Html::link(const Html& content, NodeId node, std::optional<size_t> stage) {
 
 Html Html::link(const Html& content, const LinkTarget& target) {
   const auto part = [](std::optional<size_t> number) { return number ? cat(*number) : ""; };
-  return markup(qcat("<a href='", target.keepsSelection ? "stage:" : "node:", indexOf(target.node),
-                     '/', part(target.stage), '/', part(target.rewrites), "'>") +
+  return markup(qcat("<a href='",
+                     target.opensSource      ? "source:"
+                     : target.keepsSelection ? "stage:"
+                                             : "node:",
+                     indexOf(target.node), '/', part(target.stage), '/', part(target.rewrites),
+                     "'>") +
                 content.source_ + "</a>");
 }
 
@@ -39,7 +43,8 @@ LinkTarget targetOf(const QUrl& link) {
     const QString text = parts.value(index);
     return text.isEmpty() ? std::nullopt : std::optional<size_t>(text.toULongLong());
   };
-  return {NodeId(parts.front().toUInt()), part(1), part(2), link.scheme() == "stage"};
+  return {NodeId(parts.front().toUInt()), part(1), part(2), link.scheme() == "stage",
+          link.scheme() == "source"};
 }
 
 void Page::title(const Html& title, const Html& subtitle) {
@@ -87,7 +92,18 @@ void Page::append(const QString& source, bool isRow) {
   source_ += source;
 }
 
-QString Page::html() const { return inTable_ ? source_ + "</table>" : source_; }
+void Page::gap() {
+  section({});
+  append({}, false);
+  gap_ = source_.size();
+}
+
+QString Page::html(const Page& inGap) const {
+  const auto closed = [](const Page& page) {
+    return page.inTable_ ? page.source_ + "</table>" : page.source_;
+  };
+  return closed(*this).insert(gap_, closed(inGap));
+}
 
 QString Page::styleSheet() {
   QString sheet = QString(R"(

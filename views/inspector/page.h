@@ -19,6 +19,8 @@ struct LinkTarget {
   std::optional<size_t> rewrites;
   /// Whether it leads to what the selected node is in that stage.
   bool keepsSelection = false;
+  /// Whether it leads to the node's source file instead.
+  bool opensSource = false;
 };
 
 /// A piece of rich text. Strings become one only by being escaped, so a name from a file can never
@@ -65,7 +67,11 @@ class Page {
   /// Calls `write` with each index, up to a limit, and says how many more there are.
   void list(size_t count, const std::function<void(size_t)>& write);
 
-  QString html() const;
+  /// Marks the place for a part that takes longer to write.
+  void gap();
+
+  QString html() const { return html(Page()); }
+  QString html(const Page& inGap) const;
   /// For the current theme.
   static QString styleSheet();
 
@@ -75,6 +81,7 @@ class Page {
   QString source_;
   Html pendingHeading_;
   bool inTable_ = false;
+  qsizetype gap_ = 0;
 };
 
 }  // namespace irscope

@@ -28,13 +28,17 @@ void writeModule(Page& page, const Node& node) {
   page.paragraph(Html::toned(Tone::Muted, "in ") + line);
 }
 
-void writeSource(Page& page, const Node& node) {
+void writeSource(Page& page, const Node& node, const std::vector<std::string>& files) {
   page.section("Source");
-  if (!node.location.source.empty()) page.paragraph(node.location.source);
   const SourceLine* source = node.authorship ? node.authorship->source() : nullptr;
+  if (!node.location.source.empty() && !(source && node.location.source.starts_with(source->file)))
+    page.paragraph(node.location.source);
   if (!source) return;
-  page.paragraph(placeOf(*source));
-  const CodeExcerpt code = codeAround(*source, kLinesAround);
+  const CodeExcerpt code =
+      codeAround(besideLog(*source, files), source->file.ends_with(".py") ? kLinesAround : 0);
+  page.paragraph(code.lines.empty() || node.id == NodeId::None
+                     ? Html(placeOf(*source))
+                     : Html::link(placeOf(*source), {.node = node.id, .opensSource = true}));
   for (uint32_t line = code.firstLine; const std::string& text : code.lines) {
     page.codeLine(line, text, line == source->line);
     ++line;
@@ -42,7 +46,7 @@ void writeSource(Page& page, const Node& node) {
   if (code.lines.empty() && !source->code.empty()) page.codeLine(source->line, source->code, true);
   if (source->code.empty() && !code.lines.empty())
     page.paragraph(
-        Html::toned(Tone::Muted, "As the file is now: the model records only the line."));
+        Html::toned(Tone::Muted, "As the file is now: only the line's number is on record."));
   if (code.hasChanged)
     page.paragraph(Html::toned(Tone::Warning, "That file has changed since the export."));
   const auto callers = std::span(*node.authorship->calls).subspan(1);

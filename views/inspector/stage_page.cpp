@@ -4,6 +4,7 @@
 #include "core/compiler/ir/lookup.h"
 #include "views/common/marks.h"
 #include "views/common/strings.h"
+#include "views/inspector/log_sections.h"
 #include "views/inspector/pages.h"
 #include "views/inspector/source_sections.h"
 
@@ -122,7 +123,7 @@ Page gatheringPage(const Snapshot& snapshot, const std::string& title,
   written.authorship = sharedAuthorship(module, ops);
   writeModule(page, written);
   if (const std::string cost = costOf(module, ops).label(); !cost.empty()) page.paragraph(cost);
-  writeSource(page, written);
+  writeSource(page, written, snapshot.timeline().paths());
   Tally tally;
   for (const NodeId op : ops) ++tally[module.node(op).op];
   writeTally(page, "Ops by count", tally);
@@ -132,6 +133,7 @@ Page gatheringPage(const Snapshot& snapshot, const std::string& title,
 Page stagePage(const Snapshot& snapshot) {
   Page page;
   page.title("This stage", "Select a node to inspect it.");
+  writeRemarks(page, snapshot, NodeId::None);
   writeCounts(page, snapshot);
   if (snapshot.changes) writeChanges(page, snapshot);
   writeRules(page, snapshot);

@@ -76,7 +76,9 @@ class Lexer {
   bool startsLineComment() const {
     if (isAssembly_) return (peek() == '#' && !isDigit(peek(1))) || looksAt("//");
     if (format_ == Format::Llvm) return peek() == ';';
-    return format_ == Format::Relax ? peek() == '#' : looksAt("//");
+    const bool isPython =
+        format_ == Format::Relax || format_ == Format::Fx || format_ == Format::TorchScript;
+    return isPython ? peek() == '#' : looksAt("//");
   }
 
   TokenKind scan() {

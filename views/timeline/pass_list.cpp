@@ -1,50 +1,17 @@
 #include "views/timeline/pass_list.h"
 
 #include <QCheckBox>
+#include <QHeaderView>
 
+#include <algorithm>
 #include <array>
 
-#include "views/common/strings.h"
-#include "views/common/table.h"
 #include "views/common/widgets.h"
+#include "views/timeline/stage_search.h"
 #include "views/timeline/stage_summaries.h"
 
 namespace irscope {
 namespace {
-
-constexpr int kUnknownColumn = 3;
-
-Table* makeTable() {
-  constexpr auto kNumber = Column::Kind::Number;
-  return new Table("Passes", {{"", 0, Column::Kind::Checkable},
-                              {"Ops", 40, kNumber, "Ops after the pass"},
-                              {"Δ", 44, kNumber, "Ops that the pass added or removed"},
-                              {"?", 38, kNumber, "Ops with a size that is unknown"}});
-}
-
-QString compact(int64_t count) {
-  return count < 10'000 ? qcat(count) : qcat((count + 500) / 1000, 'k');
-}
-
-Cell deltaCell(int64_t delta, bool changed) {
-  if (delta == 0 && changed)
-    return {.text = "~",
-            .tone = Tone::Warning,
-            .number = 0,
-            .tooltip = "Changed, with as many ops as before"};
-  if (delta == 0) return {.number = 0};
-  return {.text = (delta > 0 ? "+" : "−") + compact(std::abs(delta)),
-          .tone = delta > 0 ? Tone::Accent : Tone::Good,
-          .number = static_cast<double>(delta)};
-}
-
-Cell unknownCell(const std::optional<int64_t>& unknown) {
-  if (!unknown) return {};
-  return {.text = compact(*unknown),
-          .tone = *unknown > 0 ? Tone::Unknown : Tone::Muted,
-          .number = static_cast<double>(*unknown),
-          .tooltip = qcat(counted(*unknown, "op"), " with a size that is unknown")};
-}
 
 QString phaseTitleOf(const StageHeader& header) {
   if (header.level >= Level::Llvm) return "LLVM";
@@ -56,56 +23,126 @@ QString phaseTitleOf(const StageHeader& header) {
 
 }  // namespace
 
-QString shortStageName(const std::string& name) {
-  const size_t scope = std::string_view(name).substr(0, name.find('<')).rfind("::");
-  return abridged(qstr(scope == std::string::npos ? name : name.substr(scope + 2)), 200);
-}
-
-PassList::PassList(StageSummaries& summaries)
-    : summaries_(summaries), table_(makeTable()), changedOnly_(new QCheckBox("Hide idle", this)) {
-  stackIn(this)->addWidget(table_);
+PassList::PassList(StageSummaries& summaries, Jobs& jobs)
+    : summaries_(summaries),
+      search_(new StageSearch(jobs)),
+      table_(new Table("Passes", passColumns())),
+      changedOnly_(new QCheckBox("Hide idle", this)) {
+  QVBoxLayout* column = stackIn(this);
+  column->addWidget(search_);
+  column->addWidget(table_);
   table_->allowTallRows();
+  table_->setPlaceholder("No pass matches.");
   changedOnly_->setChecked(true);
-  changedOnly_->setToolTip("Hide the passes that changed nothing");
+  changedOnly_->setToolTip("Hide the passes that changed nothing, or that leave the count alone");
   changedOnly_->setFocusPolicy(Qt::TabFocus);
   setTone(*changedOnly_, Tone::Muted);
   setFocusProxy(table_);
   setMinimumWidth(200);
-  summaries_.serve(*table_);
+  summaries_.serve(
+      *table_,
+      [this](size_t row) {
+        const bool isNeeded = row < rows_.size() && !search_->query();
+        return isNeeded ? stagesShownBy(rows_[row], *summaries_.timeline()) : std::vector<size_t>();
+      },
+      false);
 
-  connect(table_, &Table::rowChosen, this, &PassList::stageChosen);
-  connect(table_, &Table::rowToggled, this, &PassList::passToggled);
-  connect(table_, &Table::rowOpened, this, &PassList::passOpened);
-  connect(&summaries_, &StageSummaries::timelineChanged, this, &PassList::listStages);
-  connect(&summaries_, &StageSummaries::summarized, this, [this](size_t stage) {
-    updateHidden(stage);
-    if (summaries_.of(stage)->unknown > 0 && summaries_.timeline()->can(Can::ShowShapes))
-      table_->setColumnHidden(kUnknownColumn, false);
+  connect(table_, &Table::rowChosen, this, [this](size_t row) {
+    if (!rows_[row].isBranch()) choose(rows_[row].first);
   });
-  connect(changedOnly_, &QCheckBox::toggled, this, [this] {
-    for (int stage = 0; stage < table_->model()->rowCount(); ++stage) updateHidden(stage);
-    summaries_.fetch();
-  });
+  connect(table_, &Table::rowToggled, this, &PassList::toggle);
+  connect(table_, &Table::rowOpened, this,
+          [this](size_t row) { emit passOpened(rows_[row].first); });
+  connect(table_->header(), &QHeaderView::sortIndicatorChanged, this, &PassList::listRows);
+  connect(search_, &StageSearch::changed, this, &PassList::listRows);
+  connect(search_, &StageSearch::stageChosen, this, &PassList::choose);
+  connect(&summaries_, &StageSummaries::timelineChanged, this, &PassList::startAfresh);
+  connect(
+      &summaries_, &StageSummaries::summarized, this, [this](const std::vector<size_t>& stages) {
+        for (const size_t stage : stages) {
+          updateHidden(stage);
+          hasUnknowns_ |= summaries_.of(stage)->isTyped && summaries_.of(stage)->counts.unknown > 0;
+        }
+        showColumns();
+        table_->refresh();
+      });
+  connect(changedOnly_, &QCheckBox::toggled, this, &PassList::listRows);
 }
 
-void PassList::listStages() {
+void PassList::startAfresh() {
+  tree_ = PassTree(summaries_.timeline()->headers());
+  hasUnknowns_ = false;
+  search_->setTimeline(summaries_.timeline());
+}
+
+void PassList::listRows() {
+  if (!summaries_.timeline()) return;
+  const size_t count = summaries_.timeline()->size();
+  const bool isFlat =
+      table_->isSorted() || search_->filters() || (search_->query() && changedOnly_->isChecked());
+  table_->clearSelection();
+  rows_ = isFlat ? std::vector<PassTree::Row>() : tree_.rows();
+  for (size_t stage = 0; isFlat && stage < count; ++stage)
+    if (!isLeftOut(stage)) rows_.push_back({stage, stage + 1});
+  table_->replaceRows(rows_.size(), [this](size_t row) {
+    if (row >= rows_.size()) return std::vector<Cell>();
+    std::vector<Cell> cells = cellsOf(rows_[row], summaries_, *search_);
+    if (!cells.empty()) cells[NameColumn].heading = headingOf(rows_[row].first);
+    return cells;
+  });
+  showColumns();
+  for (size_t row = 0; row < rows_.size(); ++row)
+    if (!rows_[row].isBranch() && isIdle(rows_[row].first)) table_->setRowShown(row, false);
+  table_->setChosenRow(rowOf(current_), false);
+  summaries_.fetch();
+}
+
+void PassList::showColumns() {
   const Timeline& timeline = *summaries_.timeline();
-  table_->replaceRows(timeline.size(), [this](size_t stage) { return cellsOf(stage); });
-  table_->setColumnHidden(kUnknownColumn, true);
-  for (size_t stage = 0; stage < timeline.size(); ++stage) updateHidden(stage);
+  const bool counts = search_->query().has_value();
+  const bool isTimed = std::ranges::any_of(timeline.headers(), [](const StageHeader& header) {
+    return header.dump && header.dump->timedStages > 0;
+  });
+  table_->setColumnHidden(OpsColumn, counts || isTimed);
+  table_->setColumnHidden(ChangeColumn, counts);
+  table_->setColumnHidden(UnknownColumn, counts || !hasUnknowns_ || !timeline.can(Can::ShowShapes));
+  table_->setColumnHidden(TimeColumn, counts || !isTimed);
+  table_->setColumnHidden(HitsColumn, !counts);
+}
+
+void PassList::choose(size_t stage) {
+  if (const std::optional<Query>& query = search_->query(); query && search_->countAt(stage) > 0)
+    emit hitChosen(stage, *query);
+  else
+    emit stageChosen(stage);
+}
+
+void PassList::toggle(size_t row) {
+  if (!rows_[row].isBranch()) return emit passToggled(rows_[row].first);
+  const bool isChosen = table_->chosenRow() == row;
+  tree_.toggle(rows_[row]);
+  listRows();
+  if (isChosen) table_->setChosenRow(row);
+}
+
+std::optional<size_t> PassList::rowOf(size_t stage) const {
+  const auto next = std::ranges::upper_bound(rows_, stage, {}, &PassTree::Row::first);
+  if (next == rows_.begin() || next[-1].end <= stage) return std::nullopt;
+  return next - rows_.begin() - 1;
 }
 
 void PassList::setCurrentStage(size_t stage) {
   updateHidden(std::exchange(current_, stage));
+  if (tree_.reveal(stage)) listRows();
   updateHidden(stage);
-  table_->setChosenRow(stage);
+  table_->setChosenRow(rowOf(stage));
 }
 
 std::optional<size_t> PassList::neighbour(int direction) const {
   const size_t count = summaries_.timeline()->size();
   // Below zero it wraps round, and so ends the loop too.
   for (size_t stage = current_ + direction; stage < count; stage += direction)
-    if (!isHidden(stage)) return stage;
+    if (!isIdle(stage) && !isLeftOut(stage)) return stage;
   return std::nullopt;
 }
 
@@ -113,71 +150,33 @@ QString PassList::headingOf(size_t stage) const {
   const auto& headers = summaries_.timeline()->headers();
   if (phaseTitleOf(headers.front()) == phaseTitleOf(headers.back())) return {};
   size_t above = stage;
-  while (above > 0 && isHidden(above - 1)) --above;
+  while (above > 0 && isIdle(above - 1)) --above;
   const QString title = phaseTitleOf(headers[stage]);
   return above == 0 || phaseTitleOf(headers[above - 1]) != title ? title : QString();
 }
 
-Cell PassList::nameCell(size_t stage) const {
-  const Timeline& timeline = *summaries_.timeline();
-  const StageHeader& header = timeline.headers()[stage];
-  Cell name{.text = shortStageName(header.name),
-            .tooltip = qcat(stage, ": ", header.name, '\n', header.summary)};
-  name.heading = headingOf(stage);
-  if (header.switchable) name.checked = !header.skipped;
-  if (!timeline.can(Can::Run)) name.margin = qcat(stage);
-  const StageSummary* summary = summaries_.of(stage);
-  if (header.isIdle) name.tone = Tone::Muted;
-  if (!summary) return name;
-
-  if (!summary->changed) name.tone = Tone::Muted;
-  if (summary->rewrites > 0 && header.can.has(Can::Step))
-    name.tooltip += qcat('\n', counted(static_cast<int64_t>(summary->rewrites), "rewrite"),
-                         ": double-click to step through them");
-  if (summary->truncated) name.badge = "cut off";
-  if (!summary->failed) return name;
-  name.tooltip += qcat('\n', summary->error);
-  // A model's later stages carry the failure on, but it is not theirs.
-  const StageSummary* before = summaries_.of(stage - 1);
-  if (before && before->halted) return name;
-  name.tone = Tone::Normal;
-  name.badge = summary->needsPins ? "needs sizes" : "failed";
-  name.badgeTone = summary->needsPins ? Tone::Symbolic : Tone::Bad;
-  return name;
-}
-
-std::vector<Cell> PassList::cellsOf(size_t stage) const {
-  const Timeline& timeline = *summaries_.timeline();
-  if (stage >= timeline.size()) return {};
-  const Cell name = nameCell(stage);
-  const StageSummary* summary = summaries_.of(stage);
-  if (!summary && summaries_.isComing(stage)) return {name, {.text = "…", .tone = Tone::Muted}};
-  if (!summary) return {name, {.tooltip = "Computed when you go there"}};
-  if (summary->halted) return {name};
-
-  const StageSummary* before = summaries_.of(stage - 1);
-  const bool isComparable =
-      before && timeline.headers()[stage - 1].level == timeline.headers()[stage].level;
-  return {name,
-          {.text = compact(summary->ops),
-           .tone = name.tone,
-           .number = static_cast<double>(summary->ops),
-           .tooltip = qcat(counted(summary->ops, "op"))},
-          isComparable ? deltaCell(summary->ops - before->ops, summary->changed) : Cell{},
-          unknownCell(summary->unknown)};
-}
-
-bool PassList::isHidden(size_t stage) const {
+bool PassList::isIdle(size_t stage) const {
   const StageSummary* summary = summaries_.of(stage);
   const StageHeader& header = summaries_.timeline()->headers()[stage];
   const bool isUnchanged =
       header.isIdle || (summary && !summary->changed && !summary->failed && !summary->truncated);
   // A pass that is switched off stays, or it could not be switched on again.
-  return changedOnly_->isChecked() && isUnchanged && stage != current_ && !header.skipped;
+  const bool stays = stage == current_ || header.skipped || (header.dump && header.dump->gravest);
+  // A slow pass is of interest though it changes nothing.
+  const bool isAskedFor = search_->filters() || search_->query() ||
+                          table_->header()->sortIndicatorSection() == TimeColumn;
+  return changedOnly_->isChecked() && isUnchanged && !stays && !isAskedFor;
+}
+
+bool PassList::isLeftOut(size_t stage) const {
+  if (search_->query())
+    return changedOnly_->isChecked() && (!search_->countAt(stage) || search_->staysAt(stage));
+  return search_->filters() && !search_->lets(summaries_.timeline()->headers()[stage]);
 }
 
 void PassList::updateHidden(size_t stage) {
-  if (stage < summaries_.timeline()->size()) table_->setRowShown(stage, !isHidden(stage));
+  if (const auto row = rowOf(stage); row && !rows_[*row].isBranch())
+    table_->setRowShown(*row, !isIdle(stage));
 }
 
 }  // namespace irscope

@@ -33,6 +33,8 @@ QString summaryOf(const Snapshot& snapshot) {
   const Timeline& timeline = snapshot.timeline();
   QString summary = abridged(qstr(header.summary), 400);
   if (header.skipped) return "Switched off.";
+  if (header.dump && !header.dump->function.empty() && header.pass() == header.name)
+    return qcat("on ", header.dump->function);
   if (snapshot.place.stage == timeline.placedStage() && header.name == "infer-shapes")
     return "The model as it was written, with its shapes worked out.";
   if (!timeline.can(Can::StableIds) || snapshot.stage->changed || snapshot.stage->failed)
@@ -99,7 +101,7 @@ void StageBar::setBase(const DiffBase& base) {
 void StageBar::showStage() {
   const Snapshot& snapshot = *selection_.snapshot();
   const StageHeader& header = snapshot.header();
-  name_->setText(shortStageName(header.name));
+  name_->setText(shortPassName(header));
   summary_->setText(summaryOf(snapshot));
 
   const std::optional<Changes>& changes = snapshot.changes;

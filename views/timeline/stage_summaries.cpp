@@ -1,5 +1,6 @@
 #include "views/timeline/stage_summaries.h"
 
+#include <QDeadlineTimer>
 #include <QEvent>
 #include <QHeaderView>
 #include <QScrollBar>
@@ -10,24 +11,19 @@
 namespace irscope {
 namespace {
 
-StageSummary summarize(const Timeline& timeline, size_t index, const Progress& progress) {
+StageFigures summarize(const Timeline& timeline, size_t index, bool withCost,
+                       const Progress& progress) {
   try {
-    const StagePtr stage = timeline.stage(index, progress);
-    const bool isGraph = timeline.headers()[index].level == Level::Graph;
-    const bool isTyped = isGraph && hasTypes(*stage->module);
-    return {.ops = stage->counts.ops,
-            .unknown = isTyped ? std::optional(stage->counts.unknown) : std::nullopt,
-            .changed = stage->changed,
-            .truncated = stage->truncated,
-            .failed = stage->failed,
-            .halted = stage->halted,
-            .needsPins = stage->needsPins,
-            .error = stage->error,
-            .milliseconds = stage->milliseconds,
-            .rewrites = stage->history.rewrites.size(),
-            .cost = isGraph ? costOf(*stage->module) : StageCost()};
+    StageFigures figures{timeline.summary(index, progress)};
+    figures.summary.counts.byOp.clear();
+    figures.summary.kinds.clear();
+    const StageHeader& header = timeline.headers()[index];
+    figures.summary.isTyped &= header.level == Level::Graph;
+    if (header.level == Level::Graph && (withCost || !header.dump))
+      figures.cost = costOf(*timeline.stage(index, progress)->module);
+    return figures;
   } catch (const std::runtime_error& error) {
-    return {.failed = true, .error = error.what()};
+    return {{.failed = true, .error = error.what()}, StageCost()};
   }
 }
 
@@ -39,7 +35,7 @@ StageSummaries::StageSummaries(Jobs& jobs)
 void StageSummaries::setTimeline(TimelinePtr timeline) {
   job_.cancel();
   timeline_ = std::move(timeline);
-  summaries_.assign(timeline_->size(), std::nullopt);
+  figures_.assign(timeline_->size(), std::nullopt);
   reached_ = 0;
   emit timelineChanged();
 }
@@ -50,20 +46,25 @@ void StageSummaries::reach(size_t stage) {
 }
 
 const StageSummary* StageSummaries::of(size_t stage) const {
-  return stage < summaries_.size() && summaries_[stage] ? &*summaries_[stage] : nullptr;
+  return stage < figures_.size() && figures_[stage] ? &figures_[stage]->summary : nullptr;
+}
+
+const StageCost* StageSummaries::costAt(size_t stage) const {
+  return stage < figures_.size() && figures_[stage] && figures_[stage]->cost
+             ? &*figures_[stage]->cost
+             : nullptr;
 }
 
 bool StageSummaries::isComing(size_t stage) const {
   return stage <= reached_ || timeline_->headers()[stage].level == Level::Graph;
 }
 
-void StageSummaries::serve(Table& table) {
-  tables_.push_back(&table);
+void StageSummaries::serve(Table& table, Needs needs, bool showsCost) {
+  clients_.push_back({&table, std::move(needs), showsCost});
   table.viewport()->installEventFilter(this);
   connect(table.verticalScrollBar(), &QScrollBar::valueChanged, this, &StageSummaries::fetch);
   connect(table.header(), &QHeaderView::sortIndicatorChanged, this, &StageSummaries::fetch,
           Qt::QueuedConnection);
-  connect(this, &StageSummaries::summarized, &table, &Table::refreshRow);
 }
 
 bool StageSummaries::eventFilter(QObject* /*watched*/, QEvent* event) {
@@ -71,33 +72,46 @@ bool StageSummaries::eventFilter(QObject* /*watched*/, QEvent* event) {
   return false;
 }
 
-std::optional<size_t> StageSummaries::firstMissingIn(const Table& table) const {
-  if (!table.isVisible()) return std::nullopt;
+std::vector<size_t> StageSummaries::missingFor(const Client& client) const {
+  const Table& table = *client.table;
+  std::vector<size_t> missing;
+  const auto note = [&](size_t row) {
+    for (const size_t stage : client.needs(row))
+      if (stage < figures_.size() && isComing(stage) &&
+          !(client.showsCost ? costAt(stage) != nullptr : of(stage) != nullptr) &&
+          (missing.empty() || missing.back() < stage))
+        missing.push_back(stage);
+  };
+  if (!table.isVisible()) return missing;
   // No row has its place before all are known.
-  for (size_t stage = 0; table.isSorted() && stage < summaries_.size(); ++stage)
-    if (isComing(stage) && !summaries_[stage]) return stage;
+  for (int row = 0; table.isSorted() && row < table.model()->rowCount(); ++row) note(row);
   for (QModelIndex index = table.indexAt({0, 0});
-       index.isValid() && table.visualRect(index).top() < table.viewport()->height();
-       index = table.indexBelow(index)) {
-    const auto stage = table.rowAt(index);
-    if (stage >= summaries_.size() || !isComing(stage)) continue;
-    if (stage > 0 && !summaries_[stage - 1]) return stage - 1;  // for the difference
-    if (!summaries_[stage]) return stage;
-  }
-  return std::nullopt;
+       missing.empty() && index.isValid() &&
+       table.visualRect(index).top() < table.viewport()->height();
+       index = table.indexBelow(index))
+    note(table.rowAt(index));
+  return missing;
 }
 
 void StageSummaries::fetch() {
-  for (const Table* table : tables_) {
-    const auto stage = job_.isRunning() ? std::nullopt : firstMissingIn(*table);
-    if (!stage) continue;
-    job_.start([timeline = timeline_, index = *stage](
-                   const Progress& progress) { return summarize(*timeline, index, progress); },
-               [this, index = *stage](const StageSummary& summary) {
-                 summaries_[index] = summary;
-                 emit summarized(index);
-                 fetch();
-               });
+  for (const Client& client : clients_) {
+    const std::vector<size_t> stages =
+        job_.isRunning() ? std::vector<size_t>() : missingFor(client);
+    if (stages.empty()) continue;
+    job_.start(
+        [timeline = timeline_, stages, withCost = client.showsCost](const Progress& progress) {
+          const QDeadlineTimer turn(std::chrono::milliseconds(stages.size() > 2 ? 400 : 0));
+          std::vector<StageFigures> figures;
+          while (figures.empty() || (figures.size() < stages.size() && !turn.hasExpired()))
+            figures.push_back(summarize(*timeline, stages[figures.size()], withCost, progress));
+          return figures;
+        },
+        [this, stages](const std::vector<StageFigures>& figures) {
+          for (size_t index = 0; index < figures.size(); ++index)
+            figures_[stages[index]] = figures[index];
+          emit summarized({stages.begin(), stages.begin() + std::ssize(figures)});
+          fetch();
+        });
   }
 }
 

@@ -11,19 +11,11 @@ namespace irscope {
 class Table;
 
 /// What a row says of a stage. It does not keep the stage in memory.
-struct StageSummary {
-  int64_t ops = 0;
-  /// Empty for an untyped stage.
-  std::optional<int64_t> unknown;
-  bool changed = true;
-  bool truncated = false;
-  bool failed = false;
-  bool halted = false;
-  bool needsPins = false;
-  std::string error;
-  double milliseconds = 0;
-  size_t rewrites = 0;
-  StageCost cost;
+struct StageFigures {
+  /// Its counts are only the totals.
+  StageSummary summary;
+  /// A dump has to be read whole for this, so it is left out until a table shows it.
+  std::optional<StageCost> cost;
 };
 
 /// Summaries for tables that have a row a stage. A stage is computed or parsed only once its row is
@@ -41,28 +33,37 @@ class StageSummaries : public QObject {
 
   /// Null until it is known.
   const StageSummary* of(size_t stage) const;
+  const StageCost* costAt(size_t stage) const;
   /// Whether it will be known without the user's asking for the stage.
   bool isComing(size_t stage) const;
 
+  /// The stages whose summaries a row shows.
+  using Needs = std::function<std::vector<size_t>(size_t row)>;
   /// Keeps the rows that are in sight filled in.
-  void serve(Table& table);
+  void serve(Table& table, Needs needs, bool showsCost);
   /// For when other rows have come into sight without scrolling.
   void fetch();
 
  signals:
   void timelineChanged();
-  void summarized(size_t stage);
+  void summarized(const std::vector<size_t>& stages);
 
  protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
-  std::optional<size_t> firstMissingIn(const Table& table) const;
+  struct Client {
+    const Table* table = nullptr;
+    Needs needs;
+    bool showsCost = false;
+  };
+
+  std::vector<size_t> missingFor(const Client& client) const;
 
   Job job_;
   TimelinePtr timeline_;
-  std::vector<std::optional<StageSummary>> summaries_;
-  std::vector<Table*> tables_;
+  std::vector<std::optional<StageFigures>> figures_;
+  std::vector<Client> clients_;
   size_t reached_ = 0;
 };
 

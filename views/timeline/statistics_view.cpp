@@ -32,38 +32,42 @@ StatisticsView::StatisticsView(StageSummaries& summaries)
            {"Rewrites", 80, kNumber},
            {"Time", 90, kNumber}}),
       summaries_(summaries) {
-  summaries_.serve(*this);
+  summaries_.serve(*this, [](size_t stage) { return std::vector{stage}; }, true);
   connect(&summaries_, &StageSummaries::timelineChanged, this, [this] {
     const Timeline& timeline = *summaries_.timeline();
     most_ = {};
+    mostOps_ = 0;
     setRows(timeline.lastGraphStage() + 1, [this](size_t stage) { return cellsOf(stage); });
     for (const int column : {kRewritesColumn, kTimeColumn})
       setColumnHidden(column, !timeline.can(Can::Step));
   });
-  connect(&summaries_, &StageSummaries::summarized, this, [this](size_t stage) {
-    if (summaries_.timeline()->headers()[stage].level != Level::Graph) return;
-    const StageSummary& summary = *summaries_.of(stage);
-    const auto raise = [](int64_t& most, int64_t amount) { most = std::max(most, amount); };
-    raise(most_.ops, summary.ops);
-    raise(most_.cost.macs.known, summary.cost.macs.known);
-    raise(most_.cost.weightBytes, summary.cost.weightBytes);
-    raise(most_.cost.resultBytes.known, summary.cost.resultBytes.known);
-  });
+  connect(&summaries_, &StageSummaries::summarized, this,
+          [this](const std::vector<size_t>& stages) {
+            const auto raise = [](int64_t& most, int64_t amount) { most = std::max(most, amount); };
+            for (const size_t stage : stages) {
+              const StageCost* cost = summaries_.costAt(stage);
+              if (!cost) continue;
+              raise(mostOps_, summaries_.of(stage)->counts.ops);
+              raise(most_.macs.known, cost->macs.known);
+              raise(most_.weightBytes, cost->weightBytes);
+              raise(most_.resultBytes.known, cost->resultBytes.known);
+            }
+            refresh();
+          });
 }
 
 std::vector<Cell> StatisticsView::cellsOf(size_t stage) const {
   if (stage >= summaries_.timeline()->size()) return {};
   Cell name{shortStageName(summaries_.timeline()->headers()[stage].name)};
   const StageSummary* summary = summaries_.of(stage);
-  if (!summary) return {name, {.text = "…", .tone = Tone::Muted}};
+  if (!summaries_.costAt(stage)) return {name, {.text = "…", .tone = Tone::Muted}};
   if (!summary->changed) name.tone = Tone::Muted;
-  const StageCost& cost = summary->cost;
+  const StageCost& cost = *summaries_.costAt(stage);
   return {name,
-          amountCell(cat(summary->ops), summary->ops, most_.ops),
-          amountCell(macsLabel(cost.macs), cost.macs.known, most_.cost.macs.known),
-          amountCell(byteSize(cost.weightBytes), cost.weightBytes, most_.cost.weightBytes),
-          amountCell(bytesLabel(cost.resultBytes), cost.resultBytes.known,
-                     most_.cost.resultBytes.known),
+          amountCell(cat(summary->counts.ops), summary->counts.ops, mostOps_),
+          amountCell(macsLabel(cost.macs), cost.macs.known, most_.macs.known),
+          amountCell(byteSize(cost.weightBytes), cost.weightBytes, most_.weightBytes),
+          amountCell(bytesLabel(cost.resultBytes), cost.resultBytes.known, most_.resultBytes.known),
           {qcat(summary->rewrites), name.tone, static_cast<double>(summary->rewrites)},
           {qcat(fixed(summary->milliseconds, 1), " ms"), Tone::Muted, summary->milliseconds}};
 }

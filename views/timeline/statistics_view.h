@@ -15,7 +15,8 @@ class StatisticsView : public Table {
 
   StageSummaries& summaries_;
   /// What a full bar stands for.
-  StageSummary most_;
+  StageCost most_;
+  int64_t mostOps_ = 0;
 };
 
 }  // namespace irscope

@@ -35,6 +35,13 @@ OpCounts countOps(const Module& module) {
   return counts;
 }
 
+std::map<std::string, int64_t> countKinds(const Module& module) {
+  std::map<std::string, int64_t> kinds;
+  for (const Node* node : module.allNodes())
+    if (node->isOp() && !node->kind.empty()) ++kinds[node->kind];
+  return kinds;
+}
+
 bool isHeavy(const Node& node) {
   const Family family = familyOf(node);
   return node.isOp() && (family == Family::Convolution || family == Family::Matrix);

@@ -18,6 +18,8 @@ struct OpCounts {
 };
 
 OpCounts countOps(const Module& module);
+/// Of the ops that have a kind.
+std::map<std::string, int64_t> countKinds(const Module& module);
 
 /// Multiply-accumulates of a convolution or a matrix product; 0 for other ops. Empty where a size
 /// that it depends on is not static.

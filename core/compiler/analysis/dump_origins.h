@@ -10,4 +10,7 @@ namespace irscope {
 /// from the printed types. `affectedOps` and `heavyOps` are left for `findOrigins` to fill.
 std::vector<ShapeOrigin> dumpOrigins(const Module& module);
 
+/// Whether a function is a kernel of one of IREE's executables.
+bool isInExecutable(const Module& module, const Node& function);
+
 }  // namespace irscope

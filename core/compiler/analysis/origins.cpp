@@ -49,10 +49,14 @@ class Tracer {
   /// The `known` origins keep their indices.
   Tracer(const Module& module, std::vector<ShapeOrigin> known)
       : module_(module), reached_(module.idLimit()), handedOn_(module.idLimit()) {
-    for (ShapeOrigin& origin : known) add(std::move(origin));
+    for (ShapeOrigin& origin : known) {
+      const uint32_t index = add(std::move(origin));
+      for (const NodeId carrier : origins_[index].carriers) carried_[carrier].add(index);
+    }
     if (isModel())
       for (const NodeId input : module.entry()->body().arguments) noteInput(module.node(input));
     traceRegions(module.root());
+    if (!isModel() && !origins_.empty()) traceAcrossCalls();
   }
 
   std::vector<ShapeOrigin> worstFirst() && {
@@ -104,6 +108,28 @@ class Tracer {
     for (const std::string& symbol : type.symbols()) {
       inputsWith_[symbol].add(index);
       if (type.hasUnknown()) unknownInputsWith_[symbol].add(index);
+    }
+  }
+
+  /// A function may stand ahead of its callers, or behind them.
+  void traceAcrossCalls() {
+    constexpr int kMostRounds = 3;
+    for (int round = 0; round < kMostRounds && !passed_.empty(); ++round) {
+      const auto known = std::pair(passed_, returned_);
+      traceRegions(module_.root());
+      if (known == std::pair(passed_, returned_)) break;
+    }
+    // Late in IREE, a dispatch no longer names its kernel.
+    const auto isOfHost = [&](const ShapeOrigin& origin) {
+      return !isInExecutable(module_, module_.node(origin.node));
+    };
+    if (std::ranges::count_if(origins_, isOfHost) != 1) return;
+    const auto sole =
+        static_cast<uint32_t>(std::ranges::find_if(origins_, isOfHost) - origins_.begin());
+    for (const Node* function : module_.functions()) {
+      if (!isInExecutable(module_, *function) || passed_.contains(function->name)) continue;
+      passed_[function->name].add(sole);
+      traceRegions(*function);
     }
   }
 
@@ -159,6 +185,9 @@ class Tracer {
     for (const Value source : sources)
       if (source)
         (module_.type(source).isDynamic() ? direct : latent).add(reached_[indexOf(source.node)]);
+    followCalls(node, direct, latent);
+    if (const auto carried = carried_.find(node.id); carried != carried_.end())
+      latent.add(carried->second);
     if (const auto own = indices_.find(node.id); own != indices_.end()) {
       if (!node.isDynamic()) direct = {};
       direct.add(own->second);
@@ -168,8 +197,32 @@ class Tracer {
     return direct;
   }
 
+  void followCalls(const Node& node, const IndexSet& direct, IndexSet& latent) {
+    const auto tell = [&](IndexSet& other) {
+      other.add(direct);
+      other.add(latent);
+    };
+    const auto learn = [&](const auto& table, const std::string& function) {
+      if (const auto found = table.find(function); found != table.end()) latent.add(found->second);
+    };
+    const Node& owner = module_.node(module_.parent(node.id));
+    if (!node.callee.empty()) {
+      tell(passed_[node.callee]);
+      learn(returned_, node.callee);
+    } else if (owner.role == Role::Function && node.role == Role::Terminator) {
+      tell(returned_[owner.name]);
+    } else if (owner.role == Role::Function &&
+               (node.role == Role::Argument || node.op == "hal.interface.constant.load")) {
+      learn(passed_, owner.name);
+    }
+  }
+
   const Module& module_;
   std::vector<ShapeOrigin> origins_;
+  std::unordered_map<NodeId, IndexSet> carried_;
+  /// In a dump, by the name of a function: what reaches its calls, and what it returns.
+  std::map<std::string, IndexSet> passed_;
+  std::map<std::string, IndexSet> returned_;
   std::unordered_map<NodeId, uint32_t> indices_;
   std::unordered_map<std::string, IndexSet> inputsWith_;
   std::unordered_map<std::string, IndexSet> unknownInputsWith_;

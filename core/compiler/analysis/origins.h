@@ -16,6 +16,8 @@ struct ShapeOrigin {
   std::string explanation;
   /// A sentence on what to do about it, in that compiler's terms. May be empty.
   std::string remedy;
+  /// In a dump: earlier nodes that hold its sizes, and so pass it on to their other users.
+  std::vector<NodeId> carriers;
   /// How many dynamic ops owe it to this origin, itself included.
   int64_t affectedOps = 0;
   /// How many of them are convolutions or matrix products: the work that it blocks.

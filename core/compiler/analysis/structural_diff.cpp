@@ -15,6 +15,13 @@ Value sourceOf(const Module& module, Value value) {
   return isAlias ? module.throughGroups(producer->operand(0)) : value;
 }
 
+/// In MLIR, a pass may do nothing but annotate these.
+bool declares(const Module& module, const Node& node) {
+  return module.info().format == Format::Mlir &&
+         (node.role == Role::Argument || node.role == Role::Function || node.role == Role::Module ||
+          (node.role == Role::Structure && node.results.empty()));
+}
+
 class Comparison {
  public:
   Comparison(const Module& before, const Module& after, const Matching& matching)
@@ -69,8 +76,13 @@ StageDiff diffByStructure(const Module& before, const Module& after, const Match
 
   const Comparison comparison(before, after, matching);
   for (const Node* node : after.allNodes()) {
-    if (!node->isOp()) continue;
     const NodeId partner = matching.backward[indexOf(node->id)];
+    if (!node->isOp()) {
+      if (partner != NodeId::None && declares(after, *node) &&
+          before.node(partner).attributes != node->attributes)
+        diff.changed.push_back({partner, node->id, "attributes"});
+      continue;
+    }
     if (partner == NodeId::None)
       diff.added.push_back(node->id);
     else if (std::string what = comparison.whatDiffers(before.node(partner), *node); !what.empty())
@@ -79,15 +91,25 @@ StageDiff diffByStructure(const Module& before, const Module& after, const Match
   return diff;
 }
 
-uint64_t fingerprintOf(const Module& module) {
+std::string whatDiffers(const Module& before, const Module& after, const Matching& matching,
+                        NodeId earlier) {
+  return Comparison(before, after, matching)
+      .whatDiffers(before.node(earlier), after.node(matching.forward[indexOf(earlier)]));
+}
+
+uint64_t fingerprintOf(const Module& module) { return fingerprintsOf(module).whole; }
+
+Fingerprint fingerprintsOf(const Module& module) {
   const std::vector<const Node*> nodes = module.allNodes();
   std::vector<size_t> positions(module.idLimit());
   for (size_t i = 0; i < nodes.size(); ++i) positions[indexOf(nodes[i]->id)] = i + 1;
 
   hashes::Hash hash = 0;
+  hashes::Hash functions = 0;
   const auto add = [&](hashes::Hash value) { hash = hashes::mix(hash, value); };
   for (const Node* node : nodes) {
-    add(hashes::ofNode(*node));
+    hashes::Hash& part = node->role == Role::Function ? functions : hash;
+    part = hashes::mix(part, hashes::ofNode(*node));
     add(positions[indexOf(module.parent(node->id))]);
     for (const Value operand : node->operands)
       add(positions[indexOf(operand.node)] << 16 | operand.index);
@@ -98,7 +120,7 @@ uint64_t fingerprintOf(const Module& module) {
       }
     }
   }
-  return hash;
+  return {hashes::mix(hash, functions), hash};
 }
 
 }  // namespace irscope

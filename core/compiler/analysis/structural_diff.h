@@ -21,7 +21,19 @@ Matching matchNodes(const Module& before, const Module& after);
 /// reported once, where it happened.
 StageDiff diffByStructure(const Module& before, const Module& after, const Matching& matching);
 
+/// Of two nodes that are matched: "operands, type", or nothing.
+std::string whatDiffers(const Module& before, const Module& after, const Matching& matching,
+                        NodeId earlier);
+
 /// Equal for two modules that differ only in the names of their values.
 uint64_t fingerprintOf(const Module& module);
+
+struct Fingerprint {
+  uint64_t whole = 0;
+  /// The same, but for what its functions are called and say of themselves.
+  uint64_t unnamed = 0;
+};
+
+Fingerprint fingerprintsOf(const Module& module);
 
 }  // namespace irscope

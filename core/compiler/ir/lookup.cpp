@@ -25,6 +25,13 @@ NodeId findNode(const Module& module, std::string_view name) {
   return NodeId::None;
 }
 
+NodeId findNode(const Module& module, std::string_view name, std::string_view function) {
+  if (const Node* within = function.empty() ? nullptr : module.function(function))
+    for (const Node* node : module.descendants(*within))
+      if (node->name == name) return node->id;
+  return findNode(module, name);
+}
+
 AuthorshipPtr sharedAuthorship(const Module& module, std::span<const NodeId> ops) {
   std::optional<Authorship> shared;
   std::optional<std::span<const SourceLine>> calls;

@@ -12,6 +12,8 @@ std::vector<const Node*> nodesFromEntryOn(const Module& module);
 /// The first node with that name, else the one that computes a tensor of that name, else the one
 /// with that label or that is all of that module; else `None`.
 NodeId findNode(const Module& module, std::string_view name);
+/// One of that function comes first.
+NodeId findNode(const Module& module, std::string_view name, std::string_view function);
 
 /// The module around all of `ops` that have one, and the calls that lead to all of those.
 AuthorshipPtr sharedAuthorship(const Module& module, std::span<const NodeId> ops);

@@ -39,7 +39,8 @@ std::vector<const Node*> walk(const Module& module, const Node& parent,
 }  // namespace
 
 std::string_view nameOf(Format format) {
-  static constexpr std::array names{"onnx", "relay", "relax", "mlir", "llvm", "hlo"};
+  static constexpr std::array names{"onnx", "relay", "relax", "mlir",
+                                    "llvm", "hlo",   "fx",    "torchscript"};
   return names[static_cast<size_t>(format)];
 }
 

@@ -10,7 +10,7 @@
 
 namespace irscope {
 
-enum class Format : uint8_t { Onnx, Relay, Relax, Mlir, Llvm, Hlo };
+enum class Format : uint8_t { Onnx, Relay, Relax, Mlir, Llvm, Hlo, Fx, TorchScript };
 
 /// "onnx", "relay".
 std::string_view nameOf(Format format);

@@ -58,11 +58,23 @@ struct Region {
   bool operator==(const Region&) const = default;
 };
 
+/// What a dump says of an op's past, by which it is known again after a lowering.
+struct Trail {
+  /// A hash for each place of the source that it stands for: several, once ops have been fused.
+  std::vector<uint64_t> places;
+  /// Those that its places are made of, such as the two ends of an inlined call.
+  std::vector<uint64_t> parts;
+  /// The names that its sources had in the stage before, where the compiler lists them.
+  std::vector<std::string> madeFrom;
+};
+
 struct Location {
   /// 1-based, in the user's own file; 0 where the file has no lines.
   uint32_t line = 0;
   /// What a dump says about the layer that the node came from: a `loc` or a span.
   std::string source;
+  /// Null where `source` is all that is known.
+  std::shared_ptr<const Trail> trail;
 };
 
 /// What a model's author wrote on a node.

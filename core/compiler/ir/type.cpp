@@ -86,7 +86,7 @@ std::string Type::toString() const {
                join(members, ", ", [](const Type& member) { return member.toString(); }), ')');
   const std::string extents = dims ? join(*dims, ",", [](Dim dim) { return dim.toString(); }) : "*";
   std::string element = cat(nameOf(dtype), '[', extents, ']');
-  if (kind == TypeKind::Tensor) return element;
+  if (kind == TypeKind::Tensor) return text.empty() ? element : cat(element, ' ', text);
   return cat(kind == TypeKind::Sequence ? "seq<" : "optional<", element, '>');
 }
 

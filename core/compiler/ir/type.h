@@ -30,6 +30,8 @@ struct Contents {
 struct Type {
   TypeKind kind = TypeKind::Untyped;
   DType dtype = DType::Unknown;
+  /// In a dump: a plain number, such as MLIR's `index`, and no tensor of rank 0.
+  bool isPlainNumber = false;
   /// Empty when the rank is unknown.
   std::optional<Dims> dims;
   /// Why the rank is unknown.
@@ -37,7 +39,7 @@ struct Type {
   std::shared_ptr<const Contents> contents;
   /// Of a tuple or a sequence.
   std::vector<Type> members;
-  /// A foreign type as the dump wrote it.
+  /// A foreign type as the dump wrote it; of a tensor, its layout or encoding.
   std::string text;
 
   static Type tensor(DType dtype, Dims dims);

@@ -14,10 +14,17 @@ std::optional<Dim> macsOverImage(const Node& node, const OperandDims& operands, 
   return product(image) * floorDiv(product(*weights), channels);
 }
 
+/// A `linalg.generic` has its axes in any order, so it states how many products each sum has.
+std::optional<Dim> macsByTerms(const Node& node, const Dims& result) {
+  const int64_t terms = node.attributes.integer("terms");
+  return terms > 0 ? std::optional(product(result) * terms) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Dim> convolutionMacs(const Node& node, const OperandDims& operands,
                                    const Dims& result) {
+  if (node.attributes.has("terms")) return macsByTerms(node, result);
   return macsOverImage(node, operands, result, node.attributes.integer("channels_out"));
 }
 
@@ -27,6 +34,7 @@ std::optional<Dim> transposedConvolutionMacs(const Node& node, const OperandDims
 }
 
 std::optional<Dim> matrixMacs(const Node& node, const OperandDims& operands, const Dims& result) {
+  if (node.attributes.has("terms")) return macsByTerms(node, result);
   const Dims& left = *operands(0);
   if (node.attributes.integer("transA") == 0 || left.size() < 2)
     return product(result) * left.back();

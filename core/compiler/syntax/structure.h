@@ -23,6 +23,11 @@ inline constexpr std::string_view kPrimFunc = "T.prim_func";
 /// index of the buffer among the `flattened` operands.
 inline constexpr std::string_view kWrites = "writes";
 
+/// An attribute of a `linalg.generic`: "conv", "add + relu".
+inline constexpr std::string_view kComputes = "computes";
+/// An attribute of a statement of TIR: the loops around it, from the outside in.
+inline constexpr std::string_view kLoops = "loops";
+
 /// The operands of a node with each tuple replaced by its members.
 template <typename NodeOf>
 std::vector<Value> flattened(const Node& node, const NodeOf& nodeOf) {

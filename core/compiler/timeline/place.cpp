@@ -62,6 +62,17 @@ NodeId followWithinPasses(const Place& from, const Place& to, const Progress& pr
 
 }  // namespace
 
+NodeId firstHit(const Query& query, const Place& stage, const Progress& progress) {
+  if (query.isOp) {
+    for (const Node* node : stage.module->allNodes())
+      if (query.matches(*node)) return node->id;
+    return NodeId::None;
+  }
+  const ListingPtr listing = stage.timeline->listing(stage.stage, progress);
+  const Span* span = listing->spanAt(listing->text().find(query.text));
+  return span ? span->node : NodeId::None;
+}
+
 NodeId follow(const Place& from, const Place& to, const Progress& progress) {
   if (from.node == NodeId::None) return NodeId::None;
   if (!from.module) {
@@ -76,6 +87,9 @@ NodeId follow(const Place& from, const Place& to, const Progress& progress) {
   if (from.module->node(from.node).role == Role::Function || from.timeline != to.timeline)
     return followByName(from, *to.module);
   if (from.rewrites || to.rewrites) return followWithinPasses(from, to, progress);
+  if (const OpTracePtr trace = to.timeline->trace(from.node, from.stage, progress))
+    if (const NodeId heir = trace->nodeIn(to.stage, *to.module, progress); heir != NodeId::None)
+      return heir;
   return to.timeline->follow(from.node, from.stage, to.stage, progress);
 }
 

@@ -23,4 +23,7 @@ struct Place {
 /// a file before and after a reload, it goes by name. May be slow.
 NodeId follow(const Place& from, const Place& to, const Progress& progress);
 
+/// The first node of a stage that a query counts; `None` if there is none. `stage` has its module.
+NodeId firstHit(const Query& query, const Place& stage, const Progress& progress);
+
 }  // namespace irscope

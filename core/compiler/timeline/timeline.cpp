@@ -4,9 +4,56 @@
 #include <charconv>
 
 #include "core/compiler/analysis/inference.h"
+#include "core/compiler/analysis/structural_diff.h"
 #include "core/support/error.h"
 
 namespace irscope {
+
+bool Query::matchesOp(std::string_view op) const {
+  std::string_view name = text;
+  if (name.starts_with("torch.ops.")) name.remove_prefix(std::string_view("torch.ops.").size());
+  return op == name || (op.starts_with("aten.") && op.substr(0, op.rfind('.')) == name);
+}
+
+std::optional<size_t> Timeline::stageBefore(size_t index) const {
+  if (const auto& dump = headers()[index].dump) return dump->previous;
+  return index == 0 ? std::nullopt : std::optional(index - 1);
+}
+
+StageSummary Timeline::summary(size_t index, const Progress& progress) const {
+  const StagePtr whole = stage(index, progress);
+  return {.counts = whole->counts,
+          .kinds = countKinds(*whole->module),
+          .isTyped = hasTypes(*whole->module),
+          .changed = whole->changed,
+          .truncated = whole->truncated,
+          .failed = whole->failed,
+          .halted = whole->halted,
+          .needsPins = whole->needsPins,
+          .error = whole->error,
+          .milliseconds = whole->milliseconds,
+          .rewrites = whole->history.rewrites.size()};
+}
+
+uint64_t Timeline::fingerprint(size_t index, const Progress& progress) const {
+  return fingerprintOf(*stage(index, progress)->module);
+}
+
+void Timeline::count(const Query& query, const CountListener& tell,
+                     const Progress& progress) const {
+  for (size_t index = 0; index <= lastGraphStage(); ++index) {
+    const StagePtr whole = stage(index, progress);
+    if (whole->halted) return;
+    int64_t found = 0;
+    if (query.isOp) {
+      found = std::ranges::count_if(whole->module->allNodes(),
+                                    [&](const Node* node) { return query.matches(*node); });
+    } else {
+      found = occurrencesOf(query.text, listing(index, progress)->text());
+    }
+    tell(index, found);
+  }
+}
 
 size_t Timeline::lastGraphStage() const {
   return std::ranges::count(headers(), Level::Graph, &StageHeader::level) - 1;

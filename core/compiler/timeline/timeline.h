@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,7 +15,9 @@
 #include "core/compiler/passes/framework/pass.h"
 #include "core/compiler/timeline/capabilities.h"
 #include "core/compiler/timeline/host.h"
+#include "core/compiler/timeline/op_trace.h"
 #include "core/compiler/timeline/outside_compiler.h"
+#include "core/compiler/timeline/remark.h"
 #include "core/support/progress.h"
 
 namespace irscope {
@@ -26,6 +29,25 @@ enum class Level : uint8_t {
   Loops,
   Llvm,
   Assembly,
+};
+
+/// Where a dump stands in its log.
+struct DumpFacts {
+  /// A dump from before a pass is the work of the pass that ran on the same IR last.
+  std::string pass;
+  /// What the pass ran on; empty for the whole module.
+  std::string function;
+  /// What it is nested in, from the outside in: inner compilations, executables, functions.
+  std::vector<std::string> scope;
+  /// The stage that it was made from. An inner compilation is passed over.
+  std::optional<size_t> previous;
+  /// It is no form of the model's own graph, but of a module on the side or of generated code.
+  bool isInner = false;
+  /// Of the gravest of its remarks.
+  std::optional<Remark::Level> gravest;
+  /// By `--mlir-timing`. Where that cannot tell a pass's stages apart, it is of all `timedStages`.
+  double milliseconds = 0;
+  size_t timedStages = 0;
 };
 
 /// What is known of a stage without computing or parsing it.
@@ -43,6 +65,40 @@ struct StageHeader {
   bool isIdle = false;
   /// The rules within the pass that `PipelineOptions::skipped` can switch off one by one.
   std::vector<std::string> rules;
+  /// Only in a log.
+  std::optional<DumpFacts> dump;
+
+  /// The pass that made it; empty if a log does not tell.
+  const std::string& pass() const { return dump ? dump->pass : name; }
+};
+
+/// What is known of a stage without keeping its IR. The flags are those of `Stage`.
+struct StageSummary {
+  OpCounts counts;
+  /// By our op kinds.
+  std::map<std::string, int64_t> kinds;
+  bool isTyped = false;
+  bool changed = true;
+  bool truncated = false;
+  bool failed = false;
+  bool halted = false;
+  bool needsPins = false;
+  std::string error;
+  double milliseconds = 0;
+  size_t rewrites = 0;
+};
+
+/// What to count in every stage.
+struct Query {
+  /// Whether `text` is the name or the kind of an op, rather than any text.
+  bool isOp = false;
+  std::string text;
+
+  /// An ATen op matches with or without its overload.
+  bool matchesOp(std::string_view op) const;
+  bool matches(const Node& node) const {
+    return node.isOp() && (matchesOp(node.op) || node.kind == text);
+  }
 };
 
 struct Stage {
@@ -105,18 +161,39 @@ class Timeline {
   /// The graph that the accelerator's toolchain is given. Unless the user has changed it, that is
   /// the model as it was written.
   virtual size_t placedStage() const { return defaultStage(); }
+  /// Of a log: the one to open on.
+  virtual size_t tellingStage() const { return placedStage(); }
   /// The last stage of `Level::Graph`: what `run` runs.
   size_t lastGraphStage() const;
+  /// The stage that it was made from; empty for the first of a compilation.
+  std::optional<size_t> stageBefore(size_t index) const;
   /// By index or name. Throws an `Error` that lists the stages.
   size_t findStage(const std::string& indexOrName) const;
 
   virtual StagePtr stage(size_t index, const Progress& progress) const = 0;
+  /// Of a log it is far quicker than `stage`, above all when asked for in order.
+  virtual StageSummary summary(size_t index, const Progress& progress) const;
+  /// Equal for two stages that differ only in the names of their values and in locations.
+  virtual uint64_t fingerprint(size_t index, const Progress& progress) const;
+  /// Tells how often each stage holds it, in order and as soon as that is known.
+  using CountListener = std::function<void(size_t stage, int64_t count)>;
+  virtual void count(const Query& query, const CountListener& tell, const Progress& progress) const;
   /// The IR after the first `count` of a stage's `history.rewrites`; with 0, the stage before.
   virtual ModulePtr afterRewrites(size_t index, size_t count, const Progress& progress) const;
   virtual ListingPtr listing(size_t index, const Progress& progress) const = 0;
   virtual StageDiff diff(size_t from, size_t to, const Progress& progress) const = 0;
   /// What a node of stage `from` became, or came from, in stage `to`; `None` if nothing.
   virtual NodeId follow(NodeId node, size_t from, size_t to, const Progress& progress) const = 0;
+  /// Follows an op across lowerings too. Null but for an op of a log.
+  virtual OpTracePtr trace(NodeId /*node*/, size_t /*stage*/, const Progress& /*progress*/) const {
+    return nullptr;
+  }
+
+  /// What a log says of a stage, with the nodes that it means.
+  virtual std::vector<Remark> remarks(size_t /*index*/, const Progress& /*progress*/) const {
+    return {};
+  }
+  virtual std::optional<LogFailure> failure(const Progress& /*progress*/) const { return {}; }
 
   /// Whether a toolchain or its report says where the ops of `placedStage` go.
   virtual bool observesPlacement() const { return false; }

@@ -93,6 +93,10 @@ GraphBox boxFor(const Node& node) {
   GraphBox box{
       .node = node.id, .family = familyOf(node), .title = qstr(node.op), .name = qstr(node.name)};
   if (!node.callee.empty()) box.lines.push_back({qstr(node.callee), Tone::Accent});
+  if (node.attributes.has(dumps::kComputes))
+    box.lines.push_back({qstr(node.attributes.text(dumps::kComputes)), Tone::Normal});
+  for (const std::string& loop : node.attributes.texts(dumps::kLoops))
+    box.lines.push_back({qstr(loop)});
   if (node.role == Role::Structure) box.kind = BoxKind::Structure;
   if (node.role == Role::Argument) box.title = std::exchange(box.name, {});
   if (node.role == Role::Argument || node.role == Role::Terminator) box.kind = BoxKind::Port;

@@ -140,7 +140,8 @@ CodeModule makeCodeModule(std::string text, CodeSyntax syntax, const KernelModul
   }
 
   CodeModule code;
-  const Excerpt excerpt = makeExcerpt(text, 1, "");
+  Excerpt excerpt;
+  excerpt.append(text, 1, "");
   DumpBuilder builder(excerpt, Format::Llvm, Progress::none());
   if (isLlvm) {
     readLlvm(builder);

@@ -4,10 +4,21 @@
 
 #include "core/compiler/sources/logs/text/excerpt.h"
 #include "core/compiler/syntax/scanning.h"
+#include "core/support/text.h"
 
 namespace irscope::dumps {
 
+namespace {
+
 using Kind = Landmark::Kind;
+
+/// TVM calls the function of nearly every module "main", so its first parameter has to tell.
+std::string markOf(std::string_view function, std::string_view head) {
+  if (function != "main") return std::string(function);
+  return cat("main(", before(before(before(after(head, "("), ":"), " "), ")"));
+}
+
+}  // namespace
 
 void BareDumps::add(const LogLine& line) {
   const std::string_view code =
@@ -36,7 +47,7 @@ bool BareDumps::continuesBody(const LogLine& line, std::string_view code) {
     if (!mayNest && landmark->kind != Kind::Statement) return false;
   }
   dump.depth = std::max<int64_t>(0, dump.depth + braceBalance(text));
-  dump.entry.end = line.end;
+  dump.entry.text.end = line.end;
   const bool binds = text.ends_with(';') || text.starts_with("free_var") ||
                      (text[0] == '%' && contains(text, " = "));
   if (dump.depth == 0 && dump.awaitsResult && !binds) {
@@ -60,12 +71,13 @@ bool BareDumps::continuesScript(const LogLine& line, std::string_view code) {
     // Local functions, which are indented further, may share a name.
     if (open_->symbols.contains(name) && code.size() - text.size() <= 4) open(*decorator_);
     open_->symbols.insert(name);
+    open_->entry.marks.push_back(markOf(name, text));
     open_->hasCode = true;
     decorator_.reset();
   } else if (!isSpace(code[0]) || text[0] == '@') {
     return false;
   }
-  open_->entry.end = line.end;
+  open_->entry.text.end = line.end;
   return true;
 }
 
@@ -98,7 +110,7 @@ void BareDumps::addLandmark(const LogLine& line, Landmark landmark, std::string_
     open_->entry.prefix = line.text.substr(0, landmark.column);
 
   OpenDump& dump = *open_;
-  dump.entry.end = line.end;
+  dump.entry.text.end = line.end;
   const int64_t opened = std::max<int64_t>(0, braceBalance(line.text.substr(landmark.column)));
   dump.depth = landmark.format == Format::Relax ? 0 : opened;
   dump.awaitsResult = landmark.kind == Kind::Variable;
@@ -109,7 +121,10 @@ void BareDumps::addLandmark(const LogLine& line, Landmark landmark, std::string_
   }
   dump.hasCode = true;
   dump.isComplete = landmark.kind == Kind::Module;
-  if (!landmark.symbol.empty()) dump.symbols.emplace(landmark.symbol);
+  if (landmark.symbol.empty()) return;
+  dump.symbols.emplace(landmark.symbol);
+  dump.entry.marks.push_back(landmark.format == Format::Relay ? markOf(landmark.symbol, code)
+                                                              : std::string(landmark.symbol));
 }
 
 void BareDumps::notePass(std::string_view line) {
@@ -134,7 +149,7 @@ void BareDumps::addOther(const LogLine& line, std::string_view code) {
   const bool continuesLine = !dump.isComplete && isSpace(line.text[0]);
   if (hasLooseLines || opensBody || continuesLine ||
       startsWithAny(code, {"#[metadata]", "]>", "@"})) {
-    dump.entry.end = line.end;
+    dump.entry.text.end = line.end;
     dump.depth = opensBody;
   } else if (!code.starts_with("//") || code.starts_with("// -----")) {
     dump.isComplete = dump.hasCode;
@@ -142,9 +157,7 @@ void BareDumps::addOther(const LogLine& line, std::string_view code) {
 }
 
 DumpEntry BareDumps::entryAt(const LogLine& line, const Landmark& landmark) const {
-  return {.begin = line.begin,
-          .end = line.end,
-          .firstLine = line.number,
+  return {.text = {line.begin, line.end, line.number},
           .prefix = std::string(line.text.substr(0, landmark.column)),
           .format = landmark.format,
           .name = pass_,
@@ -164,10 +177,10 @@ void BareDumps::close() {
   open_.reset();
 }
 
-std::vector<DumpEntry> BareDumps::finish(uint64_t fileSize) {
+std::vector<DumpEntry> BareDumps::finish(uint64_t fileSize, bool takesFragment) {
   close();
-  if (entries_.empty() && fragment_) {
-    fragment_->end = fileSize;
+  if (entries_.empty() && fragment_ && takesFragment) {
+    fragment_->text.end = fileSize;
     entries_.push_back(*fragment_);
   }
   return std::move(entries_);

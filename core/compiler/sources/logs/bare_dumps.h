@@ -5,17 +5,9 @@
 
 #include "core/compiler/sources/logs/log_index.h"
 #include "core/compiler/sources/logs/text/landmarks.h"
+#include "core/compiler/sources/logs/text/log_line.h"
 
 namespace irscope::dumps {
-
-struct LogLine {
-  /// Without colour codes and trailing space.
-  std::string_view text;
-  /// Its bytes in the file, the line ending included.
-  uint64_t begin = 0;
-  uint64_t end = 0;
-  uint32_t number = 0;
-};
 
 /// Finds dumps that have no header by following their syntax, line by line. A new dump starts where
 /// a format's opening line comes, where a function comes again, or where IR resumes after other
@@ -23,7 +15,9 @@ struct LogLine {
 class BareDumps {
  public:
   void add(const LogLine& line);
-  std::vector<DumpEntry> finish(uint64_t fileSize);
+  /// What the log puts ahead of the lines of the latest dump.
+  std::string_view prefix() const { return open_ ? std::string_view(open_->entry.prefix) : ""; }
+  std::vector<DumpEntry> finish(uint64_t fileSize, bool takesFragment);
 
  private:
   struct OpenDump {

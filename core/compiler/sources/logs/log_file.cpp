@@ -4,7 +4,6 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "core/compiler/sources/source.h"
 #include "core/support/encodings.h"
@@ -42,6 +41,7 @@ LogFilePtr LogFile::open(const std::string& path) {
              "; turn it into plain UTF-8 first");
       file->setText(bytesAt(0, file->size_));
     });
+    file->stream_.close();
   } else {
     file->head_ = start;
     file->tail_ = bytesAt(file->size_ - kSample, kSample);
@@ -67,11 +67,17 @@ std::string_view LogFile::start() const {
 bool LogFile::isBinary() const { return looksBinary(start()); }
 
 size_t LogFile::readFromDisk(uint64_t offset, char* bytes, size_t count) const {
-  std::ifstream stream(path_, std::ios::binary);
-  if (!stream) fail(path_, ": cannot open: ", std::strerror(errno));
-  stream.seekg(static_cast<std::streamoff>(offset));
-  stream.read(bytes, static_cast<std::streamsize>(count));
-  return stream.gcount();
+  const std::scoped_lock lock(streamMutex_);
+  if (!stream_.is_open()) {
+    // A buffer could hold bytes that the file no longer has.
+    stream_.rdbuf()->pubsetbuf(nullptr, 0);
+    stream_.open(path_, std::ios::binary);
+  }
+  if (!stream_.is_open()) fail(path_, ": cannot open: ", std::strerror(errno));
+  stream_.clear();
+  stream_.seekg(static_cast<std::streamoff>(offset));
+  stream_.read(bytes, static_cast<std::streamsize>(count));
+  return stream_.gcount();
 }
 
 std::string LogFile::read(uint64_t begin, uint64_t end) const {
@@ -91,7 +97,7 @@ void LogFile::scan(const PieceVisitor& visit, const Progress& progress) const {
   if (head_.empty()) return visit(text_, 0);
   std::string buffer(kPiece, '\0');
   for (uint64_t offset = 0; offset < size_;) {
-    progress.report(static_cast<double>(offset) / size_, "Indexing the log");
+    progress.report(static_cast<double>(offset) / size_, "Reading the log");
     const size_t count =
         readFromDisk(offset, buffer.data(), std::min<uint64_t>(buffer.size(), size_ - offset));
     if (count == 0) return;

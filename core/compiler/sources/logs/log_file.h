@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <fstream>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -44,6 +46,8 @@ class LogFile {
   /// Of a large file: its two ends, by which to tell that it has been rewritten.
   std::string head_;
   std::string tail_;
+  mutable std::mutex streamMutex_;
+  mutable std::ifstream stream_;
 };
 
 using LogFilePtr = std::shared_ptr<const LogFile>;

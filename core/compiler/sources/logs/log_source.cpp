@@ -12,7 +12,8 @@ namespace irscope::dumps {
 namespace {
 
 constexpr std::string_view kNoIr =
-    "no IR found; tried TVM Relay, TVMScript (Relax and TIR), MLIR, LLVM IR and XLA HLO";
+    "no IR found; tried TVM Relay, TVMScript (Relax and TIR), MLIR, LLVM IR, XLA HLO, "
+    "PyTorch FX and TorchScript";
 
 /// Orders "2_cse" ahead of "10_dce".
 bool naturallyBefore(std::string_view a, std::string_view b) {

@@ -1,209 +1,267 @@
 #include "core/compiler/sources/logs/splicer.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <map>
+#include <unordered_map>
+#include <utility>
 
-#include "core/compiler/sources/logs/text/landmarks.h"
 #include "core/compiler/syntax/scanning.h"
 
 namespace irscope::dumps {
 namespace {
 
-using ExcerptPtr = std::shared_ptr<const Excerpt>;
+/// A name that more sections have says nothing of where a dump belongs.
+constexpr size_t kMostNamesakes = 8;
 
-Section sectionAt(const ExcerptPtr& excerpt, size_t first, size_t end, std::string_view op = {},
-                  std::string_view symbol = {}) {
-  return {std::string(op), std::string(unquote(symbol)), excerpt, first, end, first, end};
+const Section& asOf(const Section& section, size_t stage) {
+  const Section* newest = &section;
+  while (newest->successor && newest->successor->dump <= stage) newest = newest->successor;
+  return *newest;
 }
 
-std::string_view genericSymbol(std::string_view line) {
-  return symbolAt(after(line, "sym_name = "));
+void collectPieces(const Section& slot, size_t stage, Pieces& pieces) {
+  const Section& section = asOf(slot, stage);
+  pieces.push_back(&section);
+  for (const Section& child : section.children) collectPieces(child, stage, pieces);
 }
 
-/// The section that an MLIR line opens, if it is of the sort that passes run on.
-std::optional<Section> mlirSectionAt(const ExcerptPtr& excerpt, size_t index) {
-  const std::string_view line = trim(excerpt->codeLine(index));
-  const std::string_view name = symbolAt(line);
-  const std::string_view op = lastComponent(unquote(name));
-  const bool opens = line.ends_with('{');
-  if (op.empty() || (!opens && op != "func")) return std::nullopt;
-  const std::string_view symbol =
-      line[0] == '"' ? genericSymbol(line) : symbolAt(after(before(before(line, "("), "{"), "@"));
-  if (symbol.empty() && !isAnyOf(op, {"module", "func", "initializer"})) return std::nullopt;
-  Section section = sectionAt(excerpt, index, opens ? excerpt->lineCount() : index + 1, op, symbol);
-  section.isCutOff = opens;
-  return section;
+void write(const std::vector<Dump>& dumps, const Section& slot, size_t stage, size_t indent,
+           Excerpt& out) {
+  const Section& section = asOf(slot, stage);
+  indent += slot.indent - std::min(slot.indent, section.indent);
+  const std::vector<Stretch> own = section.ownText();
+  for (size_t index = 0; index < own.size(); ++index) {
+    dumps[section.dump].read(own[index], out, indent);
+    if (index < section.children.size()) write(dumps, section.children[index], stage, indent, out);
+  }
 }
 
-/// Finds the end and the children of a section whose first line opens a brace.
-void outline(Section& section, size_t nesting) {
-  const Excerpt& excerpt = *section.excerpt;
-  int64_t depth = 1;
-  for (size_t index = section.first + 1; index < excerpt.lineCount(); ++index) {
-    const std::string_view line = trim(excerpt.codeLine(index));
-    auto child = depth == 1 && section.op != "func" && nesting < kMaxNesting
-                     ? mlirSectionAt(section.excerpt, index)
-                     : std::nullopt;
-    if (child) {
-      if (child->isCutOff) outline(*child, nesting + 1);
-      index = child->end - 1;
-      section.children.push_back(std::move(*child));
-    } else if (depth += braceStep(line); depth == 0) {
-      if (section.symbol.empty()) section.symbol = unquote(genericSymbol(line));
-      section.end = section.slotEnd = index + 1;
-      section.isCutOff = false;
+bool isOutermost(const Section& section) {
+  return section.op.empty() ||
+         (section.op == "module" && (!section.holder || section.holder->op.empty()));
+}
+
+/// Of the function that it is, or else of the only one that it holds.
+std::string functionIn(const Pieces& pieces) {
+  const auto isDefinition = [](const Section* piece) {
+    return piece->op == "func" && piece->endLine > piece->headLine + 1;
+  };
+  const bool hasOne = std::ranges::count_if(pieces, isDefinition) == 1;
+  return (hasOne ? *std::ranges::find_if(pieces, isDefinition) : pieces.front())->symbol;
+}
+
+class Splicer {
+ public:
+  explicit Splicer(std::vector<Dump>& dumps) : dumps_(dumps) {}
+
+  size_t sectionCount() const { return sectionCount_; }
+
+  void add(size_t index) {
+    Dump& dump = dumps_[stage_ = index];
+    DumpEntry& entry = dump.entry;
+    std::vector<Section>& parts = entry.sections;
+    dump.facts.previous = last_;
+    if (entry.format != format_ || !entry.mayBePart) startAfresh();
+    format_ = entry.format;
+    if (entry.mayBePart && parts.empty() &&
+        (contains(entry.header, " omitted ") || contains(entry.header, " filtered out")))
+      return finish(dump);
+
+    if (parts.empty() ||
+        (!entry.mayBePart && !(entry.isPassDump && entry.format == Format::Mlir))) {
+      Section whole{.text = entry.text, .headLine = entry.text.firstLine, .endLine = UINT32_MAX};
+      whole.children = std::exchange(parts, {});
+      parts.push_back(std::move(whole));
+    }
+    for (Section& part : parts) adopt(part, nullptr, dump.entered);
+    dump.isAside = entry.mayBePart && (parts.back().op.empty() || parts.back().isCutOff);
+    if (dump.isAside) {
+      auto alone = std::make_shared<Pieces>();
+      for (const Section& part : parts) alone->push_back(&part);
+      dump.rootCount = alone->size();
+      dump.roots = std::move(alone);
+      dump.isWhole = true;
       return;
     }
+    for (Section& part : parts) place(part, dump);
+    if (parts.size() == 1) describe(parts.front(), dump);
+    finish(dump);
   }
-}
 
-/// A pass prints one op, with its aliases around it. What follows is other output.
-std::vector<Section> mlirSections(const ExcerptPtr& excerpt) {
-  const auto isAlias = [&](size_t at) { return isAliasDefinition(trim(excerpt->codeLine(at))); };
-  size_t firstAlias = kNowhere;
-  for (size_t index = 0; index < excerpt->lineCount(); ++index) {
-    if (firstAlias == kNowhere && isAlias(index)) firstAlias = index;
-    auto section = mlirSectionAt(excerpt, index);
-    if (!section) continue;
-    if (section->isCutOff) outline(*section, 0);
-    section->first = std::min(firstAlias, index);
-    while (section->end < excerpt->lineCount() && isAlias(section->end)) ++section->end;
-    return {std::move(*section)};
+ private:
+  using Features = std::vector<size_t>;
+
+  void startAfresh() {
+    roots_ = std::make_shared<Pieces>();
+    byName_.clear();
+    features_.clear();
+    unindexed_.clear();
   }
-  return {};
-}
 
-std::vector<Section> llvmSections(const ExcerptPtr& excerpt) {
-  std::vector<Section> functions;
-  for (size_t index = 0; index < excerpt->lineCount(); ++index) {
-    const std::string_view line = trim(excerpt->codeLine(index));
-    const bool isOpen = !functions.empty() && functions.back().isCutOff;
-    if (isOpen && startsWithAny(line, {"}", "# End machine code"})) {
-      functions.back().end = functions.back().slotEnd = index + 1;
-      functions.back().isCutOff = false;
-    } else if (!isOpen && startsWithAny(line, {"define ", "# Machine code for function "})) {
-      const auto symbol = symbolAt(after(line, line[0] == '#' ? "function " : "@"));
-      functions.push_back(sectionAt(excerpt, index, excerpt->lineCount(), "func", symbol));
-      functions.back().isCutOff = true;
+  void adopt(Section& section, Section* holder, Pieces& pieces) {
+    section.dump = stage_;
+    section.number = sectionCount_++;
+    section.holder = holder;
+    pieces.push_back(&section);
+    for (Section& child : section.children) adopt(child, &section, pieces);
+  }
+
+  void finish(Dump& dump) {
+    dump.roots = roots_;
+    dump.rootCount = roots_->size();
+    dump.isWhole = !roots_->empty() && std::ranges::all_of(*roots_, [&](const Section* root) {
+      return root->dump == stage_;
+    });
+    last_ = stage_;
+  }
+
+  void place(Section& part, Dump& dump) {
+    Section* slot = roots_->empty() ? nullptr : slotFor(part);
+    if (slot && !(isOutermost(*slot) && slot->op == "module")) {
+      collectPieces(*slot, stage_ - 1, dump.left);
+      slot->successor = &part;
+      part.holder = slot->holder;
+    } else {
+      if (slot || (part.op == "module" && part.symbol.empty())) startAfresh();
+      roots_->push_back(&part);
     }
+    unindexed_.push_back(&part);
   }
-  return functions;
-}
 
-size_t indentOf(const Excerpt& excerpt, size_t line) {
-  return leading(excerpt.codeLine(line), isSpace).size();
-}
-
-void write(const Section& section, size_t indent, Excerpt& out) {
-  const Excerpt& own = *section.excerpt;
-  size_t next = section.first;
-  for (const Section& child : section.children) {
-    out.append(own, next, child.slotFirst, indent);
-    const size_t wanted = indent + indentOf(own, child.slotFirst);
-    write(child, wanted - std::min(wanted, indentOf(*child.excerpt, child.first)), out);
-    next = child.slotEnd;
+  static void describe(const Section& part, Dump& dump) {
+    for (const Section* around = &part; around && !isOutermost(*around); around = around->holder)
+      dump.facts.scope.push_back(around->symbol.empty() ? around->op : around->symbol);
+    std::ranges::reverse(dump.facts.scope);
+    if (!dump.facts.scope.empty()) dump.facts.function = functionIn(dump.entered);
   }
-  out.append(own, next, section.end, indent);
-}
 
-void collectNamesakes(std::vector<Section>& sections, const Section& part, size_t nesting,
-                      std::vector<Section*>& found) {
-  if (nesting > kMaxNesting) return;
-  for (Section& section : sections) {
-    if (section.op == part.op && section.symbol == part.symbol) found.push_back(&section);
-    if (section.op != part.op || part.op == "module")
-      collectNamesakes(section.children, part, nesting + 1, found);
+  void index(Section& section) {
+    byName_[section.symbol].push_back(&section);
+    for (Section& child : section.children) index(child);
   }
-}
 
-size_t sharedChildren(const Section& a, const Section& b) {
-  std::unordered_set<std::string_view> symbols;
-  for (const Section& child : a.children) {
-    symbols.insert(child.symbol);
-    for (const Section& grandchild : child.children) symbols.insert(grandchild.symbol);
+  std::vector<Section*>& named(const std::string& symbol) {
+    for (Section* section : std::exchange(unindexed_, {})) index(*section);
+    return byName_[symbol];
   }
-  return std::ranges::count_if(b.children, [&](const Section& child) {
-    return !child.symbol.empty() && symbols.contains(child.symbol);
-  });
-}
 
-/// The symbols that a section mentions, and its lines.
-std::unordered_set<std::string_view> featuresOf(const Section& section) {
-  std::unordered_set<std::string_view> features;
-  for (size_t index = section.first; index < section.end; ++index) {
-    std::string_view line = trim(section.excerpt->codeLine(index));
-    features.insert(line);
-    while (!(line = after(line, "@")).empty()) features.insert(symbolAt(line));
+  static void dropReplaced(std::vector<Section*>& sections) {
+    std::erase_if(sections, [](const Section* section) {
+      while (section && !section->successor) section = section->holder;
+      return section != nullptr;
+    });
   }
-  return features;
-}
 
-/// Of several sections with one name, or with none, the one that `part` is a later form of.
-Section* likeliest(const std::vector<Section*>& candidates, const Section& part) {
-  if (candidates.size() <= 1) return candidates.empty() ? nullptr : candidates[0];
-  const auto features = featuresOf(part);
-  Section* best = nullptr;
-  std::pair<size_t, double> bestScore;
-  for (Section* candidate : candidates) {
-    const auto own = featuresOf(*candidate);
-    const auto shared = std::ranges::count_if(own, [&](auto f) { return features.contains(f); });
-    const std::pair score(sharedChildren(*candidate, part),
-                          static_cast<double>(shared) / (own.size() + features.size()));
-    if (best && score <= bestScore) continue;
-    best = candidate;
-    bestScore = score;
+  Section* slotFor(const Section& part) {
+    const auto isNamesake = [&](const Section* section) {
+      return section && section->op == part.op && section->symbol == part.symbol;
+    };
+    // Each child speaks for the sections that hold one of its name.
+    std::map<size_t, std::pair<Section*, size_t>> votes;
+    size_t most = 0;
+    for (const Section& child : part.children) {
+      if (child.symbol.empty()) continue;
+      std::vector<Section*>& known = named(child.symbol);
+      dropReplaced(known);
+      if (known.size() > kMostNamesakes) continue;
+      for (const Section* section : known) {
+        Section* holder = section->holder;
+        if (holder && !isNamesake(holder)) holder = holder->holder;
+        if (!isNamesake(holder)) continue;
+        auto& [voted, count] = votes[holder->number];
+        voted = holder;
+        most = std::max(most, ++count);
+      }
+    }
+    std::vector<Section*> candidates;
+    for (const auto& [number, vote] : votes)
+      if (vote.second == most) candidates.push_back(vote.first);
+    if (candidates.empty() && (part.op != "module" || !part.symbol.empty())) {
+      dropReplaced(named(part.symbol));
+      std::ranges::copy_if(named(part.symbol), std::back_inserter(candidates), isNamesake);
+    }
+    return likeliest(candidates, part);
   }
-  return best;
-}
+
+  /// The lines of a section and the symbols that they mention, hashed and sorted.
+  const Features& featuresOf(const Section& section) {
+    const auto [found, isNew] = features_.try_emplace(&section);
+    Features& features = found->second;
+    if (!isNew) return features;
+    Excerpt excerpt;
+    dumps_[section.dump].read(section.text, excerpt);
+    const std::hash<std::string_view> hash;
+    for (size_t index = 0; index < excerpt.lineCount(); ++index) {
+      std::string_view line = trim(excerpt.codeLine(index));
+      features.push_back(hash(before(line, " loc(")));
+      while (!(line = after(line, "@")).empty()) features.push_back(hash(symbolAt(line)));
+    }
+    std::ranges::sort(features);
+    features.erase(std::ranges::unique(features).begin(), features.end());
+    return features;
+  }
+
+  /// Of several sections with one name, or with none, the one that `part` is a later form of.
+  Section* likeliest(const std::vector<Section*>& candidates, const Section& part) {
+    if (candidates.size() <= 1) return candidates.empty() ? nullptr : candidates[0];
+    const Features& features = featuresOf(part);
+    Features shared;
+    Section* best = std::ranges::max(candidates, {}, [&](const Section* candidate) {
+      const Features& own = featuresOf(*candidate);
+      shared.clear();
+      std::ranges::set_intersection(own, features, std::back_inserter(shared));
+      return static_cast<double>(shared.size()) / static_cast<double>(own.size() + features.size());
+    });
+    features_.erase(best);
+    return best;
+  }
+
+  std::vector<Dump>& dumps_;
+  size_t stage_ = 0;
+  size_t sectionCount_ = 0;
+  std::optional<size_t> last_;
+  Format format_ = Format::Mlir;
+  std::shared_ptr<Pieces> roots_ = std::make_shared<Pieces>();
+  /// Filled only once a dump needs it: most modules are followed by another.
+  std::unordered_map<std::string, std::vector<Section*>> byName_;
+  std::vector<Section*> unindexed_;
+  std::unordered_map<const Section*, Features> features_;
+};
 
 }  // namespace
 
-void Splicer::add(Excerpt excerpt, const DumpEntry& entry) {
-  const auto shared = std::make_shared<const Excerpt>(std::move(excerpt));
-  Section whole = sectionAt(shared, 0, shared->lineCount());
-  std::vector<Section> parts;
-  if (entry.isPassDump)
-    parts = entry.format == Format::Llvm ? llvmSections(shared) : mlirSections(shared);
-  if (entry.format != format_ || !entry.mayBePart) sections_.clear();
-  format_ = entry.format;
-  focus_.clear();
-  alone_.clear();
-
-  if (!entry.mayBePart && (entry.format != Format::Mlir || parts.empty())) {
-    whole.children = std::move(parts);
-    sections_ = {std::move(whole)};
-  } else if (parts.empty()) {
-    // A loop's blocks, unless the log says that it has left the dump out.
-    if (!contains(entry.header, " omitted ") && !contains(entry.header, " filtered out"))
-      alone_ = {std::move(whole)};
-  } else if (parts.back().isCutOff && entry.mayBePart) {
-    alone_ = std::move(parts);
-  } else {
-    for (Section& part : parts) splice(std::move(part));
-  }
+void Dump::read(const Stretch& stretch, Excerpt& excerpt, size_t indent) const {
+  if (stretch.begin >= stretch.end) return;
+  const std::string raw = file->read(stretch.begin, stretch.end);
+  if (entry.isTorchRecord)
+    excerpt.appendRecords(raw, stretch.firstLine);
+  else
+    excerpt.append(raw, stretch.firstLine, entry.prefix, indent);
 }
 
-void Splicer::splice(Section part) {
-  if (part.op == "func") focus_ = part.symbol;
-  std::vector<Section*> candidates;
-  collectNamesakes(sections_, part, 0, candidates);
-  const bool isUnnamedModule = part.op == "module" && part.symbol.empty();
-  if (isUnnamedModule)
-    std::erase_if(candidates, [&](const Section* known) { return !sharedChildren(*known, part); });
-  if (Section* slot = likeliest(candidates, part)) {
-    part.slotFirst = slot->slotFirst;
-    part.slotEnd = slot->slotEnd;
-    *slot = std::move(part);
-    return;
+size_t splice(std::vector<Dump>& dumps, const Progress& progress) {
+  Splicer splicer(dumps);
+  for (size_t index = 0; index < dumps.size(); ++index) {
+    progress.throwIfCancelled();
+    DumpEntry& entry = dumps[index].entry;
+    if (!entry.isPassDump && entry.format == Format::Mlir && dumps.size() > 1)
+      outlineBareDump(*dumps[index].file, entry);
+    splicer.add(index);
   }
-  if (isUnnamedModule) sections_.clear();
-  sections_.push_back(std::move(part));
+  return splicer.sectionCount();
 }
 
-StageText Splicer::text() const {
-  StageText text{.focus = focus_};
-  for (const Section& section : alone_.empty() ? sections_ : alone_)
-    write(section, 0, text.excerpt);
+Pieces piecesOf(const std::vector<Dump>& dumps, size_t stage) {
+  Pieces pieces;
+  for (size_t index = 0; index < dumps[stage].rootCount; ++index)
+    collectPieces(*(*dumps[stage].roots)[index], stage, pieces);
+  return pieces;
+}
+
+Excerpt textOf(const std::vector<Dump>& dumps, size_t stage) {
+  Excerpt text;
+  for (size_t index = 0; index < dumps[stage].rootCount; ++index)
+    write(dumps, *(*dumps[stage].roots)[index], stage, 0, text);
   return text;
 }
 

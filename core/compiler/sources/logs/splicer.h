@@ -1,52 +1,45 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "core/compiler/sources/logs/log_index.h"
 #include "core/compiler/sources/logs/text/excerpt.h"
+#include "core/compiler/timeline/timeline.h"
 
 namespace irscope::dumps {
 
-/// The lines of a function, or of something that holds functions.
-struct Section {
-  /// The last component of its op ("func", "module"), and its name.
-  std::string op;
-  std::string symbol;
-  std::shared_ptr<const Excerpt> excerpt;
-  /// Its lines in `excerpt`.
-  size_t first = 0;
-  size_t end = 0;
-  /// The lines of its parent that it stands for. They differ once it has been replaced.
-  size_t slotFirst = 0;
-  size_t slotEnd = 0;
-  bool isCutOff = false;
-  std::vector<Section> children;
+/// Sections, each standing for its own text without that of its children.
+using Pieces = std::vector<const Section*>;
+
+/// Pass managers print only what a pass ran on. A dump's stage is the module as the dumps so far
+/// have left it, with each function's newest text in place.
+struct Dump {
+  LogFilePtr file;
+  DumpEntry entry;
+  DumpFacts facts;
+
+  /// Its stage is made of the first `rootCount` of these: the module, and then the functions that
+  /// it was not known to hold.
+  std::shared_ptr<const Pieces> roots;
+  size_t rootCount = 0;
+  /// Whether its stage is all its own text. Else it is that of `facts.previous`, with `entered` in
+  /// place of `left`.
+  bool isWhole = false;
+  /// It fits nowhere, as the blocks of a loop do not, and the next dump goes on without it.
+  bool isAside = false;
+  Pieces entered;
+  Pieces left;
+
+  /// Adds some of its lines to an excerpt.
+  void read(const Stretch& stretch, Excerpt& excerpt, size_t indent = 0) const;
 };
 
-struct StageText {
-  Excerpt excerpt;
-  /// The function that the dump was of, if it was of one.
-  std::string focus;
-};
+/// Finds the place of each dump, without parsing any, and gives the number of sections. The dumps
+/// must not move afterwards.
+size_t splice(std::vector<Dump>& dumps, const Progress& progress);
 
-/// Pass managers print only what a pass ran on. This keeps the module as the dumps so far have left
-/// it, with each function's newest text in place.
-class Splicer {
- public:
-  void add(Excerpt excerpt, const DumpEntry& entry);
-  /// The module after the latest dump; that dump alone if it fits nowhere.
-  StageText text() const;
-
- private:
-  void splice(Section part);
-
-  /// The module, then the functions that it was not known to hold.
-  std::vector<Section> sections_;
-  Format format_ = Format::Mlir;
-  std::string focus_;
-  std::vector<Section> alone_;
-};
+/// In the order of the text.
+Pieces piecesOf(const std::vector<Dump>& dumps, size_t stage);
+Excerpt textOf(const std::vector<Dump>& dumps, size_t stage);
 
 }  // namespace irscope::dumps

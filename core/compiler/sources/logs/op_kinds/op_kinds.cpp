@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/compiler/ops/standard/onnx_inference.h"
+#include "core/compiler/sources/logs/op_kinds/linalg_generic.h"
 #include "core/compiler/sources/logs/op_kinds/op_view.h"
 #include "core/compiler/sources/logs/op_kinds/op_windows.h"
 #include "core/compiler/syntax/literals.h"
@@ -26,10 +28,11 @@ std::string_view kindOfReduction(OpView& op) {
 
 std::string kindOf(OpView& op) {
   const Node& node = op.node;
-  if (node.op == "torch.operator") {
-    const std::string name = op.text({"name", "syntax"});
-    return std::string(leading(after(name, "onnx."), isWordChar));
-  }
+  if (node.op == "linalg.generic") return describeGeneric(op);
+  // Arithmetic on sizes is no layer.
+  if (op.isOfPyTorch() && !node.results.empty() && node.results[0].type.kind == TypeKind::Other &&
+      !contains(node.results[0].type.text, "Tensor") && !node.op.starts_with("prim::"))
+    return {};
   if (op.isHlo() && isAnyOf(op.name(), {"reduce", "reduce_window"}))
     return std::string(kindOfReduction(op));
   if (op.name() == "custom_call" && endsWithAny(node.callee, {"non_zero", "nonzero"}))
@@ -38,21 +41,25 @@ std::string kindOf(OpView& op) {
   if (startsWithAny(node.op, {"arith.", "math."}) && op.resultDims().value_or(Dims{}).empty())
     return {};
   const std::string_view kind = kindOfOp(node.op, op.format);
+  if (op.isOnnx()) return std::string(isStandardOp(std::string(kind)) ? kind : "");
   if (op.name().starts_with("adaptive_") && kind.ends_with("Pool")) {
     const auto size = op.isTorch() ? op.operandIntegers(1) : op.integers({"output_size"});
     const bool isGlobal = size && std::ranges::all_of(*size, [](int64_t n) { return n == 1; });
     if (isGlobal) return std::string("Global").append(kind);
   }
   if (kind == "Conv" && op.isTorch() && op.operandIntegers(6) == Integers{1} &&
-      node.operands.size() > 8)
+      op.argumentCount() > 8)
     return "ConvTranspose";
   if (kind == "Max" || kind == "Min" || !kind.starts_with("ReduceM")) return std::string(kind);
-  return std::string(node.op.ends_with(".other") ? kind.substr(6) : kind);
+  return std::string(node.op.ends_with(".other") ||
+                             (op.isOfPyTorch() && op.operandDims(1) && !op.name().starts_with('a'))
+                         ? kind.substr(6)
+                         : kind);
 }
 
 void translateReduction(OpView& op) {
   if (op.isOnnx()) return;
-  auto axes = op.integers({"axes", "axis", "dimensions"});
+  auto axes = op.integers({"axes", "axis", "dimensions", "dim"});
   if (!axes && (op.isTorch() || op.node.op.starts_with("tf"))) axes = op.operandIntegers(1);
   const auto dims = op.operandDims(0);
   if (axes && dims && op.integers({"exclude"}) == Integers{1}) {
@@ -65,7 +72,8 @@ void translateReduction(OpView& op) {
   }
   op.node.attributes.erase("axis");
   op.set("axes", axes);
-  auto keeps = op.isTorch() ? op.operandIntegers(2) : op.integers({"keepdims", "keep_dims"});
+  auto keeps = op.integers({"keepdims", "keep_dims", "keepdim"});
+  if (!keeps && op.isTorch()) keeps = op.operandIntegers(2);
   if (op.node.op.starts_with("tosa.")) keeps = Integers{1};
   op.set("keepdims", keeps.value_or(Integers{0}));
 }
@@ -80,7 +88,8 @@ std::optional<Integers> permutationBetween(const std::string& from, const std::s
 
 void translateTranspose(OpView& op) {
   auto perm = op.integers({"perm", "axes", "permutation", "dims", "dimensions", "perms"});
-  if (!perm && op.name() != "int" && !op.node.op.starts_with("linalg."))
+  if (!perm && op.name() != "int" && !(op.isOfPyTorch() && op.name() != "permute") &&
+      !op.node.op.starts_with("linalg."))
     perm = op.operandIntegers(1);
   if (op.name() == "layout_transform")
     perm = permutationBetween(op.text({"src_layout"}), op.text({"dst_layout"}));
@@ -193,8 +202,17 @@ void conform(OpView& op) {
           });
 }
 
-/// The torch dialect carries an ONNX op's attributes as "torch.onnx.NAME".
-void unwrapOnnxAttributes(Node& node) {
+/// The torch dialect writes an ONNX op as `torch.operator "onnx.Conv"`, with "torch.onnx." ahead of
+/// each attribute.
+void unwrapOnnxOp(OpView& op) {
+  Node& node = op.node;
+  const std::string name = op.text({"name", "syntax"});
+  const std::string_view onnx =
+      leading(name.starts_with('"') ? std::string_view(name).substr(1) : name, isNameChar);
+  if (!onnx.starts_with("onnx.")) return;
+  node.op = onnx;
+  node.attributes.erase("name");
+  node.attributes.erase("syntax");
   Attributes plain;
   for (const auto& [name, value] : node.attributes)
     plain.set(name.starts_with("torch.onnx.") ? lastComponent(name) : name, value);
@@ -205,11 +223,11 @@ void unwrapOnnxAttributes(Node& node) {
 
 void assignKind(Node& node, ModuleBuilder& nodes, Format format) {
   OpView op{node, nodes, format};
+  if (node.op == "torch.operator") unwrapOnnxOp(op);
   node.kind = kindOf(op);
   if (node.kind.empty()) return;
-  if (node.op == "torch.operator") unwrapOnnxAttributes(node);
   if (node.kind == "Constant") node.role = Role::Constant;
-  translate(op);
+  if (node.op != "linalg.generic") translate(op);
   conform(op);
 }
 

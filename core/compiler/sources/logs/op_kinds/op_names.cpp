@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "core/compiler/sources/logs/op_kinds/op_kinds.h"
+#include "core/compiler/sources/logs/op_kinds/op_view.h"
 #include "core/compiler/syntax/scanning.h"
 
 namespace irscope::dumps {
@@ -12,37 +13,38 @@ namespace {
 constexpr std::string_view kNames = R"(
 Abs absf absi
 Acos
-Add addf addi add_v2 bias_add
+Add addf addi iadd add_v2 bias_add
 And logical_and andi
 ArgMax
 ArgMin
 Asin
 Atan
+Attention scaled_dot_product_attention scaled_dot_product_flash_attention scaled_dot_product_flash_attention_for_cpu scaled_dot_product_efficient_attention
 AveragePool avg_pool avg_pool1d avg_pool2d avg_pool3d average_pool_2d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d
-BatchNormalization batch_norm batch_norm_inference native_batch_norm fused_batch_norm fused_batch_norm_v3
-Cast astype convert cast_like to _to_copy extf truncf sitofp fptosi
+BatchNormalization batch_norm batch_norm_inference native_batch_norm fused_batch_norm fused_batch_norm_v3 native_batch_norm_legit_no_training native_batch_norm_legit native_batch_norm_legit_functional
+Cast convert_element_type astype convert cast_like to _to_copy extf truncf sitofp fptosi
 Ceil
 Clip clamp hardtanh relu6
 Concat concatenate cat concat_v2 concatenation
 ConstantOfShape full zeros ones full_like zeros_like ones_like fill
 Conv conv1d conv2d conv3d convolution _convolution depthwise_conv2d depthwise_conv2d_native contrib_conv2d_nchwc contrib_depthwise_conv2d_nchwc
-ConvTranspose conv1d_transpose conv2d_transpose conv3d_transpose conv_transpose2d transpose_conv2d transpose_conv
+ConvTranspose conv1d_transpose conv2d_transpose conv3d_transpose conv_transpose1d conv_transpose2d conv_transpose3d transpose_conv2d transpose_conv
 Cos cosine
 Cosh
 CumSum
 DepthToSpace
 DequantizeLinear dequantize uniform_dequantize
-Div divide divf real_div true_divide
+Div truediv divide divf real_div true_divide
 Dropout
 Einsum
 Elu
 Equal eq
 Erf
 Exp exponential
-Expand broadcast broadcast_to broadcast_to_like broadcast_in_dim dynamic_broadcast_in_dim
+Expand expand_as broadcast broadcast_to broadcast_to_like broadcast_in_dim dynamic_broadcast_in_dim
 Flatten batch_flatten
 Floor
-Gather take embedding index_select gather_v2 torch_index_select adv_index
+Gather aten.select aten.index take embedding index_select gather_v2 torch_index_select adv_index
 GatherElements relay.gather aten.gather
 GatherND
 Gelu gelu_tanh
@@ -51,11 +53,11 @@ GlobalAveragePool global_avg_pool2d
 GlobalMaxPool global_max_pool2d
 Greater gt
 GreaterOrEqual greater_equal ge
-GroupNormalization group_norm
+GroupNormalization group_norm native_group_norm
 HardSigmoid
 HardSwish
-Identity copy clone contiguous
-If conditional cond_if
+Identity alias detach copy clone contiguous
+If conditional cond_if aten.cond
 InstanceNormalization instance_norm
 IsInf
 IsNaN
@@ -68,11 +70,11 @@ Log
 LogSoftmax _log_softmax
 Loop while for while_loop
 MatMul batch_matmul dot dot_general mm bmm matvec vecmat batch_matmul_v2
-Max maximum maximumf maxf maxnumf
-MaxPool max_pool1d max_pool2d max_pool3d max_pool2d_with_indices adaptive_max_pool2d
-Min minimum minimumf minf minnumf
+Max maxsi maxui maximum maximumf maxf maxnumf
+MaxPool max_pool1d max_pool2d max_pool3d max_pool2d_with_indices adaptive_max_pool2d low_memory_max_pool_with_offsets
+Min minsi minui minimum minimumf minf minnumf
 Mod remainder floor_mod
-Mul multiply mulf muli
+Mul imul multiply mulf muli
 Neg negative negate negf
 NonMaxSuppression nms all_class_non_max_suppression non_max_suppression_v3 non_max_suppression_v4 non_max_suppression_v5
 NonZero argwhere tf.where tfl.where
@@ -92,7 +94,7 @@ ReduceProd prod reduce_product
 ReduceSum sum
 Relu
 Reshape view _unsafe_view reshape_like dynamic_reshape collapse_shape expand_shape tensor_collapse_shape tensor_expand_shape
-Resize resize1d resize2d resize3d upsampling upsample_nearest2d upsample_bilinear2d resize_bilinear resize_nearest_neighbor
+Resize interpolate resize1d resize2d resize3d upsampling upsample_nearest2d upsample_bilinear2d resize_bilinear resize_nearest_neighbor
 RoiAlign
 Round round_nearest_even
 ScatterElements scatter
@@ -105,13 +107,13 @@ Sin sine
 Sinh
 Size ndarray_size numel
 Slice strided_slice dynamic_strided_slice slice_like dynamic_slice real_dynamic_slice extract_slice
-Softmax _softmax fast_softmax
+Softmax safe_softmax _softmax fast_softmax
 Softplus
 SpaceToDepth
-Split
+Split chunk split_with_sizes
 Sqrt
 Squeeze
-Sub subtract subf subi
+Sub isub subtract subf subi
 Swish silu
 Tan
 Tanh
@@ -119,7 +121,7 @@ Tile aten.repeat
 TopK topk_v2
 Transpose permute permute_dims layout_transform t
 Trilu tril triu
-Unique
+Unique unique2 unique_dim unique_consecutive
 Unsqueeze expand_dims
 Where select select_v2
 Xor logical_xor
@@ -161,6 +163,7 @@ std::string_view kindOfMlirOp(std::string_view op) {
   if (dialect == "linalg") return kindOfLinalgOp(name);
   if (dialect == "chlo" && name.starts_with("broadcast_")) return lookUp("hlo", after(name, "_"));
   if (dialect.ends_with("hlo")) return lookUp("hlo", name);
+  if (op == "tt.dot") return "MatMul";
   if (op.starts_with("torch.aten.")) return lookUp("aten", before(after(name, "."), "."));
   if (op.starts_with("torch.prim.")) return lookUp("prim", after(name, "."));
   if (isAnyOf(op, {"scf.if", "scf.for", "scf.while", "affine.if", "affine.for", "tensor.pad",
@@ -182,6 +185,9 @@ std::string_view kindOfOp(std::string_view op, Format format) {
                                                              : lookUp("relax", lastComponent(op));
     case Format::Mlir:
       return kindOfMlirOp(op);
+    case Format::Fx:
+    case Format::TorchScript:
+      return op.starts_with("onnx::") ? after(op, "::") : lookUp("aten", baseNameOf(op, format));
     case Format::Hlo:
       return lookUp("hlo", op);
     default:

@@ -1,5 +1,9 @@
 #include "core/compiler/sources/logs/op_kinds/op_view.h"
 
+#include <algorithm>
+
+#include "core/support/text.h"
+
 namespace irscope::dumps {
 namespace {
 
@@ -30,6 +34,20 @@ const Attribute* constantValue(const Node& node) {
 
 }  // namespace
 
+std::string_view baseNameOf(std::string_view op, Format format) {
+  if (format == Format::TorchScript) return op.substr(op.rfind(':') + 1);
+  const bool hasOverload =
+      format == Format::Fx && std::ranges::count(op, '.') == 2 && !op.starts_with("torch.");
+  return hasOverload ? before(after(op, "."), ".") : lastComponent(op);
+}
+
+size_t OpView::argumentCount() const {
+  if (format != Format::Fx) return node.operands.size();
+  return node.operands.size() + std::ranges::count_if(node.attributes, [](const auto& attribute) {
+           return attribute.first.starts_with("arg");
+         });
+}
+
 bool OpView::isChannelsLast() const {
   const std::string layout = text({"data_layout", "layout", "data_format"});
   if (!layout.empty()) return layout.ends_with('C');
@@ -49,6 +67,7 @@ std::string OpView::text(Words names) const {
 }
 
 std::optional<Integers> OpView::operandIntegers(size_t index) const {
+  if (format == Format::Fx) return integers({cat("arg", index)});
   if (!node.operand(index)) return std::nullopt;
   const Node& source = nodes.at(node.operands[index].node);
   if (!source.op.ends_with("ListConstruct")) return asIntegers(constantValue(source));
@@ -62,6 +81,7 @@ std::optional<Integers> OpView::operandIntegers(size_t index) const {
 }
 
 std::optional<double> OpView::operandReal(size_t index) const {
+  if (format == Format::Fx) return real({cat("arg", index)});
   if (!node.operand(index)) return std::nullopt;
   return asReal(constantValue(nodes.at(node.operands[index].node)));
 }

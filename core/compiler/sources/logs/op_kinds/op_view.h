@@ -7,6 +7,8 @@ namespace irscope::dumps {
 
 using Integers = std::vector<int64_t>;
 
+std::string_view baseNameOf(std::string_view op, Format format);
+
 /// Reads a foreign op's attributes and constant operands, whatever form they take. Where there are
 /// several names, the first that the op has counts.
 struct OpView {
@@ -14,10 +16,15 @@ struct OpView {
   ModuleBuilder& nodes;
   Format format;
 
-  std::string_view name() const { return lastComponent(node.op); }
+  /// Without its dialect; of an ATen op that PyTorch printed, also without its overload.
+  std::string_view name() const { return baseNameOf(node.op, format); }
   bool isHlo() const { return format == Format::Hlo || contains(node.op, "hlo."); }
-  bool isTorch() const { return node.op.starts_with("torch.aten."); }
-  bool isOnnx() const { return node.op.starts_with("onnx.") || node.op == "torch.operator"; }
+  bool isOfPyTorch() const { return format == Format::Fx || format == Format::TorchScript; }
+  /// Its options are arguments, in the order of ATen's signature.
+  bool isTorch() const {
+    return node.op.starts_with("torch.aten.") || (isOfPyTorch() && !isOnnx());
+  }
+  bool isOnnx() const { return startsWithAny(node.op, {"onnx.", "onnx::"}); }
   /// By a layout attribute, or by the dialect's convention.
   bool isChannelsLast() const;
 
@@ -26,7 +33,9 @@ struct OpView {
   std::optional<double> real(Words names) const;
   std::string text(Words names) const;
 
-  /// Of an operand that is a constant, or a list of constants.
+  size_t argumentCount() const;
+  /// Of an operand that is a constant, or a list of constants. In FX, those are the attributes
+  /// "arg1" and so on.
   std::optional<Integers> operandIntegers(size_t index) const;
   std::optional<double> operandReal(size_t index) const;
   std::optional<Dims> operandDims(size_t index) const;

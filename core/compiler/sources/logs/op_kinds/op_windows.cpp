@@ -70,8 +70,8 @@ std::optional<Integers> spatialPart(std::optional<Integers> list, size_t rank, b
 }
 
 std::optional<Integers> padsOf(const OpView& op, size_t rank, bool isLast, size_t torchOperand) {
-  auto pads =
-      op.isTorch() ? op.operandIntegers(torchOperand) : op.integers({"pads", "padding", "pad"});
+  auto pads = op.integers({"pads", "padding", "pad"});
+  if (!pads && op.isTorch()) pads = op.operandIntegers(torchOperand);
   if (!pads) return pads;
   if (op.isHlo() || op.node.op.starts_with("tosa.")) {
     if (pads->size() == 2 * rank + 4) {
@@ -105,8 +105,8 @@ std::optional<Integers> pairOf(const OpView& op, std::string_view height, std::s
 void translateConvolution(OpView& op, const Layouts& layouts) {
   const auto channelsIn = extents(op.operandDims(0), layouts.data, "C", true);
   auto channelsOut = extents(op.resultDims(), layouts.result, "C", true);
-  auto group = op.isTorch() ? op.operandIntegers(op.node.operands.size() > 8 ? 8 : 6)
-                            : op.integers({"group", "groups", "feature_group_count"});
+  auto group = op.integers({"group", "groups", "feature_group_count"});
+  if (!group && op.isTorch()) group = op.operandIntegers(op.argumentCount() > 8 ? 8 : 6);
   const bool isDepthwise = contains(op.node.op, "epthwise");
   if (!group) group = isDepthwise ? channelsIn : Integers{1};
   if (!channelsOut) channelsOut = op.integers({"channels"});
@@ -144,10 +144,11 @@ void translateWindow(OpView& op) {
   if (!dilations) dilations = pairOf(op, "dilation_h_factor", "dilation_w_factor");
   const size_t firstOption = isConvolution ? 3 : 2;
   if (op.isTorch() && !contains(op.node.op, "adaptive")) {
-    if (!isConvolution) kernel = op.operandIntegers(1);
-    strides = op.operandIntegers(firstOption);
-    if (strides && strides->empty()) strides = kernel;
-    if (op.node.kind != "AveragePool") dilations = op.operandIntegers(firstOption + 2);
+    if (!kernel && !isConvolution) kernel = op.operandIntegers(1);
+    if (!strides) strides = op.operandIntegers(firstOption);
+    if (!isConvolution && (!strides || strides->empty())) strides = kernel;
+    if (!dilations && op.node.kind != "AveragePool")
+      dilations = op.operandIntegers(firstOption + 2);
   }
 
   op.set("kernel_shape", spatialPart(kernel, rank, isLast));

@@ -251,12 +251,14 @@ Value DumpBuilder::replaced(Value value) const {
 
 void DumpBuilder::define(const Node& node, std::string_view text) {
   text = trim(upToCut(text));
-  spans_.push_back({offsetOf(text), offsetOf(text) + text.size(), node.id, SpanKind::Definition});
+  if (hasListing_)
+    spans_.push_back({offsetOf(text), offsetOf(text) + text.size(), node.id, SpanKind::Definition});
   include(text);
 }
 
 void DumpBuilder::mention(NodeId node, std::string_view text) {
-  spans_.push_back({offsetOf(text), offsetOf(text) + text.size(), node, SpanKind::Use});
+  if (hasListing_)
+    spans_.push_back({offsetOf(text), offsetOf(text) + text.size(), node, SpanKind::Use});
 }
 
 void DumpBuilder::include(std::string_view text) {

@@ -88,6 +88,8 @@ class DumpBuilder {
   /// For a part of a function, where values from the rest of it are no fault.
   void expectUnboundNames() { expectsUnbound_ = true; }
   void markTruncated() { truncated_ = true; }
+  /// For those who need only the module.
+  void omitListing() { hasListing_ = false; }
   /// For a format that says which function runs.
   void markEntry(std::string_view name) { entry_ = name; }
 
@@ -144,6 +146,7 @@ class DumpBuilder {
   /// The end of the last text that was understood.
   size_t end_ = 0;
   bool truncated_ = false;
+  bool hasListing_ = true;
   bool expectsUnbound_ = false;
 };
 

@@ -11,12 +11,16 @@ namespace irscope::dumps {
 namespace {
 
 /// By the scopes in the name of the layer that an op came from. A location may be a file instead.
-AuthorshipPtr authorshipOfLayer(std::string layer, ModuleTree& modules) {
-  if (!contains(layer, "/") || contains(layer, ".py") || contains(layer, ".mlir")) return nullptr;
+void addModuleOfLayer(Node& node, ModuleTree& modules) {
+  const std::string& source = node.location.source;
+  if (!contains(source, "/") || contains(source, ".py") || contains(source, ".mlir")) return;
+  std::string layer = source;
   std::erase(layer, '"');
   auto module = modules.fromOpName(layer);
-  if (!module) return nullptr;
-  return std::make_shared<const Authorship>(std::move(module), Authorship::Evidence::NodeName);
+  if (!module) return;
+  node.authorship =
+      std::make_shared<const Authorship>(std::move(module), Authorship::Evidence::NodeName, false,
+                                         node.authorship ? node.authorship->calls : nullptr);
 }
 
 }  // namespace
@@ -126,7 +130,7 @@ ParsedDump DumpBuilder::finish(std::string_view entry) {
     Node& node = at(NodeId{index});
     if (!node.isOp()) continue;
     assignKind(node, nodes_, info_.format);
-    node.authorship = authorshipOfLayer(node.location.source, modules);
+    addModuleOfLayer(node, modules);
   }
   for (Diagnostic& diagnostic : info_.diagnostics)
     if (!isHeld[indexOf(diagnostic.node)]) diagnostic.node = NodeId::None;
@@ -134,7 +138,7 @@ ParsedDump DumpBuilder::finish(std::string_view entry) {
   info_.entry = chooseEntry(entry.empty() ? entry_ : entry, isHeld);
 
   const ModulePtr module = nodes_.finish(root.id, std::move(info_));
-  return {module, makeListing(*module), truncated_};
+  return {module, hasListing_ ? makeListing(*module) : nullptr, truncated_};
 }
 
 ListingPtr DumpBuilder::makeListing(const Module& module) {

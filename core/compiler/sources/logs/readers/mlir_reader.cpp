@@ -63,8 +63,13 @@ std::vector<ResultName> readResultNames(Cursor& cursor) {
 
 class MlirReader {
  public:
-  explicit MlirReader(DumpBuilder& builder)
-      : builder_(builder), cursor_(builder.code()), aliases_(builder.code()) {}
+  MlirReader(DumpBuilder& builder, const MlirPart& part)
+      : builder_(builder),
+        cursor_(builder.code().substr(0, part.end)),
+        aliases_(part.aliases),
+        withLocations_(part.withLocations) {
+    cursor_.seek(part.begin);
+  }
 
   void readModule() {
     while (readBlocks()) builder_.skip(cursor_.takeLine(), "a brace closes that was not opened");
@@ -106,11 +111,11 @@ class MlirReader {
   /// `context` holds the name, and goes on with its type or its initial value.
   void addArgument(std::string_view name, std::string_view context) {
     const std::string_view rest = context.substr(name.data() + name.size() - context.data());
-    Type type = typeFollowing(rest, aliases_);
+    Type type;
     if (rest.starts_with(" = %"))
       if (const Value initial = builder_.find(rest.substr(3, 1 + symbolAt(rest.substr(4)).size())))
         type = builder_.type(initial);
-    builder_.addArgument(name, std::move(type), name);
+    describeArgument(builder_.addArgument(name, std::move(type), name), rest, aliases_);
   }
 
   void readOpOrSkip() {
@@ -155,11 +160,24 @@ class MlirReader {
     OpScanner scanner(cursor_, begin - lineStart);
     readOperandsAndRegions(node, scanner);
     addResults(node, results);
-    describeOp(node, scanner.tokens(), aliases_);
-    refine(node, scanner.tokens());
+    const std::span<const Token> tokens = withoutLocation(node, scanner.tokens());
+    describeOp(node, tokens, aliases_);
+    refine(node, tokens);
     if (node.role == Role::Module && computes(node.body())) node.role = Role::Function;
     builder_.place(node);
     builder_.define(node, cursor_.since(begin));
+  }
+
+  /// Gives the node the location that its tokens end with.
+  std::span<const Token> withoutLocation(Node& node, std::span<const Token> tokens) {
+    if (tokens.size() < 2 || tokens[tokens.size() - 2].text != "loc") return tokens;
+    if (withLocations_) {
+      const SourceLocation& location = aliases_.locationOf(enclosed(tokens.back().text, '('));
+      node.location.source = location.source;
+      node.location.trail = location.trail;
+      node.authorship = location.authorship;
+    }
+    return tokens.first(tokens.size() - 2);
   }
 
   /// A module that holds ops with results is shown as a function.
@@ -279,11 +297,19 @@ class MlirReader {
 
   DumpBuilder& builder_;
   Cursor cursor_;
-  Aliases aliases_;
+  Aliases& aliases_;
+  bool withLocations_;
   size_t depth_ = 0;
 };
 
 }  // namespace
 }  // namespace irscope::dumps::mlir
 
-void irscope::dumps::readMlir(DumpBuilder& builder) { mlir::MlirReader(builder).readModule(); }
+void irscope::dumps::readMlir(DumpBuilder& builder, const MlirPart& part) {
+  mlir::MlirReader(builder, part).readModule();
+}
+
+void irscope::dumps::readMlir(DumpBuilder& builder) {
+  mlir::Aliases aliases(builder.code());
+  readMlir(builder, {0, builder.code().size(), aliases, true});
+}

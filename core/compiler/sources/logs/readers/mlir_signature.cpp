@@ -10,6 +10,8 @@ namespace {
 using Kind = Token::Kind;
 using Tokens = std::span<const Token>;
 
+constexpr size_t kLongestEncoding = 120;
+
 /// A quantised type is taken for the type that stores it.
 DType elementTypeOf(std::string_view text) {
   if (text.starts_with("!quant.")) text = leading(after(text, "<"), isWordChar);
@@ -24,7 +26,11 @@ Type parseShaped(std::string_view text) {
     dims.push_back(parseExtent(trim(before(text, "x"))));
     text = trimLeft(after(text, "x"));
   }
-  return Type::tensor(elementTypeOf(text), std::move(dims));
+  Type type = Type::tensor(elementTypeOf(text), std::move(dims));
+  const std::string_view rest = text.substr(leading(text, isWordChar).size());
+  if (!rest.empty() && type.dtype != DType::C64)
+    type.text = abridged(rest[0] == ',' ? rest.substr(1) : text, kLongestEncoding);
+  return type;
 }
 
 /// "[1,?,3],f32".
@@ -135,7 +141,10 @@ std::string withoutValues(std::string_view text) {
 }
 
 void setAttribute(Node& node, std::string_view key, std::string_view value, Aliases& aliases) {
-  node.attributes.set(unquote(key), parseAttribute(withoutValues(aliases.expand(value))));
+  std::string text = withoutValues(aliases.expand(value));
+  // What a `linalg.generic` computes is read off these, so they stay whole.
+  const bool isMap = isAnyOf(key, {"indexing_maps", "iterator_types"});
+  node.attributes.set(unquote(key), isMap ? Attribute(std::move(text)) : parseAttribute(text));
 }
 
 void readDictionary(Node& node, std::string_view text, Aliases& aliases) {
@@ -159,6 +168,23 @@ size_t valueEnd(Tokens tokens, size_t first) {
   return end;
 }
 
+/// Whether a token says something that the op's operands and result types do not.
+bool isSyntax(const Node& node, Tokens tokens, size_t index) {
+  const auto [kind, text] = tokens[index];
+  // A function and a global have no results, so their types count.
+  const bool declares = node.results.empty() && !node.isOp() && node.role != Role::Terminator;
+  if (kind == Kind::Word)
+    return isType(text) ? declares
+                        : !isAnyOf(text, {"ins", "outs", "to", "into", "attributes", "loc"});
+  if (kind != Kind::Group) return false;
+  if (text.starts_with('[') || (text.starts_with('(') && isDigit(charAt(text, 1)))) return true;
+  if (index == 0 || contains(text, "%") || text == "()") return false;
+  const Token& ahead = tokens[index - 1];
+  return declares
+             ? ahead.text != "loc"
+             : ahead.kind == Kind::Word && ahead.text.end() == text.begin() && ahead.text != "loc";
+}
+
 void setAttributes(Node& node, Tokens tokens, Aliases& aliases) {
   std::string syntax;
   for (size_t i = 0; i < tokens.size(); ++i) {
@@ -173,9 +199,7 @@ void setAttributes(Node& node, Tokens tokens, Aliases& aliases) {
       else
         setAttribute(node, text, spanning(tokens[i + 2].text, tokens[end - 1].text), aliases);
       i = end - 1;
-    } else if (kind == Kind::Word
-                   ? !isType(text) && !isAnyOf(text, {"ins", "outs", "to", "into", "attributes"})
-                   : text.starts_with('[') || (text.starts_with('(') && isDigit(charAt(text, 1)))) {
+    } else if (isSyntax(node, tokens, i)) {
       (syntax += withoutValues(aliases.expand(text))) += ' ';
     }
   }
@@ -194,27 +218,29 @@ Type parseType(std::string_view text) {
     return parseShaped(tensor.starts_with("tensor<") ? enclosed(tensor, '<') : tensor);
   }
   const DType dtype = parseElementType(name);
-  return dtype == DType::Unknown ? otherType(before(text, "{%")) : Type::tensor(dtype, {});
+  if (dtype == DType::Unknown) return otherType(before(text, "{%"));
+  Type number = Type::tensor(dtype, {});
+  number.isPlainNumber = true;
+  return number;
 }
 
-Type typeFollowing(std::string_view text, Aliases& aliases) {
+void describeArgument(Node& argument, std::string_view text, Aliases& aliases) {
   Cursor cursor(text);
-  if (!cursor.eat(":")) return {};
+  if (!cursor.eat(":")) return;
   cursor.skipBlanks();
   const size_t begin = cursor.position();
   cursor.eat("!");
   cursor.takeWhile(isNameChar);
   if (cursor.peek() == '<') cursor.seek(bracketEnd(text, cursor.position()));
-  const std::string_view type = cursor.since(begin);
-  return isType(type) ? parseType(aliases.expand(type)) : Type{};
+  if (const std::string_view type = cursor.since(begin); isType(type))
+    argument.results[0].type = parseType(aliases.expand(type));
+  cursor.skipBlanks();
+  if (cursor.peek() == '{' && bracketEnd(cursor.restOfLine(), 0) != kNowhere)
+    readDictionary(argument, cursor.rest(), aliases);
 }
 
 void describeOp(Node& node, Tokens tokens, Aliases& aliases) {
-  if (tokens.size() >= 2 && tokens[tokens.size() - 2].text == "loc") {
-    node.location.source = aliases.sourceOf(tokens.back().text);
-    tokens = tokens.first(tokens.size() - 2);
-  }
-  setResultTypes(node, tokens, aliases);
+  if (!node.results.empty()) setResultTypes(node, tokens, aliases);
   setAttributes(node, tokens, aliases);
 }
 

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/compiler/sources/logs/readers/mlir_aliases.h"
 #include "core/compiler/sources/logs/readers/mlir_syntax.h"
 
 /// What an op's tokens say of it. Custom syntax has no grammar that we know, so this goes by the
@@ -11,11 +12,11 @@ namespace irscope::dumps::mlir {
 /// Of a builtin type, a torch tensor, or a type that wraps one.
 Type parseType(std::string_view text);
 
-/// The type of a name that the text goes on to give as ": type"; else untyped.
-Type typeFollowing(std::string_view text, Aliases& aliases);
+/// Of the text after an argument's name: its type, given as ": type", and its attributes.
+void describeArgument(Node& argument, std::string_view text, Aliases& aliases);
 
-/// Sets the types of a node's results, its attributes and its source. What is no type, value or
-/// named attribute is kept as the attribute "syntax".
+/// Sets the types of a node's results and its attributes. What is no type, value or named attribute
+/// is kept as the attribute "syntax".
 void describeOp(Node& node, std::span<const Token> tokens, Aliases& aliases);
 
 }  // namespace irscope::dumps::mlir

@@ -1,15 +1,11 @@
 #include "core/compiler/sources/logs/readers/mlir_syntax.h"
 
 #include "core/compiler/sources/logs/text/landmarks.h"
-#include "core/compiler/syntax/literals.h"
-#include "core/support/text.h"
 
 namespace irscope::dumps::mlir {
 namespace {
 
 using Kind = Token::Kind;
-
-constexpr size_t kLongestAlias = 4096;
 
 bool isResultChar(char c) { return isSymbolChar(c) || contains("%:, ", {&c, 1}); }
 
@@ -154,63 +150,6 @@ void OpScanner::add(Kind kind, size_t begin) {
     tokens_.back().text = spanning(tokens_.back().text, text);
   else
     tokens_.push_back({kind, text});
-}
-
-std::string_view takeAliasDefinition(Cursor& cursor) {
-  const size_t begin = cursor.position();
-  std::string_view line = trim(cursor.takeLine());
-  const auto nextCloses = [&] {
-    return startsWithAny(trimLeft(cursor.rest()), {"]", "}", ">", ")"});
-  };
-  if (endsWithAny(line, {"[", "{", "<", "(", ","}))
-    while (!cursor.atEnd() && (endsWithAny(line, {"[", "{", "<", "(", ","}) || nextCloses()))
-      line = trim(cursor.takeLine());
-  return trim(cursor.since(begin));
-}
-
-Aliases::Aliases(std::string_view code) {
-  for (Cursor cursor(code); cursor.skipWhitespace(), !cursor.atEnd();) {
-    if (!isAliasDefinition(cursor.rest())) {
-      cursor.takeLine();
-      continue;
-    }
-    const std::string_view definition = takeAliasDefinition(cursor);
-    const std::string_view value = after(definition, " = ");
-    definitions_[before(definition, " = ")] = value.starts_with("type ") ? value.substr(5) : value;
-  }
-}
-
-std::string Aliases::expand(std::string_view text) {
-  if (definitions_.empty()) return std::string(text);
-  std::string result;
-  for (size_t at = 0; (at = text.find_first_of("#!")) != kNowhere;) {
-    const std::string_view name = text.substr(at, 1 + symbolAt(text.substr(at + 1)).size());
-    result += text.substr(0, at);
-    text.remove_prefix(at + name.size());
-    const auto definition = definitions_.find(name);
-    if (definition == definitions_.end() || depth_ >= kMaxNesting) {
-      result += name;
-      continue;
-    }
-    // An alias that refers to itself meets its own name here.
-    if (expanded_.emplace(name, name).second) {
-      const Nesting nesting(depth_);
-      std::string value = abridged(expand(definition->second), kLongestAlias);
-      expanded_[name] = std::move(value);
-    }
-    result += expanded_[name];
-  }
-  return result += text;
-}
-
-std::string Aliases::sourceOf(std::string_view location) {
-  const std::string text = expand(location);
-  const size_t quote = text.find('"');
-  if (quote == kNowhere) return {};
-  const std::string_view name = symbolAt(std::string_view(text).substr(quote));
-  const std::string_view position = leading(std::string_view(text).substr(quote + name.size()),
-                                            [](char c) { return isDigit(c) || c == ':'; });
-  return cat(unquote(name), position);
 }
 
 }  // namespace irscope::dumps::mlir

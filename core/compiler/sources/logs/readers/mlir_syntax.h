@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 
 #include "core/compiler/ir/node.h"
 #include "core/compiler/syntax/scanning.h"
@@ -54,24 +53,5 @@ class OpScanner {
 
 /// Whether a line starts an op, as opposed to continuing one or being other output.
 bool startsOp(std::string_view line);
-
-/// The `#name = ...` and `!name = ...` of a dump, wherever they stand.
-class Aliases {
- public:
-  explicit Aliases(std::string_view code);
-
-  /// The text with each alias written out, so that it reads the same with or without them.
-  std::string expand(std::string_view text);
-  /// What a `loc(...)` says of the source: a layer's name, else a file and line; else empty.
-  std::string sourceOf(std::string_view location);
-
- private:
-  std::unordered_map<std::string_view, std::string_view> definitions_;
-  std::unordered_map<std::string_view, std::string> expanded_;
-  size_t depth_ = 0;
-};
-
-/// Takes the alias definition that starts here, which may have several lines.
-std::string_view takeAliasDefinition(Cursor& cursor);
 
 }  // namespace irscope::dumps::mlir

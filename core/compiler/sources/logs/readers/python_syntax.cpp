@@ -70,12 +70,13 @@ class Parser {
       eatAny({"==", "!=", "<=", ">=", "<<", ">>", "<", ">", "&", "|", "^", "and", "or", "if",
               "else", "in", "is"});
     if (level == 1) eatAny({"+", "-"});
-    if (level == 2) eatAny({"**", "*", "//", "/", "%", "@"});
+    if (level == 2) eatAny({"*", "//", "/", "%", "@"});
+    if (level == 3) eatAny({"**"});
     return cursor_.since(begin);
   }
 
   Expression readOperations(int level) {
-    if (level == 3) return readUnary();
+    if (level == 4) return readUnary();
     const size_t begin = cursor_.position();
     Expression left = readOperations(level + 1);
     for (size_t count = 0; true; ++count) {

@@ -5,7 +5,7 @@
 
 #include "core/compiler/syntax/scanning.h"
 
-/// As much of Python's syntax as TVMScript needs. Nothing is ever evaluated.
+/// As much of Python's syntax as TVMScript and PyTorch's dumps need. Nothing is ever evaluated.
 namespace irscope::dumps::python {
 
 struct Expression {

@@ -3,12 +3,32 @@
 
 #include "core/compiler/sources/logs/readers/tvmscript.h"
 #include "core/compiler/syntax/literals.h"
+#include "core/compiler/syntax/structure.h"
+#include "core/support/text.h"
 
 namespace irscope::dumps::tvmscript {
 namespace {
 
 using python::Expression;
 using Kind = Expression::Kind;
+
+/// "i < 4, j < n" for `for i, j in T.grid(4, n):`, and "parallel i < 4".
+std::string describeLoops(std::string_view line) {
+  const std::vector<std::string_view> names = splitList(before(line.substr(4), " in "));
+  const Expression range = python::parse(after(line.substr(0, line.size() - 1), " in "));
+  const bool isGrid = range.function() == "grid";
+  const Expression* second = range.argument(1);
+  std::vector<std::string> loops;
+  for (size_t index = 0; index < names.size(); ++index) {
+    const Expression* end = isGrid ? range.argument(index) : second ? second : range.argument(0);
+    const Expression* start = !isGrid && second ? range.argument(0) : nullptr;
+    const bool isSerial = isAnyOf(range.function(), {"grid", "range", "serial"});
+    loops.push_back(cat(isSerial ? "" : cat(range.function(), ' '),
+                        start && dimOf(*start) != Dim(0) ? dimOf(*start).brief() + " ≤ " : "",
+                        names[index], " < ", end ? dimOf(*end).brief() : "?"));
+  }
+  return abridged(join(loops, ", "));
+}
 
 /// Shows a TIR function as the flow of data between its buffers: one node for each store and each
 /// call. The loops and conditions around a statement become its attribute "context", so lost
@@ -18,7 +38,11 @@ class TirReader {
   TirReader(DumpBuilder& builder, Node& function, Role role)
       : builder_(builder), function_(function), role_(role) {}
 
-  void read(std::string_view text) {
+  void read(const python::Line& line) {
+    const std::string_view text = line.text;
+    while (!loops_.empty() && loops_.back().indent >= line.indent) loops_.pop_back();
+    if (text.starts_with("for ") && text.ends_with(':') && loops_.size() < kMaxNesting)
+      loops_.push_back({line.indent, describeLoops(text)});
     if (text.ends_with(':') || startsWithAny(text, {"assert ", "return"})) {
       if (contains(before(text, "("), "block")) block_ = unquote(enclosed(text, '('));
       addContext(text);
@@ -37,6 +61,11 @@ class TirReader {
   }
 
  private:
+  struct Loop {
+    size_t indent = 0;
+    std::string text;
+  };
+
   void addContext(std::string_view text) { (context_ += text) += ' '; }
 
   void readSimple(std::string_view text) {
@@ -70,6 +99,9 @@ class TirReader {
     Node& node = builder_.addValue(role_, op, text, std::move(reads));
     node.attributes.set("statement", abridged(text));
     if (!context_.empty()) node.attributes.set("context", abridged(std::exchange(context_, {})));
+    std::vector<std::string> loops;
+    std::ranges::transform(loops_, std::back_inserter(loops), &Loop::text);
+    if (!loops.empty()) node.attributes.set(kLoops, std::move(loops));
     node.location.source = block_;
     return node;
   }
@@ -106,6 +138,7 @@ class TirReader {
   DumpBuilder& builder_;
   Node& function_;
   Role role_;
+  std::vector<Loop> loops_;
   std::string context_;
   std::string_view block_;
   /// The arguments that are stored to.
@@ -136,7 +169,7 @@ size_t readTirBody(DumpBuilder& builder, Node& function, std::span<const python:
   bool endsCleanly = false;
   for (const python::Line& line : lines.first(count)) {
     try {
-      reader.read(line.text);
+      reader.read(line);
       endsCleanly = !line.text.ends_with(':');
     } catch (const Unreadable& problem) {
       builder.skip(line.text, problem.reason);

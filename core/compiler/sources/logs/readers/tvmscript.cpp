@@ -12,6 +12,7 @@ using python::Expression;
 using Kind = Expression::Kind;
 
 constexpr int64_t kMaxRank = 64;
+constexpr int64_t kMaxPower = 8;
 
 Dim combine(std::string_view op, Dim a, Dim b) {
   if (a.hasUnknown() || b.hasUnknown()) return Dim::unknown();
@@ -19,10 +20,12 @@ Dim combine(std::string_view op, Dim a, Dim b) {
   if (op == "-") return a - b;
   if (op == "*") return a * b;
   if (isAnyOf(op, {"//", "floordiv", "FloorDiv"})) return floorDiv(a, b);
-  if (isAnyOf(op, {"%", "floormod", "FloorMod"})) return a - floorDiv(a, b) * b;
+  if (isAnyOf(op, {"%", "floormod", "FloorMod", "Mod", "PythonMod"})) return a - floorDiv(a, b) * b;
   if (op == "ceildiv") return ceilDiv(a, b);
-  if (op == "min") return minOf(a, b);
-  if (op == "max") return maxOf(a, b);
+  if (op == "**" && b.isStatic() && b.value() >= 0 && b.value() <= kMaxPower)
+    return product(Dims(b.value(), a));
+  if (isAnyOf(op, {"min", "Min"})) return minOf(a, b);
+  if (isAnyOf(op, {"max", "Max"})) return maxOf(a, b);
   return Dim::unknown();
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/sources/logs/text/landmarks.h"
 #include "core/compiler/syntax/scanning.h"
 #include "core/support/text.h"
 
@@ -31,31 +32,41 @@ std::string_view Excerpt::codeLine(size_t index) const {
   return std::string_view(code).substr(lineStarts[index], end - 1 - lineStarts[index]);
 }
 
-void Excerpt::append(const Excerpt& from, size_t first, size_t end, size_t indent) {
-  for (size_t line = first; line < end; ++line) {
-    const size_t length = from.codeLine(line).size() + 1;
-    lineStarts.push_back(text.size());
-    lineNumbers.push_back(from.lineNumbers[line]);
-    text.append(indent, ' ').append(from.text, from.lineStarts[line], length);
-    code.append(indent, ' ').append(from.code, from.lineStarts[line], length);
+void Excerpt::addLine(std::string_view line, uint32_t number, size_t hidden, size_t indent) {
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  hidden = std::min(hidden, line.size());
+  lineNumbers.push_back(number);
+  lineStarts.push_back(text.size());
+  text.append(indent, ' ').append(line) += '\n';
+  code.append(indent + hidden, ' ').append(line.substr(hidden)) += '\n';
+}
+
+void Excerpt::append(std::string_view raw, uint32_t firstLine, std::string_view prefix,
+                     size_t indent) {
+  if (text.empty()) {
+    text.reserve(raw.size() + 1);
+    code.reserve(raw.size() + 1);
+  }
+  const bool isPlain = isPlainText(raw);
+  std::string storage;
+  for (Cursor cursor(raw); !cursor.atEnd();) {
+    const std::string_view line =
+        isPlain ? cursor.takeLine() : plainLine(cursor.takeLine(), storage);
+    addLine(line, firstLine++,
+            repeatedPrefix(line.substr(0, line.find_last_not_of('\r') + 1), prefix), indent);
   }
 }
 
-Excerpt makeExcerpt(std::string_view raw, uint32_t firstLine, std::string_view prefix) {
-  Excerpt excerpt;
-  excerpt.text.reserve(raw.size() + 1);
-  excerpt.code.reserve(raw.size() + 1);
+void Excerpt::appendRecords(std::string_view raw, uint32_t firstLine) {
   std::string storage;
-  for (Cursor cursor(raw); !cursor.atEnd();) {
-    std::string_view line = plainLine(cursor.takeLine(), storage);
-    while (line.ends_with('\r')) line.remove_suffix(1);
-    const size_t hidden = repeatedPrefix(line, prefix);
-    excerpt.lineNumbers.push_back(firstLine + excerpt.lineCount());
-    excerpt.lineStarts.push_back(excerpt.text.size());
-    excerpt.text.append(line) += '\n';
-    excerpt.code.append(hidden, ' ').append(line.substr(hidden)) += '\n';
-  }
-  return excerpt;
+  for (Cursor cursor(raw); !cursor.atEnd(); ++firstLine)
+    if (const auto record = findTorchRecord(plainLine(cursor.takeLine(), storage)))
+      addLine(record->text, firstLine, 0, 0);
+}
+
+bool isPlainText(std::string_view text) {
+  return !contains(text, "\x1B") && !contains(text, kNoBreakSpace) &&
+         !contains(text, kByteOrderMark);
 }
 
 std::string_view plainLine(std::string_view line, std::string& storage) {

@@ -20,13 +20,18 @@ struct Excerpt {
   size_t lineCount() const { return lineStarts.size(); }
   size_t lineAt(size_t offset) const;
   std::string_view codeLine(size_t index) const;
-  /// Adds lines [first, end) of another excerpt, indented by `indent` more.
-  void append(const Excerpt& from, size_t first, size_t end, size_t indent = 0);
+  /// Adds lines of a log, indented by `indent` more. `prefix` is what stood ahead of the IR on the
+  /// first line of their dump.
+  void append(std::string_view raw, uint32_t firstLine, std::string_view prefix, size_t indent = 0);
+  /// Adds lines of `TORCH_LOGS`, without the long prefix that each has.
+  void appendRecords(std::string_view raw, uint32_t firstLine);
+
+ private:
+  void addLine(std::string_view line, uint32_t number, size_t hidden, size_t indent);
 };
 
-/// `prefix` is what stood ahead of the IR on the dump's first line.
-Excerpt makeExcerpt(std::string_view raw, uint32_t firstLine, std::string_view prefix);
-
+/// Whether `plainLine` would leave every line of it as it is.
+bool isPlainText(std::string_view text);
 /// Removes terminal escapes and a byte-order mark, and makes no-break spaces plain. The result is a
 /// view of `line` or of `storage`.
 std::string_view plainLine(std::string_view line, std::string& storage);

@@ -135,6 +135,8 @@ std::optional<DumpHeader> findHeader(std::string_view line) {
   header.format = contains(ahead.substr(header.column), "//") ? Format::Mlir : Format::Llvm;
   title = trim(before(before(title, " //-"), " ***"));
   header.failed = contains(title, " Failed");
+  header.function = unquote(symbolAt(header.format == Format::Mlir ? after(title, " operation: @")
+                                                                   : after(title, " on ")));
   const bool isBefore = title.starts_with("Before");
   title = title.starts_with("At Start") ? "start" : after(title, " ");
   for (const std::string_view end : {" Failed", " (", ": ", " on "}) title = before(title, end);
@@ -171,6 +173,24 @@ std::optional<Landmark> findLandmark(std::string_view line) {
     if (const auto found = match(line, pattern); found && (!first || found->column < first->column))
       first = found;
   return first;
+}
+
+std::optional<TorchRecord> findTorchRecord(std::string_view line) {
+  const std::string_view head = line.substr(0, kLongestPrefix);
+  for (size_t at = 0; (at = head.find("__", at)) != kNowhere; at += 2) {
+    const std::string_view artifact = leading(line.substr(at + 2), isWordChar);
+    const std::string_view rest = line.substr(at + 2 + artifact.size());
+    // Up to PyTorch 2.2 it is "torch._dynamo.output_graph.__graph_code: [DEBUG] text".
+    if (charAt(line, at - 1) == '[' ? !rest.starts_with(']')
+                                    : charAt(line, at - 1) != '.' || !rest.starts_with(": ["))
+      continue;
+    const std::string_view ahead = head.substr(0, at - 1);
+    std::string_view id = ahead.substr(ahead.rfind('[') + 1);
+    id = leading(id, [](char c) { return isDigit(c) || c == '/' || c == '!'; });
+    const std::string_view text = after(rest, "]");
+    return TorchRecord{artifact, contains(id, "/") ? id : "", text.substr(text.starts_with(' '))};
+  }
+  return std::nullopt;
 }
 
 bool isAliasDefinition(std::string_view line) {

@@ -15,6 +15,8 @@ struct DumpHeader {
   size_t column = 0;
   /// The pass: "CSE", or "before CSE".
   std::string name;
+  /// What it ran on, if the header says.
+  std::string function;
   bool failed = false;
   /// As far as the header's style tells.
   Format format = Format::Mlir;
@@ -44,6 +46,16 @@ struct Landmark {
 };
 
 std::optional<Landmark> findLandmark(std::string_view line);
+
+/// A line of `TORCH_LOGS`: "V1227 11:38:49 … [0/1] [__graph_code] text".
+struct TorchRecord {
+  std::string_view artifact;
+  /// The frame and its compilation, without the attempt: "0/1".
+  std::string_view compilation;
+  std::string_view text;
+};
+
+std::optional<TorchRecord> findTorchRecord(std::string_view line);
 
 /// Whether a trimmed line defines an MLIR alias: "#map = ...".
 bool isAliasDefinition(std::string_view line);

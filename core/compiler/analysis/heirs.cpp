@@ -1,0 +1,390 @@
+#include "core/compiler/analysis/heirs.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "core/compiler/analysis/counts.h"
+#include "core/compiler/analysis/structural_diff.h"
+#include "core/compiler/analysis/structural_diff_hashes.h"
+#include "core/compiler/syntax/scanning.h"
+
+namespace irscope {
+namespace {
+
+using NodeList = std::vector<const Node*>;
+using Places = std::unordered_set<uint64_t>;
+
+/// With more unmatched ops around it, those that took their place cannot be told apart.
+constexpr size_t kMostStrangers = 12;
+
+std::vector<uint64_t> placesOf(const Node& node) {
+  if (node.location.trail) return node.location.trail->places;
+  if (node.location.source.empty()) return {};
+  return {hashes::ofText(node.location.source)};
+}
+
+/// Inlining wraps a place in that of the call.
+bool standsFor(const Node& node, const Places& places) {
+  const auto isAmong = [&](uint64_t place) { return places.contains(place); };
+  const Trail* trail = node.location.trail.get();
+  if (!trail) return !node.location.source.empty() && isAmong(hashes::ofText(node.location.source));
+  return std::ranges::any_of(trail->places, isAmong) || std::ranges::any_of(trail->parts, isAmong);
+}
+
+bool areFromElsewhere(const Node& a, const Node& b) {
+  if (a.location.source == b.location.source || a.location.source.empty() ||
+      b.location.source.empty())
+    return false;
+  const auto holds = [](const Node& holder, const Node& other) {
+    const std::vector<uint64_t> places = placesOf(other);
+    return standsFor(holder, {places.begin(), places.end()});
+  };
+  return !holds(a, b) && !holds(b, a);
+}
+
+uint64_t shapeOf(const Node& node) {
+  uint64_t hash = 1;
+  if (!node.results.empty() && node.results[0].type.dims)
+    for (const Dim dim : *node.results[0].type.dims)
+      hash = hashes::mix(hash, dim.isStatic() ? dim.value() : -1);
+  return hash;
+}
+
+/// One of the two dumps.
+struct Generation {
+  explicit Generation(const Module& its)
+      : module(its), nodes(its.allNodes()), functions(its.idLimit()) {
+    for (const Node* node : nodes) {
+      const Node*& function = functions[indexOf(node->id)];
+      function = node->role == Role::Function ? node : functions[indexOf(module.parent(node->id))];
+      if (function == node) names.insert(node->name);
+      if (node->isOp()) ops.push_back(node);
+    }
+  }
+
+  std::string_view functionOf(const Node& node) const {
+    const Node* function = functions[indexOf(node.id)];
+    return function ? std::string_view(function->name) : "";
+  }
+  const Node* partnerOf(const Node& node, const Generation& other) const {
+    return other.module.find((*partners)[indexOf(node.id)]);
+  }
+  bool isFree(const Node& node) const { return (*partners)[indexOf(node.id)] == NodeId::None; }
+
+  NodeList producersOf(const Node& node) const {
+    NodeList found;
+    for (const Value operand : node.operands) found.push_back(&module.producer(operand));
+    return found;
+  }
+  NodeList usersOf(const Node& node) {
+    if (!uses) uses.emplace(module);
+    NodeList found;
+    for (const NodeId user : uses->users(node.id)) found.push_back(&module.node(user));
+    return found;
+  }
+
+  /// Goes from `starts` through nodes that have no partner. Gives those, and the others that it
+  /// met.
+  std::pair<NodeList, NodeList> flood(NodeList starts, bool isDownstream) {
+    std::pair<NodeList, NodeList> found;
+    std::unordered_set<const Node*> seen(starts.begin(), starts.end());
+    while (!starts.empty()) {
+      const Node& node = *starts.back();
+      starts.pop_back();
+      for (const Node* next : isDownstream ? usersOf(node) : producersOf(node)) {
+        if (next->role == Role::Constant || !seen.insert(next).second) continue;
+        const bool passes = isFree(*next) || next->role == Role::Structure;
+        if (passes) starts.push_back(next);
+        if (!passes || next->isOp()) (passes ? found.first : found.second).push_back(next);
+      }
+    }
+    return found;
+  }
+
+  const Module& module;
+  NodeList nodes;
+  NodeList ops;
+  std::vector<const Node*> functions;
+  std::set<std::string_view> names;
+  std::vector<NodeId>* partners = nullptr;
+  std::optional<UseIndex> uses;
+};
+
+class Succession {
+ public:
+  Succession(const Module& from, const Module& to, bool isForward, const Sought& sought)
+      : from_(from),
+        to_(to),
+        isForward_(isForward),
+        sought_(sought),
+        matching_(isForward ? matchNodes(from, to) : matchNodes(to, from)) {
+    from_.partners = isForward ? &matching_.forward : &matching_.backward;
+    to_.partners = isForward ? &matching_.backward : &matching_.forward;
+  }
+
+  Heirs of(std::span<const NodeId> ids) {
+    for (const NodeId id : ids) tracked_.push_back(&from_.module.node(id));
+    if (addByRecord()) return finish();
+    unpairStrangers();
+    const Node* kept = from_.partnerOf(*tracked_.front(), to_);
+    heirs_.keepsFirst = kept && kept->op == tracked_.front()->op;
+    for (const Node* op : tracked_) heirs_.isTouched |= differs(*op);
+    if (std::ranges::any_of(tracked_, [&](const Node* op) { return from_.isFree(*op); }))
+      pairAcrossLowering();
+    first_ = from_.partnerOf(*tracked_.front(), to_);
+
+    std::map<std::string_view, NodeList> byFunction;
+    for (const Node* op : tracked_) byFunction[from_.functionOf(*op)].push_back(op);
+    for (const auto& [function, ops] : byFunction) follow(function, ops);
+    heirs_.isTouched |= found_.size() != tracked_.size();
+    return finish();
+  }
+
+ private:
+  void add(const NodeList& nodes, KnownBy knownBy) {
+    for (const Node* node : nodes)
+      if (node->isOp() && found_.insert(node->id).second)
+        heirs_.knownBy = std::max(heirs_.knownBy, knownBy);
+  }
+
+  bool addByRecord() {
+    const Generation& later = isForward_ ? to_ : from_;
+    const auto sourcesOf = [](const Node* op) {
+      return op->location.trail ? std::span(op->location.trail->madeFrom)
+                                : std::span<const std::string>();
+    };
+    if (std::ranges::all_of(later.ops, [&](const Node* op) { return sourcesOf(op).empty(); }))
+      return false;
+    heirs_ = {.knownBy = KnownBy::Record, .isTouched = true};
+    for (const Node* op : tracked_)
+      for (const Node* other : to_.ops)
+        if (std::ranges::count(sourcesOf(isForward_ ? other : op),
+                               (isForward_ ? op : other)->name) > 0)
+          add({other}, KnownBy::Record);
+    return true;
+  }
+
+  void link(const Node& from, const Node& to, bool isLinked) {
+    (*from_.partners)[indexOf(from.id)] = isLinked ? to.id : NodeId::None;
+    (*to_.partners)[indexOf(to.id)] = isLinked ? from.id : NodeId::None;
+  }
+
+  void unpairStrangers() {
+    for (const Node* op : from_.ops)
+      if (const Node* partner = from_.partnerOf(*op, to_);
+          partner && (areFromElsewhere(*op, *partner) || (isHeavy(*op) != isHeavy(*partner))))
+        link(*op, *partner, false);
+  }
+
+  bool differs(const Node& op) const {
+    const Node* partner = from_.partnerOf(op, to_);
+    if (!partner || from_.functionOf(op) != to_.functionOf(*partner)) return true;
+    const auto holderOf = [](const Module& module, const Node& node) {
+      return hashes::ofOp(module.node(module.parent(node.id)));
+    };
+    return holderOf(from_.module, op) != holderOf(to_.module, *partner) ||
+           !(isForward_ ? whatDiffers(from_.module, to_.module, matching_, op.id)
+                        : whatDiffers(to_.module, from_.module, matching_, partner->id))
+                .empty();
+  }
+
+  /// A lowering keeps the order of the ops of a kind, and often the names of their results.
+  void pairAcrossLowering() {
+    const auto kindOf = [](const Node& op) {
+      if (isHeavy(op)) return hashes::ofText(op.kind == "Gemm" ? "MatMul" : op.kind);
+      return op.kind.empty() ? 0 : hashes::ofText(op.kind);
+    };
+    const auto with = [&](const Node& op, uint64_t more) {
+      return kindOf(op) == 0 ? 0 : hashes::mix(kindOf(op), more);
+    };
+    pairInOrder([&](const Node& op) {
+      return with(op, hashes::mix(hashes::ofText(op.location.source), shapeOf(op)));
+    });
+    pairInOrder([&](const Node& op) { return with(op, hashes::ofText(op.location.source)); });
+    pairInOrder([&](const Node& op) {
+      const bool isNamed =
+          !dumps::startsWithAny(op.name, {"%", "line "}) && op.location.source.empty();
+      return isNamed ? hashes::mix(hashes::ofText(op.name), hashes::ofTypes(op)) : 0;
+    });
+  }
+
+  template <typename Key>
+  void pairInOrder(const Key& keyOf) {
+    std::unordered_map<uint64_t, std::pair<NodeList, NodeList>> buckets;
+    for (const Node* op : from_.ops)
+      if (from_.isFree(*op)) buckets[keyOf(*op)].first.push_back(op);
+    for (const Node* op : to_.ops)
+      if (to_.isFree(*op)) buckets[keyOf(*op)].second.push_back(op);
+    buckets.erase(0);
+    for (const auto& [key, bucket] : buckets)
+      for (size_t i = 0; bucket.first.size() == bucket.second.size() && i < bucket.first.size();
+           ++i)
+        link(*bucket.first[i], *bucket.second[i], true);
+  }
+
+  /// An op that stands for many places is followed for the sought one alone.
+  Places placesOfAll(const NodeList& ops, bool& isSought) const {
+    const Places sought(sought_.places.begin(), sought_.places.end());
+    isSought = std::ranges::any_of(ops, [&](const Node* op) { return standsFor(*op, sought); });
+    Places places = isSought ? sought : Places();
+    for (const Node* op : ops) {
+      if (!isSought) std::ranges::copy(placesOf(*op), std::inserter(places, places.end()));
+      if (!isForward_ && op->location.trail && op->location.trail->places.size() == 1)
+        places.insert(op->location.trail->parts.begin(), op->location.trail->parts.end());
+    }
+    return places;
+  }
+
+  void follow(std::string_view function, const NodeList& ops) {
+    NodeList gone;
+    for (const Node* op : ops) {
+      if (const Node* partner = from_.partnerOf(*op, to_))
+        add({partner}, op->location.source.empty() ? KnownBy::Structure : KnownBy::Location);
+      else
+        gone.push_back(op);
+    }
+    bool isSought = false;
+    const Places places = placesOfAll(ops, isSought);
+    NodeList related;
+    for (const Node* op : to_.ops) {
+      const std::string_view its = to_.functionOf(*op);
+      if (standsFor(*op, places) &&
+          (its == function || !from_.names.contains(its) || !to_.names.contains(function)))
+        related.push_back(op);
+    }
+    const auto sharers = std::ranges::count_if(from_.ops, [&](const Node* op) {
+      return from_.functionOf(*op) == function && standsFor(*op, places);
+    });
+    if (!related.empty() && ((isSought && sought_.isSole) || sharers <= std::ssize(ops))) {
+      if (!isSought || !sought_.isSole)
+        std::erase_if(related, [&](const Node* op) { return !to_.isFree(*op) && gone.empty(); });
+      return add(related, KnownBy::Location);
+    }
+    if (!gone.empty()) followGone(function, gone, related, gone.size() == ops.size());
+  }
+
+  void followGone(std::string_view function, const NodeList& gone, const NodeList& related,
+                  bool isAll) {
+    NodeList fresh;
+    std::ranges::copy_if(related, std::back_inserter(fresh),
+                         [&](const Node* op) { return to_.isFree(*op); });
+    NodeList near = inPlaceOf(gone);
+    if (!fresh.empty()) {
+      std::erase_if(near, [&](const Node* op) { return std::ranges::count(fresh, op) == 0; });
+      return add(near.empty() ? fresh : near, KnownBy::Location);
+    }
+    // A new op has the place of the one that it was made for.
+    if (!isForward_ && isAll && !related.empty()) return;
+    if (near.empty() && isAll) near = absorbersOf(gone);
+    if (near.empty() && isAll) near = acrossCalls(function, gone);
+    if (related.empty() || isAll) add(near, KnownBy::Structure);
+  }
+
+  NodeList partnersOf(const NodeList& nodes) const {
+    NodeList partners;
+    for (const Node* node : nodes) partners.push_back(from_.partnerOf(*node, to_));
+    return partners;
+  }
+
+  /// The new ops between what fed `gone` and what used it.
+  NodeList inPlaceOf(const NodeList& gone) {
+    const auto [strangersBelow, users] = from_.flood(gone, true);
+    const auto [strangersAbove, producers] = from_.flood(gone, false);
+    if (strangersBelow.size() + strangersAbove.size() > kMostStrangers) return {};
+    const NodeList feeding = to_.flood(partnersOf(users), false).first;
+    const NodeList fed = to_.flood(partnersOf(producers), true).first;
+    const std::unordered_set<const Node*> isFed(fed.begin(), fed.end());
+    NodeList between;
+    std::ranges::copy_if(feeding, std::back_inserter(between),
+                         [&](const Node* op) { return isFed.contains(op); });
+    return between.empty() && (users.empty() || producers.empty()) ? (users.empty() ? fed : feeding)
+                                                                   : between;
+  }
+
+  /// A neighbour that now computes more has had it fused in.
+  NodeList absorbersOf(const NodeList& gone) {
+    for (const bool isDownstream : {true, false}) {
+      NodeList changed;
+      for (const Node* neighbour : from_.flood(gone, isDownstream).second)
+        if (const Node* now = from_.partnerOf(*neighbour, to_);
+            isForward_ && now->isOp() && !now->regions.empty() &&
+            now->body().nodes.size() >
+                (neighbour->regions.empty() ? 0 : neighbour->body().nodes.size()))
+          changed.push_back(now);
+      if (!changed.empty()) return changed;
+    }
+    return {};
+  }
+
+  /// TVM turns a function into a kernel of the same name, and later keeps only the kernels.
+  NodeList acrossCalls(std::string_view function, const NodeList& gone) const {
+    NodeList found;
+    for (const Node* op : to_.ops) {
+      const std::string_view its = to_.functionOf(*op);
+      if (its == function) return {};
+      if (op->callee == function || std::ranges::count(gone, its, &Node::callee) > 0)
+        found.push_back(op);
+    }
+    return found;
+  }
+
+  Heirs finish() {
+    const bool seeksProducts =
+        dumps::isAnyOf(sought_.kind, {"Conv", "ConvTranspose", "MatMul", "Gemm"});
+    const std::string_view function = from_.functionOf(*tracked_.front());
+    const auto rankOf = [&](NodeId id) {
+      const Node& op = to_.module.node(id);
+      const std::string_view name = dumps::lastComponent(op.op);
+      const bool multiplies =
+          dumps::isAnyOf(name, {"contract", "outerproduct", "fma", "fmuladd", "mulf", "fmul"});
+      const bool isTensor =
+          !op.results.empty() && op.results[0].type.dims && !op.results[0].type.dims->empty();
+      return std::tuple(&op == first_ && heirs_.keepsFirst,
+                        seeksProducts ? isHeavy(op) : op.is(sought_.kind) && !op.kind.empty(),
+                        &op == first_, to_.functionOf(op) == function, seeksProducts && multiplies,
+                        !op.callee.empty(), !op.kind.empty() && isTensor, isTensor, id);
+    };
+    heirs_.nodes.assign(found_.begin(), found_.end());
+    if (!heirs_.nodes.empty()) {
+      const auto best = std::ranges::max_element(heirs_.nodes, {}, rankOf);
+      std::rotate(heirs_.nodes.begin(), best, best + 1);
+    }
+    heirs_.hasNewOps =
+        std::ranges::any_of(to_.ops, [&](const Node* op) { return to_.isFree(*op); });
+    return std::move(heirs_);
+  }
+
+  Generation from_;
+  Generation to_;
+  bool isForward_;
+  const Sought& sought_;
+  Matching matching_;
+  NodeList tracked_;
+  /// The partner of the first of them.
+  const Node* first_ = nullptr;
+  std::set<NodeId> found_;
+  Heirs heirs_;
+};
+
+}  // namespace
+
+Sought soughtBy(const Module& module, const Node& op) {
+  Sought sought{.places = placesOf(op), .kind = op.kind};
+  const Places places(sought.places.begin(), sought.places.end());
+  // Only MLIR makes each op keep a location. A line of Python may stand for one op in one graph,
+  // and for other ops in another.
+  sought.isSole =
+      op.location.trail && std::ranges::none_of(module.allNodes(), [&](const Node* other) {
+        return other != &op && other->isOp() && standsFor(*other, places);
+      });
+  return sought;
+}
+
+Heirs heirsOf(const Module& from, const Module& to, bool isForward, std::span<const NodeId> ops,
+              const Sought& sought) {
+  return Succession(from, to, isForward, sought).of(ops);
+}
+
+}  // namespace irscope
