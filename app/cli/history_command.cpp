@@ -46,7 +46,7 @@ void printConclusions(const Timeline& timeline, const OpHistory& history, size_t
   if (const auto [kernels, step] = history.kernels(); step)
     line(cat("In ", listed(kernels), ", since "), *step);
   for (size_t turn = 0; const HistoryStep* step : history.turnsOfDynamic())
-    line(turn++ % 2 == 0 ? "Dynamic from " : "No longer dynamic from ", *step);
+    line(turn++ % 2 == 0 ? "Its types show a dynamic size from " : "They show none from ", *step);
 }
 
 class HistoryCommand final : public Command {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "app/cli/command.h"
 #include "app/cli/json.h"
@@ -15,7 +16,7 @@ std::string noteOn(const StageHeader& header, const StageSummary& stage) {
   if (stage.truncated) return "cut off";
   if (header.skipped) return "skipped";
   if (!stage.changed) return "no change";
-  return header.pass() == header.name || header.pass().empty() ? "" : "by " + header.pass();
+  return header.isFromBeforePass() && !header.pass().empty() ? "by " + header.pass() : "";
 }
 
 Json toJson(const Remark& remark, const Module& module) {
@@ -94,19 +95,27 @@ std::vector<std::string> rowOf(const StageHeader& header, size_t index, const St
 
 void printRemarks(const Timeline& timeline) {
   constexpr size_t kMostPrinted = 40;
-  size_t count = 0;
+  constexpr size_t kMostNotes = 4;
   const std::optional<LogFailure> failure = timeline.failure(Progress::none());
+  // By their lines, since two stages may share one.
+  std::set<uint32_t> printed{failure ? failure->error.line : 0};
   for (size_t index = 0; index < timeline.size(); ++index) {
     const auto& dump = timeline.headers()[index].dump;
     if (!dump || !dump->gravest) continue;
-    if (count >= kMostPrinted) {
+    if (printed.size() > kMostPrinted) {
       std::cout << "\nLater stages have more remarks; --json lists them.\n";
       break;
     }
-    for (const Remark& remark : timeline.remarks(index, Progress::none()))
-      if (!failure || remark.line != failure->error.line)
-        std::cout << cat(count++ == 0 ? "\n" : "", "Stage ", index, ", line ", remark.line, ": ",
-                         oneLine(remark.message), '\n');
+    for (const Remark& remark : timeline.remarks(index, Progress::none())) {
+      if (!printed.insert(remark.line).second) continue;
+      std::cout << cat("\nStage ", index, ", line ", remark.line, ": ", oneLine(remark.message),
+                       remark.location.empty() ? "" : cat(" (", oneLine(remark.location), ')'),
+                       '\n');
+      for (size_t note = 0; note < std::min(remark.notes.size(), kMostNotes); ++note)
+        std::cout << "    " << oneLine(remark.notes[note]) << '\n';
+      if (remark.notes.size() > kMostNotes)
+        std::cout << cat("    --json lists ", remark.notes.size() - kMostNotes, " more.\n");
+    }
   }
   if (!failure) return;
   std::cout << cat("\nStage ", failure->stage, ": ",

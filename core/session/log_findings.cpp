@@ -35,7 +35,7 @@ Finding findingOf(const Remark& remark, size_t stage, const std::string& where) 
 std::string headlineOf(const LogFailure& failure, const Timeline& timeline,
                        const Progress& progress) {
   std::string_view pass = timeline.headers()[failure.stage].name;
-  const bool isFromBefore = pass.starts_with("before ");
+  const bool isFromBefore = timeline.headers()[failure.stage].isFromBeforePass();
   if (isFromBefore) pass.remove_prefix(pass.find(' ') + 1);
   const std::string subject =
       subjectOf(failure.error, *timeline.stage(failure.stage, progress)->module);

@@ -29,8 +29,8 @@ void writeAnswers(Page& page, const Place& place, const OpHistory& history) {
                    Html::link(listed(kernels, 3), {.stage = step->stage, .keepsSelection = true}));
   const std::vector<const HistoryStep*> turns = history.turnsOfDynamic();
   page.list(turns.size(), [&](size_t turn) {
-    write(turn % 2 == 0 ? Html::toned(Tone::Unknown, "Dynamic from ")
-                        : Html("No longer dynamic from "),
+    write(turn % 2 == 0 ? Html::toned(Tone::Unknown, "Its types show a dynamic size from ")
+                        : Html("They show none from "),
           *turns[turn]);
   });
 }

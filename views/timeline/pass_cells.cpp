@@ -133,8 +133,7 @@ QString shortStageName(const std::string& name) {
 }
 
 QString shortPassName(const StageHeader& header) {
-  const bool isFromBefore = header.name.starts_with("before ") && !header.pass().empty();
-  return shortStageName(isFromBefore ? header.pass() : header.name);
+  return shortStageName(header.pass().empty() ? header.name : header.pass());
 }
 
 std::vector<Column> passColumns() {

@@ -149,7 +149,21 @@ std::vector<NodeDifference> differencesOf(const Module& before, const Module& af
 }
 
 std::string describe(const NodeDifference& difference) {
-  const auto orNone = [](const std::string& text) { return text.empty() ? "none" : text; };
+  // Of a long value, only the stretch where the two part.
+  constexpr size_t kShown = 90;
+  constexpr size_t kLeadIn = 25;
+  const size_t shared =
+      std::ranges::mismatch(difference.from, difference.to).in1 - difference.from.begin();
+  const auto orNone = [&](const std::string& text) {
+    if (text.size() <= 2 * kShown) return text.empty() ? "none" : text;
+    const auto characterAt = [&](size_t at) {
+      while (at > 0 && at < text.size() && (text[at] & 0xC0) == 0x80) --at;
+      return at;
+    };
+    const size_t begin = characterAt(shared - std::min(shared, kLeadIn));
+    const size_t end = characterAt(begin + kShown);
+    return cat(begin > 0 ? "…" : "", text.substr(begin, end - begin), end < text.size() ? "…" : "");
+  };
   return oneLine(cat(difference.aspect, difference.name.empty() ? "" : " ", difference.name, ": ",
                      orNone(difference.from), " → ", orNone(difference.to)));
 }

@@ -408,6 +408,9 @@ class OriginFinder {
       return;
     if (node.is("If") && !isInKernel_)
       add(node, Cause::Branch, cat("The branches of this ", node.op, " give different shapes."));
+    else if (isAnyOf(node.op, {"tensor.cast", "memref.cast", "torch.tensor_static_info_cast"}))
+      add(node, Cause::Unknown,
+          cat(node.op, " forgets sizes that its operand has. The dump does not show why."));
     else if (sizes.empty() || !takesSizes(node))
       add(node, Cause::Unknown,
           cat(node.op,

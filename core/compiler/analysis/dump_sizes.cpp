@@ -59,7 +59,8 @@ std::pair<size_t, size_t> sizePlacesOf(const Node& node) {
 bool isSizedByData(const Node& node) {
   return hasTrait(node, Trait::SizedByData) ||
          isAnyOf(plainNameOf(node),
-                 {"masked_select", "get_valid_counts", "sparse_fill_empty_rows"});
+                 {"masked_select", "nms", "nonzero", "argwhere", "_unique2", "unique_dim",
+                  "unique_consecutive", "get_valid_counts", "sparse_fill_empty_rows"});
 }
 
 bool readsShape(const Node& node) {

@@ -138,8 +138,9 @@ class Succession {
     std::map<std::string_view, NodeList> byFunction;
     for (const Node* op : tracked_) byFunction[from_.functionOf(*op)].push_back(op);
     for (const auto& [function, ops] : byFunction) follow(function, ops);
-    heirs_.isTouched |= found_.size() != tracked_.size();
-    return finish();
+    Heirs heirs = finish();
+    heirs.isTouched |= heirs.nodes.size() != tracked_.size();
+    return heirs;
   }
 
  private:
@@ -247,11 +248,15 @@ class Succession {
     }
     bool isSought = false;
     const Places places = placesOfAll(ops, isSought);
+    // While the op stays, a new function may have its place for a mere constant.
+    const Node* kept = from_.partnerOf(*ops.front(), to_);
+    const bool mayHaveLeft = !kept || to_.functionOf(*kept) != function;
     NodeList related;
     for (const Node* op : to_.ops) {
       const std::string_view its = to_.functionOf(*op);
       if (standsFor(*op, places) &&
-          (its == function || !from_.names.contains(its) || !to_.names.contains(function)))
+          (its == function ||
+           (mayHaveLeft && (!from_.names.contains(its) || !to_.names.contains(function)))))
         related.push_back(op);
     }
     const auto sharers = std::ranges::count_if(from_.ops, [&](const Node* op) {
@@ -330,6 +335,34 @@ class Succession {
     return found;
   }
 
+  /// What a kernel needs around its work, such as an empty tensor, is cloned into other kernels
+  /// with its location. Those do not hold the op for that.
+  void dropScaffolding() {
+    const Module& module = to_.module;
+    const auto unitOf = [&](NodeId id) {
+      const Node* unit = &module.node(id);
+      while (unit != &module.root() && unit->role != Role::Function &&
+             (unit->regions.empty() || !unit->op.starts_with("flow.dispatch.")))
+        unit = &module.node(module.parent(unit->id));
+      return unit;
+    };
+    const auto computes = [&](const Node& op) {
+      return dumps::startsWithAny(op.op, {"linalg.", "iree_linalg_ext."}) && op.op != "linalg.fill";
+    };
+    const Node* own = unitOf(heirs_.nodes.front());
+    const std::string_view home = from_.functionOf(*tracked_.front());
+    const bool isOutlined = own->role == Role::Function && !from_.names.contains(own->name) &&
+                            dumps::contains(own->name, "_dispatch_") && to_.names.contains(home);
+    std::set<const Node*> working{own};
+    for (const NodeId id : heirs_.nodes)
+      if (computes(module.node(id)) || computes(module.node(module.parent(id))))
+        working.insert(unitOf(id));
+    std::erase_if(heirs_.nodes, [&](NodeId id) {
+      const Node* unit = unitOf(id);
+      return !working.contains(unit) && (isOutlined || unit->isOp());
+    });
+  }
+
   Heirs finish() {
     const bool seeksProducts =
         dumps::isAnyOf(sought_.kind, {"Conv", "ConvTranspose", "MatMul", "Gemm"});
@@ -350,6 +383,7 @@ class Succession {
     if (!heirs_.nodes.empty()) {
       const auto best = std::ranges::max_element(heirs_.nodes, {}, rankOf);
       std::rotate(heirs_.nodes.begin(), best, best + 1);
+      if (isForward_) dropScaffolding();
     }
     heirs_.hasNewOps =
         std::ranges::any_of(to_.ops, [&](const Node* op) { return to_.isFree(*op); });

@@ -172,7 +172,7 @@ std::string describe(const Alignment& alignment, const Timeline& a, const Timeli
                       '.');
   if (first == alignment.rows.data())
     return text + " That is the first stage, so their inputs may differ.";
-  return header.pass() == header.name || header.pass().empty()
+  return !header.isFromBeforePass() || header.pass().empty()
              ? text
              : text + cat(" That dump is the work of ", header.pass(), '.');
 }

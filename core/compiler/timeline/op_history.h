@@ -12,7 +12,7 @@ struct OpHistory {
   const HistoryStep* makerOf(size_t stage) const;
   /// The dispatches or kernels that it is in when it last is in any, and the first step with them.
   std::pair<std::vector<std::string>, const HistoryStep*> kernels() const;
-  /// The steps at which its `?` or symbolic size began, and ended, in turn.
+  /// The steps at which its types began to show a `?` or a symbol, and ceased to, in turn.
   std::vector<const HistoryStep*> turnsOfDynamic() const;
 };
 

@@ -68,6 +68,7 @@ struct StageHeader {
   /// Only in a log.
   std::optional<DumpFacts> dump;
 
+  bool isFromBeforePass() const { return dump && name.starts_with("before "); }
   /// The pass that made it; empty if a log does not tell.
   const std::string& pass() const { return dump ? dump->pass : name; }
 };

@@ -31,10 +31,11 @@ std::optional<XlaName> xlaNameOf(const std::string& path) {
   const std::string stem = stemOf(path);
   const std::string_view rest = after(stem, ".");
   if (!stem.starts_with("module_") || !contains(rest, ".")) return std::nullopt;
-  const std::string_view pass = before(after(rest, ".after_"), ".before_");
+  const std::string_view numbered = after(after(rest, "."), ".");
+  const std::string_view pass = before(after(numbered, ".after_"), ".before_");
   return XlaName{std::string(before(rest, ".")),
-                 std::string(pass.empty() ? "" : before(after(after(rest, "."), "."), ".after_")),
-                 std::string(pass), std::string(after(rest, "."))};
+                 std::string(pass.empty() ? "" : before(numbered, ".after_")), std::string(pass),
+                 std::string(after(rest, "."))};
 }
 
 void relateXlaFiles(std::vector<Dump>& dumps) {
@@ -119,7 +120,7 @@ void findInnerCompilations(std::vector<Dump>& dumps) {
     while (count > 0 && !isResumed(count - 1)) --count;
     if (count == 0) {
       if (open.size() == kMostOpen) open.erase(open.begin() + 1);
-      if (!now.marks.empty()) open.push_back(std::move(now));
+      if (!now.marks.empty() || !open.empty()) open.push_back(std::move(now));
       continue;
     }
     if (count < open.size()) {

@@ -77,7 +77,8 @@ void TorchRecords::addFusion(const LogLine& line, std::string_view text) {
         origins.emplace_back(name);
   }
   if (!text.starts_with("cannot fuse ") || !contains(before(text, ": "), " with ")) return;
-  const std::string message = cat("Inductor did not fuse some ops: ", messageOf(after(text, ": ")));
+  const std::string message =
+      cat("Inductor declined to fuse some ops: ", messageOf(after(text, ": ")));
   std::vector<Remark>& remarks = entries_.back().remarks;
   auto remark = std::ranges::find(remarks, message, &Remark::message);
   if (remark == remarks.end() && remarks.size() == kMostRemarks) return;
@@ -142,8 +143,10 @@ void TorchRecords::addGuard(const LogLine& line, const TorchRecord& record) {
     note = messageOf(check);
   else if (after(tensor, ", ").starts_with("Tensor") &&
            !contains(before(tensor, ", "), "._buffers"))
-    note =
-        cat(before(tensor, ", "), " has the size [", enclosed(after(tensor, " size="), '['), ']');
+    note = cat(before(tensor, ", "), " has the size [",
+               join(splitList(enclosed(after(tensor, " size="), '[')), ", ",
+                    [](std::string_view size) { return size == "None" ? "any" : size; }),
+               ']');
   if (note.empty()) return;
   if (pending_.empty() || pending_.back().compilation != record.compilation ||
       pending_.back().remark.message != kGuardsMessage)

@@ -102,12 +102,12 @@ std::string Aliases::expand(std::string_view text) {
       continue;
     }
     // An alias that refers to itself meets its own name here.
-    if (expanded_.emplace(name, name).second) {
+    if (expanded_.emplace(definition->first, name).second) {
       const Nesting nesting(depth_);
       std::string value = abridged(expand(definition->second), kLongestAlias);
-      expanded_[name] = std::move(value);
+      expanded_[definition->first] = std::move(value);
     }
-    result += expanded_[name];
+    result += expanded_[definition->first];
   }
   return result += text;
 }

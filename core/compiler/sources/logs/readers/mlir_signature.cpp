@@ -11,6 +11,9 @@ using Kind = Token::Kind;
 using Tokens = std::span<const Token>;
 
 constexpr size_t kLongestEncoding = 120;
+constexpr size_t kLongestSyntax = 400;
+/// Two compilations often differ only deep in a device's description.
+constexpr size_t kLongestDeclaration = 8000;
 
 /// A quantised type is taken for the type that stores it.
 DType elementTypeOf(std::string_view text) {
@@ -203,7 +206,9 @@ void setAttributes(Node& node, Tokens tokens, Aliases& aliases) {
       (syntax += withoutValues(aliases.expand(text))) += ' ';
     }
   }
-  if (!syntax.empty()) node.attributes.set("syntax", abridged(syntax));
+  if (!syntax.empty())
+    node.attributes.set("syntax",
+                        abridged(syntax, node.isOp() ? kLongestSyntax : kLongestDeclaration));
 }
 
 }  // namespace
