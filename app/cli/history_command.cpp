@@ -45,6 +45,8 @@ void printConclusions(const Timeline& timeline, const OpHistory& history, size_t
     line(maker->effect == HistoryStep::Effect::Seen ? "First seen at " : "Introduced by ", *maker);
   if (const auto [kernels, step] = history.kernels(); step)
     line(cat("In ", listed(kernels), ", since "), *step);
+  else
+    std::cout << "No stage shows it in a dispatch or a fused kernel.\n";
   for (size_t turn = 0; const HistoryStep* step : history.turnsOfDynamic())
     line(turn++ % 2 == 0 ? "Its types show a dynamic size from " : "They show none from ", *step);
 }

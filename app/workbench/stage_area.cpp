@@ -109,7 +109,9 @@ void StageArea::showFault() {
   if (stage.needsPins)
     return fault_->setRequest(error, "Pin sizes…", [this] { emit pinsRequested(); });
   if (stage.halted) return fault_->setMessage(error + " This is what that pass was given.");
-  if (stage.failed) return fault_->setMessage("This pass failed. " + abridged(error, 300));
+  if (stage.failed)
+    return fault_->setMessage(error.isEmpty() ? "This pass failed."
+                                              : "This pass failed: " + abridged(error, 300));
   if (const auto remark = std::ranges::find(snapshot.remarks, Remark::Level::Error, &Remark::level);
       remark != snapshot.remarks.end())
     return fault_->setMessage("The compiler reports an error here. " +

@@ -20,6 +20,7 @@
 #include "core/compiler/sources/onnx/import.h"
 #include "core/compiler/sources/reports/report_graph.h"
 #include "core/compiler/sources/reports/reports.h"
+#include "core/compiler/timeline/op_history.h"
 #include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
 #include "core/runtime/formats/polygraphy.h"
@@ -54,7 +55,12 @@ void readDump(const std::string& input) {
     const Report placement = placementOf(timeline, i, progress);
     collectFindings(*timeline, i, &placement);
     analyzeMemory(*stage->module);
+    const std::vector<const Node*> nodes = stage->module->allNodes();
+    if (const auto op = std::ranges::find_if(nodes, &Node::isOp); op != nodes.end())
+      historyOf({timeline, i, stage->module, (*op)->id}, progress);
+    timeline->summary(i, progress);
   }
+  timeline->count({true, "arith.addf"}, [](size_t, int64_t) {}, progress);
 }
 
 bool isSmall(const Type& type) {
@@ -185,7 +191,11 @@ Target target(std::string name, void (*run)(const std::string&), const Places& p
 
 Target dumpTarget(std::string name, const std::string& part) {
   return target(std::move(name), readDump,
-                {{sourcePath("samples/dumps"), part}, {sourcePath("tests/fixtures/dumps"), part}});
+                {{sourcePath("samples/dumps"), part},
+                 {sourcePath("tests/fixtures/dumps"), part},
+                 {sourcePath("tests/fixtures/logs"), part == "mlir" ? ".log"
+                                                     : part == "fx" ? ".txt"
+                                                                    : part}});
 }
 
 }  // namespace
@@ -197,6 +207,8 @@ const std::vector<Target>& targets() {
       dumpTarget("mlir", "mlir"),
       dumpTarget("llvm", "llvm"),
       dumpTarget("hlo", "hlo"),
+      dumpTarget("fx", "fx"),
+      dumpTarget("torchscript", "torchscript"),
       target("model", compileModel,
              {{sourcePath("tests/fixtures"), ".onnx"},
               {test::onnxTestDataPath("node"), "model.onnx"}}),

@@ -105,6 +105,8 @@ Page historyPage(const Place& place, const OpHistory& history, bool isComplete) 
   Page page;
   page.section("History");
   writeAnswers(page, place, history);
+  if (isComplete && !history.kernels().second)
+    page.paragraph(Html::toned(Tone::Muted, "No stage shows it in a dispatch or a fused kernel."));
   if (!isComplete) page.paragraph(Html::toned(Tone::Muted, "Not followed to the end yet."));
   if (history.steps.size() < 2) return page;
   page.paragraph(Html::toned(Tone::Muted,

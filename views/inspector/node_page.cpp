@@ -71,9 +71,9 @@ class NodePageWriter {
     if (hasUnknown(node_)) writeOrigins();
     if (report && report->placement && node_.isOp())
       writePlacement(page_, snapshot_.place.at(node_.id), *report, progress_);
+    page_.gap();
     writeSource(page_, node_, timeline_.paths());
     if (!hasUnknown(node_)) writeOrigins();
-    page_.gap();
     writeAttributes();
     if (timeline_.can(Can::StableIds)) writeLineage(page_, snapshot_.place.at(node_.id), progress_);
     writeOperands();

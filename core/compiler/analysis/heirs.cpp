@@ -9,6 +9,7 @@
 #include "core/compiler/analysis/structural_diff.h"
 #include "core/compiler/analysis/structural_diff_hashes.h"
 #include "core/compiler/syntax/scanning.h"
+#include "core/support/text.h"
 
 namespace irscope {
 namespace {
@@ -50,6 +51,23 @@ uint64_t shapeOf(const Node& node) {
     for (const Dim dim : *node.results[0].type.dims)
       hash = hashes::mix(hash, dim.isStatic() ? dim.value() : -1);
   return hash;
+}
+
+bool multiplies(const Node& op) {
+  if (op.op == "llvm.inline_asm")
+    return op.attributes.has("syntax") &&
+           dumps::contains(toString(*op.attributes.find("syntax")), "mma");
+  return dumps::isAnyOf(dumps::lastComponent(op.op), {"contract", "outerproduct", "fma", "fmuladd",
+                                                      "mulf", "fmul", "warp_group_dot"}) ||
+         dumps::contains(op.op, "mma.") || dumps::contains(op.op, "mfma");
+}
+
+/// It only puts a value elsewhere, or in another form.
+bool onlyMoves(const Node& op) {
+  return !isHeavy(op) &&
+         (dumps::startsWithAny(dumps::lastComponent(op.op),
+                               {"insert", "extract", "shuffle", "transfer_", "subview", "assume",
+                                "load", "store", "bitcast", "unrealized"}));
 }
 
 /// One of the two dumps.
@@ -138,6 +156,7 @@ class Succession {
     std::map<std::string_view, NodeList> byFunction;
     for (const Node* op : tracked_) byFunction[from_.functionOf(*op)].push_back(op);
     for (const auto& [function, ops] : byFunction) follow(function, ops);
+    if (isForward_ && seeksProducts() && sought_.isSole) addUnlocatedProducts();
     Heirs heirs = finish();
     heirs.isTouched |= heirs.nodes.size() != tracked_.size();
     return heirs;
@@ -148,6 +167,37 @@ class Succession {
     for (const Node* node : nodes)
       if (node->isOp() && found_.insert(node->id).second)
         heirs_.knownBy = std::max(heirs_.knownBy, knownBy);
+  }
+
+  bool seeksProducts() const {
+    return dumps::isAnyOf(sought_.kind, {"Conv", "ConvTranspose", "MatMul", "Gemm"});
+  }
+
+  /// The body of a named linalg op has no location, so neither have the products made from it.
+  void addUnlocatedProducts() {
+    std::set<NodeId> reached = found_;
+    for (const Node* op : to_.ops) {
+      if (!op->location.source.empty() || std::ranges::none_of(op->operands, [&](Value operand) {
+            return reached.contains(operand.node);
+          }))
+        continue;
+      reached.insert(op->id);
+      if (multiplies(*op)) add({op}, KnownBy::Location);
+    }
+  }
+
+  /// Inductor's C++ kernels list no sources, but are called after the ops that they hold.
+  void addByKernelName() {
+    const Generation& graph = isForward_ ? from_ : to_;
+    const Generation& code = isForward_ ? to_ : from_;
+    for (const Node* op : isForward_ ? tracked_ : graph.ops) {
+      const std::string word = cat('_', dumps::lastComponent(op->op), '_');
+      NodeList calls;
+      std::ranges::copy_if(code.ops, std::back_inserter(calls),
+                           [&](const Node* call) { return dumps::contains(call->callee, word); });
+      if (calls.size() == 1 && (isForward_ || std::ranges::count(tracked_, calls[0]) > 0))
+        add({isForward_ ? calls[0] : op}, KnownBy::Structure);
+    }
   }
 
   bool addByRecord() {
@@ -164,6 +214,7 @@ class Succession {
         if (std::ranges::count(sourcesOf(isForward_ ? other : op),
                                (isForward_ ? op : other)->name) > 0)
           add({other}, KnownBy::Record);
+    if (found_.empty()) addByKernelName();
     return true;
   }
 
@@ -200,6 +251,7 @@ class Succession {
     const auto with = [&](const Node& op, uint64_t more) {
       return kindOf(op) == 0 ? 0 : hashes::mix(kindOf(op), more);
     };
+    pairInOrder([](const Node& op) { return op.callee.empty() ? 0 : hashes::ofText(op.callee); });
     pairInOrder([&](const Node& op) {
       return with(op, hashes::mix(hashes::ofText(op.location.source), shapeOf(op)));
     });
@@ -364,20 +416,16 @@ class Succession {
   }
 
   Heirs finish() {
-    const bool seeksProducts =
-        dumps::isAnyOf(sought_.kind, {"Conv", "ConvTranspose", "MatMul", "Gemm"});
     const std::string_view function = from_.functionOf(*tracked_.front());
     const auto rankOf = [&](NodeId id) {
       const Node& op = to_.module.node(id);
-      const std::string_view name = dumps::lastComponent(op.op);
-      const bool multiplies =
-          dumps::isAnyOf(name, {"contract", "outerproduct", "fma", "fmuladd", "mulf", "fmul"});
       const bool isTensor =
           !op.results.empty() && op.results[0].type.dims && !op.results[0].type.dims->empty();
       return std::tuple(&op == first_ && heirs_.keepsFirst,
-                        seeksProducts ? isHeavy(op) : op.is(sought_.kind) && !op.kind.empty(),
-                        &op == first_, to_.functionOf(op) == function, seeksProducts && multiplies,
-                        !op.callee.empty(), !op.kind.empty() && isTensor, isTensor, id);
+                        seeksProducts() ? isHeavy(op) : op.is(sought_.kind) && !op.kind.empty(),
+                        &op == first_, to_.functionOf(op) == function,
+                        seeksProducts() && multiplies(op), !op.callee.empty(), !onlyMoves(op),
+                        !op.kind.empty() && isTensor, isTensor, id);
     };
     heirs_.nodes.assign(found_.begin(), found_.end());
     if (!heirs_.nodes.empty()) {

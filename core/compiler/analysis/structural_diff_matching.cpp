@@ -124,6 +124,9 @@ class Matcher {
     pairInOrder(byKey<&Side::Keys::label>, true);
     pairInOrder(byKey<&Side::Keys::label>, false);
     pairInOrder(byKey<&Side::Keys::op>, true);
+    pairEverywhere(Rule::Even, [](const Side& side, const Node& node) {
+      return node.role == Role::Module && &node != &side.module.root() ? side.keysOf(node).op : 0;
+    });
     before_.partners[indexOf(before_.module.root().id)] = after_.module.root().id;
     after_.partners[indexOf(after_.module.root().id)] = before_.module.root().id;
     return {std::move(before_.partners), std::move(after_.partners)};

@@ -133,14 +133,20 @@ Alignment alignStages(const Timeline& a, const Timeline& b, bool comparesAll,
   Alignment alignment;
   std::pair<size_t, size_t> next;
   bool hasParted = false;
-  for (const auto& [inA, inB] : pairs) {
-    for (; next.first < inA; ++next.first) alignment.rows.push_back({.a = next.first});
-    for (; next.second < inB; ++next.second) alignment.rows.push_back({.b = next.second});
-    if (inA == ofA.size()) break;
-    const bool differs =
-        (comparesAll || !hasParted) && a.fingerprint(inA, progress) != b.fingerprint(inB, progress);
+  const auto pairNext = [&] {
+    const bool differs = (comparesAll || !hasParted) && a.fingerprint(next.first, progress) !=
+                                                            b.fingerprint(next.second, progress);
     hasParted |= differs;
     alignment.rows.push_back({next.first++, next.second++, differs});
+  };
+  for (const auto& [inA, inB] : pairs) {
+    // What a pass ran on may be called after the input file.
+    while (next.first < inA && next.second < inB &&
+           a.headers()[next.first].name == b.headers()[next.second].name)
+      pairNext();
+    for (; next.first < inA; ++next.first) alignment.rows.push_back({.a = next.first});
+    for (; next.second < inB; ++next.second) alignment.rows.push_back({.b = next.second});
+    if (inA < ofA.size()) pairNext();
   }
   return alignment;
 }

@@ -26,6 +26,8 @@ std::vector<std::pair<QString, std::string>> ownDumps() {
   for (const char* folder : {"samples/dumps", "tests/fixtures/dumps"})
     for (const QFileInfo& file : QDir(qt(sourcePath(folder))).entryInfoList(QDir::Files))
       dumps.emplace_back(file.fileName(), readFile(file.filePath().toStdString()));
+  for (const char* name : {"export_print.txt", "export_graph.txt"})
+    dumps.emplace_back(name, readFile(sourcePath(cat("tests/fixtures/logs/", name))));
   return dumps;
 }
 

@@ -12,7 +12,7 @@ std::string readFile(const std::string& path);
 /// A file of samples/dumps, and of tests/fixtures/dumps.
 std::string sampleDump(const std::string& name);
 std::string fixtureDump(const std::string& name);
-/// The text of all of both.
+/// The text of all of both, and of PyTorch's small dumps.
 std::vector<std::pair<QString, std::string>> ownDumps();
 
 /// One stage, with its nodes at hand by name. Where several share a name, the first counts.
