@@ -122,7 +122,7 @@ void WorkbenchCommands::addEditMenu() {
   add(menu, "Find &Next", {Qt::Key_F3}, whenOpen(), [text] { text->findAgain(1); });
   add(menu, "Find &Previous", {Qt::SHIFT | Qt::Key_F3}, whenOpen(),
       [text] { text->findAgain(-1); });
-  add(menu, "Search &All Stages", {Qt::CTRL | Qt::SHIFT | Qt::Key_F}, whenInLog(), [this] {
+  add(menu, "Search &All Stages", {Qt::CTRL | Qt::ALT | Qt::Key_F}, whenInLog(), [this] {
     const Selection& selection = bench_.selection;
     const Node* node =
         selection.snapshot() ? selection.snapshot()->module().find(selection.node()) : nullptr;

@@ -18,7 +18,7 @@ namespace {
 constexpr int kRowHeight = 24;
 constexpr int kHeadingHeight = 19;
 constexpr int kCheckWidth = 28;
-constexpr int kIndent = 8;
+constexpr int kIndent = 6;
 constexpr int kDetailHeight = 13;
 constexpr int kSortRole = Qt::UserRole;
 

@@ -63,8 +63,13 @@ PassList::PassList(StageSummaries& summaries, Jobs& jobs)
           updateHidden(stage);
           hasUnknowns_ |= summaries_.of(stage)->isTyped && summaries_.of(stage)->counts.unknown > 0;
         }
+        // Rows that are hidden, or that wrap anew, must not push the current one out of sight.
+        const bool wasInSight =
+            table_->viewport()->rect().intersects(table_->visualRect(table_->currentIndex()));
         showColumns();
         table_->refresh();
+        if (wasInSight && std::ranges::count(stages, current_) > 0)
+          table_->setChosenRow(rowOf(current_));
       });
   connect(changedOnly_, &QCheckBox::toggled, this, &PassList::listRows);
 }
@@ -105,7 +110,8 @@ void PassList::showColumns() {
   });
   table_->setColumnHidden(OpsColumn, counts || isTimed);
   table_->setColumnHidden(ChangeColumn, counts);
-  table_->setColumnHidden(UnknownColumn, counts || !hasUnknowns_ || !timeline.can(Can::ShowShapes));
+  table_->setColumnHidden(UnknownColumn,
+                          counts || isTimed || !hasUnknowns_ || !timeline.can(Can::ShowShapes));
   table_->setColumnHidden(TimeColumn, counts || !isTimed);
   table_->setColumnHidden(HitsColumn, !counts);
 }

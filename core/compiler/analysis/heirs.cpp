@@ -9,6 +9,7 @@
 #include "core/compiler/analysis/structural_diff.h"
 #include "core/compiler/analysis/structural_diff_hashes.h"
 #include "core/compiler/syntax/scanning.h"
+#include "core/compiler/syntax/structure.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -54,9 +55,11 @@ uint64_t shapeOf(const Node& node) {
 }
 
 bool multiplies(const Node& op) {
-  if (op.op == "llvm.inline_asm")
-    return op.attributes.has("syntax") &&
-           dumps::contains(toString(*op.attributes.find("syntax")), "mma");
+  // These hold another op as text.
+  if (dumps::isAnyOf(op.op, {"llvm.inline_asm", "vector.mask"}) && op.attributes.has("syntax")) {
+    const std::string inner = toString(*op.attributes.find("syntax"));
+    return dumps::contains(inner, "mma") || dumps::contains(inner, "vector.contract");
+  }
   return dumps::isAnyOf(dumps::lastComponent(op.op), {"contract", "outerproduct", "fma", "fmuladd",
                                                       "mulf", "fmul", "warp_group_dot"}) ||
          dumps::contains(op.op, "mma.") || dumps::contains(op.op, "mfma");
@@ -64,10 +67,11 @@ bool multiplies(const Node& op) {
 
 /// It only puts a value elsewhere, or in another form.
 bool onlyMoves(const Node& op) {
-  return !isHeavy(op) &&
-         (dumps::startsWithAny(dumps::lastComponent(op.op),
-                               {"insert", "extract", "shuffle", "transfer_", "subview", "assume",
-                                "load", "store", "bitcast", "unrealized"}));
+  return op.op != "T.store" &&
+         dumps::startsWithAny(
+             dumps::lastComponent(op.op),
+             {"insert", "extract", "shuffle", "transfer_", "subview", "assume", "alloc",
+              "sblock_alloc", "undef", "load", "maskedload", "store", "bitcast", "unrealized"});
 }
 
 /// One of the two dumps.
@@ -156,7 +160,7 @@ class Succession {
     std::map<std::string_view, NodeList> byFunction;
     for (const Node* op : tracked_) byFunction[from_.functionOf(*op)].push_back(op);
     for (const auto& [function, ops] : byFunction) follow(function, ops);
-    if (isForward_ && seeksProducts() && sought_.isSole) addUnlocatedProducts();
+    if (isForward_ && seeksProducts() && !sought_.places.empty()) addUnlocatedProducts();
     Heirs heirs = finish();
     heirs.isTouched |= heirs.nodes.size() != tracked_.size();
     return heirs;
@@ -223,6 +227,13 @@ class Succession {
     (*to_.partners)[indexOf(to.id)] = isLinked ? from.id : NodeId::None;
   }
 
+  /// The same rule as in `matchNodes`.
+  bool mayBeOne(const Node& op, const Node& partner) const {
+    const std::string_view left = from_.functionOf(op);
+    const std::string_view entered = to_.functionOf(partner);
+    return left == entered || !to_.names.contains(left) || !from_.names.contains(entered);
+  }
+
   void unpairStrangers() {
     for (const Node* op : from_.ops)
       if (const Node* partner = from_.partnerOf(*op, to_);
@@ -274,7 +285,8 @@ class Succession {
     for (const auto& [key, bucket] : buckets)
       for (size_t i = 0; bucket.first.size() == bucket.second.size() && i < bucket.first.size();
            ++i)
-        link(*bucket.first[i], *bucket.second[i], true);
+        if (mayBeOne(*bucket.first[i], *bucket.second[i]))
+          link(*bucket.first[i], *bucket.second[i], true);
   }
 
   /// An op that stands for many places is followed for the sought one alone.
@@ -322,8 +334,18 @@ class Succession {
     if (!gone.empty()) followGone(function, gone, related, gone.size() == ops.size());
   }
 
+  static bool isKernel(const Generation& generation, std::string_view name) {
+    const Node* function = generation.module.function(name);
+    return function && function->op == dumps::kPrimFunc;
+  }
+
   void followGone(std::string_view function, const NodeList& gone, const NodeList& related,
                   bool isAll) {
+    if (isAll && isKernel(to_, function) && !isKernel(from_, function)) {
+      for (const Node* op : to_.ops)
+        if (op->callee == function) add({op}, KnownBy::Structure);
+      return;
+    }
     NodeList fresh;
     std::ranges::copy_if(related, std::back_inserter(fresh),
                          [&](const Node* op) { return to_.isFree(*op); });
@@ -433,6 +455,8 @@ class Succession {
       std::rotate(heirs_.nodes.begin(), best, best + 1);
       if (isForward_) dropScaffolding();
     }
+    if (heirs_.nodes.empty() && heirs_.knownBy != KnownBy::Record)
+      heirs_.knownBy = KnownBy::Structure;
     heirs_.hasNewOps =
         std::ranges::any_of(to_.ops, [&](const Node* op) { return to_.isFree(*op); });
     return std::move(heirs_);

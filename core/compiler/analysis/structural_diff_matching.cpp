@@ -45,7 +45,7 @@ struct Side {
     own.label = hashes::ofNode(node);
     own.scope = keys[indexOf(parent.id)].scope;
     if (node.role == Role::Function && parent.role == Role::Module)
-      own.scope = hashes::ofText(node.name);
+      own.scope = *functions.insert(hashes::ofText(node.name)).first;
     // What a region computes from its arguments depends on the op that holds it.
     Hash hash = mix(own.label, own.scope);
     if (node.role == Role::Argument) {
@@ -91,6 +91,8 @@ struct Side {
   UseIndex uses;
   std::vector<Keys> keys;
   std::vector<NodeId> partners;
+  /// Their scopes.
+  std::set<Hash> functions;
 };
 
 /// Pairs the surest nodes first, and lets each pair vouch for its neighbours.
@@ -147,6 +149,10 @@ class Matcher {
   }
 
   void pair(const Node& before, const Node& after) {
+    // No op goes from one function to another while both were there and both stay.
+    if (const Hash left = before_.keysOf(before).scope, entered = after_.keysOf(after).scope;
+        left != entered && after_.functions.contains(left) && before_.functions.contains(entered))
+      return;
     before_.partners[indexOf(before.id)] = after.id;
     after_.partners[indexOf(after.id)] = before.id;
     pairs_.emplace_back(&before, &after);

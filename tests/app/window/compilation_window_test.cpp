@@ -126,7 +126,7 @@ class CompilationWindowTest : public QObject {
     const Folder folder;
     Driver user;
     user.open({folder.write("a.log", nestedLog("cos"))});
-    user.press(Qt::Key_F, Qt::ControlModifier | Qt::ShiftModifier);
+    user.press(Qt::Key_F, Qt::ControlModifier | Qt::AltModifier);
     user.type("math.sin");
     QTRY_COMPARE(user.column("Passes", HitsColumn), (QStringList{"3", "1"}));
     user.clickRow("Passes", "Grow");

@@ -65,7 +65,23 @@ std::vector<Value> inputsOf(const Module& module, const Node& node) {
   return inputs;
 }
 
-QString literalLabel(const Node& node) {
+/// PyTorch builds each stride and padding as a list.
+bool isWrittenInBox(const Module& module, const Node& node) {
+  return isLiteral(node) ||
+         (node.op.ends_with("ListConstruct") && std::ranges::all_of(node.operands, [&](Value item) {
+            return item && module.producer(item).role == Role::Constant;
+          }));
+}
+
+QString literalLabel(const Module& module, const Node& node) {
+  if (node.op.ends_with("ListConstruct"))
+    return abridged(qcat('[',
+                         join(node.operands, ",",
+                              [&](Value item) {
+                                return literalLabel(module, module.producer(item)).toStdString();
+                              }),
+                         ']'),
+                    24);
   const Tensor& data = node.data;
   if (data && isNumeric(data.dtype()) && data.size() <= kMaxShownElements && data.rank() <= 1) {
     const std::string values = join(data.toDoubles(), ",", [](double value) {
@@ -79,6 +95,8 @@ QString literalLabel(const Node& node) {
   const bool shaped = node.role != Role::Structure && !node.results.empty();
   const std::string shape = shaped ? node.results.front().type.shapeLabel() : "";
   if (!shape.empty()) return qcat("⟨", shape, "⟩");
+  if (node.op.starts_with("torch.constant.") && node.attributes.has("value"))
+    return abridged(qstr(toString(*node.attributes.find("value"))), 24);
   // Such as metadata["relax.expr.Constant"][7], which says nothing.
   if (node.role == Role::Constant && node.name.starts_with("meta")) return "const";
   return abridged(qstr(node.name), 24);
@@ -196,7 +214,8 @@ class DataFlowBuilder {
       if (node->role == Role::Terminator) {
         addOutputs(region, *node);
       } else if (!isAlias(*node) && !bookkeeping_.contains(node->id) &&
-                 !quantisers_.contains(node->id) && (isStatement || !isLiteral(*node))) {
+                 !quantisers_.contains(node->id) &&
+                 (isStatement || !isWrittenInBox(module_, *node))) {
         addNode(opBox(*node), inputsOf(module_, *node));
       }
     }
@@ -258,8 +277,8 @@ class DataFlowBuilder {
         if (source.attributes.has("offset") && !module_.isDump())
           diagram_.boxes[box].lines.push_back({qcat(byteSize(source.attributes.integer("bytes")),
                                                     " at ", source.attributes.integer("offset"))});
-      } else if (isLiteral(source) || weights_.contains(source.id)) {
-        literals += (literals.isEmpty() ? "" : " ") + literalLabel(source) + quantisedTo;
+      } else if (isWrittenInBox(module_, source) || weights_.contains(source.id)) {
+        literals += (literals.isEmpty() ? "" : " ") + literalLabel(module_, source) + quantisedTo;
         if (source.role == Role::Parameter) literalTone = Tone::Warning;
         diagram_.boxIndices.try_emplace(source.id, box);
       } else if (linked.insert(value).second) {

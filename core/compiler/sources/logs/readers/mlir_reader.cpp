@@ -161,7 +161,10 @@ class MlirReader {
     readOperandsAndRegions(node, scanner);
     addResults(node, results);
     const std::span<const Token> tokens = withoutLocation(node, scanner.tokens());
-    describeOp(node, tokens, aliases_);
+    describeOp(node, tokens, aliases_, [this](std::string_view name) {
+      const Value tied = builder_.find(before(name, "#")) ? use(name) : Value();
+      return tied ? builder_.type(tied) : Type();
+    });
     refine(node, tokens);
     if (node.role == Role::Module && computes(node.body())) node.role = Role::Function;
     builder_.place(node);

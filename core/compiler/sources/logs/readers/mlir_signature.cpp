@@ -119,7 +119,10 @@ Type impliedResultType(std::string_view op, Type printed) {
   return printed;
 }
 
-void setResultTypes(Node& node, Tokens tokens, Aliases& aliases) {
+void setResultTypes(Node& node, Tokens tokens, Aliases& aliases, const TypeOfValue& typeOf) {
+  // A dispatch ends with the signature of the region that counts its workgroups.
+  if (node.op.starts_with("flow.dispatch."))
+    tokens = tokens.first(std::min(findLast(tokens, {"count"}), tokens.size()));
   const std::vector<std::string_view> types = printedResultTypes(tokens);
   const size_t count = node.results.size();
   for (size_t i = 0; i < count && !types.empty(); ++i) {
@@ -129,6 +132,8 @@ void setResultTypes(Node& node, Tokens tokens, Aliases& aliases) {
                                                : i;
     if (index < types.size() && isType(types[index]))
       node.results[i].type = impliedResultType(node.op, parseType(aliases.expand(types[index])));
+    else if (index < types.size() && types[index].starts_with('%'))
+      node.results[i].type = typeOf(before(types[index], "{"));
   }
 }
 
@@ -244,8 +249,8 @@ void describeArgument(Node& argument, std::string_view text, Aliases& aliases) {
     readDictionary(argument, cursor.rest(), aliases);
 }
 
-void describeOp(Node& node, Tokens tokens, Aliases& aliases) {
-  if (!node.results.empty()) setResultTypes(node, tokens, aliases);
+void describeOp(Node& node, Tokens tokens, Aliases& aliases, const TypeOfValue& typeOf) {
+  if (!node.results.empty()) setResultTypes(node, tokens, aliases, typeOf);
   setAttributes(node, tokens, aliases);
 }
 

@@ -95,7 +95,28 @@ class CompilationTest : public QObject {
         historyOf({timeline, 0, probe.stage->module, probe.node("a").id}, Progress::none());
     QCOMPARE(history.steps.size(), 2);
     QCOMPARE(history.steps[1].ops.size(), 1);
-    QCOMPARE(history.steps[1].ops[0].line, 14);
+    QCOMPARE(history.steps[1].ops[0].line, 15);
+  }
+
+  void aFusedFunctionBecomesTheKernelOfItsName() {
+    const auto moduleOf = [](std::string_view decorator, std::string_view body,
+                             std::string_view main) {
+      std::string text = "@I.ir_module\nclass Module:\n";
+      for (const char* name : {"one", "two"})
+        text += cat("  @", decorator, "\n  def ", name, "(x):\n    cls = Module\n", body);
+      return cat(text, "  @R.function\n  def main(x):\n    cls = Module\n", main, "    return b\n");
+    };
+    const TimelinePtr timeline = openText(
+        moduleOf("R.function", "    lv = R.call_tir(cls.conv, (x,))\n    return lv\n",
+                 "    a = cls.two(x)\n    b = cls.one(a)\n") +
+            moduleOf("T.prim_func", "    x[0] = x[1]\n",
+                     "    a = R.call_tir(cls.two, (x,))\n    b = R.call_tir(cls.one, (a,))\n"),
+        {});
+    const Probe probe(timeline, 0);
+    QCOMPARE(historyOf({timeline, 0, probe.stage->module, probe.node("lv").id}, Progress::none())
+                 .kernels()
+                 .first,
+             std::vector<std::string>{"one"});
   }
 
   void aModulesAttributesAreInTheDiff() {

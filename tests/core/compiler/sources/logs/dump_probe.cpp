@@ -27,7 +27,7 @@ std::vector<std::pair<QString, std::string>> ownDumps() {
     for (const QFileInfo& file : QDir(qt(sourcePath(folder))).entryInfoList(QDir::Files))
       dumps.emplace_back(file.fileName(), readFile(file.filePath().toStdString()));
   for (const char* name : {"export_print.txt", "export_graph.txt"})
-    dumps.emplace_back(name, readFile(sourcePath(cat("tests/fixtures/logs/", name))));
+    dumps.emplace_back(name, readFile(sourcePath(cat("tests/fixtures/logs/", name))) + '\n');
   return dumps;
 }
 
