@@ -38,7 +38,10 @@ class ScriptReader {
 
   void read() {
     cursor_.skipWhitespace();
-    const std::string_view head = cursor_.take(before(cursor_.rest(), "):\n").size() + 2);
+    const size_t begin = cursor_.position();
+    while (!cursor_.atEnd() && !trimRight(cursor_.takeLine()).ends_with("):")) {
+    }
+    const std::string_view head = trimRight(cursor_.since(begin));
     Node& graph = builder_.create(Role::Function, "graph", head);
     graph.name = "graph";
     readBlock(graph, head, "body");

@@ -139,6 +139,7 @@ class DumpLogsTest : public QObject {
     QTest::addColumn<QString>("replacement");
     QTest::newRow("CRLF") << "\n" << "\r\n";
     QTest::newRow("byte-order mark") << "\\A" << "\uFEFF";
+    QTest::newRow("trailing spaces") << "\n" << "  \n";
     QTest::newRow("no indentation") << "^ +" << "";
     QTest::newRow("no-break spaces") << "  " << "\u00A0\u00A0";
     QTest::newRow("colours") << "(\\w+)" << "\x1B[1;32m\\1\x1B[0m";
