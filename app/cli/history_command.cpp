@@ -44,9 +44,10 @@ void printConclusions(const Timeline& timeline, const OpHistory& history, size_t
   if (const HistoryStep* maker = history.makerOf(stage))
     line(maker->effect == HistoryStep::Effect::Seen ? "First seen at " : "Introduced by ", *maker);
   if (const auto [kernels, step] = history.kernels(); step)
-    line(cat("In ", listed(kernels), ", since "), *step);
+    line(cat("In ", listed(kernels), history.isInferred(*step) ? " (inferred)" : "", ", since "),
+         *step);
   else
-    std::cout << "No stage shows it in a dispatch or a fused kernel.\n";
+    std::cout << history.withoutKernel() << '\n';
   for (size_t turn = 0; const HistoryStep* step : history.turnsOfDynamic())
     line(turn++ % 2 == 0 ? "Its types show a dynamic size from " : "They show none from ", *step);
 }
@@ -68,6 +69,7 @@ class HistoryCommand final : public Command {
     if (!function_.empty() && !module->function(function_))
       fail(request.title(), ": stage ", stage, " has no function '", function_, '\'');
     const Node* node = module->find(findNode(*module, name_, function_));
+    if (!node) node = module->find(findNode(*module, '%' + name_, function_));
     const Node* function = node ? enclosingFunction(*module, node->id) : nullptr;
     if (!node || !node->isOp() ||
         (!function_.empty() && (!function || function->name != function_)))

@@ -26,7 +26,8 @@ void writeAnswers(Page& page, const Place& place, const OpHistory& history) {
     write(maker->effect == HistoryStep::Effect::Seen ? "First seen at " : "Introduced by ", *maker);
   if (const auto [kernels, step] = history.kernels(); step)
     page.paragraph(Html(kernels.size() == 1 ? "In the kernel " : "In the kernels ") +
-                   Html::link(listed(kernels, 3), {.stage = step->stage, .keepsSelection = true}));
+                   Html::link(listed(kernels, 3), {.stage = step->stage, .keepsSelection = true}) +
+                   Html::toned(Tone::Muted, history.isInferred(*step) ? " (inferred)" : ""));
   const std::vector<const HistoryStep*> turns = history.turnsOfDynamic();
   page.list(turns.size(), [&](size_t turn) {
     write(turn % 2 == 0 ? Html::toned(Tone::Unknown, "Its types show a dynamic size from ")
@@ -51,12 +52,9 @@ void writeSteps(Page& page, const Place& place, std::span<const HistoryStep> ste
     const HistoryStep& step = rows[index].front();
     const int64_t others = std::ssize(rows[index]) - 1;
     const std::string what =
-        others == 0 ? describe(step) : cat("changed, and by ", others, " more");
-    const bool isInferred =
-        step.knownBy == KnownBy::Structure && step.effect == HistoryStep::Effect::Replaced;
-    page.row(cat(step.stage),
-             linkToStep(*place.timeline, step) + Html::lineBreak() +
-                 Html::toned(Tone::Muted, what + (isInferred ? " (by structure)" : "")));
+        others == 0 ? describe(step) : cat("changed here and in ", counted(others, "later stage"));
+    page.row(cat(step.stage), linkToStep(*place.timeline, step) + Html::lineBreak() +
+                                  Html::toned(Tone::Muted, what));
   });
 }
 
@@ -106,7 +104,7 @@ Page historyPage(const Place& place, const OpHistory& history, bool isComplete) 
   page.section("History");
   writeAnswers(page, place, history);
   if (isComplete && !history.kernels().second)
-    page.paragraph(Html::toned(Tone::Muted, "No stage shows it in a dispatch or a fused kernel."));
+    page.paragraph(Html::toned(Tone::Muted, history.withoutKernel()));
   if (!isComplete) page.paragraph(Html::toned(Tone::Muted, "Not followed to the end yet."));
   if (history.steps.size() < 2) return page;
   page.paragraph(Html::toned(Tone::Muted,

@@ -190,6 +190,8 @@ class OriginFinder {
       return type.isPlainNumber || type.text == "!torch.int";
     };
     const Type& type = argument.results[0].type;
+    // As for a kernel, the dispatch answers for the sizes that it passes.
+    if (owner.op == "flow.dispatch.workgroups" && isNumber(type)) return {Source::Sizes, &argument};
     Provenance provenance{Source::RunTime, &argument};
     for (const Value operand : owner.operands)
       if (operand && (isNumber(type) || !type.isTyped()) == isNumber(module_.type(operand)))
@@ -354,7 +356,12 @@ class OriginFinder {
     std::vector<std::string> born;
     for (const std::string& symbol : symbols)
       if (symbols_.insert(symbol).second && symbol.starts_with('u')) born.push_back(symbol);
-    if (!born.empty())
+    // Inductor's list of what it may fuse has no edges, and leaves out the library's ops.
+    if (!born.empty() && !module_.entry())
+      add(node, Cause::Unknown,
+          cat("This list does not show where ", join(born, " or "),
+              " starts; the graph before it does."));
+    else if (!born.empty())
       add(node, Cause::Data,
           cat(join(born, " and "), born.size() == 1 ? " starts at " : " start at ", node.op,
               ": PyTorch marks it as depending on a tensor's values, so it is known only at run "
@@ -396,7 +403,10 @@ class OriginFinder {
     Provenance provenance;
     for (const Value size : sizes) provenance.include(factsOf(size.node).elements);
     // An operand that is dynamic already does not hide a size that comes from data.
-    const bool addsData = provenance.source == Source::Data && takesSizes(node) && !isOfTvm();
+    const bool mayBeData =
+        provenance.source == Source::MaybeData && node.op == "stream.tensor.export";
+    const bool addsData =
+        (provenance.source == Source::Data || mayBeData) && takesSizes(node) && !isOfTvm();
     if ((factsOf(node.id).isAccountedFor && !addsData) ||
         (sizes.empty() && isWidenedByBranch(node)))
       return;

@@ -20,6 +20,7 @@ using Places = std::unordered_set<uint64_t>;
 
 /// With more unmatched ops around it, those that took their place cannot be told apart.
 constexpr size_t kMostStrangers = 12;
+constexpr size_t kMostLookalikes = 500;
 
 std::vector<uint64_t> placesOf(const Node& node) {
   if (node.location.trail) return node.location.trail->places;
@@ -36,8 +37,9 @@ bool standsFor(const Node& node, const Places& places) {
 }
 
 bool areFromElsewhere(const Node& a, const Node& b) {
-  if (a.location.source == b.location.source || a.location.source.empty() ||
-      b.location.source.empty())
+  // To inline a call, XLA puts its name ahead of each op's.
+  if (a.location.source.ends_with(b.location.source) ||
+      b.location.source.ends_with(a.location.source))
     return false;
   const auto holds = [](const Node& holder, const Node& other) {
     const std::vector<uint64_t> places = placesOf(other);
@@ -100,6 +102,20 @@ struct Generation {
     for (const Value operand : node.operands) found.push_back(&module.producer(operand));
     return found;
   }
+  /// Its producers. An argument of a function that is called once stands for what is passed.
+  NodeList sourcesOf(const Node& node) const {
+    NodeList found = producersOf(node);
+    const Node* function = functions[indexOf(node.id)];
+    if (!function || std::ranges::count(ops, function->name, &Node::callee) != 1) return found;
+    const Node& call = **std::ranges::find(ops, function->name, &Node::callee);
+    const std::vector<NodeId>& arguments = function->body().arguments;
+    for (const Node*& source : found) {
+      const size_t index = std::ranges::find(arguments, source->id) - arguments.begin();
+      if (index < arguments.size() && call.operand(index))
+        source = &module.producer(call.operand(index));
+    }
+    return found;
+  }
   NodeList usersOf(const Node& node) {
     if (!uses) uses.emplace(module);
     NodeList found;
@@ -149,7 +165,12 @@ class Succession {
   Heirs of(std::span<const NodeId> ids) {
     for (const NodeId id : ids) tracked_.push_back(&from_.module.node(id));
     if (addByRecord()) return finish();
+    // What follows a serialised kernel is only the code that loads it.
+    if (isForward_ && tracked_.front()->op == "hal.executable.binary" &&
+        from_.isFree(*tracked_.front()))
+      return {.knownBy = KnownBy::Structure, .isTouched = true, .hasNewOps = true};
     unpairStrangers();
+    tellLookalikesApart(*tracked_.front());
     const Node* kept = from_.partnerOf(*tracked_.front(), to_);
     heirs_.keepsFirst = kept && kept->op == tracked_.front()->op;
     for (const Node* op : tracked_) heirs_.isTouched |= differs(*op);
@@ -239,6 +260,38 @@ class Succession {
       if (const Node* partner = from_.partnerOf(*op, to_);
           partner && (areFromElsewhere(*op, *partner) || (isHeavy(*op) != isHeavy(*partner))))
         link(*op, *partner, false);
+  }
+
+  /// Layers that are just alike may each have gone into a function of their own. Only what they are
+  /// given tells which is where.
+  void tellLookalikesApart(const Node& op) {
+    const Node* partner = from_.partnerOf(op, to_);
+    if (partner && from_.functionOf(op) == to_.functionOf(*partner)) return;
+    NodeList candidates;
+    std::ranges::copy_if(to_.ops, std::back_inserter(candidates), [&](const Node* other) {
+      const Node* its = to_.partnerOf(*other, from_);
+      return other->op == op.op && other->callee == op.callee &&
+             hashes::ofTypes(*other) == hashes::ofTypes(op) && !areFromElsewhere(op, *other) &&
+             from_.functionOf(op) != to_.functionOf(*other) && mayBeOne(op, *other) &&
+             (!its || from_.functionOf(*its) != to_.functionOf(*other));
+    });
+    if (candidates.empty() || candidates.size() > kMostLookalikes) return;
+    const NodeList sources = from_.sourcesOf(op);
+    const auto likenessOf = [&](const Node* other) {
+      const NodeList its = to_.sourcesOf(*other);
+      int likeness = 0;
+      for (size_t index = 0; index < std::min(sources.size(), its.size()); ++index)
+        likeness += (from_.partnerOf(*sources[index], to_) == its[index] ? 2 : 0) +
+                    (hashes::ofTypes(*sources[index]) == hashes::ofTypes(*its[index]) ? 1 : 0);
+      return std::pair(likeness, other == partner);
+    };
+    const Node& best = *std::ranges::max(candidates, {}, likenessOf);
+    if (partner ? likenessOf(&best) <= likenessOf(partner)
+                : candidates.size() > 1 || !to_.isFree(best))
+      return;
+    if (const Node* other = to_.partnerOf(best, from_)) link(*other, best, false);
+    if (partner) link(op, *partner, false);
+    link(op, best, true);
   }
 
   bool differs(const Node& op) const {
@@ -378,8 +431,25 @@ class Succession {
     NodeList between;
     std::ranges::copy_if(feeding, std::back_inserter(between),
                          [&](const Node* op) { return isFed.contains(op); });
-    return between.empty() && (users.empty() || producers.empty()) ? (users.empty() ? fed : feeding)
-                                                                   : between;
+    if (between.empty() && (users.empty() || producers.empty()))
+      between = users.empty() ? fed : feeding;
+    // Within a kernel it matters little whose op is whose.
+    const bool isShared = !(strangersBelow.empty() && strangersAbove.empty()) &&
+                          !dumps::contains(from_.functionOf(*gone.front()), "_dispatch_");
+    return isShared && isForward_ ? ownAmong(between, *gone.front()) : between;
+  }
+
+  /// Of the ops that took the place of `op` and of its neighbours, those that can be told to be
+  /// its.
+  static NodeList ownAmong(const NodeList& heirs, const Node& op) {
+    NodeList own;
+    std::ranges::copy_if(heirs, std::back_inserter(own), [&](const Node* heir) {
+      return !op.kind.empty() && heir->kind == op.kind;
+    });
+    if (own.size() > 1)
+      std::erase_if(own, [&](const Node* heir) { return shapeOf(*heir) != shapeOf(op); });
+    if (own.size() == 1) return own;
+    return heirs.size() == 1 ? heirs : NodeList();
   }
 
   /// A neighbour that now computes more has had it fused in.

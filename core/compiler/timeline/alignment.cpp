@@ -163,19 +163,21 @@ std::string describe(const Alignment& alignment, const Timeline& a, const Timeli
   const size_t inA = first->a.value();
   const size_t inB = first->b.value();
   const StageHeader& header = a.headers()[inA];
-  std::string text =
-      cat("They first differ at ", header.name, ": stage ", inA,
+  const std::string place =
+      cat(" first differ at ", header.name, ": stage ", inA,
           inA == inB ? " of both." : cat(" of the first, and ", inB, " of the second."));
+  std::string text = "They" + place;
   const Alignment::Row* alone = first;
   while (alone > alignment.rows.data() && !isPair(alone[-1])) --alone;
   if (alone < first)
-    return text + cat(" Just before, only one side has ",
-                      listed(std::span(alone, first), 3,
-                             [&](const Alignment::Row& row) {
-                               return row.a ? a.headers()[*row.a].name
-                                            : b.headers()[row.b.value()].name;
-                             }),
-                      '.');
+    return cat(alone == alignment.rows.data() ? "They run other passes from the start"
+                                              : "They part where only one side runs a pass",
+               ": ",
+               listed(std::span(alone, first), 3,
+                      [&](const Alignment::Row& row) {
+                        return row.a ? a.headers()[*row.a].name : b.headers()[row.b.value()].name;
+                      }),
+               ". Of the passes that both run, they", place);
   if (first == alignment.rows.data())
     return text + " That is the first stage, so their inputs may differ.";
   return !header.isFromBeforePass() || header.pass().empty()

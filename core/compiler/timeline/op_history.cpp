@@ -99,6 +99,18 @@ std::pair<std::vector<std::string>, const HistoryStep*> OpHistory::kernels() con
   return latest;
 }
 
+std::string OpHistory::withoutKernel() const {
+  return std::ranges::count(steps, StepEffect::Lost, &HistoryStep::effect) > 0
+             ? "Its kernel is unknown, as it could not be followed that far."
+             : "No stage shows it in a dispatch or a fused kernel.";
+}
+
+bool OpHistory::isInferred(const HistoryStep& until) const {
+  return std::ranges::any_of(steps, [&](const HistoryStep& step) {
+    return step.stage <= until.stage && step.isInferred();
+  });
+}
+
 std::vector<const HistoryStep*> OpHistory::turnsOfDynamic() const {
   std::vector<const HistoryStep*> turns;
   for (const HistoryStep& step : steps)
@@ -136,9 +148,12 @@ std::string describe(const HistoryStep& step) {
   if (step.effect == StepEffect::Removed) return "removed";
   if (step.ops.empty()) return "gone; no op that follows can be told to be it";
   const TracedOp& first = step.ops.front();
-  const std::string ops =
-      first.op +
-      (step.ops.size() > 1 ? " and " + counted(std::ssize(step.ops) - 1, "more op") : "");
+  std::string ops = first.op;
+  if (step.ops.size() > 1)
+    ops += " and " + counted(std::ssize(step.ops) - 1, "more op");
+  else if (!first.name.starts_with('%') && !first.name.starts_with("line "))
+    ops += cat(" '", first.name, '\'');
+  if (step.isInferred()) ops += " (inferred)";
   if (step.effect == StepEffect::Moved)
     return cat("moved into ", first.kernel.empty() ? first.function : first.kernel);
   if (step.effect == StepEffect::Seen) return "first seen, as " + ops;

@@ -12,6 +12,10 @@ struct OpHistory {
   const HistoryStep* makerOf(size_t stage) const;
   /// The dispatches or kernels that it is in when it last is in any, and the first step with them.
   std::pair<std::vector<std::string>, const HistoryStep*> kernels() const;
+  /// A sentence for when there are none.
+  std::string withoutKernel() const;
+  /// Whether any step up to that one was.
+  bool isInferred(const HistoryStep& until) const;
   /// The steps at which its types began to show a `?` or a symbol, and ceased to, in turn.
   std::vector<const HistoryStep*> turnsOfDynamic() const;
 };

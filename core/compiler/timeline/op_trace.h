@@ -38,6 +38,9 @@ struct HistoryStep {
   KnownBy knownBy = KnownBy::Record;
   /// All that it is after the pass, the most telling first.
   std::vector<TracedOp> ops;
+
+  /// Nothing but the ops around it says that it became these.
+  bool isInferred() const { return knownBy == KnownBy::Structure && effect == Effect::Replaced; }
 };
 
 /// One op of a log, followed through the stages as far as it is asked for. Any thread may call.

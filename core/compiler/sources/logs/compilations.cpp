@@ -1,6 +1,7 @@
 #include "core/compiler/sources/logs/compilations.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -141,6 +142,29 @@ void findInnerCompilations(std::vector<Dump>& dumps) {
   }
 }
 
+/// For a GPU, TVM filters one module twice, and goes on with the host's half and the device's.
+void separateHostAndDevice(std::vector<Dump>& dumps) {
+  const auto isFilter = [](const Dump& dump) { return dump.entry.name.ends_with(".Filter"); };
+  for (size_t first = 0; first + 1 < dumps.size(); ++first) {
+    if (!isFilter(dumps[first]) || !isFilter(dumps[first + 1]) || marksOf(dumps[first + 1]).empty())
+      continue;
+    const DumpFacts whole = dumps[first].facts;
+    const std::array marks{marksOf(dumps[first]), marksOf(dumps[first + 1])};
+    std::array last{whole.previous, whole.previous};
+    for (size_t index = first; index < dumps.size() && dumps[index].isWhole; first = index++) {
+      const std::set<std::string_view> own = marksOf(dumps[index]);
+      const auto isOf = [&](size_t half) {
+        return std::ranges::any_of(own, [&](auto mark) { return marks.at(half).contains(mark); });
+      };
+      if (isOf(0) == isOf(1)) break;
+      DumpFacts& facts = dumps[index].facts;
+      facts.previous = std::exchange(last.at(isOf(1) ? 1 : 0), index);
+      facts.scope = {isOf(1) ? "device" : "host"};
+      facts.isInner = whole.isInner;
+    }
+  }
+}
+
 /// A dump from before a pass shows what the latest pass on that IR, or on IR around or within it,
 /// has left.
 void creditPasses(std::vector<Dump>& dumps) {
@@ -178,6 +202,7 @@ bool isError(const Remark& remark) { return remark.level == Remark::Level::Error
 
 void relateDumps(std::vector<Dump>& dumps) {
   findInnerCompilations(dumps);
+  separateHostAndDevice(dumps);
   bool hasDumpsFromBefore = false;
   for (Dump& dump : dumps) {
     dump.facts.pass = dump.entry.name;

@@ -313,10 +313,13 @@ void LogTrace::reach(size_t stage, const Progress& progress) {
     } else if (!previous || dump.isAside) {
       moves_[next].emplace();
     } else if (const std::optional<Move>& before = moves_[*previous]) {
-      moves_[next] =
+      Move move =
           before->state.holdings.empty()
               ? Move{before->state}
               : Step(*this, log_.leftBy(next), dump.entered, true, progress).take(before->state);
+      // What TVM filters out of one half of a module is in the other.
+      const bool isElsewhere = dump.entry.name.ends_with(".Filter") && move.state.holdings.empty();
+      moves_[next] = isElsewhere ? Move() : std::move(move);
     } else {
       waiting.push_back(*previous);
     }

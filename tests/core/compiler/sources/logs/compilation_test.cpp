@@ -119,6 +119,31 @@ class CompilationTest : public QObject {
              std::vector<std::string>{"one"});
   }
 
+  void layersThatAreAlikeAreToldApartByTheirWeights() {
+    const std::string dot = R"(, metadata={op_name="jit(f)/dot_general"})";
+    const std::string entry =
+        "ENTRY main {\n%x = f32[4,4] parameter(0)\n%v = f32[4,4] parameter(1)\n%w = f32[4,4] "
+        "parameter(2)\n";
+    const auto fusedAs = [&](std::string_view name) {
+      return cat('%', name, " {\n%p = f32[4,4] parameter(0)\n%q = f32[4,4] parameter(1)\n",
+                 "ROOT %d = f32[4,4] dot(%p, %q)", dot, "\n}\n");
+    };
+    const TimelinePtr timeline =
+        openText(cat("HloModule m\n", entry, "%a = f32[4,4] dot(%x, %v)", dot,
+                     "\nROOT %b = f32[4,4] dot(%a, %w)", dot, "\n}\n", "HloModule m\n",
+                     fusedAs("fused_last"), fusedAs("fused_first"), entry,
+                     "%f = f32[4,4] fusion(%x, %v), kind=kLoop, calls=%fused_first\n",
+                     "ROOT %g = f32[4,4] fusion(%f, %w), kind=kLoop, calls=%fused_last\n}\n"),
+                 {});
+    const Probe probe(timeline, 0);
+    for (const auto& [node, kernel] :
+         {std::pair("%a", "fused_first"), std::pair("%b", "fused_last")})
+      QCOMPARE(historyOf({timeline, 0, probe.stage->module, probe.node(node).id}, Progress::none())
+                   .kernels()
+                   .first,
+               std::vector<std::string>{kernel});
+  }
+
   void aModulesAttributesAreInTheDiff() {
     const auto dumpFor = [](std::string_view target) {
       return cat(headerOf("After P"), "module attributes {target = \"", target, "\"} {\n",
