@@ -279,6 +279,8 @@ class OriginFinder {
               " gives depends on the values of its input, so it is known only at run time."));
     } else if (node.op == "hal.buffer_view.dim") {
       explainSizeOfBuffer(node);
+    } else if (node.op == "stream.tensor.export") {
+      explainExport(node);
     } else if (node.isDynamic()) {
       explain(node);
     }
@@ -357,7 +359,7 @@ class OriginFinder {
     for (const std::string& symbol : symbols)
       if (symbols_.insert(symbol).second && symbol.starts_with('u')) born.push_back(symbol);
     // Inductor's list of what it may fuse has no edges, and leaves out the library's ops.
-    if (!born.empty() && !module_.entry())
+    if (!born.empty() && node.attributes.has("origins"))
       add(node, Cause::Unknown,
           cat("This list does not show where ", join(born, " or "),
               " starts; the graph before it does."));
@@ -379,6 +381,15 @@ class OriginFinder {
     add(node, Cause::Input,
         cat(node.op, " reads a size of the input ", buffer.name, " at run time."))
         .carriers = {buffer.id};
+  }
+
+  /// Among IREE's streams, only a result shows a size that is read back from the device.
+  void explainExport(const Node& node) {
+    for (const Value size : node.operands | std::views::drop(1)) {
+      const Provenance provenance = factsOf(size.node).elements;
+      if (module_.type(size).isPlainNumber && provenance.source == Source::MaybeData)
+        return explainBySizes(node, {size}, provenance);
+    }
   }
 
   /// Relay gives both branches of an `if` the type of the less static one.
@@ -403,10 +414,7 @@ class OriginFinder {
     Provenance provenance;
     for (const Value size : sizes) provenance.include(factsOf(size.node).elements);
     // An operand that is dynamic already does not hide a size that comes from data.
-    const bool mayBeData =
-        provenance.source == Source::MaybeData && node.op == "stream.tensor.export";
-    const bool addsData =
-        (provenance.source == Source::Data || mayBeData) && takesSizes(node) && !isOfTvm();
+    const bool addsData = provenance.source == Source::Data && takesSizes(node) && !isOfTvm();
     if ((factsOf(node.id).isAccountedFor && !addsData) ||
         (sizes.empty() && isWidenedByBranch(node)))
       return;

@@ -46,7 +46,6 @@ std::pair<size_t, size_t> sizePlacesOf(const Node& node) {
     return {1 + std::ranges::count(before(syntax, "]"), '%'),
             std::ranges::count(before(after(syntax, "]"), "]"), '%')};
   }
-  if (node.op == "stream.tensor.export") return {1, 1};
   if (name == "dynamic_pad") return {2, all};
   if (node.is("Pad") || node.is("OneHot") || name.starts_with("new_")) return {1, 1};
   if (contains(node.op, "aten") && isAnyOf(name, {"full", "zeros", "ones", "empty"})) return {0, 1};
@@ -113,7 +112,7 @@ bool importsInput(const Node& node) {
 
 bool takesSizes(const Node& node) {
   return hasTrait(node, Trait::SizedByOperands) || contains(node.op, "dyn") ||
-         endsWithSizes(node) || isStridedSlice(node) || node.op == "stream.tensor.export" ||
+         endsWithSizes(node) || isStridedSlice(node) ||
          isAnyOf(plainNameOf(node), {"empty", "zeros", "ones", "full", "new_zeros", "new_ones",
                                      "new_full", "new_empty", "alloc_tensor"});
 }

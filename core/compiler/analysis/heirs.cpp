@@ -409,9 +409,28 @@ class Succession {
     }
     // A new op has the place of the one that it was made for.
     if (!isForward_ && isAll && !related.empty()) return;
+    if (isForward_ && !dumps::contains(function, "_dispatch_") &&
+        std::ranges::none_of(near,
+                             [&](const Node* heir) { return mayCompute(*heir, *gone.front()); }))
+      near.clear();
     if (near.empty() && isAll) near = absorbersOf(gone);
     if (near.empty() && isAll) near = acrossCalls(function, gone);
     if (related.empty() || isAll) add(near, KnownBy::Structure);
+  }
+
+  /// False if the body of a `linalg.generic` lacks the arithmetic of `op`.
+  bool mayCompute(const Node& heir, const Node& op) const {
+    const auto stepsOf = [](const Module& module, const Node& generic) {
+      std::multiset<std::string_view> steps;
+      for (const Node* step : module.descendants(generic))
+        if (step->isOp()) steps.insert(step->op);
+      return steps;
+    };
+    if (heir.op != "linalg.generic") return !heir.op.starts_with("tensor.") || op.regions.empty();
+    if (op.op == heir.op)
+      return std::ranges::includes(stepsOf(to_.module, heir), stepsOf(from_.module, op));
+    return !dumps::isAnyOf(op.kind, {"Add", "Sub", "Mul", "Div"}) ||
+           std::ranges::count(to_.module.descendants(heir), op.kind, &Node::kind) > 0;
   }
 
   NodeList partnersOf(const NodeList& nodes) const {
@@ -458,7 +477,7 @@ class Succession {
       NodeList changed;
       for (const Node* neighbour : from_.flood(gone, isDownstream).second)
         if (const Node* now = from_.partnerOf(*neighbour, to_);
-            isForward_ && now->isOp() && !now->regions.empty() &&
+            isForward_ && now->isOp() && !now->regions.empty() && mayCompute(*now, *gone.front()) &&
             now->body().nodes.size() >
                 (neighbour->regions.empty() ? 0 : neighbour->body().nodes.size()))
           changed.push_back(now);
