@@ -65,6 +65,8 @@ bool TorchDumps::continuesCode(std::string_view text) {
 
 void TorchDumps::openAt(const LogLine& line) {
   const std::string_view text = line.text;
+  const bool isIndented = isSpace(charAt(text, 0));
+  if (isIndented && !startsWithAny(trimLeft(text), {"class ", "def forward(", "graph("})) return;
   if (!text.ends_with(':') && !contains(text, "graph(%")) {
     if (std::string pass = passNamedIn(text); !pass.empty()) caption_ = std::move(pass);
     return;
