@@ -56,6 +56,18 @@ uint64_t shapeOf(const Node& node) {
   return hash;
 }
 
+/// The product of its static sizes.
+uint64_t elementsOf(const Node& node) {
+  uint64_t count = 1;
+  if (!node.results.empty() && node.results[0].type.dims)
+    for (const Dim dim : *node.results[0].type.dims) count *= dim.isStatic() ? dim.value() : 1;
+  return count;
+}
+
+bool computes(const Node& op) {
+  return dumps::startsWithAny(op.op, {"linalg.", "iree_linalg_ext."}) && op.op != "linalg.fill";
+}
+
 bool multiplies(const Node& op) {
   // These hold another op as text.
   if (dumps::isAnyOf(op.op, {"llvm.inline_asm", "vector.mask"}) && op.attributes.has("syntax")) {
@@ -171,6 +183,7 @@ class Succession {
       return {.knownBy = KnownBy::Structure, .isTouched = true, .hasNewOps = true};
     unpairStrangers();
     tellLookalikesApart(*tracked_.front());
+    keepLayersInOrder();
     const Node* kept = from_.partnerOf(*tracked_.front(), to_);
     heirs_.keepsFirst = kept && kept->op == tracked_.front()->op;
     for (const Node* op : tracked_) heirs_.isTouched |= differs(*op);
@@ -248,6 +261,12 @@ class Succession {
     (*to_.partners)[indexOf(to.id)] = isLinked ? from.id : NodeId::None;
   }
 
+  void relink(const Node& from, const Node& to) {
+    if (const Node* former = to_.partnerOf(to, from_)) link(*former, to, false);
+    if (const Node* former = from_.partnerOf(from, to_)) link(from, *former, false);
+    link(from, to, true);
+  }
+
   /// The same rule as in `matchNodes`.
   bool mayBeOne(const Node& op, const Node& partner) const {
     const std::string_view left = from_.functionOf(op);
@@ -260,6 +279,34 @@ class Succession {
       if (const Node* partner = from_.partnerOf(*op, to_);
           partner && (areFromElsewhere(*op, *partner) || (isHeavy(*op) != isHeavy(*partner))))
         link(*op, *partner, false);
+  }
+
+  /// Without locations, layers that share an empty tensor or a fill look like each other's
+  /// neighbours. Ahead of the kernels, their order and their sizes tell more.
+  void keepLayersInOrder() {
+    if (from_.module.info().format != Format::Mlir || !sought_.places.empty() ||
+        (isForward_ && dumps::contains(from_.functionOf(*tracked_.front()), "_dispatch_")))
+      return;
+    const auto isAlike = [](const Node* a, const Node* b) {
+      return a->kind == b->kind && elementsOf(*a) == elementsOf(*b);
+    };
+    for (const Node* op : from_.ops)
+      if (const Node* partner = from_.partnerOf(*op, to_);
+          partner && computes(*op) && elementsOf(*op) != elementsOf(*partner))
+        link(*op, *partner, false);
+    for (const bool onlyHeavy : {false, true}) {
+      const auto layersOf = [&](const Generation& generation) {
+        NodeList layers;
+        std::ranges::copy_if(generation.ops, std::back_inserter(layers), [&](const Node* op) {
+          return onlyHeavy ? isHeavy(*op) : computes(*op);
+        });
+        return layers;
+      };
+      const NodeList before = layersOf(from_);
+      const NodeList after = layersOf(to_);
+      if (!std::ranges::equal(before, after, isAlike)) continue;
+      for (size_t index = 0; index < before.size(); ++index) relink(*before[index], *after[index]);
+    }
   }
 
   /// Layers that are just alike may each have gone into a function of their own. Only what they are
@@ -289,9 +336,7 @@ class Succession {
     if (partner ? likenessOf(&best) <= likenessOf(partner)
                 : candidates.size() > 1 || !to_.isFree(best))
       return;
-    if (const Node* other = to_.partnerOf(best, from_)) link(*other, best, false);
-    if (partner) link(op, *partner, false);
-    link(op, best, true);
+    relink(op, best);
   }
 
   bool differs(const Node& op) const {
@@ -508,9 +553,6 @@ class Succession {
              (unit->regions.empty() || !unit->op.starts_with("flow.dispatch.")))
         unit = &module.node(module.parent(unit->id));
       return unit;
-    };
-    const auto computes = [&](const Node& op) {
-      return dumps::startsWithAny(op.op, {"linalg.", "iree_linalg_ext."}) && op.op != "linalg.fill";
     };
     const Node* own = unitOf(heirs_.nodes.front());
     const std::string_view home = from_.functionOf(*tracked_.front());

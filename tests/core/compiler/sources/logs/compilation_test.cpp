@@ -153,6 +153,23 @@ class CompilationTest : public QObject {
     QCOMPARE(timeline->diff(0, 1, Progress::none()).changed.size(), 1);
   }
 
+  void layersKeepTheirOrderAndSizeThoughTheirNeighboursMislead() {
+    const auto dumpOf = [](std::string_view small, std::string_view large,
+                           std::string_view results) {
+      const auto product = [](std::string_view name, std::string_view shape) {
+        return cat(name, " = linalg.matmul ins(%x, %x : f32, f32) -> tensor<", shape, "xf32>\n");
+      };
+      return cat(headerOf("After P"), "func.func @f(%x: f32) {\n", product("%small", small),
+                 product("%large", large), "return ", results, "\n}\n");
+    };
+    const TimelinePtr timeline = openText(
+        dumpOf("2x4", "8x8", "%small, %large") + dumpOf("1x8", "1x64", "%large, %small"), {});
+    const Probe probe(timeline, 0);
+    const OpHistory history =
+        historyOf({timeline, 0, probe.stage->module, probe.node("%small").id}, Progress::none());
+    QCOMPARE(qt(history.steps.at(1).ops.at(0).name), "%small");
+  }
+
   void aNewOpIsCreditedToItsPass() {
     const std::string log = dumpAfter("A", {"math.exp", "math.log"}) +
                             dumpAfter("B", {"math.exp", "b.copy", "math.log"}) +
