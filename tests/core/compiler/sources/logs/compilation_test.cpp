@@ -154,16 +154,15 @@ class CompilationTest : public QObject {
   }
 
   void layersKeepTheirOrderAndSizeThoughTheirNeighboursMislead() {
-    const auto dumpOf = [](std::string_view small, std::string_view large,
-                           std::string_view results) {
-      const auto product = [](std::string_view name, std::string_view shape) {
-        return cat(name, " = linalg.matmul ins(%x, %x : f32, f32) -> tensor<", shape, "xf32>\n");
-      };
-      return cat(headerOf("After P"), "func.func @f(%x: f32) {\n", product("%small", small),
-                 product("%large", large), "return ", results, "\n}\n");
+    const auto product = [](std::string_view name, std::string_view of, std::string_view shape) {
+      return cat(name, " = linalg.matmul ins(", of, ", ", of, " : f32, f32) -> tensor<", shape,
+                 "xf32>\n");
     };
+    const std::string head = headerOf("After P") + "func.func @f(%x: f32, %y: f32) {\n";
     const TimelinePtr timeline = openText(
-        dumpOf("2x4", "8x8", "%small, %large") + dumpOf("1x8", "1x64", "%large, %small"), {});
+        cat(head, product("%small", "%x", "2x4"), product("%large", "%y", "8x8"), "return\n}\n",
+            head, product("%small", "%y", "1x8"), product("%large", "%x", "1x64"), "return\n}\n"),
+        {});
     const Probe probe(timeline, 0);
     const OpHistory history =
         historyOf({timeline, 0, probe.stage->module, probe.node("%small").id}, Progress::none());
