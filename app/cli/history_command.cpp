@@ -36,9 +36,7 @@ Json toJson(const Timeline& timeline, const HistoryStep& step) {
 void printConclusions(const Timeline& timeline, const OpHistory& history, size_t stage) {
   const auto line = [&](const std::string& title, const HistoryStep& step) {
     const StageHeader& header = timeline.headers()[step.stage];
-    std::cout << oneLine(cat(title, header.pass().empty() ? header.name : header.pass(), " (stage ",
-                             step.stage, ")."))
-              << '\n';
+    std::cout << oneLine(cat(title, header.passOrName(), " (stage ", step.stage, ").")) << '\n';
   };
   std::cout << '\n';
   if (const HistoryStep* maker = history.makerOf(stage))

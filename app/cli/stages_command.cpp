@@ -16,7 +16,7 @@ std::string noteOn(const StageHeader& header, const StageSummary& stage) {
   if (stage.truncated) return "cut off";
   if (header.skipped) return "skipped";
   if (!stage.changed) return "no change";
-  return header.isFromBeforePass() && !header.pass().empty() ? "by " + header.pass() : "";
+  return header.isCreditedToEarlierPass() ? "by " + header.pass() : "";
 }
 
 Json toJson(const Remark& remark, const Module& module) {

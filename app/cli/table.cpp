@@ -18,7 +18,7 @@ std::string stageLabel(const StageHeader& header, size_t index) {
   constexpr size_t kDigits = 6;
   const std::string number = cat(index);
   // The function of a dump from before a pass is that pass's.
-  const bool isOwn = !header.isFromBeforePass() || header.pass().empty();
+  const bool isOwn = !header.isCreditedToEarlierPass();
   const std::string function = isOwn && header.dump ? header.dump->function : "";
   return cat(std::string(kDigits - std::min(number.size(), kDigits), ' '), number, "  ",
              isOwn ? header.name : header.pass(), function.empty() ? "" : " on ", function);

@@ -74,6 +74,11 @@ std::string byteSize(int64_t bytes) {
 
 std::string metric(double count) { return scaled(count, 1000, {"", " k", " M", " G", " T"}); }
 
+size_t characterStart(std::string_view text, size_t at) {
+  while (at > 0 && at < text.size() && (text[at] & 0xC0) == 0x80) --at;
+  return at;
+}
+
 int64_t occurrencesOf(std::string_view part, std::string_view text) {
   int64_t count = 0;
   for (size_t at = 0; !part.empty() && (at = text.find(part, at)) != std::string_view::npos;

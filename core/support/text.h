@@ -71,6 +71,8 @@ std::string listed(const Range& items, size_t most = 8) {
   return listed(items, most, [](const auto& item) { return cat(item); });
 }
 
+/// Where the UTF-8 character that holds byte `at` begins, so that a cut there splits none.
+size_t characterStart(std::string_view text, size_t at);
 /// Those that do not overlap; none of an empty `part`.
 int64_t occurrencesOf(std::string_view part, std::string_view text);
 /// Of ASCII letters, in every locale.

@@ -11,7 +11,7 @@ namespace {
 
 Html linkToStep(const Timeline& timeline, const HistoryStep& step) {
   const StageHeader& header = timeline.headers()[step.stage];
-  const std::string& pass = header.pass().empty() ? header.name : header.pass();
+  const std::string& pass = header.passOrName();
   const size_t scope = pass.rfind("::");
   return Html::link(scope == std::string::npos ? pass : pass.substr(scope + 2),
                     {.stage = step.stage, .keepsSelection = true});

@@ -132,9 +132,7 @@ QString shortStageName(const std::string& name) {
   return abridged(qstr(scope == std::string::npos ? name : name.substr(scope + 2)), 200);
 }
 
-QString shortPassName(const StageHeader& header) {
-  return shortStageName(header.pass().empty() ? header.name : header.pass());
-}
+QString shortPassName(const StageHeader& header) { return shortStageName(header.passOrName()); }
 
 std::vector<Column> passColumns() {
   constexpr auto kNumber = Column::Kind::Number;

@@ -156,12 +156,8 @@ std::string describe(const NodeDifference& difference) {
       std::ranges::mismatch(difference.from, difference.to).in1 - difference.from.begin();
   const auto orNone = [&](const std::string& text) {
     if (text.size() <= 2 * kShown) return text.empty() ? "none" : text;
-    const auto characterAt = [&](size_t at) {
-      while (at > 0 && at < text.size() && (text[at] & 0xC0) == 0x80) --at;
-      return at;
-    };
-    const size_t begin = characterAt(shared - std::min(shared, kLeadIn));
-    const size_t end = characterAt(begin + kShown);
+    const size_t begin = characterStart(text, shared - std::min(shared, kLeadIn));
+    const size_t end = characterStart(text, begin + kShown);
     return cat(begin > 0 ? "…" : "", text.substr(begin, end - begin), end < text.size() ? "…" : "");
   };
   return oneLine(cat(difference.aspect, difference.name.empty() ? "" : " ", difference.name, ": ",

@@ -94,8 +94,7 @@ std::string abridged(std::string_view text, size_t limit) {
   }
   if (result.size() <= limit) return result;
   const size_t digest = std::hash<std::string>()(result) % 1'000'000'000'000;
-  size_t kept = limit / 2;
-  while (kept > 0 && (result[kept] & 0xC0) == 0x80) --kept;  // Not inside a character.
+  const size_t kept = characterStart(result, limit / 2);
   return cat(std::string_view(result).substr(0, kept), "… (digest ", digest, ')');
 }
 

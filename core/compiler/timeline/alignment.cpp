@@ -180,7 +180,7 @@ std::string describe(const Alignment& alignment, const Timeline& a, const Timeli
                ". Of the passes that both run, they", place);
   if (first == alignment.rows.data())
     return text + " That is the first stage, so their inputs may differ.";
-  return !header.isFromBeforePass() || header.pass().empty()
+  return !header.isCreditedToEarlierPass()
              ? text
              : text + cat(" That dump is the work of ", header.pass(), '.');
 }

@@ -71,6 +71,9 @@ struct StageHeader {
   bool isFromBeforePass() const { return dump && name.starts_with("before "); }
   /// The pass that made it; empty if a log does not tell.
   const std::string& pass() const { return dump ? dump->pass : name; }
+  const std::string& passOrName() const { return pass().empty() ? name : pass(); }
+  /// Whether it is called after one pass, and is known to be the work of another.
+  bool isCreditedToEarlierPass() const { return isFromBeforePass() && !pass().empty(); }
 };
 
 /// What is known of a stage without keeping its IR. The flags are those of `Stage`.

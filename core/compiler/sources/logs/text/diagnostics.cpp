@@ -34,9 +34,7 @@ bool isSpeaker(std::string_view text) {
 std::string messageOf(std::string_view text) {
   text = trim(text);
   if (text.size() <= kLongestMessage) return std::string(text);
-  size_t kept = kLongestMessage;
-  while (kept > 0 && (text[kept] & 0xC0) == 0x80) --kept;  // Not inside a character.
-  return cat(text.substr(0, kept), "…");
+  return cat(text.substr(0, characterStart(text, kLongestMessage)), "…");
 }
 
 void DiagnosticReader::add(const LogLine& line, std::string_view code) {
