@@ -27,7 +27,7 @@ void ProgressLine::show(double fraction, std::string_view activity) {
   if (sinceShown_.milliseconds() < kIntervalMilliseconds) return;
   sinceShown_ = {};
   isShown_ = true;
-  std::cerr << cat(kClearLine, percent(fraction), "  ",
+  std::cerr << cat(kClearLine, fraction < 0 ? "" : percent(fraction) + "  ",
                    oneLine(std::string(activity.substr(0, kLongestActivity))));
 }
 

@@ -25,18 +25,26 @@ void RunOptions::declareInputs(Flags& flags) {
       "The inputs: a .npz, a folder of .npy, .pb or raw files, Polygraphy's JSON, or an image");
   flags.add("--input", assignments_,
             "NAME=FILE: one input, from a .npy, .pb, raw, PNG or JPEG file; repeatable");
+  declareImages(flags);
+  flags.add("--seed", seed_, 0, "Seeds the inputs that are not given (default 0)");
+}
+
+void RunOptions::declareImages(Flags& flags) {
   flags.add("--image-resize", imageResize_, "stretch (the default), crop or letterbox");
   flags.add("--image-order", imageOrder_, "rgb (the default) or bgr");
   flags.add("--image-scale", imageScale_, "What pixels are multiplied by first (default 1/255)");
   flags.add("--image-mean", imageMean_, "What is then subtracted: M or M,M,M (default 0)");
   flags.add("--image-std", imageDeviation_, "What that is divided by: S or S,S,S (default 1)");
-  flags.add("--seed", seed_, 0, "Seeds the inputs that are not given (default 0)");
 }
 
 void RunOptions::declare(Flags& flags) {
   declareInputs(flags);
   flags.add("--engine", engine_,
             "compiled, reference or ort (default: compiled, or the toolchain's own)");
+  declareThreads(flags);
+}
+
+void RunOptions::declareThreads(Flags& flags) {
   flags.add("--threads", threads_, 1, "How many threads to use (default: one a core)");
 }
 
@@ -56,6 +64,9 @@ std::vector<InputFile> RunOptions::inputFiles() const {
   for (const std::string& text : assignments_) {
     const size_t split = text.find('=');
     if (split == std::string::npos) fail("--input takes NAME=FILE, not '", text, '\'');
+    if (split > 0 && std::ranges::count(files, text.substr(0, split), &InputFile::name) > 0)
+      fail("--input gives '", text.substr(0, split),
+           "' twice; for several samples, use `irscope accuracy --dataset`");
     files.push_back({text.substr(0, split), text.substr(split + 1)});
   }
   return files;

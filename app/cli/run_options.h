@@ -11,6 +11,8 @@ class RunOptions {
   void declare(Flags& flags);
   /// Without the choice of an engine.
   void declareInputs(Flags& flags);
+  void declareImages(Flags& flags);
+  void declareThreads(Flags& flags);
 
   /// Null if none was chosen.
   const EngineKind* engine() const { return engine_.empty() ? nullptr : engineNamed(engine_); }

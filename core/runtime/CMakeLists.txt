@@ -26,6 +26,9 @@ add_layer(irscope_runtime ${sources})
 file(GLOB hot judge/estimate.cpp judge/rounding.cpp)
 set_source_files_properties(${hot} PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(compiled/vector_kernels.cpp compiled/integer_primitives.cpp
+  accuracy/requantise.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(irscope_runtime
   PUBLIC irscope_compiler
   PRIVATE absl::strings DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG

@@ -2,25 +2,28 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import onnx
-from models import CORPUS, corpus_model, large_model, peer_python
+from models import corpus_model, decoder, large_model, peer_python, resnet18
 from numpy.typing import NDArray
 from spread import median_and_range
 
 PEER = "onnxruntime"
 THREADS = (1, 2)
 TURNS = int(os.environ.get("IRSCOPE_BENCH_TURNS", "9"))
+ONLY = os.environ.get("IRSCOPE_BENCH_ONLY", "")
 REPEAT = 15
 TOKENS = 128
 MEASURES = ("one run, ms", "first result, ms", "peak memory, MiB")
@@ -28,6 +31,7 @@ MEASURES = ("one run, ms", "first result, ms", "peak memory, MiB")
 
 @dataclass(frozen=True)
 class Case:
+    name: str
     model: Path
     inputs: dict[str, Any]
     repeat: int = REPEAT
@@ -49,16 +53,6 @@ def sentence() -> dict[str, Any]:
     return {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
 
 
-def cases() -> list[Case]:
-    found = [
-        Case(large_model(name), {"images": image(224)}) for name in ("resnet50", "mobilenetv2")
-    ]
-    if yolox := corpus_model("yolox_nano"):
-        # It is trained on raw pixels, where the others take normalised ones.
-        found.append(Case(yolox, {"images": np.clip(114 + 50 * image(416), 0, 255)}))
-    return [*found, Case(large_model("minilm"), sentence())]
-
-
 def scene() -> NDArray[Any]:
     """A dark box on a light ground, in which the seeded Mask R-CNN finds its full 100 objects."""
     pixels = 0.7 + 0.3 * np.random.default_rng(0).random((1, 3, 800, 800), dtype=np.float32)
@@ -66,15 +60,31 @@ def scene() -> NDArray[Any]:
     return pixels
 
 
-def slow_cases() -> list[Case]:
-    """Shapes that depend on data, and quantised models."""
-    found = [Case(large_model("maskrcnn"), {"images": scene()}, repeat=1, turns=3)]
-    quantised = ("models/micro_kws_qdq", "models/micro_kws_qoperator", "reports/retinaface_qdq")
-    for path in filter(Path.exists, (CORPUS / f"{name}.onnx" for name in quantised)):
-        [given] = onnx.load(path).graph.input
-        shape = [dim.dim_value or 1 for dim in given.type.tensor_type.shape.dim]
-        found.append(Case(path, {given.name: np.random.default_rng(0).random(shape, "f4")}))
-    return found
+def with_noise(name: str, path: Path) -> Case:
+    [given] = onnx.load(path).graph.input
+    shape = [dim.dim_value or 1 for dim in given.type.tensor_type.shape.dim]
+    return Case(name, path, {given.name: np.random.default_rng(0).random(shape, "f4")})
+
+
+def cases() -> Iterator[Case]:
+    for name in ("resnet50", "mobilenetv2"):
+        yield Case(name, large_model(name), {"images": image(224)})
+    if yolox := corpus_model("yolox_nano"):
+        # It is trained on raw pixels, where the others take normalised ones.
+        yield Case("yolox_nano", yolox, {"images": np.clip(114 + 50 * image(416), 0, 255)})
+    yield Case("minilm", large_model("minilm"), sentence())
+    for form, step in product(("fp32", "fp16", "int8", "int4"), ("prefill", "decode")):
+        inputs = dict(np.load(decoder(form).with_name(f"{step}.npz")))
+        yield Case(f"{form}_{step}", decoder(form), inputs, repeat=7, turns=min(TURNS, 5))
+    for form in ("qdq", "qoperator"):
+        photo = np.load(resnet18(form).parent / "photos" / "coffee.npy")
+        yield Case(f"resnet18_{form}", resnet18(form), {"image": photo})
+    if spotter := corpus_model("micro_kws_qoperator"):
+        yield replace(with_noise(spotter.stem, spotter), repeat=200)
+    for name in ("lstm", "conv1d"):
+        yield with_noise(name, large_model(name))
+    yield replace(with_noise("whisper", large_model("whisper")), repeat=5, turns=min(TURNS, 5))
+    yield Case("maskrcnn", large_model("maskrcnn"), {"images": scene()}, 1, min(TURNS, 3))
 
 
 def launch(command: Sequence[str | Path]) -> tuple[dict[str, Any], float, float]:
@@ -113,7 +123,7 @@ def measure(build: Path, case: Case, threads: int) -> tuple[list[Sample], list[S
         probe: list[str | Path] = [build / "tests" / "ort_probe", peer_library(), case.model]
         probe.append(str(threads))
         if delegated := launch(run)[0]["delegated"]:
-            print(f"{case.model.stem}: irscope hands {', '.join(delegated)} to ONNX Runtime")
+            print(f"{case.name}: irscope hands {', '.join(delegated)} to ONNX Runtime")
         ours, theirs = [], []
         for _ in range(case.turns):
             ours.append(sample(run, [*run, f"--repeat={case.repeat}"]))
@@ -128,7 +138,7 @@ def check_answers(program: Path, case: Case) -> None:
         command: list[str | Path] = [program, "compare", case.model, "--inputs", archive]
         command += ["--stage=fuse", "--against=ort"]
         if subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0:
-            sys.exit(f"{case.model.stem}: our tensors differ from ONNX Runtime's")
+            sys.exit(f"{case.name}: our tensors differ from ONNX Runtime's")
 
 
 def race(build: Path, case: Case, threads: int) -> Sample:
@@ -138,7 +148,7 @@ def race(build: Path, case: Case, threads: int) -> Sample:
     for title, a, b in zip(MEASURES, ours, theirs, strict=True):
         ratios.append(statistics.median(a) / statistics.median(b))
         cells = f"{median_and_range(a):>26}{median_and_range(b):>26}{ratios[-1]:8.2f}"
-        print(f"{case.model.stem:20}{threads:7}  {title:18}{cells}", flush=True)
+        print(f"{case.name:20}{threads:7}  {title:18}{cells}", flush=True)
     return Sample(*ratios)
 
 
@@ -149,13 +159,12 @@ def run(build: Path) -> None:
     print(f"{'model':20}threads{'':20}{'irscope':>26}{'ORT':>26}{'ratio':>8}")
     ratios = []
     for case in cases():
+        if not re.search(ONLY, case.name):
+            continue
         check_answers(build / "bin" / "irscope", case)
         ratios += [race(build, case, threads) for threads in THREADS]
     latencies, firsts, peaks = zip(*ratios, strict=True)
-    print(f"One run: geometric mean {statistics.geometric_mean(latencies):.2f} (target 1.00)")
+    print(f"One run: geometric mean {statistics.geometric_mean(latencies):.2f} (target 0.90)")
     print(f"One run: worst {max(latencies):.2f} (target 1.25)")
     print(f"First result: worst {max(firsts):.2f} (target 3.00)")
     print(f"Peak memory: worst {max(peaks):.2f} (target 1.00)")
-    print("Without a target:")
-    for case in slow_cases():
-        race(build, case, THREADS[-1])

@@ -23,11 +23,12 @@ ON_HUB = {
 }
 EXPORTERS = {
     "maskrcnn": "export_maskrcnn.py",
-    "resnet18_qdq": "export_resnet18_qdq.py",
+    "conv1d": "export_sequences.py",
+    "lstm": "export_sequences.py",
     "torchvision_resnet50": "export_resnet50.py",
     "whisper": "export_whisper.py",
 }
-LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "kokoro", *EXPORTERS, "decoder")
+LARGE_MODELS = ("resnet50", "mobilenetv2", "minilm", "kokoro", *EXPORTERS, "decoder", "resnet18")
 
 
 def cache() -> Path:
@@ -58,14 +59,14 @@ def torch_python() -> Path:
     """From conda-forge: the PyPI build of PyTorch brings gigabytes of CUDA with it."""
     prefix = cache() / "torch"
     python = prefix / "bin" / "python"
-    if not (prefix / ".with-exporters").exists():
+    if not (prefix / ".with-photos").exists():
         client = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))
         options = ["--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge"]
         packages = ["python=3.11", "pytorch-cpu", "torchvision", "onnx", "pip"]
         subprocess.run([client, "create", *options, *packages], check=True)
-        exporters = ["transformers", "timm", "onnxscript", "onnxruntime"]
+        exporters = ["transformers", "timm", "onnxscript", "onnxruntime", "scikit-image"]
         subprocess.run([python, "-m", "pip", "install", "--quiet", *exporters], check=True)
-        (prefix / ".with-exporters").touch()
+        (prefix / ".with-photos").touch()
     return python
 
 
@@ -101,6 +102,16 @@ def decoder(form: str) -> Path:
     return folder / f"{form}.onnx"
 
 
+def resnet18(form: str) -> Path:
+    """As fp32, fp16, dynamic, qoperator or qdq, beside the folder `photos`."""
+    folder = cache() / "models" / "resnet18"
+    if not (folder / "qdq.onnx").exists():  # It is written last.
+        script = Path(__file__).with_name("export_resnet18.py")
+        subprocess.run([torch_python(), "-W", "ignore", script, folder], check=True)
+    return folder / f"{form}.onnx"
+
+
 if __name__ == "__main__":
+    families = {"decoder": decoder, "resnet18": resnet18}
     for model in sys.argv[1:] or LARGE_MODELS:
-        print(decoder("fp32") if model == "decoder" else large_model(model), flush=True)
+        print(families[model]("fp32") if model in families else large_model(model), flush=True)

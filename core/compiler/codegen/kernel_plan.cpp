@@ -8,6 +8,12 @@ int64_t KernelPlan::macsOf(const Kernel& kernel) const {
   if (const auto* product = std::get_if<kernel::MatMul>(&kernel.spec)) {
     return elementCount(product->result.shape) * product->left.shape.back();
   }
+  if (const auto* packed = std::get_if<kernel::PackedProduct>(&kernel.spec))
+    return packed->rows * packed->weights->depth * packed->weights->columns;
+  if (const auto* product = std::get_if<kernel::IntegerProduct>(&kernel.spec))
+    return product->rows * elementCount(buffers[kernel.inputs[1]].shape);
+  if (const auto* layer = std::get_if<kernel::IntegerConvolution>(&kernel.spec))
+    return elementCount(layer->shapes[2]) / layer->shapes[2][1] * elementCount(layer->shapes[1]);
   const auto* convolution = std::get_if<kernel::Convolution>(&kernel.spec);
   if (convolution == nullptr) return 0;
   const Shape& image =

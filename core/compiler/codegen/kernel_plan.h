@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <limits>
 #include <variant>
 #include <vector>
 
 #include "core/compiler/codegen/loop_nest.h"
 #include "core/compiler/ir/node.h"
+#include "core/compiler/ops/packed_columns.h"
 #include "core/compiler/ops/window.h"
 
 namespace irscope {
@@ -93,6 +95,36 @@ struct MatMul {
   std::vector<PostOp> postOps;
 };
 
+/// A convolution of bytes with constant weights; a product is one whose window is a single place.
+/// Each sum and its bias is multiplied by its channel's factor, rounded and moved by `resultZero`.
+struct IntegerConvolution {
+  Convolution geometry;
+  /// Of the input, the weights and the result, as a convolution's.
+  std::array<Shape, 3> shapes;
+  /// The weights lie as [inputs, outputs].
+  bool isProduct = false;
+  int32_t inputZero = 0;
+  int32_t resultZero = 0;
+  /// One for each output channel.
+  std::vector<int32_t> weightZeros;
+  std::vector<float> factors;
+  std::vector<float> bias;
+};
+
+/// MatMulInteger with constant weights. Its third input, if any, is the zero point of the first.
+struct IntegerProduct {
+  int64_t rows = 0;
+  std::vector<int32_t> weightZeros;
+};
+
+/// MatMulNBits. Its third input, if any, is the bias.
+struct PackedProduct {
+  int64_t rows = 0;
+  std::shared_ptr<const PackedColumns> weights;
+};
+
+struct DynamicQuantisation {};
+
 struct Pooling {
   enum class Kind : uint8_t { Max, Average, AverageWithPadding };
   Kind kind = Kind::Max;
@@ -119,9 +151,10 @@ struct Copy {
 }  // namespace kernel
 
 /// A loop nest's accesses are the kernel's inputs, then its output.
-using KernelSpec =
-    std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution, kernel::MatMul,
-                 kernel::Pooling, kernel::Gather, kernel::Copy, LoopNest>;
+using KernelSpec = std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution,
+                                kernel::MatMul, kernel::IntegerConvolution, kernel::IntegerProduct,
+                                kernel::PackedProduct, kernel::DynamicQuantisation, kernel::Pooling,
+                                kernel::Gather, kernel::Copy, LoopNest>;
 
 struct Binding {
   Value value;

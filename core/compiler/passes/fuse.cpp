@@ -7,6 +7,7 @@
 #include "core/compiler/codegen/lower_scalar.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/framework/pattern.h"
+#include "core/compiler/passes/quantised/grids.h"
 #include "core/support/error.h"
 
 namespace irscope {
@@ -72,7 +73,14 @@ class Fuser {
     }
   }
 
+  /// One with a single scale is as any elementwise op.
+  bool isPlainQuantiser(const Node& node) const {
+    const auto grid = tensorGridOf(rewriter_, node);
+    return grid && grid->isOfBytes() && dimsOf(node) && !rewriter_.constant(node.operand(0));
+  }
+
   Part partOf(const Node& node) const {
+    if (node.isOp() && node.def && isPlainQuantiser(node)) return Part::Elementwise;
     if (!node.isOp() || !node.def || node.results.size() != 1 || !dimsOf(node) ||
         !node.operand(0) || !isFloatOrBool(node.results[0].type.dtype)) {
       return Part::None;
@@ -180,6 +188,7 @@ class Fuser {
   std::string whyNotShareLoops(const Node& node, const Node& user, const Group& group) const {
     const Part part = partOf(node);
 
+    if (node.is("QuantizeLinear")) return "its integers are a tensor of the quantised model";
     if (part != Part::Reduction) {
       if (dimsOf(node) == group.domain || afterReduction_.contains(node.id)) return {};
       return cat(describe(user), " broadcasts it, and would compute it many times");

@@ -1,113 +1,16 @@
 #include "core/runtime/compiled/primitives.h"
 
-#include <omp.h>
-#include <oneapi/dnnl/dnnl.hpp>
-
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
-#include <map>
 
+#include "core/runtime/compiled/integer_primitives.h"
 #include "core/support/error.h"
 
 namespace irscope {
 namespace {
 
-using Desc = dnnl::memory::desc;
 using dnnl::algorithm;
-
-constexpr auto kF32 = dnnl::memory::data_type::f32;
-constexpr auto kInference = dnnl::prop_kind::forward_inference;
-
-class ThreadLimit {
- public:
-  explicit ThreadLimit(int threads) { omp_set_num_threads(threads); }
-  ThreadLimit(const ThreadLimit&) = delete;
-  ThreadLimit& operator=(const ThreadLimit&) = delete;
-  ~ThreadLimit() { omp_set_num_threads(before_); }
-
- private:
-  int before_ = omp_get_max_threads();
-};
-
-}  // namespace
-
-/// Weights in the order that a primitive wants.
-struct PackedWeights {
-  /// Held so that no other tensor gets its address, by which this is found.
-  Tensor source;
-  Desc sourceOrder;
-  dnnl::memory memory;
-};
-
-struct PrimitiveContext {
-  dnnl::engine engine{dnnl::engine::kind::cpu, 0};
-  dnnl::stream stream{engine};
-  Tensor scratchpad;
-  std::multimap<const std::byte*, std::weak_ptr<PackedWeights>> packed;
-
-  std::shared_ptr<PackedWeights> pack(const Tensor& weights, const Desc& given,
-                                      const Desc& wanted) {
-    for (auto [entry, end] = packed.equal_range(weights.bytes()); entry != end;) {
-      const auto known = entry->second.lock();
-      if (known && known->sourceOrder == given && known->memory.get_desc() == wanted) return known;
-      entry = known ? std::next(entry) : packed.erase(entry);
-    }
-    auto result = std::make_shared<PackedWeights>(weights, given, dnnl::memory(wanted, engine));
-    dnnl::memory source(given, engine, const_cast<std::byte*>(weights.bytes()));
-    // A team of threads would only wait for the one that LLVM is using meanwhile.
-    constexpr int64_t kWorthThreads = 1 << 20;
-    const ThreadLimit limit(weights.size() < kWorthThreads ? 1 : omp_get_max_threads());
-    dnnl::reorder(source, result->memory).execute(stream, source, result->memory);
-    stream.wait();
-    packed.emplace(weights.bytes(), result);
-    return result;
-  }
-};
-
-namespace {
-
-/// A primitive with its arguments. Those that are a plan's buffers get their address at each run.
-class Call {
- public:
-  Call(PrimitiveContext& context, const dnnl::primitive_desc_base& description)
-      : context_(&context), primitive_(description.get()) {
-    const Desc scratchpad = description.scratchpad_desc();
-    if (scratchpad.is_zero()) return;
-    if (scratchpad.get_size() > static_cast<size_t>(context.scratchpad.size())) {
-      context.scratchpad = Tensor(DType::U8, {static_cast<int64_t>(scratchpad.get_size())});
-    }
-    bind(DNNL_ARG_SCRATCHPAD, scratchpad, kNoBuffer);
-  }
-
-  void bind(int argument, const Desc& desc, BufferId buffer) {
-    floating_.emplace_back(dnnl::memory(desc, context_->engine, DNNL_MEMORY_NONE), buffer);
-    arguments_.push_back({argument, floating_.back().first.get()});
-  }
-
-  /// The memory must outlive the call.
-  void bind(int argument, const dnnl::memory& memory) {
-    arguments_.push_back({argument, memory.get()});
-  }
-
-  void operator()(Addresses addresses) const {
-    for (const auto& [memory, buffer] : floating_) {
-      memory.set_data_handle(buffer == kNoBuffer ? context_->scratchpad.mutableBytes()
-                                                 : addresses[buffer]);
-    }
-    // Through the C interface, which needs no map of the arguments built each time.
-    const dnnl_status_t status =
-        dnnl_primitive_execute(primitive_.get(), context_->stream.get(),
-                               static_cast<int>(arguments_.size()), arguments_.data());
-    if (status != dnnl_success) fail("oneDNN failed with status ", static_cast<int>(status));
-  }
-
- private:
-  PrimitiveContext* context_;
-  dnnl::primitive primitive_;
-  std::vector<std::pair<dnnl::memory, BufferId>> floating_;
-  std::vector<dnnl_exec_arg_t> arguments_;
-};
 
 /// oneDNN starts each maximum at the lowest finite float, which is wrong for a window of only -inf.
 struct MaxPooling {
@@ -137,30 +40,7 @@ struct MaxPooling {
   }
 };
 
-Desc dense(const Shape& shape, MemoryLayout layout) {
-  return {shape, kF32, stridesOf(shape, layout)};
-}
-Desc anyOrder(const Shape& shape) { return {shape, kF32, dnnl::memory::format_tag::any}; }
 Desc descOf(const kernel::MatMul::Matrix& matrix) { return {matrix.shape, kF32, matrix.strides}; }
-
-/// oneDNN counts the gaps, where ONNX counts the step.
-Shape gapsOf(Shape dilations) {
-  for (int64_t& dilation : dilations) --dilation;
-  return dilations;
-}
-
-/// ONNX's weights under oneDNN's axes: groups, if any, then outputs, then inputs.
-Desc filterOf(const kernel::Convolution& spec, Shape shape) {
-  const size_t first = spec.groups > 1 ? 1 : 0;
-  shape[0] /= spec.groups;
-  shape.insert(shape.begin(), first, spec.groups);
-  Shape strides = stridesOf(shape, MemoryLayout::RowMajor);
-  if (spec.isTransposed) {
-    std::swap(shape[first], shape[first + 1]);
-    std::swap(strides[first], strides[first + 1]);
-  }
-  return {shape, kF32, strides};
-}
 
 algorithm algorithmOf(PostOp::Kind kind) {
   // clang-format off
@@ -180,12 +60,6 @@ algorithm algorithmOf(PostOp::Kind kind) {
   }
   // clang-format on
   return algorithm::undef;
-}
-
-dnnl::primitive_attr sharedScratchpad() {
-  dnnl::primitive_attr attributes;
-  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
-  return attributes;
 }
 
 /// A kernel's post-ops, as oneDNN takes them.
@@ -267,15 +141,23 @@ class Preparation {
     if (spec.kind == Kind::Average) kind = algorithm::pooling_avg_exclude_padding;
     if (spec.kind == Kind::AverageWithPadding) kind = algorithm::pooling_avg_include_padding;
     const dnnl::pooling_forward::primitive_desc description(
-        context_.engine, kInference, kind, dense(input(0).shape, input(0).layout),
-        dense(output().shape, output().layout), spec.window.strides, spec.window.kernel,
-        gapsOf(spec.window.dilations), spec.window.padsBegin, spec.window.padsEnd,
-        sharedScratchpad());
+        context_.engine, kInference, kind, dense(input(0).shape, input(0).layout, input(0).dtype),
+        dense(output().shape, output().layout, output().dtype), spec.window.strides,
+        spec.window.kernel, gapsOf(spec.window.dilations), spec.window.padsBegin,
+        spec.window.padsEnd, sharedScratchpad());
     const Call call = begin(description);
-    if (kind != algorithm::pooling_max) return {description.impl_info_str(), call};
+    if (kind != algorithm::pooling_max || input(0).dtype != DType::F32)
+      return {description.impl_info_str(), call};
     return {description.impl_info_str(),
             MaxPooling{call, kernel_.inputs[0], kernel_.outputs[0], elementCount(input(0).shape),
                        elementCount(output().shape)}};
+  }
+
+  Runnable prepare(const kernel::IntegerConvolution& spec) {
+    return prepareIntegers(context_, plan_, kernel_, spec);
+  }
+  Runnable prepare(const kernel::IntegerProduct& spec) {
+    return prepareIntegers(context_, plan_, kernel_, spec);
   }
 
   template <typename Other>
@@ -357,7 +239,7 @@ class Preparation {
       return {name, call};
     }
     if (constantWeights()) {
-      const auto weights = context_.pack(constantWeights(), given, wanted);
+      const auto weights = packed(constantWeights(), given, wanted);
       call.bind(DNNL_ARG_WEIGHTS, weights->memory);
       return {name, [call, weights](Addresses addresses) { call(addresses); }, true};
     }
@@ -383,13 +265,7 @@ class Preparation {
 Primitives::Primitives() : context_(std::make_unique<PrimitiveContext>()) {}
 Primitives::~Primitives() = default;
 
-void Primitives::forget(const Tensor& weights) {
-  const auto [begin, end] = context_->packed.equal_range(weights.bytes());
-  for (auto entry = begin; entry != end; ++entry) {
-    if (const auto packed = entry->second.lock()) packed->source = {};
-  }
-  context_->packed.erase(begin, end);
-}
+void Primitives::forget(const Tensor& weights) { forgetPacked(weights); }
 
 Runnable Primitives::prepare(const KernelPlan& plan, const Kernel& kernel) {
   try {

@@ -9,8 +9,8 @@ namespace irscope {
 
 struct PrimitiveContext;
 
-/// Makes oneDNN's kernels, for as many threads as OpenMP is set to. They share one scratchpad and
-/// their packed weights, so they run one at a time, and only while this lives.
+/// Makes oneDNN's kernels, for as many threads as OpenMP is set to. They share one scratchpad,
+/// so they run one at a time, and only while this lives.
 class Primitives {
  public:
   Primitives();
@@ -20,7 +20,7 @@ class Primitives {
   Runnable prepare(const KernelPlan& plan, const Kernel& kernel);
 
   /// Lets go of weights that have been packed. Packing them again would make another copy.
-  void forget(const Tensor& weights);
+  static void forget(const Tensor& weights);
 
  private:
   std::unique_ptr<PrimitiveContext> context_;

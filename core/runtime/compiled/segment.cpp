@@ -10,6 +10,7 @@
 #include "core/compiler/codegen/select/select_kernels.h"
 #include "core/platform/memory.h"
 #include "core/runtime/compiled/loops.h"
+#include "core/runtime/compiled/vector_kernels.h"
 #include "core/support/stopwatch.h"
 
 namespace irscope {
@@ -95,6 +96,10 @@ Runnable Segment::prepare(const Kernel& kernel) const {
   if (const auto* gather = std::get_if<kernel::Gather>(&kernel.spec)) {
     return prepareGather(plan_, kernel, *gather);
   }
+  if (const auto* product = std::get_if<kernel::PackedProduct>(&kernel.spec))
+    return preparePackedProduct(kernel, *product);
+  if (std::holds_alternative<kernel::DynamicQuantisation>(kernel.spec))
+    return prepareDynamicQuantisation(plan_, kernel);
   const bool needsCode = !std::holds_alternative<kernel::Nothing>(kernel.spec) &&
                          !std::holds_alternative<kernel::Reference>(kernel.spec);
   return needsCode ? shared_.primitives.prepare(plan_, kernel) : Runnable{};
@@ -102,7 +107,7 @@ Runnable Segment::prepare(const Kernel& kernel) const {
 
 bool Segment::releaseWeights(PlannedBuffer& weights) {
   if (interpreter_.ownWeights()->erase(weights.value.node) == 0) return false;
-  shared_.primitives.forget(weights.constant);
+  Primitives::forget(weights.constant);
   weights.constant = {};
   return true;
 }

@@ -7,6 +7,7 @@
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/ops/packed_columns.h"
 
 namespace irscope {
 namespace {
@@ -59,51 +60,22 @@ Estimate quantiseAsWritten(const Estimate& real, const Grid& grid, DType dtype) 
   return result;
 }
 
-/// MatMulNBits keeps, for each column, blocks of packed integers: the low bits come first.
 Estimate unpackedColumns(const Node& op, std::span<const Estimate> operands, Reading reading) {
   const auto given = [&](size_t i) { return i < operands.size() ? operands[i].value : Tensor(); };
-  const int64_t depth = op.attributes.integer("K");
-  const int64_t columns = op.attributes.integer("N");
-  const int64_t bits = op.attributes.integer("bits", 4);
-  const int64_t block = op.attributes.integer("block_size");
-  const Tensor packed = given(1);
-  const Tensor scales = given(2).castTo(DType::F32);
-  const Tensor zeros = given(3);
-  if (block < 1 || (bits != 2 && bits != 4 && bits != 8) || given(4) || packed.dtype() != DType::U8)
-    throw Unsupported("this form of MatMulNBits");
-  const int64_t blocks = (depth + block - 1) / block;
-  const int64_t zeroBytes = (blocks * bits + 7) / 8;
-  const bool packsZeros = zeros.dtype() == DType::U8;
-  if (scales.size() != columns * blocks || packed.size() * 8 != columns * blocks * block * bits ||
-      (zeros && zeros.size() != columns * (packsZeros ? zeroBytes : blocks))) {
-    throw Unsupported("this form of MatMulNBits");
-  }
-  const int highest = (1 << bits) - 1;
-  const auto field = [&](const uint8_t* bytes, int64_t index) {
-    return bytes[index * bits >> 3] >> (index * bits & 7) & highest;
-  };
-
-  Estimate weights{Tensor(DType::F32, {columns, depth}), {}, given(2).dtype(), true, true};
-  if (reading == Reading::AsMeant) weights.error = Tensor(DType::F64, {columns, depth});
-  for (int64_t column = 0; column < columns; ++column) {
-    const uint8_t* bytes = packed.as<uint8_t>().data() + column * blocks * block * bits / 8;
-    float* values = weights.value.mutableAs<float>().data() + column * depth;
-    for (int64_t b = 0; b < blocks; ++b) {
-      const float scale = scales.as<float>()[column * blocks + b];
-      auto zero = static_cast<float>(1 << (bits - 1));
-      if (packsZeros) zero = field(zeros.as<uint8_t>().data() + column * zeroBytes, b);
-      if (zeros && !packsZeros) zero = zeros.at(column * blocks + b);
-      for (int64_t k = b * block; k < std::min(depth, (b + 1) * block); ++k) {
-        const int q = field(bytes, k);
-        values[k] = (static_cast<float>(q) - zero) * scale;
-        if (!weights.error) continue;
-        weights.error.mutableAs<double>()[column * depth + k] =
-            std::abs(scale) * (q == 0 || q == highest ? 1 : 0.5);
-      }
+  if (given(4)) throw Unsupported("this form of MatMulNBits");
+  const PackedColumns packed(op.attributes, given(1), given(2), given(3));
+  Estimate weights{transpose(packed.reals(), {1, 0}), {}, given(2).dtype(), true, true};
+  if (reading != Reading::AsMeant) return weights;
+  Tensor errors(DType::F64, {packed.columns, packed.depth});
+  double* error = errors.mutableAs<double>().data();
+  for (int64_t column = 0; column < packed.columns; ++column) {
+    for (int64_t row = 0; row < packed.depth; ++row) {
+      const int q = packed.integerAt(column, row);
+      *error++ = std::abs(packed.scaleOf(column, row / packed.block)) *
+                 (q == 0 || q == packed.highest() ? 1 : 0.5);
     }
   }
-  weights.value = transpose(weights.value, {1, 0});
-  if (weights.error) weights.error = transpose(weights.error, {1, 0});
+  weights.error = transpose(errors, {1, 0});
   return weights;
 }
 

@@ -25,6 +25,7 @@ constexpr auto kDefaultOrder = std::to_array<std::string_view>({
     "annotate-target",
     "merge-regions",
     "partition",
+    "integer-kernels",
     "fuse",  // After partitioning: a kernel stays within one partition.
 });
 

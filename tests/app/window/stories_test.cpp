@@ -35,7 +35,7 @@ std::vector<Subject> subjects() {
           {"sample", qstr(sourcePath("samples/detector.onnx"))},
           {"decoder", made + "decoder/fp32.onnx"},
           {"whisper", made + "whisper.onnx"},
-          {"resnet-qdq", made + "resnet18_qdq.onnx"},
+          {"resnet-qdq", made + "resnet18/qdq.onnx"},
           {"yolox", corpus("models/yolox_nano.onnx")},
           {"gpt2", corpus("models/gpt2_past.onnx")},
           {"yolox-relay", corpus("pasted/yolox_vitis_relay.txt"), false},

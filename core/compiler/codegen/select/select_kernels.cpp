@@ -213,7 +213,7 @@ class Selection {
       --count;
     }
     if (count == 0) {
-      selectReference(*ops[0]);
+      if (!selectQuantised(builder_, *ops[0])) selectReference(*ops[0]);
       count = 1;
     }
     const auto kernels = std::views::reverse(builder_.plan().kernels);

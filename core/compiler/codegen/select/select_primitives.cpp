@@ -169,7 +169,10 @@ bool isPrimitive(const Node& op) {
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail) {
   const auto isF32 = [&](Value value) { return !value || builder.dtype(value) == DType::F32; };
 
-  if (!isPrimitive(op) || !std::ranges::all_of(op.operands, isF32)) return false;
+  if (!isPrimitive(op)) return false;
+  const DType dtype = builder.dtype(op.operand(0));
+  const bool poolsBytes = op.is("MaxPool") && (dtype == DType::U8 || dtype == DType::I8);
+  if (!poolsBytes && !std::ranges::all_of(op.operands, isF32)) return false;
   if (op.kind.starts_with("Conv")) return selectConvolution(builder, op, tail);
   if (op.is("Gemm") || op.is("MatMul")) return selectMatMul(builder, op, tail);
   return tail.empty() && selectPooling(builder, op);

@@ -20,6 +20,8 @@ bool selectChannelsLast(PlanBuilder& builder, Ops ops);
 /// Convolutions, matrix products and pools in f32. `tail` becomes post-ops.
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail);
 bool isPrimitive(const Node& op);
+/// QLinearConv, QLinearMatMul, MatMulInteger, MatMulNBits and DynamicQuantizeLinear.
+bool selectQuantised(PlanBuilder& builder, const Node& op);
 /// A primitive on f16 or bf16: computed in f32 and rounded once, as its plain definition is.
 bool selectWidened(PlanBuilder& builder, const Node& op);
 /// Elementwise ops and reductions, as one loop nest.

@@ -21,6 +21,10 @@ KernelLabel labelOf(const Kernel& kernel) {
         return Label{spec.isTransposed ? "dnnl.deconvolution" : "dnnl.convolution", "oneDNN"};
       },
       [](const kernel::MatMul&) { return Label{"dnnl.matmul", "oneDNN"}; },
+      [](const kernel::IntegerConvolution&) { return Label{"dnnl.int8_convolution", "oneDNN"}; },
+      [](const kernel::IntegerProduct&) { return Label{"dnnl.int8_matmul", "oneDNN"}; },
+      [](const kernel::PackedProduct&) { return Label{"packed_matmul", "built in"}; },
+      [](const kernel::DynamicQuantisation&) { return Label{"dynamic_quantise", "built in"}; },
       [](const kernel::Pooling&) { return Label{"dnnl.pooling", "oneDNN"}; },
       [](const kernel::Gather&) { return Label{"gather", "built in"}; },
       [](const kernel::Copy&) { return Label{"copy", "LLVM"}; },

@@ -1,4 +1,5 @@
 #include "core/compiler/ops/definitions/definitions.h"
+#include "core/compiler/ops/packed_columns.h"
 
 // ONNX Runtime's own ops on quantised tensors. Its kernels requantise in ways of their own, so most
 // have no definition here: the judge takes them for their float ops, within a step.
@@ -37,6 +38,17 @@ void inferPackedMatMul(InferContext& c) {
   if (dims.empty()) fail("it cannot multiply a scalar");
   dims.back() = c.attributes().integer("N");
   c.setDims(std::move(dims));
+}
+
+void evaluatePackedMatMul(EvalContext& c) {
+  if (c.has(4)) throw Unsupported("MatMulNBits with g_idx");
+  const PackedColumns packed(c.attributes(), c.operand(1), c.operand(2), c.optional(3));
+  if (c.operand(0).shape().back() != packed.depth) fail("its first operand's last size is not K");
+  std::vector<double> sums =
+      multiplyMatrices(c.operand(0), transpose(packed.reals(), {1, 0}), c.shape());
+  const std::vector<double> bias = c.has(5) ? c.broadcast(5).toDoubles() : std::vector<double>();
+  for (size_t i = 0; i < bias.size(); ++i) sums[i] += bias[i];
+  c.set(sums);
 }
 
 void inferGatherBlockQuantized(InferContext& c) {
@@ -145,8 +157,8 @@ OpList scaledOps() {
 OpList quantizedLayerOps() {
   using enum Trait;
   const OpList products{
-      OpDef{"com.microsoft.MatMulNBits", 3, inferPackedMatMul}.with(OnIntegers,
-                                                                    LayerForm{"MatMul", 1, 5}),
+      OpDef{"com.microsoft.MatMulNBits", 3, inferPackedMatMul, evaluatePackedMatMul}.with(
+          OnIntegers, LayerForm{"MatMul", 1, 5}),
       OpDef{"com.microsoft.MatMulBnb4", 3, inferPackedMatMul}.with(QuantisesUnseen),
       defineFused<MatMulIntegerToFloat>("com.microsoft.MatMulIntegerToFloat", 4)
           .with(LayerForm{"MatMul", 1, 6}),

@@ -1,0 +1,131 @@
+#include "core/runtime/accuracy/search.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/compiler/ir/weights.h"
+
+namespace irscope {
+namespace {
+
+/// Other samples will not be quite as kind.
+constexpr double kShareOfBudget = 0.9;
+
+class RemedySearch {
+ public:
+  RemedySearch(const Clinic& clinic, double budget, const Progress& progress)
+      : clinic_(clinic),
+        parts_(clinic.parts),
+        budget_(budget),
+        progress_(progress),
+        quiet_(progress, {}) {}
+
+  SearchResult run() {
+    attempt("as it is", {});
+    if (best().error <= budget_) return std::move(result_);
+    tryOnAll("per-channel weights", Remedy::PerChannel, true);
+    tryOnAll("better ranges for the weights", Remedy::Range, true);
+    tryOnAll("better ranges for the activations", Remedy::Range, false);
+    if (!isGoodEnough(best())) {
+      rank();
+      spendOn("twice the bits", Remedy::Wider);
+    }
+    if (!isGoodEnough(best())) spendOn("float", Remedy::Float);
+    return std::move(result_);
+  }
+
+ private:
+  const Attempt& best() const { return result_.attempts[result_.chosen]; }
+  bool isGoodEnough(const Attempt& tried) const { return tried.error <= kShareOfBudget * budget_; }
+
+  size_t attempt(std::string title, Treatment treatment) {
+    progress_.report(-1, "trying " + title);
+    const auto engine = quickEngineFor(clinic_.pharmacy.treat(clinic_.model, treatment, quiet_),
+                                       clinic_.threads, quiet_);
+    Score score;
+    for (const ScoredSample& sample : clinic_.samples) {
+      engine->run(sample.inputs, quiet_);
+      score.add(engine->outputs(), sample.wanted, false);
+    }
+    const int64_t bytes =
+        weightBytesOf(*clinic_.pharmacy.treat(clinic_.unfolded, treatment, quiet_));
+    result_.attempts.push_back(
+        {std::move(title), std::move(treatment), score.relativeError(), bytes});
+    return result_.attempts.size() - 1;
+  }
+
+  void tryOnAll(const std::string& title, Remedy remedy, bool ofWeights) {
+    Treatment treatment = best().treatment;
+    for (size_t part = 0; part < parts_.size(); ++part)
+      if (parts_[part].isWeights() == ofWeights && clinic_.pharmacy.suits(part, remedy))
+        treatment[part] = remedy;
+    if (treatment == best().treatment || isGoodEnough(best())) return;
+    const size_t tried = attempt(title, std::move(treatment));
+    if (result_.attempts[tried].error < best().error) result_.chosen = tried;
+  }
+
+  /// Squared errors of separate parts roughly add up.
+  void rank() {
+    VariantRuns runs(clinic_.pharmacy.treat(clinic_.model, best().treatment, quiet_),
+                     clinic_.samples, clinic_.threads, quiet_);
+    for (const double error : errorsWhenRestored(clinic_, runs, best().treatment, progress_))
+      benefits_.push_back(
+          std::isfinite(error) ? std::min(runs.error() * runs.error(), 1e30) - error * error : -1);
+  }
+
+  void spendOn(const std::string& title, Remedy remedy) {
+    std::vector<size_t> order;
+    for (size_t part = 0; part < parts_.size(); ++part)
+      if (clinic_.pharmacy.suits(part, remedy)) order.push_back(part);
+    if (order.empty()) return;
+    std::ranges::stable_sort(order, std::greater(), [&](size_t part) {
+      return benefits_[part] / static_cast<double>(clinic_.pharmacy.costOf(part, remedy) + 1);
+    });
+    const Treatment start = best().treatment;
+    const auto withFirst = [&](size_t count) {
+      Treatment treatment = start;
+      for (const size_t part : std::span(order).first(count)) treatment[part] = remedy;
+      return attempt(cat(title, " for ", counted(static_cast<int64_t>(count), "part")),
+                     std::move(treatment));
+    };
+    const size_t all = withFirst(order.size());
+    if (!(result_.attempts[all].error < best().error)) return;
+    result_.chosen = all;
+    for (size_t tooFew = 0, enough = order.size(); isGoodEnough(best()) && enough - tooFew > 1;) {
+      const size_t count = (tooFew + enough) / 2;
+      const size_t tried = withFirst(count);
+      const bool suffices = isGoodEnough(result_.attempts[tried]);
+      (suffices ? enough : tooFew) = count;
+      if (suffices) result_.chosen = tried;
+    }
+  }
+
+  const Clinic& clinic_;
+  std::span<const QuantisedPart> parts_;
+  double budget_;
+  const Progress& progress_;
+  Progress quiet_;
+  SearchResult result_;
+  std::vector<double> benefits_;
+};
+
+}  // namespace
+
+std::vector<double> errorsWhenRestored(const Clinic& clinic, VariantRuns& runs,
+                                       const Treatment& treatment, const Progress& progress) {
+  const Progress quiet(progress, {});
+  std::vector<double> errors;
+  for (size_t part = 0; part < clinic.parts.size(); ++part) {
+    progress.report(static_cast<double>(part) / clinic.parts.size(), "ranking the parts");
+    Treatment restored = treatment;
+    restored[part] = Remedy::Float;
+    errors.push_back(runs.errorOf(clinic.pharmacy.treat(clinic.model, restored, quiet), quiet));
+  }
+  return errors;
+}
+
+SearchResult searchRemedies(const Clinic& clinic, double budget, const Progress& progress) {
+  return RemedySearch(clinic, budget, progress).run();
+}
+
+}  // namespace irscope

@@ -1,0 +1,256 @@
+#include "core/runtime/compiled/integer_primitives.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace irscope {
+namespace {
+
+/// Without VNNI, oneDNN adds each two products of bytes in 16 bits, and saturates.
+bool sumsBytesExactly() {
+  const auto isa = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
+  const auto has = [&](dnnl::cpu_isa other) {
+    return (isa & static_cast<unsigned>(other)) == static_cast<unsigned>(other);
+  };
+  return has(dnnl::cpu_isa::avx512_core_vnni) || has(dnnl::cpu_isa::avx2_vnni);
+}
+
+template <typename Number>
+dnnl::memory memoryOf(const std::vector<Number>& values, DType dtype) {
+  dnnl::memory memory(dense({std::ssize(values)}, MemoryLayout::RowMajor, dtype), cpuEngine());
+  std::ranges::copy(values, static_cast<Number*>(memory.get_data_handle()));
+  return memory;
+}
+
+/// Each of some bytes, as `convert(value, index)` gives it.
+template <typename Number, typename Convert>
+Tensor converted(const Tensor& bytes, DType dtype, const Convert& convert) {
+  Tensor result(dtype, bytes.shape());
+  const std::span<Number> values = result.mutableAs<Number>();
+  const bool isSigned = bytes.dtype() == DType::I8;
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = static_cast<Number>(
+        convert(isSigned ? int{bytes.as<int8_t>()[i]} : int{bytes.as<uint8_t>()[i]}, i));
+  return result;
+}
+
+/// Calls in turn, with the memory that they are bound to.
+struct Calls {
+  std::vector<Call> calls;
+  std::vector<dnnl::memory> memories;
+  std::vector<std::shared_ptr<PackedWeights>> weights;
+
+  const dnnl::memory& keep(const dnnl::memory& memory) { return memories.emplace_back(memory); }
+  const dnnl::memory& keep(std::shared_ptr<PackedWeights> its) {
+    return weights.emplace_back(std::move(its))->memory;
+  }
+  void operator()(Addresses addresses) const {
+    for (const Call& call : calls) call(addresses);
+  }
+};
+
+class ScaledLayer {
+ public:
+  ScaledLayer(PrimitiveContext& context, const KernelPlan& plan, const Kernel& kernel,
+              const kernel::IntegerConvolution& spec)
+      : context_(context),
+        kernel_(kernel),
+        spec_(spec),
+        weights_(plan.buffers[plan.baseOf(kernel.inputs[1])].constant),
+        source_(dense(spec.shapes[0], MemoryLayout::ChannelsLast,
+                      plan.buffers[kernel.inputs[0]].dtype)),
+        result_(dense(spec.shapes[2], MemoryLayout::ChannelsLast,
+                      plan.buffers[kernel.outputs[0]].dtype)) {}
+
+  Runnable prepare() {
+    const int32_t middle = weights_.dtype() == DType::I8 ? 0 : 128;
+    const bool isCentred =
+        std::ranges::all_of(spec_.weightZeros, [&](int32_t zero) { return zero == middle; });
+    std::string name = sumsBytesExactly() && isCentred ? onBytes() : onFloats();
+    return {std::move(name), std::move(calls_)};
+  }
+
+ private:
+  Desc filter(DType dtype) const {
+    const Shape& shape = spec_.shapes[1];
+    if (!spec_.isProduct) return filterOf(spec_.geometry, shape, dtype);
+    return {shape, anyOrder(shape, dtype).get_data_type(), Shape{1, shape[0], 1, 1}};
+  }
+
+  Call& addConvolution(const Desc& source, const Tensor& weights, const Desc& result,
+                       const dnnl::primitive_attr& attributes, std::string& name) {
+    const Window& window = spec_.geometry.window;
+    std::vector<float> bias = spec_.bias;
+    std::ranges::transform(bias, spec_.factors, bias.begin(), std::multiplies());
+    const dnnl::memory biasMemory = calls_.keep(memoryOf(bias, DType::F32));
+    const Desc given = filter(weights.dtype());
+    const dnnl::convolution_forward::primitive_desc description(
+        context_.engine, kInference, dnnl::algorithm::convolution_direct, source,
+        anyOrder(given.get_dims(), weights.dtype()), biasMemory.get_desc(), result, window.strides,
+        gapsOf(window.dilations), window.padsBegin, window.padsEnd, attributes);
+    name = description.impl_info_str();
+    Call& call = calls_.calls.emplace_back(context_, description);
+    call.bind(DNNL_ARG_BIAS, biasMemory);
+    call.bind(DNNL_ARG_WEIGHTS, calls_.keep(packed(weights, given, description.weights_desc())));
+    return call;
+  }
+
+  void bindZero(Call& call, int argument, int32_t zero) {
+    if (zero != 0)
+      call.bind(DNNL_ARG_ATTR_ZERO_POINTS | argument,
+                calls_.keep(memoryOf(std::vector{zero}, DType::I32)));
+  }
+
+  static dnnl::primitive_attr withZero(dnnl::primitive_attr attributes, int argument,
+                                       int32_t zero) {
+    if (zero != 0) attributes.set_zero_points_mask(argument, 0);
+    return attributes;
+  }
+
+  std::string onBytes() {
+    dnnl::primitive_attr attributes =
+        withZero(withZero(sharedScratchpad(), DNNL_ARG_SRC, spec_.inputZero), DNNL_ARG_DST,
+                 spec_.resultZero);
+    attributes.set_scales_mask(DNNL_ARG_WEIGHTS, spec_.geometry.groups > 1 ? 3 : 1);
+    const Tensor weights =
+        weights_.dtype() == DType::I8
+            ? weights_
+            : converted<int8_t>(weights_, DType::I8, [](int value, size_t) { return value - 128; });
+    std::string name;
+    Call& call = addConvolution(source_, weights, result_, attributes, name);
+    call.bind(DNNL_ARG_SRC, source_, kernel_.inputs[0]);
+    call.bind(DNNL_ARG_DST, result_, kernel_.outputs[0]);
+    call.bind(DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS,
+              calls_.keep(memoryOf(spec_.factors, DType::F32)));
+    bindZero(call, DNNL_ARG_SRC, spec_.inputZero);
+    bindZero(call, DNNL_ARG_DST, spec_.resultZero);
+    return name;
+  }
+
+  Call& addConversion(const Desc& from, const Desc& to, int argument, int32_t zero) {
+    Call& call = calls_.calls.emplace_back(
+        context_, dnnl::reorder::primitive_desc(context_.engine, from, context_.engine, to,
+                                                withZero(sharedScratchpad(), argument, zero)));
+    bindZero(call, argument, zero);
+    return call;
+  }
+
+  std::string onFloats() {
+    const dnnl::memory source =
+        calls_.keep({dense(spec_.shapes[0], MemoryLayout::ChannelsLast), context_.engine});
+    const dnnl::memory result =
+        calls_.keep({dense(spec_.shapes[2], MemoryLayout::ChannelsLast), context_.engine});
+    Call& widen = addConversion(source_, source.get_desc(), DNNL_ARG_SRC, spec_.inputZero);
+    widen.bind(DNNL_ARG_SRC, source_, kernel_.inputs[0]);
+    widen.bind(DNNL_ARG_DST, source);
+
+    const size_t channels = spec_.factors.size();
+    const size_t each = weights_.size() / channels;
+    const Tensor weights = converted<float>(weights_, DType::F32, [&](int value, size_t index) {
+      const size_t channel = spec_.isProduct ? index % channels : index / each;
+      return static_cast<float>(value - spec_.weightZeros[channel]) * spec_.factors[channel];
+    });
+    std::string name;
+    Call& call =
+        addConvolution(source.get_desc(), weights, result.get_desc(), sharedScratchpad(), name);
+    call.bind(DNNL_ARG_SRC, source);
+    call.bind(DNNL_ARG_DST, result);
+    forgetPacked(weights);
+
+    Call& narrow = addConversion(result.get_desc(), result_, DNNL_ARG_DST, spec_.resultZero);
+    narrow.bind(DNNL_ARG_SRC, result);
+    narrow.bind(DNNL_ARG_DST, result_, kernel_.outputs[0]);
+    return name + ", in f32";
+  }
+
+  PrimitiveContext& context_;
+  const Kernel& kernel_;
+  const kernel::IntegerConvolution& spec_;
+  const Tensor& weights_;
+  Desc source_;
+  Desc result_;
+  Calls calls_;
+};
+
+/// Takes both zero points out of sums of plain products.
+struct Centring {
+  const Kernel* kernel;
+  int64_t rows;
+  int64_t depth;
+  std::vector<int32_t> weightZeros;
+  std::vector<int32_t> columnSums;
+  /// The sums over the second halves of the weights, if they were split.
+  const int32_t* more = nullptr;
+
+  void operator()(Addresses addresses) const {
+    const auto* left = reinterpret_cast<const uint8_t*>(addresses[kernel->inputs[0]]);
+    auto* sums = reinterpret_cast<int32_t*>(addresses[kernel->outputs[0]]);
+    const int32_t zero =
+        kernel->inputs.size() > 2 ? std::to_integer<int32_t>(*addresses[kernel->inputs[2]]) : 0;
+    const auto columns = std::ssize(columnSums);
+    for (int64_t row = 0; row < rows; ++row, left += depth, sums += columns) {
+      const int32_t centred =
+          std::reduce(left, left + depth, 0) - static_cast<int32_t>(depth) * zero;
+#pragma omp simd
+      for (int64_t i = 0; i < columns; ++i)
+        sums[i] -= zero * columnSums[i] + centred * weightZeros[i];
+      if (more) std::transform(sums, sums + columns, more + row * columns, sums, std::plus());
+    }
+  }
+};
+
+}  // namespace
+
+Runnable prepareIntegers(PrimitiveContext& context, const KernelPlan& plan, const Kernel& kernel,
+                         const kernel::IntegerConvolution& spec) {
+  return ScaledLayer(context, plan, kernel, spec).prepare();
+}
+
+Runnable prepareIntegers(PrimitiveContext& context, const KernelPlan& plan, const Kernel& kernel,
+                         const kernel::IntegerProduct& spec) {
+  const Shape& shape = plan.buffers[kernel.inputs[1]].shape;
+  Tensor weights = plan.buffers[plan.baseOf(kernel.inputs[1])].constant;
+  Centring centring{&kernel, spec.rows, shape[0], spec.weightZeros, std::vector<int32_t>(shape[1])};
+  if (weights.dtype() == DType::U8) {
+    weights = converted<int8_t>(weights, DType::I8, [](int value, size_t) { return value - 128; });
+    for (int32_t& zero : centring.weightZeros) zero -= 128;
+  }
+  for (int64_t row = 0; row < shape[0]; ++row)
+    std::ranges::transform(centring.columnSums,
+                           weights.as<int8_t>().subspan(row * shape[1], shape[1]),
+                           centring.columnSums.begin(), std::plus());
+  // Two halves of at most 64 cannot saturate.
+  const std::vector<Tensor> parts =
+      sumsBytesExactly()
+          ? std::vector{weights}
+          : std::vector{
+                converted<int8_t>(weights, DType::I8, [](int value, size_t) { return value / 2; }),
+                converted<int8_t>(weights, DType::I8,
+                                  [](int value, size_t) { return value - value / 2; })};
+
+  const Desc left = dense({spec.rows, shape[0]}, MemoryLayout::RowMajor, DType::U8);
+  const Desc sums = dense({spec.rows, shape[1]}, MemoryLayout::RowMajor, DType::I32);
+  const dnnl::matmul::primitive_desc description(context.engine, left, anyOrder(shape, DType::I8),
+                                                 sums, sharedScratchpad());
+  Calls calls;
+  for (const Tensor& part : parts) {
+    Call& call = calls.calls.emplace_back(context, description);
+    call.bind(DNNL_ARG_SRC, left, kernel.inputs[0]);
+    call.bind(DNNL_ARG_WEIGHTS,
+              calls.keep(packed(part, dense(shape, MemoryLayout::RowMajor, DType::I8),
+                                description.weights_desc())));
+    if (&part == parts.data()) {
+      call.bind(DNNL_ARG_DST, sums, kernel.outputs[0]);
+    } else {
+      call.bind(DNNL_ARG_DST, calls.keep({sums, context.engine}));
+      centring.more = static_cast<const int32_t*>(calls.memories.back().get_data_handle());
+    }
+    if (parts.size() > 1) forgetPacked(part);
+  }
+  return {description.impl_info_str(), [calls, centring](Addresses addresses) {
+            calls(addresses);
+            centring(addresses);
+          }};
+}
+
+}  // namespace irscope

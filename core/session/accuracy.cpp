@@ -1,0 +1,331 @@
+#include "core/session/accuracy.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/compiler/ir/weights.h"
+#include "core/platform/cut_files.h"
+#include "core/platform/files.h"
+#include "core/session/open.h"
+
+namespace irscope {
+namespace {
+
+/// A ranking and a search keep their samples in memory.
+constexpr size_t kMostStudied = 32;
+constexpr size_t kMostDecoded = 4;
+
+ModulePtr asWritten(const Timeline& timeline, const Progress& progress) {
+  const auto stage = stageWith(timeline, "infer-shapes");
+  if (!stage || !timeline.can(Can::Edit, *stage))
+    fail("accuracy is measured with irscope's own toolchain, and needs its pass infer-shapes");
+  return requireStage(timeline, *stage, progress)->module;
+}
+
+std::vector<NamedTensor> outputsThatCount(const Engine& reference, const AccuracyRequest& request) {
+  std::vector<NamedTensor> outputs = reference.outputs();
+  for (const std::string& name : request.outputs)
+    if (std::ranges::count(outputs, name, &NamedTensor::name) == 0)
+      fail(request.reference, " has no output '", name, "'; it has ",
+           listed(outputs, 8, [](const NamedTensor& its) { return its.name; }));
+  std::erase_if(outputs, [&](const NamedTensor& output) {
+    return !request.outputs.empty() && std::ranges::count(request.outputs, output.name) == 0;
+  });
+  return outputs;
+}
+
+/// An f16 model may take f16 inputs, and its reference f32.
+NamedTensors inTypesOf(const Module& module, NamedTensors inputs) {
+  for (const NodeId id : module.entry()->body().arguments) {
+    const Node& input = module.node(id);
+    const auto given = inputs.find(input.name);
+    if (given != inputs.end() && isFloat(given->second.dtype()) &&
+        isFloat(typeOfInput(input).dtype))
+      given->second = given->second.castTo(typeOfInput(input).dtype);
+  }
+  return inputs;
+}
+
+std::vector<size_t> spreadOver(const std::vector<size_t>& all) {
+  const size_t count = std::min(all.size(), kMostStudied);
+  std::vector<size_t> some(count);
+  for (size_t i = 0; i < count; ++i) some[i] = all[i * all.size() / count];
+  return some;
+}
+
+class AccuracyStudy {
+ public:
+  AccuracyStudy(const AccuracyRequest& request, const Progress& progress)
+      : request_(request), progress_(progress), quiet_(progress, {}), report_{.request = request} {}
+
+  AccuracyReport run() {
+    open();
+    measure();
+    decode();
+    if (!request_.ranks && !request_.budget) return std::move(report_);
+    findTheParts();
+    if (request_.ranks && !report_.parts.empty()) rank();
+    if (request_.budget) search(*request_.budget);
+    return std::move(report_);
+  }
+
+ private:
+  void open() {
+    progress_.report(-1, "reading the models");
+    unfolded_ = withQuantisersApart(asWritten(*request_.model, quiet_), quiet_);
+    report_.model = folded(unfolded_, quiet_);
+    reference_ = openModel(request_.reference, {.pins = request_.model->options().pins}, quiet_);
+    const ModulePtr written = asWritten(*reference_, quiet_);
+    report_.referenceBytes = weightBytesOf(*written);
+    report_.reference = folded(written, quiet_);
+    report_.dataset =
+        std::make_shared<const Dataset>(request_.dataset, report_.model, request_.images);
+    ours_ = quickEngineFor(report_.model, request_.threads, quiet_);
+    theirs_ = quickEngineFor(report_.reference, request_.threads, quiet_);
+  }
+
+  NamedTensors forReference(const NamedTensors& given) const {
+    NamedTensors inputs = inTypesOf(*report_.reference, given);
+    blaming(request_.reference, [&] { checkInputs(*report_.reference, inputs); });
+    return inputs;
+  }
+
+  ScoredSample scored(size_t index) {
+    NamedTensors inputs = report_.dataset->read(index);
+    blaming(report_.dataset->nameOf(index), [&] { theirs_->run(forReference(inputs), quiet_); });
+    return {std::move(inputs), outputsThatCount(*theirs_, request_)};
+  }
+
+  void measure() {
+    const Dataset& dataset = *report_.dataset;
+    for (size_t index = 0; index < dataset.size(); ++index) {
+      progress_.report(static_cast<double>(index) / dataset.size(),
+                       "running " + dataset.nameOf(index));
+      try {
+        const ScoredSample sample = scored(index);
+        Score score;
+        blaming(dataset.nameOf(index), [&] {
+          ours_->run(sample.inputs, quiet_);
+          score.add(ours_->outputs(), sample.wanted);
+        });
+        report_.score.add(score);
+        report_.samples.push_back({index, std::move(score)});
+        usable_.push_back(index);
+      } catch (const Error& error) {
+        report_.unreadable.emplace_back(error.what());
+      }
+    }
+    if (usable_.empty())
+      fail(report_.unreadable.size() > 1 ? "no sample could be run. The first: " : "",
+           report_.unreadable.front());
+    std::ranges::stable_sort(report_.samples, std::greater(),
+                             [](const auto& sample) { return sample.score.relativeError(); });
+    if (const auto delegated = delegatedOpTypes(*ours_); !delegated.empty())
+      report_.caveats.push_back(cat("ONNX Runtime ran ", join(delegated, ", "), '.'));
+  }
+
+  void decode() {
+    if (request_.steps == 0 || !isDecoder(*report_.model) || !isDecoder(*report_.reference)) return;
+    for (const size_t index : std::span(usable_).first(std::min(usable_.size(), kMostDecoded))) {
+      const std::string& name = report_.dataset->nameOf(index);
+      progress_.report(-1, "decoding " + name);
+      try {
+        const NamedTensors prompt = report_.dataset->read(index);
+        report_.decodings.push_back(
+            decodeBoth(*ours_, *theirs_, prompt, forReference(prompt), request_.steps, quiet_));
+        report_.decodings.back().sample = name;
+      } catch (const Error& error) {
+        report_.caveats.push_back(cat(name, " was not decoded: ", error.what(), '.'));
+      }
+    }
+  }
+
+  void findTheParts() {
+    progress_.report(-1, "pairing the weights");
+    // The model may have been quantised with its normalisations folded, or without.
+    const std::array references{
+        report_.reference,
+        requireStage(*reference_, stageWith(*reference_, "fold-batchnorm").value(), quiet_)
+            ->module};
+    QuantisedParts found = findParts(*report_.model, references, quiet_);
+    report_.parts = std::move(found.parts);
+    if (!found.unranked.empty())
+      report_.caveats.push_back(cat(
+          "Not ranked, as their form is unknown or the reference has no such weights: ",
+          listed(found.unranked, 4, [&](NodeId id) { return describe(report_.model->node(id)); }),
+          '.'));
+    else if (report_.parts.empty())
+      report_.caveats.emplace_back(
+          "The model has no quantised part. The quantised model comes first, and its reference "
+          "second.");
+  }
+
+  /// Makes ready to treat the model and to measure it on these samples.
+  Clinic admit(const std::vector<size_t>& indices) {
+    studied_.clear();
+    std::vector<NamedTensors> inputs;
+    inputs.reserve(indices.size());
+    for (const size_t index : indices)
+      inputs.push_back(studied_.emplace_back(scored(index)).inputs);
+    surveys_ = surveyActivations(report_.model, report_.parts, inputs, request_.threads, progress_);
+    return {pharmacy_.emplace(report_.model, report_.parts, surveys_),
+            report_.model,
+            unfolded_,
+            report_.parts,
+            studied_,
+            request_.threads};
+  }
+
+  void rank() {
+    const Clinic clinic = admit(spreadOver(usable_));
+    VariantRuns runs(report_.model, studied_, request_.threads, quiet_);
+    report_.rankedSamples = runs.sampleCount();
+    const std::vector<double> errors = errorsWhenRestored(clinic, runs, {}, progress_);
+    for (size_t index = 0; index < errors.size(); ++index) {
+      const QuantisedPart& part = report_.parts[index];
+      report_.ranking.push_back(
+          {index, report_.nameOf(part), report_.model->node(part.node).authorship,
+           errors[index] == runs.error() ? 0 : runs.error() - errors[index],
+           part.isWeights() ? causeOfWeights(*report_.model, part) : surveys_[index].cause()});
+    }
+    std::ranges::stable_sort(report_.ranking, std::greater(), &RankedPart::gain);
+  }
+
+  void search(double budget) {
+    Cure& cure = report_.cure.emplace();
+    for (size_t at = 0; at < usable_.size(); ++at)
+      (at % 2 == 0 ? cure.searched : cure.heldOut).push_back(usable_[at]);
+    cure.searched = spreadOver(cure.searched);
+    const Clinic clinic = admit(cure.searched);
+    cure.search = searchRemedies(clinic, budget, progress_);
+    cure.model = clinic.pharmacy.treat(unfolded_, cure.chosen().treatment, quiet_);
+
+    const auto runtime =
+        makeEngine(engineNamed("ort"), cure.model, {.threads = request_.threads, .optimise = true});
+    for (const size_t index : cure.heldOut.empty() ? cure.searched : cure.heldOut) {
+      progress_.report(-1, "checking on " + report_.dataset->nameOf(index));
+      const ScoredSample sample = scored(index);
+      runtime->run(sample.inputs, quiet_);
+      cure.after.add(runtime->outputs(), sample.wanted);
+      cure.before.add(
+          std::ranges::find(report_.samples, index, &AccuracyReport::Sample::index)->score);
+    }
+    cure.checkedBy = "ONNX Runtime " + runtime->version();
+  }
+
+  const AccuracyRequest& request_;
+  const Progress& progress_;
+  Progress quiet_;
+  AccuracyReport report_;
+  TimelinePtr reference_;
+  ModulePtr unfolded_;
+  std::unique_ptr<Engine> ours_;
+  std::unique_ptr<Engine> theirs_;
+  std::vector<size_t> usable_;
+  std::vector<ScoredSample> studied_;
+  std::vector<Survey> surveys_;
+  std::optional<Pharmacy> pharmacy_;
+};
+
+}  // namespace
+
+AccuracyReport measureAccuracy(const AccuracyRequest& request, const Progress& progress) {
+  failIfFilesAreCut();
+  if (request.budget && !(*request.budget > 0))
+    fail("the error budget must be above 0, such as 0.035 for 3.5%");
+  return AccuracyStudy(request, progress).run();
+}
+
+std::string headlineOf(const AccuracyReport& report) {
+  const Score& score = report.score;
+  const std::string samples = counted(std::ssize(report.samples), "sample");
+  if (!std::isfinite(score.relativeError()))
+    return cat("On ", samples, ", the outputs have values that are not finite.");
+  std::string text =
+      cat("On ", samples, ", the outputs are off by ", shareText(score.relativeError()), '.');
+  if (const auto kl = score.kl())
+    text += cat(" The top 1 agrees in ", score.agreeingRows, " of ", counted(score.rows, "row"),
+                ", and the KL divergence is ", fixed(*kl, 4), '.');
+  return text;
+}
+
+bool meetsBudget(const Cure& cure, double budget) { return cure.after.relativeError() <= budget; }
+
+std::string headlineOf(const Cure& cure, const AccuracyReport& report) {
+  const double budget = report.request.budget.value();
+  const int64_t bytes = cure.chosen().weightBytes;
+  return cat(cure.heldOut.empty() ? "On the one sample, which the search used"
+                                  : cat("On the ", counted(std::ssize(cure.heldOut), "sample"),
+                                        " that the search did not use"),
+             ", the error goes from ", shareText(cure.before.relativeError()), " to ",
+             shareText(cure.after.relativeError()), " on ", cure.checkedBy,
+             meetsBudget(cure, budget) ? ": within" : ": beyond", " the budget of ",
+             shareText(budget), ". The weights go from ",
+             byteSize(cure.search.attempts.front().weightBytes), " to ", byteSize(bytes),
+             ", which is ",
+             percent(static_cast<double>(bytes) /
+                     static_cast<double>(std::max<int64_t>(report.referenceBytes, 1))),
+             " of the reference's.");
+}
+
+std::string remediesOf(const Cure& cure, const AccuracyReport& report) {
+  constexpr std::array kWords{"a scale for each channel", "a better range", "twice the bits",
+                              "float"};
+  std::map<std::pair<Remedy, bool>, int64_t> counts;
+  for (const auto& [part, remedy] : cure.chosen().treatment)
+    ++counts[{remedy, report.parts[part].isWeights()}];
+  if (counts.empty()) return "No remedy was chosen.";
+  return cat("Chosen: ",
+             join(counts, "; ",
+                  [&](const auto& entry) {
+                    const auto& [remedy, isWeights] = entry.first;
+                    return cat(kWords.at(static_cast<size_t>(remedy)), " for ",
+                               isWeights ? "the weights of " : "",
+                               counted(entry.second, isWeights ? "layer" : "activation"));
+                  }),
+             '.');
+}
+
+std::string shareText(double share) {
+  if (!std::isfinite(share)) return "not finite";
+  return fixed(100 * share, share != 0 && std::abs(share) < 1e-3 ? 4 : 2) + '%';
+}
+
+SavedModel saveCure(const AccuracyReport& report, const std::string& path) {
+  std::vector<std::string> read = filesOf(*report.request.model);
+  read.push_back(report.request.reference);
+  std::ranges::copy(report.reference->info().dataFiles, std::back_inserter(read));
+  if (std::ranges::any_of(read, [&](const std::string& file) { return isSameFile(path, file); }))
+    fail(path, ": this measurement reads that file, so it will not write to it");
+  return saveForUser(report.cure.value().model, path, std::nullopt, {.original = read.front()});
+}
+
+TensorPair outputsOfSample(const AccuracyReport& report, size_t sample, const Progress& progress) {
+  const std::string& name = report.score.outputs.at(0).name;
+  const auto outputOf = [&](const ModulePtr& module) {
+    const auto engine = quickEngineFor(module, report.request.threads, progress);
+    engine->run(inTypesOf(*module, report.dataset->read(sample)), progress);
+    const std::vector<NamedTensor> outputs = engine->outputs();
+    const auto found = std::ranges::find(outputs, name, &NamedTensor::name);
+    return (found == outputs.end() ? outputs.at(0) : *found).tensor;
+  };
+  return {outputOf(report.model), outputOf(report.reference)};
+}
+
+TensorPair tensorsOfPart(const AccuracyReport& report, const QuantisedPart& part,
+                         const Progress& progress) {
+  if (part.isWeights()) return {storedWeightsOf(*report.model, part), part.original};
+  const std::string& name = report.model->name(part.reals);
+  const NamedTensors inputs = report.dataset->read(report.samples.front().index);
+  Tensor reals = inputs.contains(name) ? inputs.at(name) : Tensor();
+  const auto engine =
+      makeEngine(engineNamed("compiled"), report.model, {.threads = report.request.threads});
+  engine->start(inputs,
+                {{name}, [&](const std::string&, const Tensor& tensor) { reals = tensor; }});
+  while (!reals && engine->advance(progress)) {
+  }
+  return {reals};
+}
+
+}  // namespace irscope
