@@ -81,6 +81,10 @@ foreach(group own corpus)
 endforeach()
 add_test(NAME exports_cli_test COMMAND ${Python_EXECUTABLE} -B
   ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_exports.py $<TARGET_FILE:irscope>)
+add_test(NAME accuracy_cli_test COMMAND ${Python_EXECUTABLE} -B
+  ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_accuracy.py $<TARGET_FILE:irscope>)
+add_test(NAME layer_kernels_avx2_test COMMAND layer_kernels_test)
+set_tests_properties(layer_kernels_avx2_test PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
 add_test(NAME includes_test COMMAND ${Python_EXECUTABLE} -B
   ${CMAKE_CURRENT_SOURCE_DIR}/scripts/test_includes.py)
 add_subdirectory(fuzz)

@@ -10,10 +10,6 @@
 namespace irscope::cli {
 namespace {
 
-std::string_view sortOf(const QuantisedPart& part) {
-  return part.isWeights() ? "weights" : "activations";
-}
-
 Json toJson(const Score& score) {
   const auto orNull = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   return {{"relative_error", score.relativeError()},
@@ -22,8 +18,8 @@ Json toJson(const Score& score) {
 }
 
 Json toJson(const Cure& cure, const AccuracyReport& report) {
-  Json json{{"max_error", report.request.budget.value()},
-            {"met", meetsBudget(cure, report.request.budget.value())},
+  Json json{{"max_error", cure.budget},
+            {"met", meetsBudget(cure)},
             {"searched_samples", cure.searched.size()},
             {"held_out_samples", cure.heldOut.size()},
             {"before", toJson(cure.before)},
@@ -86,8 +82,8 @@ void printRanking(const AccuracyReport& report) {
   Table table({"node", "part", ">gain", "why"});
   for (const RankedPart& ranked :
        std::span(report.ranking).first(std::min(report.ranking.size(), kListed)))
-    table.add({ranked.node, std::string(sortOf(report.parts[ranked.part])), shareText(ranked.gain),
-               ranked.cause});
+    table.add({ranked.node, std::string(sortOf(report.parts[ranked.part])),
+               finePercent(ranked.gain), ranked.cause});
   table.print();
 }
 
@@ -95,7 +91,7 @@ void printCure(const Cure& cure, const AccuracyReport& report) {
   std::cout << cat("\nRemedies, tried on ", counted(std::ssize(cure.searched), "sample"), ":\n");
   Table table({"", ">error", ">weights", ""});
   for (const Attempt& attempt : cure.search.attempts)
-    table.add({attempt.title, shareText(attempt.error), byteSize(attempt.weightBytes),
+    table.add({attempt.title, finePercent(attempt.error), byteSize(attempt.weightBytes),
                &attempt == &cure.chosen() ? "chosen" : ""});
   table.print();
   std::cout << '\n' << remediesOf(cure, report) << '\n' << headlineOf(cure, report) << '\n';
@@ -109,7 +105,7 @@ void print(const AccuracyReport& report) {
                              listed(report.score.outputs, kListed,
                                     [](const Score::Output& output) {
                                       return cat(output.name, ' ',
-                                                 shareText(output.relativeError()));
+                                                 finePercent(output.relativeError()));
                                     }),
                              ". --measure chooses which count."))
               << '\n';
@@ -120,7 +116,7 @@ void print(const AccuracyReport& report) {
                           ", ",
                           [&](const auto& sample) {
                             return cat(report.dataset->nameOf(sample.index), ' ',
-                                       shareText(sample.score.relativeError()));
+                                       finePercent(sample.score.relativeError()));
                           }),
                      '.'))
               << '\n';
@@ -166,19 +162,14 @@ class AccuracyCommand final : public Command {
     for (const std::string& file : request.files)
       if (isSameFile(output_, file))
         fail(output_, ": this measurement reads that file, so it will not write to it");
-    AccuracyReport report = measureAccuracy(asked_, ProgressLine().progress());
-    if (!output_.empty()) {
-      const SavedModel saved = saveCure(report, output_);
-      report.caveats.push_back(cat("Wrote ", output_, " in opset ", saved.opset,
-                                   saved.caveats.empty() ? "" : ": ", join(saved.caveats, "; "),
-                                   '.'));
-    }
+    const AccuracyReport report = measureAccuracy(asked_, ProgressLine().progress());
+    const std::string written = output_.empty() ? "" : saveCure(report, output_) + '\n';
     if (request.json)
       printJson(toJson(report));
     else
       print(report);
-    return !report.cure || meetsBudget(*report.cure, asked_.budget.value()) ? Exit::Fine
-                                                                            : Exit::Finding;
+    (request.json ? std::cerr : std::cout) << written;
+    return !report.cure || meetsBudget(*report.cure) ? Exit::Fine : Exit::Finding;
   }
 
  private:

@@ -18,6 +18,8 @@ class Compare : public Command {
  public:
   void declare(Flags& flags) override {
     options_.declare(flags);
+    flags.add("--dataset", dataset_,
+              "Compare on each sample of this folder or array, and explain the worst");
     flags.add("--against", against_,
               "The reference: ort, reference, a stage, or saved tensors as for --inputs");
     flags.add("--tolerance", tolerance_, "The relative error to allow (default: by precision)");
@@ -46,8 +48,9 @@ class Compare : public Command {
     const std::string written = !matches && !reproducer_.empty() ? reproduce(diagnosis) : "";
 
     if (request.json) {
-      printDiagnosisAsJson(diagnosis, written.empty() ? "" : reproducer_);
+      printDiagnosisAsJson(diagnosis, written.empty() ? "" : reproducer_, sampled_);
     } else {
+      printSamples(sampled_);
       printDiagnosis(diagnosis, listsAll_);
       std::cout << written;
     }
@@ -58,6 +61,8 @@ class Compare : public Command {
   void check(const Request& request) const {
     if (request.files.empty() || request.files.size() > 2) fail("compare takes one model or two");
     if (tolerance_ && !(*tolerance_ >= 0)) fail("--tolerance cannot be negative");
+    if (!dataset_.empty() && !trials_.empty())
+      fail("--trials are generated inputs, so they cannot go with --dataset");
     if (!reproducer_.empty()) checkFolderIsFree(reproducer_);
     if (report_.empty()) return;
     const auto isReport = [&](const std::string& path) { return isSameFile(path, report_); };
@@ -70,8 +75,10 @@ class Compare : public Command {
     }
   }
 
-  Diagnosis diagnose(const Request& request, const Progress& progress) const {
-    Diagnosis diagnosis = compare(toComparison(request), progress);
+  Diagnosis diagnose(const Request& request, const Progress& progress) {
+    if (!dataset_.empty()) sampled_ = compareOnDataset(toComparison(request), dataset_, progress);
+    Diagnosis diagnosis =
+        dataset_.empty() ? compare(toComparison(request), progress) : sampled_.worst;
     const Comparison& comparison = diagnosis.comparison;
     for (const std::string& name : detailed_) {
       if (std::ranges::count(comparison.tensors, name, &TensorComparison::name) == 0) {
@@ -161,6 +168,8 @@ class Compare : public Command {
   }
 
   RunOptions options_;
+  std::string dataset_;
+  DatasetComparison sampled_;
   std::string against_;
   std::optional<double> tolerance_;
   std::string trials_;

@@ -315,7 +315,28 @@ void printDiagnosis(const Diagnosis& diagnosis, bool listsAll) {
   printNames("Only in the reference", unpaired.subspan(comparison.unpairedOfA));
 }
 
-void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reproducer) {
+void printSamples(const DatasetComparison& dataset) {
+  constexpr size_t kListed = 5;
+  if (dataset.samples.empty()) return;
+  const auto matching =
+      std::ranges::count(dataset.samples, Verdict::Match, &DatasetComparison::Sample::verdict);
+  std::cout << cat("A match on ", matching, " of ", counted(std::ssize(dataset.samples), "sample"),
+                   ". The worst:\n");
+  Table table({"sample", "verdict", ">error of an output"});
+  for (const auto& sample :
+       std::span(dataset.samples).first(std::min(dataset.samples.size(), kListed)))
+    table.add({sample.name, std::string(nameOf(sample.verdict)), errorText(sample.relativeError)});
+  table.print();
+  for (const std::string& problem : dataset.unreadable)
+    std::cout << "Left out: " << oneLine(problem) << '\n';
+  std::cout << "\nOn " << oneLine(dataset.samples.front().name) << ":\n";
+}
+
+void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reproducer,
+                          const DatasetComparison& dataset) {
+  Json samples = Json::array();
+  for (const auto& [name, verdict, error] : dataset.samples)
+    samples.push_back({{"name", name}, {"verdict", nameOf(verdict)}, {"relative_error", error}});
   const Comparison& comparison = diagnosis.comparison;
   Json tensors = Json::array();
   for (const TensorComparison& tensor : comparison.tensors) tensors.push_back(toJson(tensor));
@@ -338,6 +359,9 @@ void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reprodu
              {"failures", failuresOf(comparison)},
              {"trial", nameOf(comparison.trial)},
              {"trials", comparison.trialCount},
+             {"samples", dataset.samples.empty() ? Json() : Json(dataset.samples.size())},
+             {"by_sample", samples},
+             {"unreadable", dataset.unreadable},
              {"set_aside", Json::array()},
              {"tensors", tensors},
              {"ranking", ranking},

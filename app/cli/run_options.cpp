@@ -66,7 +66,7 @@ std::vector<InputFile> RunOptions::inputFiles() const {
     if (split == std::string::npos) fail("--input takes NAME=FILE, not '", text, '\'');
     if (split > 0 && std::ranges::count(files, text.substr(0, split), &InputFile::name) > 0)
       fail("--input gives '", text.substr(0, split),
-           "' twice; for several samples, use `irscope accuracy --dataset`");
+           "' twice; for several samples, `compare` and `accuracy` take --dataset");
     files.push_back({text.substr(0, split), text.substr(split + 1)});
   }
   return files;

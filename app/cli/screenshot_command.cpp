@@ -10,7 +10,8 @@ class ScreenshotCommand : public Command {
   void declare(Flags& flags) override {
     flags.add("-o,--output", options_.output, "The PNG file to write");
     flags.add("--view", options_.view,
-              "What to bring forward: all, findings, fixes, graph, memory, partitions, profile, "
+              "What to bring forward: accuracy, all, findings, fixes, graph, memory, partitions, "
+              "profile, "
               "targets, tensors, text");
     flags.add("--select", options_.node, "Select a node, by its name or its tensor's");
     flags.add("--press", options_.keys,

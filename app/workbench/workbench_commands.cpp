@@ -12,6 +12,7 @@
 #include "app/workbench/workbench.h"
 #include "core/compiler/partition/builtin_profiles.h"
 #include "views/common/icons.h"
+#include "views/common/panels.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 #include "views/graph/graph_view.h"
@@ -187,10 +188,13 @@ void WorkbenchCommands::addModeCommands(QMenu* menu) {
 }
 
 void WorkbenchCommands::addPanelCommands(QMenu* menu) {
-  int number = 0;
-  for (const Dock* dock : bench_.docks.all())
-    actions_.panels << add(menu, dock->objectName(), {QKeySequence(qcat("Ctrl+", ++number % 10))},
-                           whenOpen(), [this, dock] { bench_.docks.show(dock->view()); });
+  for (int number = 1; const Dock* dock : bench_.docks.all()) {
+    QString key = number <= 10 ? qcat("Ctrl+", number++ % 10) : "";
+    for (const PanelKind& kind : panelKinds())
+      if (key.isEmpty() && dock->objectName() == kind.name) key = kind.key;
+    actions_.panels << add(menu, dock->objectName(), {QKeySequence(key)}, whenOpen(),
+                           [this, dock] { bench_.docks.show(dock->view()); });
+  }
   menu->addSeparator();
 
   QMenu* shown = menu->addMenu("&Show");

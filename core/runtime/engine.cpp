@@ -78,11 +78,15 @@ std::shared_ptr<Weights> takeWeights(ModulePtr& module) {
   return weights;
 }
 
-std::unique_ptr<Engine> makeEngine(const EngineKind* kind, ModulePtr module,
-                                   EngineOptions options) {
+int threadsFor(int asked) {
   // Read before any engine has changed it, so that it follows OMP_NUM_THREADS and CPU affinity.
   static const int allCores = omp_get_max_threads();
-  if (options.threads == 0) options.threads = allCores;
+  return asked == 0 ? allCores : asked;
+}
+
+std::unique_ptr<Engine> makeEngine(const EngineKind* kind, ModulePtr module,
+                                   EngineOptions options) {
+  options.threads = threadsFor(options.threads);
   return kind->make(std::move(module), options);
 }
 

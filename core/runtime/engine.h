@@ -126,6 +126,9 @@ const EngineKind* findEngine(std::string_view name);
 /// Throws an `Error` that lists the engines.
 const EngineKind* engineNamed(std::string_view name);
 
+/// One a core for 0.
+int threadsFor(int asked);
+
 /// Throws an `Error` for a dump.
 std::unique_ptr<Engine> makeEngine(const EngineKind* kind, ModulePtr module,
                                    EngineOptions options = {});

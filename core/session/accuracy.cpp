@@ -7,6 +7,7 @@
 #include "core/compiler/ir/weights.h"
 #include "core/platform/cut_files.h"
 #include "core/platform/files.h"
+#include "core/session/export.h"
 #include "core/session/open.h"
 
 namespace irscope {
@@ -116,9 +117,7 @@ class AccuracyStudy {
         report_.unreadable.emplace_back(error.what());
       }
     }
-    if (usable_.empty())
-      fail(report_.unreadable.size() > 1 ? "no sample could be run. The first: " : "",
-           report_.unreadable.front());
+    if (usable_.empty()) failForEverySample(report_.unreadable);
     std::ranges::stable_sort(report_.samples, std::greater(),
                              [](const auto& sample) { return sample.score.relativeError(); });
     if (const auto delegated = delegatedOpTypes(*ours_); !delegated.empty())
@@ -179,7 +178,7 @@ class AccuracyStudy {
 
   void rank() {
     const Clinic clinic = admit(spreadOver(usable_));
-    VariantRuns runs(report_.model, studied_, request_.threads, quiet_);
+    const VariantRuns runs(report_.model, studied_, quiet_);
     report_.rankedSamples = runs.sampleCount();
     const std::vector<double> errors = errorsWhenRestored(clinic, runs, {}, progress_);
     for (size_t index = 0; index < errors.size(); ++index) {
@@ -193,7 +192,7 @@ class AccuracyStudy {
   }
 
   void search(double budget) {
-    Cure& cure = report_.cure.emplace();
+    Cure& cure = report_.cure.emplace(budget);
     for (size_t at = 0; at < usable_.size(); ++at)
       (at % 2 == 0 ? cure.searched : cure.heldOut).push_back(usable_[at]);
     cure.searched = spreadOver(cure.searched);
@@ -201,17 +200,25 @@ class AccuracyStudy {
     cure.search = searchRemedies(clinic, budget, progress_);
     cure.model = clinic.pharmacy.treat(unfolded_, cure.chosen().treatment, quiet_);
 
-    const auto runtime =
-        makeEngine(engineNamed("ort"), cure.model, {.threads = request_.threads, .optimise = true});
-    for (const size_t index : cure.heldOut.empty() ? cure.searched : cure.heldOut) {
-      progress_.report(-1, "checking on " + report_.dataset->nameOf(index));
-      const ScoredSample sample = scored(index);
-      runtime->run(sample.inputs, quiet_);
-      cure.after.add(runtime->outputs(), sample.wanted);
-      cure.before.add(
-          std::ranges::find(report_.samples, index, &AccuracyReport::Sample::index)->score);
-    }
-    cure.checkedBy = "ONNX Runtime " + runtime->version();
+    check(cure);
+  }
+
+  void check(Cure& cure) {
+    const auto onRuntime = [&](const ModulePtr& module) {
+      const auto runtime =
+          makeEngine(engineNamed("ort"), module, {.threads = request_.threads, .optimise = true});
+      Score score;
+      for (const size_t index : cure.heldOut.empty() ? cure.searched : cure.heldOut) {
+        progress_.report(-1, "checking on " + report_.dataset->nameOf(index));
+        const ScoredSample sample = scored(index);
+        runtime->run(sample.inputs, quiet_);
+        score.add(runtime->outputs(), sample.wanted);
+      }
+      cure.checkedBy = "ONNX Runtime " + runtime->version();
+      return score;
+    };
+    cure.before = onRuntime(asWritten(*request_.model, quiet_));
+    cure.after = onRuntime(cure.model);
   }
 
   const AccuracyRequest& request_;
@@ -243,25 +250,24 @@ std::string headlineOf(const AccuracyReport& report) {
   if (!std::isfinite(score.relativeError()))
     return cat("On ", samples, ", the outputs have values that are not finite.");
   std::string text =
-      cat("On ", samples, ", the outputs are off by ", shareText(score.relativeError()), '.');
+      cat("On ", samples, ", the outputs are off by ", finePercent(score.relativeError()), '.');
   if (const auto kl = score.kl())
     text += cat(" The top 1 agrees in ", score.agreeingRows, " of ", counted(score.rows, "row"),
                 ", and the KL divergence is ", fixed(*kl, 4), '.');
   return text;
 }
 
-bool meetsBudget(const Cure& cure, double budget) { return cure.after.relativeError() <= budget; }
+bool meetsBudget(const Cure& cure) { return cure.after.relativeError() <= cure.budget; }
 
 std::string headlineOf(const Cure& cure, const AccuracyReport& report) {
-  const double budget = report.request.budget.value();
   const int64_t bytes = cure.chosen().weightBytes;
   return cat(cure.heldOut.empty() ? "On the one sample, which the search used"
                                   : cat("On the ", counted(std::ssize(cure.heldOut), "sample"),
                                         " that the search did not use"),
-             ", the error goes from ", shareText(cure.before.relativeError()), " to ",
-             shareText(cure.after.relativeError()), " on ", cure.checkedBy,
-             meetsBudget(cure, budget) ? ": within" : ": beyond", " the budget of ",
-             shareText(budget), ". The weights go from ",
+             ", the error goes from ", finePercent(cure.before.relativeError()), " to ",
+             finePercent(cure.after.relativeError()), " on ", cure.checkedBy,
+             meetsBudget(cure) ? ": within" : ": beyond", " the budget of ",
+             finePercent(cure.budget), ". The weights go from ",
              byteSize(cure.search.attempts.front().weightBytes), " to ", byteSize(bytes),
              ", which is ",
              percent(static_cast<double>(bytes) /
@@ -287,18 +293,22 @@ std::string remediesOf(const Cure& cure, const AccuracyReport& report) {
              '.');
 }
 
-std::string shareText(double share) {
+std::string finePercent(double share) {
   if (!std::isfinite(share)) return "not finite";
   return fixed(100 * share, share != 0 && std::abs(share) < 1e-3 ? 4 : 2) + '%';
 }
 
-SavedModel saveCure(const AccuracyReport& report, const std::string& path) {
+std::string saveCure(const AccuracyReport& report, const std::string& path) {
   std::vector<std::string> read = filesOf(*report.request.model);
   read.push_back(report.request.reference);
   std::ranges::copy(report.reference->info().dataFiles, std::back_inserter(read));
   if (std::ranges::any_of(read, [&](const std::string& file) { return isSameFile(path, file); }))
     fail(path, ": this measurement reads that file, so it will not write to it");
-  return saveForUser(report.cure.value().model, path, std::nullopt, {.original = read.front()});
+  if (!report.cure) fail("no remedies were searched for");
+  const SavedModel saved =
+      saveForUser(report.cure->model, path, std::nullopt, {.original = read.front()});
+  return cat("Wrote ", path, " in opset ", saved.opset, saved.caveats.empty() ? "" : ": ",
+             join(saved.caveats, "; "), '.');
 }
 
 TensorPair outputsOfSample(const AccuracyReport& report, size_t sample, const Progress& progress) {
@@ -325,7 +335,11 @@ TensorPair tensorsOfPart(const AccuracyReport& report, const QuantisedPart& part
                 {{name}, [&](const std::string&, const Tensor& tensor) { reals = tensor; }});
   while (!reals && engine->advance(progress)) {
   }
-  return {reals};
+  reals = reals.castTo(DType::F32).clone();
+  for (float& value : reals.mutableAs<float>())
+    value = std::clamp(value, part.floor.value_or(-INFINITY), part.ceiling.value_or(INFINITY));
+  const auto grid = gridOf(*report.model, part, reals);
+  return grid ? TensorPair{roundedTo(*grid, reals), reals} : TensorPair{reals};
 }
 
 }  // namespace irscope

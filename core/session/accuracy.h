@@ -2,9 +2,9 @@
 
 #include "core/runtime/accuracy/decoding.h"
 #include "core/runtime/accuracy/search.h"
+#include "core/runtime/accuracy/value_grids.h"
 #include "core/runtime/comparison/comparison.h"
 #include "core/runtime/inputs/dataset.h"
-#include "core/session/export.h"
 
 namespace irscope {
 
@@ -37,12 +37,13 @@ struct RankedPart {
 
 /// What a search has found.
 struct Cure {
+  double budget = 0;
   SearchResult search;
   ModulePtr model;
   /// Into the dataset.
   std::vector<size_t> searched;
   std::vector<size_t> heldOut;
-  /// On the samples that were held out: before, and with the remedies on ONNX Runtime.
+  /// On the samples that were held out, by ONNX Runtime: without the remedies, and with them.
   Score before;
   Score after;
   std::string checkedBy;
@@ -84,20 +85,21 @@ AccuracyReport measureAccuracy(const AccuracyRequest& request,
                                const Progress& progress = Progress::none());
 
 /// "3.12%".
-std::string shareText(double share);
+std::string finePercent(double share);
 /// A sentence each on the whole, and on a cure.
 std::string headlineOf(const AccuracyReport& report);
 std::string headlineOf(const Cure& cure, const AccuracyReport& report);
 std::string remediesOf(const Cure& cure, const AccuracyReport& report);
 /// By the samples that were held out, if there were any.
-bool meetsBudget(const Cure& cure, double budget);
+bool meetsBudget(const Cure& cure);
 
-/// Throws an `Error` if that would replace one of the two models.
-SavedModel saveCure(const AccuracyReport& report, const std::string& path);
+/// Gives a sentence that says so. Throws an `Error` if that would replace one of the two models.
+std::string saveCure(const AccuracyReport& report, const std::string& path);
 
 /// The model's and the reference's first output that counts.
 TensorPair outputsOfSample(const AccuracyReport& report, size_t sample, const Progress& progress);
-/// Weights as stored and as in the reference; or what reaches a quantiser on the worst sample.
+/// Weights as stored and as in the reference; or the activations of the worst sample, behind their
+/// quantiser and before it.
 TensorPair tensorsOfPart(const AccuracyReport& report, const QuantisedPart& part,
                          const Progress& progress);
 

@@ -5,6 +5,7 @@
 #include "core/platform/cut_files.h"
 #include "core/runtime/comparison/saved_reference.h"
 #include "core/runtime/diagnosis/reproducer.h"
+#include "core/runtime/inputs/dataset.h"
 #include "core/session/bug_report.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
@@ -63,9 +64,13 @@ auto makingReproducer(const Make& make) try {
   throw NoReproducer(cat("no reproducer was written: ", error.what()));
 }
 
-}  // namespace
+ModulePtr moduleToFeed(const RunSpec& tested, const Progress& progress) {
+  // Where another's compiler fails on a model that runs, that is the finding.
+  const size_t needed = tested.timeline->outsideCompiler() != nullptr ? 0 : tested.stage;
+  return requireStage(*tested.timeline, needed, progress)->module;
+}
 
-Diagnosis compare(const CompareRequest& request, const Progress& progress) {
+ComparisonRequest runsFor(const CompareRequest& request, const Progress& progress) {
   if (!request.otherModel.empty() && !request.savedTensors.empty())
     fail("compare takes a second model or saved tensors, not both");
   failIfFilesAreCut();
@@ -81,17 +86,61 @@ Diagnosis compare(const CompareRequest& request, const Progress& progress) {
                          .trials = settings.trials,
                          .dumpFormat = settings.dumpFormat,
                          .detailed = request.detailed};
-  // Where another's compiler fails on a model that runs, that is the finding.
-  const size_t needed = tested.timeline->outsideCompiler() != nullptr ? 0 : tested.stage;
-  const ModulePtr module = requireStage(*tested.timeline, needed, progress)->module;
-  runs.inputs = readInputFiles(settings.files, *module, settings.images);
+  runs.inputs = readInputFiles(settings.files, *moduleToFeed(tested, progress), settings.images);
   if (request.savedTensors.empty())
     runs.b = referenceFor(request, tested, progress);
   else
     useSavedTensors(runs, request.savedTensors, progress);
-  Diagnosis diagnosis = diagnose(std::move(runs), request.savedTensors, progress);
+  return runs;
+}
+
+DatasetComparison::Sample outcomeOf(std::string name, const Comparison& comparison) {
+  DatasetComparison::Sample sample{std::move(name), comparison.verdict};
+  for (const TensorComparison& tensor : comparison.tensors)
+    if (tensor.isOutput) sample.relativeError = std::max(sample.relativeError, tensor.severity());
+  return sample;
+}
+
+}  // namespace
+
+Diagnosis compare(const CompareRequest& request, const Progress& progress) {
+  Diagnosis diagnosis = diagnose(runsFor(request, progress), request.savedTensors, progress);
   noteIdleOptimiser(diagnosis);
   return diagnosis;
+}
+
+DatasetComparison compareOnDataset(const CompareRequest& request, const std::string& path,
+                                   const Progress& progress) {
+  if (!request.savedTensors.empty())
+    fail("saved tensors are of one input, so they cannot go with a dataset");
+  if (!request.settings.files.empty())
+    fail("a dataset gives all inputs, so no others can go with it");
+  ComparisonRequest runs = runsFor(request, progress);
+  runs.trials = {Trial::Mixed};
+  const Dataset dataset(path, moduleToFeed(runs.a, progress), request.settings.images);
+  const auto badness = [](const DatasetComparison::Sample& sample) {
+    return std::pair(sample.verdict, sample.relativeError);
+  };
+  DatasetComparison result;
+  for (size_t index = 0; index < dataset.size(); ++index) {
+    const std::string& name = dataset.nameOf(index);
+    progress.report(static_cast<double>(index) / dataset.size(), "comparing on " + name);
+    try {
+      runs.inputs = dataset.read(index);
+      Diagnosis diagnosis =
+          blaming(name, [&] { return diagnose(runs, {}, Progress(progress, {})); });
+      const auto sample = outcomeOf(name, diagnosis.comparison);
+      const auto place =
+          std::ranges::upper_bound(result.samples, badness(sample), std::greater(), badness);
+      if (place == result.samples.begin()) result.worst = std::move(diagnosis);
+      result.samples.insert(place, sample);
+    } catch (const Error& error) {
+      result.unreadable.emplace_back(error.what());
+    }
+  }
+  if (result.samples.empty()) failForEverySample(result.unreadable);
+  noteIdleOptimiser(result.worst);
+  return result;
 }
 
 std::string saveReproducer(Diagnosis diagnosis, const std::string& folder,

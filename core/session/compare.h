@@ -35,6 +35,25 @@ struct CompareRequest {
 /// Slow; any thread may call. Throws an `Error` for bad input.
 Diagnosis compare(const CompareRequest& request, const Progress& progress = Progress::none());
 
+struct DatasetComparison {
+  struct Sample {
+    std::string name;
+    Verdict verdict = Verdict::Match;
+    /// That of its worst output.
+    double relativeError = 0;
+  };
+
+  /// Those that ran, the worst first: by verdict, and then by error.
+  std::vector<Sample> samples;
+  /// A sentence for each that did not.
+  std::vector<std::string> unreadable;
+  Diagnosis worst;
+};
+
+/// Compares on each sample of a `Dataset` in turn.
+DatasetComparison compareOnDataset(const CompareRequest& request, const std::string& path,
+                                   const Progress& progress = Progress::none());
+
 /// Thrown where a diagnosis stands, but no small model shows it.
 class NoReproducer : public Error {
  public:

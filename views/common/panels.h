@@ -24,6 +24,8 @@ struct PanelKind {
   /// The panel whose tab it follows, such as "Tensors".
   const char* after = nullptr;
   QWidget* (*make)(const PanelContext&) = nullptr;
+  /// Only the first ten panels get a digit.
+  const char* key = "";
 };
 
 inline std::vector<PanelKind>& panelKinds() {

@@ -17,11 +17,15 @@ constexpr int kLine = 16;
 constexpr int kHistogramBins = 64;
 constexpr int kScatterBins = 160;
 
-Histograms::Plot plotOf(const std::vector<std::pair<QString, Tensor>>& tensors) {
-  Histograms::Plot plot;
+Histograms::Plot plotOf(const std::vector<std::pair<QString, Tensor>>& tensors,
+                        const std::optional<ValueGrid>& grid = {}) {
+  Histograms::Plot plot{.grid = grid};
   for (const auto& [name, tensor] : tensors) plot.series.push_back({name, summarise(tensor)});
   plot.bins =
       Bins::spanning(plot.series.front().summary, plot.series.back().summary, kHistogramBins);
+  if (grid)
+    plot.bins = {std::min(plot.bins.low, grid->low), std::max(plot.bins.high, grid->high),
+                 kHistogramBins};
   for (size_t i = 0; i < tensors.size(); ++i) {
     plot.series[i].counts = histogramOf(tensors[i].second, plot.bins);
   }
@@ -55,6 +59,30 @@ void paintEnds(QPainter& painter, const QRect& frame, const Bins& bins, const QS
   painter.drawText(labels, Qt::AlignRight, valueText(bins.high, 3));
 }
 
+/// Its limits as dashed lines, and its levels as a ruler along the top.
+void paintGrid(QPainter& painter, const QRect& frame, const Bins& bins, const ValueGrid& grid) {
+  constexpr double kClosestTicks = 3;
+  const double pixels = (frame.width() - 1) / (bins.high - bins.low);
+  if (!std::isfinite(pixels) || !(grid.step * pixels > 0)) return;
+  const auto xOf = [&](double value) { return frame.left() + (value - bins.low) * pixels; };
+  const int64_t steps = std::llround((grid.high - grid.low) / grid.step);
+  const auto every =
+      static_cast<int64_t>(std::min(std::ceil(kClosestTicks / (grid.step * pixels)), 1e9));
+  painter.setPen(theme().muted);
+  for (int64_t level = 0; level <= steps; level += every) {
+    const double x = xOf(grid.low + static_cast<double>(level) * grid.step);
+    painter.drawLine(QLineF(x, frame.top(), x, frame.top() + 4));
+  }
+  const QString title = qcat(grid.isOneOfMany ? "coarsest grid: " : "", steps + 1, " levels, ") +
+                        valueText(grid.step, 3) + " apart";
+  painter.drawText(frame.adjusted(5, 6, -5, 0),
+                   (xOf(0) < frame.center().x() ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignTop,
+                   every > 1 ? title + qcat("\na tick for every ", every) : title);
+  painter.setPen(QPen(theme().text, 1, Qt::DashLine));
+  for (const double limit : {grid.low, grid.high})
+    painter.drawLine(QLineF(xOf(limit), frame.top(), xOf(limit), frame.bottom()));
+}
+
 QString rangeOf(const Bins& bins, int bin) {
   return valueText(bins.edge(bin), 4) + " to " + valueText(bins.edge(bin + 1), 4);
 }
@@ -68,8 +96,8 @@ Histograms::Histograms() {
 
 void Histograms::present(const TensorScene& scene, Job& job) {
   job.start(
-      [tensors = scene.tensors](const Progress&) {
-        std::vector plots{plotOf({{"A", tensors.a}, {"B", tensors.b}})};
+      [tensors = scene.tensors, grid = scene.grid](const Progress&) {
+        std::vector plots{plotOf({{"A", tensors.a}, {"B", tensors.b}}, grid)};
         if (const Tensor delta = difference(tensors.a, tensors.b))
           plots.push_back(plotOf({{"A − B", delta}}));
         return plots;
@@ -89,7 +117,7 @@ QRect Histograms::frameOf(size_t plot) const {
 }
 
 void Histograms::paintPlot(QPainter& painter, size_t index) const {
-  const auto& [bins, allSeries] = plots_[index];
+  const auto& [bins, allSeries, grid] = plots_[index];
   const QRect frame = frameOf(index);
   int64_t most = 1;
   for (const Series& series : allSeries) most = std::max(most, std::ranges::max(series.counts));
@@ -116,6 +144,7 @@ void Histograms::paintPlot(QPainter& painter, size_t index) const {
   painter.setPen(theme().edge);
   painter.drawLine(frame.bottomLeft(), frame.bottomRight());
   paintEnds(painter, frame, bins, "counts on a log scale");
+  if (grid) paintGrid(painter, frame, bins, *grid);
 }
 
 void Histograms::paintEvent(QPaintEvent*) {

@@ -16,6 +16,7 @@ class Histograms : public TensorPage {
   struct Plot {
     Bins bins;
     std::vector<Series> series;
+    std::optional<ValueGrid> grid;
   };
 
   Histograms();

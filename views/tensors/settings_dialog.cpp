@@ -13,7 +13,6 @@
 #include <climits>
 
 #include "core/runtime/comparison/saved_tensors.h"
-#include "core/runtime/formats/number_lists.h"
 #include "core/support/error.h"
 #include "views/common/file_dialogs.h"
 #include "views/common/icons.h"
@@ -23,50 +22,11 @@
 namespace irscope {
 namespace {
 
-void addHeading(QFormLayout& form, const QString& title) {
-  QLabel* label = plainLabel(title);
-  label->setFont(uiFont(13, QFont::Medium));
-  label->setContentsMargins(0, 8, 0, 0);
-  form.addRow(label);
-}
-
-QLineEdit* addField(QFormLayout& form, const QString& name, const std::string& text,
-                    const QString& hint = {}) {
-  auto* field = new QLineEdit(qstr(text));
-  field->setAccessibleName(name);
-  field->setPlaceholderText(hint);
-  form.addRow(name, field);
-  return field;
-}
-
-QComboBox* addChoice(QFormLayout& form, const QString& name, const QStringList& items,
-                     int current) {
-  QComboBox* box = comboBox(name, 12);
-  box->addItems(items);
-  box->setCurrentIndex(current);
-  form.addRow(name, box);
-  return box;
-}
-
 QCheckBox* addSwitch(QFormLayout& form, const QString& text, bool isOn) {
   auto* box = new QCheckBox(text);
   box->setChecked(isOn);
   form.addRow(QString(), box);
   return box;
-}
-
-std::vector<double> numbersIn(const QLineEdit& field) {
-  std::vector<double> numbers = parseNumbers(field.text().toStdString());
-  if (numbers.empty()) fail(field.accessibleName().toStdString(), " takes numbers, such as 0.5.");
-  return numbers;
-}
-
-double positiveNumberIn(const QLineEdit& field) {
-  const std::vector<double> numbers = numbersIn(field);
-  if (numbers.size() != 1 || numbers[0] <= 0) {
-    fail(field.accessibleName().toStdString(), " takes one number above 0.");
-  }
-  return numbers[0];
 }
 
 }  // namespace
@@ -76,7 +36,7 @@ SettingsDialog::SettingsDialog(QWidget* parent, const Module& model, RunSettings
   setWindowTitle("Inputs");
   setMinimumWidth(720);
   auto* left = new QFormLayout;
-  addImages(*left);
+  images_.addTo(*left, settings_.images);
   auto* right = new QFormLayout;
   addDumps(*right);
   auto* halves = new QHBoxLayout;
@@ -154,16 +114,6 @@ void SettingsDialog::addGenerated(QFormLayout& form) {
                      settings_.trials.size() > 1);
 }
 
-void SettingsDialog::addImages(QFormLayout& form) {
-  const ImageOptions& images = settings_.images;
-  addHeading(form, "Images");
-  fit_ = addChoice(form, "Resize", {"stretch", "crop", "letterbox"}, static_cast<int>(images.fit));
-  order_ = addChoice(form, "Channel order", {"RGB", "BGR"}, images.isBgr ? 1 : 0);
-  divisor_ = addField(form, "Divide by", cat(1 / images.scale));
-  mean_ = addField(form, "Mean", join(images.mean, ", "));
-  deviation_ = addField(form, "Deviation", join(images.deviation, ", "));
-}
-
 void SettingsDialog::addDumps(QFormLayout& form) {
   const DumpFormat& format = settings_.dumpFormat;
   addHeading(form, "Saved tensors, as run B");
@@ -182,11 +132,9 @@ void SettingsDialog::addDumps(QFormLayout& form) {
 }
 
 RunSettings SettingsDialog::read() const {
-  RunSettings settings{
-      .images = {static_cast<ImageFit>(fit_->currentIndex()), order_->currentIndex() == 1,
-                 1 / positiveNumberIn(*divisor_), numbersIn(*mean_), numbersIn(*deviation_)},
-      .seed = static_cast<uint64_t>(seed_->value()),
-      .trials = signs_->isChecked() ? allTrials() : std::vector{Trial::Mixed}};
+  RunSettings settings{.images = images_.read(),
+                       .seed = static_cast<uint64_t>(seed_->value()),
+                       .trials = signs_->isChecked() ? allTrials() : std::vector{Trial::Mixed}};
   for (const auto& [name, field] : files_) {
     if (!field->text().isEmpty()) settings.files.push_back({name, field->text().toStdString()});
   }

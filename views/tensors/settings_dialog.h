@@ -3,6 +3,7 @@
 #include <QDialog>
 
 #include "core/session/run_settings.h"
+#include "views/tensors/form_fields.h"
 
 class QCheckBox;
 class QComboBox;
@@ -26,7 +27,6 @@ class SettingsDialog : public QDialog {
   QWidget* makeFiles(const Module& model);
   void addFileRow(QFormLayout& form, const std::string& input, const QString& hint);
   void addGenerated(QFormLayout& form);
-  void addImages(QFormLayout& form);
   void addDumps(QFormLayout& form);
   /// Throws an `Error` that names the field.
   RunSettings read() const;
@@ -36,11 +36,7 @@ class SettingsDialog : public QDialog {
   QSpinBox* seed_ = nullptr;
   QCheckBox* signs_ = nullptr;
   QLineEdit* tolerance_ = nullptr;
-  QComboBox* fit_ = nullptr;
-  QComboBox* order_ = nullptr;
-  QLineEdit* divisor_ = nullptr;
-  QLineEdit* mean_ = nullptr;
-  QLineEdit* deviation_ = nullptr;
+  ImageFields images_;
   QComboBox* layout_ = nullptr;
   QComboBox* rawType_ = nullptr;
   QLineEdit* scales_ = nullptr;

@@ -5,6 +5,7 @@
 
 #include "core/runtime/comparison/comparison.h"
 #include "core/runtime/picture/colours.h"
+#include "core/runtime/picture/distribution.h"
 
 namespace irscope {
 
@@ -20,6 +21,7 @@ struct TensorScene {
   /// For the pages that have room for only one.
   Part part = Part::Difference;
   bool sortsByError = true;
+  std::optional<ValueGrid> grid;
 
   /// A, or B where there is none.
   const Tensor& lead() const { return tensors.a ? tensors.a : tensors.b; }

@@ -142,6 +142,8 @@ void TensorViewer::offer(std::vector<Viewable> tensors) {
   fetch();
 }
 
+void TensorViewer::showHistogram() { tabs_->setCurrentIndex(Histogram); }
+
 void TensorViewer::setMessage(const QString& message) {
   fetching_.cancel();
   drawing_.cancel();
@@ -158,7 +160,9 @@ void TensorViewer::fetch() {
   fetching_.start(
       [chosen](const Progress& progress) {
         const TensorPair tensors = chosen.fetch(progress);
-        return TensorScene{tensors, slicingAtWorst(tensors.a, tensors.b, chosen.channel)};
+        return TensorScene{.tensors = tensors,
+                           .slicing = slicingAtWorst(tensors.a, tensors.b, chosen.channel),
+                           .grid = chosen.gridOf ? chosen.gridOf(tensors) : std::nullopt};
       },
       [this, note = chosen.note](const TensorScene& scene) {
         const Tensor& lead = scene.lead();
@@ -167,6 +171,7 @@ void TensorViewer::fetch() {
         if (!isNumeric(lead.dtype()))
           return setMessage(qcat("Elements of ", nameOf(lead.dtype()), " cannot be shown."));
         tensors_ = scene.tensors;
+        grid_ = scene.grid;
         caption_ = qcat(nameOf(lead.dtype()), ' ') + extentsLabel(lead.shape()) + "   " + note;
         axes_->setSlicing(lead.shape(), scene.slicing);
         present();
@@ -188,9 +193,10 @@ void TensorViewer::present() {
   showControls();
   readout_->setText(caption_);
   auto* page = static_cast<TensorPage*>(pages_->widget(tabs_->currentIndex()));
-  page->present({tensors_, axes_->slicing(), static_cast<ColourMap>(colours_->currentIndex()),
-                 static_cast<TensorScene::Part>(part_->currentIndex()), sorted_->isChecked()},
-                drawing_);
+  page->present(
+      {tensors_, axes_->slicing(), static_cast<ColourMap>(colours_->currentIndex()),
+       static_cast<TensorScene::Part>(part_->currentIndex()), sorted_->isChecked(), grid_},
+      drawing_);
   pages_->setCurrentWidget(page);
 }
 

@@ -23,6 +23,8 @@ struct Viewable {
   std::function<TensorPair(const Progress&)> fetch;
   /// Where to look first, on axis 1.
   std::optional<int64_t> channel;
+  /// Of the quantiser that made A, if any. Runs on another thread.
+  std::function<std::optional<ValueGrid>(const TensorPair&)> gridOf;
 };
 
 /// Shows one of a layer's tensors, of any rank: as maps, channels, histograms, a scatter or
@@ -33,6 +35,7 @@ class TensorViewer : public QWidget {
 
   /// Shows the first.
   void offer(std::vector<Viewable> tensors);
+  void showHistogram();
   void setMessage(const QString& message);
 
  private:
@@ -62,6 +65,7 @@ class TensorViewer : public QWidget {
 
   std::vector<Viewable> offered_;
   TensorPair tensors_;
+  std::optional<ValueGrid> grid_;
   /// What the readout says while nothing is under the cursor.
   QString caption_;
 };

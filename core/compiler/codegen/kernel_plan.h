@@ -2,11 +2,13 @@
 
 #include <array>
 #include <limits>
+#include <optional>
 #include <variant>
 #include <vector>
 
 #include "core/compiler/codegen/loop_nest.h"
 #include "core/compiler/ir/node.h"
+#include "core/compiler/ops/grouped_attention.h"
 #include "core/compiler/ops/packed_columns.h"
 #include "core/compiler/ops/window.h"
 
@@ -115,6 +117,8 @@ struct IntegerConvolution {
 struct IntegerProduct {
   int64_t rows = 0;
   std::vector<int32_t> weightZeros;
+  /// Of a ConvInteger: each row is what the window sees of an image with its channels last.
+  std::optional<Window> window;
 };
 
 /// MatMulNBits. Its third input, if any, is the bias.
@@ -124,6 +128,22 @@ struct PackedProduct {
 };
 
 struct DynamicQuantisation {};
+
+// These four have a buffer for each operand and result of their op, or `kNoBuffer`.
+
+/// An LSTM or a GRU with constant weights and the usual activations.
+struct Recurrence {};
+/// SkipLayerNormalization, or its simplified form.
+struct SkipNormalization {
+  bool centres = false;
+};
+struct Rotary {
+  /// As `rotatedHeadsOf` gives it.
+  Shape heads;
+};
+struct Attention {
+  GroupedAttention form;
+};
 
 struct Pooling {
   enum class Kind : uint8_t { Max, Average, AverageWithPadding };
@@ -151,10 +171,12 @@ struct Copy {
 }  // namespace kernel
 
 /// A loop nest's accesses are the kernel's inputs, then its output.
-using KernelSpec = std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution,
-                                kernel::MatMul, kernel::IntegerConvolution, kernel::IntegerProduct,
-                                kernel::PackedProduct, kernel::DynamicQuantisation, kernel::Pooling,
-                                kernel::Gather, kernel::Copy, LoopNest>;
+using KernelSpec =
+    std::variant<kernel::Nothing, kernel::Reference, kernel::Convolution, kernel::MatMul,
+                 kernel::IntegerConvolution, kernel::IntegerProduct, kernel::PackedProduct,
+                 kernel::DynamicQuantisation, kernel::Recurrence, kernel::SkipNormalization,
+                 kernel::Rotary, kernel::Attention, kernel::Pooling, kernel::Gather, kernel::Copy,
+                 LoopNest>;
 
 struct Binding {
   Value value;
@@ -184,6 +206,8 @@ struct KernelPlan {
   std::vector<Binding> inputs;
   /// What later steps and the model's outputs need, in row-major order.
   std::vector<Binding> outputs;
+  /// The model's weights are so large that no kernel should keep a copy of its own.
+  bool streamsWeights = false;
 
   BufferId baseOf(BufferId id) const {
     return buffers[id].storage == Storage::Alias ? buffers[id].base : id;

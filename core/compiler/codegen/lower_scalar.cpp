@@ -197,6 +197,7 @@ const Rules& elementwiseRules() {
        }},
       {"HardSwish",
        [](const Call& c) -> Lowered { return c[0] * hardSigmoid(c[0], 1.0 / 6, 0.5); }},
+      {"IsNaN", [](const Call& c) -> Lowered { return isZero(apply(Equal, c[0], c[0])); }},
       {"LeakyRelu",
        [](const Call& c) -> Lowered { return belowZero(c[0], c[0] * c.real("alpha", 0.01)); }},
       {"Less", chained<Less>},

@@ -1,6 +1,7 @@
 #include "core/compiler/ir/tensor.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +15,14 @@ namespace irscope {
 namespace {
 
 constexpr size_t kAlignment = 64;
+
+/// Owns a block whose first `used` bytes belong to some tensor.
+struct SpareRoom {
+  Tensor all;
+  std::shared_ptr<std::atomic<size_t>> used;
+
+  void operator()(const std::byte* /*bytes*/) { all = {}; }
+};
 
 /// A byte of a bool tensor: files hold values other than 0 and 1, which a `bool` must not.
 struct Flag {
@@ -200,6 +209,21 @@ Tensor Tensor::clone() const {
   Tensor copy(dtype_, shape_);
   std::copy_n(bytes(), byteSize(), copy.mutableBytes());
   return copy;
+}
+
+Tensor Tensor::extended(Shape shape) const {
+  const size_t wanted = (elementCount(shape) * bitWidth(dtype_) + 7) / 8;
+  const SpareRoom* spare = std::get_deleter<SpareRoom>(data_);
+  size_t used = byteSize();
+  if (spare && bytes() == spare->all.bytes() && wanted <= spare->all.byteSize() &&
+      spare->used->compare_exchange_strong(used, wanted))
+    return {dtype_, std::move(shape), bytes(), data_};
+  // Pages that are never written cost nothing.
+  Tensor all(DType::U8, {static_cast<int64_t>(2 * wanted)});
+  std::copy_n(bytes(), byteSize(), all.mutableBytes());
+  const std::shared_ptr<const std::byte> owner(
+      all.bytes(), SpareRoom{all, std::make_shared<std::atomic<size_t>>(wanted)});
+  return {dtype_, std::move(shape), all.bytes(), owner};
 }
 
 bool Tensor::operator==(const Tensor& other) const {

@@ -62,6 +62,9 @@ class Tensor {
   /// The same bytes under another shape of the same size.
   Tensor reshaped(Shape shape) const;
   Tensor clone() const;
+  /// A larger tensor that starts with these bytes; the rest is the caller's to write. A chain of
+  /// such calls takes linear time, as each takes the room that the one before has left.
+  Tensor extended(Shape shape) const;
 
   /// The same dtype, shape and bits.
   bool operator==(const Tensor& other) const;

@@ -143,11 +143,15 @@ Tensor joinAlong(const std::vector<Tensor>& parts, int64_t axis, Joint joint) {
       fail("it cannot join ", typeText(parts[0]), " and ", typeText(part));
     shape[along] += joint == Joint::NewAxis ? 1 : part.shape()[along];
   }
-  Tensor result(parts[0].dtype(), shape);
-  const int64_t rows = result.size() == 0 ? 0 : extentOf(shape, 0, along);
-  std::byte* to = result.mutableBytes();
+  const int64_t rows = elementCount(shape) == 0 ? 0 : extentOf(shape, 0, along);
+  // A loop that collects its results joins each to all those before.
+  constexpr size_t kWorthExtending = 1 << 20;
+  const bool extends = rows == 1 && parts.size() == 2 &&
+                       parts[0].byteSize() > std::max(kWorthExtending, parts[1].byteSize());
+  Tensor result = extends ? parts[0].extended(shape) : Tensor(parts[0].dtype(), shape);
+  std::byte* to = result.mutableBytes() + (extends ? parts[0].byteSize() : 0);
   for (int64_t row = 0; row < rows; ++row) {
-    for (const Tensor& part : parts) {
+    for (const Tensor& part : std::span(parts).subspan(extends ? 1 : 0)) {
       const size_t length = part.byteSize() / rows;
       to = std::copy_n(part.bytes() + row * length, length, to);
     }

@@ -25,6 +25,7 @@ class PackedColumns {
   float scaleOf(int64_t column, int64_t index) const {
     return scales_.as<float>()[column * blocks + index];
   }
+  std::span<const float> scales() const { return scales_.as<float>(); }
   float zeroOf(int64_t column, int64_t index) const;
   bool hasZeros() const { return static_cast<bool>(zeros_); }
 

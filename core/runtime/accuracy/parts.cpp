@@ -282,6 +282,16 @@ QuantisedParts findParts(const Module& model, std::span<const ModulePtr> referen
   return PartFinder(model, references).find(progress);
 }
 
+DType storedTypeOf(const Module& model, const QuantisedPart& part) {
+  const Node& first = model.node(part.anchors[0]);
+  if (part.form == PartForm::DynamicActivations) return DType::U8;
+  if (!part.isWeights()) return first.results[0].type.dtype;
+  return model
+      .type(first.operand(part.form == PartForm::StaticWeights || part.form == PartForm::Table ? 0
+                                                                                               : 1))
+      .dtype;
+}
+
 Tensor storedWeightsOf(const Module& model, const QuantisedPart& part) {
   const Node& first = model.node(part.anchors[0]);
   const auto at = [&](const Node& node, size_t operand) {
@@ -294,7 +304,9 @@ Tensor storedWeightsOf(const Module& model, const QuantisedPart& part) {
   if (part.form != PartForm::DynamicWeights)
     return realsOf(at(first, 0), at(last, 1), at(last, 2), last.attributes);
   const Tensor scales = at(last, 1);
-  return realsOf(at(first, 1), scales.reshaped({scales.size()}), at(first, 3),
+  const Tensor zeros = at(first, 3);
+  return realsOf(at(first, 1), scales.reshaped({scales.size()}),
+                 zeros ? broadcastTo(zeros, {scales.size()}) : zeros,
                  {{"axis", int64_t{first.is("ConvInteger") ? 0 : -1}}});
 }
 

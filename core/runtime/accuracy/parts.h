@@ -39,6 +39,10 @@ struct QuantisedPart {
 
 using PartForm = QuantisedPart::Form;
 
+inline std::string_view sortOf(const QuantisedPart& part) {
+  return part.isWeights() ? "weights" : "activations";
+}
+
 struct QuantisedParts {
   std::vector<QuantisedPart> parts;
   /// Quantised ops that have no part, or whose weights are like none of the reference's.
@@ -53,6 +57,7 @@ ModulePtr withQuantisersApart(const ModulePtr& model, const Progress& progress);
 QuantisedParts findParts(const Module& model, std::span<const ModulePtr> references,
                          const Progress& progress);
 
+DType storedTypeOf(const Module& model, const QuantisedPart& part);
 /// What the model holds, as f32 in the layout of `original`.
 Tensor storedWeightsOf(const Module& model, const QuantisedPart& part);
 

@@ -87,8 +87,7 @@ class Pharmacy::Surgery {
 
   void treatPacked(const Node& layer, size_t index, Remedy remedy) {
     if (remedy == Remedy::Float) {
-      Tensor& weights = pharmacy_.transposed_[index];
-      if (!weights) weights = transpose(pharmacy_.parts_[index].original, {1, 0});
+      const Tensor weights = transpose(pharmacy_.parts_[index].original, {1, 0});
       const Value product =
           op("MatMul", "/float", {layer.operand(0), constant("/weights", weights)});
       return supplant(layer.result(),
@@ -153,21 +152,28 @@ class Pharmacy::Surgery {
     }
     const Node& quantiser = ir_.producer(layer.operand(0));
     const Node& scales = ir_.node(part.anchors[2]);
+    const bool isConv = layer.is("ConvInteger");
     if (!takesFloats && ofWeights && ofWeights->second != Remedy::Float) {
       const QuantisedWeights& weights = pharmacy_.weightsFor(ofWeights->first, ofWeights->second);
+      // All channels have the same zero point, and ConvInteger takes only one.
+      const Tensor zero = Tensor::scalar(weights.zeros.dtype(), weights.zeros.at(0));
+      Shape along(isConv ? weights.integers.rank() - 1 : 1, 1);
+      along[0] = weights.scales.size();
       setOperands(layer.id, {layer.operand(0), constant("/integers", weights.integers),
-                             layer.operand(2), constant("/zeros", weights.zeros)});
-      setOperands(scales.id, {scales.operand(0), constant("/scales", weights.scales)});
+                             layer.operand(2), constant("/zeros", isConv ? zero : weights.zeros)});
+      setOperands(scales.id,
+                  {scales.operand(0), constant("/scales", weights.scales.reshaped(along))});
       return ir_.update(scales.id, [](Node& node) { node.results[0].declared = nullptr; });
     }
-    const bool isConv = layer.is("ConvInteger");
     Value right;
     if (!ofWeights) {
       const Tensor& steps = *ir_.constant(scales.operand(1));
       std::vector operands{
           layer.operand(1),
           constant("/scales", steps.reshaped(steps.size() > 1 ? Shape{steps.size()} : Shape{}))};
-      if (layer.operand(3)) operands.push_back(layer.operand(3));
+      if (const Tensor* zero = ir_.constant(layer.operand(3)))
+        operands.push_back(constant(
+            "/zeros", steps.size() > 1 ? broadcastTo(*zero, {steps.size()}) : zero->reshaped({})));
       right = op("DequantizeLinear", "/reals", operands,
                  steps.size() > 1 ? Attributes{{"axis", int64_t{isConv ? 0 : -1}}} : Attributes());
     } else {
@@ -241,28 +247,16 @@ std::string_view nameOf(Remedy remedy) {
   return kNames.at(static_cast<size_t>(remedy));
 }
 
-DType Pharmacy::storedTypeOf(const QuantisedPart& part) const {
-  const Node& first = model_->node(part.anchors[0]);
-  if (part.form == PartForm::DynamicActivations) return DType::U8;
-  if (!part.isWeights()) return first.results[0].type.dtype;
-  return model_
-      ->type(first.operand(
-          part.form == PartForm::StaticWeights || part.form == PartForm::Table ? 0 : 1))
-      .dtype;
-}
-
 bool Pharmacy::suits(size_t index, Remedy remedy) const {
   const QuantisedPart& part = parts_[index];
   const Node& layer = model_->node(part.node);
-  const DType stored = storedTypeOf(part);
+  const DType stored = storedTypeOf(*model_, part);
   if (remedy == Remedy::Float) return true;
   if (part.form == PartForm::PackedWeights)
     return remedy != Remedy::PerChannel && layer.attributes.integer("bits", 4) == 4;
   if (stored != DType::U8 && stored != DType::I8) return false;
   if (part.form == PartForm::StaticActivations) return remedy != Remedy::PerChannel;
-  if (part.form != PartForm::StaticWeights &&
-      !(part.form == PartForm::DynamicWeights && layer.is("MatMulInteger")))
-    return false;
+  if (part.form != PartForm::StaticWeights && part.form != PartForm::DynamicWeights) return false;
   if (remedy == Remedy::Wider) return part.form == PartForm::StaticWeights;
   const bool hasOneScale =
       model_->constant(model_->node(part.anchors.back()).operand(1))->size() == 1;
@@ -274,12 +268,13 @@ int64_t Pharmacy::costOf(size_t index, Remedy remedy) const {
   const QuantisedPart& part = parts_[index];
   const int64_t bits = part.form == PartForm::PackedWeights
                            ? model_->node(part.node).attributes.integer("bits", 4)
-                           : bitWidth(storedTypeOf(part));
+                           : bitWidth(storedTypeOf(*model_, part));
   const int64_t more = remedy == Remedy::Float ? 32 - bits : remedy == Remedy::Wider ? bits : 0;
   return (part.isWeights() ? part.original.size() : surveys_[index].elementsPerSample()) * more / 8;
 }
 
 const QuantisedWeights& Pharmacy::weightsFor(size_t index, Remedy remedy) {
+  const std::scoped_lock lock(mutex_);
   QuantisedWeights& weights = made_[{index, remedy}];
   const QuantisedPart& part = parts_[index];
   if (weights.integers) return weights;
@@ -287,7 +282,7 @@ const QuantisedWeights& Pharmacy::weightsFor(size_t index, Remedy remedy) {
     return weights = inBlocks(part.original, remedy == Remedy::Wider ? 8 : 4,
                               model_->node(part.node).attributes.integer("block_size"));
   return weights = perChannel(part.original, part.channelAxis,
-                              remedy == Remedy::Wider ? DType::I16 : storedTypeOf(part),
+                              remedy == Remedy::Wider ? DType::I16 : storedTypeOf(*model_, part),
                               remedy == Remedy::Range);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "core/runtime/accuracy/requantise.h"
 #include "core/runtime/accuracy/survey.h"
 
@@ -19,7 +21,8 @@ std::string_view nameOf(Remedy remedy);
 /// By the index of the part.
 using Treatment = std::map<size_t, Remedy>;
 
-/// Rewrites the parts of one model. It keeps the weights that it has quantised anew.
+/// Rewrites the parts of one model. It keeps the weights that it has quantised anew. Several
+/// threads may use it at once.
 class Pharmacy {
  public:
   /// `model` is the one in which the parts were found.
@@ -36,14 +39,12 @@ class Pharmacy {
   class Surgery;
 
   const QuantisedWeights& weightsFor(size_t part, Remedy remedy);
-  DType storedTypeOf(const QuantisedPart& part) const;
 
   ModulePtr model_;
   std::span<const QuantisedPart> parts_;
   std::span<const Survey> surveys_;
+  std::mutex mutex_;
   std::map<std::pair<size_t, Remedy>, QuantisedWeights> made_;
-  /// Packed weights as MatMul takes them.
-  std::map<size_t, Tensor> transposed_;
 };
 
 }  // namespace irscope

@@ -1,7 +1,9 @@
 #include "core/runtime/accuracy/search.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <future>
 
 #include "core/compiler/ir/weights.h"
 
@@ -66,8 +68,8 @@ class RemedySearch {
 
   /// Squared errors of separate parts roughly add up.
   void rank() {
-    VariantRuns runs(clinic_.pharmacy.treat(clinic_.model, best().treatment, quiet_),
-                     clinic_.samples, clinic_.threads, quiet_);
+    const VariantRuns runs(clinic_.pharmacy.treat(clinic_.model, best().treatment, quiet_),
+                           clinic_.samples, quiet_);
     for (const double error : errorsWhenRestored(clinic_, runs, best().treatment, progress_))
       benefits_.push_back(
           std::isfinite(error) ? std::min(runs.error() * runs.error(), 1e30) - error * error : -1);
@@ -111,16 +113,25 @@ class RemedySearch {
 
 }  // namespace
 
-std::vector<double> errorsWhenRestored(const Clinic& clinic, VariantRuns& runs,
+std::vector<double> errorsWhenRestored(const Clinic& clinic, const VariantRuns& runs,
                                        const Treatment& treatment, const Progress& progress) {
   const Progress quiet(progress, {});
-  std::vector<double> errors;
-  for (size_t part = 0; part < clinic.parts.size(); ++part) {
-    progress.report(static_cast<double>(part) / clinic.parts.size(), "ranking the parts");
-    Treatment restored = treatment;
-    restored[part] = Remedy::Float;
-    errors.push_back(runs.errorOf(clinic.pharmacy.treat(clinic.model, restored, quiet), quiet));
-  }
+  std::vector<double> errors(clinic.parts.size());
+  std::atomic<size_t> next = 0;
+  // Much of a variant's time is planning, so each thread takes whole variants.
+  const auto work = [&](const Progress& own) {
+    for (size_t part = next++; part < errors.size(); part = next++) {
+      own.report(static_cast<double>(part) / errors.size(), "ranking the parts");
+      Treatment restored = treatment;
+      restored[part] = Remedy::Float;
+      errors[part] = runs.errorOf(clinic.pharmacy.treat(clinic.model, restored, quiet), quiet);
+    }
+  };
+  std::vector<std::future<void>> helpers(threadsFor(clinic.threads) - 1);
+  for (std::future<void>& helper : helpers)
+    helper = std::async(std::launch::async, work, std::cref(quiet));
+  work(progress);
+  for (std::future<void>& helper : helpers) helper.get();
   return errors;
 }
 

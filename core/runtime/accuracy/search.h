@@ -25,7 +25,7 @@ struct Clinic {
 
 /// For each part, the error with that one in float besides `treatment`. `runs` are of the model
 /// with `treatment`.
-std::vector<double> errorsWhenRestored(const Clinic& clinic, VariantRuns& runs,
+std::vector<double> errorsWhenRestored(const Clinic& clinic, const VariantRuns& runs,
                                        const Treatment& treatment, const Progress& progress);
 
 struct SearchResult {

@@ -62,12 +62,9 @@ std::unique_ptr<Engine> quickEngineFor(const ModulePtr& module, int threads,
                     {.threads = threads});
 }
 
-VariantRuns::VariantRuns(ModulePtr model, std::span<const ScoredSample> samples, int threads,
+VariantRuns::VariantRuns(ModulePtr model, std::span<const ScoredSample> samples,
                          const Progress& progress)
-    : model_(std::move(model)),
-      samples_(samples),
-      threads_(threads),
-      engine_(quickEngineFor(model_, threads, progress)) {
+    : model_(std::move(model)), samples_(samples), engine_(quickEngineFor(model_, 1, progress)) {
   int64_t bytes = 0;
   const Observer observer{activationsOf(*model_),
                           [&](const std::string& name, const Tensor& tensor) {
@@ -119,8 +116,8 @@ ModulePtr VariantRuns::tailOf(const ModulePtr& variant) const {
   return ir.finish().module;
 }
 
-double VariantRuns::errorOf(const ModulePtr& variant, const Progress& progress) {
-  const auto engine = quickEngineFor(tailOf(variant), threads_, progress);
+double VariantRuns::errorOf(const ModulePtr& variant, const Progress& progress) const {
+  const auto engine = quickEngineFor(tailOf(variant), 1, progress);
   Score score;
   for (size_t index = 0; index < kept_.size(); ++index) {
     engine->run(kept_[index], progress);

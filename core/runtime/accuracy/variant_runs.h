@@ -21,20 +21,19 @@ struct ScoredSample {
 class VariantRuns {
  public:
   /// `model` has its constants folded. It takes as many of the samples as it has room for.
-  VariantRuns(ModulePtr model, std::span<const ScoredSample> samples, int threads,
-              const Progress& progress);
+  VariantRuns(ModulePtr model, std::span<const ScoredSample> samples, const Progress& progress);
 
   size_t sampleCount() const { return kept_.size(); }
   double error() const { return error_; }
-  /// `variant` was rewritten from the model, or from the same origin.
-  double errorOf(const ModulePtr& variant, const Progress& progress);
+  /// `variant` was rewritten from the model, or from the same origin. It runs on the calling thread
+  /// alone, and several may call at once.
+  double errorOf(const ModulePtr& variant, const Progress& progress) const;
 
  private:
   ModulePtr tailOf(const ModulePtr& variant) const;
 
   ModulePtr model_;
   std::span<const ScoredSample> samples_;
-  int threads_;
   /// For each sample, its inputs and activations.
   std::vector<NamedTensors> kept_;
   double error_ = 0;

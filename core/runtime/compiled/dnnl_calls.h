@@ -22,6 +22,12 @@ struct PrimitiveContext {
   dnnl::engine engine = cpuEngine();
   dnnl::stream stream{engine};
   Tensor scratchpad;
+  /// Where a kernel may lay an operand out anew, for the time of its run.
+  Tensor staging;
+
+  void reserveStaging(size_t bytes) {
+    if (bytes > staging.byteSize()) staging = Tensor(DType::U8, {static_cast<int64_t>(bytes)});
+  }
 };
 
 /// Weights in the order that a primitive wants.
@@ -36,7 +42,22 @@ struct PackedWeights {
 std::shared_ptr<PackedWeights> packed(const Tensor& weights, const Desc& given, const Desc& wanted);
 void forgetPacked(const Tensor& weights);
 
-/// `dtype` is f32, i32 or of bytes.
+/// By oneDNN's choice, so that ONEDNN_MAX_CPU_ISA limits our own kernels too.
+bool mayUse(dnnl::cpu_isa isa);
+
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(int threads);
+  ThreadLimit(const ThreadLimit&) = delete;
+  ThreadLimit& operator=(const ThreadLimit&) = delete;
+  ~ThreadLimit();
+
+ private:
+  int before_;
+};
+
+/// `dtype` is f32, f16, i32 or of bytes.
+dnnl::memory::data_type typeOf(DType dtype);
 Desc dense(const Shape& shape, MemoryLayout layout, DType dtype = DType::F32);
 Desc anyOrder(const Shape& shape, DType dtype = DType::F32);
 /// oneDNN counts the gaps, where ONNX counts the step.
@@ -63,6 +84,11 @@ class Call {
     arguments_.push_back({argument, floating_.back().first.get()});
   }
 
+  void bindToStaging(int argument, const Desc& desc) {
+    context_->reserveStaging(desc.get_size());
+    bind(argument, desc, kStaging);
+  }
+
   /// The memory must outlive the call.
   void bind(int argument, const dnnl::memory& memory) {
     arguments_.push_back({argument, memory.get()});
@@ -70,8 +96,9 @@ class Call {
 
   void operator()(Addresses addresses) const {
     for (const auto& [memory, buffer] : floating_) {
-      memory.set_data_handle(buffer == kNoBuffer ? context_->scratchpad.mutableBytes()
-                                                 : addresses[buffer]);
+      memory.set_data_handle(buffer == kNoBuffer  ? context_->scratchpad.mutableBytes()
+                             : buffer == kStaging ? context_->staging.mutableBytes()
+                                                  : addresses[buffer]);
     }
     // Through the C interface, which needs no map of the arguments built each time.
     const dnnl_status_t status =
@@ -81,6 +108,8 @@ class Call {
   }
 
  private:
+  static constexpr BufferId kStaging = kNoBuffer - 1;
+
   PrimitiveContext* context_;
   dnnl::primitive primitive_;
   std::vector<std::pair<dnnl::memory, BufferId>> floating_;

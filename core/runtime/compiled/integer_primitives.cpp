@@ -8,11 +8,7 @@ namespace {
 
 /// Without VNNI, oneDNN adds each two products of bytes in 16 bits, and saturates.
 bool sumsBytesExactly() {
-  const auto isa = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
-  const auto has = [&](dnnl::cpu_isa other) {
-    return (isa & static_cast<unsigned>(other)) == static_cast<unsigned>(other);
-  };
-  return has(dnnl::cpu_isa::avx512_core_vnni) || has(dnnl::cpu_isa::avx2_vnni);
+  return mayUse(dnnl::cpu_isa::avx512_core_vnni) || mayUse(dnnl::cpu_isa::avx2_vnni);
 }
 
 template <typename Number>
@@ -172,6 +168,28 @@ class ScaledLayer {
   Calls calls_;
 };
 
+uint8_t zeroOf(const Kernel& kernel, Addresses addresses) {
+  return kernel.inputs.size() > 2 ? std::to_integer<uint8_t>(*addresses[kernel.inputs[2]]) : 0;
+}
+
+/// Lays out what the window sees at each place as a row. Padding is the zero point.
+struct Patches {
+  std::vector<std::vector<int64_t>> taps;
+  Shape image;
+
+  void gather(const std::byte* pixels, uint8_t zero, std::byte* row) const {
+    const int64_t channels = image[1];
+    for (int64_t member = 0; member < image[0];
+         ++member, pixels += elementCount(image) / image[0]) {
+      for (size_t place = 0; place < taps[0].size(); ++place) {
+        for (const std::vector<int64_t>& tap : taps)
+          row = tap[place] < 0 ? std::fill_n(row, channels, std::byte{zero})
+                               : std::copy_n(pixels + tap[place] * channels, channels, row);
+      }
+    }
+  }
+};
+
 /// Takes both zero points out of sums of plain products.
 struct Centring {
   const Kernel* kernel;
@@ -182,11 +200,9 @@ struct Centring {
   /// The sums over the second halves of the weights, if they were split.
   const int32_t* more = nullptr;
 
-  void operator()(Addresses addresses) const {
-    const auto* left = reinterpret_cast<const uint8_t*>(addresses[kernel->inputs[0]]);
+  void apply(const uint8_t* left, Addresses addresses) const {
     auto* sums = reinterpret_cast<int32_t*>(addresses[kernel->outputs[0]]);
-    const int32_t zero =
-        kernel->inputs.size() > 2 ? std::to_integer<int32_t>(*addresses[kernel->inputs[2]]) : 0;
+    const int32_t zero = zeroOf(*kernel, addresses);
     const auto columns = std::ssize(columnSums);
     for (int64_t row = 0; row < rows; ++row, left += depth, sums += columns) {
       const int32_t centred =
@@ -235,7 +251,10 @@ Runnable prepareIntegers(PrimitiveContext& context, const KernelPlan& plan, cons
   Calls calls;
   for (const Tensor& part : parts) {
     Call& call = calls.calls.emplace_back(context, description);
-    call.bind(DNNL_ARG_SRC, left, kernel.inputs[0]);
+    if (spec.window)
+      call.bindToStaging(DNNL_ARG_SRC, left);
+    else
+      call.bind(DNNL_ARG_SRC, left, kernel.inputs[0]);
     call.bind(DNNL_ARG_WEIGHTS,
               calls.keep(packed(part, dense(shape, MemoryLayout::RowMajor, DType::I8),
                                 description.weights_desc())));
@@ -247,9 +266,17 @@ Runnable prepareIntegers(PrimitiveContext& context, const KernelPlan& plan, cons
     }
     if (parts.size() > 1) forgetPacked(part);
   }
-  return {description.impl_info_str(), [calls, centring](Addresses addresses) {
+  std::optional<Patches> patches;
+  if (spec.window) patches = {windowTaps(*spec.window), plan.buffers[kernel.inputs[0]].shape};
+  return {description.impl_info_str(),
+          [calls, centring, patches, &context, &kernel](Addresses addresses) {
+            const std::byte* given = addresses[kernel.inputs[0]];
+            if (patches)
+              patches->gather(given, zeroOf(kernel, addresses), context.staging.mutableBytes());
             calls(addresses);
-            centring(addresses);
+            centring.apply(
+                reinterpret_cast<const uint8_t*>(patches ? context.staging.bytes() : given),
+                addresses);
           }};
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/runtime/compiled/integer_primitives.h"
+#include "core/runtime/compiled/recurrence.h"
 #include "core/support/error.h"
 
 namespace irscope {
@@ -40,7 +41,9 @@ struct MaxPooling {
   }
 };
 
-Desc descOf(const kernel::MatMul::Matrix& matrix) { return {matrix.shape, kF32, matrix.strides}; }
+Desc descOf(const kernel::MatMul::Matrix& matrix, DType dtype = DType::F32) {
+  return {matrix.shape, typeOf(dtype), matrix.strides};
+}
 
 algorithm algorithmOf(PostOp::Kind kind) {
   // clang-format off
@@ -126,13 +129,14 @@ class Preparation {
     const Shape& shape = spec.result.shape;
     const Tail tail(spec.postOps, descOf(spec.result),
                     dense(alongAxis(shape, shape.size() - 1), MemoryLayout::RowMajor));
+    const Desc right = descOf(spec.right, input(1).dtype);
     const dnnl::matmul::primitive_desc description(
         context_.engine, descOf(spec.left),
-        constantWeights() ? anyOrder(spec.right.shape) : descOf(spec.right), descOf(spec.result),
+        packsWeights() ? anyOrder(spec.right.shape, input(1).dtype) : right, descOf(spec.result),
         tail.attributes());
     Call call = begin(description);
     tail.bindTo(call);
-    return withWeights(description, call, descOf(spec.right));
+    return withWeights(description, call, right);
   }
 
   Runnable prepare(const kernel::Pooling& spec) {
@@ -159,6 +163,7 @@ class Preparation {
   Runnable prepare(const kernel::IntegerProduct& spec) {
     return prepareIntegers(context_, plan_, kernel_, spec);
   }
+  Runnable prepare(const kernel::Recurrence& /*spec*/) { return prepareRecurrence(plan_, kernel_); }
 
   template <typename Other>
   Runnable prepare(const Other& /*spec*/) {
@@ -172,14 +177,17 @@ class Preparation {
     return plan_.buffers[plan_.baseOf(kernel_.inputs[1])].constant;
   }
 
+  bool packsWeights() const { return constantWeights() && !plan_.streamsWeights; }
+
   /// Without AVX-512, oneDNN's 1×1 convolution beats its matrix product by a tenth, and by half
   /// with a GELU behind it.
   bool isFasterAsConvolution(const kernel::MatMul& spec) const {
     constexpr int64_t kFewRows = 16;
     const Shape& left = spec.left.shape;
     const dnnl::cpu_isa isa = dnnl::get_effective_cpu_isa();
-    return (isa == dnnl::cpu_isa::avx2 || isa == dnnl::cpu_isa::avx2_vnni) && constantWeights() &&
-           left.size() == 2 && left[0] >= kFewRows && spec.left.strides[1] == 1;
+    return (isa == dnnl::cpu_isa::avx2 || isa == dnnl::cpu_isa::avx2_vnni) && packsWeights() &&
+           input(1).dtype == DType::F32 && left.size() == 2 && left[0] >= kFewRows &&
+           spec.left.strides[1] == 1;
   }
 
   /// The rows are the pixels of an image with its channels last.
@@ -230,7 +238,7 @@ class Preparation {
     return call;
   }
 
-  /// Constant weights are packed now, and computed ones at each run.
+  /// Constant weights are packed now, and computed or streamed ones at each run.
   Runnable withWeights(const dnnl::primitive_desc& description, Call call, const Desc& given) {
     const std::string name = description.impl_info_str();
     const Desc wanted = description.weights_desc(0);
@@ -238,18 +246,17 @@ class Preparation {
       call.bind(DNNL_ARG_WEIGHTS, given, kernel_.inputs[1]);
       return {name, call};
     }
-    if (constantWeights()) {
+    if (packsWeights()) {
       const auto weights = packed(constantWeights(), given, wanted);
       call.bind(DNNL_ARG_WEIGHTS, weights->memory);
       return {name, [call, weights](Addresses addresses) { call(addresses); }, true};
     }
-    const dnnl::memory weights(wanted, context_.engine);
     Call pack(context_, dnnl::reorder::primitive_desc(context_.engine, given, context_.engine,
                                                       wanted, sharedScratchpad()));
     pack.bind(DNNL_ARG_SRC, given, kernel_.inputs[1]);
-    pack.bind(DNNL_ARG_DST, weights);
-    call.bind(DNNL_ARG_WEIGHTS, weights);
-    return {name, [pack, call, weights](Addresses addresses) {
+    pack.bindToStaging(DNNL_ARG_DST, wanted);
+    call.bindToStaging(DNNL_ARG_WEIGHTS, wanted);
+    return {name, [pack, call](Addresses addresses) {
               pack(addresses);
               call(addresses);
             }};

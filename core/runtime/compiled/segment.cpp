@@ -8,7 +8,9 @@
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/codegen/llvm/jit.h"
 #include "core/compiler/codegen/select/select_kernels.h"
+#include "core/compiler/ir/weights.h"
 #include "core/platform/memory.h"
+#include "core/runtime/compiled/decoder_kernels.h"
 #include "core/runtime/compiled/loops.h"
 #include "core/runtime/compiled/vector_kernels.h"
 #include "core/support/stopwatch.h"
@@ -16,12 +18,24 @@
 namespace irscope {
 namespace {
 
-KernelPlan planFrom(const Interpreter& interpreter) {
-  return selectKernels(interpreter.module(), interpreter.schedule(), interpreter.nextStep(),
-                       [&](Value value) {
-                         const Datum datum = interpreter.valueOf(value);
-                         return SegmentInput{datum.tensor, datum.isConstant};
-                       });
+/// A packed copy makes a product about a fifth faster, but doubles what it holds.
+bool isTooLargeToPack(const Interpreter& interpreter) {
+  constexpr int64_t kMostPackedBytes = int64_t{1} << 30;
+  int64_t bytes = weightBytesOf(interpreter.module());
+  if (const Weights* taken = interpreter.ownWeights())
+    for (const auto& [node, weights] : *taken) bytes += static_cast<int64_t>(weights.byteSize());
+  return bytes > kMostPackedBytes;
+}
+
+KernelPlan planFrom(const Interpreter& interpreter, Segment::Shared& shared) {
+  KernelPlan plan = selectKernels(interpreter.module(), interpreter.schedule(),
+                                  interpreter.nextStep(), [&](Value value) {
+                                    const Datum datum = interpreter.valueOf(value);
+                                    return SegmentInput{datum.tensor, datum.isConstant};
+                                  });
+  if (!shared.streamsWeights) shared.streamsWeights = isTooLargeToPack(interpreter);
+  plan.streamsWeights = *shared.streamsWeights;
+  return plan;
 }
 
 bool isShapedLike(const Tensor& tensor, const PlannedBuffer& buffer) {
@@ -53,7 +67,7 @@ void compileAhead(const std::stop_token& stop, const KernelPlan& plan) try {
 Segment::Segment(Interpreter& interpreter, Shared& shared, const Progress& progress)
     : interpreter_(interpreter),
       shared_(shared),
-      plan_(planFrom(interpreter)),
+      plan_(planFrom(interpreter, shared)),
       memory_(planMemory(plan_)),
       runnables_(plan_.kernels.size()) {
   takeArena();  // If there is no room, that is better known before compiling.
@@ -100,6 +114,12 @@ Runnable Segment::prepare(const Kernel& kernel) const {
     return preparePackedProduct(kernel, *product);
   if (std::holds_alternative<kernel::DynamicQuantisation>(kernel.spec))
     return prepareDynamicQuantisation(plan_, kernel);
+  if (const auto* norm = std::get_if<kernel::SkipNormalization>(&kernel.spec))
+    return prepareDecoderKernel(plan_, kernel, *norm);
+  if (const auto* rotary = std::get_if<kernel::Rotary>(&kernel.spec))
+    return prepareDecoderKernel(plan_, kernel, *rotary);
+  if (const auto* attention = std::get_if<kernel::Attention>(&kernel.spec))
+    return prepareDecoderKernel(plan_, kernel, *attention);
   const bool needsCode = !std::holds_alternative<kernel::Nothing>(kernel.spec) &&
                          !std::holds_alternative<kernel::Reference>(kernel.spec);
   return needsCode ? shared_.primitives.prepare(plan_, kernel) : Runnable{};

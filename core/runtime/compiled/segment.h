@@ -15,6 +15,7 @@ class Segment {
   struct Shared {
     Primitives primitives;
     ArenaPool arenas;
+    std::optional<bool> streamsWeights;
   };
 
   /// Plans from the interpreter's next step on, for the tensors that it now holds.

@@ -1,16 +1,20 @@
 #include "core/runtime/compiled/vector_kernels.h"
 
-#include <oneapi/dnnl/dnnl.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+
+#include "core/runtime/compiled/dnnl_calls.h"
 
 namespace irscope {
 namespace {
 
 struct PackedJob {
   const PackedColumns& weights;
+  /// One for each block. The mask is 0 where all blocks have the first zero point.
+  const float* scales;
+  const float* zeros;
+  int64_t zeroMask;
   /// Its rows are as long as a column's blocks, and in the order in which those unpack.
   const float* left;
   int64_t rows;
@@ -25,26 +29,68 @@ struct PackedTile {
   using Floats [[gnu::vector_size(4 * kLanes)]] = float;
   using Ints [[gnu::vector_size(4 * kLanes)]] = int32_t;
 
-  [[gnu::always_inline]] static void unpack(const PackedColumns& weights, int64_t column,
-                                            float* into) {
+  /// A vector of bytes as steps from the zero point: their low halves and their high ones, or else
+  /// the whole bytes in `low`.
+  template <bool kIsHalves>
+  [[gnu::always_inline]] static void widen(const uint8_t* bytes, float zero, Floats& low,
+                                           Floats& high) {
+    Ints fields;
+    for (int lane = 0; lane < kLanes; ++lane) fields[lane] = bytes[lane];
+    low = __builtin_convertvector(kIsHalves ? fields & 15 : fields, Floats) - zero;
+    high = __builtin_convertvector(fields >> 4, Floats) - zero;
+  }
+
+  template <bool kIsHalves>
+  [[gnu::always_inline]] static void unpack(const PackedJob& job, int64_t column, float* into) {
+    const PackedColumns& weights = job.weights;
     const uint8_t* bytes = weights.bytesOf(column);
-    const int64_t count = weights.block * weights.bits / 8;
-    const bool isHalves = weights.bits == 4;
-    const auto middle = static_cast<float>(1 << (weights.bits - 1));
-    for (int64_t index = 0; index < weights.blocks;
-         ++index, bytes += count, into += weights.block) {
-      const float scale = weights.scaleOf(column, index);
-      const float zero = weights.hasZeros() ? weights.zeroOf(column, index) : middle;
+    const int64_t blocks = weights.blocks;
+    const int64_t count = weights.block / (kIsHalves ? 2 : 1);
+    for (int64_t index = column * blocks; index < (column + 1) * blocks;
+         ++index, bytes += count, into += kIsHalves ? 2 * count : count) {
+      const float scale = job.scales[index];
+      const float zero = job.zeros[index & job.zeroMask];
       for (int64_t at = 0; at < count; at += kLanes) {
-        Ints fields;
-        for (int lane = 0; lane < kLanes; ++lane) fields[lane] = bytes[at + lane];
-        const Floats low =
-            (__builtin_convertvector(isHalves ? fields & 15 : fields, Floats) - zero) * scale;
-        const Floats high = (__builtin_convertvector(fields >> 4, Floats) - zero) * scale;
+        Floats low;
+        Floats high;
+        widen<kIsHalves>(bytes + at, zero, low, high);
+        low *= scale;
+        high *= scale;
         std::memcpy(into + at, &low, sizeof low);
-        if (isHalves) std::memcpy(into + count + at, &high, sizeof high);
+        if (kIsHalves) std::memcpy(into + count + at, &high, sizeof high);
       }
     }
+  }
+
+  /// For a single row, which has no use for unpacked columns.
+  template <bool kIsHalves>
+  [[gnu::always_inline]] static void multiplyOnce(const PackedJob& job, int64_t first) {
+    const PackedColumns& weights = job.weights;
+    const int64_t blocks = weights.blocks;
+    const int64_t count = weights.block / (kIsHalves ? 2 : 1);
+    const uint8_t* bytes = weights.bytesOf(first);
+    std::array<Floats, kColumns> sums{};
+    for (int64_t index = 0; index < blocks; ++index) {
+      // The columns are too short for the processor to learn the pattern.
+      __builtin_prefetch(bytes + (2 * blocks + index) * kColumns * count);
+      for (int64_t at = 0; at < count; at += kLanes) {
+        const float* left = job.left + index * weights.block + at;
+        Floats forLow;
+        Floats forHigh;
+        std::memcpy(&forLow, left, sizeof forLow);
+        std::memcpy(&forHigh, left + (kIsHalves ? count : 0), sizeof forHigh);
+        for (int j = 0; j < kColumns; ++j) {
+          const int64_t own = (first + j) * blocks + index;
+          Floats low;
+          Floats high;
+          widen<kIsHalves>(bytes + (j * blocks + index) * count + at, job.zeros[own & job.zeroMask],
+                           low, high);
+          sums[j] += (kIsHalves ? low * forLow + high * forHigh : low * forLow) * job.scales[own];
+        }
+      }
+    }
+    for (int j = 0; j < kColumns; ++j)
+      job.result[first + j] = sumOf(sums[j]) + (job.bias ? job.bias[first + j] : 0);
   }
 
   [[gnu::always_inline]] static float sumOf(const Floats& lanes) {
@@ -83,8 +129,14 @@ struct PackedTile {
 
   [[gnu::always_inline]] static void run(const PackedJob& job, int64_t first, float* columns) {
     const int64_t pitch = job.weights.blocks * job.weights.block;
-    for (int j = 0; j < kColumns; ++j)
-      unpack(job.weights, std::min(first + j, job.weights.columns - 1), columns + j * pitch);
+    const bool isHalves = job.weights.bits == 4;
+    if (job.rows == 1 && first + kColumns <= job.weights.columns)
+      return isHalves ? multiplyOnce<true>(job, first) : multiplyOnce<false>(job, first);
+    for (int j = 0; j < kColumns; ++j) {
+      const int64_t column = std::min(first + j, job.weights.columns - 1);
+      isHalves ? unpack<true>(job, column, columns + j * pitch)
+               : unpack<false>(job, column, columns + j * pitch);
+    }
     int64_t row = 0;
     for (; row + kRows <= job.rows; row += kRows) multiply<kRows>(job, columns, row, first);
     for (; row < job.rows; ++row) multiply<1>(job, columns, row, first);
@@ -104,12 +156,6 @@ void tileOfAnyProcessor(const PackedJob& job, int64_t first, float* columns) {
   PackedTile<4, 2>::run(job, first, columns);
 }
 
-/// By oneDNN's choice, so that ONEDNN_MAX_CPU_ISA limits these too.
-bool mayUse(dnnl::cpu_isa isa) {
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & static_cast<unsigned>(isa)) ==
-         static_cast<unsigned>(isa);
-}
-
 /// Within a block, the low halves of the bytes unpack first.
 void arrangeRows(const PackedColumns& weights, const float* from, int64_t rows, float* into) {
   const int64_t half = weights.block / 2;
@@ -125,6 +171,13 @@ void arrangeRows(const PackedColumns& weights, const float* from, int64_t rows, 
       for (int64_t i = 0; i < count / 2; ++i) into[start + half + i] = from[start + 2 * i + 1];
     }
   }
+}
+
+std::vector<float> zerosOf(const PackedColumns& weights) {
+  std::vector<float> zeros(weights.hasZeros() ? weights.columns * weights.blocks : 1);
+  for (int64_t i = 0; i < std::ssize(zeros); ++i)
+    zeros[i] = weights.zeroOf(i / weights.blocks, i % weights.blocks);
+  return zeros;
 }
 
 /// 64-byte aligned, and zero where nothing is written.
@@ -143,7 +196,7 @@ Runnable preparePackedProduct(const Kernel& kernel, const kernel::PackedProduct&
   return {isWide    ? "packed:avx512"
           : hasAvx2 ? "packed:avx2"
                     : "packed",
-          [&kernel, spec, tile](Addresses addresses) {
+          [&kernel, spec, tile, zeros = zerosOf(*spec.weights)](Addresses addresses) {
             const PackedColumns& weights = *spec.weights;
             const auto floatsAt = [&](BufferId id) {
               return reinterpret_cast<float*>(addresses[id]);
@@ -153,7 +206,12 @@ Runnable preparePackedProduct(const Kernel& kernel, const kernel::PackedProduct&
             float* left = floatsIn(arranged, spec.rows * pitch);
             if (pitch != weights.depth) std::fill_n(left, spec.rows * pitch, 0);
             arrangeRows(weights, floatsAt(kernel.inputs[0]), spec.rows, left);
-            const PackedJob job{weights, left, spec.rows,
+            const PackedJob job{weights,
+                                weights.scales().data(),
+                                zeros.data(),
+                                zeros.size() > 1 ? -1 : 0,
+                                left,
+                                spec.rows,
                                 kernel.inputs.size() > 2 ? floatsAt(kernel.inputs[2]) : nullptr,
                                 floatsAt(kernel.outputs[0])};
 #pragma omp parallel

@@ -61,4 +61,8 @@ NamedTensors Dataset::read(size_t sample) const {
   return tensors;
 }
 
+void failForEverySample(const std::vector<std::string>& problems) {
+  fail(problems.size() > 1 ? "no sample could be run. The first: " : "", problems.front());
+}
+
 }  // namespace irscope

@@ -29,4 +29,7 @@ class Dataset {
   Shape sampleShape_;
 };
 
+/// `problems` has a sentence for each.
+[[noreturn]] void failForEverySample(const std::vector<std::string>& problems);
+
 }  // namespace irscope

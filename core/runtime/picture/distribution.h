@@ -31,6 +31,15 @@ struct Bins {
   double edge(int bin) const { return low + (high - low) * bin / count; }
 };
 
+/// The values that a quantiser can give: `step` apart, from `low` to `high`.
+struct ValueGrid {
+  double low = 0;
+  double high = 0;
+  double step = 1;
+  /// The tensor has several, and this one has the largest step.
+  bool isOneOfMany = false;
+};
+
 /// Empty for no tensor.
 std::vector<int64_t> histogramOf(const Tensor& tensor, const Bins& bins);
 

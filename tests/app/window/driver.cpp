@@ -107,6 +107,7 @@ void Driver::clickRow(const QString& name, const QString& text, int column) {
 void Driver::showPanel(const QString& name) {
   const auto& docks = window.workbench().docks.all();
   const auto number = std::ranges::find(docks, name, &Dock::objectName) - docks.begin() + 1;
+  if (number > 10) return command(name);
   press(static_cast<Qt::Key>(Qt::Key_0 + number % 10), Qt::ControlModifier);
 }
 

@@ -213,7 +213,8 @@ class Selection {
       --count;
     }
     if (count == 0) {
-      if (!selectQuantised(builder_, *ops[0])) selectReference(*ops[0]);
+      if (!selectQuantised(builder_, *ops[0]))
+        addWhole(*ops[0], sequenceKernelFor(builder_, *ops[0]).value_or(kernel::Reference{}));
       count = 1;
     }
     const auto kernels = std::views::reverse(builder_.plan().kernels);
@@ -221,8 +222,8 @@ class Selection {
     return count;
   }
 
-  void selectReference(const Node& op) {
-    Kernel kernel{.op = &op, .spec = kernel::Reference{}};
+  void addWhole(const Node& op, KernelSpec spec) {
+    Kernel kernel{.op = &op, .spec = std::move(spec)};
     for (const Value operand : op.operands) {
       kernel.inputs.push_back(builder_.inLayout(operand, MemoryLayout::RowMajor));
     }

@@ -166,8 +166,16 @@ bool isPrimitive(const Node& op) {
   return kinds.contains(op.kind) && valuesDefinedBy(op).size() == 1;
 }
 
+bool readsAsHalves(const PlanBuilder& builder, const Node& op, Value operand) {
+  return (op.is("MatMul") || op.is("Gemm")) && operand == op.operand(1) &&
+         std::ranges::count(op.operands, operand) == 1 && builder.dtype(operand) == DType::F16 &&
+         builder.shape(operand).size() == 2 && builder.constant(operand);
+}
+
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail) {
-  const auto isF32 = [&](Value value) { return !value || builder.dtype(value) == DType::F32; };
+  const auto isF32 = [&](Value value) {
+    return !value || builder.dtype(value) == DType::F32 || readsAsHalves(builder, op, value);
+  };
 
   if (!isPrimitive(op)) return false;
   const DType dtype = builder.dtype(op.operand(0));

@@ -2,6 +2,7 @@
 
 #include "core/compiler/codegen/select/selectors.h"
 #include "core/compiler/ir/schedule.h"
+#include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
 
 namespace irscope {
@@ -70,17 +71,41 @@ void addRowMajor(PlanBuilder& builder, const Node& op, KernelSpec spec,
   builder.add(std::move(kernel));
 }
 
+bool takesUnsignedBytes(const PlanBuilder& builder, const Node& op) {
+  const Value zero = op.operand(2);
+  return builder.dtype(op.operand(0)) == DType::U8 && builder.constant(op.operand(1)) &&
+         holdsBytes(builder, op.operand(1)) &&
+         (!zero || (builder.dtype(zero) == DType::U8 && elementCount(builder.shape(zero)) == 1));
+}
+
 bool selectIntegerProduct(PlanBuilder& builder, const Node& op) {
   const Shape& weights = builder.shape(op.operand(1));
-  if (builder.dtype(op.operand(0)) != DType::U8 || !builder.constant(op.operand(1)) ||
-      !holdsBytes(builder, op.operand(1)) || weights.size() != 2 ||
-      (op.operand(2) && (builder.dtype(op.operand(2)) != DType::U8 ||
-                         elementCount(builder.shape(op.operand(2))) != 1)))
-    return false;
+  if (!takesUnsignedBytes(builder, op) || weights.size() != 2) return false;
   kernel::IntegerProduct spec{elementCount(builder.shape(op.operand(0))) / weights[0],
                               perChannel<int32_t>(builder, op.operand(3), weights[1])};
   if (spec.weightZeros.empty()) return false;
   addRowMajor(builder, op, std::move(spec), {0, 1, 2});
+  return true;
+}
+
+bool selectIntegerConvolution(PlanBuilder& builder, const Node& op) {
+  if (!takesUnsignedBytes(builder, op) || op.attributes.integer("group", 1) != 1) return false;
+  const Shape& filter = builder.shape(op.operand(1));
+  kernel::IntegerProduct spec{
+      elementCount(builder.shape(op.result())) / filter[0],
+      perChannel<int32_t>(builder, op.operand(3), filter[0]),
+      resolveWindow(op.attributes, spatial(builder.shape(op.operand(0))), spatial(filter))};
+  if (spec.weightZeros.empty()) return false;
+  const Tensor weights = transpose(
+      builder.constant(op.operand(1)).reshaped({filter[0], filter[1], extentOf(filter, 2)}),
+      {2, 1, 0});
+  std::vector inputs{builder.inLayout(op.operand(0), MemoryLayout::ChannelsLast),
+                     builder.addConstant(weights.reshaped({extentOf(filter, 1), filter[0]}))};
+  if (op.operand(2)) inputs.push_back(builder.bufferOf(op.operand(2)));
+  builder.add({&op,
+               std::move(spec),
+               std::move(inputs),
+               {builder.allocate(op.result(), MemoryLayout::ChannelsLast)}});
   return true;
 }
 
@@ -116,6 +141,7 @@ bool selectQuantised(PlanBuilder& builder, const Node& op) {
       std::ranges::any_of(op.operands, isEmpty) || isEmpty(op.result()))
     return false;
   if (op.is("QLinearConv") || op.is("QLinearMatMul")) return selectScaledLayer(builder, op);
+  if (op.is("ConvInteger")) return selectIntegerConvolution(builder, op);
   if (op.is("MatMulInteger")) return selectIntegerProduct(builder, op);
   if (op.def->name == "com.microsoft.MatMulNBits") return selectPackedProduct(builder, op);
   if (!op.is("DynamicQuantizeLinear") || op.results.size() != 3 ||

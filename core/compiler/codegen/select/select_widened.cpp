@@ -30,6 +30,7 @@ bool selectWidened(PlanBuilder& builder, const Node& op) {
   std::vector<Binding> narrow;
   for (const Value operand : op.operands) {
     if (!operand || builder.dtype(operand) != dtype) continue;
+    if (readsAsHalves(builder, op, operand)) continue;
     narrow.push_back({operand, builder.bufferOf(operand)});
     convert(builder, operand, DType::F32);
   }

@@ -20,8 +20,12 @@ bool selectChannelsLast(PlanBuilder& builder, Ops ops);
 /// Convolutions, matrix products and pools in f32. `tail` becomes post-ops.
 bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail);
 bool isPrimitive(const Node& op);
-/// QLinearConv, QLinearMatMul, MatMulInteger, MatMulNBits and DynamicQuantizeLinear.
+/// Whether it is a constant matrix in f16, which a product in f32 widens as it reads it.
+bool readsAsHalves(const PlanBuilder& builder, const Node& op, Value operand);
+/// QLinearConv, QLinearMatMul, ConvInteger, MatMulInteger, MatMulNBits and DynamicQuantizeLinear.
 bool selectQuantised(PlanBuilder& builder, const Node& op);
+/// For LSTM, GRU and the fused ops of decoders, in f32. It binds nothing.
+std::optional<KernelSpec> sequenceKernelFor(const PlanBuilder& builder, const Node& op);
 /// A primitive on f16 or bf16: computed in f32 and rounded once, as its plain definition is.
 bool selectWidened(PlanBuilder& builder, const Node& op);
 /// Elementwise ops and reductions, as one loop nest.

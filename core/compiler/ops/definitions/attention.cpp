@@ -208,20 +208,6 @@ struct ProjectingAttention {
   }
 };
 
-void inferGroupQueryAttention(InferContext& c) {
-  const int64_t heads = c.attributes().integer("num_heads");
-  const int64_t keyHeads = c.attributes().integer("kv_num_heads");
-  const Dims query = c.dims(0, 3);
-  const Dim headSize = floorDiv(query[2], c.has(1) ? Dim(heads) : Dim(keyHeads) * 2 + heads);
-  c.setDims({query[0], query[1], headSize * heads});
-  // The cache is either a buffer of fixed size or grows to the total length.
-  const Dim total = c.sizeFrom(6, c.value(6), "the elements of its total length");
-  const Dims present{query[0], keyHeads, c.has(3) ? maxOf(c.dims(3, 4)[2], total) : total,
-                     headSize};
-  for (const size_t result : {1, 2})
-    c.setType(Type::tensor(c.dtype(c.has(3) ? 3 : 0), present), result);
-}
-
 OpList attentionOps() {
   const OpList attentions{
       OpDef{"Attention", 3,
@@ -231,11 +217,8 @@ OpList attentionOps() {
       OpDef{"com.microsoft.QAttention", 5, ProjectingAttention::inferQuantised}.with(
           Trait::Quantises, Trait::QuantisesUnseen),
       defineFused<MultiHeadAttention>("com.microsoft.MultiHeadAttention", 1),
-      {"com.microsoft.GroupQueryAttention", 1, inferGroupQueryAttention},
   };
-  const OpList rotations{OpDef{"RotaryEmbedding", 3, inferSameShape}.with(Trait::NeedsMore),
-                         {"com.microsoft.RotaryEmbedding", 4, inferSameShape}};
-  return joined({allWith(attentions, Family::Matrix), allWith(rotations, Family::Elementwise)});
+  return allWith(attentions, Family::Matrix);
 }
 
 const OpRegistration kAttentionOps{attentionOps};

@@ -24,12 +24,18 @@ Rows rowsOfElements(const Tensor& data, const Tensor& indices, const Attributes&
       fail("its indices ", toString(indices.shape()), " exceed its data ", toString(data.shape()));
   const Shape strides = stridesOf(data.shape());
   Rows named{indices.toInts()};
-  Shape position(indices.rank());
-  for (int64_t& row : named.rows) {
-    row = normalizeIndex(row, data.shape()[axis]) * strides[axis];
-    for (size_t i = 0; i < position.size(); ++i) row += i == axis ? 0 : position[i] * strides[i];
-    advance(position, indices.shape());
-  }
+  if (named.rows.empty()) return named;
+  const int64_t length = indices.shape().back();
+  const int64_t step = axis + 1 == strides.size() ? 0 : 1;
+  const int64_t extent = data.shape()[axis];
+  Shape line(indices.rank() - 1);
+  int64_t* row = named.rows.data();
+  do {
+    int64_t start = 0;
+    for (size_t i = 0; i < line.size(); ++i) start += i == axis ? 0 : line[i] * strides[i];
+    for (int64_t i = 0; i < length; ++i, ++row)
+      *row = start + i * step + normalizeIndex(*row, extent) * strides[axis];
+  } while (advance(line, indices.shape()));
   return named;
 }
 

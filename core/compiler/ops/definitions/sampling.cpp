@@ -151,34 +151,40 @@ struct RoiAlign {
     if (c.operand(0).size() == 0) fail("it cannot sample an empty image");
     const Shape& image = c.operand(0).shape();
     const bool takesMax = c.attributes().text("mode", "avg") == "max";
-    const std::vector<double> input = c.operand(0).toDoubles();
+    // With the channels last, a tap reads a run of memory.
+    const Tensor input = transpose(c.operand(0), {0, 2, 3, 1}).castTo(DType::F64);
     const std::vector<double> boxes = c.operand(1).toDoubles();
-    std::vector<double> output;
-    output.reserve(elementCount(shape));
-    for (const double* box = boxes.data(); const int64_t member : c.operand(2).toInts()) {
+    const std::vector<int64_t> members = c.operand(2).toInts();
+    const int64_t bins = shape[2] * shape[3];
+    Tensor result(c.dtype(), shape);
+    for (size_t index = 0; index < members.size(); ++index) {
+      const double* box = &boxes[4 * index];
       const Axis columns(c.attributes(), box[0], box[2], shape[3], image[3]);
       const Axis rows(c.attributes(), box[1], box[3], shape[2], image[2]);
-      const auto samples = static_cast<double>(rows.samples * columns.samples);
-      const int64_t first = normalizeIndex(member, image[0]) * image[1];
-      for (int64_t channel = first; channel < first + image[1]; ++channel) {
-        const double* const plane = input.data() + channel * image[2] * image[3];
-        for (int64_t bin = 0; bin < shape[2] * shape[3]; ++bin) {
-          double sum = 0;
-          double peak =
-              -HUGE_VAL;  // ONNX takes it over the weighted corners, not over the samples.
-          for (const Tap& y : rows.ofBin(bin / shape[3])) {
-            for (const Tap& x : columns.ofBin(bin % shape[3])) {
-              const double value = y.weight * x.weight * plane[y.index * image[3] + x.index];
-              sum += value;
-              peak = std::max(peak, value);
-            }
-          }
-          output.push_back(samples == 0 ? 0 : takesMax ? peak : sum / samples);
-        }
+      if (rows.samples * columns.samples == 0) continue;
+      const double share = takesMax ? 1 : 1.0 / static_cast<double>(rows.samples * columns.samples);
+      const int64_t top = normalizeIndex(members[index], image[0]) * image[2];
+      Tensor pooled(DType::F64, {bins, image[1]});
+      for (int64_t bin = 0; bin < bins; ++bin) {
+        const auto totals = pooled.mutableAs<double>().subspan(bin * image[1], image[1]);
+        if (takesMax) std::ranges::fill(totals, -HUGE_VAL);
+        for (const Tap& y : rows.ofBin(bin / shape[3]))
+          for (const Tap& x : columns.ofBin(bin % shape[3]))
+            pool(totals, &input.as<double>()[((top + y.index) * image[3] + x.index) * image[1]],
+                 share * y.weight * x.weight, takesMax);
       }
-      box += 4;
+      const Tensor part = transpose(pooled.castTo(c.dtype()), {1, 0});
+      std::copy_n(part.bytes(), part.byteSize(), result.mutableBytes() + index * part.byteSize());
     }
-    c.set(output);
+    c.set(result);
+  }
+
+  /// ONNX takes the maximum over the weighted corners, not over the samples.
+  static void pool(std::span<double> totals, const double* pixel, double weight, bool takesMax) {
+    std::transform(totals.begin(), totals.end(), pixel, totals.begin(),
+                   [=](double total, double value) {
+                     return takesMax ? std::max(total, weight * value) : total + weight * value;
+                   });
   }
 };
 

@@ -31,8 +31,9 @@ const Node* quantisedWeightsOf(const Match& match, const Node& layer) {
   if (!weights || weights->attributes.integer("block_size") != 0) return nullptr;
   const Tensor* integers = match.rewriter().constant(weights->operand(0));
   const Tensor* scales = match.rewriter().constant(weights->operand(1));
-  if (!integers || !scales || scales->dtype() != DType::F32 || !isInteger(integers->dtype()) ||
-      bitWidth(integers->dtype()) != 8 || (layer.is("MatMul") && integers->rank() != 2))
+  if (!integers || !scales || scales->size() == 0 || scales->dtype() != DType::F32 ||
+      !isInteger(integers->dtype()) || bitWidth(integers->dtype()) != 8 ||
+      (layer.is("MatMul") && integers->rank() != 2))
     return nullptr;
   const int64_t axis = weights->attributes.integer("axis", 1);
   const int64_t channels = layer.is("Conv") ? 0 : 1;
@@ -40,19 +41,24 @@ const Node* quantisedWeightsOf(const Match& match, const Node& layer) {
                                                                                         : nullptr;
 }
 
-/// The integers of a bias, if they count in the product of the two factors' steps.
-Value integerBiasOf(const Match& match, const Node& conv, float inputScale,
-                    const Tensor& weightScales) {
-  const Node* bias = match.producer(conv.operand(2), "DequantizeLinear");
-  if (!bias || match.rewriter().type(bias->operand(0)).dtype != DType::I32) return {};
-  const Tensor* scales = match.rewriter().constant(bias->operand(1));
-  const Tensor* zeros = match.rewriter().constant(bias->operand(2));
-  if (!scales || scales->size() != weightScales.size() || (bias->operand(2) && !zeros)) return {};
-  for (int64_t i = 0; i < scales->size(); ++i) {
-    const bool isProduct = std::abs(scales->at(i) / (inputScale * weightScales.at(i)) - 1) < 1e-6;
-    if (!isProduct || (zeros && (zeros->size() != scales->size() || zeros->at(i) != 0))) return {};
+/// A bias in steps of the product of the two factors' steps, if it is a whole number of them.
+Tensor integerBiasOf(const Match& match, const Node& conv, float inputScale,
+                     const Tensor& weightScales) {
+  const Rewriter& ir = match.rewriter();
+  const Node* quantised = match.producer(conv.operand(2), "DequantizeLinear");
+  std::vector<Tensor> stored;
+  for (const Value operand : quantised ? quantised->operands : std::vector{conv.operand(2)}) {
+    if (!ir.constant(operand)) return {};
+    stored.push_back(*ir.constant(operand));
   }
-  return bias->operand(0);
+  const Tensor bias = quantised ? evaluate(*quantised, stored).at(0) : stored[0];
+  std::vector<double> steps = bias.toDoubles();
+  for (int64_t i = 0; double& count : steps) {
+    const double exact = count / (inputScale * weightScales.at(i++ % weightScales.size()));
+    count = std::nearbyint(exact);
+    if (!(std::abs(exact - count) <= 1e-6 * std::abs(count) && std::abs(count) < 0x1p30)) return {};
+  }
+  return Tensor::fromDoubles(DType::I32, bias.shape(), steps);
 }
 
 bool layerOnIntegers(const Match& match) {
@@ -64,7 +70,7 @@ bool layerOnIntegers(const Match& match) {
   const Node* weights = quantisedWeightsOf(match, *layer);
   if (!input || !weights || input->dtype != result->dtype) return false;
   const Tensor scales = *match.rewriter().constant(weights->operand(1));
-  const Value bias = integerBiasOf(match, *layer, input->scale, scales);
+  const Tensor bias = integerBiasOf(match, *layer, input->scale, scales);
   if (layer->operand(2) && !bias)
     return match.decline("the bias is not in steps of the input's scale times the weights'");
   return match.replace({layer->id}, [&] {
@@ -76,7 +82,7 @@ bool layerOnIntegers(const Match& match) {
                             : match.constant("/zeros", Tensor(stored, scales.shape()));
     std::vector operands{source->operand(0),  inputScale, inputZero,   weights->operand(0),
                          weights->operand(1), zeros,      resultScale, resultZero};
-    if (bias) operands.push_back(bias);
+    if (bias) operands.push_back(match.constant("/bias", bias));
     const Value made = match.op("QLinear" + layer->op, "", operands, layer->attributes);
     match.rewriter().update(made.node, [&](Node& node) { node.name = layer->name; });
     return made;

@@ -1,0 +1,270 @@
+"""`irscope accuracy` against NumPy. Usage: test_accuracy.py IRSCOPE"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+PROGRAM = sys.argv.pop(1)
+RANDOM = np.random.default_rng(0)
+SAMPLES = RANDOM.standard_normal((12, 4, 64)).astype("f4")
+# One column of `first` is 30 times the others, and `second` makes little of it.
+FIRST = RANDOM.standard_normal((64, 32)).astype("f4") / 8
+FIRST[:, 5] *= 30
+SECOND = RANDOM.standard_normal((32, 10)).astype("f4") / 4
+SECOND[5] = 0
+HIDDEN = SAMPLES @ FIRST
+WANTED = np.maximum(HIDDEN, 0) @ SECOND
+
+
+def irscope(*arguments, status=0):
+    command = [PROGRAM, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == status, result.stdout + result.stderr
+    if status == 2:
+        return result.stderr
+    return json.loads(result.stdout) if "--json" in command else result.stdout
+
+
+def error_of(got, wanted=WANTED):
+    return np.linalg.norm(got - wanted) / np.linalg.norm(wanted)
+
+
+def step_of(values):
+    return np.float32(np.abs(values).max() / 127)
+
+
+def integers(values, step):
+    return np.clip(np.rint(values / step), -128, 127).astype("i1")
+
+
+def rounded(values, step):
+    return integers(values, step) * step
+
+
+def node(op, inputs, outputs, **attributes):
+    outputs = outputs.split()
+    domain = "com.microsoft" if op == "MatMulNBits" else ""
+    return helper.make_node(op, inputs.split(), outputs, outputs[0], domain=domain, **attributes)
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.out = self.folder / "out.onnx"
+        self.data = self.folder / "samples"
+        self.data.mkdir()
+        for index, sample in enumerate(SAMPLES):
+            np.save(self.data / f"{index:02}.npy", sample)
+        layers = [node("MatMul", "x a", "h"), node("Relu", "h", "r"), node("MatMul", "r b", "y")]
+        self.reference = self.save("float", layers, a=FIRST, b=SECOND)
+
+    def save(self, name, nodes, **constants):
+        x = helper.make_tensor_value_info("x", 1, [4, 64])
+        y = helper.make_tensor_value_info("y", 1, [4, 10])
+        weights = [numpy_helper.from_array(np.asarray(v), k) for k, v in constants.items()]
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        graph = helper.make_graph(nodes, name, [x], [y], weights)
+        path = self.folder / f"{name}.onnx"
+        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), path)
+        return path
+
+    def bytes_of(self, **steps):
+        steps = {"sa": step_of(FIRST), "sb": step_of(SECOND), **steps}
+        weights = {"a": integers(FIRST, steps["sa"]), "b": integers(SECOND, steps["sb"])}
+        return {**weights, **steps, "z": np.int8(0)}
+
+    def qdq(self, step=None):
+        step = step_of(SAMPLES) if step is None else np.float32(step)
+        nodes = [node("QuantizeLinear", "x sx z", "q"), node("DequantizeLinear", "q sx z", "d")]
+        nodes += [node("DequantizeLinear", f"{w} s{w} z", f"d{w}") for w in "ab"]
+        nodes += [node("MatMul", "d da", "h"), node("Relu", "h", "r"), node("MatMul", "r db", "y")]
+        return self.save("qdq", nodes, **self.bytes_of(sx=step))
+
+    def qoperator(self):
+        nodes = [
+            node("QuantizeLinear", "x sx z", "q"),
+            node("QLinearMatMul", "q sx z a sa z sh low", "h"),
+            node("QLinearMatMul", "h sh low b sb z sy z", "o"),
+            node("DequantizeLinear", "o sy z", "y"),
+        ]
+        steps = {"sx": step_of(SAMPLES), "sh": HIDDEN.max() / 255, "sy": step_of(WANTED)}
+        return self.save("qoperator", nodes, low=np.int8(-128), **self.bytes_of(**steps))
+
+    def dynamic(self):
+        def layer(x, w, y):
+            return [
+                node("DynamicQuantizeLinear", x, f"q{w} t{w} z{w}"),
+                node("Mul", f"t{w} s{w}", f"both{w}"),
+                node("MatMulInteger", f"q{w} {w} z{w} z", f"sums{w}"),
+                node("Cast", f"sums{w}", f"reals{w}", to=1),
+                node("Mul", f"reals{w} both{w}", y),
+            ]
+
+        nodes = [*layer("x", "a", "h"), node("Relu", "h", "r"), *layer("r", "b", "y")]
+        return self.save("dynamic", nodes, **self.bytes_of())
+
+    def packed(self):
+        nodes, constants = [], {}
+        for x, w, y, weights in (("x", "a", "h", FIRST), ("r", "b", "y", SECOND)):
+            depth, columns = weights.shape
+            blocks = weights.T.reshape(columns, -1, 32)
+            steps = np.abs(blocks).max(2, keepdims=True) / 7
+            fields = (np.rint(blocks / steps) + 8).astype("u1")
+            constants |= {w: fields[..., ::2] | fields[..., 1::2] << 4, f"s{w}": steps[..., 0]}
+            nodes += [node("MatMulNBits", f"{x} {w} s{w}", y, K=depth, N=columns, block_size=32)]
+        return self.save("packed", [nodes[0], node("Relu", "h", "r"), nodes[1]], **constants)
+
+    def half(self):
+        nodes = [node("Cast", "x", "c", to=10), node("MatMul", "c a", "h"), node("Relu", "h", "r")]
+        nodes += [node("MatMul", "r b", "o"), node("Cast", "o", "y", to=1)]
+        return self.save("half", nodes, a=FIRST.astype("f2"), b=SECOND.astype("f2"))
+
+    def accuracy(self, model, *flags, status=0):
+        arguments = [model, self.reference, "--dataset", self.data, "--json", *flags]
+        return irscope("accuracy", *arguments, status=status)
+
+    def on_ort(self, model):
+        def output(sample):
+            saved = self.folder / f"{model.stem}_{sample.name}"
+            irscope("run", model, "--engine=ort", f"--input=x={sample}", "--output", saved)
+            return np.load(saved)
+
+        return np.stack([output(sample) for sample in sorted(self.data.iterdir())])
+
+
+class Figures(Case):
+    @staticmethod
+    def computed(restored=None):
+        parts = {"q": SAMPLES, "h": FIRST, "y": SECOND}
+        x, a, b = (v if k == restored else rounded(v, step_of(v)) for k, v in parts.items())
+        return np.maximum(x @ a, 0) @ b
+
+    def test_the_scores_and_the_gains_are_those_of_numpy(self):
+        report = self.accuracy(self.qdq())
+        got = self.computed()
+        p, q = (np.exp(v) / np.exp(v).sum(-1, keepdims=True) for v in (WANTED, got))
+        self.assertEqual(report["samples"], 12)
+        self.assertAlmostEqual(report["relative_error"], error_of(got), 5)
+        self.assertEqual(report["top1_agreement"], np.mean(p.argmax(-1) == q.argmax(-1)))
+        self.assertAlmostEqual(report["kl"], (p * np.log(p / q)).sum(-1).mean(), 5)
+        worst = max(range(12), key=lambda i: error_of(got[i], WANTED[i]))
+        self.assertEqual(report["by_sample"][0]["name"], f"{worst:02}.npy")
+        parts = {(layer["node"], layer["part"]) for layer in report["layers"]}
+        self.assertEqual(parts, {("h", "weights"), ("y", "weights"), ("q", "activations")})
+        for layer in report["layers"]:
+            gain = error_of(got) - error_of(self.computed(layer["node"]))
+            self.assertAlmostEqual(layer["gain"], gain, 5)
+        self.assertEqual(report["layers"][0]["node"], "h")
+        self.assertIn("outlier channels under one scale", report["layers"][0]["cause"])
+
+    def test_a_bad_range_is_named(self):
+        def cause(step):
+            layers = self.accuracy(self.qdq(step))["layers"]
+            return next(layer["cause"] for layer in layers if layer["node"] == "q")
+
+        beyond = np.sum((SAMPLES > 127.5 / 128) | (SAMPLES < -128.5 / 128))
+        self.assertIn(f"clipping: {beyond} of {SAMPLES.size} values", cause(1 / 128))
+        self.assertIn("a range mostly unused", cause(1))
+        self.assertIn("nothing stands out", cause(None))
+
+    def test_one_array_is_as_a_folder(self):
+        in_folder = self.accuracy(self.qdq())
+        self.data = self.folder / "all.npy"
+        np.save(self.data, SAMPLES)
+        self.assertEqual(self.accuracy(self.qdq())["layers"], in_folder["layers"])
+
+
+class Remedies(Case):
+    def test_each_form_is_brought_within_a_third_of_its_error(self):
+        for make in (self.qdq, self.qoperator, self.dynamic, self.packed, self.half):
+            with self.subTest(make.__name__):
+                model = make()
+                budget = self.accuracy(model)["relative_error"] / 3
+                search = self.accuracy(model, "--max-error", budget, "-o", self.out)["search"]
+                onnx.checker.check_model(self.out, full_check=True)
+                held_out = error_of(self.on_ort(self.out)[1::2], WANTED[1::2])
+                self.assertLess(held_out, budget)
+                self.assertEqual(search["held_out_samples"], 6)
+
+    def test_a_scale_for_each_channel_is_enough_for_outliers(self):
+        search = self.accuracy(self.qdq(), "--max-error=0.03")["search"]
+        self.assertEqual({remedy["remedy"] for remedy in search["remedies"]}, {"per-channel"})
+        self.assertLess(search["weight_bytes"], (FIRST.nbytes + SECOND.nbytes) / 3)
+
+    def test_a_budget_out_of_reach_is_a_finding(self):
+        nodes = [node("MatMul", "x a", "h"), node("Abs", "h", "r"), node("MatMul", "r b", "y")]
+        self.reference = self.save("other", nodes, a=FIRST, b=SECOND)
+        self.assertFalse(self.accuracy(self.qdq(), "--max-error=0.01", status=1)["search"]["met"])
+
+    def test_neither_model_is_overwritten(self):
+        for path in (self.qdq(), self.reference):
+            before = path.read_bytes()
+            message = self.accuracy(self.qdq(), "--max-error=0.03", "-o", path, status=2)
+            self.assertIn("will not write", message)
+            self.assertEqual(path.read_bytes(), before)
+
+
+class Samples(Case):
+    def setUp(self):
+        super().setUp()
+        (self.data / "00.npy").write_bytes(b"\x93NUMPY")
+        np.save(self.data / "01.npy", np.zeros((3, 3), "f4"))
+
+    def test_those_that_do_not_read_are_named_and_the_rest_go_on(self):
+        flags = [self.qdq(), self.reference, "--dataset", self.data, "--json"]
+        for report in (irscope("accuracy", *flags), irscope("compare", *flags, status=1)):
+            self.assertEqual(report["samples"], 10)
+            self.assertEqual(len(report["unreadable"]), 2)
+            self.assertIn("00.npy", report["unreadable"][0])
+            self.assertIn("01.npy", report["unreadable"][1])
+
+    def test_compare_explains_the_one_sample_that_shows_a_fault(self):
+        nodes = [node("MatMul", "x a", "h"), node("Clip", "h low top", "r")]
+        nodes += [node("MatMul", "r b", "y")]
+        peaks = HIDDEN[2:].max((1, 2))
+        bounds = {"low": np.float32(0), "top": np.sort(peaks)[-2:].mean()}
+        clipped = self.save("clipped", nodes, a=FIRST, b=SECOND, **bounds)
+        flags = [clipped, self.reference, "--dataset", self.data, "--json"]
+        report = irscope("compare", *flags, status=1)
+        verdicts = [sample["verdict"] for sample in report["by_sample"]]
+        self.assertEqual(verdicts, ["mismatch", *["match"] * 9])
+        self.assertEqual(report["by_sample"][0]["name"], f"{2 + peaks.argmax():02}.npy")
+        self.assertEqual(report["first_divergence"]["node"], "r")
+
+    def test_an_input_given_twice_is_refused(self):
+        twice = [f"--input=x={self.data}/{name}.npy" for name in ("02", "03")]
+        self.assertIn("--dataset", irscope("compare", self.reference, *twice, status=2))
+
+
+class Decoding(Case):
+    def counter(self, name, limit):
+        """Its next token is the sum of all so far, up to a limit."""
+        path = self.folder / name
+        text = f"""<ir_version: 9, opset_import: ["": 17]>
+          g (int64[1,S] input_ids, float[1,P] past_0) => (float[1,1,32] logits, float[1,T] present_0)
+          <float limit = {{{limit}}}, float[1,1,32] tokens = {{{str(list(range(32)))[1:-1]}}}> {{
+            ids = Cast<to=1>(input_ids) present_0 = Concat<axis=1>(past_0, ids)
+            sum = ReduceSum(present_0) next = Min(sum, limit)
+            off = Sub(tokens, next) far = Abs(off) logits = Neg(far) }}"""
+        onnx.save(onnx.parser.parse_model(text), path)
+        return path
+
+    def test_the_step_at_which_the_tokens_part(self):
+        self.data = self.folder / "prompt.npz"
+        np.savez(self.data, input_ids=[[1, 1]], past_0=np.zeros((1, 0), "f4"))
+        self.reference = self.counter("long.onnx", 31)
+        [decoding] = self.accuracy(self.counter("short.onnx", 10))["decoding"]
+        self.assertEqual(decoding["tokens"], [2, 4, 8, 10])
+        self.assertEqual(decoding["reference_tokens"], [2, 4, 8, 16])
+        self.assertEqual(decoding["first_different_step"], 3)
+
+
+if __name__ == "__main__":
+    unittest.main()
