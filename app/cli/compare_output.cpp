@@ -242,6 +242,9 @@ void printRanking(const Comparison& comparison) {
                tensor.layer.label(), tensor.fault ? "at fault" : ""});
   }
   table.print();
+  if (isLowered && comparison.verdict != Verdict::Mismatch)
+    std::cout
+        << "`irscope accuracy` ranks a quantised model's layers by their effect on the outputs.\n";
 }
 
 void printNames(std::string_view title, std::span<const std::string> names) {

@@ -261,15 +261,16 @@ bool meetsBudget(const Cure& cure) { return cure.after.relativeError() <= cure.b
 
 std::string headlineOf(const Cure& cure, const AccuracyReport& report) {
   const int64_t bytes = cure.chosen().weightBytes;
+  const std::string before = byteSize(cure.search.attempts.front().weightBytes);
   return cat(cure.heldOut.empty() ? "On the one sample, which the search used"
                                   : cat("On the ", counted(std::ssize(cure.heldOut), "sample"),
                                         " that the search did not use"),
              ", the error goes from ", finePercent(cure.before.relativeError()), " to ",
              finePercent(cure.after.relativeError()), " on ", cure.checkedBy,
              meetsBudget(cure) ? ": within" : ": beyond", " the budget of ",
-             finePercent(cure.budget), ". The weights go from ",
-             byteSize(cure.search.attempts.front().weightBytes), " to ", byteSize(bytes),
-             ", which is ",
+             finePercent(cure.budget), ". The weights ",
+             before == byteSize(bytes) ? "stay at " : cat("go from ", before, " to "),
+             byteSize(bytes), ", which is ",
              percent(static_cast<double>(bytes) /
                      static_cast<double>(std::max<int64_t>(report.referenceBytes, 1))),
              " of the reference's.");

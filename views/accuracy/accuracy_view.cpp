@@ -70,7 +70,7 @@ class AccuracyView : public QWidget {
  public:
   explicit AccuracyView(const PanelContext& context)
       : selection_(context.selection),
-        viewer_(new TensorViewer(context.jobs)),
+        jobs_(context.jobs),
         measuring_(context.jobs, "Measuring accuracy",
                    [this](const QString& why) {
                      reset({});
@@ -112,7 +112,6 @@ class AccuracyView : public QWidget {
 
   QWidget* makeBody() {
     for (Table* table : {parts_, samples_, attempts_}) lists_->addWidget(table);
-    pictures_->addWidget(viewer_);
     pictures_->addWidget(chart_);
     auto* results = new QWidget;
     results->setMinimumWidth(200);
@@ -176,6 +175,7 @@ class AccuracyView : public QWidget {
 
   void showReport(const ReportPtr& report) {
     report_ = report;
+    if (!viewer_) pictures_->insertWidget(0, viewer_ = new TensorViewer(jobs_));
     parts_->setPlaceholder("No quantised part was found.");
     parts_->setRows(report->ranking.size(), [report](size_t row) { return partRow(*report, row); });
     samples_->setRows(report->samples.size() + report->unreadable.size(),
@@ -282,6 +282,7 @@ class AccuracyView : public QWidget {
   }
 
   Selection& selection_;
+  Jobs& jobs_;
   QPushButton* measure_ = pushButton("Measure…", true, [this] { ask(); });
   QPushButton* export_ = pushButton("Export…", false, [this] { exportCure(); });
   QTabBar* tabs_ = new QTabBar;
@@ -294,15 +295,17 @@ class AccuracyView : public QWidget {
                  {"Part", 84},
                  {"Gain", 84, kFigure, "What the error falls by when just this is float again"},
                  {"Why"}});
-  Table* samples_ = new Table("Samples", {{"Sample"},
-                                          {"Error", 110, kFigure},
-                                          {"Top 1", 84, kFigure, "The rows in which it agrees"},
-                                          {"KL", 76, kFigure, "The divergence, in nats a row"}});
+  Table* samples_ =
+      new Table("Scored samples", {{"Sample"},
+                                   {"Error", 110, kFigure},
+                                   {"Top 1", 84, kFigure, "The rows in which it agrees"},
+                                   {"KL", 76, kFigure, "The divergence, in nats a row"}});
   Table* attempts_ = new Table("Remedies", {{"Tried"},
                                             {"Error", 110, kFigure, "On the samples of the search"},
                                             {"Weights", 96, kFigure}});
   CostChart* chart_ = new CostChart;
-  TensorViewer* viewer_;
+  /// Made for the first report.
+  TensorViewer* viewer_ = nullptr;
   Job measuring_;
   Job finding_;
   Job saving_;

@@ -73,11 +73,10 @@ void paintGrid(QPainter& painter, const QRect& frame, const Bins& bins, const Va
     const double x = xOf(grid.low + static_cast<double>(level) * grid.step);
     painter.drawLine(QLineF(x, frame.top(), x, frame.top() + 4));
   }
-  const QString title = qcat(grid.isOneOfMany ? "coarsest grid: " : "", steps + 1, " levels, ") +
-                        valueText(grid.step, 3) + " apart";
-  painter.drawText(frame.adjusted(5, 6, -5, 0),
-                   (xOf(0) < frame.center().x() ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignTop,
-                   every > 1 ? title + qcat("\na tick for every ", every) : title);
+  if (every > 1)
+    painter.drawText(frame.adjusted(5, 6, -5, 0),
+                     (xOf(0) < frame.center().x() ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignTop,
+                     qcat("1 tick in ", every));
   painter.setPen(QPen(theme().text, 1, Qt::DashLine));
   for (const double limit : {grid.low, grid.high})
     painter.drawLine(QLineF(xOf(limit), frame.top(), xOf(limit), frame.bottom()));
@@ -143,7 +142,9 @@ void Histograms::paintPlot(QPainter& painter, size_t index) const {
   }
   painter.setPen(theme().edge);
   painter.drawLine(frame.bottomLeft(), frame.bottomRight());
-  paintEnds(painter, frame, bins, "counts on a log scale");
+  paintEnds(painter, frame, bins,
+            grid ? (grid->isOneOfMany ? "widest step " : "step ") + valueText(grid->step, 3)
+                 : "counts on a log scale");
   if (grid) paintGrid(painter, frame, bins, *grid);
 }
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/framework/pattern.h"
 
 namespace irscope {
@@ -7,6 +10,12 @@ bool replaceKnownValue(const Match& match) {
   const Node& node = match.root();
   const auto& contents = node.results[0].type.contents;
   if (node.results.size() != 1 || !contents || !contents->exact) return false;
+  const auto isLayer = [&](NodeId user) {
+    return descriptionOf(match.rewriter().node(user)).fusion == Fusion::Producer;
+  };
+  if (node.is("DequantizeLinear") &&
+      std::ranges::any_of(match.rewriter().users(node.result()), isLayer))
+    return match.decline("its weights are to stay quantised");
   return match.replace({}, [&] { return match.constant("", contents->exact); });
 }
 

@@ -8,6 +8,7 @@
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/packed_columns.h"
+#include "core/compiler/ops/scaled_form.h"
 
 namespace irscope {
 namespace {
@@ -105,9 +106,7 @@ class Lowering {
     add(place, integers.value && grid.scale ? dequantise(integers, grid, reading_) : Estimate{});
   }
 
-  /// An i32 bias counts in the product of the two factors' steps.
   void addBias(size_t place) {
-    if (!op_.operand(place)) return;
     const Tensor left = operand(1).value;
     const auto timesLeft = [&](double scale) { return scale * left.at(0); };
     const Tensor right = operand(4).value;
@@ -145,28 +144,12 @@ class Lowering {
     return finish(isConv ? "Conv" : "MatMul", op_.attributes);
   }
 
-  /// Each quantised operand is followed by its scale and its zero point.
   PlainOp scaled() {
-    const LayerForm& layer = descriptionOf(op_).layer;
-    const std::string_view kind = layer.plain;
-    Attributes attributes = op_.attributes;
-    if (kind == "Concat") {
-      for (size_t i = 2; i < operands_.size(); i += 3) add(i, gridAt(i + 1));
-      quantiseBy(0, operand(2).dtype);
-      return finish(kind, attributes);
-    }
-    if (kind == "Where") throw Unsupported(op_.op);
-    const bool isBinary =
-        kind == "Conv" || kind == "MatMul" || kind == "Gemm" || kind == "Add" || kind == "Mul";
-    add(0, gridAt(1, kind == "MatMul" ? -2 : 1));
-    const bool isByRow = kind == "Conv" || attributes.integer("transB") != 0;
-    if (isBinary) add(3, gridAt(4, isByRow ? 0 : -1));
-    if (layer.bias) addBias(*layer.bias);
-    if (kind == "Gemm") attributes.set("beta", attributes.real("alpha", 1));
-    if (kind == "Softmax" && attributes.integer("opset") < 13)
-      attributes.set("flatten", int64_t{1});
-    quantiseBy(kind == "Gemm" ? 7 : isBinary ? 6 : 3, operand(0).dtype);
-    return finish(kind, attributes);
+    const ScaledForm form(op_);
+    for (const auto& [place, axis] : form.operands) add(place, gridAt(place + 1, axis));
+    if (form.bias) addBias(*form.bias);
+    quantiseBy(form.resultScale, operand(form.operands.at(0).place).dtype);
+    return finish(form.plain, form.attributes);
   }
 
   const Node& op_;

@@ -52,10 +52,11 @@ class AnalysisCliTest : public QObject {
     const QJsonValue json = report({"stages", detector()});
     for (const QJsonValue stage : json["stages"].toArray()) names << stage["name"].toString();
     QCOMPARE(json["format"], "onnx");
-    QCOMPARE(names.first(21).join(' '),
+    QCOMPARE(names.first(22).join(' '),
              "import inline-functions bind-params infer-shapes fold-constants dynamic-to-static "
              "fold-batchnorm decompose canonicalize cse dce convert-layout mixed-precision "
-             "annotate-target merge-regions partition fuse select-kernels plan-memory lower-loops "
+             "annotate-target merge-regions partition integer-kernels fuse select-kernels "
+             "plan-memory lower-loops "
              "emit-llvm");
     QCOMPARE(names.last(), "assembly");
   }

@@ -87,11 +87,11 @@ class AccuracyWindowTest : public QObject {
     QCOMPARE((std::array{grid.low, grid.high, grid.step}), (std::array{-128.0, 127.0, 1.0}));
 
     user.clickTab("Samples");
-    QCOMPARE(user.column("Samples", 0).at(0), "b.npy");
+    QCOMPARE(user.column("Scored samples", 0).at(0), "b.npy");
     // Both errors are 0.4, and the reference is (0, 3.4, 2.4).
-    QCOMPARE(user.column("Samples", 1).at(0), "13.59%");
-    VERIFY_CONTAINS(user.column("Samples", 0).at(3), "cut.npy");
-    user.clickRow("Samples", "c.npy");
+    QCOMPARE(user.column("Scored samples", 1).at(0), "13.59%");
+    VERIFY_CONTAINS(user.column("Scored samples", 0).at(3), "cut.npy");
+    user.clickRow("Scored samples", "c.npy");
     QCOMPARE(histogramsOf(user).plots().at(0).series.at(0).summary.high, double{0.02F * 2 + 3});
 
     user.clickTab("Remedies");

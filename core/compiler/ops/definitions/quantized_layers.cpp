@@ -1,11 +1,41 @@
 #include "core/compiler/ops/definitions/definitions.h"
 #include "core/compiler/ops/packed_columns.h"
+#include "core/compiler/ops/scaled_form.h"
 
-// ONNX Runtime's own ops on quantised tensors. Its kernels requantise in ways of their own, so most
-// have no definition here: the judge takes them for their float ops, within a step.
+// ONNX Runtime's own ops on quantised tensors. Its kernels requantise in ways of their own, so they
+// may be a step away from these definitions, and the judge allows that.
 
 namespace irscope {
 namespace {
+
+Tensor applied(std::string_view op, std::vector<Tensor> operands, Attributes attributes = {}) {
+  while (!operands.back()) operands.pop_back();
+  return evaluate(makeOp(op, std::string(op), std::vector<Value>(operands.size()),
+                         std::move(attributes)),
+                  operands)
+      .at(0);
+}
+
+/// As the float op between quantisers.
+void evaluateScaled(EvalContext& c) {
+  if (takesChannelsLast(c.node())) throw Unsupported(cat(c.node().op, " with its channels last"));
+  const ScaledForm form(c.node());
+  std::vector<Tensor> reals;
+  reals.reserve(form.operands.size() + 1);
+  for (const auto& [place, axis] : form.operands)
+    reals.push_back(applied("DequantizeLinear",
+                            {c.operand(place), c.optional(place + 1), c.optional(place + 2)},
+                            {{"axis", axis}}));
+  if (form.bias)
+    reals.push_back(applied("DequantizeLinear",
+                            {c.operand(*form.bias), biasScalesOf(c.operand(1), c.operand(4))},
+                            {{"axis", int64_t{-1}}}));
+  const Tensor result = applied(form.plain, reals, form.attributes);
+  if (!c.has(form.resultScale)) return c.set(result);
+  const size_t zero = form.resultScale + 1;
+  c.set(applied("QuantizeLinear", {result, c.operand(form.resultScale),
+                                   c.has(zero) ? c.operand(zero) : Tensor(c.dtype(), {})}));
+}
 
 void inferQLinearBinary(InferContext& c) { c.setDims(c.broadcast(c.dims(0), c.dims(3))); }
 
@@ -130,26 +160,32 @@ OpList scaledOps() {
       onScaledIntegers(defineFused<QLinearConvInAnyLayout>("com.microsoft.QLinearConv", 8),
                        {"Conv", 3, 8})
           .with(Family::Convolution, convolutionMacs),
-      onScaledIntegers({"com.microsoft.QGemm", 6, inferQGemm}, {"Gemm", 3, 6})
+      onScaledIntegers({"com.microsoft.QGemm", 6, inferQGemm, evaluateScaled}, {"Gemm", 3, 6})
           .with(Family::Matrix, matrixMacs),
-      onScaledIntegers({"com.microsoft.QLinearAdd", 2, inferQLinearBinary}, {"Add"})
+      onScaledIntegers({"com.microsoft.QLinearAdd", 7, inferQLinearBinary, evaluateScaled}, {"Add"})
           .with(Family::Elementwise),
-      onScaledIntegers({"com.microsoft.QLinearMul", 2, inferQLinearBinary}, {"Mul"})
+      onScaledIntegers({"com.microsoft.QLinearMul", 7, inferQLinearBinary, evaluateScaled}, {"Mul"})
           .with(Family::Elementwise),
       onScaledIntegers({"com.microsoft.QLinearWhere", 9, inferQLinearWhere}, {"Where"})
           .with(Family::Elementwise),
-      onScaledIntegers({"com.microsoft.QLinearConcat", 5, inferQLinearConcat}, {"Concat"})
+      onScaledIntegers({"com.microsoft.QLinearConcat", 5, inferQLinearConcat, evaluateScaled},
+                       {"Concat"})
           .with(Family::Movement),
-      onScaledIntegers({"com.microsoft.QLinearAveragePool", 2, inferPool}, {"AveragePool"})
+      onScaledIntegers({"com.microsoft.QLinearAveragePool", 2, inferPool, evaluateScaled},
+                       {"AveragePool"})
           .with(Family::Pooling),
-      onScaledIntegers({"com.microsoft.QLinearGlobalAveragePool", 2, inferGlobalPool},
-                       {"GlobalAveragePool"})
+      onScaledIntegers(
+          {"com.microsoft.QLinearGlobalAveragePool", 2, inferGlobalPool, evaluateScaled},
+          {"GlobalAveragePool"})
           .with(Family::Pooling),
-      onScaledIntegers({"com.microsoft.QLinearSoftmax", 2, inferSameShape}, {"Softmax"})
+      onScaledIntegers({"com.microsoft.QLinearSoftmax", 2, inferSameShape, evaluateScaled},
+                       {"Softmax"})
           .with(Family::Activation),
-      onScaledIntegers({"com.microsoft.QLinearSigmoid", 2, inferSameShape}, {"Sigmoid"})
+      onScaledIntegers({"com.microsoft.QLinearSigmoid", 2, inferSameShape, evaluateScaled},
+                       {"Sigmoid"})
           .with(Family::Activation),
-      onScaledIntegers({"com.microsoft.QLinearLeakyRelu", 2, inferSameShape}, {"LeakyRelu"})
+      onScaledIntegers({"com.microsoft.QLinearLeakyRelu", 2, inferSameShape, evaluateScaled},
+                       {"LeakyRelu"})
           .with(Family::Activation),
   };
 }

@@ -58,6 +58,20 @@ void addScaledLayers() {
   }
 }
 
+void addScaledOps() {
+  addRow("QLinear ops", "DequantizeLinear+Sigmoid+QuantizeLinear",
+         "(uint8[2,3,4,4] x, uint8[2,1,4,4] o, uint8[3,7] m) => (a, b, c, d, e, f, g, h, i)",
+         {"float s = {0.02}, float t = {0.0312}, float u = {0.00390625}, uint8 z = {120}, uint8 "
+          "low = {0}, int8 wz = {0}",
+          seeded("int8", {5, 7}, "w", -60, 60), seeded("int32", {5}, "bias", -900, 900)},
+         R"(
+    a = ms.QLinearAdd(x, s, z, o, t, low, t, z) b = ms.QLinearMul(x, s, z, o, s, z, t, z)
+    c = ms.QLinearConcat<axis=1>(t, z, x, s, z, o, t, low) d = ms.QLinearAveragePool<kernel_shape=[3,3]>(x, s, z, t, z)
+    e = ms.QLinearGlobalAveragePool<channels_last=0>(x, s, z, t, z) f = ms.QLinearSigmoid(x, s, z, u, low)
+    g = ms.QLinearSoftmax<opset=11, axis=2>(x, s, z, u, low) h = ms.QLinearLeakyRelu<alpha=0.3>(x, s, z, t, z)
+    i = ms.QGemm<transB=1>(m, s, z, w, u, wz, bias, t, z))");
+}
+
 void addDynamicLayers() {
   const std::vector weights{
       seeded("uint8", {40, 5}, "m", 0, 255), seeded("uint8", {5}, "mz", 0, 255),
@@ -154,6 +168,7 @@ class LayerKernelsTest : public QObject {
     QTest::addColumn<QString>("graph");
     QTest::addColumn<QString>("op");
     addScaledLayers();
+    addScaledOps();
     addDynamicLayers();
     addPackedProducts();
     addRecurrences();
@@ -196,6 +211,19 @@ class LayerKernelsTest : public QObject {
     const auto engine = makeEngine(engineNamed("compiled"), module);
     engine->run({{"x", Tensor::fromInts(DType::U8, {1, 64}, Shape(64, 255))}}, Progress::none());
     QCOMPARE(engine->outputs()[0].tensor.toInts(), Shape(3, int64_t{64} * 255 * 127));
+  }
+
+  /// Its kernel for signed bytes limits the result to 255, so that 128 wraps round.
+  void ortsSoftmaxOfCertaintyIsFoundWrong() {
+    ComparisonRequest request = againstOrt(
+        modelOfText(
+            R"((int8[1,2] x) => (y) <float s = {0.1}, float u = {0.00390625}, int8 z = {-128}> {
+      y = com.microsoft.QLinearSoftmax<opset=13>(x, s, z, u, z) })"),
+        "fuse");
+    request.inputs["x"] = Tensor::fromInts(DType::I8, {1, 2}, Shape{100, -100});
+    QCOMPARE(captureTensor(request, "y").a.toInts(), (Shape{127, -128}));
+    const Comparison comparison = compareRuns(request);
+    QCOMPARE(firstOf(comparison).fault.value().kind, Fault::Kind::ReferenceEngine);
   }
 
   void lengthsBeyondTheCacheAreAnError() {
