@@ -180,7 +180,9 @@ class AccuracyStudy {
     const Clinic clinic = admit(spreadOver(usable_));
     const VariantRuns runs(report_.model, studied_, quiet_);
     report_.rankedSamples = runs.sampleCount();
-    const std::vector<double> errors = errorsWhenRestored(clinic, runs, {}, progress_);
+    std::vector<Treatment> restored(report_.parts.size());
+    for (size_t index = 0; index < restored.size(); ++index) restored[index][index] = Remedy::Float;
+    const std::vector<double> errors = errorsOf(clinic, runs, restored, progress_);
     for (size_t index = 0; index < errors.size(); ++index) {
       const QuantisedPart& part = report_.parts[index];
       report_.ranking.push_back(

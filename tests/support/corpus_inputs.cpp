@@ -31,7 +31,7 @@ void suitInputs(const QString& name, PipelineOptions& options,
     inputs["input"] = lineOfStrokes({1, 3, 64, 128}, 30, 200);
   } else if (name == "micro_kws_qoperator.onnx") {
     // On noise it is certain of one word, and ONNX Runtime's QLinearSoftmax then wraps round.
-    inputs["serving_default_input:0"] = Tensor(DType::F32, { @SH @ });
+    inputs["serving_default_input:0"] = Tensor(DType::F32, {1, 1960});
   } else if (name == "gpt2_past.onnx") {
     options.pins.dims = {{"seq_len", 5}};  // It has 8 positions.
   } else if (name == "tiny_llama_fp16/model.onnx") {

@@ -28,10 +28,7 @@ class RemedySearch {
     tryOnAll("per-channel weights", Remedy::PerChannel, true);
     tryOnAll("better ranges for the weights", Remedy::Range, true);
     tryOnAll("better ranges for the activations", Remedy::Range, false);
-    if (!isGoodEnough(best())) {
-      rank();
-      spendOn("twice the bits", Remedy::Wider);
-    }
+    if (!isGoodEnough(best())) spendOn("twice the bits", Remedy::Wider);
     if (!isGoodEnough(best())) spendOn("float", Remedy::Float);
     return std::move(result_);
   }
@@ -66,13 +63,24 @@ class RemedySearch {
     if (result_.attempts[tried].error < best().error) result_.chosen = tried;
   }
 
-  /// Squared errors of separate parts roughly add up.
-  void rank() {
+  /// By what each part costs when it alone goes without its remedy, for each byte. Small errors add
+  /// up in squares; among large ones, what one remedy gains says little.
+  void sortByWorth(std::vector<size_t>& order, const Treatment& start, Remedy remedy) const {
     const VariantRuns runs(clinic_.pharmacy.treat(clinic_.model, best().treatment, quiet_),
                            clinic_.samples, quiet_);
-    for (const double error : errorsWhenRestored(clinic_, runs, best().treatment, progress_))
-      benefits_.push_back(
-          std::isfinite(error) ? std::min(runs.error() * runs.error(), 1e30) - error * error : -1);
+    std::vector<Treatment> treatments(order.size(), best().treatment);
+    for (size_t at = 0; at < order.size(); ++at) {
+      treatments[at].erase(order[at]);
+      if (const auto before = start.find(order[at]); before != start.end())
+        treatments[at].insert(*before);
+    }
+    std::map<size_t, double> worth;
+    for (size_t at = 0; const double error : errorsOf(clinic_, runs, treatments, progress_)) {
+      const size_t part = order[at++];
+      worth[part] = (error * error - runs.error() * runs.error()) /
+                    static_cast<double>(clinic_.pharmacy.costOf(part, remedy) + 1);
+    }
+    std::ranges::stable_sort(order, std::greater(), [&](size_t part) { return worth.at(part); });
   }
 
   void spendOn(const std::string& title, Remedy remedy) {
@@ -80,9 +88,6 @@ class RemedySearch {
     for (size_t part = 0; part < parts_.size(); ++part)
       if (clinic_.pharmacy.suits(part, remedy)) order.push_back(part);
     if (order.empty()) return;
-    std::ranges::stable_sort(order, std::greater(), [&](size_t part) {
-      return benefits_[part] / static_cast<double>(clinic_.pharmacy.costOf(part, remedy) + 1);
-    });
     const Treatment start = best().treatment;
     const auto withFirst = [&](size_t count) {
       Treatment treatment = start;
@@ -93,7 +98,9 @@ class RemedySearch {
     const size_t all = withFirst(order.size());
     if (!(result_.attempts[all].error < best().error)) return;
     result_.chosen = all;
-    for (size_t tooFew = 0, enough = order.size(); isGoodEnough(best()) && enough - tooFew > 1;) {
+    if (!isGoodEnough(best())) return;
+    sortByWorth(order, start, remedy);
+    for (size_t tooFew = 0, enough = order.size(); enough - tooFew > 1;) {
       const size_t count = (tooFew + enough) / 2;
       const size_t tried = withFirst(count);
       const bool suffices = isGoodEnough(result_.attempts[tried]);
@@ -108,23 +115,20 @@ class RemedySearch {
   const Progress& progress_;
   Progress quiet_;
   SearchResult result_;
-  std::vector<double> benefits_;
 };
 
 }  // namespace
 
-std::vector<double> errorsWhenRestored(const Clinic& clinic, const VariantRuns& runs,
-                                       const Treatment& treatment, const Progress& progress) {
+std::vector<double> errorsOf(const Clinic& clinic, const VariantRuns& runs,
+                             std::span<const Treatment> treatments, const Progress& progress) {
   const Progress quiet(progress, {});
-  std::vector<double> errors(clinic.parts.size());
+  std::vector<double> errors(treatments.size());
   std::atomic<size_t> next = 0;
   // Much of a variant's time is planning, so each thread takes whole variants.
   const auto work = [&](const Progress& own) {
-    for (size_t part = next++; part < errors.size(); part = next++) {
-      own.report(static_cast<double>(part) / errors.size(), "ranking the parts");
-      Treatment restored = treatment;
-      restored[part] = Remedy::Float;
-      errors[part] = runs.errorOf(clinic.pharmacy.treat(clinic.model, restored, quiet), quiet);
+    for (size_t at = next++; at < errors.size(); at = next++) {
+      own.report(static_cast<double>(at) / errors.size(), "ranking the parts");
+      errors[at] = runs.errorOf(clinic.pharmacy.treat(clinic.model, treatments[at], quiet), quiet);
     }
   };
   std::vector<std::future<void>> helpers(threadsFor(clinic.threads) - 1);

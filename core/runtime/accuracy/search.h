@@ -23,10 +23,9 @@ struct Clinic {
   int threads = 0;
 };
 
-/// For each part, the error with that one in float besides `treatment`. `runs` are of the model
-/// with `treatment`.
-std::vector<double> errorsWhenRestored(const Clinic& clinic, const VariantRuns& runs,
-                                       const Treatment& treatment, const Progress& progress);
+/// The error with each of the treatments, which differ little from that of `runs`.
+std::vector<double> errorsOf(const Clinic& clinic, const VariantRuns& runs,
+                             std::span<const Treatment> treatments, const Progress& progress);
 
 struct SearchResult {
   /// In the order in which they were tried; the first is the model as it is.
