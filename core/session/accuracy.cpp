@@ -7,6 +7,7 @@
 #include "core/compiler/ir/weights.h"
 #include "core/platform/cut_files.h"
 #include "core/platform/files.h"
+#include "core/runtime/diagnosis/sentences.h"
 #include "core/session/export.h"
 #include "core/session/open.h"
 
@@ -34,18 +35,6 @@ std::vector<NamedTensor> outputsThatCount(const Engine& reference, const Accurac
     return !request.outputs.empty() && std::ranges::count(request.outputs, output.name) == 0;
   });
   return outputs;
-}
-
-/// An f16 model may take f16 inputs, and its reference f32.
-NamedTensors inTypesOf(const Module& module, NamedTensors inputs) {
-  for (const NodeId id : module.entry()->body().arguments) {
-    const Node& input = module.node(id);
-    const auto given = inputs.find(input.name);
-    if (given != inputs.end() && isFloat(given->second.dtype()) &&
-        isFloat(typeOfInput(input).dtype))
-      given->second = given->second.castTo(typeOfInput(input).dtype);
-  }
-  return inputs;
 }
 
 std::vector<size_t> spreadOver(const std::vector<size_t>& all) {
@@ -81,21 +70,25 @@ class AccuracyStudy {
     report_.referenceBytes = weightBytesOf(*written);
     report_.reference = folded(written, quiet_);
     report_.dataset =
-        std::make_shared<const Dataset>(request_.dataset, report_.model, request_.images);
+        std::make_shared<const Dataset>(request_.dataset, *report_.model, request_.images);
     ours_ = quickEngineFor(report_.model, request_.threads, quiet_);
     theirs_ = quickEngineFor(report_.reference, request_.threads, quiet_);
   }
 
-  NamedTensors forReference(const NamedTensors& given) const {
-    NamedTensors inputs = inTypesOf(*report_.reference, given);
-    blaming(request_.reference, [&] { checkInputs(*report_.reference, inputs); });
-    return inputs;
+  NamedTensors forReference(size_t index) const {
+    return report_.dataset->read(index, *report_.reference);
   }
 
   ScoredSample scored(size_t index) {
-    NamedTensors inputs = report_.dataset->read(index);
-    blaming(report_.dataset->nameOf(index), [&] { theirs_->run(forReference(inputs), quiet_); });
-    return {std::move(inputs), outputsThatCount(*theirs_, request_)};
+    const std::string& name = report_.dataset->nameOf(index);
+    ScoredSample sample{report_.dataset->read(index, *report_.model)};
+    const NamedTensors inputs =
+        blaming("for " + request_.reference, [&] { return forReference(index); });
+    blaming(name, [&] { theirs_->run(inputs, quiet_); });
+    sample.wanted = outputsThatCount(*theirs_, request_);
+    for (const NamedTensor& output : sample.wanted)
+      if (holdsNan(output.tensor)) fail(name, ": the reference gives NaN in '", output.name, '\'');
+    return sample;
   }
 
   void measure() {
@@ -130,9 +123,9 @@ class AccuracyStudy {
       const std::string& name = report_.dataset->nameOf(index);
       progress_.report(-1, "decoding " + name);
       try {
-        const NamedTensors prompt = report_.dataset->read(index);
+        const NamedTensors prompt = report_.dataset->read(index, *report_.model);
         report_.decodings.push_back(
-            decodeBoth(*ours_, *theirs_, prompt, forReference(prompt), request_.steps, quiet_));
+            decodeBoth(*ours_, *theirs_, prompt, forReference(index), request_.steps, quiet_));
         report_.decodings.back().sample = name;
       } catch (const Error& error) {
         report_.caveats.push_back(cat(name, " was not decoded: ", error.what(), '.'));
@@ -149,6 +142,10 @@ class AccuracyStudy {
             ->module};
     QuantisedParts found = findParts(*report_.model, references, quiet_);
     report_.parts = std::move(found.parts);
+    if (!found.unranked.empty() && std::ranges::none_of(report_.parts, &QuantisedPart::isWeights))
+      report_.caveats.push_back(cat("No quantised weights were found to be like those of ",
+                                    request_.reference,
+                                    ", so it may not be this model's original."));
     if (!found.unranked.empty())
       report_.caveats.push_back(cat(
           "Not ranked, as their form is unknown or the reference has no such weights: ",
@@ -206,21 +203,39 @@ class AccuracyStudy {
   }
 
   void check(Cure& cure) {
-    const auto onRuntime = [&](const ModulePtr& module) {
-      const auto runtime =
-          makeEngine(engineNamed("ort"), module, {.threads = request_.threads, .optimise = true});
+    const auto scoreOn = [&](Engine& engine) {
       Score score;
       for (const size_t index : cure.heldOut.empty() ? cure.searched : cure.heldOut) {
         progress_.report(-1, "checking on " + report_.dataset->nameOf(index));
         const ScoredSample sample = scored(index);
-        runtime->run(sample.inputs, quiet_);
-        score.add(runtime->outputs(), sample.wanted);
+        engine.run(sample.inputs, quiet_);
+        score.add(engine.outputs(), sample.wanted);
       }
-      cure.checkedBy = "ONNX Runtime " + runtime->version();
       return score;
     };
-    cure.before = onRuntime(asWritten(*request_.model, quiet_));
-    cure.after = onRuntime(cure.model);
+    for (const auto& [module, score] :
+         {std::pair(asWritten(*request_.model, quiet_), &cure.before), {cure.model, &cure.after}}) {
+      const auto runtime =
+          makeEngine(engineNamed("ort"), module, {.threads = request_.threads, .optimise = true});
+      *score = scoreOn(*runtime);
+      cure.checkedBy = "ONNX Runtime " + runtime->version();
+    }
+    if (meetsBudget(cure) || report_.parts.empty()) return;
+    if (cure.chosen().error > cure.budget) {
+      report_.caveats.push_back(
+          cat("With every ranked part in float, the error is ",
+              finePercent(cure.search.attempts.back().error),
+              ". So something else differs too; `irscope compare` can find it."));
+      return;
+    }
+    const double own =
+        scoreOn(*quickEngineFor(folded(cure.model, quiet_), request_.threads, quiet_))
+            .relativeError();
+    report_.caveats.push_back(cat(
+        "On those samples irscope's own engine gives ", finePercent(own),
+        own <= cure.budget
+            ? ", so the two runtimes differ on this model."
+            : ", so they are harder than the others. More samples, or a lower budget, may help."));
   }
 
   const AccuracyRequest& request_;
@@ -241,8 +256,8 @@ class AccuracyStudy {
 
 AccuracyReport measureAccuracy(const AccuracyRequest& request, const Progress& progress) {
   failIfFilesAreCut();
-  if (request.budget && !(*request.budget > 0))
-    fail("the error budget must be above 0, such as 0.035 for 3.5%");
+  if (request.budget && !(*request.budget > 0 && *request.budget < 1))
+    fail("the error budget must be between 0 and 1, such as 0.035 for 3.5%");
   return AccuracyStudy(request, progress).run();
 }
 
@@ -255,7 +270,7 @@ std::string headlineOf(const AccuracyReport& report) {
       cat("On ", samples, ", the outputs are off by ", finePercent(score.relativeError()), '.');
   if (const auto kl = score.kl())
     text += cat(" The top 1 agrees in ", score.agreeingRows, " of ", counted(score.rows, "row"),
-                ", and the KL divergence is ", fixed(*kl, 4), '.');
+                ", and the KL divergence is ", divergenceText(*kl), '.');
   return text;
 }
 
@@ -290,10 +305,13 @@ std::string remediesOf(const Cure& cure, const AccuracyReport& report) {
                   [&](const auto& entry) {
                     const auto& [remedy, isWeights] = entry.first;
                     return cat(kWords.at(static_cast<size_t>(remedy)), " for ",
-                               isWeights ? "the weights of " : "",
-                               counted(entry.second, isWeights ? "layer" : "activation"));
+                               counted(entry.second, isWeights ? "weight tensor" : "activation"));
                   }),
              '.');
+}
+
+std::string divergenceText(double nats) {
+  return nats >= 1e-3 ? fixed(nats, 4) : errorText(std::max(nats, 0.0));
 }
 
 std::string finePercent(double share) {
@@ -310,15 +328,14 @@ std::string saveCure(const AccuracyReport& report, const std::string& path) {
   if (!report.cure) fail("no remedies were searched for");
   const SavedModel saved =
       saveForUser(report.cure->model, path, std::nullopt, {.original = read.front()});
-  return cat("Wrote ", path, " in opset ", saved.opset, saved.caveats.empty() ? "" : ": ",
-             join(saved.caveats, "; "), '.');
+  return cat("Wrote ", path, saved.caveats.empty() ? "" : ": ", join(saved.caveats, "; "), '.');
 }
 
 TensorPair outputsOfSample(const AccuracyReport& report, size_t sample, const Progress& progress) {
   const std::string& name = report.score.outputs.at(0).name;
   const auto outputOf = [&](const ModulePtr& module) {
     const auto engine = quickEngineFor(module, report.request.threads, progress);
-    engine->run(inTypesOf(*module, report.dataset->read(sample)), progress);
+    engine->run(report.dataset->read(sample, *module), progress);
     const std::vector<NamedTensor> outputs = engine->outputs();
     const auto found = std::ranges::find(outputs, name, &NamedTensor::name);
     return (found == outputs.end() ? outputs.at(0) : *found).tensor;
@@ -330,7 +347,7 @@ TensorPair tensorsOfPart(const AccuracyReport& report, const QuantisedPart& part
                          const Progress& progress) {
   if (part.isWeights()) return {storedWeightsOf(*report.model, part), part.original};
   const std::string& name = report.model->name(part.reals);
-  const NamedTensors inputs = report.dataset->read(report.samples.front().index);
+  const NamedTensors inputs = report.dataset->read(report.samples.front().index, *report.model);
   Tensor reals = inputs.contains(name) ? inputs.at(name) : Tensor();
   const auto engine =
       makeEngine(engineNamed("compiled"), report.model, {.threads = report.request.threads});

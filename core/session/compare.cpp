@@ -117,7 +117,8 @@ DatasetComparison compareOnDataset(const CompareRequest& request, const std::str
     fail("a dataset gives all inputs, so no others can go with it");
   ComparisonRequest runs = runsFor(request, progress);
   runs.trials = {Trial::Mixed};
-  const Dataset dataset(path, moduleToFeed(runs.a, progress), request.settings.images);
+  const ModulePtr model = moduleToFeed(runs.a, progress);
+  const Dataset dataset(path, *model, request.settings.images);
   const auto badness = [](const DatasetComparison::Sample& sample) {
     return std::pair(sample.verdict, sample.relativeError);
   };
@@ -126,7 +127,7 @@ DatasetComparison compareOnDataset(const CompareRequest& request, const std::str
     const std::string& name = dataset.nameOf(index);
     progress.report(static_cast<double>(index) / dataset.size(), "comparing on " + name);
     try {
-      runs.inputs = dataset.read(index);
+      runs.inputs = dataset.read(index, *model);
       Diagnosis diagnosis =
           blaming(name, [&] { return diagnose(runs, {}, Progress(progress, {})); });
       const auto sample = outcomeOf(name, diagnosis.comparison);

@@ -79,7 +79,7 @@ def run(build: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         model = write_model(Path(folder), False, 36)
         np.zeros(WIDTH, "f4").tofile(zeros := Path(folder) / "zeros.raw")
-        probe = [build / "tests" / "ort_probe", peer_library(), model, "2", "1"]
+        probe = (build / "tests" / "ort_probe", peer_library(), model, "2", "1")
         print("Running 2.25 GiB:")
         report("irscope", [program, "run", model])
         report("ONNX Runtime", [*probe, "x0", "1", f"1x{WIDTH}", zeros])

@@ -7,7 +7,6 @@ import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -26,7 +25,7 @@ FLOAT_WEIGHTS = {tensor.name: tensor for tensor in REFERENCE.graph.initializer}
 PRODUCERS = {name: node for node in MODEL.graph.node for name in node.output}
 
 
-def outputs_of(model: ModelProto) -> Any:
+def outputs_of(model: ModelProto) -> np.ndarray:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 2
     # It would quantise the restored weights again.

@@ -53,7 +53,7 @@ std::vector<Cell> sampleRow(const AccuracyReport& report, size_t row) {
           shareCell(score.relativeError(), report.samples.front().score.relativeError()),
           {kl ? qcat(score.agreeingRows, " of ", score.rows) : "",
            score.agreeingRows < score.rows ? Tone::Warning : Tone::Normal, score.top1Agreement()},
-          {.text = kl ? qstr(fixed(*kl, 4)) : "", .number = kl}};
+          {.text = kl ? qstr(divergenceText(*kl)) : "", .number = kl}};
 }
 
 std::vector<Cell> attemptRow(const SearchResult& search, size_t row) {
@@ -265,7 +265,7 @@ class AccuracyView : public QWidget {
                            return outputsOfSample(*report, sample, progress);
                          }},
                     {.name = "the sample", .fetch = [report = report_, sample](const Progress&) {
-                       const NamedTensors inputs = report->dataset->read(sample);
+                       const NamedTensors inputs = report->dataset->read(sample, *report->model);
                        return TensorPair{inputs.empty() ? Tensor() : inputs.begin()->second};
                      }}});
   }

@@ -119,6 +119,8 @@ struct IntegerProduct {
   std::vector<int32_t> weightZeros;
   /// Of a ConvInteger: each row is what the window sees of an image with its channels last.
   std::optional<Window> window;
+  /// Each column of the weights then goes with one channel.
+  bool isDepthwise = false;
 };
 
 /// MatMulNBits. Its third input, if any, is the bias.

@@ -46,9 +46,12 @@ class Originals {
   explicit Originals(std::span<const ModulePtr> references) {
     for (const ModulePtr& module : references) {
       for (const Node* op : module->ungrouped(module->entry()->body())) {
-        const Tensor weights = dataAt(*module, op->operand(op->is("Gather") ? 0 : 1));
-        if (weights.dtype() == DType::F32 && (isWeighted(*op) || op->is("Gather")))
-          all_.emplace(weights.size(), std::pair(weights, dataAt(*module, op->operand(2))));
+        for (size_t place = 0; place < op->operands.size(); ++place) {
+          const Tensor weights = dataAt(*module, op->operands[place]);
+          const Tensor bias =
+              place == 1 && isWeighted(*op) ? dataAt(*module, op->operand(2)) : Tensor();
+          if (weights.dtype() == DType::F32) all_.emplace(weights.size(), std::pair(weights, bias));
+        }
         if (const Tensor top = dataAt(*module, op->operand(2)); op->is("Clip") && top.size() == 1)
           ceilings.push_back(static_cast<float>(top.at(0)));
         hasFloors |= op->is("Relu") || op->is("Clip");
@@ -135,9 +138,12 @@ class PartFinder {
   bool addWeights(PartForm form, const Node& layer, std::vector<NodeId> anchors) try {
     QuantisedPart part{form, layer.id, std::move(anchors)};
     const Tensor stored = storedWeightsOf(model_, part);
-    if (form != PartForm::PackedWeights && form != PartForm::Table)
+    if (form != PartForm::PackedWeights && form != PartForm::Table &&
+        form != PartForm::StaticConstant)
       part.channelAxis = channelAxisOf(layer, stored.rank());
-    if (stored.rank() > 0 && originals_.find(stored, part))
+    // One number lies on its own grid.
+    if (stored.size() <= 1) return true;
+    if (originals_.find(stored, part))
       found_.parts.push_back(std::move(part));
     else
       found_.unranked.push_back(layer.id);
@@ -160,11 +166,16 @@ class PartFinder {
     if (source.is("Gather") && model_.constant(source.operand(0)) && tensorGridOf(model_, op))
       return addWeights(PartForm::Table, source, {source.id, op.id});
     if (!source.data) return false;
-    for (const NodeId user : uses_.users(op.id))
+    const std::vector<NodeId>& users = uses_.users(op.id);
+    for (const NodeId user : users)
       if (const Node& layer = model_.node(user);
           isWeighted(layer) && layer.operand(1) == op.result())
         return addWeights(PartForm::StaticWeights, layer, {op.id});
-    return false;
+    // A layer's bias goes with its weights.
+    if (users.empty() ||
+        (isWeighted(model_.node(users[0])) && model_.node(users[0]).operand(2) == op.result()))
+      return true;
+    return addWeights(PartForm::StaticConstant, model_.node(users[0]), {op.id});
   }
 
   bool addActivations(const Node& quantiser) {
@@ -286,10 +297,7 @@ DType storedTypeOf(const Module& model, const QuantisedPart& part) {
   const Node& first = model.node(part.anchors[0]);
   if (part.form == PartForm::DynamicActivations) return DType::U8;
   if (!part.isWeights()) return first.results[0].type.dtype;
-  return model
-      .type(first.operand(part.form == PartForm::StaticWeights || part.form == PartForm::Table ? 0
-                                                                                               : 1))
-      .dtype;
+  return model.type(first.operand(part.form <= PartForm::Table ? 0 : 1)).dtype;
 }
 
 Tensor storedWeightsOf(const Module& model, const QuantisedPart& part) {

@@ -7,7 +7,8 @@ namespace irscope {
 /// Something that was quantised, and that can be restored alone.
 struct QuantisedPart {
   enum class Form : uint8_t {
-    StaticWeights,   ///< a DequantizeLinear of constants
+    StaticWeights,   ///< a DequantizeLinear of a layer's weights
+    StaticConstant,  ///< one of any other constant, such as a norm's scale
     Table,           ///< a Gather from constants, and the DequantizeLinear behind it
     DynamicWeights,  ///< MatMulInteger or ConvInteger, the Mul that scales it, and the Mul of the
                      ///< scales

@@ -28,7 +28,10 @@ class Pharmacy::Surgery {
       ir_.transact(nameOf(remedy), {part.node}, [&] { treat(index, remedy); });
     }
     for (const NodeId layer : layers_)
-      ir_.transact("rescale-bias", {layer}, [&] { rescaleBias(ir_.node(layer)); });
+      ir_.transact("rescale-bias", {layer}, [&] {
+        rescaleBias(ir_.node(layer));
+        shield(ir_.node(layer));
+      });
     widen(ir_, widening);
   }
 
@@ -36,7 +39,7 @@ class Pharmacy::Surgery {
   void treat(size_t index, Remedy remedy) {
     const QuantisedPart& part = pharmacy_.parts_[index];
     const Node& first = ir_.node(anchor_);
-    if (part.form == PartForm::StaticWeights) {
+    if (part.form == PartForm::StaticWeights || part.form == PartForm::StaticConstant) {
       noteUsersOf(first.result());
       supplant(first.result(), remedy == Remedy::Float ? constant("/float", part.original)
                                                        : dequantised(index, remedy));
@@ -192,14 +195,13 @@ class Pharmacy::Surgery {
   /// Runtimes take a quantised bias to count in the product of the two factors' steps.
   void rescaleBias(const Node& layer) {
     const Node* old = ir_.find(layer.operand(2).node);
-    if (!(layer.is("Conv") || layer.is("ConvTranspose") || layer.is("Gemm")) || !old ||
-        !old->is("DequantizeLinear"))
-      return;
+    if (!takesBias(layer) || !old || !old->is("DequantizeLinear")) return;
     const auto part = std::ranges::find_if(pharmacy_.parts_, [&](const QuantisedPart& its) {
-      return its.isWeights() && its.node == layer.id;
+      return its.form == PartForm::StaticWeights && its.node == layer.id;
     });
     Tensor bias = part == pharmacy_.parts_.end() ? Tensor() : part->originalBias;
     std::vector<Tensor> stored;
+    stored.reserve(old->operands.size());
     for (const Value operand : old->operands)
       stored.push_back(ir_.constant(operand) ? *ir_.constant(operand) : Tensor());
     if (!stored[0] || !stored[1]) return;
@@ -214,6 +216,24 @@ class Pharmacy::Surgery {
         input && steps && bias.rank() == 1 ? quantisedBias(bias, input->scale, *steps) : Value();
     setOperands(layer.id, {layer.operand(0), layer.operand(1),
                            integers ? integers : constant("/bias", bias)});
+  }
+
+  /// ONNX Runtime quantises the float weights and bias of a layer that stands between a dequantiser
+  /// and a quantiser, even if the bias then overflows. A Sum of one operand hides the quantiser.
+  void shield(const Node& layer) {
+    if (!takesBias(layer) || !ir_.producer(layer.operand(0)).is("DequantizeLinear") ||
+        !(ir_.constant(layer.operand(1)) || ir_.constant(layer.operand(2))))
+      return;
+    const std::vector<NodeId> users = ir_.users(layer.result());
+    if (users.size() != 1 || !ir_.node(users[0]).isOp()) return;
+    anchor_ = users[0];
+    std::vector<Value> operands = ir_.node(anchor_).operands;
+    std::ranges::replace(operands, layer.result(), op("Sum", "/keeps_float", {layer.result()}));
+    setOperands(anchor_, operands);
+  }
+
+  static bool takesBias(const Node& layer) {
+    return layer.is("Conv") || layer.is("ConvTranspose") || layer.is("Gemm");
   }
 
   /// No value if it does not fit.

@@ -29,9 +29,8 @@ struct Steps {
   float squaredErrorOf(std::span<const float> values) const {
     float sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < values.size();
-         ++i) {  // NOLINT(modernize-loop-convert): OpenMP wants an index.
-      const float error = of(values[i]) * scale - values[i];
+    for (const float* at = values.data(); at < values.data() + values.size(); ++at) {
+      const float error = of(*at) * scale - *at;
       sum += error * error;
     }
     return sum;

@@ -28,7 +28,8 @@ std::vector<double> logarithmsOf(std::span<const float> row, bool isProbabilitie
 }
 
 void addRows(Score& score, const Tensor& got, const Tensor& reference) {
-  const int64_t length = reference.rank() == 0 ? 0 : reference.shape().back();
+  const int64_t length =
+      reference.rank() == 0 || reference.rank() > 3 ? 0 : reference.shape().back();
   for (int64_t start = 0; length > 1 && start < reference.size(); start += length) {
     const auto ours = got.as<float>().subspan(start, length);
     const auto theirs = reference.as<float>().subspan(start, length);

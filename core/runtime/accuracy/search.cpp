@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cmath>
 #include <future>
+#include <numeric>
+#include <ranges>
 
 #include "core/compiler/ir/weights.h"
 
@@ -11,7 +13,7 @@ namespace irscope {
 namespace {
 
 /// Other samples will not be quite as kind.
-constexpr double kShareOfBudget = 0.9;
+constexpr double kShareOfBudget = 0.85;
 
 class RemedySearch {
  public:
@@ -28,8 +30,11 @@ class RemedySearch {
     tryOnAll("per-channel weights", Remedy::PerChannel, true);
     tryOnAll("better ranges for the weights", Remedy::Range, true);
     tryOnAll("better ranges for the activations", Remedy::Range, false);
-    if (!isGoodEnough(best())) spendOn("twice the bits", Remedy::Wider);
-    if (!isGoodEnough(best())) spendOn("float", Remedy::Float);
+    const bool widens = std::ranges::any_of(
+        std::views::iota(size_t{0}, parts_.size()),
+        [&](size_t part) { return clinic_.pharmacy.suits(part, Remedy::Wider); });
+    if (!isGoodEnough(best()) && widens) spendOn("more bits", Remedy::Wider);
+    if (!isGoodEnough(best()) && !parts_.empty()) spendOn("float", Remedy::Float);
     return std::move(result_);
   }
 
@@ -63,6 +68,10 @@ class RemedySearch {
     if (result_.attempts[tried].error < best().error) result_.chosen = tried;
   }
 
+  Remedy nearestTo(Remedy remedy, size_t part) const {
+    return clinic_.pharmacy.suits(part, remedy) ? remedy : Remedy::Float;
+  }
+
   /// By what each part costs when it alone goes without its remedy, for each byte. Small errors add
   /// up in squares; among large ones, what one remedy gains says little.
   void sortByWorth(std::vector<size_t>& order, const Treatment& start, Remedy remedy) const {
@@ -78,20 +87,19 @@ class RemedySearch {
     for (size_t at = 0; const double error : errorsOf(clinic_, runs, treatments, progress_)) {
       const size_t part = order[at++];
       worth[part] = (error * error - runs.error() * runs.error()) /
-                    static_cast<double>(clinic_.pharmacy.costOf(part, remedy) + 1);
+                    static_cast<double>(clinic_.pharmacy.costOf(part, nearestTo(remedy, part)) + 1);
     }
     std::ranges::stable_sort(order, std::greater(), [&](size_t part) { return worth.at(part); });
   }
 
   void spendOn(const std::string& title, Remedy remedy) {
-    std::vector<size_t> order;
-    for (size_t part = 0; part < parts_.size(); ++part)
-      if (clinic_.pharmacy.suits(part, remedy)) order.push_back(part);
-    if (order.empty()) return;
+    std::vector<size_t> order(parts_.size());
+    std::iota(order.begin(), order.end(), 0);
     const Treatment start = best().treatment;
     const auto withFirst = [&](size_t count) {
       Treatment treatment = start;
-      for (const size_t part : std::span(order).first(count)) treatment[part] = remedy;
+      for (const size_t part : std::span(order).first(count))
+        treatment[part] = nearestTo(remedy, part);
       return attempt(cat(title, " for ", counted(static_cast<int64_t>(count), "part")),
                      std::move(treatment));
     };

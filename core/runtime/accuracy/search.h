@@ -35,7 +35,7 @@ struct SearchResult {
 };
 
 /// First tries the remedies that cost next to nothing on all parts. Then it spends bytes on those
-/// that gain the most for them, until the error is a tenth below the budget.
+/// that gain the most for them, until the error is 15% below the budget.
 SearchResult searchRemedies(const Clinic& clinic, double budget, const Progress& progress);
 
 }  // namespace irscope

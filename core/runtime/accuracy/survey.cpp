@@ -167,7 +167,8 @@ std::string causeOfWeights(const Module& model, const QuantisedPart& part) {
     causes.emplace_back("a saturated bias: it does not fit in 32 bits");
   const std::vector<float> peaks = channelPeaksOf(part.original, part.channelAxis);
   if (const double share = medianShareOf(peaks);
-      share < 0.5 && model.constant(model.node(part.anchors.back()).operand(1))->size() == 1)
+      share < 0.4 && part.original.rank() > 1 &&
+      model.constant(model.node(part.anchors.back()).operand(1))->size() == 1)
     causes.push_back(outliersUnderOneScale(share));
   const double kept =
       std::ranges::max(channelPeaksOf(storedWeightsOf(model, part), part.channelAxis)) /

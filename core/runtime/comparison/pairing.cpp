@@ -109,15 +109,17 @@ struct Side {
     return isQuantised && !layers.quantisationOf(value);
   }
 
+  bool isOnlyQuantised(Value value) const {
+    const std::vector<const Node*>& readers = layers.readers(value);
+    return !readers.empty() && !layers.isOutput(value) &&
+           std::ranges::all_of(readers, [](const Node* op) { return op->op == "QuantizeLinear"; });
+  }
+
   /// What comes out of the quantiser and dequantiser that are all that a tensor goes into; else no
   /// value. A quantiser's range may stand in for a Relu, so only that is the layer's result.
   Value requantised(Value value) const {
-    const std::vector<const Node*>& readers = layers.readers(value);
-    if (readers.empty() || layers.isOutput(value)) return {};
-    if (!std::ranges::all_of(readers, [](const Node* op) { return op->op == "QuantizeLinear"; })) {
-      return {};
-    }
-    for (const Node* reader : layers.readers(readers[0]->result())) {
+    if (!isOnlyQuantised(value)) return {};
+    for (const Node* reader : layers.readers(layers.readers(value)[0]->result())) {
       if (reader->op == "DequantizeLinear") return reader->result();
     }
     return {};
@@ -131,6 +133,9 @@ struct Side {
     }
     const Value value = stream.valueOf(name);
     Pair::End end{name, {.quantisation = layers.quantisationOf(value)}, &stream.producerOf(name)};
+    // Its namesake is then as it was before its own quantiser, which no dequantiser follows.
+    const Value namesake = other.layers.find(name);
+    if (namesake && other.isOnlyQuantised(namesake) && !other.requantised(namesake)) return end;
     if (const Value after = requantised(value)) {
       const std::string& later = typed->name(after);
       if (isFree(later) && !other.layers.find(later)) end.tensor = *paired.insert(later).first;

@@ -72,7 +72,9 @@ Amplification amplificationOf(const Tensors& tensors, size_t output) {
   for (size_t step = 1; step < path.size(); ++step) {
     if (localAt(step) > localAt(loudest)) loudest = step;
     const double given = std::max(errorAt(step - 1), localAt(step));
-    if (lasting[step] / given <= mostLasting) continue;
+    // Taking the zero point away changes what the error is relative to, and not the error.
+    if (lasting[step] / given <= mostLasting || tensors[path[step]].op == "DequantizeLinear")
+      continue;
     mostLasting = lasting[step] / given;
     gain = errorAt(step) / given;
     amplifier = step;

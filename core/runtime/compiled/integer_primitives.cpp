@@ -190,6 +190,36 @@ struct Patches {
   }
 };
 
+Runnable prepareDepthwise(const KernelPlan& plan, const Kernel& kernel,
+                          const kernel::IntegerProduct& spec, const Window& window) {
+  const auto channels = std::ssize(spec.weightZeros);
+  const Tensor weights = converted<int16_t>(
+      plan.buffers[kernel.inputs[1]].constant, DType::I16,
+      [&](int value, size_t index) { return value - spec.weightZeros[index % channels]; });
+  const int64_t pixels = elementCount(window.input);
+  return {"int8_depthwise",
+          [=, &kernel, rows = spec.rows, taps = windowTaps(window)](Addresses addresses) {
+            const auto* image = reinterpret_cast<const uint8_t*>(addresses[kernel.inputs[0]]);
+            const int16_t zero = zeroOf(kernel, addresses);
+            const auto places = std::ssize(taps[0]);
+#pragma omp parallel for if (rows * channels > 16384)
+            for (int64_t row = 0; row < rows; ++row) {
+              int32_t* sums =
+                  reinterpret_cast<int32_t*>(addresses[kernel.outputs[0]]) + row * channels;
+              std::fill_n(sums, channels, 0);
+              for (size_t tap = 0; tap < taps.size(); ++tap) {
+                const int64_t place = taps[tap][row % places];
+                if (place < 0) continue;
+                const uint8_t* pixel = image + (row / places * pixels + place) * channels;
+                const int16_t* factors = weights.as<int16_t>().data() + tap * channels;
+#pragma omp simd
+                for (int64_t i = 0; i < channels; ++i)
+                  sums[i] += static_cast<int16_t>(pixel[i] - zero) * factors[i];
+              }
+            }
+          }};
+}
+
 /// Takes both zero points out of sums of plain products.
 struct Centring {
   const Kernel* kernel;
@@ -224,6 +254,7 @@ Runnable prepareIntegers(PrimitiveContext& context, const KernelPlan& plan, cons
 
 Runnable prepareIntegers(PrimitiveContext& context, const KernelPlan& plan, const Kernel& kernel,
                          const kernel::IntegerProduct& spec) {
+  if (spec.isDepthwise && spec.window) return prepareDepthwise(plan, kernel, spec, *spec.window);
   const Shape& shape = plan.buffers[kernel.inputs[1]].shape;
   Tensor weights = plan.buffers[plan.baseOf(kernel.inputs[1])].constant;
   Centring centring{&kernel, spec.rows, shape[0], spec.weightZeros, std::vector<int32_t>(shape[1])};

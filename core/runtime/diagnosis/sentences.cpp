@@ -288,6 +288,9 @@ class Writer {
     } else {
       say(entry + ". No one node amplifies it much.");
     }
+    if (bitWidth(source.dtype) == 8 && isInteger(source.dtype) &&
+        source.dtype == source.referenceDtype)
+      say("Both sides quantise there, so a value near the middle of two steps can go either way.");
     const auto worst =
         std::ranges::max_element(comparison_.constants, {}, &ConstantDifference::relativeError);
     const auto rounded =

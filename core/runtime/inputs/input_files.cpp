@@ -36,6 +36,7 @@ class InputReader {
     for (const auto& [name, tensor] : saved) {
       const Type* type = typeOf(name);
       tensors[name] = tensor.isRaw && type ? readAsInput(tensor, name, *type, {}) : tensor.load();
+      if (file.isLoose && type) tensors[name] = conformedTo(*type, tensors[name]);
     }
     blaming(file.path, [&] { checkInputs(module_, tensors); });
     return tensors;
@@ -92,6 +93,16 @@ class InputReader {
 };
 
 }  // namespace
+
+Tensor conformedTo(const Type& input, Tensor tensor) {
+  if ((isFloat(input.dtype) && isFloat(tensor.dtype())) ||
+      (isInteger(input.dtype) && isInteger(tensor.dtype()) && bitWidth(input.dtype) >= 32))
+    tensor = tensor.castTo(input.dtype);
+  if (!input.dims || std::ssize(*input.dims) != tensor.rank() + 1) return tensor;
+  Shape shape = tensor.shape();
+  shape.insert(shape.begin(), 1);
+  return tensor.reshaped(shape);
+}
 
 NamedTensors readInputFiles(const std::vector<InputFile>& files, const Module& module,
                             const ImageOptions& images) {

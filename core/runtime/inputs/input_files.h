@@ -9,11 +9,16 @@ struct InputFile {
   /// Empty for a file or folder that names its tensors itself, or that is for the only input.
   std::string name;
   std::string path;
+  /// An array may be of another width, and may lack a batch axis.
+  bool isLoose = false;
 };
 
 /// The tensors that the user's files give for a model's inputs; later files win. Throws an `Error`
 /// that names the file and what was expected of it.
 NamedTensors readInputFiles(const std::vector<InputFile>& files, const Module& module,
                             const ImageOptions& images = {});
+
+/// See `InputFile::isLoose`. Other differences stay.
+Tensor conformedTo(const Type& input, Tensor tensor);
 
 }  // namespace irscope

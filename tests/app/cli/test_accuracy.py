@@ -174,11 +174,26 @@ class Figures(Case):
         self.assertIn("a range mostly unused", cause(1))
         self.assertIn("nothing stands out", cause(None))
 
-    def test_one_array_is_as_a_folder(self):
-        in_folder = self.accuracy(self.qdq())
-        self.data = self.folder / "all.npy"
-        np.save(self.data, SAMPLES)
-        self.assertEqual(self.accuracy(self.qdq())["layers"], in_folder["layers"])
+    def test_samples_read_alike_however_they_are_saved(self):
+        in_folder = self.accuracy(self.qdq())["layers"]
+        np.save(self.folder / "all.npy", SAMPLES.astype("f8"))
+        np.savez(self.folder / "all.npz", x=SAMPLES, labels=np.arange(12))
+        for index, sample in enumerate(SAMPLES):
+            (kind := self.folder / "classes" / str(index // 5)).mkdir(parents=True, exist_ok=True)
+            np.save(kind / f"{index:02}.npy", sample)
+        for name in ("all.npy", "all.npz", "classes"):
+            self.data = self.folder / name
+            self.assertEqual(self.accuracy(self.qdq())["layers"], in_folder)
+
+    def test_a_constant_that_is_no_layer_s_weights_is_ranked(self):
+        shift = np.linspace(-1, 1, 10, dtype="f4")
+        layers = [node("MatMul", "x a", "h"), node("MatMul", "h b", "o"), node("Add", "o c", "y")]
+        self.reference = self.save("shifted", layers, a=FIRST, b=SECOND, c=shift)
+        coarse = {"q": integers(shift, 0.5), "s": np.float32(0.5), "a": FIRST, "b": SECOND}
+        model = self.save("coarse", [node("DequantizeLinear", "q s", "c"), *layers], **coarse)
+        report = self.accuracy(model)
+        self.assertEqual([layer["node"] for layer in report["layers"]], ["y"])
+        self.assertAlmostEqual(report["layers"][0]["gain"], report["relative_error"], 5)
 
 
 class Remedies(Case):
@@ -198,10 +213,32 @@ class Remedies(Case):
         self.assertEqual({remedy["remedy"] for remedy in search["remedies"]}, {"per-channel"})
         self.assertLess(search["weight_bytes"], (FIRST.nbytes + SECOND.nbytes) / 3)
 
+    def test_ort_s_optimiser_does_not_undo_a_remedy(self):
+        """In steps of 16 bits by 16, the bias does not fit in 32."""
+        bias = np.full(10, 300, "f4")
+        weights = FIRST[:, 10:20]
+        self.reference = self.save("gemm", [node("Gemm", "x a c", "y")], a=weights, c=bias)
+        steps = {"sx": step_of(SAMPLES), "sa": step_of(weights), "sy": np.float32(3)}
+        steps["sc"] = steps["sx"] * steps["sa"]
+        stored = {
+            "a": integers(weights, steps["sa"]),
+            "c": np.rint(bias / steps["sc"]).astype("i4"),
+        }
+        nodes = [node("QuantizeLinear", "x sx z", "q"), node("DequantizeLinear", "q sx z", "d")]
+        nodes += [node("DequantizeLinear", "a sa z", "da"), node("DequantizeLinear", "c sc", "dc")]
+        nodes += [node("Gemm", "d da dc", "g"), node("QuantizeLinear", "g sy z", "o")]
+        nodes += [node("DequantizeLinear", "o sy z", "y")]
+        model = self.save("gemm_qdq", nodes, z=np.int8(0), **steps, **stored)
+        search = self.accuracy(model, "--max-error=1.5e-5")["search"]
+        self.assertEqual({remedy["remedy"] for remedy in search["remedies"]}, {"wider"})
+        self.assertLess(search["after"]["relative_error"], 1.5e-5)
+
     def test_a_budget_out_of_reach_is_a_finding(self):
         nodes = [node("MatMul", "x a", "h"), node("Abs", "h", "r"), node("MatMul", "r b", "y")]
         self.reference = self.save("other", nodes, a=FIRST, b=SECOND)
-        self.assertFalse(self.accuracy(self.qdq(), "--max-error=0.01", status=1)["search"]["met"])
+        report = self.accuracy(self.qdq(), "--max-error=0.01", status=1)
+        self.assertFalse(report["search"]["met"])
+        self.assertIn("something else differs", report["caveats"][0])
 
     def test_neither_model_is_overwritten(self):
         for path in (self.qdq(), self.reference):
@@ -237,6 +274,10 @@ class Samples(Case):
         self.assertEqual(verdicts, ["mismatch", *["match"] * 9])
         self.assertEqual(report["by_sample"][0]["name"], f"{2 + peaks.argmax():02}.npy")
         self.assertEqual(report["first_divergence"]["node"], "r")
+
+    def test_one_with_nan_is_left_out(self):
+        np.save(self.data / "02.npy", SAMPLES[2] * np.nan)
+        self.assertIn("02.npy: 'x' holds NaN", self.accuracy(self.qdq())["unreadable"][2])
 
     def test_an_input_given_twice_is_refused(self):
         twice = [f"--input=x={self.data}/{name}.npy" for name in ("02", "03")]

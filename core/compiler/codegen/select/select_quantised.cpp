@@ -89,12 +89,15 @@ bool selectIntegerProduct(PlanBuilder& builder, const Node& op) {
 }
 
 bool selectIntegerConvolution(PlanBuilder& builder, const Node& op) {
-  if (!takesUnsignedBytes(builder, op) || op.attributes.integer("group", 1) != 1) return false;
+  if (!takesUnsignedBytes(builder, op)) return false;
   const Shape& filter = builder.shape(op.operand(1));
+  const int64_t groups = op.attributes.integer("group", 1);
+  if (groups != 1 && (groups != filter[0] || filter[1] != 1)) return false;
   kernel::IntegerProduct spec{
       elementCount(builder.shape(op.result())) / filter[0],
       perChannel<int32_t>(builder, op.operand(3), filter[0]),
       resolveWindow(op.attributes, spatial(builder.shape(op.operand(0))), spatial(filter))};
+  spec.isDepthwise = groups > 1;
   if (spec.weightZeros.empty()) return false;
   const Tensor weights = transpose(
       builder.constant(op.operand(1)).reshaped({filter[0], filter[1], extentOf(filter, 2)}),

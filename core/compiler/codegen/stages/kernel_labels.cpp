@@ -22,7 +22,10 @@ KernelLabel labelOf(const Kernel& kernel) {
       },
       [](const kernel::MatMul&) { return Label{"dnnl.matmul", "oneDNN"}; },
       [](const kernel::IntegerConvolution&) { return Label{"dnnl.int8_convolution", "oneDNN"}; },
-      [](const kernel::IntegerProduct&) { return Label{"dnnl.int8_matmul", "oneDNN"}; },
+      [](const kernel::IntegerProduct& spec) {
+        return spec.isDepthwise ? Label{"int8_depthwise", "built in"}
+                                : Label{"dnnl.int8_matmul", "oneDNN"};
+      },
       [](const kernel::PackedProduct&) { return Label{"packed_matmul", "built in"}; },
       [](const kernel::DynamicQuantisation&) { return Label{"dynamic_quantise", "built in"}; },
       [](const kernel::Recurrence&) { return Label{"dnnl.rnn", "oneDNN"}; },

@@ -86,15 +86,17 @@ InOpset inOpset(const ModulePtr& module, std::optional<int64_t> opset) {
 
   std::string obstacle =
       own < kOldestOpset ? cat("ONNX Runtime runs none older than ", kOldestOpset) : "";
+  std::string latest = obstacle;
   for (int next = std::max(own, kOldestOpset); next <= newest; ++next) {
     try {
       InOpset result = exactlyIn(typed, next);
       if (next != own)
         result.caveats.push_back(
-            cat("it is in opset ", next, ", not the model's own ", own, ", because ", obstacle));
+            cat("it is in opset ", next, ", not the model's own ", own, ", because ", latest));
       return result;
     } catch (const Error& error) {
-      if (next == std::max(own, kOldestOpset)) obstacle = error.what();
+      latest = error.what();
+      if (next == std::max(own, kOldestOpset)) obstacle = latest;
       if (next == newest) break;
     }
   }

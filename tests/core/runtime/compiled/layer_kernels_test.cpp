@@ -83,6 +83,13 @@ void addDynamicLayers() {
          "dilations=[1,2]>(q, w, z, wz)");
 }
 
+void addDepthwiseLayer() {
+  addRow("depthwise ConvInteger", "ConvInteger", "(float[2,19,8,7] x) => (y)",
+         {seeded("uint8", {19, 1, 3, 2}, "w", 0, 255), "uint8 wz = {99}"},
+         "q, s, z = DynamicQuantizeLinear(x) y = ConvInteger<group=19, pads=[1,0,2,1], "
+         "strides=[2,1]>(q, w, z, wz)");
+}
+
 void addPackedProducts() {
   for (const auto& [bits, block, depth] : {std::tuple(4, 32, 96), std::tuple(4, 16, 41),
                                            std::tuple(8, 32, 70), std::tuple(4, 128, 256)}) {
@@ -170,6 +177,7 @@ class LayerKernelsTest : public QObject {
     addScaledLayers();
     addScaledOps();
     addDynamicLayers();
+    addDepthwiseLayer();
     addPackedProducts();
     addRecurrences();
     addDecoderOps();
