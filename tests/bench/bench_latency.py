@@ -22,7 +22,7 @@ from spread import median_and_range
 
 PEER = "onnxruntime"
 THREADS = (1, 2)
-TURNS = int(os.environ.get("IRSCOPE_BENCH_TURNS", "9"))
+TURNS = int(os.environ.get("IRSCOPE_BENCH_TURNS", "5"))
 ONLY = os.environ.get("IRSCOPE_BENCH_ONLY", "")
 REPEAT = 15
 TOKENS = 128
@@ -75,7 +75,7 @@ def cases() -> Iterator[Case]:
     yield Case("minilm", large_model("minilm"), sentence())
     for form, step in product(("fp32", "fp16", "int8", "int4"), ("prefill", "decode")):
         inputs = dict(np.load(decoder(form).with_name(f"{step}.npz")))
-        yield Case(f"{form}_{step}", decoder(form), inputs, repeat=7, turns=min(TURNS, 5))
+        yield Case(f"{form}_{step}", decoder(form), inputs, repeat=7)
     for form in ("qdq", "qoperator"):
         photo = np.load(resnet18(form).parent / "photos" / "coffee.npy")
         yield Case(f"resnet18_{form}", resnet18(form), {"image": photo})
@@ -83,7 +83,7 @@ def cases() -> Iterator[Case]:
         yield replace(with_noise(spotter.stem, spotter), repeat=200)
     for name in ("lstm", "conv1d"):
         yield with_noise(name, large_model(name))
-    yield replace(with_noise("whisper", large_model("whisper")), repeat=5, turns=min(TURNS, 5))
+    yield replace(with_noise("whisper", large_model("whisper")), repeat=5)
     yield Case("maskrcnn", large_model("maskrcnn"), {"images": scene()}, 1, min(TURNS, 3))
 
 
@@ -136,9 +136,13 @@ def check_answers(program: Path, case: Case) -> None:
         archive = Path(folder) / "inputs.npz"
         np.savez(archive, **case.inputs)
         command: list[str | Path] = [program, "compare", case.model, "--inputs", archive]
-        command += ["--stage=fuse", "--against=ort"]
-        if subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0:
-            sys.exit(f"{case.name}: our tensors differ from ONNX Runtime's")
+        command += ["--stage=fuse", "--against=ort", "--json"]
+        report = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+    # Quantisers turn a last place into a whole step, so there no node may be at fault.
+    if report["verdict"] != "match":
+        print(f"{case.name}: {report['summary']}")
+    if report["verdict"] not in ("match", "imprecise"):
+        sys.exit(1)
 
 
 def race(build: Path, case: Case, threads: int) -> Sample:
@@ -154,7 +158,7 @@ def race(build: Path, case: Case, threads: int) -> Sample:
 
 def run(build: Path) -> None:
     print(f"ORT is {peer_library().name}, in a C++ program. Each figure is the median of {TURNS}")
-    print(f"turns, with their range; one run is the median of {REPEAT} in a turn. The first result")
+    print("turns, with their range; one run is the median of a turn's repeats. The first result")
     print("counts from the launch, and memory is the whole process's.")
     print(f"{'model':20}threads{'':20}{'irscope':>26}{'ORT':>26}{'ratio':>8}")
     ratios = []

@@ -64,6 +64,9 @@ std::vector<Type> resultTypesFor(const Node& op, std::span<const Estimate> opera
     if (!operands[i].value) continue;
     const Shape& shape = operands[i].value.shape();
     given[i] = &(types[i] = Type::tensor(operands[i].dtype, {shape.begin(), shape.end()}));
+    // It may be a length.
+    if (operands[i].value.size() == 1 && !operands[i].isReal())
+      types[i] = Type::of(operands[i].value);
   }
   return InferContext::applyAlone(op, given);
 }

@@ -80,6 +80,25 @@ Estimate unpackedColumns(const Node& op, std::span<const Estimate> operands, Rea
   return weights;
 }
 
+/// The `accuracy_level` of a MatMulNBits lets a kernel round its first operand: to f16 at 2, to
+/// bf16 at 3, and at 4 to signed bytes, with a scale for each block.
+Estimate withAllowedRounding(const Node& op, Estimate rows) {
+  const int64_t level = op.attributes.integer("accuracy_level");
+  const int64_t block = op.attributes.integer("block_size");
+  if (level < 2 || block < 1 || !rows.isReal() || rows.value.rank() == 0) return rows;
+  const double unit = level == 4 ? 1.0 / 254 : unitRoundoff(level == 2 ? DType::F16 : DType::BF16);
+  Tensor errors = mapped(rows.value, [&](double x) { return unit * std::abs(x); });
+  const int64_t depth = rows.value.shape().back();
+  for (int64_t at = 0; level == 4 && at < errors.size();) {
+    const auto own = errors.mutableAs<double>().subspan(at, std::min(block, depth - at % depth));
+    std::ranges::fill(own, std::ranges::max(own));
+    at += std::ssize(own);
+  }
+  rows.hasScatteredErrors |= !rows.error;
+  rows.addError(errors);
+  return rows;
+}
+
 /// Builds the plain form of one op.
 class Lowering {
  public:
@@ -128,7 +147,7 @@ class Lowering {
   }
 
   PlainOp blockwise() {
-    add(0, operand(0));
+    add(0, withAllowedRounding(op_, operand(0)));
     add(1, operand(1).value && operand(2).value ? unpackedColumns(op_, operands_, reading_)
                                                 : Estimate{});
     if (op_.operand(5)) add(5, operand(5));

@@ -94,6 +94,29 @@ void inferGatherBlockQuantized(InferContext& c) {
   c.setDims(std::move(dims));
 }
 
+/// Rows of a table whose blocks lie along them.
+void evaluateGatherBlockQuantized(EvalContext& c) {
+  const Tensor& table = c.operand(0);
+  const int64_t bits = c.attributes().integer("bits", 4);
+  const int64_t block = c.attributes().integer("block_size", 128);
+  if (table.dtype() != DType::U8 || table.rank() != 2 ||
+      c.attributes().integer("gather_axis") != 0 ||
+      normalizeAxis(c.attributes().integer("quantize_axis", 1), 2) != 1 || c.operand(1).size() == 0)
+    throw Unsupported("this form of GatherBlockQuantized");
+  std::vector<int64_t> rows = c.operand(1).toInts();
+  for (int64_t& row : rows) row = normalizeIndex(row, table.shape()[0]);
+  const auto picked = [&](size_t operand) {
+    const Tensor& all = c.operand(operand);
+    return take(all.reshaped({table.shape()[0], all.size() / table.shape()[0]}), 0, rows);
+  };
+  const Attributes form{
+      {"K", c.shape().back()}, {"N", std::ssize(rows)}, {"bits", bits}, {"block_size", block}};
+  c.set(PackedColumns(form, picked(0), picked(2), c.has(3) ? picked(3) : Tensor())
+            .reals()
+            .castTo(c.dtype())
+            .reshaped(c.shape()));
+}
+
 /// As LSTM, but with its weights transposed.
 void inferDynamicQuantizeLstm(InferContext& c) {
   const Dims input = c.dims(0, 3);
@@ -204,8 +227,9 @@ OpList quantizedLayerOps() {
   const OpList unseen{
       OpDef{"com.microsoft.DynamicQuantizeLSTM", 3, inferDynamicQuantizeLstm}.with(Family::Matrix,
                                                                                    recurrentMacs),
-      OpDef{"com.microsoft.GatherBlockQuantized", 3, inferGatherBlockQuantized}.with(
-          Family::Movement),
+      OpDef{"com.microsoft.GatherBlockQuantized", 3, inferGatherBlockQuantized,
+            evaluateGatherBlockQuantized}
+          .with(Family::Movement),
       OpDef{"com.microsoft.QMoE", 3, inferSameShape}.with(Family::Matrix),
   };
   return joined({

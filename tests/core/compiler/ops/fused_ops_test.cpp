@@ -104,6 +104,11 @@ void addTransformerRows() {
 
 void addQuantisedRows() {
   addRow(
+      "GatherBlockQuantized",
+      R"((uint8[5,16] table, float[5,2] s, uint8[5,1] z) => (y, shifted) <int64[1,3] ids = {4,0,-3}> {
+    y = ms.GatherBlockQuantized<block_size=16, bits=4>(table, ids, s)
+    shifted = ms.GatherBlockQuantized<block_size=16, bits=4>(table, ids, s, z) })");
+  addRow(
       "DynamicQuantizeMatMul",
       R"((float[2,3,20] x, uint8[20,3] w, float[3] b) => (y) <float[3] s = {0.01,0.02,0.03}, uint8[3] z = {1,128,200}> {
     y = ms.DynamicQuantizeMatMul(x, w, s, z, b) })");
@@ -132,9 +137,6 @@ void addRowsWithoutDefinitions() {
          "(uint8[2,3,4] x, uint8[4,12] w, float[12] b, float[2,2,2,5,2] past) => (y, present) " +
              grid + R"({
     y, present = ms.QAttention<num_heads=2, unidirectional=1>(x, w, b, s, s, "", z, z, past) })");
-  addRow("GatherBlockQuantized",
-         R"((uint8[5,16] table, float[5,2] s) => (y) <int64[1,3] ids = {4,0,2}> {
-    y = ms.GatherBlockQuantized<block_size=16, bits=4>(table, ids, s) })");
   addRow(
       "DynamicQuantizeLSTM",
       R"((float[5,2,3] x, uint8[1,3,16] w, uint8[1,4,16] r) => (y, h, c) <float[1] s = {0.01}, uint8[1] z = {128}> {

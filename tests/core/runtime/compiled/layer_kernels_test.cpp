@@ -61,7 +61,7 @@ void addScaledLayers() {
 void addScaledOps() {
   addRow("QLinear ops", "DequantizeLinear+Sigmoid+QuantizeLinear",
          "(uint8[2,3,4,4] x, uint8[2,1,4,4] o, uint8[3,7] m) => (a, b, c, d, e, f, g, h, i)",
-         {"float s = {0.02}, float t = {0.0312}, float u = {0.00390625}, uint8 z = {120}, uint8 "
+         {"float s = {0.02}, float t = {0.031737}, float u = {0.00390625}, uint8 z = {120}, uint8 "
           "low = {0}, int8 wz = {0}",
           seeded("int8", {5, 7}, "w", -60, 60), seeded("int32", {5}, "bias", -900, 900)},
          R"(
@@ -194,7 +194,9 @@ class LayerKernelsTest : public QObject {
     const ComparisonRequest plainly =
         againstOrt(timeline, "infer-shapes", engineNamed("reference"));
     QCOMPARE(disagreement(plainly), "");
-    QCOMPARE(compareRuns(plainly).delegated, std::vector<std::string>());
+    const Comparison comparison = compareRuns(plainly);
+    QVERIFY(comparison.delegated.empty());
+    for (const TensorComparison& tensor : comparison.tensors) QCOMPARE(tensor.unjudged, "");
 
     const ModulePtr module = stageNamed(timeline, "fuse")->module;
     const auto engine = makeEngine(engineNamed("compiled"), module);
@@ -232,6 +234,18 @@ class LayerKernelsTest : public QObject {
     QCOMPARE(captureTensor(request, "y").a.toInts(), (Shape{127, -128}));
     const Comparison comparison = compareRuns(request);
     QCOMPARE(firstOf(comparison).fault.value().kind, Fault::Kind::ReferenceEngine);
+  }
+
+  void roundingThatAModelAllowsIsNoFault() {
+    const std::string graph =
+        cat("(float[3,64] x) => (y) <", seeded("uint8", {10, 2, 16}, "w", 0, 255), ", ",
+            seeded("float", {10, 2}, "s", 0.01, 0.1),
+            "> { y = com.microsoft.MatMulNBits<K=64, N=10, bits=4, block_size=32, "
+            "accuracy_level=4>(x, w, s) }");
+    const TensorComparison product =
+        named(compareRuns(againstOrt(modelOfText(graph), "fuse")), "y");
+    QCOMPARE_GT(product.relativeError, 1e-4);
+    QVERIFY(!product.fault);
   }
 
   void lengthsBeyondTheCacheAreAnError() {
