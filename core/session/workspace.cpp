@@ -74,7 +74,7 @@ json toJson(const Position& position) {
 
 json inputsOf(const Workspace& workspace, const Path& folder) {
   json files = json::array();
-  for (const auto& [name, path, isLoose] : workspace.inputFiles) {
+  for (const auto& [name, path] : workspace.inputFiles) {
     files.push_back(json{{"file", relativeTo(folder, path)}});
     if (!name.empty()) files.back()["name"] = name;
   }

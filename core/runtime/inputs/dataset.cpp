@@ -124,7 +124,7 @@ NamedTensors Dataset::read(size_t sample, const Module& model) const {
   NamedTensors tensors;
   if (stack_.empty()) {
     requireKnownKind(file);
-    tensors = readInputFiles({{.path = file, .isLoose = true}}, model, images_);
+    tensors = readSample(file, model, images_);
   } else {
     tensors = blaming(place, [&] { return readRow(sample, model); });
   }

@@ -17,7 +17,7 @@ class InputReader {
   InputReader(const Module& module, const ImageOptions& images)
       : module_(module), schedule_(scheduleOf(module, FusedGroups::Keep)), images_(images) {}
 
-  NamedTensors read(const InputFile& file) const {
+  NamedTensors read(const InputFile& file, bool conforms = false) const {
     std::error_code ignored;
     const bool isFolder = std::filesystem::is_directory(file.path, ignored);
     if (!isFolder && isImage(MappedFile::open(file.path)->bytes())) return readImage(file);
@@ -36,7 +36,7 @@ class InputReader {
     for (const auto& [name, tensor] : saved) {
       const Type* type = typeOf(name);
       tensors[name] = tensor.isRaw && type ? readAsInput(tensor, name, *type, {}) : tensor.load();
-      if (file.isLoose && type) tensors[name] = conformedTo(*type, tensors[name]);
+      if (conforms && type) tensors[name] = conformedTo(*type, tensors[name]);
     }
     blaming(file.path, [&] { checkInputs(module_, tensors); });
     return tensors;
@@ -93,6 +93,10 @@ class InputReader {
 };
 
 }  // namespace
+
+NamedTensors readSample(const std::string& path, const Module& module, const ImageOptions& images) {
+  return InputReader(module, images).read({.path = path}, true);
+}
 
 Tensor conformedTo(const Type& input, Tensor tensor) {
   if ((isFloat(input.dtype) && isFloat(tensor.dtype())) ||

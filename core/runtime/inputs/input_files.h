@@ -9,8 +9,6 @@ struct InputFile {
   /// Empty for a file or folder that names its tensors itself, or that is for the only input.
   std::string name;
   std::string path;
-  /// An array may be of another width, and may lack a batch axis.
-  bool isLoose = false;
 };
 
 /// The tensors that the user's files give for a model's inputs; later files win. Throws an `Error`
@@ -18,7 +16,10 @@ struct InputFile {
 NamedTensors readInputFiles(const std::vector<InputFile>& files, const Module& module,
                             const ImageOptions& images = {});
 
-/// See `InputFile::isLoose`. Other differences stay.
+/// As that for one path, with each array conformed to its input.
+NamedTensors readSample(const std::string& path, const Module& module, const ImageOptions& images);
+
+/// In the input's width, and with a batch axis if it lacks one. Other differences stay.
 Tensor conformedTo(const Type& input, Tensor tensor);
 
 }  // namespace irscope
