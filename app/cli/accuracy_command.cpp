@@ -5,7 +5,7 @@
 #include "app/cli/run_options.h"
 #include "app/cli/table.h"
 #include "core/platform/files.h"
-#include "core/session/accuracy.h"
+#include "core/session/accuracy_sentences.h"
 
 namespace irscope::cli {
 namespace {

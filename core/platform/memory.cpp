@@ -28,9 +28,9 @@ void reuseLargeBlocks() {
   mallopt(M_TOP_PAD, 64 << 20);
 }
 
-void preferHugePages(void* block, size_t bytes) {
+void preferHugePages(void* block, size_t bytes, size_t least) {
   constexpr size_t kHugePage = 2 << 20;
-  if (bytes < 16 * kHugePage || std::align(kHugePage, kHugePage, block, bytes) == nullptr) return;
+  if (bytes < least || std::align(kHugePage, kHugePage, block, bytes) == nullptr) return;
   ::madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 

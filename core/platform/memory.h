@@ -16,6 +16,6 @@ bool setCollector(void (*collect)()) noexcept;
 
 /// A large block comes fresh from the system, and faulting it in page by page would take several
 /// times as long as filling it.
-void preferHugePages(void* block, size_t bytes);
+void preferHugePages(void* block, size_t bytes, size_t least = size_t{32} << 20);
 
 }  // namespace irscope

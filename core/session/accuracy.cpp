@@ -7,7 +7,7 @@
 #include "core/compiler/ir/weights.h"
 #include "core/platform/cut_files.h"
 #include "core/platform/files.h"
-#include "core/runtime/diagnosis/sentences.h"
+#include "core/session/accuracy_sentences.h"
 #include "core/session/export.h"
 #include "core/session/open.h"
 
@@ -52,6 +52,7 @@ class AccuracyStudy {
   AccuracyReport run() {
     open();
     measure();
+    noteHalves();
     decode();
     if (!request_.ranks && !request_.budget) return std::move(report_);
     findTheParts();
@@ -115,6 +116,44 @@ class AccuracyStudy {
                              [](const auto& sample) { return sample.score.relativeError(); });
     if (const auto delegated = delegatedOpTypes(*ours_); !delegated.empty())
       report_.caveats.push_back(cat("ONNX Runtime ran ", join(delegated, ", "), '.'));
+  }
+
+  bool computesHalves() const {
+    return std::ranges::any_of(report_.model->allNodes(), [](const Node* op) {
+      return op->isOp() && !op->results.empty() && op->results[0].type.dtype == DType::F16;
+    });
+  }
+
+  void noteHalves() {
+    if (!computesHalves()) return;
+    std::string text = "Each f16 result was rounded, as on most accelerators.";
+    try {
+      const auto& [index, own] = report_.samples.front();
+      const auto runtime = onRuntime(asWritten(*request_.model, quiet_));
+      const Score theirs = scoreOn(*runtime, {index});
+      text +=
+          cat(" ONNX Runtime's CPU computes many of them in f32: on ",
+              report_.dataset->nameOf(index), " it is off by ", finePercent(theirs.relativeError()),
+              ", and not ", finePercent(own.relativeError()), '.');
+    } catch (const Error& error) {
+      text += cat(" ONNX Runtime did not run the model: ", error.what(), '.');
+    }
+    report_.caveats.push_back(std::move(text));
+  }
+
+  std::unique_ptr<Engine> onRuntime(const ModulePtr& module) const {
+    return makeEngine(engineNamed("ort"), module, {.threads = request_.threads, .optimise = true});
+  }
+
+  Score scoreOn(Engine& engine, const std::vector<size_t>& indices) {
+    Score score;
+    for (const size_t index : indices) {
+      progress_.report(-1, "checking on " + report_.dataset->nameOf(index));
+      const ScoredSample sample = scored(index);
+      engine.run(sample.inputs, quiet_);
+      score.add(engine.outputs(), sample.wanted);
+    }
+    return score;
   }
 
   void decode() {
@@ -187,6 +226,13 @@ class AccuracyStudy {
            errors[index] == runs.error() ? 0 : runs.error() - errors[index],
            part.isWeights() ? causeOfWeights(*report_.model, part) : surveys_[index].cause()});
     }
+    std::vector<std::string> overflowing;
+    for (const RankedPart& ranked : report_.ranking)
+      if (surveys_[ranked.part].overflows()) overflowing.push_back(ranked.node);
+    if (overflowing.size() > 1)
+      report_.caveats.push_back(
+          cat("Several results are not finite, so restoring one alone may gain nothing: ",
+              listed(overflowing, 4), '.'));
     std::ranges::stable_sort(report_.ranking, std::greater(), &RankedPart::gain);
   }
 
@@ -203,39 +249,33 @@ class AccuracyStudy {
   }
 
   void check(Cure& cure) {
-    const auto scoreOn = [&](Engine& engine) {
-      Score score;
-      for (const size_t index : cure.heldOut.empty() ? cure.searched : cure.heldOut) {
-        progress_.report(-1, "checking on " + report_.dataset->nameOf(index));
-        const ScoredSample sample = scored(index);
-        engine.run(sample.inputs, quiet_);
-        score.add(engine.outputs(), sample.wanted);
-      }
-      return score;
-    };
+    const std::vector<size_t>& checked = cure.heldOut.empty() ? cure.searched : cure.heldOut;
     for (const auto& [module, score] :
          {std::pair(asWritten(*request_.model, quiet_), &cure.before), {cure.model, &cure.after}}) {
-      const auto runtime =
-          makeEngine(engineNamed("ort"), module, {.threads = request_.threads, .optimise = true});
-      *score = scoreOn(*runtime);
+      const auto runtime = onRuntime(module);
+      *score = scoreOn(*runtime, checked);
       cure.checkedBy = "ONNX Runtime " + runtime->version();
     }
-    if (meetsBudget(cure) || report_.parts.empty()) return;
+    const auto ownError = [&] {
+      return scoreOn(*quickEngineFor(folded(cure.model, quiet_), request_.threads, quiet_), checked)
+          .relativeError();
+    };
+    std::vector<std::string>& caveats = report_.caveats;
+    if (report_.parts.empty()) return;
     if (cure.chosen().error > cure.budget) {
-      report_.caveats.push_back(
-          cat("With every ranked part in float, the error is ",
-              finePercent(cure.search.attempts.back().error),
-              ". So something else differs too; `irscope compare` can find it."));
-      return;
+      caveats.push_back(cat("With every ranked part in float, the error is ",
+                            finePercent(cure.search.attempts.back().error),
+                            ". So something else differs too; `irscope compare` can find it."));
+    } else if (computesHalves()) {
+      caveats.push_back(
+          cat("With each f16 result rounded, the check gives ", finePercent(ownError()), '.'));
+    } else if (!meetsBudget(cure)) {
+      const double own = ownError();
+      caveats.push_back(cat("On those samples irscope's own engine gives ", finePercent(own),
+                            own <= cure.budget ? ", so the two runtimes differ on this model."
+                                               : ", so they are harder than the others. More "
+                                                 "samples, or a lower budget, may help."));
     }
-    const double own =
-        scoreOn(*quickEngineFor(folded(cure.model, quiet_), request_.threads, quiet_))
-            .relativeError();
-    report_.caveats.push_back(cat(
-        "On those samples irscope's own engine gives ", finePercent(own),
-        own <= cure.budget
-            ? ", so the two runtimes differ on this model."
-            : ", so they are harder than the others. More samples, or a lower budget, may help."));
   }
 
   const AccuracyRequest& request_;
@@ -261,63 +301,7 @@ AccuracyReport measureAccuracy(const AccuracyRequest& request, const Progress& p
   return AccuracyStudy(request, progress).run();
 }
 
-std::string headlineOf(const AccuracyReport& report) {
-  const Score& score = report.score;
-  const std::string samples = counted(std::ssize(report.samples), "sample");
-  if (!std::isfinite(score.relativeError()))
-    return cat("On ", samples, ", the outputs have values that are not finite.");
-  std::string text =
-      cat("On ", samples, ", the outputs are off by ", finePercent(score.relativeError()), '.');
-  if (const auto kl = score.kl())
-    text += cat(" The top 1 agrees in ", score.agreeingRows, " of ", counted(score.rows, "row"),
-                ", and the KL divergence is ", divergenceText(*kl), '.');
-  return text;
-}
-
 bool meetsBudget(const Cure& cure) { return cure.after.relativeError() <= cure.budget; }
-
-std::string headlineOf(const Cure& cure, const AccuracyReport& report) {
-  const int64_t bytes = cure.chosen().weightBytes;
-  const std::string before = byteSize(cure.search.attempts.front().weightBytes);
-  return cat(cure.heldOut.empty() ? "On the one sample, which the search used"
-                                  : cat("On the ", counted(std::ssize(cure.heldOut), "sample"),
-                                        " that the search did not use"),
-             ", the error goes from ", finePercent(cure.before.relativeError()), " to ",
-             finePercent(cure.after.relativeError()), " on ", cure.checkedBy,
-             meetsBudget(cure) ? ": within" : ": beyond", " the budget of ",
-             finePercent(cure.budget), ". The weights ",
-             before == byteSize(bytes) ? "stay at " : cat("go from ", before, " to "),
-             byteSize(bytes), ", which is ",
-             percent(static_cast<double>(bytes) /
-                     static_cast<double>(std::max<int64_t>(report.referenceBytes, 1))),
-             " of the reference's.");
-}
-
-std::string remediesOf(const Cure& cure, const AccuracyReport& report) {
-  constexpr std::array kWords{"a scale for each channel", "a better range", "twice the bits",
-                              "float"};
-  std::map<std::pair<Remedy, bool>, int64_t> counts;
-  for (const auto& [part, remedy] : cure.chosen().treatment)
-    ++counts[{remedy, report.parts[part].isWeights()}];
-  if (counts.empty()) return "No remedy was chosen.";
-  return cat("Chosen: ",
-             join(counts, "; ",
-                  [&](const auto& entry) {
-                    const auto& [remedy, isWeights] = entry.first;
-                    return cat(kWords.at(static_cast<size_t>(remedy)), " for ",
-                               counted(entry.second, isWeights ? "weight tensor" : "activation"));
-                  }),
-             '.');
-}
-
-std::string divergenceText(double nats) {
-  return nats >= 1e-3 ? fixed(nats, 4) : errorText(std::max(nats, 0.0));
-}
-
-std::string finePercent(double share) {
-  if (!std::isfinite(share)) return "not finite";
-  return fixed(100 * share, share != 0 && std::abs(share) < 1e-3 ? 4 : 2) + '%';
-}
 
 std::string saveCure(const AccuracyReport& report, const std::string& path) {
   std::vector<std::string> read = filesOf(*report.request.model);

@@ -84,13 +84,6 @@ struct AccuracyReport {
 AccuracyReport measureAccuracy(const AccuracyRequest& request,
                                const Progress& progress = Progress::none());
 
-/// "3.12%".
-std::string finePercent(double share);
-std::string divergenceText(double nats);
-/// A sentence each on the whole, and on a cure.
-std::string headlineOf(const AccuracyReport& report);
-std::string headlineOf(const Cure& cure, const AccuracyReport& report);
-std::string remediesOf(const Cure& cure, const AccuracyReport& report);
 /// By the samples that were held out, if there were any.
 bool meetsBudget(const Cure& cure);
 

@@ -138,10 +138,12 @@ def check_answers(program: Path, case: Case) -> None:
         command: list[str | Path] = [program, "compare", case.model, "--inputs", archive]
         command += ["--stage=fuse", "--against=ort", "--json"]
         report = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
-    # Quantisers turn a last place into a whole step, so there no node may be at fault.
     if report["verdict"] != "match":
         print(f"{case.name}: {report['summary']}")
-    if report["verdict"] not in ("match", "imprecise"):
+    # Quantisers turn a last place into a whole step, and ONNX Runtime computes most f16 ops in f32.
+    overflows = (report["first_non_finite"] or {}).get("kind") == "overflow"
+    is_explained = report["verdict"] in ("match", "imprecise") or overflows
+    if not is_explained or any(tensor["fault"] for tensor in report["tensors"]):
         sys.exit(1)
 
 

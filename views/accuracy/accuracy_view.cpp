@@ -4,6 +4,7 @@
 #include <QTabBar>
 
 #include "core/runtime/diagnosis/diagnosis.h"
+#include "core/session/accuracy_sentences.h"
 #include "views/accuracy/accuracy_dialog.h"
 #include "views/accuracy/cost_chart.h"
 #include "views/common/file_dialogs.h"

@@ -17,6 +17,7 @@ class Survey {
   TensorGrid bestGrid(DType dtype) const;
   /// Why its quantiser loses what it loses.
   std::string cause() const;
+  bool overflows() const { return overflows_; }
   int64_t elementsPerSample() const { return count_ / std::max<int64_t>(samples_, 1); }
 
  private:

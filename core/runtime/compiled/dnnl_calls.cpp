@@ -6,6 +6,8 @@
 #include <map>
 #include <mutex>
 
+#include "core/platform/memory.h"
+
 namespace irscope {
 namespace {
 
@@ -101,6 +103,8 @@ std::shared_ptr<PackedWeights> packed(const Tensor& weights, const Desc& given,
     if (known && known->sourceOrder == given && known->memory.get_desc() == wanted) return known;
   }
   auto result = std::make_shared<PackedWeights>(weights, given, dnnl::memory(wanted, cpuEngine()));
+  // A product with one row is bound by how fast it reads these.
+  preferHugePages(result->memory.get_data_handle(), wanted.get_size(), 0);
   pack(weights, given, result->memory);
   bySource.emplace(weights.bytes(), result);
   return result;

@@ -213,6 +213,21 @@ class Remedies(Case):
         self.assertEqual({remedy["remedy"] for remedy in search["remedies"]}, {"per-channel"})
         self.assertLess(search["weight_bytes"], (FIRST.nbytes + SECOND.nbytes) / 3)
 
+    def test_an_overflow_of_f16_is_named_and_cured(self):
+        def squares(x, y):
+            return [node("Mul", f"{x} k", "h"), node("Mul", "h h", "big"), node("Sqrt", "big", y)]
+
+        last = node("MatMul", "r a", "y")
+        weights = FIRST[:, :10]
+        self.reference = self.save("wide", [*squares("x", "r"), last], k=np.float32(200), a=weights)
+        nodes = [node("Cast", "x", "c", to=10), *squares("c", "o"), node("Cast", "o", "r", to=1)]
+        model = self.save("narrow", [*nodes, last], k=np.float16(200), a=weights)
+        report = self.accuracy(model, "--max-error=0.01")
+        self.assertEqual(report["layers"][0]["node"], "big")
+        self.assertIn("not finite", report["layers"][0]["cause"])
+        self.assertEqual([remedy["node"] for remedy in report["search"]["remedies"]], ["big"])
+        self.assertIn("ONNX Runtime's CPU", report["caveats"][0])
+
     def test_ort_s_optimiser_does_not_undo_a_remedy(self):
         """In steps of 16 bits by 16, the bias does not fit in 32."""
         bias = np.full(10, 300, "f4")
