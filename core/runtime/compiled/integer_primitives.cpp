@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/runtime/compiled/excess_weights.h"
+
 namespace irscope {
 namespace {
 
@@ -62,6 +64,9 @@ class ScaledLayer {
     const int32_t middle = weights_.dtype() == DType::I8 ? 0 : 128;
     const bool isCentred =
         std::ranges::all_of(spec_.weightZeros, [&](int32_t zero) { return zero == middle; });
+    if (isCentred && !sumsBytesExactly() && spec_.geometry.groups == 1)
+      if (const ExcessWeights excess(spec_, signedWeights()); excess.areFew())
+        return withExcess(excess);
     std::string name = sumsBytesExactly() && isCentred ? onBytes() : onFloats();
     return {std::move(name), std::move(calls_)};
   }
@@ -103,24 +108,62 @@ class ScaledLayer {
     return attributes;
   }
 
-  std::string onBytes() {
+  Tensor signedWeights() const {
+    if (weights_.dtype() == DType::I8) return weights_;
+    return converted<int8_t>(weights_, DType::I8, [](int value, size_t) { return value - 128; });
+  }
+
+  Call& addConvolutionOfBytes(const Desc& source, int32_t sourceZero, const Tensor& weights,
+                              const Desc& result, int32_t resultZero, std::string& name) {
     dnnl::primitive_attr attributes =
-        withZero(withZero(sharedScratchpad(), DNNL_ARG_SRC, spec_.inputZero), DNNL_ARG_DST,
-                 spec_.resultZero);
+        withZero(withZero(sharedScratchpad(), DNNL_ARG_SRC, sourceZero), DNNL_ARG_DST, resultZero);
     attributes.set_scales_mask(DNNL_ARG_WEIGHTS, spec_.geometry.groups > 1 ? 3 : 1);
-    const Tensor weights =
-        weights_.dtype() == DType::I8
-            ? weights_
-            : converted<int8_t>(weights_, DType::I8, [](int value, size_t) { return value - 128; });
-    std::string name;
-    Call& call = addConvolution(source_, weights, result_, attributes, name);
-    call.bind(DNNL_ARG_SRC, source_, kernel_.inputs[0]);
-    call.bind(DNNL_ARG_DST, result_, kernel_.outputs[0]);
+    Call& call = addConvolution(source, weights, result, attributes, name);
     call.bind(DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS,
               calls_.keep(memoryOf(spec_.factors, DType::F32)));
-    bindZero(call, DNNL_ARG_SRC, spec_.inputZero);
-    bindZero(call, DNNL_ARG_DST, spec_.resultZero);
+    bindZero(call, DNNL_ARG_SRC, sourceZero);
+    bindZero(call, DNNL_ARG_DST, resultZero);
+    return call;
+  }
+
+  std::string onBytes() {
+    std::string name;
+    Call& call = addConvolutionOfBytes(source_, spec_.inputZero, signedWeights(), result_,
+                                       spec_.resultZero, name);
+    call.bind(DNNL_ARG_SRC, source_, kernel_.inputs[0]);
+    call.bind(DNNL_ARG_DST, result_, kernel_.outputs[0]);
     return name;
+  }
+
+  /// On unsigned bytes: for signed ones, oneDNN would halve the weights.
+  Runnable withExcess(const ExcessWeights& excess) {
+    const bool isSigned = source_.get_data_type() == typeOf(DType::I8);
+    const int32_t zero = spec_.inputZero + (isSigned ? 128 : 0);
+    const Desc image = dense(spec_.shapes[0], MemoryLayout::ChannelsLast, DType::U8);
+    const dnnl::memory sums =
+        calls_.keep({dense(spec_.shapes[2], MemoryLayout::ChannelsLast), context_.engine});
+    std::string name;
+    Call& call = addConvolutionOfBytes(image, zero, excess.rest(), sums.get_desc(), 0, name);
+    call.bindToStaging(DNNL_ARG_SRC, image);
+    call.bind(DNNL_ARG_DST, sums);
+    addNarrowing(sums);
+    return {name, [=, calls = std::move(calls_), &context = context_,
+                   input = kernel_.inputs[0]](Addresses addresses) {
+              const std::byte flip{static_cast<uint8_t>(isSigned ? 0x80 : 0)};
+              std::transform(addresses[input], addresses[input] + image.get_size(),
+                             context.staging.mutableBytes(),
+                             [flip](std::byte value) { return value ^ flip; });
+              calls.calls.front()(addresses);
+              excess.addTo(static_cast<float*>(sums.get_data_handle()),
+                           context.staging.as<uint8_t>().data(), zero);
+              calls.calls.back()(addresses);
+            }};
+  }
+
+  void addNarrowing(const dnnl::memory& sums) {
+    Call& narrow = addConversion(sums.get_desc(), result_, DNNL_ARG_DST, spec_.resultZero);
+    narrow.bind(DNNL_ARG_SRC, sums);
+    narrow.bind(DNNL_ARG_DST, result_, kernel_.outputs[0]);
   }
 
   Call& addConversion(const Desc& from, const Desc& to, int argument, int32_t zero) {
@@ -152,10 +195,7 @@ class ScaledLayer {
     call.bind(DNNL_ARG_SRC, source);
     call.bind(DNNL_ARG_DST, result);
     forgetPacked(weights);
-
-    Call& narrow = addConversion(result.get_desc(), result_, DNNL_ARG_DST, spec_.resultZero);
-    narrow.bind(DNNL_ARG_SRC, result);
-    narrow.bind(DNNL_ARG_DST, result_, kernel_.outputs[0]);
+    addNarrowing(result);
     return name + ", in f32";
   }
 

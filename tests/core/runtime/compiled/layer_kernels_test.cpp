@@ -223,6 +223,28 @@ class LayerKernelsTest : public QObject {
     QCOMPARE(engine->outputs()[0].tensor.toInts(), Shape(3, int64_t{64} * 255 * 127));
   }
 
+  void aFewLargeWeightsDoNotSaturate() {
+    Shape weights(2048);
+    weights[0] = weights[1] = 127;
+    weights[2046] = weights[2047] = -128;
+    for (const auto& [type, dtype, zero] :
+         {std::tuple("uint8", DType::U8, 0), std::tuple("int8", DType::I8, -128)}) {
+      const std::string graph = cat(
+          '(', type, "[1,1024,1,2] x) => (y) <int8[2,1024,1,1] w = {", join(weights, ","), "}, ",
+          type, " z = {", zero, "}, ", type, " middle = {", zero + 128,
+          R"(}, float one = {1}, float s = {1020}, int8 wz = {0}> { y = QLinearConv(x, one, z, w, one, wz, s, middle) })");
+      const auto engine =
+          makeEngine(engineNamed("compiled"), stageNamed(modelOfText(graph), "fuse")->module);
+      Shape pixels(2048, zero + 255);
+      for (size_t at = 1; at < pixels.size(); at += 2) pixels[at] = zero + 100;
+      pixels[0] = zero + 253;
+      engine->run({{"x", Tensor::fromInts(dtype, {1, 1024, 1, 2}, pixels)}}, Progress::none());
+      // 508 × 127, 200 × 127, 510 × -128 and 200 × -128, over 1020.
+      QCOMPARE(engine->outputs()[0].tensor.toInts(),
+               (Shape{zero + 128 + 63, zero + 128 + 25, zero + 128 - 64, zero + 128 - 25}));
+    }
+  }
+
   /// Its kernel for signed bytes limits the result to 255, so that 128 wraps round.
   void ortsSoftmaxOfCertaintyIsFoundWrong() {
     ComparisonRequest request = againstOrt(
