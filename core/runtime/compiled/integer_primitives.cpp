@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/runtime/compiled/byte_product.h"
 #include "core/runtime/compiled/excess_weights.h"
 
 namespace irscope {
@@ -267,8 +268,6 @@ struct Centring {
   int64_t depth;
   std::vector<int32_t> weightZeros;
   std::vector<int32_t> columnSums;
-  /// The sums over the second halves of the weights, if they were split.
-  const int32_t* more = nullptr;
 
   void apply(const uint8_t* left, Addresses addresses) const {
     auto* sums = reinterpret_cast<int32_t*>(addresses[kernel->outputs[0]]);
@@ -280,7 +279,6 @@ struct Centring {
 #pragma omp simd
       for (int64_t i = 0; i < columns; ++i)
         sums[i] -= zero * columnSums[i] + centred * weightZeros[i];
-      if (more) std::transform(sums, sums + columns, more + row * columns, sums, std::plus());
     }
   }
 };
@@ -306,48 +304,39 @@ Runnable prepareIntegers(PrimitiveContext& context, const KernelPlan& plan, cons
     std::ranges::transform(centring.columnSums,
                            weights.as<int8_t>().subspan(row * shape[1], shape[1]),
                            centring.columnSums.begin(), std::plus());
-  // Two halves of at most 64 cannot saturate.
-  const std::vector<Tensor> parts =
-      sumsBytesExactly()
-          ? std::vector{weights}
-          : std::vector{
-                converted<int8_t>(weights, DType::I8, [](int value, size_t) { return value / 2; }),
-                converted<int8_t>(weights, DType::I8,
-                                  [](int value, size_t) { return value - value / 2; })};
-
-  const Desc left = dense({spec.rows, shape[0]}, MemoryLayout::RowMajor, DType::U8);
-  const Desc sums = dense({spec.rows, shape[1]}, MemoryLayout::RowMajor, DType::I32);
-  const dnnl::matmul::primitive_desc description(context.engine, left, anyOrder(shape, DType::I8),
-                                                 sums, sharedScratchpad());
-  Calls calls;
-  for (const Tensor& part : parts) {
-    Call& call = calls.calls.emplace_back(context, description);
-    if (spec.window)
-      call.bindToStaging(DNNL_ARG_SRC, left);
-    else
-      call.bind(DNNL_ARG_SRC, left, kernel.inputs[0]);
-    call.bind(DNNL_ARG_WEIGHTS,
-              calls.keep(packed(part, dense(shape, MemoryLayout::RowMajor, DType::I8),
-                                description.weights_desc())));
-    if (&part == parts.data()) {
-      call.bind(DNNL_ARG_DST, sums, kernel.outputs[0]);
-    } else {
-      call.bind(DNNL_ARG_DST, calls.keep({sums, context.engine}));
-      centring.more = static_cast<const int32_t*>(calls.memories.back().get_data_handle());
-    }
-    if (parts.size() > 1) forgetPacked(part);
-  }
   std::optional<Patches> patches;
-  if (spec.window) patches = {windowTaps(*spec.window), plan.buffers[kernel.inputs[0]].shape};
-  return {description.impl_info_str(),
-          [calls, centring, patches, &context, &kernel](Addresses addresses) {
+  if (spec.window) {
+    patches = {windowTaps(*spec.window), plan.buffers[kernel.inputs[0]].shape};
+    context.reserveStaging(spec.rows * shape[0]);
+  }
+  std::optional<ByteProduct> widened;
+  Calls calls;
+  std::string name = "int16_product";
+  if (sumsBytesExactly()) {
+    const Desc left = dense({spec.rows, shape[0]}, MemoryLayout::RowMajor, DType::U8);
+    const Desc sums = dense({spec.rows, shape[1]}, MemoryLayout::RowMajor, DType::I32);
+    const dnnl::matmul::primitive_desc description(context.engine, left, anyOrder(shape, DType::I8),
+                                                   sums, sharedScratchpad());
+    name = description.impl_info_str();
+    Call& call = calls.calls.emplace_back(context, description);
+    patches ? call.bindToStaging(DNNL_ARG_SRC, left)
+            : call.bind(DNNL_ARG_SRC, left, kernel.inputs[0]);
+    call.bind(DNNL_ARG_WEIGHTS,
+              calls.keep(packed(weights, dense(shape, MemoryLayout::RowMajor, DType::I8),
+                                description.weights_desc())));
+    call.bind(DNNL_ARG_DST, sums, kernel.outputs[0]);
+  } else {
+    widened.emplace(weights, shape, spec.rows);
+  }
+  return {name, [calls, widened, centring, patches, &context, &kernel](Addresses addresses) {
             const std::byte* given = addresses[kernel.inputs[0]];
             if (patches)
               patches->gather(given, zeroOf(kernel, addresses), context.staging.mutableBytes());
-            calls(addresses);
-            centring.apply(
-                reinterpret_cast<const uint8_t*>(patches ? context.staging.bytes() : given),
-                addresses);
+            const auto* left =
+                reinterpret_cast<const uint8_t*>(patches ? context.staging.bytes() : given);
+            widened ? (*widened)(left, reinterpret_cast<int32_t*>(addresses[kernel.outputs[0]]))
+                    : calls(addresses);
+            centring.apply(left, addresses);
           }};
 }
 

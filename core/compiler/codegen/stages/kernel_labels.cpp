@@ -24,7 +24,7 @@ KernelLabel labelOf(const Kernel& kernel) {
       [](const kernel::IntegerConvolution&) { return Label{"dnnl.int8_convolution", "oneDNN"}; },
       [](const kernel::IntegerProduct& spec) {
         return spec.isDepthwise ? Label{"int8_depthwise", "built in"}
-                                : Label{"dnnl.int8_matmul", "oneDNN"};
+                                : Label{"int8_matmul", "oneDNN with VNNI, else built in"};
       },
       [](const kernel::PackedProduct&) { return Label{"packed_matmul", "built in"}; },
       [](const kernel::DynamicQuantisation&) { return Label{"dynamic_quantise", "built in"}; },
