@@ -174,6 +174,17 @@ class Figures(Case):
         self.assertIn("a range mostly unused", cause(1))
         self.assertIn("nothing stands out", cause(None))
 
+    def test_a_saturated_bias_is_named(self):
+        weights, bias = FIRST[:, 10:20] / 1e6, np.full(10, 5, "f4")
+        self.reference = self.save("gemm", [node("Gemm", "x a c", "y")], a=weights, c=bias)
+        step = step_of(weights)
+        stored = {"a": integers(weights, step), "c": np.full(10, 2**31 - 1, "i4")}
+        nodes = [node("DequantizeLinear", "a sa", "da"), node("DequantizeLinear", "c sc", "dc")]
+        nodes += [node("Gemm", "x da dc", "y")]
+        report = self.accuracy(self.save("cut", nodes, sa=step, sc=step / 32, **stored))
+        self.assertIn("a saturated bias", report["layers"][0]["cause"])
+        self.assertGreater(report["layers"][0]["gain"], 0.9)
+
     def test_samples_read_alike_however_they_are_saved(self):
         in_folder = self.accuracy(self.qdq())["layers"]
         np.save(self.folder / "all.npy", SAMPLES.astype("f8"))
