@@ -26,7 +26,8 @@ add_layer(irscope_runtime ${sources})
 file(GLOB hot judge/estimate.cpp judge/rounding.cpp)
 set_source_files_properties(${hot} PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
-set_source_files_properties(compiled/vector_kernels.cpp compiled/integer_primitives.cpp
+set_source_files_properties(compiled/vector_kernels.cpp compiled/integer_product.cpp
+  compiled/integer_convolution.cpp
   compiled/byte_product.cpp compiled/decoder_kernels.cpp accuracy/requantise.cpp PROPERTIES
   COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(irscope_runtime
