@@ -1,4 +1,5 @@
 find_library(ICONV iconv REQUIRED)
+find_package(libzip CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(Threads REQUIRED)
@@ -7,7 +8,7 @@ find_package(ZLIB REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp platform/*.cpp)
 add_layer(irscope_platform ${sources})
 target_link_libraries(irscope_platform
-  PRIVATE tomlplusplus::tomlplusplus Threads::Threads ZLIB::ZLIB ${ICONV} ${CMAKE_DL_LIBS})
+  PRIVATE libzip::zip tomlplusplus::tomlplusplus Threads::Threads ZLIB::ZLIB ${ICONV} ${CMAKE_DL_LIBS})
 
 add_subdirectory(compiler)
 add_subdirectory(runtime)

@@ -55,6 +55,8 @@ void CommonArguments::declare(Flags& flags) {
   flags.add("--stage", request.stage, "A stage, by index or name");
   flags.add("--dim", dims, "Pin a symbolic dimension: NAME=N");
   flags.add("--shape", shapes, "Pin an input's whole shape: INPUT=1x3x64x64");
+  flags.add("--signature", request.options.pins.signature,
+            "Which signature of a .tflite file to open (default: the first)");
   flags.add("--allow-outside-data", request.options.allowsOutsideData,
             "Read external weights that lie outside the model's folder");
   flags.add("--toolchain", toolchain,
@@ -107,6 +109,7 @@ Request CommonArguments::resolve() const {
 PipelineOptions CommonArguments::optionsOver(PipelineOptions options) const {
   const PipelineOptions& given = request.options;
   options.allowsOutsideData = given.allowsOutsideData;
+  if (!given.pins.signature.empty()) options.pins.signature = given.pins.signature;
   if (!toolchain.empty() && toolchain != options.toolchain.name)
     options = withToolchain(options, {toolchain});
   options.toolchain.python = given.toolchain.python;

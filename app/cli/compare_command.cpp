@@ -5,6 +5,7 @@
 #include "app/cli/compare_output.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/run_options.h"
+#include "core/compiler/syntax/scanning.h"
 #include "core/platform/files.h"
 #include "core/runtime/diagnosis/report.h"
 #include "core/runtime/diagnosis/reproducer.h"
@@ -122,7 +123,7 @@ class Compare : public Command {
     asked.settings.dumpFormat = dumpFormat();
     if (!trials_.empty()) asked.settings.trials = parseTrials(trials_);
     if (namesFiles(*asked.timeline)) {
-      if (against_.ends_with(".onnx") && asked.otherModel.empty()) {
+      if (dumps::endsWithAny(against_, {".onnx", ".tflite", ".pt2"}) && asked.otherModel.empty()) {
         fail(against_,
              ": --against takes saved tensors; give a reference model as the second file");
       }

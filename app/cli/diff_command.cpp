@@ -2,8 +2,10 @@
 #include "app/cli/json.h"
 #include "app/cli/table.h"
 #include "core/compiler/analysis/differences.h"
+#include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/structural_diff.h"
 #include "core/compiler/timeline/alignment.h"
+#include "core/runtime/comparison/layer_diff.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
 
@@ -27,16 +29,24 @@ Json toJson(const Node& node) {
   return entry;
 }
 
-Json toJson(const Module& before, const Module& after, const StageDiff& diff) {
+LayerDiff withDifferences(const Side& before, const Side& after, StageDiff diff) {
+  LayerDiff detailed{std::move(diff)};
+  for (const StageDiff::Change& change : detailed.diff.changed)
+    detailed.differences.push_back(differencesOf(*before.module, *after.module, change));
+  return detailed;
+}
+
+Json toJson(const Module& before, const Module& after, const LayerDiff& detailed) {
+  const StageDiff& diff = detailed.diff;
   Json report{{"added", Json::array()}, {"removed", Json::array()}, {"changed", Json::array()}};
   for (const NodeId id : diff.added) report["added"].push_back(toJson(after.node(id)));
   for (const NodeId id : diff.removed) report["removed"].push_back(toJson(before.node(id)));
-  for (const StageDiff::Change& change : diff.changed) {
+  for (size_t index = 0; const StageDiff::Change& change : diff.changed) {
     Json entry = toJson(after.node(change.after));
     entry["was"] = before.node(change.before).name;
     entry["what"] = change.what;
     entry["differences"] = Json::array();
-    for (const NodeDifference& difference : differencesOf(before, after, change))
+    for (const NodeDifference& difference : detailed.differences[index++])
       entry["differences"].push_back({{"aspect", difference.aspect},
                                       {"name", textOrNull(difference.name)},
                                       {"from", textOrNull(difference.from)},
@@ -44,10 +54,14 @@ Json toJson(const Module& before, const Module& after, const StageDiff& diff) {
     report["changed"].push_back(std::move(entry));
   }
   report["inferred"] = diff.inferred;
+  for (const auto& [was, is] : detailed.pairs)
+    report["paired"].push_back(
+        {{"was", before.node(was).name}, {"node", after.node(is).name}, {"op", after.node(is).op}});
   return report;
 }
 
-void printAsText(const Side& before, const Side& after, const StageDiff& diff) {
+void printAsText(const Side& before, const Side& after, const LayerDiff& detailed) {
+  const StageDiff& diff = detailed.diff;
   std::cout << cat("From ", before.title, " to ", after.title, ": ",
                    counted(diff.added.size(), "op"), " added, ", diff.removed.size(), " removed, ",
                    diff.changed.size(), " changed.\n");
@@ -59,8 +73,8 @@ void printAsText(const Side& before, const Side& after, const StageDiff& diff) {
   };
   for (const NodeId id : diff.removed) add("-", before.module->node(id), {});
   for (const NodeId id : diff.added) add("+", after.module->node(id), {});
-  for (const StageDiff::Change& change : diff.changed) {
-    const auto differences = differencesOf(*before.module, *after.module, change);
+  for (size_t place = 0; const StageDiff::Change& change : diff.changed) {
+    const std::vector<NodeDifference>& differences = detailed.differences[place++];
     add("~", after.module->node(change.after),
         differences.empty() ? change.what : describe(differences.front()));
     for (size_t index = 1; index < differences.size(); ++index)
@@ -91,7 +105,7 @@ class DiffCommand final : public Command {
 
  private:
   static void report(const Request& request, const Side& before, const Side& after,
-                     const StageDiff& diff, const std::string& caveat = {}) {
+                     const LayerDiff& diff, const std::string& caveat = {}) {
     if (request.json) {
       Json json = toJson(*before.module, *after.module, diff);
       if (!caveat.empty()) json["note"] = caveat;
@@ -106,13 +120,32 @@ class DiffCommand final : public Command {
             openTimeline({request.files[1]}, request.otherOptions.value_or(request.options))};
   }
 
-  static StageDiff diffOf(const Side& before, const Side& after) {
-    return diffByStructure(*before.module, *after.module,
-                           matchNodes(*before.module, *after.module));
+  static LayerDiff diffOf(const Side& before, const Side& after) {
+    const Matching matching = matchNodes(*before.module, *after.module);
+    return withDifferences(before, after, diffByStructure(*before.module, *after.module, matching));
+  }
+
+  static void compareFormats(const Request& request, const Timeline& a, const Timeline& b) {
+    const auto sideIn = [&](const Timeline& timeline) {
+      return Side{
+          timeline.paths()[0],
+          withTypes(requireStage(timeline, timeline.inOurOps(request.stageIn(timeline)))->module)};
+    };
+    const Side before = sideIn(a);
+    const Side after = sideIn(b);
+    const LayerDiff layers = diffLayers(*before.module, *after.module);
+    report(request, before, after, layers,
+           cat("Paired ", counted(std::ssize(layers.pairs), "layer"),
+               " across the formats. Ops that only move elements are left out, and one that is "
+               "spelled another way shows as removed and added; `compare` checks those by their "
+               "numbers."));
   }
 
   static void compareFiles(const Request& request) {
     const auto [a, b] = openBoth(request);
+    if (a->can(Can::Run) && b->can(Can::Run) &&
+        (a->format() != b->format() || (a->convertedStage() > 0 && request.stage.empty())))
+      return compareFormats(request, *a, *b);
     const Side before{request.files[0], requireStage(*a, request.stageIn(*a))->module};
     const Side after{request.files[1], requireStage(*b, request.stageIn(*b))->module};
     const auto isLog = [](const Timeline& timeline) {
@@ -144,7 +177,7 @@ class DiffCommand final : public Command {
       const size_t inB = first->b.value();
       const Side before{request.files[0], requireStage(*a, inA)->module};
       const Side after{request.files[1], requireStage(*b, inB)->module};
-      const StageDiff diff = diffOf(before, after);
+      const LayerDiff diff = diffOf(before, after);
       json["first_divergence"] = {
           {"name", a->headers()[inA].name}, {"stage_a", inA}, {"stage_b", inB}};
       json.update(toJson(*before.module, *after.module, diff));
@@ -169,7 +202,9 @@ class DiffCommand final : public Command {
     const size_t from =
         from_.empty() ? timeline->stageBefore(to).value_or(to) : timeline->findStage(from_);
     const Side before = sideOf(*timeline, from);
-    report(request, before, sideOf(*timeline, to), timeline->diff(from, to, Progress::none()));
+    const Side after = sideOf(*timeline, to);
+    report(request, before, after,
+           withDifferences(before, after, timeline->diff(from, to, Progress::none())));
   }
 
   std::string from_;

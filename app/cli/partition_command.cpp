@@ -35,7 +35,9 @@ class PartitionCommand final : public Command {
       fail("partition needs --target, --all-targets, --report, or a --toolchain that places ops");
     // Partitions are of ops, so a lowered stage has those of the last graph.
     const size_t stage = std::min(request.stageIn(*timeline), timeline->lastGraphStage());
-    const size_t placed = request.stage.empty() ? timeline->placedStage() : stage;
+    const size_t placed = request.stage.empty() || stage < timeline->convertedStage()
+                              ? timeline->placedStage()
+                              : stage;
     if (timeline->observesPlacement() && (allTargets_ || placed != timeline->placedStage()))
       fail(allTargets_ ? "--all-targets" : "another --stage",
            " is for predictions; what is observed is of the stage ",

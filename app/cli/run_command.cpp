@@ -108,7 +108,7 @@ class Run : public Command {
     warnOfIdlePython(*asked.timeline, {asked.engine});
     if (asked.engine == nullptr) asked.engine = engineNamed(asked.timeline->defaultEngine());
     if (optimise_ && !asked.engine->isOrt) fail("--ort-optimise needs --engine ort");
-    if (asked.timesKernels && (asked.engine->isOrt || asked.engine->isVendors)) {
+    if (asked.timesKernels && (asked.engine->isOrt || asked.engine->needsPython())) {
       fail("--profile times our own kernels, so it needs another engine than ", asked.engine->name);
     }
     return runModel(std::move(asked), ProgressLine().progress());

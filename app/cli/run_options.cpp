@@ -88,7 +88,7 @@ bool RunOptions::reads(const std::string& path) const {
 
 void warnOfIdlePython(const Timeline& timeline, std::initializer_list<const EngineKind*> engines) {
   const auto usesIt = [](const EngineKind* kind) {
-    return kind != nullptr && (kind->isOrt || kind->isVendors);
+    return kind != nullptr && (kind->isOrt || kind->needsPython());
   };
   if (!timeline.options().toolchain.python.empty() && timeline.toolchainVersion().empty() &&
       std::ranges::none_of(engines, usesIt))

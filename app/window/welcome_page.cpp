@@ -78,8 +78,9 @@ WelcomePage::WelcomePage(QAction* open, QAction* paste) {
   samples->parentWidget()->setHidden(samples->isEmpty());
   recent_ = addList(*lists, "Recent");
   column->addStretch(4);
-  column->addWidget(centred("ONNX  ·  Relay  ·  Relax and TIR  ·  MLIR  ·  LLVM  ·  HLO",
-                            Tone::Muted, uiFont(12)));
+  column->addWidget(
+      centred("ONNX  ·  LiteRT  ·  PyTorch  ·  Relay  ·  Relax and TIR  ·  MLIR  ·  LLVM  ·  HLO",
+              Tone::Muted, uiFont(12)));
 }
 
 QVBoxLayout* WelcomePage::addList(QLayout& row, const QString& heading) {

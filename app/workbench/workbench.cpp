@@ -268,8 +268,10 @@ void Workbench::askToExport(size_t stage) {
   QStringList filters;
   std::map<QString, int64_t> opsets;
   if (isOnnx) {
-    filters << qcat("ONNX in the model's own opset, ",
-                    ownOpsetOf(*timeline->stage(0, Progress::none())->module), " (*.onnx)");
+    filters << qcat(
+        "ONNX in the model's own opset, ",
+        ownOpsetOf(*timeline->stage(timeline->convertedStage(), Progress::none())->module),
+        " (*.onnx)");
     for (int opset = kOldestChosenOpset; opset <= kExportOpset; ++opset) {
       filters << qcat("ONNX in opset ", opset, " (*.onnx)");
       opsets[filters.back()] = opset;

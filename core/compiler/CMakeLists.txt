@@ -1,4 +1,5 @@
 find_package(absl CONFIG REQUIRED)
+find_package(flatbuffers CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 
@@ -15,5 +16,6 @@ set_source_files_properties(${hot} PROPERTIES
 target_link_libraries(irscope_compiler
   PUBLIC irscope_llvm irscope_platform
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf
-          absl::flat_hash_map absl::flat_hash_set nlohmann_json::nlohmann_json)
+          absl::flat_hash_map absl::flat_hash_set flatbuffers::flatbuffers
+          nlohmann_json::nlohmann_json)
 precompile_common_headers(irscope_compiler)

@@ -6,6 +6,7 @@
 
 #include "core/compiler/ir/rewriter.h"
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/sources/conversion/conversion.h"
 #include "core/support/error.h"
 #include "core/support/stopwatch.h"
 
@@ -22,7 +23,7 @@ std::vector<const EngineKind*>& registeredEngines() {
 EngineRegistration::EngineRegistration(const EngineKind& kind) noexcept {
   registeredEngines().push_back(&kind);
   std::ranges::sort(registeredEngines(), {}, [](const EngineKind* each) {
-    return std::tuple(each->isVendors, each->isOrt, each->name);
+    return std::tuple(each->needsPython(), each->isOrt, each->name);
   });
 }
 
@@ -87,6 +88,7 @@ int threadsFor(int asked) {
 std::unique_ptr<Engine> makeEngine(const EngineKind* kind, ModulePtr module,
                                    EngineOptions options) {
   options.threads = threadsFor(options.threads);
+  if (!kind->isLiteRt) requireConverted(*module);
   return kind->make(std::move(module), options);
 }
 

@@ -86,6 +86,8 @@ class Engine {
   virtual std::vector<double> time(const NamedTensors& inputs, int64_t count,
                                    const Progress& progress);
 
+  /// Whether a tensor of its stage can be watched.
+  virtual bool shows(const std::string& /*tensor*/) const { return true; }
   /// The ops that it has handed to ONNX Runtime so far, in order of id.
   virtual std::vector<const Node*> delegated() const { return {}; }
   /// Of a runtime that is not ours, once it has run.
@@ -111,8 +113,12 @@ struct EngineKind {
   bool isOrt = false;
   /// It is a vendor's compiler. It shows a tensor only by compiling the model cut after it.
   bool isVendors = false;
+  /// It is LiteRT: it runs the file as it is whatever the stage, and requantises in fixed point.
+  bool isLiteRt = false;
   /// Sentences on how far its numbers go for a device's.
   std::string_view caveat;
+
+  bool needsPython() const { return isVendors || isLiteRt; }
 };
 
 struct EngineRegistration {
@@ -129,7 +135,7 @@ const EngineKind* engineNamed(std::string_view name);
 /// One a core for 0.
 int threadsFor(int asked);
 
-/// Throws an `Error` for a dump.
+/// Throws an `Error` for a dump, and for ops that could not be converted.
 std::unique_ptr<Engine> makeEngine(const EngineKind* kind, ModulePtr module,
                                    EngineOptions options = {});
 

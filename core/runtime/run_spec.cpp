@@ -6,7 +6,7 @@ namespace irscope {
 
 ModulePtr moduleOf(const RunSpec& run, const Progress& progress) {
   if (run.module) return run.module;
-  const StagePtr stage = run.timeline->stage(run.stage, progress);
+  const StagePtr stage = run.timeline->stage(run.timeline->inOurOps(run.stage), progress);
   if (stage->halted) {
     fail("the stage '", run.timeline->headers()[run.stage].name, "' cannot be run: ", stage->error);
   }
@@ -24,6 +24,11 @@ std::unique_ptr<Engine> makeEngine(const RunSpec& run, EngineOptions options,
     options.host.settings.clear();
   else if (run.engine->isVendors && !run.module)
     options.originalFile = run.timeline->fileOf(run.stage, progress);
+  if (run.engine->isLiteRt) {
+    if (run.timeline->format() != "tflite")
+      fail(run.timeline->paths().front(), ": the engine litert runs only a .tflite file");
+    options.originalFile = {run.timeline->paths().front()};
+  }
   return makeEngine(run.engine, std::move(module), std::move(options));
 }
 

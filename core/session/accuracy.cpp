@@ -7,6 +7,8 @@
 #include "core/compiler/ir/weights.h"
 #include "core/platform/cut_files.h"
 #include "core/platform/files.h"
+#include "core/runtime/comparison/ends.h"
+#include "core/runtime/comparison/layer_matching.h"
 #include "core/session/accuracy_sentences.h"
 #include "core/session/export.h"
 #include "core/session/open.h"
@@ -22,7 +24,7 @@ ModulePtr asWritten(const Timeline& timeline, const Progress& progress) {
   const auto stage = stageWith(timeline, "infer-shapes");
   if (!stage || !timeline.can(Can::Edit, *stage))
     fail("accuracy is measured with irscope's own toolchain, and needs its pass infer-shapes");
-  return requireStage(timeline, *stage, progress)->module;
+  return withRealEnds(requireStage(timeline, *stage, progress)->module);
 }
 
 std::vector<NamedTensor> outputsThatCount(const Engine& reference, const AccuracyRequest& request) {
@@ -66,14 +68,19 @@ class AccuracyStudy {
     progress_.report(-1, "reading the models");
     unfolded_ = withQuantisersApart(asWritten(*request_.model, quiet_), quiet_);
     report_.model = folded(unfolded_, quiet_);
-    reference_ = openModel(request_.reference, {.pins = request_.model->options().pins}, quiet_);
-    const ModulePtr written = asWritten(*reference_, quiet_);
+    reference_ = openReference(request_.reference, *request_.model,
+                               {.pins = request_.model->options().pins}, quiet_);
+    const ModulePtr written = likeTheModel(asWritten(*reference_, quiet_));
     report_.referenceBytes = weightBytesOf(*written);
     report_.reference = folded(written, quiet_);
     report_.dataset =
         std::make_shared<const Dataset>(request_.dataset, *report_.model, request_.images);
     ours_ = quickEngineFor(report_.model, request_.threads, quiet_);
     theirs_ = quickEngineFor(report_.reference, request_.threads, quiet_);
+  }
+
+  ModulePtr likeTheModel(const ModulePtr& reference) const {
+    return crossFormats(*unfolded_, *reference) ? withEndsLike(reference, *unfolded_) : reference;
   }
 
   NamedTensors forReference(size_t index) const {

@@ -9,12 +9,15 @@
 #include "core/session/bug_report.h"
 #include "core/session/open.h"
 #include "core/support/error.h"
+#include "core/toolchains/toolchain.h"
 
 namespace irscope {
 namespace {
 
 size_t stageToTest(const CompareRequest& request) {
   const Timeline& timeline = *request.timeline;
+  if ((request.engine ? request.engine : engineNamed(timeline.defaultEngine()))->isLiteRt)
+    return stageForLiteRt(timeline, request.stage);
   if (!request.stage.empty())
     return std::min(timeline.findStage(request.stage), timeline.lastGraphStage());
   // Our passes would merge the nodes that a second model or a dump lets us judge one by one.
@@ -25,23 +28,32 @@ size_t stageToTest(const CompareRequest& request) {
   return isOwnAffair ? timeline.defaultStage() : stageAsWritten(timeline);
 }
 
+/// Another's compiler may run its passes in another order for each model.
+size_t stageLike(const RunSpec& tested, const Timeline& other) {
+  const Timeline& timeline = *tested.timeline;
+  if (timeline.convertedStage() > 0 &&
+      (tested.stage == timeline.convertedStage() || !timeline.can(Can::Edit)))
+    return stageAsWritten(other);
+  return tested.stage == timeline.defaultStage()
+             ? other.defaultStage()
+             : other.findStage(timeline.headers()[tested.stage].name);
+}
+
 RunSpec referenceFor(const CompareRequest& request, const RunSpec& tested,
                      const Progress& progress) {
-  const EngineKind* usual = tested.engine->isVendors ? engineNamed("compiled") : tested.engine;
+  const EngineKind* usual = tested.engine->needsPython() ? engineNamed("compiled") : tested.engine;
   RunSpec reference{request.timeline, 0, request.referenceEngine ? request.referenceEngine : usual};
   if (!request.otherModel.empty()) {
-    reference.timeline = openModel(
-        request.otherModel, request.otherOptions.value_or(request.timeline->options()), progress);
-    // Another's compiler may run its passes in another order for each model.
-    const std::string& name = request.timeline->headers()[tested.stage].name;
-    if (request.referenceStage.empty())
-      reference.stage = tested.stage == request.timeline->defaultStage()
-                            ? reference.timeline->defaultStage()
-                            : reference.timeline->findStage(name);
+    reference.timeline = request.otherOptions
+                             ? openModel(request.otherModel, *request.otherOptions, progress)
+                             : openReference(request.otherModel, *request.timeline,
+                                             request.timeline->options(), progress);
+    if (request.referenceStage.empty()) reference.stage = stageLike(tested, *reference.timeline);
   }
   if (!request.referenceStage.empty())
     reference.stage = reference.timeline->findStage(request.referenceStage);
-  reference.stage = std::min(reference.stage, reference.timeline->lastGraphStage());
+  reference.stage =
+      reference.timeline->inOurOps(std::min(reference.stage, reference.timeline->lastGraphStage()));
   return reference;
 }
 
@@ -55,6 +67,15 @@ void noteIdleOptimiser(Diagnosis& diagnosis) {
       cat("ONNX Runtime", version.empty() ? "" : " ", version,
           " ran with its optimiser off. To check the optimiser too, choose ONNX Runtime as the "
           "toolchain (--toolchain ort)."));
+}
+
+/// A match under a toolchain that runs nothing is easily taken to be about its device.
+void noteIdleToolchain(Diagnosis& diagnosis) {
+  const Timeline& timeline = *diagnosis.request.a.timeline;
+  const Toolchain& toolchain = toolchainNamed(timeline.options().toolchain.name);
+  if (toolchain.readsOnlyTflite && !findEngine(toolchain.name))
+    diagnosis.comparison.unchecked.push_back(
+        cat(toolchain.title, " cannot run a model, so nothing here is what its device computes."));
 }
 
 template <typename Make>
@@ -77,7 +98,7 @@ ComparisonRequest runsFor(const CompareRequest& request, const Progress& progres
   const RunSettings& settings = request.settings;
   // On its own: GCC 15 destroys a nested aggregate twice if a later member throws.
   const RunSpec tested{
-      request.timeline, stageToTest(request),
+      request.timeline, request.timeline->inOurOps(stageToTest(request)),
       request.engine ? request.engine : engineNamed(request.timeline->defaultEngine())};
   ComparisonRequest runs{.a = tested,
                          .seed = settings.seed,
@@ -106,6 +127,7 @@ DatasetComparison::Sample outcomeOf(std::string name, const Comparison& comparis
 Diagnosis compare(const CompareRequest& request, const Progress& progress) {
   Diagnosis diagnosis = diagnose(runsFor(request, progress), request.savedTensors, progress);
   noteIdleOptimiser(diagnosis);
+  noteIdleToolchain(diagnosis);
   return diagnosis;
 }
 
@@ -141,6 +163,7 @@ DatasetComparison compareOnDataset(const CompareRequest& request, const std::str
   }
   if (result.samples.empty()) failForEverySample(result.unreadable);
   noteIdleOptimiser(result.worst);
+  noteIdleToolchain(result.worst);
   return result;
 }
 

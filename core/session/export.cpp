@@ -61,8 +61,9 @@ ExportReport exportStage(const ExportRequest& request, const Progress& progress)
   SaveOptions saving = request.saving;
   if (timeline.format() == "onnx") saving.original = timeline.paths().front();
   try {
-    report.model = saveForUser(requireStage(*source, request.stage, progress)->module, request.path,
-                               request.opset, saving);
+    report.model =
+        saveForUser(requireStage(*source, source->inOurOps(request.stage), progress)->module,
+                    request.path, request.opset, saving);
   } catch (const Error& error) {
     const SymbolSizes& pins = timeline.options().pins.dims;
     const std::string objection =

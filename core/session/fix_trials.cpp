@@ -101,6 +101,10 @@ std::vector<Fix> candidateFixes(const Timeline& timeline, const Standing& standi
                      folded});
   if (auto pinning = pinningFix(reportSizes(timeline, progress), options))
     fixes.push_back(std::move(*pinning));
+  // A rewrite ends in an ONNX file, which a toolchain for the file's own ops would not read.
+  if (standing.hasPlacement && standing.placed->info().awaitsConversion &&
+      search != Search::OfSizes)
+    return fixes;
   for (const FixPass& rewrite : fixPasses()) {
     if (std::ranges::count(options.fixes, rewrite.id) > 0 &&
         !options.skipped.contains(rewrite.pass.name))

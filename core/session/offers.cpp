@@ -41,7 +41,7 @@ Offers collectOffers(const Report& report, const Progress& progress) {
     return {.excuse =
                 "Fixes are part of irscope's own pipeline. Choose that toolchain to try them."};
   if (!timeline.can(Can::Fix))
-    return {.excuse = "A log cannot be changed. Open the ONNX model to try fixes on it."};
+    return {.excuse = "A log cannot be changed. Open the model to try fixes on it."};
   const StagePtr stage = timeline.stage(report.place.stage, progress);
   Offers offers{.before = Offers::Baseline{stage->counts.dynamic},
                 .excuse = "No known fix would help this model any further."};

@@ -36,8 +36,27 @@ TimelinePtr openText(std::string text, PipelineOptions options, const Progress& 
 
 TimelinePtr openModel(const std::string& path, PipelineOptions options, const Progress& progress) {
   TimelinePtr timeline = openTimeline({path}, std::move(options), progress);
-  if (!timeline->can(Can::Run)) fail(path, ": this is a dump, and only an ONNX model can be run");
+  if (!timeline->can(Can::Run)) fail(path, ": this is a dump, and only a model can be run");
   return timeline;
+}
+
+TimelinePtr openReference(const std::string& path, const Timeline& model, PipelineOptions options,
+                          const Progress& progress) {
+  Loaded loaded = loadFiles({path}, options, progress);
+  if (!loaded.model) fail(path, ": this is a dump, and only a model can be run");
+  if (loaded.format != model.format()) {
+    options.pins = {};
+    if (toolchainNamed(options.toolchain.name).readsOnlyTflite)
+      options = withToolchain(options, {.python = options.toolchain.python});
+  }
+  return compileModel(std::make_shared<const Model>(std::move(loaded.model), path, loaded.format),
+                      std::move(options), nullptr, progress);
+}
+
+size_t stageForLiteRt(const Timeline& timeline, const std::string& asked) {
+  if (!asked.empty() && timeline.findStage(asked) > timeline.convertedStage())
+    fail("LiteRT runs the file as it is, and not the stage ", asked);
+  return timeline.convertedStage();
 }
 
 size_t homeStageOf(const Timeline& timeline) {

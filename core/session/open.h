@@ -48,4 +48,13 @@ TargetPtr targetNamedBy(const Timeline& timeline, std::string_view pasted);
 /// Those that it was read from, and those that hold its weights.
 std::vector<std::string> filesOf(const Timeline& timeline);
 
+/// A second model, to run beside `model`. Between formats, sizes go by other names, so it takes
+/// those of its inputs and not the pins.
+TimelinePtr openReference(const std::string& path, const Timeline& model, PipelineOptions options,
+                          const Progress& progress);
+
+/// The stage that stands for the file when LiteRT runs it. Throws an `Error` if a later one is
+/// asked for.
+size_t stageForLiteRt(const Timeline& timeline, const std::string& asked);
+
 }  // namespace irscope

@@ -45,11 +45,12 @@ Finding overviewOf(const Timeline& timeline, size_t stage, const Progress& progr
   const Module& module = *computed->module;
   std::vector<std::string> facts{counted(computed->counts.ops, "op")};
   if (isModel && module.entry()) {
+    const ModulePtr ours = timeline.stage(timeline.inOurOps(overview.stage), progress)->module;
     std::vector<NodeId> ops;
-    for (const Node* node : module.descendants(*module.entry()))
+    for (const Node* node : ours->descendants(*ours->entry()))
       if (node->isOp()) ops.push_back(node->id);
     facts.push_back(weightsOf(module));
-    facts.push_back(costOf(module, ops).macs);
+    facts.push_back(costOf(*ours, ops).macs);
     const Block& body = module.entry()->body();
     overview.detail = cat(originOf(*timeline.stage(0, progress)->module), "It has ",
                           counted(std::ssize(body.arguments), "input"), " and ",

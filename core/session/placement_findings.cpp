@@ -31,6 +31,7 @@ class PlacementWriter {
     if (placement_.isRefused()) {
       writeRefusal();
     } else if (placement_.ops > 0 || observed_) {
+      writeFloats();
       writeSummary();
       size_t shown = 0;
       for (const Blocker& blocker : placement_.blockers)
@@ -74,6 +75,28 @@ class PlacementWriter {
     finding.nodes = {node->id};
     if (node->isOp()) suggestFixes(finding, *node);
     finding.possibleFixes.emplace_back(node->isOp() ? "cut-tail" : "pin-dims");
+  }
+
+  /// Where that keeps most of a model off the accelerator, all else is beside the point.
+  void writeFloats() {
+    const auto holdsFloats = [&](Value value) {
+      return value && isFloat(module_.type(value).dtype);
+    };
+    std::set<NodeId> ops;
+    for (const Rejection& rejection : placement_.rejected) {
+      const Node& op = module_.node(rejection.node);
+      if (rejection.rule == Rule::Dtype && !op.results.empty() &&
+          (holdsFloats(op.result()) || std::ranges::any_of(op.operands, holdsFloats)))
+        ops.insert(op.id);
+    }
+    if (placement_.integerDevice.empty() || 2 * std::ssize(ops) <= placement_.ops) return;
+    add(Severity::Problem,
+        cat("The model's tensors are float, so ", ops.size(), " of its ",
+            counted(placement_.ops, "op"), observed_ ? " stay" : " would stay", " off the ",
+            placement_.integerDevice, '.'),
+        "It computes only on integers. Quantise the activations too, which takes a representative "
+        "dataset.")
+        .nodes = {ops.begin(), ops.end()};
   }
 
   std::string standing() const {

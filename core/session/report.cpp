@@ -11,8 +11,8 @@ size_t reportedStage(const Timeline& timeline, size_t shown) {
 }
 
 size_t placedStageFor(const Timeline& timeline, size_t shown) {
-  return timeline.observesPlacement() || shown == timeline.defaultStage() ? timeline.placedStage()
-                                                                          : shown;
+  const bool isUsual = shown == timeline.defaultStage() || shown < timeline.convertedStage();
+  return timeline.observesPlacement() || isUsual ? timeline.placedStage() : shown;
 }
 
 Report placementOf(const TimelinePtr& timeline, size_t stage, const Progress& progress) {

@@ -13,6 +13,7 @@ namespace irscope {
 namespace {
 
 size_t stageToRun(const Timeline& timeline, const std::string& asked, const EngineKind& engine) {
+  if (engine.isLiteRt) return stageForLiteRt(timeline, asked);
   if (asked.empty() && timeline.outsideCompiler() != nullptr) return timeline.defaultStage();
   if (asked.empty() && (engine.isVendors || !timeline.can(Can::Edit)))
     return timeline.placedStage();
@@ -46,8 +47,9 @@ RunReport runModel(RunRequest request, const Progress& progress) {
   failIfFilesAreCut();
   RunSpec run{std::move(request.timeline)};
   run.engine = request.engine ? request.engine : engineNamed(run.timeline->defaultEngine());
-  run.stage = stageToRun(*run.timeline, request.stage, *run.engine);
-  RunReport report{.engine = run.engine, .stage = run.timeline->headers()[run.stage].name};
+  run.stage = run.timeline->inOurOps(stageToRun(*run.timeline, request.stage, *run.engine));
+  RunReport report{.engine = run.engine,
+                   .stage = run.timeline->headers()[run.engine->isLiteRt ? 0 : run.stage].name};
   if (const OutsideCompiler* compiler = run.timeline->outsideCompiler())
     report.compiledBy = compiler->titleAndVersion();
 

@@ -95,7 +95,7 @@ std::vector<Finding> hazardFindingsOf(const SizeReport& report) {
 
 SizeReport reportSizes(const Timeline& timeline, const Progress& progress) {
   if (!timeline.can(Can::Run)) return {};
-  size_t stage = 0;
+  size_t stage = timeline.convertedStage();
   for (const std::string& id : timeline.options().fixes)
     if (const FixPass& fix = fixPassNamed(id); fix.changesSizes)
       stage = std::max(stage, timeline.findStage(fix.pass.name));

@@ -67,14 +67,15 @@ class Splitter {
         return !tensorNamed(*whole_, name);
       });
     };
-    size_t& stage = report_.stage = request_.stage.value_or(timeline_->defaultStage());
+    size_t& stage = report_.stage =
+        timeline_->inOurOps(request_.stage.value_or(timeline_->defaultStage()));
     if (stage > timeline_->defaultStage())
       fail("a model can be split only up to the stage ",
            timeline_->headers()[timeline_->defaultStage()].name);
     while (missingIn(stage) != request_.plan.tensors.end()) {
-      if (stage == 0 || request_.stage)
+      if (stage == timeline_->convertedStage() || request_.stage)
         fail("no op of the main graph computes a tensor '", *missingIn(stage), '\'',
-             stage == 0 ? "" : " at this stage");
+             stage == timeline_->convertedStage() ? "" : " at this stage");
       --stage;
     }
   }

@@ -19,9 +19,9 @@ using nlohmann::json;
 using Path = std::filesystem::path;
 
 constexpr auto kWorkspaceFormat = "irscope workspace";
-/// Version 2 adds the toolchain, and 3 the reports. A workspace is written in the oldest version
-/// that holds it, so that older releases can read it.
-constexpr int kWorkspaceVersion = 3;
+/// Version 2 adds the toolchain, 3 the reports, and 4 the signature. A workspace is written in the
+/// oldest version that holds it, so that older releases can read it.
+constexpr int kWorkspaceVersion = 4;
 
 Path cleaned(const Path& path) {
   const Path normal = std::filesystem::absolute(path).lexically_normal();
@@ -154,7 +154,7 @@ DType precisionIn(const Field& field) {
 }
 
 Pins pinsIn(const Field& field) {
-  Pins pins;
+  Pins pins{.signature = field["signature"].text()};
   for (const std::string& symbol : field["dims"].keys())
     pins.dims[symbol] = field["dims"][symbol].count();
   for (const std::string& input : field["shapes"].keys()) {
@@ -267,6 +267,10 @@ void writeWorkspace(const std::string& path, const Workspace& workspace) {
     root.update({{"version", 2}, {"toolchain", toJson(options.toolchain)}});
   if (!options.reports.empty())
     root.update({{"version", 3}, {"reports", relativeTo(folder, options.reports)}});
+  if (!options.pins.signature.empty()) {
+    root["version"] = 4;
+    root["pins"]["signature"] = options.pins.signature;
+  }
   if (request.paths.empty()) root["text"] = request.text;
   if (options.target) root["target"] = referenceTo(*options.target, folder);
   writeFileAtomically(path, root.dump(4, ' ', false, json::error_handler_t::replace) + '\n');

@@ -14,7 +14,8 @@ struct Signature {
 };
 
 constexpr std::string_view kPyTorch =
-    "it is a PyTorch file; load the model in Python and convert it with torch.onnx.export";
+    "it is a PyTorch file; load the model in Python, and save it with torch.export.save or "
+    "torch.onnx.export";
 constexpr std::string_view kKeras = "it is a Keras model; convert it with tf2onnx";
 constexpr std::string_view kWebPage = "it is a web page; download the raw file instead";
 constexpr std::string_view kArchive = "it is an archive; unpack it first";
@@ -34,7 +35,7 @@ constexpr Signature kSignatures[] = {
     {0, "\x80\x03", "", kPyTorch},
     {0, "\x80\x04", "", kPyTorch},
     {0, "\x80\x05", "", kPyTorch},
-    {4, "TFL3", "", "it is a TensorFlow Lite (TFLite) model; convert it with tf2onnx"},
+    {4, "ET12", "", "it is an ExecuTorch program; open the .pt2 file that it was made from"},
     {4, "ORTM", "",
      "it is in ONNX Runtime's own format; open the .onnx file that it was made from"},
     {0, "\x89HDF", "", kKeras},

@@ -31,6 +31,12 @@ class ModelTimeline : public Timeline {
     return report_;
   }
 
+  /// Whether the user's report is of the model in the file's own ops, as Vela's is.
+  bool isReportOfFileOps() const {
+    return report_ && report_->dialect == model_->module->info().dialect &&
+           !report_->dialect.empty();
+  }
+
   /// `module` with the user's pins applied.
   ModulePtr pinned(const ModulePtr& module) const;
 

@@ -58,6 +58,7 @@ struct Toolchain {
   bool isOurs = false;
   /// Whether it comes with irscope.
   bool isBundled = true;
+  bool readsOnlyTflite = false;
   /// Whether it says which ops an accelerator takes. It is then given the model with its fixes.
   bool (*places)(const ToolchainChoice&) = nullptr;
   /// Throws an `Error` that says why it is not available.

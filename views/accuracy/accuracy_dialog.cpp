@@ -17,8 +17,9 @@ AccuracyDialog::AccuracyDialog(QWidget* parent, AccuracyRequest request)
   setWindowTitle("Measure accuracy");
   setMinimumWidth(620);
   auto* form = new QFormLayout;
-  reference_ = addPath(*form, "Float model", request_.reference,
-                       "the model before it was quantised", "Models (*.onnx)", false);
+  reference_ =
+      addPath(*form, "Float model", request_.reference, "the model before it was quantised",
+              "Models (*.onnx *.tflite *.pt2)", false);
   dataset_ = addPath(*form, "Samples", request_.dataset,
                      "a folder of images, .npy or .npz files, or one array",
                      "Samples (*.npy *.npz *.png *.jpg *.jpeg)", true);

@@ -137,7 +137,7 @@ class AccuracyView : public QWidget {
     reset(timeline->can(Can::Edit)
               ? "Measure runs this model and its float original on your samples, and ranks what "
                 "was quantised by what it costs."
-              : "Accuracy is measured on an ONNX model, with irscope's own toolchain.");
+              : "Accuracy is measured on a model, with irscope's own toolchain.");
   }
 
   void reset(const QString& message) {

@@ -45,9 +45,9 @@ PipelineEditor::PipelineEditor(Selection& selection)
       presets_(new QMenu("P&resets", this)) {
   setAccessibleName("Pipeline");
   addCommands();
-  QLabel* excuse = paragraph(
-      "A log shows the passes that its compiler ran. Open an ONNX model to choose your own.",
-      Tone::Muted);
+  QLabel* excuse =
+      paragraph("A log shows the passes that its compiler ran. Open a model to choose your own.",
+                Tone::Muted);
   excuse->setAlignment(Qt::AlignCenter);
   excuse->setMargin(16);
   pages_->addWidget(excuse);

@@ -104,7 +104,7 @@ void ProfileView::setTimeline(TimelinePtr timeline) {
             ? "Measure (Shift+F5) compiles the model for this CPU, and times each kernel."
         : timeline_->can(Can::Run)
             ? "The profile is of irscope's own kernels. Choose that toolchain to time them."
-            : "A log holds no weights, so it cannot run. Open the ONNX model to time its kernels.");
+            : "A log holds no weights, so it cannot run. Open the model to time its kernels.");
 }
 
 void ProfileView::reset(const QString& message) {

@@ -50,7 +50,7 @@ void RunChooser::setTimeline(TimelinePtr timeline, bool isSameModel) {
   if (!timeline_ || timeline_->defaultEngine() != timeline->defaultEngine()) {
     a_.engine->setCurrentIndex(a_.engine->findData(qstr(timeline->defaultEngine())));
     // A vendor's Python need not have ONNX Runtime.
-    if (engineNamed(timeline->defaultEngine())->isVendors)
+    if (engineNamed(timeline->defaultEngine())->needsPython())
       b_.engine->setCurrentIndex(b_.engine->findData("compiled"));
   }
   timeline_ = std::move(timeline);
@@ -97,10 +97,10 @@ void RunChooser::referenceChanged() {
 }
 
 void RunChooser::askForModel() {
-  askForFile(
-      this,
-      {"Compare with another model", "ONNX models (*.onnx);;All files (*)", folderOf(*timeline_)},
-      [this](const QString& path) { chooseFile(path.toStdString(), true); });
+  askForFile(this,
+             {"Compare with another model", "Models (*.onnx *.tflite *.pt2);;All files (*)",
+              folderOf(*timeline_)},
+             [this](const QString& path) { chooseFile(path.toStdString(), true); });
 }
 
 void RunChooser::askForTensors(bool folder) {

@@ -147,10 +147,9 @@ void TensorsView::setTimeline(TimelinePtr timeline) {
   chooser_->setTimeline(timeline_, isSameModel);
 
   setEnabled(timeline_->can(Can::Run));
-  reset(
-      timeline_->can(Can::Run)
-          ? "Run (F5) computes A and B on the same inputs, and compares every layer."
-          : "A log holds no weights, so it cannot run. Open the ONNX model to compare its layers.");
+  reset(timeline_->can(Can::Run)
+            ? "Run (F5) computes A and B on the same inputs, and compares every layer."
+            : "A log holds no weights, so it cannot run. Open the model to compare its layers.");
   if (!std::exchange(runsNext_, false)) return;
   // The stage on show is still one of the timeline before.
   timeline_->outsideCompiler() != nullptr ? runAt(timeline_->defaultStage()) : run();

@@ -149,6 +149,8 @@ std::vector<NodeDifference> differencesOf(const Module& before, const Module& af
 }
 
 std::string describe(const NodeDifference& difference) {
+  if (difference.aspect == "values" && difference.from.empty())
+    return cat(difference.name, ": ", difference.to);
   // Of a long value, only the stretch where the two part.
   constexpr size_t kShown = 90;
   constexpr size_t kLeadIn = 25;

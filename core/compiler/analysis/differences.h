@@ -6,7 +6,7 @@ namespace irscope {
 
 /// One thing about an op that is no longer as it was.
 struct NodeDifference {
-  /// "op", "operand", "attribute", "type", "placement" or "group".
+  /// "op", "operand", "attribute", "type", "placement" or "group"; across formats also "values".
   std::string aspect;
   /// Which of them: an attribute's name, or an index. Empty where there is only one.
   std::string name;

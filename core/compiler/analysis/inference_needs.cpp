@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "core/compiler/analysis/inference_state.h"
 #include "core/compiler/ops/op_def.h"
@@ -218,6 +219,11 @@ Inquiry Inference::inquire(const std::map<std::string, bool>& branches, bool sto
   }
   Inquiry inquiry = std::move(*inquiry_);
   inquiry.needs.insert(inquiry.needs.begin(), narrowings_.begin(), narrowings_.end());
+  for (const auto& [input, condition] : std::views::reverse(info_.statedSizes))
+    if (const Node* node = module_.find(input); node && !condition.isTrue())
+      inquiry.needs.insert(
+          inquiry.needs.begin(),
+          {input, condition, cat("The file limits the sizes of the input '", node->name, '\'')});
   if (!info_.invalidNodes.empty()) {
     const Diagnostic& fault = info_.invalidNodes.front();
     inquiry.needs.push_back(

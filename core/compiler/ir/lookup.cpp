@@ -32,6 +32,17 @@ NodeId findNode(const Module& module, std::string_view name, std::string_view fu
   return findNode(module, name);
 }
 
+std::string inputCalled(const Module& module, const std::string& name) {
+  std::string found = name;
+  for (const NodeId input : module.entry()->body().arguments) {
+    const std::string& own = module.name({input, 0});
+    if (own == name) return name;
+    const auto alias = module.info().aliases.find(own);
+    if (alias != module.info().aliases.end() && alias->second == name) found = own;
+  }
+  return found;
+}
+
 AuthorshipPtr sharedAuthorship(const Module& module, std::span<const NodeId> ops) {
   std::optional<Authorship> shared;
   std::optional<std::span<const SourceLine>> calls;

@@ -15,6 +15,9 @@ NodeId findNode(const Module& module, std::string_view name);
 /// One of that function comes first.
 NodeId findNode(const Module& module, std::string_view name, std::string_view function);
 
+/// The input that a signature calls so; else `name` itself.
+std::string inputCalled(const Module& module, const std::string& name);
+
 /// The module around all of `ops` that have one, and the calls that lead to all of those.
 AuthorshipPtr sharedAuthorship(const Module& module, std::span<const NodeId> ops);
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/compiler/ir/node.h"
+#include "core/compiler/ir/size_condition.h"
 
 namespace irscope {
 
@@ -32,6 +33,14 @@ struct TwinTensor {
   bool channelsLast = false;
   /// If not 0, it is in blocks (see ops/channel_blocks.h), and has so many real channels.
   int64_t blockedChannels = 0;
+  /// It is NCHW, and stands for an NHWC tensor.
+  bool channelsFirst = false;
+};
+
+/// What a file says that the sizes of an input must be.
+struct StatedSize {
+  NodeId input = NodeId::None;
+  SizeCondition condition;
 };
 
 struct ModuleInfo {
@@ -45,6 +54,13 @@ struct ModuleInfo {
   /// ONNX opset versions by domain, as the file declared them. Ops of the default domain have their
   /// current meaning whatever this says.
   std::map<std::string, int64_t> opsets;
+  /// The domain of the ops of a file that is not ONNX: "tfl", "aten". See sources/conversion.
+  std::string dialect;
+  /// Its ops are still all the file's own.
+  bool awaitsConversion = false;
+  /// What a signature calls the inputs and outputs, by their tensors' names.
+  std::map<std::string, std::string> aliases;
+  std::vector<StatedSize> statedSizes;
   /// "pytorch 2.8.0"; empty if the file does not say.
   std::string producer;
   /// Whether inference has run. Later passes then keep the types current.
@@ -137,6 +153,11 @@ using ModulePtr = std::shared_ptr<const Module>;
 
 /// False for the stages of a model before inference, which have no shapes to show.
 bool hasTypes(const Module& module);
+
+/// Whether it is an op of the file's own dialect, which no engine of ours runs.
+inline bool isFileOp(const NodeTable& module, const Node& node) {
+  return node.isOp() && !node.domain.empty() && node.domain == module.info().dialect;
+}
 
 /// Makes the first snapshot, for an importer or a reader. Passes use the `Rewriter` instead.
 class ModuleBuilder {

@@ -156,6 +156,17 @@ NodeId Rewriter::insert(NodeId anchor, Node node) {
   return allocate(slot.block, positionAhead(slot.position), std::move(node));
 }
 
+NodeId Rewriter::append(NodeId owner, Node node) {
+  const BlockKey block{owner, 0, 0};
+  if (node.role != Role::Argument)
+    return allocate(block, positionOfIndex(members(block).size()), std::move(node));
+  const NodeId id = allocate(block, 0, std::move(node));
+  Node extended = this->node(owner);
+  extended.regions[0].blocks[0].arguments.push_back(id);
+  store(std::move(extended));
+  return id;
+}
+
 Value Rewriter::insertConstant(NodeId anchor, Tensor data, std::string name) {
   Node constant;
   constant.role = Role::Constant;
@@ -205,11 +216,7 @@ Value Rewriter::addInput(std::string name, Type type) {
   input.op = "Input";
   input.results.push_back({.name = name, .type = std::move(type)});
   input.name = std::move(name);
-  const NodeId id = allocate({info_.entry, 0, 0}, 0, std::move(input));
-  Node entry = node(info_.entry);
-  entry.regions[0].blocks[0].arguments.push_back(id);
-  store(std::move(entry));
-  return {id, 0};
+  return {append(info_.entry, std::move(input)), 0};
 }
 
 void Rewriter::eraseInput(NodeId id) {

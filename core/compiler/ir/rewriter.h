@@ -37,9 +37,11 @@ class Rewriter : public NodeTable {
   /// Records why a pattern that nearly matched did not apply.
   void decline(std::string_view rule, NodeId node, std::string reason);
 
-  /// Adds a node without regions to the block of `anchor`, ahead of it, and gives it an id.
-  /// A result's name gets a suffix if it is taken.
+  /// Adds a node to the block of `anchor`, ahead of it, and gives it an id. Its regions, if any,
+  /// are empty. A result's name gets a suffix if it is taken.
   NodeId insert(NodeId anchor, Node node);
+  /// Adds an argument or a last node to the first region of `owner`.
+  NodeId append(NodeId owner, Node node);
   Value insertConstant(NodeId anchor, Tensor data, std::string name);
   /// Copies a node and its regions ahead of `anchor`. Operands are looked up in `values`, which
   /// gains the copy's results. `prefix` goes before every name.

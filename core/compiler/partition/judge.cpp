@@ -23,6 +23,13 @@ Rule ruleOf(const Condition& condition) {
                                                                      : Rule::Attribute;
 }
 
+std::vector<Value> valuesTouchedBy(const Node& node) {
+  std::vector<Value> values = node.operands;
+  std::erase(values, Value{});
+  for (uint32_t i = 0; i < node.results.size(); ++i) values.push_back(node.result(i));
+  return values;
+}
+
 /// What all the ops of a model are judged by.
 struct Court {
   const Target& target;
@@ -207,9 +214,14 @@ class Hearing {
     if (first && subject_.intake.of(node_.id).isQdqGroup &&
         graph_.module().producer(first).is("DequantizeLinear"))
       first = graph_.module().producer(first).operand(0);
-    const DType dtype = first ? graph_.module().type(first).dtype : DType::Unknown;
+    DType dtype = first ? graph_.module().type(first).dtype : DType::Unknown;
+    // LiteRT's ops need not have their data first, so there any float counts.
+    if (isFileOp(graph_.module(), node_))
+      for (const Value value : valuesTouchedBy(node_))
+        if (isFloat(graph_.module().type(value).dtype) && !isFloat(dtype))
+          dtype = graph_.module().type(value).dtype;
     if (dtypes_->empty() || dtype == DType::Unknown || std::ranges::count(*dtypes_, dtype) > 0 ||
-        (rules_.quantized && isFloat(dtype)))
+        (rules_.quantized && isFloat(dtype) && !isFileOp(graph_.module(), node_)))
       return;
     object(Answer::No, Rule::Dtype,
            cat("its input is ", nameOf(dtype), ", not ",
@@ -316,6 +328,7 @@ Objections judge(const OpGraph& graph, const Target& target, const ShapeReport& 
 
 std::string profileName(const Node& node) {
   if (!standardKind(node).empty()) return standardKind(node);
+  if (node.op.starts_with(node.domain + '.')) return node.op;
   return node.domain.empty() ? node.op : cat(node.domain, '.', node.op);
 }
 

@@ -21,6 +21,7 @@ class LayerMatcher {
     }
     for (const Node* node : module.ungrouped(module.entry()->body()))
       if (node->isOp()) inOrder_.push_back(node);
+    for (const ReportedLayer& layer : report.layers) layerNames_.insert(layer.name);
     for (const ReportedLayer& layer : report.layers)
       for (const auto* tensors : {&layer.inputs, &layer.outputs})
         for (const ReportedTensor& tensor : *tensors) borders_.insert(tensor.name);
@@ -73,6 +74,7 @@ class LayerMatcher {
     constexpr size_t kLongestSuffix = 200;
     if (const NodeId own = exactly(name); own != NodeId::None) {
       if (isOp(own)) found.nodes.push_back(own);
+      if (layer.isOffloaded && !report_.dialect.empty()) addBeforeView(own, layer, found);
       return;
     }
     bool isWorded = false;
@@ -96,6 +98,15 @@ class LayerMatcher {
         found.beside = stem;
       return;
     }
+  }
+
+  /// Vela drops a reshape, and gives its result's name to the layer before.
+  void addBeforeView(NodeId id, const ReportedLayer& layer, LayerNodes& found) const {
+    if (dumps::isAnyOf(layer.op, {"Reshape", "Squeeze", "ExpandDims"})) return;
+    while (isOp(id) && dumps::isAnyOf(module_.node(id).op, {"RESHAPE", "SQUEEZE", "EXPAND_DIMS"}))
+      if (id = module_.node(id).operand(0).node;
+          isOp(id) && !layerNames_.contains(module_.node(id).name))
+        found.nodes.push_back(id);
   }
 
   /// Where a layer lists the model's own tensors, the ops between them are its too.
@@ -127,6 +138,7 @@ class LayerMatcher {
   Index byResult_;
   std::vector<const Node*> inOrder_;
   absl::flat_hash_set<std::string_view> borders_;
+  absl::flat_hash_set<std::string_view> layerNames_;
 };
 
 /// Within quotes or brackets, as messages set names off.

@@ -65,6 +65,7 @@ class Observer {
                     return findRegions(graph, accepted, RegionKind::Rounds);
                   });
     addOpsOfBodies(partitioning);
+    partitioning.integerDevice = report_.integerDevice;
     partitioning.observed = observation();
     partitioning.observed->isPartial |=
         partitioning.partitions.empty() && report_.partitionCount > 0;
@@ -288,6 +289,7 @@ class Observer {
     }
     if (!said.empty() && !said.starts_with("Failed to add node")) {
       rejection.reason = said;
+      if (dumps::contains(said, "unsupported DataType")) rejection.rule = Rule::Dtype;
       // Without its name, the reason serves every node that has it.
       std::string cause = said;
       const std::string& name = placeOf(id).layer ? placeOf(id).layer->name : module_.node(id).name;

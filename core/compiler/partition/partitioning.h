@@ -113,6 +113,8 @@ struct Partitioning {
   std::string_view shareBasis = "the MACs";
   /// Sentences on what was assumed, such as a float model judged as if it were quantised.
   std::vector<std::string> notes;
+  /// What the accelerator is called, if it is known to take no floats.
+  std::string integerDevice;
   /// Empty for a prediction.
   std::optional<Observation> observed;
 

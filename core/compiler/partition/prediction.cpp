@@ -16,7 +16,9 @@ std::vector<std::string> assumptionsOf(const OpGraph& graph, const Target& targe
     });
   };
   std::vector<std::string> notes;
-  if (target.rules->quantized && anyResult([](const Type& type) { return isFloat(type.dtype); }))
+  const bool isFinal = graph.module().info().awaitsConversion;
+  if (target.rules->quantized && !isFinal &&
+      anyResult([](const Type& type) { return isFloat(type.dtype); }))
     notes.push_back(
         cat(target.name, " runs int8 only; float ops are judged as if they were quantised."));
   if (graph.size() > 0 && !anyResult(&Type::isTyped))
@@ -54,6 +56,7 @@ Partitioning predictPartitions(const Module& module, const Target& target) {
                   return hasLimits ? planOffload(graph, taken, target, workload).partitions
                                    : findRegions(graph, taken, target.rules->grouping);
                 });
+  if (target.isIntegerOnly()) partitioning.integerDevice = target.title;
   const std::vector<std::string> assumptions = assumptionsOf(graph, target);
   partitioning.notes.insert(partitioning.notes.begin(), assumptions.begin(), assumptions.end());
   return partitioning;

@@ -155,6 +155,15 @@ TargetPtr readTarget(std::string_view toml, const std::string& path, std::string
 
 bool Target::takesModelAsWritten() const { return rules->frontEnd != FrontEnd::Irscope; }
 
+bool Target::namesOpsOf(const std::string& dialect) const {
+  const auto next = rules->ops.lower_bound(dialect + '.');
+  return next != rules->ops.end() && next->first.starts_with(dialect + '.');
+}
+
+bool Target::isIntegerOnly() const {
+  return !rules->dtypes.empty() && std::ranges::none_of(rules->dtypes, isFloat);
+}
+
 std::string Target::standing() const {
   if (!score) return "it has never been checked against the real compiler";
   return cat(score->against, " placed ", percent(score->shareShown()), " of ",

@@ -37,6 +37,10 @@ struct Target {
 
   /// Whether its toolchain is given the model as it was written, and not what our passes leave.
   bool takesModelAsWritten() const;
+  /// Whether it has rules for the ops of that dialect, so that it judges such a file as it is.
+  bool namesOpsOf(const std::string& dialect) const;
+  /// Whether its ops take no floats.
+  bool isIntegerOnly() const;
   /// A clause: how it scored, or that it has never been checked.
   std::string standing() const;
 };

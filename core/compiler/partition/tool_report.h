@@ -49,6 +49,10 @@ struct ToolReport {
   /// The built-in profile that may know a reason which it does not give.
   std::string profile;
   std::vector<std::string> paths;
+  /// Of the files that the toolchain reads; empty for ONNX.
+  std::string dialect;
+  /// What the accelerator is called, if it takes no floats.
+  std::string integerDevice;
 
   std::vector<ReportedLayer> layers;
   /// The layers are named after their first result, and not after a node.

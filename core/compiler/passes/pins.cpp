@@ -2,13 +2,27 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/sizes/input_sizes.h"
 #include "core/support/error.h"
 
 namespace irscope {
 namespace {
 
-const Node& inputNamed(const Module& module, const std::string& name) {
+ModulePtr withSignature(const ModulePtr& module, const std::string& name) {
+  if (name.empty()) return module;
+  if (module->info().dialect.empty()) fail("only a .tflite file has signatures");
+  const Node* function = module->function(name);
+  if (!function)
+    fail("there is no signature '", name, "'; the signatures are: ",
+         join(module->functions(), ", ", [](const Node* each) { return each->name; }));
+  Rewriter rewriter(module);
+  rewriter.transact("choose-signature", {}, [&] { rewriter.mutableInfo().entry = function->id; });
+  return rewriter.finish().module;
+}
+
+const Node& inputNamed(const Module& module, const std::string& given) {
+  const std::string name = inputCalled(module, given);
   const std::vector<NodeId>& inputs = module.entry()->body().arguments;
   for (const NodeId input : inputs)
     if (module.node(input).name == name) return module.node(input);
@@ -45,23 +59,29 @@ std::map<std::string, int64_t> pinnedSymbols(const Module& module, const Pins& p
 
 }  // namespace
 
-ModulePtr applyPins(const ModulePtr& module, const Pins& pins) {
-  if (pins.empty()) return module;
+ModulePtr applyPins(const ModulePtr& file, const Pins& pins) {
+  if (pins.empty()) return file;
+  const ModulePtr module = withSignature(file, pins.signature);
   const auto sizes = pinnedSymbols(*module, pins);
   const auto sizeOf = [&](const std::string& symbol) {
     const auto found = sizes.find(symbol);
     return found == sizes.end() ? std::nullopt : std::optional<Dim>(found->second);
   };
+  checkStatedSizes(*module, sizes);
   const auto pin = [&](Node& input) {
     Type& type = input.results[0].type;
-    if (const auto shape = pins.shapes.find(input.name); shape != pins.shapes.end())
-      type = Type::tensor(type.dtype, {shape->second.begin(), shape->second.end()});
+    for (const auto& [name, shape] : pins.shapes)
+      if (inputCalled(*module, name) == input.name)
+        type = Type::tensor(type.dtype, {shape.begin(), shape.end()});
     for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis)
       (*type.dims)[axis] = (*type.dims)[axis].substitute(sizeOf);
   };
   const auto pinAll = [&](Rewriter& rewriter, const Progress&) {
     rewriter.transact("pin-inputs", {}, [&] {
       for (const NodeId input : module->entry()->body().arguments) rewriter.update(input, pin);
+      for (StatedSize& stated : rewriter.mutableInfo().statedSizes)
+        stated.condition =
+            stated.condition.changed([&](Dim dim) { return dim.substitute(sizeOf); });
     });
   };
   return runPass({.run = pinAll}, module).module;

@@ -26,4 +26,7 @@ SymbolSizes guessSizes(const Module& module, int64_t length, int64_t side = kUsu
 SymbolSizes nearestSizes(const ConstraintReport& report, SymbolSizes wanted,
                          const SymbolSizes& given = {});
 
+/// Throws an `Error` if the file says that it is not for these sizes.
+void checkStatedSizes(const Module& module, const SymbolSizes& sizes);
+
 }  // namespace irscope

@@ -20,9 +20,9 @@ std::vector<Source>& sources() {
 FileHead::FileHead(std::string file) : path(std::move(file)) {
   constexpr size_t kRead = 16 << 10;
   constexpr size_t kKept = 4096;
-  std::string bytes(MappedFile::open(path)->bytes().substr(0, kRead));
+  bytes = MappedFile::open(path)->bytes().substr(0, kRead);
   if (isGzip(bytes)) bytes = blaming(path, [&] { return gunzip(bytes); }).substr(0, kRead);
-  start = decodeText(std::move(bytes)).substr(0, kKept);
+  start = decodeText(bytes).substr(0, kKept);
 }
 
 bool looksBinary(std::string_view start) {

@@ -14,14 +14,16 @@ struct FileHead {
   explicit FileHead(std::string file);
 
   std::string path;
-  /// Its first few kilobytes, unpacked and in UTF-8.
+  /// Its first few kilobytes, unpacked; as they are, and in UTF-8.
+  std::string bytes;
   std::string start;
 };
 
 /// Whether it starts with bytes that no text holds.
 bool looksBinary(std::string_view start);
 
-enum class Confidence : uint8_t { No, ByNameOnly, Plausible, Sure };
+/// `Marked` is for a format that files name by a mark of their own.
+enum class Confidence : uint8_t { No, ByNameOnly, Plausible, Sure, Marked };
 
 /// What a file holds: a model for a toolchain to compile, or else stages that were made elsewhere.
 struct Loaded {

@@ -167,6 +167,9 @@ class Timeline {
   virtual size_t placedStage() const { return defaultStage(); }
   /// Of a log: the one to open on.
   virtual size_t tellingStage() const { return placedStage(); }
+  /// The first stage whose ops are ours. One before it is run and exported as that one.
+  virtual size_t convertedStage() const { return 0; }
+  size_t inOurOps(size_t stage) const { return std::max(stage, convertedStage()); }
   /// The last stage of `Level::Graph`: what `run` runs.
   size_t lastGraphStage() const;
   /// The stage that it was made from; empty for the first of a compilation.

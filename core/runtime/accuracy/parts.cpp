@@ -14,7 +14,7 @@ bool isWeighted(const Node& op) {
   return op.is("Conv") || op.is("ConvTranspose") || op.is("MatMul") || op.is("Gemm");
 }
 
-bool onlyMoves(const Node& op) {
+bool keepsGrid(const Node& op) {
   return op.def && (op.def->fusion == Fusion::View || op.is("Transpose") || op.is("MaxPool"));
 }
 
@@ -185,7 +185,7 @@ class PartFinder {
     };
     if (!grid || !std::ranges::all_of(uses_.users(quantiser.id), isUndone)) return false;
     const Node* source = &model_.producer(quantiser.operand(0));
-    while (onlyMoves(*source)) source = &model_.producer(source->operand(0));
+    while (keepsGrid(*source)) source = &model_.producer(source->operand(0));
     if (source->is("DequantizeLinear") && tensorGridOf(model_, *source) == grid) {
       if (const auto earlier = partOf_.find(source->operand(0).node); earlier != partOf_.end()) {
         found_.parts[earlier->second].anchors.push_back(quantiser.id);
@@ -266,7 +266,7 @@ class PartFinder {
 /// A move between a model's quantisers becomes one between a pair of its own.
 bool moveOnReals(const Match& match) {
   const Node& op = match.root();
-  const Node* quantiser = onlyMoves(op) && op.results.size() == 1
+  const Node* quantiser = keepsGrid(op) && op.results.size() == 1
                               ? match.producer(op.operand(0), "QuantizeLinear")
                               : nullptr;
   const auto grid = quantiser ? tensorGridOf(match.rewriter(), *quantiser) : std::nullopt;

@@ -43,6 +43,8 @@ class Trials {
     if (runs.b() != nullptr) coverage_.expect(runs.b()->module(), false);
   }
 
+  bool crossesFormats() const { return comparer_.runs().crossesFormats(); }
+
   Comparison run() {
     for (const Trial trial : request_.trials) {
       if (shown_ && shown_->verdict == Verdict::Mismatch) break;
@@ -196,6 +198,29 @@ class Trials {
   std::vector<std::string> asides_;
 };
 
+/// Tensors that differ although all that follows from them agrees. Two formats may divide the same
+/// work differently, as by scaling before a product or after it.
+std::set<std::string> lookalikesIn(const Comparison& comparison) {
+  constexpr double kHealed = 0.1;
+  const std::vector<TensorComparison>& tensors = comparison.tensors;
+  std::vector<std::vector<size_t>> readers(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i)
+    for (const size_t feeder : tensors[i].feeders) readers[feeder].push_back(i);
+  std::set<std::string> names;
+  for (size_t i = tensors.size(); i-- > 0;) {
+    const TensorComparison& tensor = tensors[i];
+    const auto heals = [&](size_t reader) {
+      const TensorComparison& later = tensors[reader];
+      return later.isWithinTolerance || names.contains(later.name) ||
+             later.severity() < kHealed * std::min(tensor.severity(), 1.0);
+    };
+    if (!tensor.isOutput && !tensor.isWithinTolerance && tensor.place.empty() &&
+        std::ranges::all_of(readers[i], heals))
+      names.insert(tensor.name);
+  }
+  return names;
+}
+
 }  // namespace
 
 Comparison compareRuns(const ComparisonRequest& request, const Progress& progress) {
@@ -203,7 +228,17 @@ Comparison compareRuns(const ComparisonRequest& request, const Progress& progres
   reuseLargeBlocks();
   Comparison comparison = withSizesThatRun(request.sizeGuess, [&](SizeGuess guess) {
     attempt.sizeGuess = guess;
-    return Trials(attempt, progress).run();
+    constexpr int kMostPairings = 4;
+    for (int pairing = 1;; ++pairing) {
+      Trials trials(attempt, progress);
+      Comparison result = trials.run();
+      if (!trials.crossesFormats() || result.grounds != Grounds::Fault || pairing == kMostPairings)
+        return result;
+      std::set<std::string> found = lookalikesIn(result);
+      const TensorComparison& first = result.tensors[result.firstDivergence.value()];
+      if (first.fault->kind != Fault::Kind::Meaning || !found.contains(first.name)) return result;
+      attempt.lookalikes.merge(found);
+    }
   });
   releaseFreedMemory();
   return comparison;

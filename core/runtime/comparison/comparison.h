@@ -38,6 +38,8 @@ struct ComparisonRequest {
   std::set<std::string> detailed;
   /// The first to be tried.
   SizeGuess sizeGuess = SizeGuess::Usual;
+  /// Tensors of A that have proved to be something else than their seeming partners.
+  std::set<std::string> lookalikes;
 };
 
 /// How far a tensor, or one channel of it, is from the reference. Apart from `maxAbs`, the measures

@@ -33,6 +33,14 @@ bool quantises(const Evaluator& model, const Slice& slice) {
   });
 }
 
+/// As it runs, or within a recurrence.
+bool quantisesOnItsOwn(const Evaluator& model, const Slice& slice) {
+  return std::ranges::any_of(model.opsOf(slice), [&](const Node* op) {
+    return (op->is("QuantizeLinear") && !model.module().constant(op->operand(1))) ||
+           roundoffOfBodies(model.module(), *op) > 0;
+  });
+}
+
 /// The type of the first such op; empty if there is none.
 std::string quantiserOutOfSight(const Evaluator& model, const Slice& slice) {
   for (const Node* op : model.opsOf(slice)) {
@@ -88,11 +96,22 @@ class Judge::Hearing {
     if (evaluation.overflow != nullptr && isAsItRan && !result_.overflow) {
       result_.overflow = NodeName::of(*evaluation.overflow);
     }
-    return decode(evaluation.result, capture_.formOfA);
+    return decode(withFixedPointError(evaluation.result, judge_.a_, piece_.a), capture_.formOfA);
+  }
+
+  /// LiteRT's kernels on integers requantise in fixed point, or through a table.
+  Estimate withFixedPointError(Estimate result, const Evaluator& model, const Slice& slice) const {
+    const ComparisonRequest& request = judge_.runs_.request();
+    const bool ranLiteRt =
+        request.a.engine->isLiteRt || (!request.expected && request.b.engine->isLiteRt);
+    if (ranLiteRt && isInteger(result.dtype) && result.isReal() && quantises(model, slice))
+      result.addError(mapped(result.value, [](double) { return 1; }));
+    return result;
   }
 
   Estimate evaluateB(const EvaluationOptions& options) const {
-    return decode(judge_.b_->evaluate(piece_.b, operands_.ofB, options).result, capture_.formOfB);
+    const Estimate result = judge_.b_->evaluate(piece_.b, operands_.ofB, options).result;
+    return decode(withFixedPointError(result, *judge_.b_, piece_.b), capture_.formOfB);
   }
 
   Excess check(const Tensor& observed, const Estimate& estimate) {
@@ -193,6 +212,13 @@ class Judge::Hearing {
   }
 
   void blameEngine(Fault::Kind kind, const Excess& excess) {
+    const bool isOfA = kind == Fault::Kind::Engine;
+    const RunSpec& run = isOfA ? judge_.runs_.request().a : judge_.runs_.request().b;
+    if (run.engine->isLiteRt && (isOfA ? quantisesOnItsOwn(judge_.a_, piece_.a)
+                                       : quantisesOnItsOwn(*judge_.b_, piece_.b))) {
+      result_.unjudged = "LiteRT's kernels each quantise its inner values in their own way";
+      return;
+    }
     blame(kind, excess, layersOf(judge_.a_, piece_.a));
   }
 

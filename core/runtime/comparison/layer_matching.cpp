@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/compiler/ops/op_def.h"
+#include "core/compiler/ops/window.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/support/text.h"
 
@@ -15,15 +16,32 @@ std::string roleOf(const Layers& layers, const Node* op) {
   return op == nullptr ? "output" : cat(layerKind(*op), layers.activationsOf(*op).size());
 }
 
-std::set<std::string> rolesOfUsers(const Layers& layers, Value value) {
+/// With `looksFar`, those behind moves, and none that only measures it.
+std::vector<const Node*> usersOf(const Layers& layers, Value value, bool looksFar) {
+  std::vector<const Node*> users = layers.users(value);
+  for (size_t i = 0; looksFar && i < users.size();) {
+    const Node* user = users[i];
+    const bool measures = user != nullptr && hasTrait(*user, Trait::ReadsOnlySizes);
+    if (!measures && (user == nullptr || !onlyMoves(*user))) {
+      ++i;
+      continue;
+    }
+    users.erase(users.begin() + static_cast<ptrdiff_t>(i));
+    if (!measures) std::ranges::copy(layers.users(user->result()), std::back_inserter(users));
+  }
+  return users;
+}
+
+std::set<std::string> rolesOfUsers(const Layers& layers, Value value, bool looksFar) {
   std::set<std::string> roles;
-  for (const Node* user : layers.users(value)) roles.insert(roleOf(layers, user));
+  for (const Node* user : usersOf(layers, value, looksFar)) roles.insert(roleOf(layers, user));
   return roles;
 }
 
 /// Follows the ops that a converter may fold into the layer before, until the users are `wanted`.
-Value endOfFolded(const Layers& layers, Value value, const std::set<std::string>& wanted) {
-  while (rolesOfUsers(layers, value) != wanted) {
+Value endOfFolded(const Layers& layers, Value value, const std::set<std::string>& wanted,
+                  bool looksFar) {
+  while (rolesOfUsers(layers, value, looksFar) != wanted) {
     const std::vector<const Node*> users = layers.users(value);
     if (users.size() != 1 || users[0] == nullptr) return {};
     const Node& user = *users[0];
@@ -42,19 +60,37 @@ bool hasBias(const Node& op) {
          op.operand(*position);
 }
 
-/// The sum of a value and a constant, if that is all that the value is for; else itself.
-Value withBias(const Layers& layers, Value value) {
+/// The result of the op in that role, if that is all that the value is for; else itself.
+Value withNext(const Layers& layers, Value value, std::string_view role) {
   const std::vector<const Node*> users = layers.users(value);
-  return users.size() == 1 && roleOf(layers, users[0]) == "Add1" ? users[0]->result() : value;
+  return users.size() == 1 && roleOf(layers, users[0]) == role ? users[0]->result() : value;
 }
 
-Tensor largestWeight(const Module& module, const Node& op) {
-  Tensor largest;
-  for (const auto& [name, tensor] : weightsOf(module, op)) {
-    if (tensor.size() > largest.size()) largest = tensor;
+/// Enough of a layer's weights to know them again.
+struct WeightSketch {
+  Shape shape;
+  Tensor samples;
+
+  WeightSketch(const Module& module, const Node& op) {
+    constexpr int64_t kTooManyForChance = 16;
+    constexpr int64_t kMostSamples = 4093;
+    const Tensor weights = mainWeightsOf(module, op);
+    if (weights.size() < kTooManyForChance || !isFloat(weights.dtype())) return;
+    // A converter makes a 1-D convolution a 2-D one.
+    std::ranges::copy_if(weights.shape(), std::back_inserter(shape),
+                         [](int64_t n) { return n != 1; });
+    std::vector<double> values;
+    for (int64_t i = 0; i < weights.size(); i += weights.size() / kMostSamples + 1)
+      values.push_back(weights.at(i));
+    samples = Tensor::fromDoubles(DType::F32, {std::ssize(values)}, values);
   }
-  return largest;
-}
+
+  bool resembles(const WeightSketch& other) const {
+    constexpr double kSameAfterRounding = 0.98;
+    return samples && shape == other.shape && other.samples &&
+           measureError(samples, other.samples).cosine > kSameAfterRounding;
+  }
+};
 
 /// Whether they could be the same tensor, as far as their types are known.
 bool mayBeAlike(const Type& a, const Type& b) {
@@ -64,21 +100,52 @@ bool mayBeAlike(const Type& a, const Type& b) {
   });
 }
 
+/// In any order of axes, or for a product with its rows in any arrangement.
+bool mayBeLaidOutAnew(const Node& op, const Type& a, const Type& b) {
+  if (onlyMoves(op) || !a.dims || !b.dims) return false;
+  if (layerKind(op) == "MatMul" && !a.dims->empty() && !b.dims->empty() &&
+      a.dims->back() == b.dims->back()) {
+    const Dim x = product(*a.dims);
+    const Dim y = product(*b.dims);
+    if (!x.isStatic() || !y.isStatic() || x == y) return true;
+  }
+  const auto sizesOf = [](const Dims& dims) {
+    std::multiset<int64_t> sizes;
+    for (const Dim dim : dims)
+      if (dim.isStatic() && dim.value() != 1) sizes.insert(dim.value());
+    return sizes;
+  };
+  return sizesOf(*a.dims) == sizesOf(*b.dims);
+}
+
+/// Each format has its own ways to average an image.
+std::string kindAcrossFormats(const Layers& layers, const Node& op) {
+  const Dims* image = layers.module().dims(op.operand(0));
+  const Dims* result = op.results.empty() ? nullptr : layers.module().dims(op.result());
+  const bool averages = op.is("GlobalAveragePool") || op.is("AveragePool") || op.is("ReduceMean");
+  const bool isGlobal = averages && image && result && image->size() == 4 && result->size() >= 2 &&
+                        (*image)[1] == (*result)[1] && product(spatial(*result)) == Dim(1);
+  return isGlobal ? "GlobalAveragePool" : layerKind(op);
+}
+
 class Matcher {
  public:
-  Matcher(const Layers& a, const Layers& b, const std::vector<LayerMatch>& known) : a_(a), b_(b) {
+  Matcher(const Layers& a, const Layers& b, const std::vector<LayerMatch>& known)
+      : a_(a), b_(b), looksFar_(crossFormats(a.module(), b.module())) {
     for (const auto& [ours, theirs] : known) link(a.origin(ours), b.origin(theirs));
     for (const Step& step : b.schedule().steps) {
-      if (!onlyConverts(*step.node)) byKind_[layerKind(*step.node)].push_back(step.node);
+      if (!onlyConverts(*step.node)) byKind_[kindIn(b, *step.node)].push_back(step.node);
     }
   }
 
-  std::vector<LayerMatch> run() {
+  LayerMatches run() {
     for (const Step& step : a_.schedule().steps) {
       const Node& op = *step.node;
       if (onlyConverts(op) || step.results.empty() || partners_.contains(step.results[0])) continue;
       const Node* other = likeliest(op, candidatesByOperands(op));
+      if (other == nullptr && looksFar_) other = likeliest(op, candidatesBehindMoves(op));
       if (other == nullptr) other = withSameWeights(op);
+      if (other == nullptr && looksFar_) other = withSameRoots(op);
       if (other == nullptr) other = withSameTerms(op);
       if (other != nullptr) match(op, *other);
     }
@@ -89,12 +156,62 @@ class Matcher {
   void link(Value ours, Value theirs) {
     partners_.emplace(ours, theirs);
     taken_.insert(theirs);
+    beforeFolding_.emplace(ours, theirs);
+  }
+
+  std::string kindIn(const Layers& layers, const Node& op) const {
+    return looksFar_ ? kindAcrossFormats(layers, op) : layerKind(op);
   }
 
   bool isFree(const Node& op, const Node& other) const {
-    return !other.results.empty() && !taken_.contains(other.result()) &&
-           !used_.contains(other.id) && layerKind(other) == layerKind(op) &&
-           mayBeAlike(op.results[0].type, other.results[0].type);
+    if (other.results.empty() || taken_.contains(other.result()) || used_.contains(other.id) ||
+        kindIn(b_, other) != kindIn(a_, op))
+      return false;
+    const Type& ours = op.results[0].type;
+    const Type& theirs = other.results[0].type;
+    return mayBeAlike(ours, theirs) || (looksFar_ && mayBeLaidOutAnew(op, ours, theirs));
+  }
+
+  /// The layers or inputs that its operands are, but for moves.
+  static std::vector<Value> sourcesOf(const Layers& layers, const Node& op) {
+    std::vector<Value> sources = layers.activationsOf(op);
+    std::erase_if(sources,
+                  [&](Value value) { return layers.module().type(value).contents != nullptr; });
+    for (Value& value : sources)
+      while (onlyMoves(layers.module().producer(value)))
+        value = layers.origin(
+            layers.module().throughGroups(layers.module().producer(value).operand(0)));
+    return sources;
+  }
+
+  std::vector<const Node*> candidatesBehindMoves(const Node& op) const {
+    std::vector<Value> wanted = sourcesOf(a_, op);
+    for (Value& value : wanted) {
+      if (!partners_.contains(value)) return {};
+      value = partners_.at(value);
+      // An output or a product may have been paired with a moved form.
+      while (onlyMoves(b_.module().producer(value)))
+        value = b_.origin(b_.module().throughGroups(b_.module().producer(value).operand(0)));
+    }
+    if (wanted.empty() || onlyMoves(op)) return {};
+    std::vector<const Node*> candidates = usersOf(b_, wanted[0], true);
+    std::erase_if(candidates, [&](const Node* other) {
+      return other == nullptr || !isFree(op, *other) ||
+             !readAlike(op, sourcesOf(b_, *other), wanted);
+    });
+    return distinct(std::move(candidates));
+  }
+
+  static bool readAlike(const Node& op, const std::vector<Value>& operands,
+                        const std::vector<Value>& wanted) {
+    const bool commutes = layerKind(op) == "Add" || layerKind(op) == "Mul";
+    return commutes ? std::ranges::is_permutation(operands, wanted) : operands == wanted;
+  }
+
+  static std::vector<const Node*> distinct(std::vector<const Node*> ops) {
+    std::ranges::sort(ops, {}, &Node::id);
+    ops.erase(std::ranges::unique(ops).begin(), ops.end());
+    return ops;
   }
 
   std::vector<const Node*> candidatesByOperands(const Node& op) const {
@@ -105,16 +222,12 @@ class Matcher {
       value = partner->second;
     }
     if (wanted.empty()) return {};
-    const bool commutes = layerKind(op) == "Add" || layerKind(op) == "Mul";
     std::vector<const Node*> candidates = b_.users(wanted[0]);
     std::erase_if(candidates, [&](const Node* other) {
-      if (other == nullptr || !isFree(op, *other)) return true;
-      const std::vector<Value> operands = b_.activationsOf(*other);
-      return commutes ? !std::ranges::is_permutation(operands, wanted) : operands != wanted;
+      return other == nullptr || !isFree(op, *other) ||
+             !readAlike(op, b_.activationsOf(*other), wanted);
     });
-    std::ranges::sort(candidates, {}, &Node::id);
-    candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
-    return candidates;
+    return distinct(std::move(candidates));
   }
 
   /// Of siblings, such as the projections of an attention: by name, else by constants.
@@ -123,6 +236,7 @@ class Matcher {
     if (candidates.empty()) return nullptr;
     const auto named = std::ranges::find(candidates, op.name, &Node::name);
     if (named != candidates.end()) return *named;
+    if (const Node* alike = looksFar_ ? firstWithWeightsOf(op, candidates) : nullptr) return alike;
     const std::vector<NamedTensor> weights = weightsOf(a_.module(), op);
     for (const Node* other : candidates) {
       if (op.attributes == other->attributes &&
@@ -131,21 +245,15 @@ class Matcher {
         return other;
       }
     }
-    return firstWithWeightsOf(op, candidates);
+    return looksFar_ ? nullptr : firstWithWeightsOf(op, candidates);
   }
 
   const Node* firstWithWeightsOf(const Node& op, const std::vector<const Node*>& others) const {
-    constexpr int64_t kTooManyForChance = 16;
-    constexpr double kSameAfterRounding = 0.98;
-    const Tensor weight = largestWeight(a_.module(), op);
-    if (weight.size() < kTooManyForChance || !isFloat(weight.dtype())) return nullptr;
-    for (const Node* other : others) {
-      if (!isFree(op, *other)) continue;
-      const Tensor theirs = largestWeight(b_.module(), *other);
-      if (theirs.shape() == weight.shape() &&
-          measureError(weight, theirs).cosine > kSameAfterRounding) {
+    const WeightSketch ours(a_.module(), op);
+    for (const Node* other : ours.samples ? others : std::vector<const Node*>{}) {
+      if (isFree(op, *other) &&
+          ours.resembles(sketches_.try_emplace(other->id, b_.module(), *other).first->second))
         return other;
-      }
     }
     return nullptr;
   }
@@ -175,6 +283,47 @@ class Matcher {
     return roots;
   }
 
+  /// The layers with weights that an op follows from most nearly, and the inputs with floats.
+  static std::set<Value> weightedRootsOf(const Layers& layers, const Node& op) {
+    constexpr size_t kFurthest = 400;
+    std::set<Value> roots;
+    std::vector<Value> open = layers.activationsOf(op);
+    std::unordered_set<Value> seen;
+    for (size_t i = 0; i < open.size(); ++i) {
+      const Node& maker = layers.module().producer(open[i]);
+      if (seen.size() > kFurthest) return {};
+      if (!seen.insert(open[i]).second || !isFloat(layers.module().type(open[i]).dtype)) continue;
+      if (!maker.isOp() || hasWeights(layers, maker))
+        roots.insert(open[i]);
+      else
+        std::ranges::copy(layers.activationsOf(maker), std::back_inserter(open));
+    }
+    return roots;
+  }
+
+  static bool hasWeights(const Layers& layers, const Node& op) {
+    return (layerKind(op) == "Conv" || layerKind(op) == "MatMul") &&
+           layers.activationsOf(op).size() == 1;
+  }
+
+  /// Exporters spell the inside of an attention or a normalisation in many ways. The one Softmax or
+  /// weighted layer that follows from just the same layers is the same too, whatever its weights.
+  const Node* withSameRoots(const Node& op) const {
+    const auto others = byKind_.find(layerKind(op));
+    if (others == byKind_.end() || !(hasWeights(a_, op) || op.is("Softmax"))) return nullptr;
+    std::set<Value> wanted;
+    for (const Value root : weightedRootsOf(a_, op)) {
+      if (!beforeFolding_.contains(root)) return nullptr;
+      wanted.insert(beforeFolding_.at(root));
+    }
+    std::vector<const Node*> candidates;
+    for (const Node* other : others->second)
+      if (!wanted.empty() && isFree(op, *other) && hasWeights(b_, *other) == hasWeights(a_, op) &&
+          weightedRootsOf(b_, *other) == wanted)
+        candidates.push_back(other);
+    return candidates.size() == 1 ? candidates[0] : nullptr;
+  }
+
   /// A sum that is all that a paired tensor is for, and whose other term is made another way from
   /// the same tensors, as an attention's mask may be.
   const Node* withSameTerms(const Node& op) const {
@@ -196,36 +345,51 @@ class Matcher {
 
   void match(const Node& op, const Node& other) {
     used_.insert(other.id);
+    found_.ops.emplace_back(&op, &other);
+    beforeFolding_.emplace(op.result(), other.result());
     for (uint32_t i = 0; i < std::min(op.results.size(), other.results.size()); ++i) {
       if (op.results[i].name.empty() || other.results[i].name.empty()) continue;
       Value ours = op.result(i);
       Value theirs = other.result(i);
-      if (hasBias(other) && !hasBias(op)) ours = withBias(a_, ours);
-      if (hasBias(op) && !hasBias(other)) theirs = withBias(b_, theirs);
-      if (const Value end = endOfFolded(a_, ours, rolesOfUsers(b_, theirs))) {
+      if (hasBias(other) && !hasBias(op)) ours = withNext(a_, ours, "Add1");
+      if (hasBias(op) && !hasBias(other)) theirs = withNext(b_, theirs, "Add1");
+      const LayerMatch normalised{withNext(a_, ours, "BatchNormalization1"),
+                                  withNext(b_, theirs, "BatchNormalization1")};
+      if (looksFar_ && hasWeights(a_, op) &&
+          (normalised.first == ours) != (normalised.second == theirs))
+        std::tie(ours, theirs) = normalised;
+      if (const Value end = endOfFolded(a_, ours, rolesOfUsers(b_, theirs, looksFar_), looksFar_)) {
         ours = end;
-      } else if (const Value otherEnd = endOfFolded(b_, theirs, rolesOfUsers(a_, ours))) {
+      } else if (const Value otherEnd =
+                     endOfFolded(b_, theirs, rolesOfUsers(a_, ours, looksFar_), looksFar_)) {
         theirs = otherEnd;
       }
       if (partners_.contains(ours) || taken_.contains(theirs)) continue;
       link(ours, theirs);
-      found_.emplace_back(ours, theirs);
+      found_.results.emplace_back(ours, theirs);
     }
   }
 
   const Layers& a_;
   const Layers& b_;
+  bool looksFar_;
   std::unordered_map<Value, Value> partners_;
+  /// Also the layers' own results, where `partners_` has what is folded into them.
+  std::unordered_map<Value, Value> beforeFolding_;
+  mutable std::unordered_map<NodeId, WeightSketch> sketches_;
   std::unordered_set<Value> taken_;
   std::unordered_set<NodeId> used_;
   std::unordered_map<std::string, std::vector<const Node*>> byKind_;
-  std::vector<LayerMatch> found_;
+  LayerMatches found_;
 };
 
 }  // namespace
 
-std::vector<LayerMatch> matchLayers(const Layers& a, const Layers& b,
-                                    const std::vector<LayerMatch>& known) {
+bool crossFormats(const Module& a, const Module& b) {
+  return !a.info().dialect.empty() || !b.info().dialect.empty();
+}
+
+LayerMatches matchLayers(const Layers& a, const Layers& b, const std::vector<LayerMatch>& known) {
   return Matcher(a, b, known).run();
 }
 

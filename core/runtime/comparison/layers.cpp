@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/op_def.h"
 
 namespace irscope {
@@ -20,6 +21,14 @@ bool takesScales(const Node& op) {
   return op.op == "DequantizeLinear" || hasTrait(op, Trait::TakesScales);
 }
 
+/// From the operand that is a scale and the one after; empty unless they are for a whole tensor.
+std::optional<Quantisation> gridAt(const Module& module, const Node& op, size_t place) {
+  const Tensor scale = storedData(module, op.operand(place));
+  const Tensor zero = storedData(module, op.operand(place + 1));
+  if (!isFloat(scale.dtype()) || scale.size() != 1) return std::nullopt;
+  return Quantisation{scale.at(0), isInteger(zero.dtype()) && zero.size() == 1 ? zero.at(0) : 0};
+}
+
 /// Empty if the operands do not suit the op.
 Tensor tryEvaluate(const Node& op, std::span<const Tensor> operands) {
   try {
@@ -35,7 +44,7 @@ Tensor tryEvaluate(const Node& op, std::span<const Tensor> operands) {
 Tensor convertedData(const Module& module, Value value, int depth = 3) {
   if (Tensor data = storedData(module, value); data || !value || depth == 0) return data;
   const Node& op = module.producer(module.throughGroups(value));
-  if (!onlyConverts(op)) return {};
+  if (!onlyConverts(op) && !op.is("Transpose")) return {};
   std::vector<Tensor> operands;
   for (const Value operand : op.operands) {
     operands.push_back(convertedData(module, operand, depth - 1));
@@ -68,6 +77,24 @@ bool onlyConverts(const Node& op) {
          (op.op == "QuantizeLinear" || op.op == "DequantizeLinear" || op.op == "Identity");
 }
 
+bool onlyMoves(const Node& op) {
+  return op.def != nullptr && !onlyConverts(op) &&
+         (op.def->fusion == Fusion::View || op.is("Transpose") || op.is("Pad") || op.is("Expand"));
+}
+
+Tensor constantOperandOf(const Module& module, const Node& op, size_t operand) {
+  return convertedData(module, op.operand(operand));
+}
+
+Tensor mainWeightsOf(const Module& module, const Node& op) {
+  Tensor largest;
+  for (const auto& [name, tensor] : weightsOf(module, op)) {
+    if (tensor.size() > largest.size()) largest = tensor;
+  }
+  const bool isTransposed = op.attributes.integer("transB") != 0 && largest.rank() == 2;
+  return isTransposed ? transpose(largest, {1, 0}) : largest;
+}
+
 std::string layerKind(const Node& op) {
   const std::string_view plain = descriptionOf(op).layer.plain;
   const std::string_view kind = plain.empty() ? op.op : plain;
@@ -92,6 +119,9 @@ Layers::Layers(const Module& module)
     if (onlyConverts(*step.node) && !step.inputs.empty() && !step.results.empty()) {
       origins_[step.results[0]] = origin(step.inputs[0]);
     }
+    const auto isFixed = [&](Value input) { return isConstant(input); };
+    if (!isRandom(*step.node) && std::ranges::all_of(step.inputs, isFixed))
+      derivedConstants_.insert(step.results.begin(), step.results.end());
   }
   for (const NamedValue& output : schedule_.outputs) values_.emplace(output.name, output.value);
 }
@@ -106,10 +136,14 @@ Value Layers::origin(Value value) const {
   return found == origins_.end() ? value : found->second;
 }
 
+bool Layers::isConstant(Value value) const {
+  return holdsData(module_.producer(value)) || derivedConstants_.contains(value);
+}
+
 std::vector<Value> Layers::activationsOf(const Node& op) const {
   std::vector<Value> values;
   for (const Value operand : valuesReadBy(module_, op)) {
-    if (operand && !holdsData(module_.producer(origin(operand)))) values.push_back(origin(operand));
+    if (operand && !isConstant(origin(operand))) values.push_back(origin(operand));
   }
   return values;
 }
@@ -143,17 +177,25 @@ std::vector<const Node*> Layers::users(Value value) const {
 }
 
 std::optional<Quantisation> Layers::quantisationOf(Value value) const {
+  if (auto read = quantisationAsRead(value)) return read;
+  // The integers that a .tflite file hands out have no reader that would give them a meaning.
+  if (module_.info().dialect.empty()) return std::nullopt;
+  const Node* maker = &module_.producer(value);
+  while (maker->is("Transpose") || maker->is("Identity"))
+    maker = &module_.producer(module_.throughGroups(maker->operand(0)));
+  if (maker->is("QuantizeLinear")) return gridAt(module_, *maker, 1);
+  return maker->is("QLinearConv") || maker->is("QLinearMatMul") ? gridAt(module_, *maker, 6)
+                                                                : std::nullopt;
+}
+
+std::optional<Quantisation> Layers::quantisationAsRead(Value value) const {
   constexpr int kFarthest = 8;
   for (int distance = 0; distance < kFarthest && !readers(value).empty(); ++distance) {
     for (const Node* reader : readers(value)) {
       if (!takesScales(*reader)) continue;
       const std::vector<Value> operands = valuesReadBy(module_, *reader);
       const size_t at = std::ranges::find(operands, value) - operands.begin();
-      const Tensor scale = storedData(module_, reader->operand(at + 1));
-      const Tensor zero = storedData(module_, reader->operand(at + 2));
-      if (!isFloat(scale.dtype()) || scale.size() != 1) continue;
-      const bool hasZero = isInteger(zero.dtype()) && zero.size() == 1;
-      return Quantisation{scale.at(0), hasZero ? zero.at(0) : 0};
+      if (auto grid = gridAt(module_, *reader, at + 1)) return grid;
     }
     // Ops that only pick or move integers take no scale, and pass their operand's on.
     const Node& next = *readers(value).front();

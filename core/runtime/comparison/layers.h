@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/compiler/ir/schedule.h"
 #include "core/runtime/engine.h"
@@ -21,6 +22,8 @@ class Layers {
 
   /// The result of a layer, an input or a constant that `value` is another form of.
   Value origin(Value value) const;
+  /// Whether it follows from constants alone.
+  bool isConstant(Value value) const;
   /// The origins of a layer's operands, apart from the constants.
   std::vector<Value> activationsOf(const Node& op) const;
   /// The ops that read `value` itself.
@@ -32,15 +35,26 @@ class Layers {
   std::optional<Quantisation> quantisationOf(Value value) const;
 
  private:
+  std::optional<Quantisation> quantisationAsRead(Value value) const;
+
   const Module& module_;
   Schedule schedule_;
   std::unordered_map<std::string, Value> values_;
   std::unordered_map<Value, Value> origins_;
+  std::unordered_set<Value> derivedConstants_;
   std::unordered_map<Value, std::vector<const Node*>> readers_;
 };
 
 /// Whether the op only changes how its operand is stored.
 bool onlyConverts(const Node& op);
+
+/// Whether it only arranges the elements of its first operand, or pads or repeats them.
+bool onlyMoves(const Node& op);
+
+/// As the op sees it: dequantised, widened and transposed. Empty if it is no constant.
+Tensor constantOperandOf(const Module& module, const Node& op, size_t operand);
+/// The largest of `weightsOf`. A matrix has a column for each result.
+Tensor mainWeightsOf(const Module& module, const Node& op);
 
 /// "Conv" also for QLinearConv and FusedConv.
 std::string layerKind(const Node& op);

@@ -2,17 +2,22 @@
 
 #include <algorithm>
 
+#include "core/compiler/analysis/inference.h"
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/comparison/draws.h"
+#include "core/runtime/comparison/ends.h"
+#include "core/runtime/comparison/layer_matching.h"
 #include "core/runtime/inputs/trials.h"
 
 namespace irscope {
 namespace {
 
 /// A converter may keep a tensor's name while it moves its channels to the other end.
-void turnIfTransposed(const Pair& pair, const TensorPair& raw, Form& a, Form& b) {
+void turnIfTransposed(const Pair& pair, const TensorPair& raw, bool crossesFormats, Form& a,
+                      Form& b) {
   const bool areMoves = pair.a.node->is("Transpose") && pair.b.node->is("Transpose");
-  if (pair.isOutput || areMoves || raw.a.rank() < 3 || a.channelsLast || b.channelsLast) return;
+  const bool isTurned = a.channelsLast || b.channelsLast || a.channelsFirst || b.channelsFirst;
+  if (((pair.isOutput || areMoves) && !crossesFormats) || raw.a.rank() < 3 || isTurned) return;
   const auto errorWith = [&](bool turnsA, bool turnsB) {
     const ErrorMeasures error = measureError(decode(raw.a, {turnsA, a.quantisation}),
                                              decode(raw.b, {turnsB, b.quantisation}));
@@ -27,6 +32,28 @@ void turnIfTransposed(const Pair& pair, const TensorPair& raw, Form& a, Form& b)
   b.channelsLast = !a.channelsLast && mayTurnB && errorWith(false, true) < bar;
 }
 
+/// Another format may add axes of size 1, or list the rows of a product under other axes.
+bool isOnlyReshaped(const Pair& pair, Shape a, Shape b) {
+  if (a == b || elementCount(a) != elementCount(b)) return false;
+  if (!pair.isOutput && !a.empty() && !b.empty() && a.back() == b.back()) return true;
+  std::erase(a, 1);
+  std::erase(b, 1);
+  return a == b;
+}
+
+RunSpec takingInputsOf(const RunSpec& a, RunSpec b, const Progress& progress) {
+  const ModulePtr ours = withTypes(moduleOf(a, progress));
+  const ModulePtr theirs = withTypes(moduleOf(b, progress));
+  const ModulePtr adapted = withInputsLike(theirs, *ours);
+  if (adapted == theirs) return b;
+  if (b.engine->isLiteRt)
+    fail(
+        "the two models' inputs differ in type or layout, so the one that LiteRT runs must come "
+        "first, with --engine litert");
+  b.module = adapted;
+  return b;
+}
+
 }  // namespace
 
 PairedRuns::PairedRuns(const ComparisonRequest& request, const Progress& progress)
@@ -38,17 +65,19 @@ PairedRuns::PairedRuns(const ComparisonRequest& request, const Progress& progres
     pairs_ = pairTensors(*a_, *request.expected);
     return;
   }
-  const auto [a, b] = withSameDraws(request.a, request.b, request.seed, progress);
-  a_.emplace(a, threads, progress);
-  b_.emplace(b, threads, progress);
+  auto [a, b] = withSameDraws(request.a, request.b, request.seed, progress);
   const auto imported = [&](const RunSpec& run) {
     return run.timeline->stage(0, progress)->module;
   };
   areOneModel_ = imported(a) == imported(b);
-  for (size_t i = 0; const NamedValue& input : b_->schedule().inputs) {
-    partners_[input.name] = inputFor(a_->schedule(), b_->schedule(), i++).name;
-  }
-  pairs_ = pairTensors(*a_, *b_, areOneModel_);
+  crossesFormats_ = !areOneModel_ && crossFormats(*imported(a), *imported(b));
+  if (crossesFormats_) b = takingInputsOf(a, b, progress);
+  a_.emplace(a, threads, progress);
+  b_.emplace(b, threads, progress);
+  for (size_t i = 0;
+       const NamedValue& ours : partnersOfInputs(*a_->typedModule(), *b_->typedModule()))
+    partners_[b_->schedule().inputs[i++].name] = ours.name;
+  pairs_ = pairTensors(*a_, *b_, areOneModel_, request.lookalikes);
 }
 
 std::optional<size_t> PairedRuns::findPair(const std::string& name) const {
@@ -216,8 +245,13 @@ Capture PairedRuns::take(size_t index) {
     return !isFloat(tensor.dtype()) && !form.quantisation;
   };
   if (staysInteger(ours, a) || staysInteger(theirs, b)) a.quantisation = b.quantisation = {};
-  if (!areOneModel_) turnIfTransposed(pair, capture.raw, a, b);
+  if (!areOneModel_) turnIfTransposed(pair, capture.raw, crossesFormats_, a, b);
   capture.tensors = {decode(ours, a), decode(theirs, b)};
+  if (auto& [plain, other] = capture.tensors;
+      crossesFormats_ && isOnlyReshaped(pair, plain.shape(), other.shape())) {
+    b.shape = plain.shape();
+    other = other.reshaped(plain.shape());
+  }
   std::vector<std::string_view> how;
   if (a.channelsLast || b.channelsLast) how.emplace_back("NHWC");
   if (a.blockedChannels > 0 || b.blockedChannels > 0) how.emplace_back("NCHWc");

@@ -61,6 +61,8 @@ class PairedRuns {
   /// Null against saved tensors.
   const TensorStream* b() const { return b_ ? &*b_ : nullptr; }
   const std::vector<Pair>& pairs() const { return pairs_; }
+  /// They are two models, and one is no ONNX file.
+  bool crossesFormats() const { return crossesFormats_; }
   /// Empty if no pair has that name.
   std::optional<size_t> findPair(const std::string& name) const;
 
@@ -103,6 +105,7 @@ class PairedRuns {
   std::vector<Pair> pairs_;
   std::map<std::string, std::string> partners_;
   bool areOneModel_ = false;
+  bool crossesFormats_ = false;
   std::optional<DumpSurvey> survey_;
   ModelInputs inputs_;
   NamedTensors inputsOfB_;

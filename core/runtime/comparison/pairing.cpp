@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/compiler/ops/traits.h"
+#include "core/runtime/comparison/ends.h"
 #include "core/runtime/comparison/layer_matching.h"
 #include "core/runtime/comparison/namesakes.h"
 #include "core/support/error.h"
@@ -38,8 +39,8 @@ std::map<std::string, Twin> twinsIn(const TensorStream& run) {
       twins.try_emplace(original, name, Form{channelsLast});
     }
     if (const auto twin = stated.find(name); twin != stated.end()) {
-      const auto& [meant, isLast, channels] = twin->second;
-      twins.try_emplace(meant, name, Form{isLast, std::nullopt, channels});
+      const auto& [meant, isLast, channels, isFirst] = twin->second;
+      twins.try_emplace(meant, name, Form{isLast, std::nullopt, channels, isFirst});
     }
     earlier.insert(name);
   }
@@ -85,8 +86,10 @@ struct Side {
 
   /// An output is compared as the model hands it out, under the node that computes its twin.
   Pair::End endOfTwin(const std::string& name) const {
-    const auto& [tensor, form] = twins.at(name);
-    if (isOutput(name)) return {name, {}, &stream.producerOf(tensor)};
+    auto [tensor, form] = twins.at(name);
+    if (form.channelsFirst) form.quantisation = layers.quantisationOf(stream.valueOf(tensor));
+    if (isOutput(name))
+      return {name, {.quantisation = form.quantisation}, &stream.producerOf(tensor)};
     return {tensor, form, &stream.producerOf(tensor)};
   }
 
@@ -125,6 +128,12 @@ struct Side {
     return {};
   }
 
+  /// An engine that computes a quantised layer at once has only its integers.
+  std::string shownFormOf(Value value) const {
+    const bool isHidden = !stream.engine().shows(typed->name(value)) && isOnlyQuantised(value);
+    return typed->name(isHidden ? layers.readers(value)[0]->result() : value);
+  }
+
   Pair::End take(const std::string& name, const Side& other) {
     paired.insert(name);
     if (const auto twin = twins.find(name); twin != twins.end()) {
@@ -153,17 +162,13 @@ void sortByExecution(std::vector<Pair>& pairs, const TensorStream& a) {
 
 class Pairer {
  public:
-  Pairer(const TensorStream& a, const TensorStream& b, bool areOneModel) : a_(a), b_(b) {
+  Pairer(const TensorStream& a, const TensorStream& b, bool areOneModel,
+         const std::set<std::string>& lookalikes)
+      : a_(a), b_(b), lookalikes_(lookalikes) {
     // Two runs that both hold a tensor in blocks can compare it as it is.
     std::erase_if(a_.paired, [&](const std::string& name) { return b_.paired.erase(name) > 0; });
-    for (const Side* side : {&a_, &b_}) {
-      for (const auto& [name, twin] : side->twins) add(name, name, PairedBy::Lineage);
-    }
-    const auto namesakes =
-        areOneModel ? std::unordered_set<std::string>{} : mereNamesakes(a_.layers, b_.layers);
-    for (const std::string& name : a.names()) {
-      if (!namesakes.contains(name)) add(name, name, PairedBy::Name);
-    }
+    // In another format, a name has passed to another tensor as often as not.
+    if (a.module().info().dialect == b.module().info().dialect) addByName(areOneModel);
     addRenamedOutputs();
     if (!areOneModel) addByStructure();
     sortByExecution(pairs_, a);
@@ -172,8 +177,19 @@ class Pairer {
   std::vector<Pair> pairs() && { return std::move(pairs_); }
 
  private:
+  void addByName(bool areOneModel) {
+    for (const Side* side : {&a_, &b_}) {
+      for (const auto& [name, twin] : side->twins) add(name, name, PairedBy::Lineage);
+    }
+    const auto namesakes =
+        areOneModel ? std::unordered_set<std::string>{} : mereNamesakes(a_.layers, b_.layers);
+    for (const std::string& name : a_.stream.names()) {
+      if (!namesakes.contains(name)) add(name, name, PairedBy::Name);
+    }
+  }
+
   void add(const std::string& ours, const std::string& theirs, PairedBy by) {
-    if (!a_.isFree(ours) || !b_.isFree(theirs)) return;
+    if (!a_.isFree(ours) || !b_.isFree(theirs) || lookalikes_.contains(ours)) return;
     if ((a_.hasUnknownScale(ours) && b_.holdsFloats(theirs)) ||
         (b_.hasUnknownScale(theirs) && a_.holdsFloats(ours))) {
       return;
@@ -186,27 +202,27 @@ class Pairer {
     known_.emplace_back(a_.stream.valueOf(pair.a.tensor), b_.stream.valueOf(pair.b.tensor));
   }
 
-  /// Converters often rename a model's outputs, but keep their order.
+  /// Converters often rename a model's outputs.
   void addRenamedOutputs() {
-    const std::vector<NamedValue>& ours = a_.stream.schedule().outputs;
     const std::vector<NamedValue>& theirs = b_.stream.schedule().outputs;
-    for (size_t i = 0; ours.size() == theirs.size() && i < ours.size(); ++i) {
-      add(ours[i].name, theirs[i].name, PairedBy::Position);
+    for (size_t i = 0; const NamedValue& ours : partnersOfOutputs(*a_.typed, *b_.typed)) {
+      const std::string& other = theirs[i++].name;
+      add(ours.name, other, ours.name == other ? PairedBy::Name : PairedBy::Position);
     }
   }
 
   void addByStructure() {
-    const Schedule& theirs = b_.stream.schedule();
-    for (size_t i = 0; i < theirs.inputs.size(); ++i) {
-      known_.emplace_back(inputFor(a_.stream.schedule(), theirs, i).value, theirs.inputs[i].value);
-    }
-    for (const auto& [ours, other] : matchLayers(a_.layers, b_.layers, known_)) {
-      add(a_.typed->name(ours), b_.typed->name(other), PairedBy::Structure);
+    const std::vector<NamedValue>& theirs = b_.stream.schedule().inputs;
+    for (size_t i = 0; const NamedValue& ours : partnersOfInputs(*a_.typed, *b_.typed))
+      known_.emplace_back(ours.value, theirs[i++].value);
+    for (const auto& [ours, other] : matchLayers(a_.layers, b_.layers, known_).results) {
+      add(a_.shownFormOf(ours), b_.shownFormOf(other), PairedBy::Structure);
     }
   }
 
   Side a_;
   Side b_;
+  const std::set<std::string>& lookalikes_;
   std::vector<Pair> pairs_;
   std::vector<LayerMatch> known_;
 };
@@ -218,18 +234,9 @@ std::string_view nameOf(PairedBy by) {
   return kNames.at(static_cast<size_t>(by));
 }
 
-const NamedValue& inputFor(const Schedule& a, const Schedule& b, size_t indexInB) {
-  const std::string& name = b.inputs[indexInB].name;
-  const auto found = std::ranges::find(a.inputs, name, &NamedValue::name);
-  if (found != a.inputs.end()) return *found;
-  if (a.inputs.size() != b.inputs.size()) {
-    fail("in the reference model, there is an input '", name, "' that the other lacks");
-  }
-  return a.inputs[indexInB];
-}
-
-std::vector<Pair> pairTensors(const TensorStream& a, const TensorStream& b, bool areOneModel) {
-  return Pairer(a, b, areOneModel).pairs();
+std::vector<Pair> pairTensors(const TensorStream& a, const TensorStream& b, bool areOneModel,
+                              const std::set<std::string>& lookalikes) {
+  return Pairer(a, b, areOneModel, lookalikes).pairs();
 }
 
 std::vector<Pair> pairTensors(const TensorStream& a, const SavedTensors& saved) {

@@ -25,11 +25,9 @@ struct Pair {
 
 // Each tensor is in one pair at most, and the pairs are in A's order of execution.
 
-/// `areOneModel` says that names tell all there is to know.
-std::vector<Pair> pairTensors(const TensorStream& a, const TensorStream& b, bool areOneModel);
+/// `areOneModel` says that names tell all there is to know. `lookalikes` stay unpaired.
+std::vector<Pair> pairTensors(const TensorStream& a, const TensorStream& b, bool areOneModel,
+                              const std::set<std::string>& lookalikes);
 std::vector<Pair> pairTensors(const TensorStream& a, const SavedTensors& saved);
-
-/// The input of A that feeds one of B: by name, else by position. Throws an `Error` if none does.
-const NamedValue& inputFor(const Schedule& a, const Schedule& b, size_t indexInB);
 
 }  // namespace irscope

@@ -16,7 +16,8 @@ TensorStream::TensorStream(const RunSpec& run, int threads, const Progress& prog
       engine_(makeEngine(run, {.threads = threads}, progress)),
       precisions_(precisionsOf(*typed_)) {
   for (const Step& step : schedule_.steps) {
-    for (const Value result : step.results) offer(module_->name(result), result);
+    for (const Value result : step.results)
+      if (engine_->shows(module_->name(result))) offer(module_->name(result), result);
   }
   for (const NamedValue& output : schedule_.outputs) offer(output.name, output.value);
 }

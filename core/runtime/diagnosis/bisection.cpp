@@ -15,7 +15,7 @@ class Bisector {
       : request_(std::move(request)), verdict_(verdict), progress_(progress) {
     const bool isOneTimeline = !request_.expected && request_.a.timeline == request_.b.timeline;
     if (isOneTimeline && request_.b.stage > request_.a.stage) std::swap(request_.a, request_.b);
-    if (isOneTimeline) earliest_ = request_.b.stage;
+    earliest_ = request_.a.timeline->inOurOps(isOneTimeline ? request_.b.stage : 0);
     result_.timeline = request_.a.timeline;
   }
 

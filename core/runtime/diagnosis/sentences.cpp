@@ -424,7 +424,8 @@ std::optional<Culprit> culpritOf(const Comparison& comparison) {
 
 std::string describe(const RunSpec& run) {
   const OutsideCompiler* compiler = run.timeline->outsideCompiler();
-  return cat(run.timeline->paths().front(), " at ", run.timeline->headers()[run.stage].name,
+  return cat(run.timeline->paths().front(), " at ",
+             run.timeline->headers()[run.engine->isLiteRt ? 0 : run.stage].name,
              compiler && run.stage > 0 ? " of " + compiler->titleAndVersion() : "", " on ",
              run.engine->name);
 }

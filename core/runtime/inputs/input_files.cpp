@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/compiler/ir/lookup.h"
 #include "core/compiler/ir/schedule.h"
 #include "core/platform/files.h"
 #include "core/runtime/formats/tensor_files.h"
@@ -113,7 +114,9 @@ NamedTensors readInputFiles(const std::vector<InputFile>& files, const Module& m
   const InputReader reader(module, images);
   NamedTensors tensors;
   for (const InputFile& file : files) {
-    for (auto& [name, tensor] : reader.read(file)) tensors[name] = std::move(tensor);
+    for (auto& [name, tensor] :
+         reader.read({.name = inputCalled(module, file.name), .path = file.path}))
+      tensors[name] = std::move(tensor);
   }
   return tensors;
 }

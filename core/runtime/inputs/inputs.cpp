@@ -135,6 +135,7 @@ ModelInputs completeInputs(const Module& module, NamedTensors given, uint64_t se
                            SizeGuess guess, double reach) {
   Sizes sizes = checkAll(module, given);
   checkRanges(module, sizes);
+  checkStatedSizes(module, sizes);
   ModelInputs result{.tensors = std::move(given)};
   assumeSizes(module, sizes, guess, result);
   sizes.insert(result.assumedDims.begin(), result.assumedDims.end());

@@ -51,6 +51,8 @@ Tensor decode(const Tensor& tensor, const Form& form) {
     std::rotate(axes.begin() + 1, axes.end() - 1, axes.end());
     plain = transpose(plain, axes);
   }
+  if (form.channelsFirst) plain = transpose(plain, channelsLastShape(allAxes(plain)));
+  if (form.shape) plain = plain.reshaped(*form.shape);
   if (form.quantisation && isInteger(plain.dtype())) {
     plain = plain.castTo(DType::F32);
     for (float& value : plain.mutableAs<float>()) {
@@ -62,6 +64,7 @@ Tensor decode(const Tensor& tensor, const Form& form) {
 
 Tensor encode(const Tensor& plain, const Form& form, DType dtype) {
   const Tensor moved = form.blockedChannels > 0 ? toChannelBlocks(plain)
+                       : form.channelsFirst     ? decode(plain, {.channelsLast = true})
                        : form.channelsLast ? transpose(plain, channelsLastShape(allAxes(plain)))
                                            : plain;
   if (form.quantisation && isFloat(moved.dtype()) && isInteger(dtype)) {

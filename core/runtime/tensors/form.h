@@ -21,8 +21,15 @@ struct Form {
   std::optional<Quantisation> quantisation;
   /// If not 0, it is in blocks (see ops/channel_blocks.h), and has so many real channels.
   int64_t blockedChannels = 0;
+  /// It is NCHW, and the model's own layout is NHWC.
+  bool channelsFirst = false;
+  /// If set, its elements are in the right order, but it is to be read in this shape. Only the
+  /// reference's tensors have it, which are never encoded.
+  std::optional<Shape> shape;
 
-  Form layout() const { return {channelsLast, std::nullopt, blockedChannels}; }
+  Form layout() const {
+    return {channelsLast, std::nullopt, blockedChannels, channelsFirst, shape};
+  }
 
   bool operator==(const Form&) const = default;
 };

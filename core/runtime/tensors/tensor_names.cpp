@@ -35,6 +35,8 @@ SavedTensors renamedForModel(const SavedTensors& saved, const Module& module) {
     for (size_t i = 0; i < list->size(); ++i) meanings[cat(kind, i)].insert((*list)[i].name);
   }
   for (const std::string& name : names) meanings[asFileName(name)].insert(name);
+  for (const auto& [name, alias] : module.info().aliases)
+    if (names.contains(name)) meanings[asFileName(alias)].insert(name);
 
   SavedTensors renamed;
   for (const auto& [name, tensor] : saved) {

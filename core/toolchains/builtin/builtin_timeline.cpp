@@ -1,6 +1,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/sources/conversion/conversion.h"
 #include "core/support/error.h"
 #include "core/support/lazy.h"
 #include "core/support/stopwatch.h"
@@ -40,6 +41,7 @@ class BuiltinTimeline final : public ModelTimeline {
  public:
   BuiltinTimeline(ModelPtr model, PipelineOptions options, const BuiltinTimeline* earlier)
       : ModelTimeline(std::move(model), std::move(options)), passes_(makePipeline(options_)) {
+    if (convertedStage() > 0) passes_.insert(passes_.begin(), conversionPass(*model_->module));
     constexpr Capabilities kOfGraph{Can::Run,       Can::Step,    Can::Edit,
                                     Can::Fix,       Can::Export,  Can::Profile,
                                     Can::StableIds, Can::Offload, Can::ShowShapes};
@@ -50,7 +52,7 @@ class BuiltinTimeline final : public ModelTimeline {
     for (const Pass& pass : passes_)
       headers_.push_back({.name = pass.name,
                           .summary = pass.summary,
-                          .switchable = true,
+                          .switchable = size() > convertedStage(),
                           .skipped = options_.skipped.contains(pass.name),
                           .phase = pass.phase,
                           .can = kOfGraph});
@@ -66,13 +68,18 @@ class BuiltinTimeline final : public ModelTimeline {
 
   size_t defaultStage() const override { return graphPassCount(passes_); }
 
+  size_t convertedStage() const override { return model_->module->info().awaitsConversion ? 1 : 0; }
+
   size_t placedStage() const override {
     const auto typed = std::ranges::find(headers_, "infer-shapes", &StageHeader::name);
     const size_t asWritten = typed == headers_.end() ? 0 : typed - headers_.begin();
-    if (observesPlacement()) return asWritten;
+    if (observesPlacement()) return isReportOfFileOps() ? 0 : asWritten;
     const bool isRewritten = options_.passes || !options_.customPasses.empty() ||
                              !options_.fixes.empty() || options_.channelsLast ||
                              options_.precision != DType::F32;
+    const bool readsFile =
+        !options_.target || options_.target->namesOpsOf(model_->module->info().dialect);
+    if (convertedStage() > 0 && readsFile && !isRewritten) return 0;
     const bool wantsOurs = options_.target && !options_.target->takesModelAsWritten();
     return isRewritten || wantsOurs ? defaultStage() : asWritten;
   }
@@ -132,7 +139,9 @@ class BuiltinTimeline final : public ModelTimeline {
   }
 
   Stage importStage() const {
-    const ModulePtr module = pinned(model_->module);
+    ModulePtr module = pinned(model_->module);
+    if (convertedStage() > 0)
+      module = blaming(paths()[0], [&] { return withConvertedTypes(module); });
     return {.module = module, .counts = countOps(*module), .changed = true};
   }
 

@@ -3,6 +3,7 @@
 #include "core/compiler/analysis/adoption.h"
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/sources/conversion/conversion.h"
 #include "core/compiler/sources/onnx/import.h"
 #include "core/support/lazy.h"
 #include "core/support/stopwatch.h"
@@ -19,6 +20,9 @@ class OrtTimeline final : public ModelTimeline {
   OrtTimeline(ModelPtr model, PipelineOptions options, const OrtTimeline* earlier,
               const Progress& progress)
       : ModelTimeline(std::move(model), std::move(options)) {
+    if (!options_.pins.signature.empty())
+      fail(
+          "the toolchain ort takes only a file's first signature; export the other, and open that");
     const Setup setup(options_, weightBytesOf(*model_->module));
     if (earlier && earlier->compilation_->setup().key() == setup.key()) {
       compilation_ = earlier->compilation_;
@@ -32,7 +36,7 @@ class OrtTimeline final : public ModelTimeline {
     listStages();
     while (slots_.size() < size()) slots_.push_back(std::make_shared<Lazy<Stage>>());
     slots_[0]->compute([&] {
-      const ModulePtr module = withTypes(withBoundParameters(pinned(model_->module)));
+      const ModulePtr module = withTypes(withBoundParameters(converted(pinned(model_->module))));
       return Stage{.module = module, .counts = countOps(*module), .changed = true};
     });
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/compiler/ir/weights.h"
+#include "core/compiler/sources/conversion/conversion.h"
 #include "core/compiler/sources/onnx/export.h"
 #include "core/compiler/sources/onnx/model_file.h"
 #include "core/compiler/sources/onnx/model_text.h"
@@ -69,7 +70,7 @@ StageFile fileFor(const Model& model) {
   const std::string binary =
       model.format == "onnx" ? binaryFormOf(MappedFile::open(path)->bytes()) : "";
   if (binary.empty() || refersToOtherFiles(binary))
-    saveOnnx(model.module, folder->file("model.onnx"));
+    saveOnnx(converted(model.module), folder->file("model.onnx"));
   else
     writeFileAtomically(folder->file("model.onnx"), binary);
   return {folder->file("model.onnx"), folder};

@@ -14,14 +14,16 @@ namespace irscope {
 
 struct Pass;
 
-/// Sizes that the user fixed.
+/// What the user fixed of the inputs.
 struct Pins {
   /// By symbol.
   std::map<std::string, int64_t> dims;
   /// By input.
   std::map<std::string, Shape> shapes;
+  /// The signature to open, of a file that has several; empty for the first.
+  std::string signature;
 
-  bool empty() const { return dims.empty() && shapes.empty(); }
+  bool empty() const { return dims.empty() && shapes.empty() && signature.empty(); }
   bool operator==(const Pins&) const = default;
 };
 

@@ -15,6 +15,8 @@ Reading readOrtLog(const Lines& lines);
 Reading readRknnLog(const Lines& lines);
 Reading readVitisCompilerLog(const Lines& lines);
 Reading readVitisInspection(const Lines& lines);
+/// Its log, or its CSV of layers.
+Reading readVela(const Lines& lines);
 
 Reading readOrtAssignment(const Json& json);
 Reading readQnnTrace(const Json& json);
@@ -22,6 +24,7 @@ Reading readVitisJson(const Json& json);
 Reading readTrtLayers(const Json& json);
 Reading readTrtProfile(const Json& json);
 Reading readOpenVinoLayers(const Json& json);
+Reading readLiteRtOps(const Json& json);
 
 inline constexpr std::string_view kCpu = "CPU";
 

@@ -23,10 +23,10 @@ bool startsLikeJsonReport(std::string_view text) {
   const std::string_view start = trimLeft(text);
   if (!startsWithAny(start, {"{", "["}) || !startsWithAny(trimLeft(start.substr(1)), {"\"", "{"}))
     return false;
-  return std::ranges::any_of(
-      Words{"\"Layers\"", "\"averageMs\"", "\"metaDef\"", "\"nodeStat\"", "\"deviceStat\"",
-            "\"unsupported_nodes\"", "\"subgraph_traces\"", "\"subgraphs\"", "\"openvino\""},
-      [&](std::string_view key) { return contains(text, key); });
+  return std::ranges::any_of(Words{"\"Layers\"", "\"averageMs\"", "\"metaDef\"", "\"nodeStat\"",
+                                   "\"deviceStat\"", "\"unsupported_nodes\"", "\"subgraph_traces\"",
+                                   "\"subgraphs\"", "\"openvino\"", "\"litert\""},
+                             [&](std::string_view key) { return contains(text, key); });
 }
 
 Reading parseJson(std::string_view text) try {
@@ -35,7 +35,7 @@ Reading parseJson(std::string_view text) try {
     return true;
   });
   for (const auto read : {readOrtAssignment, readQnnTrace, readVitisJson, readTrtLayers,
-                          readTrtProfile, readOpenVinoLayers})
+                          readTrtProfile, readOpenVinoLayers, readLiteRtOps})
     if (Reading report = read(json)) return report;
   return std::nullopt;
 } catch (const Json::exception& error) {
@@ -47,7 +47,8 @@ Reading parseLog(std::string_view text) {
   Lines lines;
   for (Cursor cursor(plain); !cursor.atEnd();) lines.push_back(trimRight(cursor.takeLine()));
   // The Vitis provider's compiler writes into ONNX Runtime's log, and ONNX Runtime into RKNN's.
-  for (const auto read : {readRknnLog, readVitisInspection, readOrtLog, readVitisCompilerLog})
+  for (const auto read :
+       {readRknnLog, readVitisInspection, readOrtLog, readVitisCompilerLog, readVela})
     if (Reading report = read(lines)) return report;
   return std::nullopt;
 }
@@ -80,7 +81,8 @@ void mergeInto(ToolReport& whole, ToolReport part) {
   fillGap(whole.partitionCount, part.partitionCount);
   whole.replaced.merge(part.replaced);
   std::ranges::copy(part.paths, std::back_inserter(whole.paths));
-  if (!part.isPartial) std::ranges::copy(part.notes, std::back_inserter(whole.notes));
+  for (const std::string& note : part.notes)
+    if (!part.isPartial && std::ranges::count(whole.notes, note) == 0) whole.notes.push_back(note);
 
   const bool isComplete =
       !whole.isPartial && (whole.rest == ToolReport::Rest::Absorbed || part.isPartial);
@@ -90,7 +92,8 @@ void mergeInto(ToolReport& whole, ToolReport part) {
     const auto found = places.find(layer.name);
     if (found == places.end()) {
       // The other's names for what it has placed already must not place anything again.
-      if (!isComplete || layer.milliseconds) whole.layers.push_back(std::move(layer));
+      if (!isComplete || layer.milliseconds || layer.cycles)
+        whole.layers.push_back(std::move(layer));
       continue;
     }
     ReportedLayer& known = whole.layers[found->second];
@@ -99,6 +102,7 @@ void mergeInto(ToolReport& whole, ToolReport part) {
     fillGap(known.sources, layer.sources);
     fillGap(known.precision, layer.precision);
     fillGap(known.milliseconds, layer.milliseconds);
+    fillGap(known.cycles, layer.cycles);
   }
 }
 
@@ -155,7 +159,8 @@ ToolReport readReports(const std::vector<std::string>& paths) {
            "verbose log "
            "(log_severity_level = 0), QNN's op trace, RKNN's verbose log, Vitis AI's context, "
            "provider report, "
-           "compiler log or inspection, or trtexec's layer info or profile");
+           "compiler log or inspection, trtexec's layer info or profile, or Vela's log or CSV of "
+           "layers");
     reports.push_back(std::move(*report));
   }
   return mergeReports(std::move(reports));

@@ -1,0 +1,236 @@
+#include "core/runtime/comparison/layer_diff.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/compiler/analysis/counts.h"
+#include "core/compiler/ops/op_def.h"
+#include "core/compiler/ops/standard/defaults.h"
+#include "core/compiler/ops/window.h"
+#include "core/runtime/comparison/difference.h"
+#include "core/runtime/comparison/ends.h"
+#include "core/runtime/comparison/layer_matching.h"
+#include "core/runtime/judge/estimate.h"
+
+namespace irscope {
+namespace {
+
+/// A constant of a layer, and how far storing it may have moved an element.
+struct StoredConstant {
+  Tensor values;
+  double step = 0;
+};
+
+/// A layer in terms that do not depend on how its format spells it.
+class LayerView {
+ public:
+  LayerView(const Layers& layers, const Node& op)
+      : layers_(layers), module_(layers.module()), op_(op) {}
+
+  std::map<std::string, std::string> settings() const {
+    std::map<std::string, std::string> all;
+    const Attributes attributes = attributesWithoutDefaults(op_);
+    for (const char* name : {"alpha", "beta", "approximate", "mode", "blocksize",
+                             "coordinate_transformation_mode", "nearest_mode", "group"})
+      all[name] = attributes.has(name) ? toString(*attributes.find(name)) : "the default";
+    if (op_.attributes.text("mode", "nearest") != "nearest") all.erase("nearest_mode");
+    if (familyOf(op_) == Family::Normalization)
+      all["epsilon"] = cat(op_.attributes.real("epsilon", 1e-5));
+    if (const Dims* dims = module_.dims(op_.result());
+        dims && (op_.is("Softmax") || op_.is("LogSoftmax"))) {
+      const int64_t axis = op_.attributes.integer("axis", -1);
+      const Dim size = dims->at(axis < 0 ? axis + dims->size() : axis);
+      if (size.isStatic()) all["axis"] = cat("of ", counted(size.value(), "element"));
+    }
+    addWindow(all);
+    return all;
+  }
+
+  std::map<std::string, StoredConstant> constants() const {
+    std::map<std::string, StoredConstant> all;
+    if (isHeavy(op_) && op_.def && op_.def->layer.plain.empty() &&
+        layers_.activationsOf(op_).size() == 1) {
+      all["weights"] = {mainWeightsOf(module_, op_), stepOf(op_.operand(1))};
+      if (const Node* adder = op_.operand(2) ? nullptr : biasAdder())
+        all["bias"] = constantOf(*adder, layers_.isConstant(adder->operand(0)) ? 0 : 1);
+      else
+        all["bias"] = constantOf(op_, 2);
+      return all;
+    }
+    const bool commutes = op_.is("Add") || op_.is("Mul");
+    for (size_t i = 0; !op_.is("Resize") && i < op_.operands.size(); ++i)
+      if (StoredConstant constant = constantOf(op_, i); isFloat(constant.values.dtype()))
+        all[commutes ? "constant" : cat("operand ", i)] = std::move(constant);
+    return all;
+  }
+
+  /// Null unless the Add of a constant is all that reads it.
+  const Node* biasAdder() const {
+    const std::vector<const Node*> users = layers_.users(op_.result());
+    const bool isOne = users.size() == 1 && users[0] && users[0]->is("Add") &&
+                       layers_.activationsOf(*users[0]).size() == 1;
+    return isOne && op_.is("MatMul") ? users[0] : nullptr;
+  }
+
+ private:
+  double stepOf(Value value) const {
+    const Node* maker = module_.find(value.node);
+    const Tensor* scales =
+        maker && maker->is("DequantizeLinear") ? module_.constant(maker->operand(1)) : nullptr;
+    return scales ? largestMagnitude(*scales) : 0;
+  }
+
+  StoredConstant constantOf(const Node& op, size_t operand) const {
+    return {constantOperandOf(module_, op, operand), stepOf(op.operand(operand))};
+  }
+
+  void addWindow(std::map<std::string, std::string>& all) const {
+    const Dims* weights = op_.is("Conv") ? module_.dims(op_.operand(1)) : nullptr;
+    const Dims* image = module_.dims(op_.operand(0));
+    if (!image || image->size() < 3 || !(weights || op_.is("MaxPool") || op_.is("AveragePool")))
+      return;
+    const auto staticSizes = [](const Dims& dims) {
+      return Type::tensor(DType::F32, spatial(dims)).staticShape();
+    };
+    const auto kernel = weights ? staticSizes(*weights) : op_.attributes.integers("kernel_shape");
+    const auto sizes = staticSizes(*image);
+    if (!kernel || !sizes) return;
+    Window window = resolveWindow(op_.attributes, *sizes, *kernel);
+    const Node& before = module_.producer(layers_.origin(op_.operand(0)));
+    const Tensor* pads =
+        before.is("Pad") && !before.operand(3) ? module_.constant(before.operand(1)) : nullptr;
+    for (size_t i = 0; pads && std::cmp_equal(pads->size(), 2 * image->size()) && i < sizes->size();
+         ++i)
+      window.padsBegin[i] += pads->toInts()[i + 2];
+    // An axis of size 1 may have been added. The pads at the end show in the result's shape.
+    for (size_t i = sizes->size(); i-- > 0;)
+      if ((*sizes)[i] == 1 && (*kernel)[i] == 1 && window.kernel.size() > 1)
+        for (Shape* list : {&window.kernel, &window.strides, &window.dilations, &window.padsBegin})
+          list->erase(list->begin() + static_cast<ptrdiff_t>(i));
+    all["kernel_shape"] = toString(window.kernel);
+    all["strides"] = toString(window.strides);
+    all["dilations"] = toString(window.dilations);
+    all["pads at the start"] = toString(window.padsBegin);
+    if (op_.is("AveragePool") && elementCount(window.padsBegin) > 0)
+      all["count_include_pad"] = pads ? "1" : cat(op_.attributes.integer("count_include_pad"));
+  }
+
+  const Layers& layers_;
+  const Module& module_;
+  const Node& op_;
+};
+
+bool fitsHalf(const Tensor& values) {
+  return values.castTo(DType::F16).castTo(values.dtype()) == values;
+}
+
+/// Empty if they differ only by rounding, or are laid out differently.
+std::optional<double> distanceBetween(StoredConstant a, StoredConstant b) {
+  if (!a.values && !b.values) return std::nullopt;
+  // A bias that is left out is one of zeros.
+  for (auto [own, other] : {std::pair(&a, &b), {&b, &a}})
+    if (!own->values) own->values = Tensor(DType::F32, other->values.shape());
+  Shape ours = a.values.shape();
+  Shape theirs = b.values.shape();
+  std::erase(ours, 1);
+  std::erase(theirs, 1);
+  if (ours != theirs) return std::nullopt;
+  const ErrorMeasures error = measureError(b.values.reshaped(ours).castTo(DType::F32),
+                                           a.values.reshaped(ours).castTo(DType::F32));
+  constexpr double kFoldingInF32 = 1e-5;
+  const auto isWithin = [&](double share) {
+    return error.maxAbs <= a.step + b.step + share * error.referenceMagnitude;
+  };
+  if (isWithin(kFoldingInF32) || (isWithin(unitRoundoff(DType::F16) + kFoldingInF32) &&
+                                  (fitsHalf(a.values) || fitsHalf(b.values))))
+    return std::nullopt;
+  return error.referenceRms > 0 ? error.relativeError : 1;
+}
+
+std::vector<NodeDifference> differencesBetween(const LayerView& before, const LayerView& after) {
+  std::vector<NodeDifference> found;
+  const auto settings = after.settings();
+  for (const auto& [name, value] : before.settings())
+    if (const auto other = settings.find(name); other != settings.end() && other->second != value)
+      found.push_back({"attribute", name, value, other->second});
+  const auto constants = after.constants();
+  for (const auto& [name, constant] : before.constants()) {
+    const auto other = constants.find(name);
+    const auto distance =
+        other == constants.end() ? std::nullopt : distanceBetween(constant, other->second);
+    if (!distance) continue;
+    if (constant.values.size() == 1 && other->second.values.size() == 1)
+      found.push_back(
+          {"values", name, cat(constant.values.at(0)), cat(other->second.values.at(0))});
+    else
+      found.push_back(
+          {"values", name, "",
+           *distance < 0.001 ? "off by less than 0.1%" : cat("off by ", percent(*distance))});
+  }
+  return found;
+}
+
+/// Whether its work is done by a quantiser of its partner, whose range starts at zero.
+bool isInRangeOf(const Layers& layers, const Node& partner) {
+  const auto grid =
+      layers.readers(partner.result()).empty() ? nullptr : layers.readers(partner.result())[0];
+  const Tensor* zero =
+      grid && grid->is("QuantizeLinear") ? layers.module().constant(grid->operand(2)) : nullptr;
+  return zero && zero->size() == 1 && zero->at(0) == (zero->dtype() == DType::I8 ? -128 : 0) &&
+         bitWidth(zero->dtype()) == 8;
+}
+
+/// `partners` is by the ops of `own`.
+std::vector<NodeId> unpairedLayers(const Layers& own, const Layers& other,
+                                   const std::map<NodeId, const Node*>& partners) {
+  std::set<NodeId> absorbed;
+  for (const auto& [id, partner] : partners) {
+    const Node& op = own.module().node(id);
+    if (const Node* adder = LayerView(own, op).biasAdder(); adder && partner->operand(2))
+      absorbed.insert(adder->id);
+    for (const Node* user :
+         isInRangeOf(other, *partner) ? own.users(op.result()) : std::vector<const Node*>{})
+      if (user && (user->is("Relu") || user->is("Clip"))) absorbed.insert(user->id);
+  }
+  std::vector<NodeId> left;
+  for (const Step& step : own.schedule().steps) {
+    const Node& op = *step.node;
+    const bool isLayer = !step.results.empty() && !onlyConverts(op) && !onlyMoves(op) &&
+                         familyOf(op) != Family::Movement && !own.isConstant(step.results[0]) &&
+                         !own.module().type(step.results[0]).contents;
+    if (isLayer && !partners.contains(op.id) && !absorbed.contains(op.id)) left.push_back(op.id);
+  }
+  return left;
+}
+
+}  // namespace
+
+LayerDiff diffLayers(const Module& before, const Module& after) {
+  const Layers a(before);
+  const Layers b(after);
+  std::vector<LayerMatch> known;
+  for (const NamedValue& input : partnersOfInputs(before, after))
+    known.emplace_back(input.value, b.schedule().inputs[known.size()].value);
+
+  LayerDiff result{.diff = {.inferred = true}};
+  std::map<NodeId, const Node*> forward;
+  std::map<NodeId, const Node*> backward;
+  for (const auto& [ours, theirs] : matchLayers(a, b, known).ops) {
+    if (onlyMoves(*ours)) continue;
+    forward[ours->id] = theirs;
+    backward[theirs->id] = ours;
+    result.pairs.emplace_back(ours->id, theirs->id);
+    std::vector<NodeDifference> differences = differencesBetween({a, *ours}, {b, *theirs});
+    if (differences.empty()) continue;
+    std::set<std::string> aspects;
+    for (const NodeDifference& each : differences)
+      aspects.insert(each.aspect == "values" ? "operands" : "attributes");
+    result.diff.changed.push_back({ours->id, theirs->id, join(aspects, ", ")});
+    result.differences.push_back(std::move(differences));
+  }
+  result.diff.removed = unpairedLayers(a, b, forward);
+  result.diff.added = unpairedLayers(b, a, backward);
+  return result;
+}
+
+}  // namespace irscope

@@ -1,0 +1,94 @@
+"""Each op of a .tflite or a .pt2 against its own runtime. Usage: test_converted_ops.py IRSCOPE
+
+The fixtures' make.py scripts recorded what LiteRT's reference kernels and PyTorch compute.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+PROGRAM = sys.argv.pop(1)
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+LITERT, PYTORCH = FIXTURES / "litert", FIXTURES / "pytorch"
+
+
+def irscope(*arguments):
+    result = subprocess.run(
+        [PROGRAM, *map(str, arguments)], capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def excess(got, wanted):
+    """In allowances: a few roundings of a float, one step of a quantised integer, none of an index."""
+    if got.shape != wanted.shape or got.dtype != wanted.dtype:
+        return f"{got.dtype}{got.shape} for {wanted.dtype}{wanted.shape}"
+    apart = np.abs(got.astype("f8") - wanted.astype("f8"))
+    if wanted.dtype.kind == "f":
+        allowed = 32 * np.finfo(wanted.dtype).eps * (np.abs(wanted) + np.abs(wanted).mean())
+    else:
+        allowed = 1 if wanted.dtype in (np.int8, np.int16) else 0
+    return "" if np.all(apart <= allowed) else f"off by up to {apart.max():.3g}"
+
+
+class Agreement(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def outputs(self, model, inputs, *options):
+        saved = self.folder / "out.npz"
+        report = irscope("run", model, "--inputs", inputs, "--output", saved, "--json", *options)
+        arrays = np.load(saved)
+        return {each["name"]: arrays[each["name"]] for each in json.loads(report)["outputs"]}
+
+    def check(self, model, recording, *options):
+        """Its own engines on the first and the last stage, and ONNX Runtime on its export."""
+        recorded = np.load(f"{recording}.out.npz")
+        inputs = f"{recording}.in.npz"
+        for way in (["--engine", "reference", "--stage", "import"], [], ["--engine", "ort"]):
+            with self.subTest(model=model.name, way=way):
+                got = self.outputs(model, inputs, *options, *way)
+                self.assertEqual(len(got), len(recorded))
+                # A .tflite file's are known by name, and a program's by their order.
+                names = [
+                    key.partition("=")[2] or name for key, name in zip(recorded, got, strict=True)
+                ]
+                wrong = {
+                    key: excess(got[name], recorded[key])
+                    for key, name in zip(recorded, names, strict=True)
+                }
+                self.assertEqual({key: how for key, how in wrong.items() if how}, {})
+        with self.subTest(model=model.name, way="export"):
+            irscope(
+                "export",
+                model,
+                *options,
+                "-o",
+                self.folder / f"{Path(recording).name}{model.stem}.onnx",
+            )
+
+    def test_litert(self):
+        recordings = sorted(LITERT.glob("*.in.npz"))
+        self.assertGreater(len(recordings), 12)
+        for recording in recordings:
+            name, *signature = recording.name.split(".")[:-2]
+            options = ["--signature", *signature] if signature else []
+            self.check(LITERT / f"{name}.tflite", str(recording).removesuffix(".in.npz"), *options)
+
+    def test_pytorch(self):
+        models = sorted(PYTORCH.glob("*.pt2"))
+        self.assertGreater(len(models), 12)
+        for model in models:
+            self.check(model, PYTORCH / model.stem.removesuffix("_core"))
+
+
+if __name__ == "__main__":
+    unittest.main()
