@@ -83,6 +83,10 @@ add_test(NAME exports_cli_test COMMAND ${Python_EXECUTABLE} -B
   ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_exports.py $<TARGET_FILE:irscope>)
 add_test(NAME accuracy_cli_test COMMAND ${Python_EXECUTABLE} -B
   ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_accuracy.py $<TARGET_FILE:irscope>)
+foreach(name converted_ops formats)
+  add_test(NAME ${name}_cli_test COMMAND ${Python_EXECUTABLE} -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_${name}.py $<TARGET_FILE:irscope>)
+endforeach()
 add_test(NAME layer_kernels_avx2_test COMMAND layer_kernels_test)
 set_tests_properties(layer_kernels_avx2_test PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
 add_test(NAME includes_test COMMAND ${Python_EXECUTABLE} -B

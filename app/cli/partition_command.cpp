@@ -85,7 +85,8 @@ class PartitionCommand final : public Command {
       const bool isAsked = placement.observed && placement.observed->reports.empty();
       if (const auto fixes = fixesFor(*timeline); !fixes.empty())
         printFixes(fixes, isAsked);
-      else if (isAsked && !skipsFixes_ && fixIds_.empty() && placement.cpuLayers() > 0)
+      else if (isAsked && timeline->can(Can::Fix) && !skipsFixes_ && fixIds_.empty() &&
+               placement.cpuLayers() > 0)
         std::cout << "\nNo fix helps by itself. --fix exact also tries them together.\n";
     }
     return passesGate("--max-partitions", maxPartitions_,

@@ -3,6 +3,16 @@
 #include "core/support/text.h"
 
 namespace irscope {
+namespace {
+
+/// TensorFlow names a fused op after all its parts, which can fill several lines.
+std::string withoutFusedNames(const std::string& name) {
+  constexpr size_t kLongest = 60;
+  const size_t end = name.find(';');
+  return name.size() <= kLongest || end == std::string::npos ? name : name.substr(0, end) + ";…";
+}
+
+}  // namespace
 
 std::string_view AuthoredModule::shortClassName() const {
   return std::string_view(className).substr(className.rfind('.') + 1);
@@ -13,7 +23,7 @@ std::string SourceLine::place() const {
 }
 
 std::string labelOf(const std::string& name, const AuthorshipPtr& authorship) {
-  if (!authorship || !authorship->addsToName()) return name;
+  if (!authorship || !authorship->addsToName()) return withoutFusedNames(name);
   const std::string& module = authorship->module->shortPath;
   return authorship->isWholeModule ? module : cat(module, '/', name);
 }
@@ -22,7 +32,8 @@ std::string describe(const std::string& op, const std::string& name,
                      const AuthorshipPtr& authorship) {
   const bool hasModule = authorship && authorship->addsToName();
   std::string text = op;
-  if (!name.empty() && !(hasModule && authorship->isWholeModule)) text += cat(" '", name, '\'');
+  if (!name.empty() && !(hasModule && authorship->isWholeModule))
+    text += cat(" '", withoutFusedNames(name), '\'');
   return hasModule ? cat(text, " in ", authorship->module->shortPath) : text;
 }
 

@@ -1,6 +1,7 @@
 #include "core/runtime/comparison/layer_matching.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 #include "core/compiler/ops/op_def.h"
@@ -71,18 +72,33 @@ struct WeightSketch {
   Shape shape;
   Tensor samples;
 
-  WeightSketch(const Module& module, const Node& op) {
+  WeightSketch(const Layers& layers, const Node& op) {
     constexpr int64_t kTooManyForChance = 16;
     constexpr int64_t kMostSamples = 4093;
-    const Tensor weights = mainWeightsOf(module, op);
+    const Tensor weights = mainWeightsOf(layers.module(), op);
     if (weights.size() < kTooManyForChance || !isFloat(weights.dtype())) return;
     // A converter makes a 1-D convolution a 2-D one.
     std::ranges::copy_if(weights.shape(), std::back_inserter(shape),
                          [](int64_t n) { return n != 1; });
+    const std::vector<double> factors = foldedFactors(layers, op);
     std::vector<double> values;
     for (int64_t i = 0; i < weights.size(); i += weights.size() / kMostSamples + 1)
-      values.push_back(weights.at(i));
+      values.push_back(weights.at(i) * factors[i * factors.size() / weights.size()]);
     samples = Tensor::fromDoubles(DType::F32, {std::ssize(values)}, values);
+  }
+
+  /// What folding the normalisation after a Conv would multiply each channel's weights by.
+  static std::vector<double> foldedFactors(const Layers& layers, const Node& op) {
+    const Node& next =
+        layers.module().producer(withNext(layers, op.result(), "BatchNormalization1"));
+    if (!op.is("Conv") || !next.is("BatchNormalization")) return {1};
+    const Tensor scales = constantOperandOf(layers.module(), next, 1);
+    const Tensor variances = constantOperandOf(layers.module(), next, 4);
+    if (scales.size() == 0 || scales.size() != variances.size()) return {1};
+    std::vector<double> factors = scales.toDoubles();
+    for (int64_t i = 0; double& factor : factors)
+      factor /= std::sqrt(variances.at(i++) + next.attributes.real("epsilon", 1e-5));
+    return factors;
   }
 
   bool resembles(const WeightSketch& other) const {
@@ -245,17 +261,29 @@ class Matcher {
         return other;
       }
     }
-    return looksFar_ ? nullptr : firstWithWeightsOf(op, candidates);
+    return looksFar_ ? onlyUnclaimed(op, candidates) : firstWithWeightsOf(op, candidates);
+  }
+
+  const WeightSketch& sketchOf(const Layers& layers, const Node& op) const {
+    return sketches_.try_emplace({&layers, op.id}, layers, op).first->second;
   }
 
   const Node* firstWithWeightsOf(const Node& op, const std::vector<const Node*>& others) const {
-    const WeightSketch ours(a_.module(), op);
-    for (const Node* other : ours.samples ? others : std::vector<const Node*>{}) {
-      if (isFree(op, *other) &&
-          ours.resembles(sketches_.try_emplace(other->id, b_.module(), *other).first->second))
-        return other;
-    }
+    for (const Node* other : others)
+      if (isFree(op, *other) && sketchOf(a_, op).resembles(sketchOf(b_, *other))) return other;
     return nullptr;
+  }
+
+  /// For a layer whose weights the conversion has spoilt: the one sibling that is no other's.
+  const Node* onlyUnclaimed(const Node& op, std::vector<const Node*> others) const {
+    if (!hasWeights(a_, op)) return nullptr;
+    std::erase_if(others, [&](const Node* other) {
+      return std::ranges::any_of(a_.schedule().steps, [&](const Step& step) {
+        return hasWeights(a_, *step.node) && isFree(*step.node, *other) &&
+               sketchOf(a_, *step.node).resembles(sketchOf(b_, *other));
+      });
+    });
+    return others.size() == 1 ? others[0] : nullptr;
   }
 
   /// Picks the trail up again after a stretch that the converter has changed.
@@ -321,7 +349,7 @@ class Matcher {
       if (!wanted.empty() && isFree(op, *other) && hasWeights(b_, *other) == hasWeights(a_, op) &&
           weightedRootsOf(b_, *other) == wanted)
         candidates.push_back(other);
-    return candidates.size() == 1 ? candidates[0] : nullptr;
+    return candidates.size() == 1 ? candidates[0] : onlyUnclaimed(op, candidates);
   }
 
   /// A sum that is all that a paired tensor is for, and whose other term is made another way from
@@ -376,7 +404,7 @@ class Matcher {
   std::unordered_map<Value, Value> partners_;
   /// Also the layers' own results, where `partners_` has what is folded into them.
   std::unordered_map<Value, Value> beforeFolding_;
-  mutable std::unordered_map<NodeId, WeightSketch> sketches_;
+  mutable std::map<std::pair<const Layers*, NodeId>, WeightSketch> sketches_;
   std::unordered_set<Value> taken_;
   std::unordered_set<NodeId> used_;
   std::unordered_map<std::string, std::vector<const Node*>> byKind_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/runtime/comparison/layers.h"
+
 namespace irscope {
 namespace {
 
@@ -33,10 +35,20 @@ void listUnpaired(const PairedRuns& runs, Comparison& comparison) {
       comparison.unpaired.push_back(name);
     }
   };
-  std::ranges::for_each(runs.a().names(), add);
+  // A conversion makes several ops of one, and some of weights. Those tensors are nobody's loss.
+  const auto addAll = [&](const TensorStream& own, const TensorStream* other) {
+    const Module& module = own.module();
+    const auto layers =
+        module.info().dialect.empty() ? std::nullopt : std::optional<Layers>(module);
+    for (const std::string& name : own.names())
+      if (!layers || (!layers->isConstant(own.valueOf(name)) &&
+                      (other == nullptr || runs.crossesFormats() || other->engine().shows(name))))
+        add(name);
+  };
+  addAll(runs.a(), runs.b());
   comparison.unpairedOfA = comparison.unpaired.size();
   if (runs.b() != nullptr) {
-    std::ranges::for_each(runs.b()->names(), add);
+    addAll(*runs.b(), &runs.a());
     return;
   }
   for (const auto& [name, saved] : *runs.request().expected) add(name);

@@ -15,6 +15,8 @@ import numpy as np
 PROGRAM = sys.argv.pop(1)
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 LITERT, PYTORCH = FIXTURES / "litert", FIXTURES / "pytorch"
+# LiteRT takes a 16-bit tanh from a table, which is itself that far from the function.
+KNOWN = {"layers_int16": {"tanh": "off by up to 2"}}
 
 
 def irscope(*arguments):
@@ -33,7 +35,7 @@ def excess(got, wanted):
     if wanted.dtype.kind == "f":
         allowed = 32 * np.finfo(wanted.dtype).eps * (np.abs(wanted) + np.abs(wanted).mean())
     else:
-        allowed = 1 if wanted.dtype in (np.int8, np.int16) else 0
+        allowed = 1 if wanted.dtype in (np.int8, np.uint8, np.int16) else 0
     return "" if np.all(apart <= allowed) else f"off by up to {apart.max():.3g}"
 
 
@@ -65,7 +67,8 @@ class Agreement(unittest.TestCase):
                     key: excess(got[name], recorded[key])
                     for key, name in zip(recorded, names, strict=True)
                 }
-                self.assertEqual({key: how for key, how in wrong.items() if how}, {})
+                found = {key.partition("=")[0]: how for key, how in wrong.items() if how}
+                self.assertEqual(found, KNOWN.get(model.stem, {}))
         with self.subTest(model=model.name, way="export"):
             irscope(
                 "export",

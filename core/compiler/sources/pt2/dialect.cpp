@@ -70,7 +70,7 @@ std::string conversionNameOf(const Node& node) {
   const std::string_view name = atenNameOf(node);
   if (name.empty()) return node.op.substr(0, node.op.find('.', node.op.find('.') + 1));
   // One that writes into an argument `out` has effects that are not followed.
-  if (node.op.ends_with("out") && node.op.size() > name.size() + 5) return node.op;
+  if (dumps::endsWithAny(node.op, {".out", "_out"})) return node.op;
   if (!isInPlace(node)) return std::string(name);
   return name.starts_with("__") ? cat("__", name.substr(3))
                                 : std::string(name.substr(0, name.size() - 1));
