@@ -36,6 +36,12 @@ LayerDiff withDifferences(const Side& before, const Side& after, StageDiff diff)
   return detailed;
 }
 
+std::string remarkOnFolding(const LayerDiff& layers) {
+  if (layers.perhapsFolded.empty()) return {};
+  return cat(" The weights of ", counted(std::ssize(layers.perhapsFolded), "layer"),
+             " differ next to an unpaired op, which may be folded into them, and are not listed.");
+}
+
 Json toJson(const Module& before, const Module& after, const LayerDiff& detailed) {
   const StageDiff& diff = detailed.diff;
   Json report{{"added", Json::array()}, {"removed", Json::array()}, {"changed", Json::array()}};
@@ -57,6 +63,8 @@ Json toJson(const Module& before, const Module& after, const LayerDiff& detailed
   for (const auto& [was, is] : detailed.pairs)
     report["paired"].push_back(
         {{"was", before.node(was).name}, {"node", after.node(is).name}, {"op", after.node(is).op}});
+  for (const NodeId id : detailed.perhapsFolded)
+    report["perhaps_folded"].push_back(toJson(after.node(id)));
   return report;
 }
 
@@ -138,7 +146,8 @@ class DiffCommand final : public Command {
            cat("Paired ", counted(std::ssize(layers.pairs), "layer"),
                " across the formats. Ops that only move elements are left out, and one that is "
                "spelled another way shows as removed and added; `compare` checks those by their "
-               "numbers."));
+               "numbers.",
+               remarkOnFolding(layers)));
   }
 
   static void compareFiles(const Request& request) {

@@ -1,6 +1,5 @@
 find_package(absl CONFIG REQUIRED)
 find_package(dnnl CONFIG REQUIRED)
-find_package(libzip CONFIG REQUIRED)
 find_package(libjpeg-turbo CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(onnxruntime CONFIG REQUIRED)
@@ -32,7 +31,7 @@ set_source_files_properties(compiled/vector_kernels.cpp compiled/integer_product
   COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(irscope_runtime
   PUBLIC irscope_compiler
-  PRIVATE absl::strings DNNL::dnnl OpenMP::OpenMP_CXX libzip::zip PNG::PNG
+  PRIVATE absl::strings DNNL::dnnl OpenMP::OpenMP_CXX PNG::PNG
     libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json)
 add_dependencies(irscope_runtime irscope-ort)
 precompile_common_headers(irscope_runtime ${PROJECT_SOURCE_DIR}/core/runtime/engine.h)

@@ -78,7 +78,9 @@ std::string mutate(const std::vector<std::string>& inputs, Random& random) {
   std::string input = inputs[random() % inputs.size()];
   const std::string& donor = inputs[random() % inputs.size()];
   for (size_t count = size_t{1} << random() % 3; count > 0; --count)
-    if (random() % 16 == 0 || !mutateModel(input, donor, random)) mutateBytes(input, donor, random);
+    if (random() % 16 == 0 || !(mutateFlatBuffer(input, random) || mutateProgram(input, random) ||
+                                mutateModel(input, donor, random)))
+      mutateBytes(input, donor, random);
   input.resize(std::min(input.size(), kLargestInput));
   return input;
 }

@@ -15,6 +15,12 @@ std::string mutate(const std::vector<std::string>& inputs, Random& random);
 /// Changes one field of a serialised ONNX model. False if it is none.
 bool mutateModel(std::string& bytes, const std::string& donor, Random& random);
 
+/// Changes a number of a .tflite file in place, so that its offsets hold. False if it is none.
+bool mutateFlatBuffer(std::string& bytes, Random& random);
+
+/// Changes one value in the JSON of a .pt2 file. False if it is none.
+bool mutateProgram(std::string& bytes, Random& random);
+
 /// Near the limits of some type, or small.
 int64_t awkwardInteger(Random& random);
 

@@ -18,8 +18,10 @@
 #include "core/compiler/partition/prediction.h"
 #include "core/compiler/sources/onnx/export.h"
 #include "core/compiler/sources/onnx/import.h"
+#include "core/compiler/sources/pt2/reader.h"
 #include "core/compiler/sources/reports/report_graph.h"
 #include "core/compiler/sources/reports/reports.h"
+#include "core/compiler/sources/tflite/reader.h"
 #include "core/compiler/timeline/op_history.h"
 #include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
@@ -114,19 +116,32 @@ void evaluateOps(const Module& module, std::mt19937 random) {
   }
 }
 
-void compileModel(const std::string& input) {
-  // A folder that is not there, so that no external weights are found.
-  const std::string path = sourcePath("tests/fuzz/nowhere/model.onnx");
-  const ModulePtr imported = importOnnxBytes(input, path);
-  evaluateOps(*imported, std::mt19937(input.size()));
+/// In a folder that is not there, so that no external weights are found.
+std::string modelPath() { return sourcePath("tests/fuzz/nowhere/model.onnx"); }
+
+void compileModule(const ModulePtr& imported, const std::string& input) {
   const PipelineOptions options{.target = input.size() % 2 == 0 ? someProfile() : nullptr,
                                 .channelsLast = input.size() % 3 == 0,
                                 .precision = input.size() % 5 == 0 ? DType::F16 : DType::F32};
-  const TimelinePtr timeline = compileModel(std::make_shared<const Model>(imported, path), options);
+  const TimelinePtr timeline =
+      compileModel(std::make_shared<const Model>(imported, modelPath()), options);
   const StagePtr last = timeline->stage(timeline->lastGraphStage(), Progress::none());
   timeline->listing(timeline->lastGraphStage(), Progress::none());
   reportOn({timeline, timeline->defaultStage()}, Progress::none());
   exportOnnx(last->module);
+}
+
+void compileOnnx(const std::string& input) {
+  const ModulePtr imported = importOnnxBytes(input, modelPath());
+  evaluateOps(*imported, std::mt19937(input.size()));
+  compileModule(imported, input);
+}
+
+template <ModulePtr (*kRead)(const ModelBytes&)>
+void compileConverted(const std::string& input) {
+  const ModulePtr read = kRead(ModelBytes::holding(input));
+  print(*read);
+  compileModule(read, input);
 }
 
 /// For the readers that take a path.
@@ -209,7 +224,11 @@ const std::vector<Target>& targets() {
       dumpTarget("hlo", "hlo"),
       dumpTarget("fx", "fx"),
       dumpTarget("torchscript", "torchscript"),
-      target("model", compileModel,
+      target("tflite", compileConverted<tflite::readModel>,
+             {{sourcePath("tests/fixtures/litert"), ".tflite"}}),
+      target("pt2", compileConverted<pt2::readProgram>,
+             {{sourcePath("tests/fixtures/pytorch"), ".pt2"}}),
+      target("model", compileOnnx,
              {{sourcePath("tests/fixtures"), ".onnx"},
               {test::onnxTestDataPath("node"), "model.onnx"}}),
       target("tensors", readTensorFile,

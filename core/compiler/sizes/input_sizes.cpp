@@ -59,6 +59,26 @@ class SizeSearch {
   int64_t triesLeft_ = 4'000'000;
 };
 
+/// Where a symbol must cover a sum of others, it starts at that sum. Among dozens of tied symbols,
+/// as in a decoder's cache, the search would not get there.
+void startAtSums(const std::vector<const SizeCondition*>& conditions, const SymbolSizes& wanted,
+                 SymbolSizes& sizes) {
+  for (const SizeCondition* condition : conditions) {
+    if (!condition->isComparison() || condition->modulus != Dim(0) ||
+        condition->holdsAt([&](const std::string& symbol) { return sizes.at(symbol); }))
+      continue;
+    const Dim gap = condition->left - condition->right;
+    for (const std::string& symbol : condition->symbols())
+      for (const Dim sum : {Dim::symbol(symbol) + gap, Dim::symbol(symbol) - gap}) {
+        const std::vector<std::string> terms = sum.symbols();
+        const Dim size = sum.substitute(sizes);
+        if (wanted.contains(symbol) && terms.size() > 1 && std::ranges::count(terms, symbol) == 0 &&
+            lessOrEqual(0, sum) == Answer::Yes && size.isStatic() && size.value() > sizes[symbol])
+          sizes[symbol] = size.value();
+      }
+  }
+}
+
 /// Takes `first` out of `open`, with the symbols that conditions tie to it.
 std::vector<std::string> takeTied(const std::string& first, std::set<std::string>& open,
                                   const std::map<std::string, std::vector<std::string>>& ties) {
@@ -138,6 +158,7 @@ SymbolSizes nearestSizes(const ConstraintReport& report, SymbolSizes wanted,
       std::ranges::copy(its, std::back_inserter(ties[symbol]));
     }
   }
+  startAtSums(needed, wanted, sizes);
   std::set<std::string> open;
   for (const auto& [symbol, others] : ties)
     if (wanted.contains(symbol)) open.insert(symbol);

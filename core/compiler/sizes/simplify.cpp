@@ -116,8 +116,13 @@ class Simplifier {
       for (size_t other = 0; other < all_.size(); ++other) {
         const std::vector<std::string> its =
             other == i ? std::vector<std::string>{} : all_[other].condition.symbols();
-        if (its.size() > 1 && std::ranges::find_first_of(its, about) != its.end())
-          use(change, all_[other].condition);
+        if (its.size() < 2 || std::ranges::find_first_of(its, about) == its.end()) continue;
+        SizeCondition used = all_[other].condition;
+        // "a == c" is its node's own need, which "b == c" would not be.
+        const bool tiesTwo = used.isPlain(Form::Equal) && symbolOf(used.left) &&
+                             symbolOf(used.right) && symbolOf(fact.right);
+        use(change, used);
+        if (!tiesTwo || !used.isComparison()) all_[other].condition = std::move(used);
       }
     }
   }

@@ -41,6 +41,11 @@ class LayerView {
       const int64_t axis = op_.attributes.integer("axis", -1);
       const Dim size = dims->at(axis < 0 ? axis + dims->size() : axis);
       if (size.isStatic()) all["axis"] = cat("of ", counted(size.value(), "element"));
+      // Its number means the same only in the same layout, which the sizes must show.
+      const bool mayBeTurned = dims->size() == 4 && (*dims)[1] == (*dims)[3];
+      if (size.isStatic() && !mayBeTurned)
+        all[cat("axis of ", size.value(), " elements in ", module_.type(op_.result()).toString())] =
+            cat(axis < 0 ? axis + std::ssize(*dims) : axis);
     }
     addWindow(all);
     return all;
@@ -84,6 +89,25 @@ class LayerView {
     return {constantOperandOf(module_, op, operand), stepOf(op.operand(operand))};
   }
 
+  /// What a Pad adds at the start of each axis of its image; empty if there is none.
+  Shape padsBefore() const {
+    const auto makerOf = [&](const Node& op) {
+      return &module_.producer(layers_.origin(op.operand(0)));
+    };
+    const Node* turn = makerOf(op_)->is("Transpose") ? makerOf(op_) : nullptr;
+    const Node& pad = *makerOf(turn ? *turn : op_);
+    const Tensor* pads =
+        pad.is("Pad") && !pad.operand(3) ? module_.constant(pad.operand(1)) : nullptr;
+    if (!pads) return {};
+    Shape starts = pads->toInts();
+    starts.resize(starts.size() / 2);
+    if (!turn) return starts;
+    Shape turned;
+    for (const int64_t axis : turn->attributes.integers("perm"))
+      if (axis >= 0 && axis < std::ssize(starts)) turned.push_back(starts[axis]);
+    return turned;
+  }
+
   void addWindow(std::map<std::string, std::string>& all) const {
     const Dims* weights = op_.is("Conv") ? module_.dims(op_.operand(1)) : nullptr;
     const Dims* image = module_.dims(op_.operand(0));
@@ -96,12 +120,9 @@ class LayerView {
     const auto sizes = staticSizes(*image);
     if (!kernel || !sizes) return;
     Window window = resolveWindow(op_.attributes, *sizes, *kernel);
-    const Node& before = module_.producer(layers_.origin(op_.operand(0)));
-    const Tensor* pads =
-        before.is("Pad") && !before.operand(3) ? module_.constant(before.operand(1)) : nullptr;
-    for (size_t i = 0; pads && std::cmp_equal(pads->size(), 2 * image->size()) && i < sizes->size();
-         ++i)
-      window.padsBegin[i] += pads->toInts()[i + 2];
+    const Shape pads = padsBefore();
+    for (size_t i = 0; pads.size() == image->size() && i < sizes->size(); ++i)
+      window.padsBegin[i] += pads[i + 2];
     // An axis of size 1 may have been added. The pads at the end show in the result's shape.
     for (size_t i = sizes->size(); i-- > 0;)
       if ((*sizes)[i] == 1 && (*kernel)[i] == 1 && window.kernel.size() > 1)
@@ -112,7 +133,8 @@ class LayerView {
     all["dilations"] = toString(window.dilations);
     all["pads at the start"] = toString(window.padsBegin);
     if (op_.is("AveragePool") && elementCount(window.padsBegin) > 0)
-      all["count_include_pad"] = pads ? "1" : cat(op_.attributes.integer("count_include_pad"));
+      all["count_include_pad"] =
+          !pads.empty() ? "1" : cat(op_.attributes.integer("count_include_pad"));
   }
 
   const Layers& layers_;
@@ -147,12 +169,17 @@ std::optional<double> distanceBetween(StoredConstant a, StoredConstant b) {
   return error.referenceRms > 0 ? error.relativeError : 1;
 }
 
-std::vector<NodeDifference> differencesBetween(const LayerView& before, const LayerView& after) {
+std::vector<NodeDifference> changedSettings(const LayerView& before, const LayerView& after) {
   std::vector<NodeDifference> found;
   const auto settings = after.settings();
   for (const auto& [name, value] : before.settings())
     if (const auto other = settings.find(name); other != settings.end() && other->second != value)
       found.push_back({"attribute", name, value, other->second});
+  return found;
+}
+
+std::vector<NodeDifference> changedConstants(const LayerView& before, const LayerView& after) {
+  std::vector<NodeDifference> found;
   const auto constants = after.constants();
   for (const auto& [name, constant] : before.constants()) {
     const auto other = constants.find(name);
@@ -180,6 +207,22 @@ bool isInRangeOf(const Layers& layers, const Node& partner) {
          bitWidth(zero->dtype()) == 8;
 }
 
+/// Each exporter has its own way to work out masks and indices.
+bool keepsBooks(const Layers& layers, const Node& op) {
+  return std::ranges::all_of(op.operands, [&](Value operand) {
+    if (!operand || layers.isConstant(operand)) return true;
+    const DType dtype = layers.module().type(operand).dtype;
+    return dtype == DType::I64 || dtype == DType::I32 || dtype == DType::Bool;
+  });
+}
+
+/// The Add of an attention's mask, if that is what a Softmax reads.
+const Node* maskingOf(const Layers& layers, const Node& op) {
+  if (!op.is("Softmax")) return nullptr;
+  const Node& before = layers.module().producer(layers.origin(op.operand(0)));
+  return before.is("Add") ? &before : nullptr;
+}
+
 /// `partners` is by the ops of `own`.
 std::vector<NodeId> unpairedLayers(const Layers& own, const Layers& other,
                                    const std::map<NodeId, const Node*>& partners) {
@@ -188,6 +231,8 @@ std::vector<NodeId> unpairedLayers(const Layers& own, const Layers& other,
     const Node& op = own.module().node(id);
     if (const Node* adder = LayerView(own, op).biasAdder(); adder && partner->operand(2))
       absorbed.insert(adder->id);
+    if (const Node* masking = maskingOf(own, op); masking && maskingOf(other, *partner))
+      absorbed.insert(masking->id);
     for (const Node* user :
          isInRangeOf(other, *partner) ? own.users(op.result()) : std::vector<const Node*>{})
       if (user && (user->is("Relu") || user->is("Clip"))) absorbed.insert(user->id);
@@ -197,10 +242,25 @@ std::vector<NodeId> unpairedLayers(const Layers& own, const Layers& other,
     const Node& op = *step.node;
     const bool isLayer = !step.results.empty() && !onlyConverts(op) && !onlyMoves(op) &&
                          familyOf(op) != Family::Movement && !own.isConstant(step.results[0]) &&
-                         !own.module().type(step.results[0]).contents;
+                         !own.module().type(step.results[0]).contents && !keepsBooks(own, op);
     if (isLayer && !partners.contains(op.id) && !absorbed.contains(op.id)) left.push_back(op.id);
   }
   return left;
+}
+
+/// Whether an op without a partner, which scales or shifts, stands next to a layer with weights.
+bool mayHaveAbsorbed(const Layers& layers, const Node& op, const std::vector<NodeId>& unpaired) {
+  if (!isHeavy(op)) return false;
+  const Node* adder = LayerView(layers, op).biasAdder();
+  std::vector<const Node*> neighbours = layers.users((adder ? *adder : op).result());
+  for (const Node* before = &op; before == &op || onlyMoves(*before);)
+    neighbours.push_back(before = &layers.module().producer(layers.origin(before->operand(0))));
+  return std::ranges::any_of(neighbours, [&](const Node* other) {
+    return other && std::ranges::count(unpaired, other->id) > 0 &&
+           (familyOf(*other) == Family::Normalization ||
+            (layers.activationsOf(*other).size() == 1 &&
+             (other->is("Add") || other->is("Sub") || other->is("Mul") || other->is("Div"))));
+  });
 }
 
 }  // namespace
@@ -215,21 +275,34 @@ LayerDiff diffLayers(const Module& before, const Module& after) {
   LayerDiff result{.diff = {.inferred = true}};
   std::map<NodeId, const Node*> forward;
   std::map<NodeId, const Node*> backward;
-  for (const auto& [ours, theirs] : matchLayers(a, b, known).ops) {
+  const LayerMatches matches = matchLayers(a, b, known);
+  for (const auto& [ours, theirs] : matches.ops) {
     if (onlyMoves(*ours)) continue;
     forward[ours->id] = theirs;
     backward[theirs->id] = ours;
     result.pairs.emplace_back(ours->id, theirs->id);
-    std::vector<NodeDifference> differences = differencesBetween({a, *ours}, {b, *theirs});
+  }
+  result.diff.removed = unpairedLayers(a, b, forward);
+  result.diff.added = unpairedLayers(b, a, backward);
+  for (const auto& [was, is] : result.pairs) {
+    const Node& ours = before.node(was);
+    const Node& theirs = after.node(is);
+    std::vector<NodeDifference> differences = changedSettings({a, ours}, {b, theirs});
+    const std::vector<NodeDifference> constants = changedConstants({a, ours}, {b, theirs});
+    if (!constants.empty() && (mayHaveAbsorbed(a, ours, result.diff.removed) ||
+                               mayHaveAbsorbed(b, theirs, result.diff.added)))
+      result.perhapsFolded.push_back(is);
+    else
+      differences.insert(differences.end(), constants.begin(), constants.end());
+    if (matches.reordered.contains(was))
+      differences.push_back({"values", "operands", "", "in another order"});
     if (differences.empty()) continue;
     std::set<std::string> aspects;
     for (const NodeDifference& each : differences)
       aspects.insert(each.aspect == "values" ? "operands" : "attributes");
-    result.diff.changed.push_back({ours->id, theirs->id, join(aspects, ", ")});
+    result.diff.changed.push_back({was, is, join(aspects, ", ")});
     result.differences.push_back(std::move(differences));
   }
-  result.diff.removed = unpairedLayers(a, b, forward);
-  result.diff.added = unpairedLayers(b, a, backward);
   return result;
 }
 

@@ -11,6 +11,8 @@ struct LayerDiff {
   /// For each of `diff.changed`.
   std::vector<std::vector<NodeDifference>> differences;
   std::vector<std::pair<NodeId, NodeId>> pairs;
+  /// Layers whose weights differ, but next to an op that may have been folded into them.
+  std::vector<NodeId> perhapsFolded;
 };
 
 /// Both have their types, and their normalisations and constants folded. Weights count as changed

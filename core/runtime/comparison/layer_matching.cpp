@@ -1,12 +1,11 @@
 #include "core/runtime/comparison/layer_matching.h"
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_set>
 
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/ops/window.h"
-#include "core/runtime/comparison/difference.h"
+#include "core/runtime/comparison/weight_sketch.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -67,47 +66,6 @@ Value withNext(const Layers& layers, Value value, std::string_view role) {
   return users.size() == 1 && roleOf(layers, users[0]) == role ? users[0]->result() : value;
 }
 
-/// Enough of a layer's weights to know them again.
-struct WeightSketch {
-  Shape shape;
-  Tensor samples;
-
-  WeightSketch(const Layers& layers, const Node& op) {
-    constexpr int64_t kTooManyForChance = 16;
-    constexpr int64_t kMostSamples = 4093;
-    const Tensor weights = mainWeightsOf(layers.module(), op);
-    if (weights.size() < kTooManyForChance || !isFloat(weights.dtype())) return;
-    // A converter makes a 1-D convolution a 2-D one.
-    std::ranges::copy_if(weights.shape(), std::back_inserter(shape),
-                         [](int64_t n) { return n != 1; });
-    const std::vector<double> factors = foldedFactors(layers, op);
-    std::vector<double> values;
-    for (int64_t i = 0; i < weights.size(); i += weights.size() / kMostSamples + 1)
-      values.push_back(weights.at(i) * factors[i * factors.size() / weights.size()]);
-    samples = Tensor::fromDoubles(DType::F32, {std::ssize(values)}, values);
-  }
-
-  /// What folding the normalisation after a Conv would multiply each channel's weights by.
-  static std::vector<double> foldedFactors(const Layers& layers, const Node& op) {
-    const Node& next =
-        layers.module().producer(withNext(layers, op.result(), "BatchNormalization1"));
-    if (!op.is("Conv") || !next.is("BatchNormalization")) return {1};
-    const Tensor scales = constantOperandOf(layers.module(), next, 1);
-    const Tensor variances = constantOperandOf(layers.module(), next, 4);
-    if (scales.size() == 0 || scales.size() != variances.size()) return {1};
-    std::vector<double> factors = scales.toDoubles();
-    for (int64_t i = 0; double& factor : factors)
-      factor /= std::sqrt(variances.at(i++) + next.attributes.real("epsilon", 1e-5));
-    return factors;
-  }
-
-  bool resembles(const WeightSketch& other) const {
-    constexpr double kSameAfterRounding = 0.98;
-    return samples && shape == other.shape && other.samples &&
-           measureError(samples, other.samples).cosine > kSameAfterRounding;
-  }
-};
-
 /// Whether they could be the same tensor, as far as their types are known.
 bool mayBeAlike(const Type& a, const Type& b) {
   if (!a.dims || !b.dims) return true;
@@ -160,9 +118,13 @@ class Matcher {
       if (onlyConverts(op) || step.results.empty() || partners_.contains(step.results[0])) continue;
       const Node* other = likeliest(op, candidatesByOperands(op));
       if (other == nullptr && looksFar_) other = likeliest(op, candidatesBehindMoves(op));
-      if (other == nullptr) other = withSameWeights(op);
+      // The only sibling in sight may be the wrong one, where a Pad stands before the right one.
+      if (other == nullptr || (looksFar_ && !firstWithWeightsOf(op, {other})))
+        if (const Node* alike = withSameWeights(op)) other = alike;
       if (other == nullptr && looksFar_) other = withSameRoots(op);
-      if (other == nullptr) other = withSameTerms(op);
+      if (other == nullptr) other = looksFar_ ? withSameTerm(op) : withSameTerms(op);
+      if (other == nullptr && looksFar_ && (other = withOperandsInOtherOrder(op)) != nullptr)
+        found_.reordered.insert(op.id);
       if (other != nullptr) match(op, *other);
     }
     return std::move(found_);
@@ -253,6 +215,12 @@ class Matcher {
     const auto named = std::ranges::find(candidates, op.name, &Node::name);
     if (named != candidates.end()) return *named;
     if (const Node* alike = looksFar_ ? firstWithWeightsOf(op, candidates) : nullptr) return alike;
+    const auto kernelOf = [](const Node* pool) {
+      return pool->attributes.integers("kernel_shape");
+    };
+    if (looksFar_ && !hasWeights(a_, op) && !kernelOf(&op).empty() &&
+        std::ranges::count(candidates, kernelOf(&op), kernelOf) == 1)
+      return *std::ranges::find(candidates, kernelOf(&op), kernelOf);
     const std::vector<NamedTensor> weights = weightsOf(a_.module(), op);
     for (const Node* other : candidates) {
       if (op.attributes == other->attributes &&
@@ -369,6 +337,42 @@ class Matcher {
     const auto isTaken = [&](Value x) { return taken_.contains(x); };
     const bool isSame = rootsOf(b_, b_.activationsOf(*users[0])[1], isTaken) == wanted;
     return isSame && !wanted.empty() ? users[0] : nullptr;
+  }
+
+  /// The same across formats, where names say nothing and a residual's other term may come out of
+  /// a normalisation that one side spells out.
+  const Node* withSameTerm(const Node& op) const {
+    const std::vector<Value> terms = sourcesOf(a_, op);
+    if (layerKind(op) != "Add" || terms.size() != 2) return nullptr;
+    for (const Value term : terms) {
+      if (!partners_.contains(term) || usersOf(a_, term, true).size() != 1) continue;
+      const std::vector<const Node*> users = usersOf(b_, partners_.at(term), true);
+      if (users.size() == 1 && users[0] && isFree(op, *users[0]) &&
+          sourcesOf(b_, *users[0]).size() == 2)
+        return users[0];
+    }
+    return nullptr;
+  }
+
+  /// Where the only Concat or difference of some tensors takes them in another order.
+  const Node* withOperandsInOtherOrder(const Node& op) const {
+    std::vector<Value> wanted = a_.activationsOf(op);
+    if (!(op.is("Concat") || op.is("Sub") || op.is("Div")) || wanted.size() < 2) return nullptr;
+    const auto isOnly = [&](const Layers& layers, Value operand) {
+      return std::ranges::count(layers.users(operand), op.op, [](const Node* user) {
+               return user ? user->op : std::string();
+             }) == 1;
+    };
+    if (!isOnly(a_, wanted[0])) return nullptr;
+    for (Value& value : wanted) {
+      if (!partners_.contains(value)) return nullptr;
+      value = partners_.at(value);
+    }
+    for (const Node* other : b_.users(wanted[0]))
+      if (other && isOnly(b_, wanted[0]) && isFree(op, *other) &&
+          std::ranges::is_permutation(b_.activationsOf(*other), wanted))
+        return other;
+    return nullptr;
   }
 
   void match(const Node& op, const Node& other) {

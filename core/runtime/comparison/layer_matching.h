@@ -10,6 +10,8 @@ using LayerMatch = std::pair<Value, Value>;
 struct LayerMatches {
   std::vector<LayerMatch> results;
   std::vector<std::pair<const Node*, const Node*>> ops;
+  /// Of `ops`, those whose partner takes the same operands in another order.
+  std::set<NodeId> reordered;
 };
 
 /// Whether one has been through a change of format, which lays tensors out anew.

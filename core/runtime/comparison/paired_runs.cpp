@@ -103,7 +103,7 @@ NamedTensors PairedRuns::translateInputs() const {
   try {
     return completeInputs(b_->module(), std::move(tensors), 0).tensors;
   } catch (const Error& error) {
-    fail("in the reference model, ", error.what());
+    failWithAssumptions(Error(cat("in the reference model, ", error.what())), inputs_);
   }
 }
 

@@ -274,6 +274,12 @@ class Differ {
     return isRounding;
   }
 
+  static bool readsInOtherOrder(const Layer& layer) {
+    const std::vector<std::string>& theirs = layer.partner->sources;
+    return !layer.node->is("Add") && !layer.node->is("Mul") && layer.sources != theirs &&
+           std::ranges::is_permutation(layer.sources, theirs);
+  }
+
   void findSuspects() {
     const auto pick = [](const Outline& outline, const auto& isPicked) {
       std::vector<NodeName> names;
@@ -282,7 +288,9 @@ class Differ {
       }
       return names;
     };
-    const auto isOdd = [](const Layer& layer) { return layer.partner == nullptr || layer.differs; };
+    const auto isOdd = [&](const Layer& layer) {
+      return layer.partner == nullptr || layer.differs || readsInOtherOrder(layer);
+    };
     diff_.missing = pick(theirs_, [&](const Layer& layer) {
       const bool isFolded =
           (layer.node->is("Relu") || layer.node->is("Clip")) && ours_.clipsAtZero();

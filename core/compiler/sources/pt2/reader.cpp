@@ -4,8 +4,8 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "core/compiler/sources/conversion/authors.h"
 #include "core/compiler/sources/pt2/archive.h"
-#include "core/compiler/sources/pt2/authors.h"
 #include "core/compiler/sources/pt2/conversions.h"
 #include "core/compiler/sources/pt2/sizes.h"
 #include "core/compiler/syntax/scanning.h"
@@ -69,6 +69,16 @@ std::optional<Attribute> attributeOf(const std::string& kind, const Json& value)
   return reals;
 }
 
+/// From "key,path,class;…". A key or a path may hold commas: "layers.slice(None, 2, None)".
+std::string scopesIn(std::string_view moduleStack) {
+  std::string scopes;
+  for (const std::string_view entry : dumps::splitList(moduleStack, ';')) {
+    const std::vector<std::string_view> parts = dumps::splitList(entry);
+    if (parts.size() > 1) scopes += cat(parts.size() > 2 ? parts[1] : "", ": ", parts.back(), '/');
+  }
+  return scopes;
+}
+
 /// One graph, while it is read.
 struct Graph {
   const Json& json;
@@ -90,6 +100,7 @@ class ProgramReader {
     for (const Json& spec : listIn(module.at("signature"), "input_specs")) readInput(graph, spec);
     nameDerivedSizes(graph);
     stateRanges();
+    stateGuards(graph);
     readNodes(graph);
     std::vector<const Json*> outputs;
     for (const Json& spec : listIn(module.at("signature"), "output_specs"))
@@ -237,6 +248,29 @@ class ProgramReader {
     }
   }
 
+  /// What else the trace assumed of the inputs' sizes. PyTorch checks it before each run.
+  void stateGuards(const Graph& graph) {
+    NodeId input = NodeId::None;
+    const SizeOfInput sizeOf = [&](const std::string& name, size_t axis) -> std::optional<Dim> {
+      const auto value = graph.values.find(name);
+      if (value == graph.values.end()) return std::nullopt;
+      const Node& node = builder_.at(value->second.node);
+      const std::optional<Dims>& dims = node.results[0].type.dims;
+      if (node.role != Role::Argument || !dims || axis >= dims->size()) return std::nullopt;
+      input = node.id;
+      return (*dims)[axis];
+    };
+    std::vector<StatedSize>& stated = info_.statedSizes;
+    for (const Json& guard : program_.value("guards_code", Json::array())) {
+      constexpr size_t kMostGuards = 2000;
+      if (stated.size() > kMostGuards) break;
+      const auto condition = parseGuard(guard.get<std::string>(), sizeOf);
+      if (condition && condition->isComparison() &&
+          std::ranges::count(stated, *condition, &StatedSize::condition) == 0)
+        stated.push_back({input, *condition});
+    }
+  }
+
   /// No value for None.
   Value valueOf(Graph& graph, const Json& reference) {
     const std::string name = nameIn(reference);
@@ -278,7 +312,8 @@ class ProgramReader {
     if (node.name.empty()) node.name = unusedName(std::string(conversionNameOf(node)));
     for (const Json* body : bodies) readRegion(node, *body);
     const Json& metadata = json.at("metadata");
-    authors_.add(node, metadata.value("nn_module_stack", ""), metadata.value("stack_trace", ""));
+    authors_.add(node, scopesIn(metadata.value("nn_module_stack", "")),
+                 metadata.value("stack_trace", ""));
     graph.block.nodes.push_back(node.id);
   }
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/compiler/sources/conversion/authors.h"
 #include "core/compiler/sources/tflite/conversions.h"
 #include "core/compiler/sources/tflite/op_options.h"
 #include "core/compiler/sources/tflite/tensors.h"
-#include "core/compiler/syntax/module_paths.h"
+#include "core/compiler/sources/tflite/torch_names.h"
 #include "core/compiler/syntax/scanning.h"
 
 namespace irscope::tflite {
@@ -49,7 +50,7 @@ class ModelReader {
            cat("The file has ", functions.nodes.size(),
                " signatures, of which --signature chooses one: ",
                listed(functions.nodes, 8, [&](NodeId id) { return builder_.at(id).name; }), '.'));
-    modules_.shortenPaths(authored_);
+    authors_.finish();
     Node& root = builder_.add(Role::Module, "module");
     root.regions.push_back({"body", {std::move(functions)}});
     return builder_.finish(root.id, std::move(info_));
@@ -174,7 +175,7 @@ class ModelReader {
   Block readBody(Subgraph& graph, std::string terminatorOp) {
     for (size_t index = 0; const FlatTable& op : graph.table.tables(kOps)) {
       try {
-        readOp(graph, op);
+        readOp(graph, op, index);
       } catch (const Error& error) {
         if (depth_ > 2) throw;
         fail("operator ", index, ": ", error.what());
@@ -207,7 +208,7 @@ class ModelReader {
     }
   }
 
-  void readOp(Subgraph& graph, const FlatTable& op) {
+  void readOp(Subgraph& graph, const FlatTable& op, size_t index) {
     Values operands;
     for (const int32_t input : op.numbers<int32_t>(kOpInputs))
       operands.push_back(input == -1 ? Value{} : valueOf(graph, input));
@@ -219,10 +220,14 @@ class ModelReader {
     for (const int32_t output : op.numbers<int32_t>(kOpOutputs)) define(graph, output, node);
     if (node.name.empty()) node.name = unusedName(lowercase(node.op));
     if (!node.attributes.has(kCustomMark)) readRegions(node);
-    if (AuthoredModulePtr module = modules_.fromOpName(node.name)) {
-      authored_.push_back(module.get());
-      node.authorship =
-          std::make_shared<Authorship>(std::move(module), Authorship::Evidence::NodeName);
+    const std::string scopes =
+        torchScopesIn(node.name, dumps::contains(node.op, "CONV") || node.op == "FULLY_CONNECTED");
+    if (scopes.empty()) {
+      authors_.addByName(node);
+    } else {
+      // An op has no name but its tensor's, which here is a paragraph.
+      node.name = unusedName(cat(lowercase(node.op), '_', index));
+      authors_.add(node, scopes);
     }
     graph.block.nodes.push_back(node.id);
   }
@@ -272,8 +277,7 @@ class ModelReader {
   std::vector<FlatTable> subgraphs_;
   ModuleBuilder builder_;
   ModuleInfo info_;
-  ModuleTree modules_;
-  std::vector<const AuthoredModule*> authored_;
+  Authors authors_;
   /// The names of tensors in the function that is being read.
   std::unordered_set<std::string> taken_;
   std::set<std::string> noted_;
