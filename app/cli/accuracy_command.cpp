@@ -82,8 +82,9 @@ void printRanking(const AccuracyReport& report) {
   Table table({"node", "part", ">gain", "why"});
   for (const RankedPart& ranked :
        std::span(report.ranking).first(std::min(report.ranking.size(), kListed)))
-    table.add({ranked.node, std::string(sortOf(report.parts[ranked.part])),
-               finePercent(ranked.gain), ranked.cause});
+    table.add({labelOf(ranked.node, ranked.authorship),
+               std::string(sortOf(report.parts[ranked.part])), finePercent(ranked.gain),
+               ranked.cause});
   table.print();
 }
 

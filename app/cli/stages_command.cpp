@@ -68,7 +68,7 @@ Json failureOf(const Timeline& timeline) {
 }
 
 Table tableFor(const Timeline& timeline) {
-  if (timeline.can(Can::Run)) return Table({">#", "stage", ">ops", ">dynamic", ""});
+  if (!timeline.headers().front().dump) return Table({">#", "stage", ">ops", ">dynamic", ""});
   const auto any = [&](const auto& has) {
     return std::ranges::any_of(timeline.headers(),
                                [&](const StageHeader& header) { return has(header.dump.value()); });

@@ -30,7 +30,7 @@ Cell shareCell(double share, double largest) {
 
 std::vector<Cell> partRow(const AccuracyReport& report, size_t row) {
   const RankedPart& ranked = report.ranking[row];
-  return {{.text = qstr(ranked.node), .elision = Qt::ElideLeft},
+  return {{.text = qstr(labelOf(ranked.node, ranked.authorship)), .elision = Qt::ElideLeft},
           {qstr(sortOf(report.parts[ranked.part])), Tone::Muted},
           shareCell(ranked.gain, report.ranking.front().gain),
           {qstr(ranked.cause)}};

@@ -9,7 +9,9 @@ namespace {
 std::string withoutFusedNames(const std::string& name) {
   constexpr size_t kLongest = 60;
   const size_t end = name.find(';');
-  return name.size() <= kLongest || end == std::string::npos ? name : name.substr(0, end) + ";…";
+  if (name.size() <= kLongest || end == std::string::npos) return name;
+  const size_t begin = end <= kLongest ? 0 : characterStart(name, end - kLongest);
+  return cat(begin > 0 ? "…" : "", name.substr(begin, end - begin), ";…");
 }
 
 }  // namespace

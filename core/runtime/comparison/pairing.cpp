@@ -168,7 +168,8 @@ class Pairer {
     // Two runs that both hold a tensor in blocks can compare it as it is.
     std::erase_if(a_.paired, [&](const std::string& name) { return b_.paired.erase(name) > 0; });
     // In another format, a name has passed to another tensor as often as not.
-    if (a.module().info().dialect == b.module().info().dialect) addByName(areOneModel);
+    if (areOneModel || a.module().info().dialect == b.module().info().dialect)
+      addByName(areOneModel);
     addRenamedOutputs();
     if (!areOneModel) addByStructure();
     sortByExecution(pairs_, a);

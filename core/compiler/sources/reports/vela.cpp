@@ -17,8 +17,7 @@ class VelaReader {
   Reading read(const Lines& lines) {
     for (size_t i = 0; i < lines.size(); ++i) {
       const std::string_view line = lines[i];
-      const std::string_view next = i + 1 < lines.size() ? lines[i + 1] : "";
-      if (!readHeader(line) && !readRow(line)) readSentence(line, next);
+      if (!readHeader(line) && !readRow(line)) readSentence(line, sentenceAfter(lines, i));
     }
     if (!isVela_) return std::nullopt;
     conclude();
@@ -32,6 +31,17 @@ class VelaReader {
     /// Before the name, which is last and may hold anything.
     size_t columns = 0;
   };
+
+  /// The next line, with the list that it leads in to.
+  static std::string sentenceAfter(const Lines& lines, size_t index) {
+    if (++index >= lines.size()) return {};
+    std::string sentence(lines[index]);
+    if (!sentence.ends_with("criteria:")) return sentence;
+    for (const char* joint = " "; ++index < lines.size() && lines[index].starts_with("        ");
+         joint = "; ")
+      sentence += cat(joint, trim(lines[index]));
+    return sentence;
+  }
 
   bool readHeader(std::string_view line) {
     if (!startsWithAny(line, {"Original Operator", "TFLite_operator"}) ||

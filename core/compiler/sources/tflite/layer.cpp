@@ -143,8 +143,10 @@ Value Layer::read(size_t operand, const std::optional<Grid>& grid, Shape permuta
   }
   if (grid) value = dequantised(value, *grid);
   if (isPlain()) return value;
-  return d.shared("Transpose", {phrases::unsqueeze(d, value, phrases::firstAxes(missing))},
-                  {{"perm", permutation}});
+  value = d.shared("Transpose", {phrases::unsqueeze(d, value, phrases::firstAxes(missing))},
+                   {{"perm", permutation}});
+  // A layer is known for a quantised one by the dequantisers right before it.
+  return grid && grid->isPerTensor() ? onGrid(value, *grid, d.dtype(stored(operand))) : value;
 }
 
 Value Layer::readTurned(size_t operand, const std::optional<Grid>& grid) {
