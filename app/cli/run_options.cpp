@@ -40,7 +40,7 @@ void RunOptions::declareImages(Flags& flags) {
 void RunOptions::declare(Flags& flags) {
   declareInputs(flags);
   flags.add("--engine", engine_,
-            "compiled, reference or ort (default: compiled, or the toolchain's own)");
+            "compiled, reference, ort, litert or a vendor's (default: compiled, or the toolchain's own)");
   declareThreads(flags);
 }
 

@@ -87,8 +87,8 @@ void printSizes(const SizeReport& sizes, const Timeline& timeline) {
   if (!sizes.constraints.empty()) std::cout << "\nIt runs only if:\n";
   for (const Requirement& requirement : requirementsOf(sizes)) {
     std::cout << "  " << oneLine(requirement.summary.toString()) << '\n';
-    for (const Constraint* part : requirement.parts)
-      std::cout << "      " << oneLine(part->reason) << ".\n";
+    for (std::set<std::string> said; const Constraint* part : requirement.parts)
+      if (said.insert(part->reason).second) std::cout << "      " << oneLine(part->reason) << ".\n";
   }
   for (const Diagnostic& hazard : sizes.hazards)
     std::cout << '\n' << oneLine(hazard.message) << '\n';
