@@ -39,8 +39,9 @@ void RunOptions::declareImages(Flags& flags) {
 
 void RunOptions::declare(Flags& flags) {
   declareInputs(flags);
-  flags.add("--engine", engine_,
-            "compiled, reference, ort, litert or a vendor's (default: compiled, or the toolchain's own)");
+  flags.add(
+      "--engine", engine_,
+      "compiled, reference, ort, litert or a vendor's (default: compiled, or the toolchain's own)");
   declareThreads(flags);
 }
 

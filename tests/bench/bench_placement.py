@@ -1,6 +1,7 @@
-"""Scores the QNN and RKNN profiles against the real compilers, which must be installed.
+"""Scores the QNN, RKNN and Ethos-U55 profiles against the real compilers, which must be installed.
 
-IRSCOPE_QNN_PYTHON and IRSCOPE_RKNN_PYTHON name other interpreters than `irscope toolchains` finds.
+IRSCOPE_QNN_PYTHON and its like name other interpreters than `irscope toolchains` finds.
+IRSCOPE_TOOLCHAINS=vela,qnn scores only those.
 """
 
 import json
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from models import CORPUS, cache, large_model, peer_python
 
-PROFILES = {"qnn": "qnn-htp", "rknn": "rknn-rk3588"}
+PROFILES = {"qnn": "qnn-htp", "rknn": "rknn-rk3588", "vela": "ethos-u55"}
 EXPORTER = ("torch==2.4.0", "torchvision==0.19.0", "transformers==4.46.3", "onnx==1.18.0")
 # No rule may be written or changed for one of these held-out models. If one is, it leaves the list.
 FETCHED = ("minilm", "minilm_int8", "kokoro")
@@ -27,6 +28,20 @@ EXPORTED = (
     "distilgpt2",
     "wav2vec2",
     "convnext_tiny",
+)
+
+KERAS_EXPORTER = "tensorflow-cpu==2.22.1"
+QUANTISED = (
+    "MobileNetV2",
+    "MobileNetV3Large",
+    "EfficientNetB0",
+    "EfficientNetV2B0",
+    "NASNetMobile",
+    "DenseNet121",
+    "InceptionV3",
+    "Xception",
+    "ResNet50V2",
+    "ConvNeXtTiny",
 )
 
 
@@ -52,12 +67,30 @@ def held_out_models() -> Iterator[Path]:
         yield path
 
 
+def held_out_tflite() -> Iterator[Path]:
+    for name in QUANTISED:
+        path = cache() / "models" / f"{name}_int8.tflite"
+        if not path.exists():
+            script = Path(__file__).with_name("export_tflite.py")
+            command = [peer_python(KERAS_EXPORTER), script, path.parent, "int8", name]
+            subprocess.run([str(word) for word in command], check=True, capture_output=True)
+        yield path
+
+
+def models_for(toolchain: str) -> dict[str, list[Path]]:
+    if toolchain == "vela":
+        corpus, held_out = (CORPUS / "tflite").glob("*.tflite"), held_out_tflite()
+    else:
+        corpus, held_out = (CORPUS / "models").rglob("*.onnx"), held_out_models()
+    return {"corpus": sorted(corpus), "held out": list(held_out)}
+
+
 def score(irscope: Path, toolchain: str, model: Path, tally: Tally) -> str:
     command = [irscope, "partition", model, "--target", PROFILES[toolchain], "--json", "--no-fixes"]
     if python := os.environ.get(f"IRSCOPE_{toolchain.upper()}_PYTHON"):
         command += ["--python", python]
     # With open sizes both sides refuse nearly everything, which would flatter the score.
-    for pins in (["--fix", "pin-dims"], []):
+    for pins in [[]] if toolchain == "vela" else [["--fix", "pin-dims"], []]:
         words = [str(word) for word in (*command, "--toolchain", toolchain, *pins)]
         ended = subprocess.run(words, capture_output=True, text=True)
         if "no fix 'pin-dims'" not in ended.stderr:
@@ -80,12 +113,10 @@ def score(irscope: Path, toolchain: str, model: Path, tally: Tally) -> str:
 
 def run(build: Path) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    corpus = sorted((CORPUS / "models").rglob("*.onnx"))
-    groups = {"corpus": corpus, "held out": list(held_out_models())}
     print("Target: 97% of ops placed alike. A profile's [score] is its total for 'held out'.")
-    for toolchain, profile in PROFILES.items():
-        for group, models in groups.items():
-            title = f"{profile}, {group}"
+    for toolchain in os.environ.get("IRSCOPE_TOOLCHAINS", ",".join(PROFILES)).split(","):
+        for group, models in models_for(toolchain).items():
+            title = f"{PROFILES[toolchain]}, {group}"
             print(f"\n{title:32}{'ops':>6}{'alike':>8}{'on the CPU':>12}{'foreseen':>10}")
             tally = Tally()
             for model in models:

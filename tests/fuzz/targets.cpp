@@ -239,7 +239,8 @@ const std::vector<Target>& targets() {
       target("profile", applyProfile, {{sourcePath("resources/targets"), ".toml"}}),
       target("report", showReport,
              {{sourcePath("tests/fixtures/reports"), "."},
-              {sourcePath("tests/fixtures/vendors"), ".json"}}),
+              {sourcePath("tests/fixtures/vendors"), ".json"},
+              {sourcePath("tests/fixtures/vendors/recordings/vela"), "log"}}),
       target("pipeline", applyPipeline, {{sourcePath("resources/pipelines"), ".toml"}}),
   };
   return all;

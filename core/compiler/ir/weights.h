@@ -10,6 +10,9 @@ inline bool holdsData(const Node& node) {
   return node.role == Role::Constant || node.role == Role::Parameter;
 }
 
+/// An attribute of a parameter without data: a clause.
+inline constexpr std::string_view kWhyUnread = "unread";
+
 class MissingWeights : public Error {
  public:
   using Error::Error;
@@ -19,7 +22,8 @@ class MissingWeights : public Error {
 inline const Tensor& dataOf(const Node& node) {
   if (!node.data)
     throw MissingWeights(
-        cat("the values of '", node.name, "' could not be read from the model's files"));
+        cat("the values of '", node.name, "' could not be read from the model's files",
+            node.attributes.has(kWhyUnread) ? ": " : "", node.attributes.text(kWhyUnread, "")));
   return node.data;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <unordered_set>
 
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/sources/conversion/authors.h"
 #include "core/compiler/sources/pt2/archive.h"
 #include "core/compiler/sources/pt2/conversions.h"
@@ -195,6 +196,7 @@ class ProgramReader {
     if (node.data) return;
     node.role = Role::Parameter;
     node.op = "Parameter";
+    node.attributes.set(kWhyUnread, "there are no raw bytes, and irscope opens no pickle");
     if (!std::exchange(lacksWeights_, true))
       info_.diagnostics.push_back(
           {.node = node.id,

@@ -1,6 +1,7 @@
 #include "core/compiler/sources/tflite/torch_names.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/compiler/syntax/scanning.h"
 #include "core/support/text.h"
@@ -16,12 +17,16 @@ bool namesClass(std::string_view scope) {
 }
 
 std::string scopesOf(std::string_view stack) {
+  std::vector<std::string_view> parts = dumps::splitList(stack, '/');
+  // The wrapper that turns the inputs to NHWC is no part of the model.
+  const bool isWrapped = parts.size() > 1 && dumps::contains(parts[0], ".ChannelLastIOWrapper");
   std::string scopes;
   std::string path;
-  for (const std::string_view scope : dumps::splitList(stack, '/')) {
+  for (const std::string_view scope : std::span(parts).subspan(isWrapped ? 1 : 0)) {
     if (!namesClass(scope)) return {};
-    const size_t cut = scopes.empty() ? dumps::kNowhere : scope.find('_', scope.rfind('.') + 2);
-    if (cut != dumps::kNowhere) path += cat(path.empty() ? "" : ".", scope.substr(cut + 1));
+    const size_t cut = scope.find('_', scope.rfind('.') + 2);
+    if (cut != dumps::kNowhere && !scopes.empty())
+      path += cat(path.empty() ? "" : ".", scope.substr(cut + 1));
     scopes += cat(path, ": ", scope.substr(0, cut), '/');
   }
   return scopes;
