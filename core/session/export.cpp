@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/analysis/inference.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 #include "core/compiler/passes/opset/in_opset.h"
 #include "core/platform/files.h"
@@ -27,6 +28,15 @@ ExportReport checkFixes(const Timeline& timeline, const Progress& progress) {
   return {.check = check,
           .refusal = cat("the fixes should keep the values, but ", describe(check),
                          "; nothing was written")};
+}
+
+std::string caveatOfOpaqueOps(const Module& module) {
+  std::set<std::string> ops;
+  for (const Node* node : module.allNodes())
+    if (node->attributes.has(kWhyOpaque)) ops.insert(node->op);
+  return ops.empty() ? ""
+                     : cat("no ONNX runtime will load it, as these ops are not converted: ",
+                           join(ops, ", "));
 }
 
 }  // namespace
@@ -71,6 +81,8 @@ ExportReport exportStage(const ExportRequest& request, const Progress& progress)
     if (objection.empty()) throw;
     fail("the pinned sizes do not suit the model. ", objection, ' ', error.what());
   }
+  caveats.push_back(
+      caveatOfOpaqueOps(*timeline.stage(timeline.inOurOps(request.stage), progress)->module));
   caveats.insert(caveats.end(), report.model->caveats.begin(), report.model->caveats.end());
   std::erase(caveats, "");
   report.caveat = join(caveats, "; ");

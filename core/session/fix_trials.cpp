@@ -102,7 +102,7 @@ std::vector<Fix> candidateFixes(const Timeline& timeline, const Standing& standi
   if (auto pinning = pinningFix(reportSizes(timeline, progress), options))
     fixes.push_back(std::move(*pinning));
   // A rewrite ends in an ONNX file, which a toolchain for the file's own ops would not read.
-  if (standing.hasPlacement && standing.placed->info().awaitsConversion &&
+  if (standing.hasPlacement && standing.placed && standing.placed->info().awaitsConversion &&
       search != Search::OfSizes)
     return fixes;
   for (const FixPass& rewrite : fixPasses()) {

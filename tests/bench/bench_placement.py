@@ -71,6 +71,7 @@ def held_out_tflite() -> Iterator[Path]:
     for name in QUANTISED:
         path = cache() / "models" / f"{name}_int8.tflite"
         if not path.exists():
+            path.parent.mkdir(exist_ok=True)
             script = Path(__file__).with_name("export_tflite.py")
             command = [peer_python(KERAS_EXPORTER), script, path.parent, "int8", name]
             subprocess.run([str(word) for word in command], check=True, capture_output=True)

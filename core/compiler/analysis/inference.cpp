@@ -193,7 +193,8 @@ std::vector<Type> Inference::resultTypes(const Node& node) {
   if (node.is("Loop")) return inferLoop(node);
   if (node.is("Scan")) return inferScan(node);
   if (node.def) return InferContext::apply(node.def->infer, node, operandTypes(node), *this);
-  return inferOpaque(node, "irscope has no shape rule for this op",
+  return inferOpaque(node,
+                     node.attributes.text(kWhyOpaque, "irscope has no shape rule for this op"),
                      !node.kind.empty() || node.domain == "ai.onnx.ml");
 }
 

@@ -6,6 +6,9 @@
 
 namespace irscope {
 
+/// An attribute of an op that a conversion has left: a clause.
+inline constexpr std::string_view kWhyOpaque = "why_opaque";
+
 /// Gives every value of a model its type, as one rewrite. It never fails: what cannot be told
 /// becomes a `?` with its cause. The rewriter must not have been used yet.
 void inferTypes(Rewriter& rewriter);

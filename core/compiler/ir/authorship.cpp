@@ -3,9 +3,7 @@
 #include "core/support/text.h"
 
 namespace irscope {
-namespace {
 
-/// TensorFlow names a fused op after all its parts, which can fill several lines.
 std::string withoutFusedNames(const std::string& name) {
   constexpr size_t kLongest = 60;
   const size_t end = name.find(';');
@@ -13,8 +11,6 @@ std::string withoutFusedNames(const std::string& name) {
   const size_t begin = end <= kLongest ? 0 : characterStart(name, end - kLongest);
   return cat(begin > 0 ? "…" : "", name.substr(begin, end - begin), ";…");
 }
-
-}  // namespace
 
 std::string_view AuthoredModule::shortClassName() const {
   return std::string_view(className).substr(className.rfind('.') + 1);

@@ -60,6 +60,8 @@ struct Authorship {
 
 using AuthorshipPtr = std::shared_ptr<const Authorship>;
 
+/// TensorFlow names a fused op after all its parts, which can fill several lines.
+std::string withoutFusedNames(const std::string& name);
 /// For tables: "layers.3.mlp.up_proj", "layers.3.mlp/mul_7", or just `name`.
 std::string labelOf(const std::string& name, const AuthorshipPtr& authorship);
 /// For sentences: "MatMul in layers.3.mlp.up_proj", "Mul 'mul_7' in layers.3.mlp", "Conv 'stem'".

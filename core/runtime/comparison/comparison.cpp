@@ -237,6 +237,8 @@ Comparison compareRuns(const ComparisonRequest& request, const Progress& progres
       std::set<std::string> found = lookalikesIn(result);
       const TensorComparison& first = result.tensors[result.firstDivergence.value()];
       if (first.fault->kind != Fault::Kind::Meaning || !found.contains(first.name)) return result;
+      const bool isPairedAllTheSame = attempt.lookalikes.contains(first.name);
+      if (isPairedAllTheSame) return result;
       attempt.lookalikes.merge(found);
     }
   });

@@ -1,6 +1,7 @@
 #include "core/runtime/comparison/ends.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "core/compiler/analysis/inference.h"
@@ -199,6 +200,22 @@ ModulePtr withEndsLike(const ModulePtr& b, const Module& a) {
     last.attributes.set("names", names);
     ir.update(last.id, [&](Node& node) { node = last; });
   });
+}
+
+NamedTensors onGridsOfInputs(const Module& model, NamedTensors reals) {
+  const Layers layers(model);
+  for (const auto& [name, input] : layers.schedule().inputs) {
+    const auto grid = gridOfEnd(layers, input);
+    Tensor& tensor = reals.at(name);
+    if (!grid || !isFloat(tensor.dtype())) continue;
+    const DType dtype = model.type(input).dtype;
+    const auto [low, high] = rangeOf(dtype);
+    std::vector<double> steps = tensor.toDoubles();
+    for (double& x : steps)
+      x = std::clamp<double>(std::nearbyint(x / grid->scale) + grid->zero, low, high);
+    tensor = Tensor::fromDoubles(dtype, tensor.shape(), steps);
+  }
+  return reals;
 }
 
 ModulePtr withRealEnds(const ModulePtr& model) {

@@ -16,6 +16,8 @@ std::vector<NamedValue> partnersOfOutputs(const Module& a, const Module& b);
 ModulePtr withInputsLike(const ModulePtr& b, const Module& a);
 /// So too, and with the names of the inputs and outputs of `a`, and its outputs' layouts.
 ModulePtr withEndsLike(const ModulePtr& b, const Module& a);
+/// Puts each of `reals` on the grid of the quantised input of its name.
+NamedTensors onGridsOfInputs(const Module& model, NamedTensors reals);
 /// A model that takes and gives the reals which its quantised inputs and outputs stand for.
 ModulePtr withRealEnds(const ModulePtr& model);
 

@@ -5,6 +5,7 @@
 #include "core/compiler/ops/family.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/runtime/comparison/difference.h"
+#include "core/runtime/comparison/weight_sketch.h"
 #include "core/runtime/judge/estimator.h"
 
 namespace irscope {
@@ -47,6 +48,12 @@ std::string quantiserOutOfSight(const Evaluator& model, const Slice& slice) {
     if (hasTrait(*op, Trait::QuantisesUnseen)) return op->op;
   }
   return {};
+}
+
+bool differOnlyByFolding(const Tensor& ours, const Tensor& theirs) {
+  if (!isFloat(ours.dtype()) || !isAllFinite(ours) || !isAllFinite(theirs)) return false;
+  const ErrorMeasures error = measureError(ours, theirs);
+  return error.maxAbs <= kFoldingInF32 * error.referenceRms;
 }
 
 bool hasCoarseBody(const Evaluator& model, const Slice& slice) {
@@ -299,6 +306,9 @@ class Judge::Hearing {
       }
       return false;
     }
+    if (judge_.runs_.crossesFormats() && !excess.shapesDiffer &&
+        differOnlyByFolding(a.value, b.value))
+      return false;
     for (const Value input : piece_.a.inputs) {
       const std::string& name = judge_.a_.module().name(input);
       if (!judge_.unshared_.contains(name)) continue;
@@ -316,7 +326,12 @@ class Judge::Hearing {
       return true;
     }
     blame(Fault::Kind::Meaning, excess, diff.suspects);
-    result_.fault->missing = diff.missing;
+    // Another format has many an op that is only spelled out, or folded in.
+    if (diff.isOmission || !judge_.runs_.crossesFormats() ||
+        std::ranges::all_of(diff.missing, [&](const NodeName& node) {
+          return familyOf(judge_.b_->module().node(node.id)) == Family::Activation;
+        }))
+      result_.fault->missing = diff.missing;
     result_.fault->isOmission = diff.isOmission;
     return true;
   }

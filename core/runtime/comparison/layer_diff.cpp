@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/ops/op_def.h"
@@ -10,6 +11,8 @@
 #include "core/runtime/comparison/difference.h"
 #include "core/runtime/comparison/ends.h"
 #include "core/runtime/comparison/layer_matching.h"
+#include "core/runtime/comparison/tolerance.h"
+#include "core/runtime/comparison/weight_sketch.h"
 #include "core/runtime/judge/estimate.h"
 
 namespace irscope {
@@ -19,6 +22,8 @@ namespace {
 struct StoredConstant {
   Tensor values;
   double step = 0;
+  /// The same as a share of the largest, where it was folded after it was rounded.
+  double share = 0;
 };
 
 /// A layer in terms that do not depend on how its format spells it.
@@ -55,7 +60,7 @@ class LayerView {
     std::map<std::string, StoredConstant> all;
     if (isHeavy(op_) && op_.def && op_.def->layer.plain.empty() &&
         layers_.activationsOf(op_).size() == 1) {
-      all["weights"] = {mainWeightsOf(module_, op_), stepOf(op_.operand(1))};
+      all["weights"] = {mainWeightsOf(module_, op_), stepOf(op_.operand(1)), coarseness()};
       if (const Node* adder = op_.operand(2) ? nullptr : biasAdder())
         all["bias"] = constantOf(*adder, layers_.isConstant(adder->operand(0)) ? 0 : 1);
       else
@@ -78,15 +83,27 @@ class LayerView {
   }
 
  private:
+  double coarseness() const {
+    constexpr double kRoundings = 4;
+    const DType dtype = module_.type(op_.result()).dtype;
+    // Folding has made floats of a small quantised constant.
+    const std::vector<const Node*>& readers = layers_.readers(op_.result());
+    if (!isHeavy(op_) && !readers.empty() && readers[0]->is("QuantizeLinear"))
+      return 1.0 / INT8_MAX;
+    return dtype == DType::F16 || dtype == DType::BF16 ? kRoundings * unitRoundoff(dtype) : 0;
+  }
+
   double stepOf(Value value) const {
     const Node* maker = module_.find(value.node);
+    while (maker && (maker->is("Neg") || onlyMoves(*maker)))
+      maker = module_.find(maker->operand(0).node);
     const Tensor* scales =
         maker && maker->is("DequantizeLinear") ? module_.constant(maker->operand(1)) : nullptr;
     return scales ? largestMagnitude(*scales) : 0;
   }
 
   StoredConstant constantOf(const Node& op, size_t operand) const {
-    return {constantOperandOf(module_, op, operand), stepOf(op.operand(operand))};
+    return {constantOperandOf(module_, op, operand), stepOf(op.operand(operand)), coarseness()};
   }
 
   /// What a Pad adds at the start of each axis of its image; empty if there is none.
@@ -97,7 +114,9 @@ class LayerView {
     const Node* turn = makerOf(op_)->is("Transpose") ? makerOf(op_) : nullptr;
     const Node& pad = *makerOf(turn ? *turn : op_);
     const Tensor* pads =
-        pad.is("Pad") && !pad.operand(3) ? module_.constant(pad.operand(1)) : nullptr;
+        pad.is("Pad") && pad.attributes.text("mode", "constant") == "constant" && !pad.operand(3)
+            ? module_.constant(pad.operand(1))
+            : nullptr;
     if (!pads) return {};
     Shape starts = pads->toInts();
     starts.resize(starts.size() / 2);
@@ -152,6 +171,10 @@ std::optional<double> distanceBetween(StoredConstant a, StoredConstant b) {
   // A bias that is left out is one of zeros.
   for (auto [own, other] : {std::pair(&a, &b), {&b, &a}})
     if (!own->values) own->values = Tensor(DType::F32, other->values.shape());
+  const auto isMask = [](const Tensor& values) {
+    return values.size() == 1 && values.at(0) <= -kLargestHalf;
+  };
+  if (isMask(a.values) && isMask(b.values)) return std::nullopt;
   Shape ours = a.values.shape();
   Shape theirs = b.values.shape();
   std::erase(ours, 1);
@@ -159,9 +182,8 @@ std::optional<double> distanceBetween(StoredConstant a, StoredConstant b) {
   if (ours != theirs) return std::nullopt;
   const ErrorMeasures error = measureError(b.values.reshaped(ours).castTo(DType::F32),
                                            a.values.reshaped(ours).castTo(DType::F32));
-  constexpr double kFoldingInF32 = 1e-5;
   const auto isWithin = [&](double share) {
-    return error.maxAbs <= a.step + b.step + share * error.referenceMagnitude;
+    return error.maxAbs <= a.step + b.step + (a.share + b.share + share) * error.referenceMagnitude;
   };
   if (isWithin(kFoldingInF32) || (isWithin(unitRoundoff(DType::F16) + kFoldingInF32) &&
                                   (fitsHalf(a.values) || fitsHalf(b.values))))
@@ -237,10 +259,18 @@ std::vector<NodeId> unpairedLayers(const Layers& own, const Layers& other,
          isInRangeOf(other, *partner) ? own.users(op.result()) : std::vector<const Node*>{})
       if (user && (user->is("Relu") || user->is("Clip"))) absorbed.insert(user->id);
   }
+  // Not among these are the ops that work out a quantiser's scale.
+  std::set<NodeId> onTheWay;
+  for (const NamedValue& output : own.schedule().outputs)
+    onTheWay.insert(own.origin(output.value).node);
+  for (const Step& step : std::views::reverse(own.schedule().steps))
+    for (const Value operand :
+         onTheWay.contains(step.node->id) ? own.activationsOf(*step.node) : std::vector<Value>{})
+      onTheWay.insert(operand.node);
   std::vector<NodeId> left;
   for (const Step& step : own.schedule().steps) {
     const Node& op = *step.node;
-    const bool isLayer = !step.results.empty() && !onlyConverts(op) && !onlyMoves(op) &&
+    const bool isLayer = onTheWay.contains(op.id) && !onlyConverts(op) && !onlyMoves(op) &&
                          familyOf(op) != Family::Movement && !own.isConstant(step.results[0]) &&
                          !own.module().type(step.results[0]).contents && !keepsBooks(own, op);
     if (isLayer && !partners.contains(op.id) && !absorbed.contains(op.id)) left.push_back(op.id);
@@ -253,11 +283,13 @@ bool mayHaveAbsorbed(const Layers& layers, const Node& op, const std::vector<Nod
   if (!isHeavy(op)) return false;
   const Node* adder = LayerView(layers, op).biasAdder();
   std::vector<const Node*> neighbours = layers.users((adder ? *adder : op).result());
+  while (neighbours.size() == 1 && neighbours[0] && onlyMoves(*neighbours[0]))
+    neighbours = layers.users(neighbours[0]->result());
   for (const Node* before = &op; before == &op || onlyMoves(*before);)
     neighbours.push_back(before = &layers.module().producer(layers.origin(before->operand(0))));
   return std::ranges::any_of(neighbours, [&](const Node* other) {
     return other && std::ranges::count(unpaired, other->id) > 0 &&
-           (familyOf(*other) == Family::Normalization ||
+           (familyOf(*other) == Family::Normalization || other->is("HardSigmoid") ||
             (layers.activationsOf(*other).size() == 1 &&
              (other->is("Add") || other->is("Sub") || other->is("Mul") || other->is("Div"))));
   });
@@ -289,8 +321,9 @@ LayerDiff diffLayers(const Module& before, const Module& after) {
     const Node& theirs = after.node(is);
     std::vector<NodeDifference> differences = changedSettings({a, ours}, {b, theirs});
     const std::vector<NodeDifference> constants = changedConstants({a, ours}, {b, theirs});
-    if (!constants.empty() && (mayHaveAbsorbed(a, ours, result.diff.removed) ||
-                               mayHaveAbsorbed(b, theirs, result.diff.added)))
+    if (!constants.empty() && !haveOtherWeights(a, ours, b, theirs) &&
+        (mayHaveAbsorbed(a, ours, result.diff.removed) ||
+         mayHaveAbsorbed(b, theirs, result.diff.added)))
       result.perhapsFolded.push_back(is);
     else
       differences.insert(differences.end(), constants.begin(), constants.end());

@@ -66,6 +66,24 @@ Value withNext(const Layers& layers, Value value, std::string_view role) {
   return users.size() == 1 && roleOf(layers, users[0]) == role ? users[0]->result() : value;
 }
 
+/// Behind the Where that makes zeros of a Softmax's NaNs, if there is one.
+Value withGuard(const Layers& layers, Value value) {
+  const std::vector<const Node*> users = layers.users(value);
+  const bool isGuarded =
+      users.size() == 2 && users[0] && users[1] && users[0]->is("IsNaN") && users[1]->is("Where");
+  return isGuarded ? users[1]->result() : value;
+}
+
+/// One exporter masks with -inf and another with the lowest float, which only the Softmax evens
+/// out.
+bool mayHoldMask(const Layers& layers, const Node& op) {
+  const std::vector<const Node*> users = usersOf(layers, op.result(), true);
+  const auto isSoftmax = [](const Node* user) { return user && user->is("Softmax"); };
+  if (op.is("Where") && layers.activationsOf(op).size() == 1) return true;
+  const bool masks = op.is("Where") || (op.is("Add") && layers.activationsOf(op).size() == 2);
+  return masks && std::ranges::all_of(users, isSoftmax);
+}
+
 /// Whether they could be the same tensor, as far as their types are known.
 bool mayBeAlike(const Type& a, const Type& b) {
   if (!a.dims || !b.dims) return true;
@@ -397,8 +415,16 @@ class Matcher {
         theirs = otherEnd;
       }
       if (partners_.contains(ours) || taken_.contains(theirs)) continue;
+      if (looksFar_) {
+        ours = withGuard(a_, ours);
+        theirs = withGuard(b_, theirs);
+      }
       link(ours, theirs);
+      if (looksFar_ && mayHoldMask(a_, op)) continue;
       found_.results.emplace_back(ours, theirs);
+      if (looksFar_ && hasWeights(a_, op) && !sketchOf(a_, op).resembles(sketchOf(b_, other)) &&
+          haveOtherWeights(a_, op, b_, other))
+        found_.ofOtherWeights.insert(ours);
     }
   }
 

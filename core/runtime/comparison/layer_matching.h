@@ -12,6 +12,8 @@ struct LayerMatches {
   std::vector<std::pair<const Node*, const Node*>> ops;
   /// Of `ops`, those whose partner takes the same operands in another order.
   std::set<NodeId> reordered;
+  /// Of `results`, across formats: those of layers that `haveOtherWeights`.
+  std::set<Value> ofOtherWeights;
 };
 
 /// Whether one has been through a change of format, which lays tensors out anew.

@@ -88,8 +88,14 @@ std::optional<size_t> PairedRuns::findPair(const std::string& name) const {
 ModelInputs PairedRuns::inputsFor(Trial trial) const {
   const double reach =
       trial != Trial::Wide ? 0 : reachOfClips(a_->module(), b_ ? b_->module() : a_->module());
-  return completeInputs(a_->module(), request_.inputs, request_.seed, trial, request_.sizeGuess,
-                        reach);
+  // Bytes over their whole range would be unlike any that a quantised model was calibrated on.
+  const ModulePtr real =
+      crossesFormats_ && request_.inputs.empty() ? withRealEnds(a_->typedModule()) : nullptr;
+  const bool takesReals = real && real != a_->typedModule();
+  ModelInputs inputs = completeInputs(takesReals ? *real : a_->module(), request_.inputs,
+                                      request_.seed, trial, request_.sizeGuess, reach);
+  if (takesReals) inputs.tensors = onGridsOfInputs(*a_->typedModule(), std::move(inputs.tensors));
+  return inputs;
 }
 
 /// A's inputs, under B's names and in its float types.

@@ -185,12 +185,12 @@ class Pairer {
     const auto namesakes =
         areOneModel ? std::unordered_set<std::string>{} : mereNamesakes(a_.layers, b_.layers);
     for (const std::string& name : a_.stream.names()) {
-      if (!namesakes.contains(name)) add(name, name, PairedBy::Name);
+      if (!namesakes.contains(name) && !lookalikes_.contains(name)) add(name, name, PairedBy::Name);
     }
   }
 
   void add(const std::string& ours, const std::string& theirs, PairedBy by) {
-    if (!a_.isFree(ours) || !b_.isFree(theirs) || lookalikes_.contains(ours)) return;
+    if (!a_.isFree(ours) || !b_.isFree(theirs)) return;
     if ((a_.hasUnknownScale(ours) && b_.holdsFloats(theirs)) ||
         (b_.hasUnknownScale(theirs) && a_.holdsFloats(ours))) {
       return;
@@ -216,8 +216,12 @@ class Pairer {
     const std::vector<NamedValue>& theirs = b_.stream.schedule().inputs;
     for (size_t i = 0; const NamedValue& ours : partnersOfInputs(*a_.typed, *b_.typed))
       known_.emplace_back(ours.value, theirs[i++].value);
-    for (const auto& [ours, other] : matchLayers(a_.layers, b_.layers, known_).results) {
-      add(a_.shownFormOf(ours), b_.shownFormOf(other), PairedBy::Structure);
+    const LayerMatches matches = matchLayers(a_.layers, b_.layers, known_);
+    for (const auto& [ours, other] : matches.results) {
+      // Wrong weights stay wrong, however little comes of them.
+      const std::string name = a_.shownFormOf(ours);
+      if (!lookalikes_.contains(name) || matches.ofOtherWeights.contains(ours))
+        add(name, b_.shownFormOf(other), PairedBy::Structure);
     }
   }
 

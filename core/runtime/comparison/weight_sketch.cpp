@@ -32,6 +32,36 @@ Tensor factorsFromBefore(const Layers& layers, const Node& op) {
 
 }  // namespace
 
+bool haveOtherWeights(const Layers& a, const Node& ours, const Layers& b, const Node& theirs) {
+  const Tensor x = mainWeightsOf(a.module(), ours);
+  const Tensor y = mainWeightsOf(b.module(), theirs);
+  if (x.shape() != y.shape() || x.rank() < 2 || x.shape()[0] < 2 || x.shape()[0] >= x.size())
+    return false;
+  // Such scales cancel out of the ratio of two diagonals of any rectangle of weights.
+  constexpr int64_t kRectangles = 2000;
+  constexpr double kScaledAfterRounding = 0.9;
+  const int64_t columns = x.size() / x.shape()[0];
+  std::vector<double> left;
+  std::vector<double> right;
+  for (int64_t at = 0; at + columns + 1 < x.size(); at += x.size() / kRectangles + 1) {
+    if ((at + 1) % columns == 0) continue;
+    const auto falling = [&](const Tensor& w) { return w.at(at) * w.at(at + columns + 1); };
+    const auto rising = [&](const Tensor& w) { return w.at(at + 1) * w.at(at + columns); };
+    const double one = falling(x) * rising(y);
+    const double other = falling(y) * rising(x);
+    // Each counts alike, so that a few large channels do not decide.
+    if (const double size = std::hypot(one, other); size > 0) {
+      left.push_back(one / size);
+      right.push_back(other / size);
+    }
+  }
+  const auto asTensor = [](const std::vector<double>& values) {
+    return Tensor::fromDoubles(DType::F32, {std::ssize(values)}, values);
+  };
+  return !left.empty() &&
+         measureError(asTensor(left), asTensor(right)).cosine < kScaledAfterRounding;
+}
+
 WeightSketch::WeightSketch(const Layers& layers, const Node& op) {
   constexpr int64_t kTooManyForChance = 16;
   const Tensor weights = mainWeightsOf(layers.module(), op);

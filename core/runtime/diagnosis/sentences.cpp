@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kNamed = 4;
 
-std::string quoted(const std::string& name) { return cat('\'', name, '\''); }
+std::string quoted(const std::string& name) { return cat('\'', withoutFusedNames(name), '\''); }
 
 std::string listedNodes(const std::vector<NodeName>& nodes) {
   return listed(nodes, kNamed, [](const NodeName& node) { return describe(node); });
@@ -131,6 +131,7 @@ class Writer {
   void say(std::string sentence) { sentences_.push_back(std::move(sentence)); }
 
   std::string engineName(const RunSpec& run) const {
+    if (run.engine->isLiteRt) return std::string(run.engine->title);
     return first().fault->isOfOrt ? "ONNX Runtime " + comparison_.ortVersion
                                   : cat("irscope's ", run.engine->name, " engine");
   }

@@ -45,6 +45,18 @@ class Case(unittest.TestCase):
         (self.folder / name).write_bytes(content)
         return self.folder / name
 
+    def program_with(self, change, **members):
+        path = self.folder / "changed.pt2"
+        with zipfile.ZipFile(NET["pt2"]) as old, zipfile.ZipFile(path, "w") as new:
+            for name in old.namelist():
+                content = members.get(Path(name).name, old.read(name))
+                if name.endswith(".json"):
+                    parsed = json.loads(content)
+                    change(parsed)
+                    content = json.dumps(parsed)
+                new.writestr(name, content)
+        return path
+
 
 class Export:
     """net.onnx, to plant a fault in."""
@@ -54,8 +66,8 @@ class Export:
         del self.model.graph.value_info[:]
         self.nodes = {node.name.removeprefix("node_"): node for node in self.model.graph.node}
 
-    def weights(self, node, change):
-        name = self.nodes[node].input[1]
+    def weights(self, node, change, operand=1):
+        name = self.nodes[node].input[operand]
         tensor = next(each for each in self.model.graph.initializer if each.name == name)
         tensor.CopyFrom(
             numpy_helper.from_array(np.array(change(numpy_helper.to_array(tensor))), name)
@@ -133,24 +145,44 @@ class AcrossFormats(Case):
         for kind in ("pt2", "tflite"):
             self.assertIn("node_layer_norm", self.blamed(model, NET[kind]))
 
+    def test_wrong_weights_are_named_though_little_comes_of_them(self):
+        def flatten_attention(parsed):
+            for node in parsed.get("graph_module", {}).get("graph", {}).get("nodes", []):
+                if node["name"] == "mul":
+                    node["inputs"][1]["arg"] = {"as_float": 1e-6}
+
+        def plant(net):
+            net.weights("mul", lambda scale: np.full_like(scale, 1e-6))
+            net.weights("MatMul_22", lambda w: w[::-1])
+
+        blamed = self.blamed(self.broken(plant), self.program_with(flatten_attention))
+        self.assertEqual(blamed, ["node_MatMul_22"])
+
+    def test_wrong_weights_are_not_taken_for_folded_ones(self):
+        model = self.broken(lambda net: net.weights("MatMul_22", lambda w: w[::-1]))
+        (change,) = irscope("diff", NET["tflite"], model, "--json")["changed"]
+        self.assertEqual(change["node"], "node_MatMul_22")
+
+    def test_a_bias_that_was_folded_in_another_order_is_no_fault(self):
+        model = self.broken(lambda net: net.weights("Conv_32", lambda b: b + np.float32(4e-7), 2))
+        self.assertTrue(irscope("compare", model, NET["tflite"], "--json")["match"])
+
+    def test_either_way_of_masking_matches(self):
+        program = FIXTURES / "pytorch/layers.pt2"
+        irscope("export", program, "-o", self.folder / "own.onnx")
+        content = (self.folder / "own.onnx").read_bytes()
+        lowest = content.replace(struct.pack("<f", -np.inf), np.finfo("f4").min.tobytes())
+        self.assertNotEqual(lowest, content)
+        model = self.saved("lowest.onnx", lowest)
+        inputs = FIXTURES / "pytorch/layers.in.npz"
+        self.assertTrue(irscope("compare", program, model, "--inputs", inputs, "--json")["match"])
+
     def test_another_toolchain_compares_every_layer(self):
         report = irscope("compare", NET["tflite"], "--toolchain", "ort", "--json")
         self.assertGreater(len(report["tensors"]), 30)
 
 
 class Files(Case):
-    def program_with(self, change, **members):
-        path = self.folder / "changed.pt2"
-        with zipfile.ZipFile(NET["pt2"]) as old, zipfile.ZipFile(path, "w") as new:
-            for name in old.namelist():
-                content = members.get(Path(name).name, old.read(name))
-                if name.endswith(".json"):
-                    parsed = json.loads(content)
-                    change(parsed)
-                    content = json.dumps(parsed)
-                new.writestr(name, content)
-        return path
-
     def test_the_first_stage_has_the_files_own_ops(self):
         for kind, op in (("pt2", "aten.conv2d.default"), ("tflite", "CONV_2D")):
             packed = self.saved("nameless", gzip.compress(NET[kind].read_bytes()))
@@ -191,6 +223,9 @@ class Files(Case):
         path = self.program_with(rename)
         self.assertIn("mine.blur.default", irscope("print", path))
         self.assertRegex(irscope("run", path, status=2), "opaque: mine.blur.default 'gelu'")
+        command = [PROGRAM, "export", path, "-o", self.folder / "out.onnx"]
+        warning = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        self.assertIn("not converted: mine.blur.default", warning)
 
     def test_a_pickle_is_not_opened(self):
         class Trap:
@@ -305,6 +340,21 @@ class Corpus(Case):
             "partition", CORPUS / "tflite/yolox_nano_int8.tflite", "--target", "ethos-u55"
         )
         self.assertRegex(said, "^The model's tensors are float, so 607 of")
+
+    def test_a_quantised_model_gets_the_same_inputs_in_either_order(self):
+        models = [CORPUS / f"tflite/resnet8_{form}.tflite" for form in ("int8", "float")]
+        sizes = []
+        for pair in (models, models[::-1]):
+            command = [PROGRAM, "compare", *pair, "--trials", "mixed", "--json"]
+            report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+            sizes.append(report["tensors"][0]["max_abs"])
+        self.assertAlmostEqual(*sizes, 4)
+
+    def test_a_compiled_model_is_on_the_npu(self):
+        model = CORPUS / "tflite/person_detect_vela.tflite"
+        self.assertEqual(
+            irscope("partition", model, "--target", "ethos-u55", "--json")["rejected"], []
+        )
 
     def test_accuracy_feeds_reals_to_an_integer_input(self):
         models = [CORPUS / f"tflite/resnet8_{form}.tflite" for form in ("int8", "float")]

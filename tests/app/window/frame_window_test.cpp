@@ -339,7 +339,7 @@ func.func @main(%arg0: tensor<?xf32>) -> tensor<?xf32> {
     const QString start = R"({"format": "irscope workspace", "version": )";
     QTest::newRow("cut off") << start + "1,\n\n\"files\": [" << "bad.irscope: line 3";
     QTest::newRow("other JSON") << "[1]" << "not a workspace";
-    QTest::newRow("later") << start + "4}" << "version 4";
+    QTest::newRow("later") << start + "5}" << "version 5";
     QTest::newRow("no files") << start + "1}" << "'files' should name a file";
     QTest::newRow("file gone") << start + R"(1, "files": ["gone.onnx"]})" << "gone.onnx";
     QTest::newRow("type") << start + R"(1, "pins": {"dims": {"n": "two"}}})" << "'pins.dims.n'";

@@ -243,7 +243,7 @@ class ModelWindowTest : public QObject {
     Driver user;
     user.open({sourcePath("tests/fixtures/cases/reflect_pad_chain.onnx")});
     user.command("compare all targets");
-    QCOMPARE(user.column("All targets", 0).size(), 9);
+    QCOMPARE(user.column("All targets", 0).size(), 10);
     QCOMPARE(user.row("All targets", "coreml-nn").siblingAtColumn(1).data(), "14");
     user.clickRow("All targets", "coreml-nn");
     QCOMPARE(user.column("Partitions", 0).size(), 14);

@@ -77,7 +77,11 @@ class Converter {
       if (std::ranges::count(info.diagnostics, diagnostic) == 0)
         info.diagnostics.push_back(diagnostic);
       info.opsets[info.dialect] = 1;
-      ir_.update(diagnostic.node, [](Node& node) { node.def = nullptr; });
+      ir_.update(diagnostic.node, [&](Node& node) {
+        const std::string_view reason = dumps::after(diagnostic.message, kStaysOpaque);
+        node.attributes.set(kWhyOpaque, std::string(reason.substr(0, reason.size() - 1)));
+        node.def = nullptr;
+      });
     }
     info.awaitsConversion = false;
     info.opsets[""] = opsetFor(ir_);

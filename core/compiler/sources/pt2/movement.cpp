@@ -46,6 +46,20 @@ Value squeezed(Call& c) {
   return keepsRank ? x : squeeze(d, x, axes);
 }
 
+/// Its strides are of the storage, which is known only for the mean that a global pool has become.
+Value restrided(Call& c) {
+  const Node* source = c.d.sourceInFile(0).first;
+  const Dims dims = c.d.dims(c.self());
+  const auto& result = c.d.root().results.at(0).declared;
+  const bool isPool = source && source->op.starts_with("aten.mean") && dims.size() == 4 &&
+                      dims[2] == Dim(1) && dims[3] == Dim(1) && dims[1].isStatic();
+  if (!isPool || !result || !source->results[0].declared ||
+      result->dims != source->results[0].declared->dims || c.integer("storage_offset") != 0 ||
+      c.ints("stride") != Shape{dims[1].value(), 1, dims[1].value(), dims[1].value()})
+    decline("it reads its operand's storage in another order");
+  return c.d.op("Identity", {c.self()});
+}
+
 Value permutedBy(Call& c, Shape order) {
   for (int64_t& axis : order) axis = c.axisOf(axis);
   if (c.isComplex()) order.push_back(c.selfRank());
@@ -225,6 +239,7 @@ OpConversions movementConversions() {
   addAs(all, {"movedim", "moveaxis"}, asCall("", "Transpose", movedAxes));
   addAs(all, {"expand", "expand_copy", "expand_as", "broadcast_to"},
         asCall("", "Expand", expanded));
+  addAs(all, {"as_strided"}, asCall("", "Identity", restrided));
   addAs(all, {"repeat", "tile"}, asCall("", "Tile", tiled));
   addAs(all, {"cat", "concat", "concatenate"}, asCall("", "Concat", joined));
   addAs(all, {"split", "split_with_sizes", "split_with_sizes_copy"},

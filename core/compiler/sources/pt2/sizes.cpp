@@ -61,9 +61,9 @@ class GuardParser {
     else if (cursor_.eat(">="))
       condition = atLeast(left, sum());
     else if (cursor_.eat("<"))
-      condition = atMost(left + 1, sum());
+      condition = atMost(left, sum() - 1);
     else if (cursor_.eat(">"))
-      condition = atLeast(left - 1, sum());
+      condition = atLeast(left, sum() + 1);
     cursor_.skipWhitespace();
     return cursor_.atEnd() ? condition : std::nullopt;
   }

@@ -130,7 +130,8 @@ class VelaReader {
     double cycles = 0;
     for (const ReportedLayer& layer : report_.layers) cycles += layer.cycles.value_or(0);
     if (cycles > 0)
-      report_.notes.push_back(cat("Vela estimates ", fixed(cycles, 0), " cycles on the NPU."));
+      report_.notes.push_back(cat("Vela estimates ", fixed(cycles, 0),
+                                  " cycles for the NPU's layers, with their waits for memory."));
   }
 
   ToolReport report_{.toolchain = "vela",

@@ -169,16 +169,20 @@ Value Layer::permuted(size_t operand, const Shape& permutation) {
 
 Value Layer::bias(size_t operand, size_t input, size_t weights) {
   if (!has(operand)) return {};
-  const Value integers = stored(operand);
+  Value integers = stored(operand);
   const auto left = gridOf(input);
   const auto right = gridOf(weights);
   if (!left || !right) return permuted(operand, {});
   std::vector<double> steps = right->scale.toDoubles();
   for (double& step : steps) step *= left->scale.at(0);
   const Value scale = d.constant(Tensor::fromDoubles(DType::F32, right->scale.shape(), steps));
+  // DequantizeLinear takes no i64.
+  if (const Node& wide = d.producer(integers);
+      wide.data.dtype() == DType::I64 &&
+      wide.data.castTo(DType::I32).castTo(DType::I64) == wide.data)
+    integers = d.constant(wide.data.castTo(DType::I32), wide.name + ".i32");
   if (d.dtype(integers) == DType::I32)
     return d.op("DequantizeLinear", {integers, scale}, {{"axis", int64_t{0}}});
-  // DequantizeLinear takes no i64.
   return d.op("Mul", {phrases::cast(d, integers, DType::F32), scale});
 }
 

@@ -121,7 +121,7 @@ class PartitionTest : public QObject {
   }
 
   void theBuiltInProfilesNameTheirSources() {
-    QCOMPARE(builtinProfiles().size(), 9);
+    QCOMPARE(builtinProfiles().size(), 10);
     for (const BuiltinProfile& file : builtinProfiles()) {
       const TargetPtr target = loadTarget(std::string(file.name));
       QCOMPARE(target->name, file.name);

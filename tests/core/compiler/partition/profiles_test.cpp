@@ -168,7 +168,8 @@ class ProfilesTest : public QObject {
   void onlyTheProfilesWithACompilerHaveAScore() {
     for (const BuiltinProfile& profile : builtinProfiles())
       QCOMPARE(loadTarget(std::string(profile.name))->score.has_value(),
-               profile.name == "qnn-htp" || profile.name == "rknn-rk3588");
+               profile.name == "qnn-htp" || profile.name == "rknn-rk3588" ||
+                   profile.name == "ethos-u55");
   }
 
   void theSecondFrozenProfileOpensWhole() {

@@ -143,7 +143,7 @@ class FilesTest : public QObject {
     QTest::newRow("cut-off gzip") << gzipped(model).substr(0, 5000) << "cut off";
     QTest::newRow("PyTorch") << "PK\x03\x04"s + std::string(26, '\0') + "archive/data.pkl"
                              << "torch.onnx.export";
-    QTest::newRow("TFLite") << "\x1C\0\0\0TFL3"s + std::string(20, '\0') << "tf2onnx";
+    QTest::newRow("TFLite") << "\x1C\0\0\0TFL3"s + std::string(20, '\0') << "cut off";
     QTest::newRow("safetensors") << "\x40\0\0\0\0\0\0\0{\"w\":{}}"s << "no graph";
     QTest::newRow("bitcode") << "BC\xC0\xDE"s + std::string(20, '\0') << "llvm-dis";
     QTest::newRow("syntax") << modelText("(float[2] x) => (y) {\n y = Neg(x }") << "line: 3";
