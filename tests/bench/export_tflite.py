@@ -1,11 +1,10 @@
 """Writes Keras models with random weights as .tflite files: export_tflite.py FOLDER FORM NAME...
 
-FORM is float, dynamic (int8 weights) or int8. A NAME is one of keras.applications, or a function here.
+FORM is float, dynamic (int8 weights) or int8. A NAME is one of keras.applications, or unet.
 """
 
 import sys
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -14,7 +13,7 @@ keras = tf.keras
 layers = keras.layers
 
 
-def unet() -> Any:
+def unet() -> tf.keras.Model:
     image = keras.Input((64, 64, 3), 1)
     fine = layers.Conv2D(8, 3, padding="same", activation="relu")(image)
     coarse = layers.Conv2D(16, 3, padding="same", dilation_rate=2)(layers.MaxPool2D()(fine))
@@ -30,32 +29,7 @@ def unet() -> Any:
     )
 
 
-def keywords() -> Any:
-    sound = keras.Input((4000, 1), 1)
-    x = layers.Conv1D(16, 64, 16, "same", activation="relu")(sound)
-    for rate in (1, 2, 4):
-        gate = layers.Conv1D(16, 3, padding="causal", dilation_rate=rate, activation="sigmoid")(x)
-        x = x + gate * layers.SeparableConv1D(16, 5, padding="same", activation="tanh")(x)
-    return keras.Model(
-        sound, layers.Dense(12, "softmax")(layers.GlobalMaxPool1D()(layers.MaxPool1D(5)(x)))
-    )
-
-
-def transformer() -> Any:
-    tokens = keras.Input((32, 64), 1)
-    x = tokens
-    for _ in range(2):
-        x = layers.LayerNormalization()(x + layers.MultiHeadAttention(4, 16)(x, x))
-        x = layers.LayerNormalization()(x + layers.Dense(64)(layers.Dense(128, "gelu")(x)))
-    return keras.Model(tokens, layers.Dense(5)(layers.GlobalAveragePooling1D()(x)))
-
-
-def recurrent() -> Any:
-    steps = keras.Input((20, 40), 1)
-    return keras.Model(steps, layers.GRU(32)(layers.LSTM(32, return_sequences=True)(steps)))
-
-
-def build(name: str) -> Any:
+def build(name: str) -> tf.keras.Model:
     if name in globals():
         return globals()[name]()
     model = getattr(keras.applications, name)(weights=None, input_shape=(96, 96, 3), classes=10)

@@ -255,6 +255,13 @@ std::vector<NodeId> unpairedLayers(const Layers& own, const Layers& other,
       absorbed.insert(adder->id);
     if (const Node* masking = maskingOf(own, op); masking && maskingOf(other, *partner))
       absorbed.insert(masking->id);
+    const auto isGuarded = [](const Layers& layers, const Node& softmax) {
+      return std::ranges::any_of(layers.users(softmax.result()),
+                                 [](const Node* user) { return user && user->is("IsNaN"); });
+    };
+    if (op.is("Softmax") && isGuarded(own, op) && isGuarded(other, *partner))
+      for (const Node* guard : own.users(op.result()))
+        if (guard) absorbed.insert(guard->id);
     for (const Node* user :
          isInRangeOf(other, *partner) ? own.users(op.result()) : std::vector<const Node*>{})
       if (user && (user->is("Relu") || user->is("Clip"))) absorbed.insert(user->id);

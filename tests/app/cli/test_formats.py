@@ -174,7 +174,11 @@ class AcrossFormats(Case):
         lowest = content.replace(struct.pack("<f", -np.inf), np.finfo("f4").min.tobytes())
         self.assertNotEqual(lowest, content)
         model = self.saved("lowest.onnx", lowest)
-        inputs = FIXTURES / "pytorch/layers.in.npz"
+        # These mask one score, and no whole row, on which the two ways do differ.
+        arrays = dict(np.load(FIXTURES / "pytorch/layers.in.npz"))
+        arrays["y"] = np.abs(arrays["y"]) + np.float32(0.1)
+        arrays["y"][0, 0, 0, 0] = -0.05
+        np.savez(inputs := self.folder / "in.npz", **arrays)
         self.assertTrue(irscope("compare", program, model, "--inputs", inputs, "--json")["match"])
 
     def test_another_toolchain_compares_every_layer(self):
@@ -347,7 +351,7 @@ class Corpus(Case):
         for pair in (models, models[::-1]):
             command = [PROGRAM, "compare", *pair, "--trials", "mixed", "--json"]
             report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-            sizes.append(report["tensors"][0]["max_abs"])
+            sizes.append(report["tensors"][-1]["max_abs"])
         self.assertAlmostEqual(*sizes, 4)
 
     def test_a_compiled_model_is_on_the_npu(self):
