@@ -349,7 +349,7 @@ class Corpus(Case):
         models = [CORPUS / f"tflite/resnet8_{form}.tflite" for form in ("int8", "float")]
         sizes = []
         for pair in (models, models[::-1]):
-            command = [PROGRAM, "compare", *pair, "--trials", "mixed", "--json"]
+            command = [PROGRAM, "compare", *pair, "--trials", "zero", "--json"]
             report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
             sizes.append(report["tensors"][-1]["max_abs"])
         self.assertAlmostEqual(*sizes, 4)
