@@ -10,6 +10,7 @@
 #include "core/compiler/passes/framework/pass.h"
 #include "core/compiler/syntax/scanning.h"
 #include "core/runtime/comparison/layer_matching.h"
+#include "core/runtime/judge/quantisers.h"
 
 namespace irscope {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/compiler/ir/schedule.h"
+#include "core/runtime/engine.h"
 
 // The inputs and outputs of two models. A converter renames them, shuffles them, and changes their
 // layouts and types.

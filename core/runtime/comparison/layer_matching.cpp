@@ -141,8 +141,10 @@ class Matcher {
         if (const Node* alike = withSameWeights(op)) other = alike;
       if (other == nullptr && looksFar_) other = withSameRoots(op);
       if (other == nullptr) other = looksFar_ ? withSameTerm(op) : withSameTerms(op);
-      if (other == nullptr && looksFar_ && (other = withOperandsInOtherOrder(op)) != nullptr)
-        found_.reordered.insert(op.id);
+      if (other == nullptr && looksFar_) {
+        other = withOperandsInOtherOrder(op);
+        if (other != nullptr) found_.reordered.insert(op.id);
+      }
       if (other != nullptr) match(op, *other);
     }
     return std::move(found_);

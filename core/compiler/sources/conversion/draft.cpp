@@ -223,6 +223,7 @@ void Draft::name(const std::set<NodeId>& needed) {
       node.results[i].name = i == 0 ? own : cat(own, ':', i);
     if (node.role != Role::Terminator) continue;
     std::vector<std::string> names;
+    names.reserve(node.operands.size());
     for (const Value operand : node.operands)
       names.push_back(producer(operand).results[operand.index].name);
     node.attributes.set("names", names);

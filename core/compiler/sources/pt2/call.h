@@ -64,10 +64,10 @@ class Call {
 
 /// `convert` takes a `Call&`, and gives the result or else finishes the call itself.
 template <typename Convert>
-OpConversion asCall(std::string name, std::string_view mainKind, Convert convert,
+OpConversion asCall(std::string name, std::string_view mainKind, const Convert& convert,
                     MacsRule macs = nullptr) {
   return {std::move(name), mainKind,
-          [convert](Draft& draft) {
+          [convert = std::decay_t<Convert>(convert)](Draft& draft) {
             Call call(draft);
             if constexpr (std::is_void_v<decltype(convert(call))>)
               convert(call);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/compiler/sources/pt2/reader.h"
 #include "core/compiler/sources/source.h"
 #include "core/compiler/syntax/scanning.h"

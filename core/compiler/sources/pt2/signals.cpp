@@ -16,25 +16,25 @@ class RecurrentStack {
  public:
   /// `gates` has, for each of ONNX's gates, its place among PyTorch's.
   RecurrentStack(Call& call, std::string_view kind, Shape gates)
-      : c(call), d(call.d), kind_(kind), gates_(std::move(gates)) {}
+      : c_(call), d_(call.d), kind_(kind), gates_(std::move(gates)) {}
 
   void convert() {
-    if (c.overload() != "input") decline("its sequences are packed");
-    if (c.flag("train") && c.real("dropout", 0) > 0)
+    if (c_.overload() != "input") decline("its sequences are packed");
+    if (c_.flag("train") && c_.real("dropout", 0) > 0)
       decline("it drops elements at random; export the model after .eval()");
-    const int64_t layers = c.integer("num_layers");
+    const int64_t layers = c_.integer("num_layers");
     if (layers < 1 || layers > std::ssize(weights_) ||
         std::ssize(weights_) != layers * directions_ * perDirection_)
       decline("it has projections");
-    Value x = c.flag("batch_first") ? swapAxes(d, c.self(), 0, 1) : c.self();
+    Value x = c_.flag("batch_first") ? swapAxes(d_, c_.self(), 0, 1) : c_.self();
     std::vector<Values> finals(firsts_.size());
     for (int64_t layer = 0; layer < layers; ++layer) {
       const Values results = applyLayer(x, layer);
-      x = d.op("Reshape", {swapAxes(d, results[0], 1, 2), d.ints({0, 0, -1})});
+      x = d_.op("Reshape", {swapAxes(d_, results[0], 1, 2), d_.ints({0, 0, -1})});
       for (size_t i = 0; i < finals.size(); ++i) finals[i].push_back(results[i + 1]);
     }
-    c.finish(c.flag("batch_first") ? swapAxes(d, x, 0, 1) : x);
-    for (size_t i = 0; i < finals.size(); ++i) c.finish(concat(d, finals[i], 0), i + 1);
+    c_.finish(c_.flag("batch_first") ? swapAxes(d_, x, 0, 1) : x);
+    for (size_t i = 0; i < finals.size(); ++i) c_.finish(concat(d_, finals[i], 0), i + 1);
   }
 
  private:
@@ -45,39 +45,39 @@ class RecurrentStack {
       Values parts;
       for (const int64_t place : places)
         for (const int64_t gate : gates_)
-          parts.push_back(slice(d,
+          parts.push_back(slice(d_,
                                 weights_[(layer * directions_ + direction) * perDirection_ + place],
                                 0, gate * units(), (gate + 1) * units()));
-      directions.push_back(concat(d, parts, 0));
+      directions.push_back(concat(d_, parts, 0));
     }
-    return stack(d, directions, 0);
+    return stack(d_, directions, 0);
   }
 
-  int64_t units() const { return d.extent(weights_[0], 0) / std::ssize(gates_); }
+  int64_t units() const { return d_.extent(weights_[0], 0) / std::ssize(gates_); }
 
   Values applyLayer(Value x, int64_t layer) {
     Values operands{x,
                     stacked(layer, {0}),
                     stacked(layer, {1}),
-                    c.flag("has_biases") ? stacked(layer, {2, 3}) : Value{},
+                    c_.flag("has_biases") ? stacked(layer, {2, 3}) : Value{},
                     {}};
     for (const Value first : firsts_)
-      operands.push_back(slice(d, first, 0, layer * directions_, (layer + 1) * directions_));
+      operands.push_back(slice(d_, first, 0, layer * directions_, (layer + 1) * directions_));
     Attributes attributes{
         {"hidden_size", units()},
         {"direction", std::string(directions_ == 2 ? "bidirectional" : "forward")}};
     if (kind_ == "GRU") attributes.set("linear_before_reset", int64_t{1});
-    return d.ops(1 + firsts_.size(), kind_, operands, attributes);
+    return d_.ops(1 + firsts_.size(), kind_, operands, attributes);
   }
 
-  Call& c;
-  Draft& d;
+  Call& c_;
+  Draft& d_;
   std::string_view kind_;
   Shape gates_;
-  Values weights_ = c.values("params");
-  Values firsts_ = c.values("hx");
-  int64_t directions_ = c.flag("bidirectional") ? 2 : 1;
-  int64_t perDirection_ = c.flag("has_biases") ? 4 : 2;
+  Values weights_ = c_.values("params");
+  Values firsts_ = c_.values("hx");
+  int64_t directions_ = c_.flag("bidirectional") ? 2 : 1;
+  int64_t perDirection_ = c_.flag("has_biases") ? 4 : 2;
 };
 
 Value shortTimeSpectrum(Call& c) {

@@ -37,9 +37,8 @@ class VelaReader {
     if (++index >= lines.size()) return {};
     std::string sentence(lines[index]);
     if (!sentence.ends_with("criteria:")) return sentence;
-    for (const char* joint = " "; ++index < lines.size() && lines[index].starts_with("        ");
-         joint = "; ")
-      sentence += cat(joint, trim(lines[index]));
+    for (size_t i = index + 1; i < lines.size() && lines[i].starts_with("        "); ++i)
+      sentence += cat(i == index + 1 ? " " : "; ", trim(lines[i]));
     return sentence;
   }
 

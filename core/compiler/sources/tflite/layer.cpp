@@ -1,6 +1,7 @@
 #include "core/compiler/sources/tflite/layer.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/compiler/ir/low_bit.h"
 #include "core/compiler/ops/channels_last.h"

@@ -68,10 +68,10 @@ class Layer {
 
 /// `convert` takes a `Layer&`.
 template <typename Convert>
-OpConversion asLayer(std::string name, std::string_view mainKind, Convert convert,
+OpConversion asLayer(std::string name, std::string_view mainKind, const Convert& convert,
                      MacsRule macs = nullptr) {
   return {std::move(name), mainKind,
-          [convert](Draft& draft) {
+          [convert = std::decay_t<Convert>(convert)](Draft& draft) {
             Layer layer(draft);
             convert(layer);
           },

@@ -165,7 +165,10 @@ std::string builtinName(int32_t code) {
 }
 
 Attributes optionsOf(const FlatTable& op) {
-  enum Field : uint8_t { kTag = 3, kOptions = 4, kSecondTag = 11, kSecondOptions = 12 };
+  constexpr int kTag = 3;
+  constexpr int kOptions = 4;
+  constexpr int kSecondTag = 11;
+  constexpr int kSecondOptions = 12;
   const int tag = op.scalar<uint8_t>(kTag);
   const auto known = optionTables().find(tag != 0 ? tag : 1000 + op.scalar<uint8_t>(kSecondTag));
   if (known == optionTables().end()) return {};

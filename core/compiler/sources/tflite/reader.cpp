@@ -13,9 +13,22 @@
 namespace irscope::tflite {
 namespace {
 
-enum ModelField : uint8_t { kVersion, kOpCodes, kSubgraphs, kDescription, kSignatures = 7 };
-enum SubgraphField : uint8_t { kTensors, kGraphInputs, kGraphOutputs, kOps, kGraphName };
-enum OpField : uint8_t { kOpCode, kOpInputs, kOpOutputs };
+// The fields of a model.
+constexpr int kVersion = 0;
+constexpr int kOpCodes = 1;
+constexpr int kSubgraphs = 2;
+constexpr int kDescription = 3;
+constexpr int kSignatures = 7;
+// The fields of a subgraph.
+constexpr int kTensors = 0;
+constexpr int kGraphInputs = 1;
+constexpr int kGraphOutputs = 2;
+constexpr int kOps = 3;
+constexpr int kGraphName = 4;
+// The fields of an operator.
+constexpr int kOpCode = 0;
+constexpr int kOpInputs = 1;
+constexpr int kOpOutputs = 2;
 
 constexpr uint32_t kSchemaVersion = 3;
 
@@ -69,7 +82,10 @@ class ModelReader {
 
   /// LiteRT's own choice, subgraph 0, comes first.
   std::vector<NodeId> readSignatures() {
-    enum SignatureField : uint8_t { kInputMaps, kOutputMaps, kKey, kSubgraph = 4 };
+    constexpr int kInputMaps = 0;
+    constexpr int kOutputMaps = 1;
+    constexpr int kKey = 2;
+    constexpr int kSubgraph = 4;
     std::map<uint32_t, std::optional<FlatTable>> bySubgraph{{0, std::nullopt}};
     for (const FlatTable& signature : model_.tables(kSignatures))
       if (auto& known = bySubgraph[signature.scalar<uint32_t>(kSubgraph)]; !known)
@@ -194,7 +210,9 @@ class ModelReader {
   }
 
   void nameOp(Node& node, const FlatTable& op) {
-    enum CodeField : uint8_t { kOldCode, kCustomCode, kOpVersion, kCode };
+    constexpr int kOldCode = 0;
+    constexpr int kCustomCode = 1;
+    constexpr int kCode = 3;
     const auto& code = entryAt<FlatTable>(opCodes_, op.scalar<uint32_t>(kOpCode), "the op code");
     const int32_t number =
         std::max<int32_t>(code.scalar<int8_t>(kOldCode), code.scalar<int32_t>(kCode));

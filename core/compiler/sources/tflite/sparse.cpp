@@ -31,8 +31,13 @@ Shape indexList(const FlatTable& level, int tagField) {
 }
 
 std::vector<SparseLevel> levelsOf(const FlatTable& sparsity, const Shape& shape) {
-  enum SparsityField : uint8_t { kOrder, kBlockMap, kLevels };
-  enum LevelField : uint8_t { kFormat, kDenseSize, kSegmentsTag, kIndicesTag = 4 };
+  constexpr int kOrder = 0;
+  constexpr int kBlockMap = 1;
+  constexpr int kLevels = 2;
+  constexpr int kFormat = 0;
+  constexpr int kDenseSize = 1;
+  constexpr int kSegmentsTag = 2;
+  constexpr int kIndicesTag = 4;
   const std::vector<int32_t> order = sparsity.numbers<int32_t>(kOrder);
   const std::vector<int32_t> blocked = sparsity.numbers<int32_t>(kBlockMap);
   const std::vector<FlatTable> stored = sparsity.tables(kLevels);

@@ -10,18 +10,17 @@
 namespace irscope::tflite {
 namespace {
 
-enum TensorField : uint8_t {
-  kShape,
-  kType,
-  kBuffer,
-  kTensorName,
-  kQuantization,
-  kIsVariable,
-  kSparsity,
-  kShapeSignature,
-  kHasRank,
-  kExternalBuffer = 10
-};
+// The fields of a tensor.
+constexpr int kShape = 0;
+constexpr int kType = 1;
+constexpr int kBuffer = 2;
+constexpr int kTensorName = 3;
+constexpr int kQuantization = 4;
+constexpr int kIsVariable = 5;
+constexpr int kSparsity = 6;
+constexpr int kShapeSignature = 7;
+constexpr int kHasRank = 8;
+constexpr int kExternalBuffer = 10;
 
 DType dtypeOf(const FlatTable& tensor) {
   using enum DType;
@@ -64,7 +63,9 @@ Type TensorReader::typeOf(const FlatTable& tensor) {
 }
 
 std::string_view TensorReader::bytesOf(const FlatTable& tensor) const {
-  enum BufferField : uint8_t { kData, kOffset, kSize };
+  constexpr int kData = 0;
+  constexpr int kOffset = 1;
+  constexpr int kSize = 2;
   const auto index = tensor.scalar<uint32_t>(kBuffer);
   if (index == 0) return {};
   const auto& buffer = entryAt<FlatTable>(buffers_, index, "the buffer");
@@ -96,7 +97,9 @@ Tensor TensorReader::dataOf(const FlatTable& tensor) {
 
 std::optional<Grid> TensorReader::blockwiseGrid(const FlatTable& details, const Shape& shape,
                                                 std::span<const FlatTable> siblings) {
-  enum BlockwiseField : uint8_t { kScales, kZeroPoints, kBlockSize };
+  constexpr int kScales = 0;
+  constexpr int kZeroPoints = 1;
+  constexpr int kBlockSize = 2;
   const int64_t block = details.scalar<int32_t>(kBlockSize);
   if (block < 1 || shape.empty()) fail("its blocks have the size ", block);
   Shape blocks = shape;
@@ -114,15 +117,19 @@ std::optional<Grid> TensorReader::blockwiseGrid(const FlatTable& details, const 
 
 std::optional<Grid> TensorReader::gridOf(const FlatTable& tensor,
                                          std::span<const FlatTable> siblings) {
-  enum GridField : uint8_t { kScale = 2, kZeroPoint, kDetailsTag, kDetails, kDimension };
+  constexpr int kScale = 2;
+  constexpr int kZeroPoint = 3;
+  constexpr int kDetailsTag = 4;
+  constexpr int kDetails = 5;
+  constexpr int kDimension = 6;
   constexpr int kBlockwise = 2;
   const FlatTable stored = tensor.table(kQuantization);
   const DType dtype = dtypeOf(tensor);
   if (isFloat(dtype) || dtype == DType::Bool || bitWidth(dtype) == 0) return std::nullopt;
-  if (const int tag = stored.scalar<uint8_t>(kDetailsTag); tag == kBlockwise)
+  const int tag = stored.scalar<uint8_t>(kDetailsTag);
+  if (tag == kBlockwise)
     return blockwiseGrid(stored.table(kDetails), sizesIn(tensor, kShape), siblings);
-  else if (tag > kBlockwise)
-    fail("it is quantised in a way that is newer than irscope knows");
+  if (tag > kBlockwise) fail("it is quantised in a way that is newer than irscope knows");
 
   const std::vector<float> scales = stored.numbers<float>(kScale);
   if (std::ranges::all_of(scales, [](float scale) { return scale == 0; })) return std::nullopt;
