@@ -24,7 +24,6 @@ constexpr int kTensors = 0;
 constexpr int kGraphInputs = 1;
 constexpr int kGraphOutputs = 2;
 constexpr int kOps = 3;
-constexpr int kGraphName = 4;
 // The fields of an operator.
 constexpr int kOpCode = 0;
 constexpr int kOpInputs = 1;
