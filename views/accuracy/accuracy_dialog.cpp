@@ -4,13 +4,24 @@
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPushButton>
-#include <QToolButton>
 
-#include "views/common/file_dialogs.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
 namespace irscope {
+namespace {
+
+QLineEdit* addPath(QFormLayout& form, const QString& name, const std::string& path,
+                   const QString& hint, const QString& filters, bool mayBeFolder) {
+  auto* field = new QLineEdit(qstr(path));
+  field->setAccessibleName(name);
+  field->setPlaceholderText(hint);
+  form.addRow(name,
+              pathRow(field, {name, filters + ";;All files (*)"}, mayBeFolder ? name : QString()));
+  return field;
+}
+
+}  // namespace
 
 AccuracyDialog::AccuracyDialog(QWidget* parent, AccuracyRequest request)
     : QDialog(parent), request_(std::move(request)), fault_(paragraph({}, Tone::Bad)) {
@@ -38,24 +49,6 @@ AccuracyDialog::AccuracyDialog(QWidget* parent, AccuracyRequest request)
   column->addWidget(fault_);
   column->addWidget(buttons);
   (request_.reference.empty() ? reference_ : budget_)->setFocus();
-}
-
-QLineEdit* AccuracyDialog::addPath(QFormLayout& form, const QString& name, const std::string& path,
-                                   const QString& hint, const QString& filters, bool mayBeFolder) {
-  auto* field = new QLineEdit(qstr(path));
-  field->setAccessibleName(name);
-  field->setPlaceholderText(hint);
-  const auto fill = [field](const QString& chosen) { field->setText(chosen); };
-  auto* row = new QHBoxLayout;
-  row->addWidget(field, 1);
-  if (mayBeFolder)
-    row->addWidget(toolButton(Glyph::Open, "Choose a folder",
-                              [=, this] { askForFolder(this, {name}, fill); }));
-  row->addWidget(toolButton(Glyph::File, "Choose a file", [=, this] {
-    askForFile(this, {name, filters + ";;All files (*)"}, fill);
-  }));
-  form.addRow(name, row);
-  return field;
 }
 
 void AccuracyDialog::accept() try {

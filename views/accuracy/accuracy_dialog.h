@@ -19,9 +19,6 @@ class AccuracyDialog : public QDialog {
   void accept() override;
 
  private:
-  QLineEdit* addPath(QFormLayout& form, const QString& name, const std::string& path,
-                     const QString& hint, const QString& filters, bool mayBeFolder);
-
   AccuracyRequest request_;
   QLineEdit* reference_ = nullptr;
   QLineEdit* dataset_ = nullptr;

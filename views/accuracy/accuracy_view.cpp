@@ -41,10 +41,7 @@ std::vector<Cell> sampleRow(const AccuracyReport& report, size_t row) {
   if (row >= report.samples.size())
     return {{.text = qstr(report.unreadable[row - report.samples.size()]),
              .tone = Tone::Bad,
-             .elision = Qt::ElideLeft},
-            {},
-            {},
-            {}};
+             .elision = Qt::ElideLeft}};
   const auto& [index, score] = report.samples[row];
   const auto decoding =
       std::ranges::find(report.decodings, report.dataset->nameOf(index), &Decoding::sample);

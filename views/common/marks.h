@@ -9,6 +9,8 @@ namespace irscope {
 
 // How changes and dynamic shapes are marked, alike in every view.
 
+inline constexpr std::array kMarks{Mark::Added, Mark::Changed, Mark::Removed};
+
 inline Tone toneOf(Mark mark) {
   constexpr std::array kTones{Tone::Normal, Tone::Good, Tone::Warning, Tone::Bad};
   return kTones.at(static_cast<size_t>(mark));
@@ -17,6 +19,11 @@ inline Tone toneOf(Mark mark) {
 inline QString signOf(Mark mark) {
   constexpr std::array kSigns{"", "+", "~", "−"};
   return kSigns.at(static_cast<size_t>(mark));
+}
+
+inline const char* nameOf(Mark mark) {
+  constexpr std::array kNames{"", "added", "changed", "removed"};
+  return kNames.at(static_cast<size_t>(mark));
 }
 
 inline Tone toneOf(const Type& type) {

@@ -24,7 +24,7 @@ struct PanelKind {
   /// The panel whose tab it follows, such as "Tensors".
   const char* after = nullptr;
   QWidget* (*make)(const PanelContext&) = nullptr;
-  /// Only the first ten panels get a digit.
+  /// Its shortcut, unless it is among the first ten panels, which get a digit.
   const char* key = "";
 };
 

@@ -301,7 +301,7 @@ size_t Table::rowAt(const QModelIndex& index) const { return sorted_->mapToSourc
 std::optional<size_t> Table::chosenRow() const {
   const QModelIndexList chosen = selectionModel()->selectedRows();
   if (chosen.isEmpty()) return std::nullopt;
-  return sorted_->mapToSource(chosen.front()).row();
+  return rowAt(chosen.front());
 }
 
 void Table::setChosenRow(std::optional<size_t> row, bool scrollsThere) {
@@ -327,7 +327,7 @@ std::optional<bool> Table::branchAt(const QModelIndex& index) const {
 
 bool Table::toggle(const QModelIndex& index) {
   if (!index.data(Qt::CheckStateRole).isValid() && !branchAt(index)) return false;
-  emit rowToggled(sorted_->mapToSource(index).row());
+  emit rowToggled(rowAt(index));
   return true;
 }
 

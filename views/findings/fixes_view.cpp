@@ -21,6 +21,10 @@ QString summaryOf(const Offers::Baseline& now) {
 
 }  // namespace
 
+bool mayHelpTogether(const Offers& offers) {
+  return offers.before && offers.before->isObserved && offers.before->cpuLayers > 0;
+}
+
 FixesView::FixesView()
     : standing_(paragraph({})),
       applyExact_(pushButton("All exact fixes", false, [this] { emit exactFixesRequested(); })),
@@ -56,9 +60,8 @@ void FixesView::rebuild() {
   standing_->setText(offers_.before ? summaryOf(*offers_.before) : QString());
   export_->setEnabled(offers_.before.has_value());
   applyExact_->setEnabled(
-      // Two fixes may help where neither does alone.
       (std::ranges::any_of(offers_.fixes, [](const Offer& offer) { return offer.fix.isExact(); }) ||
-       (offers_.before && offers_.before->isObserved && offers_.before->cpuLayers > 0)) &&
+       mayHelpTogether(offers_)) &&
       std::ranges::none_of(offers_.fixes, &Offer::isRefuted));
 
   std::vector<Card> cards;

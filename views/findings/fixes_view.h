@@ -6,6 +6,9 @@
 
 namespace irscope {
 
+/// On a vendor's compiler, two fixes may help where neither does alone, and so neither is on offer.
+bool mayHelpTogether(const Offers& offers);
+
 /// The fixes on offer, each with the effect that it had on a copy; those applied; the way back; and
 /// the way out, as ONNX.
 class FixesView : public QWidget {

@@ -34,8 +34,6 @@ class GraphView : public QWidget {
   void startOn(const Timeline& timeline);
   /// To where the user was before entering, else to the scope around this one.
   void goBack();
-  /// Writes what is on show, in the format that the extension names.
-  void exportTo(const QString& path);
 
   /// From now on, it groups and opens what the other does.
   void imitate(const GraphView& other);
@@ -77,6 +75,8 @@ class GraphView : public QWidget {
   void addTracingCommands();
   void layOutWidgets();
   void askToExport();
+  /// Writes what is on show, in the format that the extension names.
+  void exportTo(const QString& path);
   /// What the selected op hands on, if the model can be cut there; else empty.
   std::string tensorToSplitAt() const;
   void toggleGroup(int index);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/compiler/syntax/scanning.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -30,7 +31,7 @@ std::string squeezed(std::string_view text) {
 /// ",1,64,", so that only whole dims match.
 std::string dimsPattern(const std::string& word) {
   std::string pattern = squeezed(QString::fromStdString(word).replace(u'×', ',').toStdString());
-  const auto endsDim = [](char c) { return (c >= '0' && c <= '9') || c == '?'; };
+  const auto endsDim = [](char c) { return dumps::isDigit(c) || c == '?'; };
   for (size_t at = 1; at + 1 < pattern.size(); ++at)
     if (pattern[at] == 'x' && (endsDim(pattern[at - 1]) || endsDim(pattern[at + 1])))
       pattern[at] = ',';
@@ -117,10 +118,10 @@ class Term {
   bool inAttributes(const Snapshot& snapshot, const Node& node) const {
     // "group=3" must not find "group=32".
     const auto found = [&](const std::string& text) {
-      const auto isDigit = [](char c) { return c >= '0' && c <= '9'; };
       for (size_t at = text.find(attribute_); at != std::string::npos;
            at = text.find(attribute_, at + 1))
-        if (!isDigit(attribute_.back()) || !isDigit(text[at + attribute_.size()])) return true;
+        if (!dumps::isDigit(attribute_.back()) || !dumps::isDigit(text[at + attribute_.size()]))
+          return true;
       return false;
     };
     if (attribute_.empty()) return false;

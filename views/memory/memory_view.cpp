@@ -29,10 +29,6 @@ QString summaryOf(const MemoryReport& report) {
   return text;
 }
 
-std::optional<size_t> planningStage(const Timeline& timeline) {
-  return timeline.firstStageOf(Phase::PlanMemory);
-}
-
 }  // namespace
 
 struct MemoryView::Analysis {
@@ -75,7 +71,7 @@ void MemoryView::showEvent(QShowEvent*) { refresh(); }
 void MemoryView::refresh() {
   if (!isVisible() || !selection_.snapshot()) return;
   Place wanted = selection_.snapshot()->place;
-  const std::optional<size_t> planning = planningStage(*wanted.timeline);
+  const std::optional<size_t> planning = wanted.timeline->firstStageOf(Phase::PlanMemory);
   source_->setVisible(planning.has_value());
   if (planning && source_->currentIndex() == kPlanned) wanted = {wanted.timeline, *planning};
   if (wanted.timeline == charted_.timeline && wanted.stage == charted_.stage &&

@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
+#include <QToolButton>
 
 #include "core/runtime/formats/number_lists.h"
 #include "core/support/error.h"
@@ -43,6 +44,17 @@ QComboBox* addChoice(QFormLayout& form, const QString& name, const QStringList& 
   box->setCurrentIndex(current);
   form.addRow(name, box);
   return box;
+}
+
+QLayout* pathRow(QLineEdit* field, const FileQuestion& file, const QString& folderTitle) {
+  const auto fill = [field](const QString& path) { field->setText(path); };
+  auto* row = new QHBoxLayout;
+  row->addWidget(field, 1);
+  if (!folderTitle.isEmpty())
+    row->addWidget(toolButton(Glyph::Open, "Choose a folder",
+                              [=] { askForFolder(field, {folderTitle}, fill); }));
+  row->addWidget(toolButton(Glyph::File, "Choose a file", [=] { askForFile(field, file, fill); }));
+  return row;
 }
 
 double positiveNumberIn(const QLineEdit& field) {

@@ -3,9 +3,11 @@
 #include <QStringList>
 
 #include "core/runtime/inputs/image_input.h"
+#include "views/common/file_dialogs.h"
 
 class QComboBox;
 class QFormLayout;
+class QLayout;
 class QLineEdit;
 
 // Rows of the dialogs that ask how to feed a model.
@@ -17,6 +19,8 @@ QLineEdit* addField(QFormLayout& form, const QString& name, const std::string& t
                     const QString& hint = {});
 QComboBox* addChoice(QFormLayout& form, const QString& name, const QStringList& items, int current);
 
+/// The field, with buttons that fill it: one for a file, and one for a folder if that has a title.
+QLayout* pathRow(QLineEdit* field, const FileQuestion& file, const QString& folderTitle);
 /// Throws an `Error` that names the field.
 double positiveNumberIn(const QLineEdit& field);
 

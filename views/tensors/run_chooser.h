@@ -17,9 +17,6 @@ class RunChooser : public QWidget {
   void setTimeline(TimelinePtr timeline, bool isSameModel);
   CompareRequest choice(size_t stageOnShow) const;
 
-  void askForModel();
-  void askForTensors(bool folder);
-
  private:
   struct Side {
     QComboBox* stage;
@@ -28,6 +25,8 @@ class RunChooser : public QWidget {
 
   Side addSide(const QString& name, std::string_view engine);
   void listStages();
+  void askForModel();
+  void askForTensors(bool folder);
   void chooseFile(const std::string& path, bool isModel);
   void referenceChanged();
   std::string stageOf(const Side& side, size_t stageOnShow) const;

@@ -7,15 +7,12 @@
 #include <QLineEdit>
 #include <QScrollArea>
 #include <QSpinBox>
-#include <QToolButton>
 
 #include <algorithm>
 #include <climits>
 
 #include "core/runtime/comparison/saved_tensors.h"
 #include "core/support/error.h"
-#include "views/common/file_dialogs.h"
-#include "views/common/icons.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
@@ -38,7 +35,7 @@ SettingsDialog::SettingsDialog(QWidget* parent, const Module& model, RunSettings
   auto* left = new QFormLayout;
   images_.addTo(*left, settings_.images);
   auto* right = new QFormLayout;
-  addDumps(*right);
+  addSavedTensors(*right);
   auto* halves = new QHBoxLayout;
   halves->setSpacing(24);
   halves->addLayout(left, 1);
@@ -84,20 +81,11 @@ void SettingsDialog::addFileRow(QFormLayout& form, const std::string& input, con
   field->setPlaceholderText(hint);
   files_.emplace_back(input, field);
 
-  const auto fill = [field](const QString& path) { field->setText(path); };
-  auto* row = new QHBoxLayout;
-  row->addWidget(field, 1);
-  if (input.empty()) {
-    row->addWidget(toolButton(Glyph::Open, "Choose a folder",
-                              [=, this] { askForFolder(this, {"Inputs"}, fill); }));
-  }
-  row->addWidget(toolButton(Glyph::File, "Choose a file", [=, this] {
-    askForFile(this,
-               {"Input",
-                "Tensors and images (*.npy *.npz *.pb *.json *.raw *.bin *.png *.jpg *.jpeg);;All "
-                "files (*)"},
-               fill);
-  }));
+  QLayout* row = pathRow(field,
+                         {"Input",
+                          "Tensors and images (*.npy *.npz *.pb *.json *.raw *.bin *.png *.jpg "
+                          "*.jpeg);;All files (*)"},
+                         input.empty() ? "Inputs" : "");
   form.addRow(plainLabel(input.empty() ? "All inputs" : abridged(qstr(input), 32)), row);
 }
 
@@ -114,7 +102,7 @@ void SettingsDialog::addGenerated(QFormLayout& form) {
                      settings_.trials.size() > 1);
 }
 
-void SettingsDialog::addDumps(QFormLayout& form) {
+void SettingsDialog::addSavedTensors(QFormLayout& form) {
   const DumpFormat& format = settings_.dumpFormat;
   addHeading(form, "Saved tensors, as run B");
   layout_ = addChoice(form, "Layout", {"recognise", "NCHW", "NHWC"},

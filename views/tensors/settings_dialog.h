@@ -27,7 +27,7 @@ class SettingsDialog : public QDialog {
   QWidget* makeFiles(const Module& model);
   void addFileRow(QFormLayout& form, const std::string& input, const QString& hint);
   void addGenerated(QFormLayout& form);
-  void addDumps(QFormLayout& form);
+  void addSavedTensors(QFormLayout& form);
   /// Throws an `Error` that names the field.
   RunSettings read() const;
 

@@ -4,11 +4,13 @@
 #include <array>
 
 #include "core/compiler/ir/module.h"
+#include "core/compiler/syntax/scanning.h"
 
 namespace irscope {
 namespace {
 
 using namespace std::string_view_literals;
+using dumps::isDigit;
 
 constexpr size_t kMaxLookAround = 4096;
 
@@ -27,7 +29,6 @@ constexpr std::array kTypeWords{"R.Tensor"sv, "T.Buffer"sv, "Tensor"sv, "bool"sv
 constexpr std::array kTypePrefixes{"bf"sv, "bfloat"sv, "f"sv, "float"sv, "i"sv,   "int"sv,
                                    "s"sv,  "si"sv,     "u"sv, "ui"sv,    "uint"sv};
 
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLetter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (c & 0x80) != 0;
 }
@@ -100,8 +101,8 @@ class Lexer {
       return TokenKind::Unknown;
     }
     if (isDigit(c) || (c == '-' && isDigit(peek(1)))) return scanNumber();
-    // The x of MLIR's "1x?xf32".
     if (isAssembly_ && (isLetter(c) || c == '.')) return scanAssemblyWord();
+    // The x of MLIR's "1x?xf32" starts no word.
     if (isLetter(c) && !afterSize_) return scanWord();
     if (c == '(' || c == '{' || c == '[') ++depth_;
     if (c == ')' || c == '}' || c == ']') depth_ = std::max(depth_ - 1, 0);

@@ -15,9 +15,6 @@
 namespace irscope {
 namespace {
 
-constexpr std::array kMarks{Mark::Added, Mark::Changed, Mark::Removed};
-constexpr std::array kMarkNames{"added", "changed", "removed"};
-
 /// The chooser's first rows; the stages follow.
 enum BaseRow : int { PreviousRow, NothingRow, FirstStageRow };
 
@@ -107,7 +104,8 @@ void StageBar::showStage() {
   const std::optional<Changes>& changes = snapshot.changes;
   for (size_t index = 0; index < kMarks.size(); ++index) {
     const size_t count = changes ? nodesMarked(changes->diff, kMarks.at(index)).size() : 0;
-    counts_.at(index)->setText(signOf(kMarks.at(index)) + qcat(count, ' ', kMarkNames.at(index)));
+    counts_.at(index)->setText(signOf(kMarks.at(index)) +
+                               qcat(count, ' ', nameOf(kMarks.at(index))));
     counts_.at(index)->setVisible(count > 0);
   }
   const bool inferred = changes && changes->diff.inferred;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/compiler/analysis/stage_cost.h"
+#include "views/common/marks.h"
 #include "views/common/strings.h"
 #include "views/graph/grouping/steps.h"
 
@@ -16,11 +17,9 @@ constexpr size_t kMaxSpelledOps = 4;
 /// "2 added, 4 removed".
 QString changesAmong(const Members& members) {
   QStringList parts;
-  for (const auto& [mark, word] :
-       {std::pair(Mark::Added, " added"), std::pair(Mark::Changed, " changed"),
-        std::pair(Mark::Removed, " removed")})
+  for (const Mark mark : kMarks)
     if (const auto count = std::ranges::count(members, mark, &GraphBox::mark))
-      parts << qcat(count, word);
+      parts << qcat(count, ' ', nameOf(mark));
   return parts.join(", ");
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/compiler/syntax/scanning.h"
 #include "views/common/strings.h"
 #include "views/graph/grouping/levels.h"
 #include "views/graph/grouping/steps.h"
@@ -79,7 +80,7 @@ bool isLayer(const GraphBox& box) { return box.family <= Family::Pooling; }
 
 /// "layers" for "layers.12". q_proj and k_proj are no copies of each other, however alike.
 std::string withoutDigits(std::string path) {
-  std::erase_if(path, [](char c) { return (c >= '0' && c <= '9') || c == '.' || c == '_'; });
+  std::erase_if(path, [](char c) { return dumps::isDigit(c) || c == '.' || c == '_'; });
   return path;
 }
 

@@ -10,7 +10,7 @@
 namespace irscope {
 namespace {
 
-/// An open group with more items than this is cut up, and the outermost with more than that.
+/// With more items than these, an open group and the outermost level are cut up.
 constexpr size_t kMaxItemsInGroup = 32;
 constexpr size_t kMaxOutermostItems = 10;
 /// How many sections the rest is cut into.

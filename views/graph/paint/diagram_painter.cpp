@@ -271,7 +271,12 @@ class DiagramPainter {
     chip.moveBottomRight(box.rect.topRight() +
                          QPointF(value.isEmpty() ? 8 : -6 - widthOf(value, Face::Detail), 4));
     if (box.tabs > 0) chip.moveTopRight(box.rect.bottomRight() + QPointF(8, -8));
-    painter_.setPen(penFor(theme_.tint(ink, 0.5), 1));
+    paintChip(chip, text, theme_.tint(ink, 0.5), ink);
+  }
+
+  void paintChip(const QRectF& chip, const QString& text, const QColor& outline,
+                 const QColor& ink) {
+    painter_.setPen(penFor(outline, 1));
     painter_.setBrush(theme_.surface);
     painter_.drawRoundedRect(chip, 4, 4);
     write(chip, Qt::AlignHCenter, text, Face::Detail, ink);
@@ -369,10 +374,7 @@ class DiagramPainter {
     if (text.isEmpty()) return;
     QRectF chip(0, 0, widthOf(text, Face::Detail) + 10, 14);
     chip.moveBottomRight(box.rect.topRight() + QPointF(8, 4));
-    painter_.setPen(penFor(theme_.border, 1));
-    painter_.setBrush(theme_.surface);
-    painter_.drawRoundedRect(chip, 4, 4);
-    write(chip, Qt::AlignHCenter, text, Face::Detail, theme_.text);
+    paintChip(chip, text, theme_.border, theme_.text);
   }
 
   void paintRing(const GraphBox& box, const QColor& colour, double distance) {

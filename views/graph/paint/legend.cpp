@@ -3,7 +3,7 @@
 #include <QPainter>
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "views/common/marks.h"
 #include "views/common/strings.h"
@@ -80,11 +80,9 @@ void Legend::addMarks(const Picture& picture) {
   if (quantised != diagram.links.end())
     entries_.push_back({Swatch::Letters, theme.of(Family::Quantization),
                         "quantised by Q and DQ ops", quantised->quantisedTo});
-  for (const auto& [mark, text] :
-       {std::pair(Mark::Added, "added"), std::pair(Mark::Changed, "changed"),
-        std::pair(Mark::Removed, "removed")})
+  for (const Mark mark : kMarks)
     if (std::ranges::count(diagram.boxes, mark, &GraphBox::mark) > 0)
-      entries_.push_back({Swatch::Badge, theme.of(toneOf(mark)), text, signOf(mark)});
+      entries_.push_back({Swatch::Badge, theme.of(toneOf(mark)), nameOf(mark), signOf(mark)});
   if (std::ranges::any_of(picture.emphasis.looks,
                           [](const BoxLook& look) { return look.partition >= 0; }))
     entries_.push_back({Swatch::Box, picture.partitionColour(0),
@@ -98,10 +96,10 @@ void Legend::addMarks(const Picture& picture) {
 
 void Legend::addColours(const Picture& picture) {
   if (picture.emphasis.range) return;
-  std::map<Family, int> counts;
+  std::set<Family> families;
   for (const GraphBox& box : picture.diagram.boxes)
-    if (holdsOps(box) && !box.isGhost) ++counts[box.family];
-  for (const auto& [family, count] : counts)
+    if (holdsOps(box) && !box.isGhost) families.insert(box.family);
+  for (const Family family : families)
     entries_.push_back(
         {Swatch::Box, picture.theme.tint(picture.theme.of(family), 0.7), qstr(nameOf(family))});
 }
