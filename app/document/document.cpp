@@ -109,6 +109,8 @@ QString Document::pathBeside(const QString& ending) const {
   return file.absoluteDir().filePath(file.completeBaseName() + ending);
 }
 
+QString Document::folder() const { return QFileInfo(pathBeside("")).path(); }
+
 TargetPtr Document::chosenTarget() const {
   const TargetPtr& target = timeline_->options().target;
   return target == suggestedTarget_ ? nullptr : target;

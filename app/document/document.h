@@ -35,6 +35,7 @@ class Document : public QObject {
   QString title() const;
   /// A path in the document's folder, made of its name and `ending`.
   QString pathBeside(const QString& ending) const;
+  QString folder() const;
   /// Null if there is none, or if it was only suggested.
   TargetPtr chosenTarget() const;
   /// What would open this document again as it is now.

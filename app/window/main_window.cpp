@@ -240,8 +240,7 @@ void MainWindow::open(OpenRequest request) {
   if (request.paths.size() == 1 && request.paths.front().ends_with(kWorkspaceSuffix))
     return openWorkspace(qstr(request.paths.front()));
   // Whoever has chosen a target will want it for the next model too.
-  if (const TimelinePtr& timeline = document().timeline();
-      timeline && !request.options.target && request.sampleTarget.empty())
+  if (document().timeline() && !request.options.target && request.sampleTarget.empty())
     request.options.target = document().chosenTarget();
   reading_.cancel();
   Tab& tab = vacantTab();

@@ -43,8 +43,6 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
-  void restore(const QString& path, const Workspace& workspace);
-  void askAboutPython(const QString& path, const Workspace& workspace);
   struct Tab {
     Workbench* bench = nullptr;
     WorkbenchCommands* commands = nullptr;
@@ -70,6 +68,8 @@ class MainWindow : public QMainWindow {
   void openDropped(const QMimeData& data);
   void openOrAddReports(std::vector<std::string> paths);
   void openWorkspace(const QString& path);
+  void restore(const QString& path, const Workspace& workspace);
+  void askAboutPython(const QString& path, const Workspace& workspace);
   void saveWorkspace(const QString& path);
   void remember(const QString& path);
   void announce(const QString& message);

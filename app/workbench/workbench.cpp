@@ -2,7 +2,6 @@
 
 #include <QCheckBox>
 #include <QDir>
-#include <QFileInfo>
 #include <QToolBar>
 
 #include <algorithm>
@@ -149,12 +148,9 @@ void Workbench::followDocument() {
     findings->setOffers(offers);
     fixes->setOffers(offers);
     docks.of(fixes).setCount(offers.fixes.size());
-    // Not while they are being tried. On a vendor's compiler, two may help where neither does
-    // alone.
-    const bool maySearch =
-        offers.before && offers.before->isObserved && offers.before->cpuLayers > 0;
+    // Not while they are being tried.
     if (offers.before || !document.timeline()->can(Can::Fix))
-      docks.setQuiet(fixes, offers.fixes.empty() && !maySearch &&
+      docks.setQuiet(fixes, offers.fixes.empty() && !mayHelpTogether(offers) &&
                                 document.timeline()->options().fixes.empty());
   });
   connect(&document.history(), &QUndoStack::undoTextChanged, fixes, &FixesView::setLastChange);
@@ -212,9 +208,7 @@ void Workbench::askToPin() {
 }
 
 void Workbench::askForReports() {
-  askForFiles(this,
-              {.title = "Add a toolchain's report on this model",
-               .start = QFileInfo(document.pathBeside("")).path()},
+  askForFiles(this, {.title = "Add a toolchain's report on this model", .start = document.folder()},
               [this](const QStringList& chosen) {
                 std::vector<std::string> paths;
                 for (const QString& path : chosen) paths.push_back(path.toStdString());
@@ -230,9 +224,7 @@ void Workbench::addReports(const std::vector<std::string>& paths) {
 }
 
 void Workbench::askForOtherLog() {
-  askForFile(this,
-             {.title = "Choose the log to compare with",
-              .start = QFileInfo(document.pathBeside("")).path()},
+  askForFile(this, {.title = "Choose the log to compare with", .start = document.folder()},
              [this](const QString& path) { compareWith(path.toStdString()); });
 }
 
@@ -292,9 +284,7 @@ void Workbench::askToExport(size_t stage) {
 
 void Workbench::askToSplit(const PipelineOptions& options, std::optional<size_t> stage,
                            const SplitPlan& plan) {
-  askForFolder(this,
-               {.title = "Choose a folder for the parts",
-                .start = QFileInfo(document.pathBeside("")).path()},
+  askForFolder(this, {.title = "Choose a folder for the parts", .start = document.folder()},
                [=, this](const QString& folder) {
                  document.split(options,
                                 {.stage = stage, .plan = plan, .folder = folder.toStdString()});

@@ -143,7 +143,6 @@ void WorkbenchCommands::addViewMenu() {
   add(menu, "&Fit the Graph", {Qt::Key_F}, whenOpen(), [graph] { graph->canvas().fit(); });
   for (const auto& [title, view] :
        {std::pair<const char*, QWidget*>("&Graph", graph), {"&Text", bench_.text}}) {
-    if (view->actions().isEmpty()) continue;
     QMenu* own = menu->addMenu(title);
     own->addActions(view->actions());
     enableWhen(own->menuAction(), whenOpen());
