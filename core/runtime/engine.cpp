@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/compiler/ir/rewriter.h"
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/sources/conversion/conversion.h"
 #include "core/support/error.h"
@@ -102,6 +103,11 @@ const Tensor& requireInput(const NamedTensors& inputs, const std::string& name) 
   const auto found = inputs.find(name);
   if (found == inputs.end()) fail("the input '", name, "' was not given");
   return found->second;
+}
+
+void requireWeights(const Module& module) {
+  for (const Node* node : module.allNodes())
+    if (holdsData(*node)) dataOf(*node);
 }
 
 }  // namespace irscope

@@ -145,4 +145,8 @@ std::vector<std::string> delegatedOpTypes(const Engine& engine);
 /// Throws an `Error` if the caller left it out.
 const Tensor& requireInput(const NamedTensors& inputs, const std::string& name);
 
+/// For a model whose file goes to another program, which must not read the weights that the
+/// importer refused to. Throws `MissingWeights`.
+void requireWeights(const Module& module);
+
 }  // namespace irscope

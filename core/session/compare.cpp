@@ -20,7 +20,7 @@ size_t stageToTest(const CompareRequest& request) {
     return stageForLiteRt(timeline, request.stage);
   if (!request.stage.empty())
     return std::min(timeline.findStage(request.stage), timeline.lastGraphStage());
-  // Our passes would merge the nodes that a second model or a dump lets us judge one by one.
+  // Our passes would merge the nodes that a second model or saved tensors let us judge one by one.
   const bool isOwnAffair = request.otherModel.empty() && request.savedTensors.empty();
   const auto isVendors = [](const EngineKind* kind) { return kind != nullptr && kind->isVendors; };
   if (isVendors(request.engine) || isVendors(request.referenceEngine))

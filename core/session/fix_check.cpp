@@ -6,6 +6,7 @@
 #include "core/compiler/passes/parts/parts.h"
 #include "core/compiler/sizes/input_sizes.h"
 #include "core/runtime/comparison/comparison.h"
+#include "core/runtime/comparison/draws.h"
 #include "core/runtime/inputs/inputs.h"
 #include "core/session/outputs.h"
 #include "core/support/error.h"
@@ -114,7 +115,7 @@ FixCheck compareAtSizes(const Timeline& fixed, const Timeline& original,
     }
   }
   if (check.comparedAt.empty()) fail("on generated inputs the original gave nothing to compare");
-  if (!check.matches && hasRandomOps(*before)) fail("its random ops give other values in each run");
+  if (!check.matches && hasDraws(*before)) fail("its random ops give other values in each run");
   return check;
 }
 

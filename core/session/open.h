@@ -8,8 +8,7 @@
 namespace irscope {
 
 /// Opens a model, or dumps and folders of dumps, telling them apart by content. Reports may
-/// follow the first file, or stand alone. Throws an `Error`
-/// that names the file and the cause.
+/// follow the first file, or stand alone. Throws an `Error` that names the file and the cause.
 TimelinePtr openTimeline(const std::vector<std::string>& paths, PipelineOptions options,
                          const Progress& progress = Progress::none());
 

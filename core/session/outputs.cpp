@@ -5,7 +5,6 @@
 
 #include "core/compiler/analysis/counts.h"
 #include "core/compiler/analysis/inference.h"
-#include "core/compiler/ops/family.h"
 #include "core/compiler/ops/indexing.h"
 #include "core/compiler/passes/pins.h"
 #include "core/runtime/comparison/difference.h"
@@ -62,11 +61,6 @@ Discrepancy discrepancyOf(const Tensor& found, const Tensor& expected) {
           .maxAbs = error.maxAbs,
           .cosine = error.cosine,
           .isSlight = error.relativeError <= rounding};
-}
-
-bool hasRandomOps(const Module& module) {
-  return std::ranges::any_of(module.allNodes(),
-                             [](const Node* node) { return node->isOp() && isRandom(*node); });
 }
 
 }  // namespace irscope

@@ -26,6 +26,4 @@ struct Discrepancy {
 /// Axes of 1 do not count, and `found` may be padded at the end of any axis.
 Discrepancy discrepancyOf(const Tensor& found, const Tensor& expected);
 
-bool hasRandomOps(const Module& module);
-
 }  // namespace irscope

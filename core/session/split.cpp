@@ -8,6 +8,7 @@
 #include "core/compiler/sizes/input_sizes.h"
 #include "core/platform/files.h"
 #include "core/platform/scratch_folder.h"
+#include "core/runtime/comparison/draws.h"
 #include "core/runtime/inputs/inputs.h"
 #include "core/session/export.h"
 #include "core/session/open.h"
@@ -124,7 +125,7 @@ class Splitter {
   void checkPart(size_t index, NamedTensors& flowing, const NamedTensors& expected) {
     const ModulePtr& part = parts_[index].module;
     const bool isPinned = written_[index] != part;
-    const bool isRandom = hasRandomOps(*part);
+    const bool isRandom = hasDraws(*part);
     const NamedTensors found =
         outputsOfRun("ort", part, flowing, progress_, {}, isPinned ? "" : draftOf(index));
     for (const auto& [name, tensor] : found) {

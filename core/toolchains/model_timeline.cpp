@@ -54,6 +54,14 @@ ModulePtr ModelTimeline::pinned(const ModulePtr& module) const {
   return blaming(paths()[0], [&] { return applyPins(module, options_.pins); });
 }
 
+Stage unchangedAfter(const Stage& before) {
+  return {.module = before.module,
+          .counts = before.counts,
+          .failed = before.failed,
+          .halted = before.halted,
+          .error = before.error};
+}
+
 ModulePtr withBoundParameters(const ModulePtr& module) {
   const std::vector<Pass> passes = registeredPasses({});
   return runPass(*std::ranges::find(passes, "bind-params", &Pass::name), module).module;

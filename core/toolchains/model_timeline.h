@@ -48,6 +48,9 @@ class ModelTimeline : public Timeline {
   std::shared_ptr<const ToolReport> report_;
 };
 
+/// The stage of a pass that does nothing. A failure carries over.
+Stage unchangedAfter(const Stage& before);
+
 /// To another's compiler, an initializer is a constant from the start.
 ModulePtr withBoundParameters(const ModulePtr& module);
 

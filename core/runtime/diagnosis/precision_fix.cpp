@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/ops/traits.h"
 #include "core/runtime/comparison/layers.h"
 #include "core/runtime/diagnosis/non_finite.h"
@@ -10,12 +11,6 @@ namespace irscope {
 namespace {
 
 using Names = std::set<std::string>;
-
-int64_t weightBytes(const Module& module) {
-  int64_t bytes = 0;
-  for (const Node* node : module.allNodes()) bytes += static_cast<int64_t>(node->data.byteSize());
-  return bytes;
-}
 
 /// The lowered model may take its floats in another type.
 NamedTensors inputsInTypesOf(const Module& module, NamedTensors inputs) {
@@ -97,7 +92,7 @@ class FixSearch {
         plain_(lowered_->stage(before_, progress)->module),
         layers_(*plain_),
         // Each try lowers and packs all weights again.
-        triesLeft_(std::clamp<int64_t>((int64_t{2} << 30) / (weightBytes(*plain_) + 1), 6, 60)) {}
+        triesLeft_(std::clamp<int64_t>((int64_t{2} << 30) / (weightBytesOf(*plain_) + 1), 6, 60)) {}
 
   /// `seen` is what the comparison so far asks for, and `shown` the f32 model that it was of.
   PrecisionFix run(const Names& seen, const Names& firstGuesses, const Layers& shown) {

@@ -83,9 +83,7 @@ class OrtEngine : public Engine {
                                                  const Progress& progress) const {
     const std::string& path = options_.originalFile.path;
     if (path.empty()) return std::nullopt;
-    // Weights that the importer refused to read must not be read by ONNX Runtime either.
-    for (const Node* node : module_->allNodes())
-      if (holdsData(*node)) dataOf(*node);
+    requireWeights(*module_);
     try {
       if (extra.empty()) return worker.load({.path = path, .level = level()}, progress);
       const std::string folder = std::filesystem::absolute(path).parent_path();

@@ -16,11 +16,7 @@ namespace {
 using Slot = Lazy<Stage>;
 
 Stage runStage(const Pass& pass, bool skipped, const Stage& before, const Progress& progress) {
-  Stage stage{.module = before.module,
-              .counts = before.counts,
-              .failed = before.failed,
-              .halted = before.halted,
-              .error = before.error};
+  Stage stage = unchangedAfter(before);
   if (skipped || before.failed) return stage;
   const Stopwatch stopwatch;
   try {

@@ -3,7 +3,8 @@
 #include "core/compiler/partition/builtin_profiles.h"
 #include "core/compiler/passes/framework/pipeline_options.h"
 
-// Pipelines as TOML files, which docs/formats.md describes. A file holds every option but the pins.
+// Pipelines as TOML files, which docs/formats.md describes. A file holds neither the pins, the
+// reports nor the toolchain.
 
 namespace irscope {
 

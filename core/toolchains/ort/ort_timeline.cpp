@@ -105,11 +105,7 @@ class OrtTimeline final : public ModelTimeline {
   }
 
   Stage stageAfter(const Stage& before, size_t index, const Progress& progress) const {
-    Stage stage{.module = before.module,
-                .counts = before.counts,
-                .failed = before.failed,
-                .halted = before.halted,
-                .error = before.error};
+    Stage stage = unchangedAfter(before);
     const StageHeader& header = headers_[index];
     if (header.isIdle || before.halted) return stage;
     const Stopwatch stopwatch;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/compiler/ir/weights.h"
 #include "core/compiler/sources/conversion/conversion.h"
 #include "core/compiler/sources/onnx/export.h"
 #include "core/compiler/sources/onnx/model_file.h"
@@ -10,6 +9,7 @@
 #include "core/compiler/sources/source.h"
 #include "core/platform/files.h"
 #include "core/platform/scratch_folder.h"
+#include "core/runtime/engine.h"
 #include "core/support/encodings.h"
 
 namespace irscope::ort {
@@ -92,9 +92,7 @@ Survey surveyOf(const Model& model, const Setup& setup, const Progress& progress
   std::unique_ptr<OrtWorker> worker = setup.startWorker(progress);
   Survey survey{.version = worker->version()};
   try {
-    // Weights that the importer refused to read must not be read by ONNX Runtime either.
-    for (const Node* node : model.module->allNodes())
-      if (holdsData(*node)) dataOf(*node);
+    requireWeights(*model.module);
     survey.file = fileFor(model);
     survey.hasWeightsApart = needsWeightsApart(survey.file.path);
   } catch (const Error& error) {
