@@ -176,7 +176,7 @@ Measurement measure(std::span<const T> a, std::span<const T> b, const Shape& sha
     // A few elements have no scale of their own: one of them may be near zero by chance.
     constexpr int64_t kFewElements = 8;
     const double scale = channel.sums.count < kFewElements ? rms : channel.sums.rms();
-    // Rounding to steps is expected of a quantised dump, but not that it wipes a channel out.
+    // Rounding to steps is expected of saved integers, but not that it wipes a channel out.
     const double step = channel.sums.actual > 0 ? tolerance.step : 0;
     const double floor = tolerance.channel * scale + tolerance.noise * rms + step;
     if (channel.sums.maxAbs <= std::min(floor, tolerance.element * rms)) return;

@@ -34,12 +34,18 @@ bool quantises(const Evaluator& model, const Slice& slice) {
   });
 }
 
+bool hasCoarseBody(const Evaluator& model, const Slice& slice) {
+  return std::ranges::any_of(model.opsOf(slice), [&](const Node* op) {
+    return roundoffOfBodies(model.module(), *op) > 0;
+  });
+}
+
 /// As it runs, or within a recurrence.
 bool quantisesOnItsOwn(const Evaluator& model, const Slice& slice) {
-  return std::ranges::any_of(model.opsOf(slice), [&](const Node* op) {
-    return (op->is("QuantizeLinear") && !model.module().constant(op->operand(1))) ||
-           roundoffOfBodies(model.module(), *op) > 0;
-  });
+  return hasCoarseBody(model, slice) ||
+         std::ranges::any_of(model.opsOf(slice), [&](const Node* op) {
+           return op->is("QuantizeLinear") && !model.module().constant(op->operand(1));
+         });
 }
 
 /// The type of the first such op; empty if there is none.
@@ -54,12 +60,6 @@ bool differOnlyByFolding(const Tensor& ours, const Tensor& theirs) {
   if (!isFloat(ours.dtype()) || !isAllFinite(ours) || !isAllFinite(theirs)) return false;
   const ErrorMeasures error = measureError(ours, theirs);
   return error.maxAbs <= kFoldingInF32 * error.referenceRms;
-}
-
-bool hasCoarseBody(const Evaluator& model, const Slice& slice) {
-  return std::ranges::any_of(model.opsOf(slice), [&](const Node* op) {
-    return roundoffOfBodies(model.module(), *op) > 0;
-  });
 }
 
 }  // namespace
@@ -177,7 +177,7 @@ class Judge::Hearing {
     }
   }
 
-  /// What a dump can hold of it.
+  /// What the saved tensor can hold of it.
   Estimate asSaved(Estimate estimate) const {
     if (capture_.step == 0) return estimate;
     const auto [low, high] = capture_.range;
@@ -206,7 +206,7 @@ class Judge::Hearing {
                                                  {.reading = Reading::AsMeant, .device = device})));
     }
     if (excess.count > 0 && readsGeneratedInput()) {
-      result_.unjudged = "its input was generated, and the dump may be of another";
+      result_.unjudged = "its input was generated, and the saved tensors may be of another";
       return;
     }
     if (excess) return blame(Fault::Kind::Saved, excess, layersOf(judge_.a_, piece_.a));

@@ -85,14 +85,14 @@ std::optional<size_t> PairedRuns::findPair(const std::string& name) const {
   return found == pairs_.end() ? std::nullopt : std::optional<size_t>(found - pairs_.begin());
 }
 
-ModelInputs PairedRuns::inputsFor(Trial trial) const {
+ModelInputs PairedRuns::inputsFor(Trial trial) {
   const double reach =
       trial != Trial::Wide ? 0 : reachOfClips(a_->module(), b_ ? b_->module() : a_->module());
   // Bytes over their whole range would be unlike any that a quantised model was calibrated on.
-  const ModulePtr real =
-      crossesFormats_ && request_.inputs.empty() ? withRealEnds(a_->typedModule()) : nullptr;
-  const bool takesReals = real && real != a_->typedModule();
-  ModelInputs inputs = completeInputs(takesReals ? *real : a_->module(), request_.inputs,
+  if (!realEnded_ && crossesFormats_ && request_.inputs.empty())
+    realEnded_ = withRealEnds(a_->typedModule());
+  const bool takesReals = realEnded_ && realEnded_ != a_->typedModule();
+  ModelInputs inputs = completeInputs(takesReals ? *realEnded_ : a_->module(), request_.inputs,
                                       request_.seed, trial, request_.sizeGuess, reach);
   if (takesReals) inputs.tensors = onGridsOfInputs(*a_->typedModule(), std::move(inputs.tensors));
   return inputs;
@@ -123,7 +123,7 @@ const Tensor& PairedRuns::referenceInputFor(const std::string& name) const {
 void PairedRuns::start(ModelInputs inputs, const std::vector<size_t>& wanted,
                        std::optional<NamedTensors> ofB) {
   inputs_ = std::move(inputs);
-  if (!b_ && !survey_) survey_ = surveyDump();
+  if (!b_ && !survey_) survey_ = surveySaved();
   std::set<std::string> namesOfA;
   std::set<std::string> namesOfB;
   for (const size_t index : wanted) {
@@ -136,11 +136,11 @@ void PairedRuns::start(ModelInputs inputs, const std::vector<size_t>& wanted,
   b_->start(inputsOfB_, std::move(namesOfB));
 }
 
-DumpSurvey PairedRuns::surveyDump() {
+SavedSurvey PairedRuns::surveySaved() {
   std::set<std::string> names;
   for (const Pair& pair : pairs_) names.insert(pair.a.tensor);
   a_->start(inputs_.tensors, std::move(names));
-  DumpSurveyor surveyor;
+  SavedSurveyor surveyor;
   try {
     for (const Pair& pair : pairs_) {
       const Tensor ours = a_->take(pair.a.tensor, progress_);
@@ -167,7 +167,8 @@ Capture PairedRuns::takeSaved(const Pair& pair, const Tensor& ours) const {
   const auto stated = format.quantisationOf(pair.name);
   const auto known = stated ? stated : pair.b.form.quantisation;
   Tensor plain = decode(ours, pair.a.form);
-  const DumpReading reading = readLike(saved, plain, format, known ? known : survey_->quantisation);
+  const SavedReading reading =
+      readLike(saved, plain, format, known ? known : survey_->quantisation);
   Capture capture{.raw = {ours},
                   .formOfA = pair.a.form,
                   .dtype = ours.dtype(),
@@ -180,7 +181,7 @@ Capture PairedRuns::takeSaved(const Pair& pair, const Tensor& ours) const {
   if (reading.step > 0 && !known) {
     constexpr double kFitError = 0.02;
     capture.scaleError = kFitError;
-    if (survey_->quantisation) capture.how += " as in the whole dump";
+    if (survey_->quantisation) capture.how += " as in all saved tensors";
   }
   capture.isOnModelsGrid = reading.step > 0 && !stated && known;
   if (capture.isOnModelsGrid) {

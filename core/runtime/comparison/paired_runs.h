@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/runtime/comparison/dump_survey.h"
 #include "core/runtime/comparison/pairing.h"
+#include "core/runtime/comparison/saved_survey.h"
 
 namespace irscope {
 
@@ -17,14 +17,14 @@ struct Capture {
   DType referenceDtype = DType::Unknown;
 
   bool isSaved = false;
-  /// See `DumpReading`.
+  /// See `SavedReading`.
   std::string how;
   std::string fault;
   double step = 0;
   std::pair<double, double> range;
-  /// The share by which the dump's scale may be off, as it was fitted.
+  /// The share by which the saved tensor's scale may be off, as it was fitted.
   double scaleError = 0;
-  /// The dump holds what the model's own quantiser makes of the tensor, and so does `tensors.a`.
+  /// What was saved has been through the model's own quantiser, and so has `tensors.a`.
   bool isOnModelsGrid = false;
 
   // What measuring it has shown.
@@ -67,7 +67,7 @@ class PairedRuns {
   std::optional<size_t> findPair(const std::string& name) const;
 
   /// A's inputs in a trial.
-  ModelInputs inputsFor(Trial trial) const;
+  ModelInputs inputsFor(Trial trial);
   /// Begins both runs again, watching the pairs of those indices. Unless B is given inputs of its
   /// own, it gets A's.
   void start(ModelInputs inputs, const std::vector<size_t>& wanted,
@@ -94,7 +94,7 @@ class PairedRuns {
 
  private:
   NamedTensors translateInputs() const;
-  DumpSurvey surveyDump();
+  SavedSurvey surveySaved();
   Capture takeSaved(const Pair& pair, const Tensor& ours) const;
   [[noreturn]] void blameSide(const Error& error, bool isOfA);
 
@@ -106,7 +106,9 @@ class PairedRuns {
   std::map<std::string, std::string> partners_;
   bool areOneModel_ = false;
   bool crossesFormats_ = false;
-  std::optional<DumpSurvey> survey_;
+  /// A's model `withRealEnds`, once inputs have been generated for it.
+  ModulePtr realEnded_;
+  std::optional<SavedSurvey> survey_;
   ModelInputs inputs_;
   NamedTensors inputsOfB_;
 };

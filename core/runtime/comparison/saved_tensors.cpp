@@ -100,11 +100,11 @@ void addWords(std::string& how, const std::string& words) {
 }
 
 /// `stored` has as many elements as `ours`. Empty if it is integers that no scale turns into ours.
-std::optional<DumpReading> readOneWay(const Tensor& stored, bool channelsLast, const Tensor& ours,
-                                      const std::optional<Quantisation>& known, std::string how) {
+std::optional<SavedReading> readOneWay(const Tensor& stored, bool channelsLast, const Tensor& ours,
+                                       const std::optional<Quantisation>& known, std::string how) {
   const Shape shape = channelsLast ? channelsLastShape(ours.shape()) : ours.shape();
-  DumpReading reading{decode(stored.reshaped(shape), {channelsLast}), stored.dtype(),
-                      std::move(how)};
+  SavedReading reading{decode(stored.reshaped(shape), {channelsLast}), stored.dtype(),
+                       std::move(how)};
   if (channelsLast) addWords(reading.how, "NHWC");
   if (isFloat(ours.dtype()) && isInteger(stored.dtype())) {
     const auto quantisation = known ? known : fitQuantisation(reading.tensor, ours);
@@ -164,14 +164,14 @@ void addQuantisation(DumpFormat& format, const std::string& text) {
   const size_t split = text.rfind('=');
   const std::vector<double> numbers = parseNumbers(std::string_view(text).substr(split + 1));
   if (numbers.empty() || numbers.size() > 2 || numbers[0] <= 0) {
-    fail("a dump's scale is [NAME=]SCALE[,ZERO] with a scale above 0, not '", text, '\'');
+    fail("a saved tensor's scale is [NAME=]SCALE[,ZERO] with a scale above 0, not '", text, '\'');
   }
   format.quantisations[split == std::string::npos ? "" : text.substr(0, split)] = {
       numbers[0], numbers.size() == 2 ? numbers[1] : 0};
 }
 
-DumpReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFormat& format,
-                     const std::optional<Quantisation>& known) {
+SavedReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFormat& format,
+                      const std::optional<Quantisation>& known) {
   const Tensor stored = saved.load();
   std::vector<Tensor> guesses;
   if (!saved.isRaw) guesses.push_back(stored);
@@ -181,7 +181,7 @@ DumpReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFor
     if (isNew) guesses.push_back(reinterpreted(stored, type, {ours.size()}));
   }
 
-  std::optional<DumpReading> best;
+  std::optional<SavedReading> best;
   double leastError = 0;
   bool fits = false;
   for (const Tensor& guess : guesses) {
@@ -207,7 +207,7 @@ DumpReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFor
     return {.tensor = stored,
             .savedType = stored.dtype(),
             .fault = fits ? cat("the saved tensor holds integers where ", typeText(ours),
-                                " was expected, and no scale fits them; state the dump's scale")
+                                " was expected, and no scale fits them; state its scale")
                           : describeMisfit(saved, stored, ours, format)};
   }
   constexpr int64_t kTooManyForChance = 16;

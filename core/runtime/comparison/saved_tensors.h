@@ -10,7 +10,7 @@ namespace irscope {
 void addQuantisation(DumpFormat& format, const std::string& text);
 
 /// A saved tensor, made comparable with ours.
-struct DumpReading {
+struct SavedReading {
   /// As it was saved, if there is a `fault`.
   Tensor tensor;
   DType savedType = DType::Unknown;
@@ -18,9 +18,9 @@ struct DumpReading {
   std::string how;
   /// Why it cannot be compared, with what was expected.
   std::string fault;
-  /// Of a quantised dump; else 0.
+  /// Of integers that stand for floats; else 0.
   double step = 0;
-  /// The least and the greatest number that a quantised dump can hold.
+  /// The least and the greatest number that those can stand for.
   std::pair<double, double> range;
   /// Set if the scale was fitted.
   std::optional<Quantisation> fitted;
@@ -30,7 +30,7 @@ struct DumpReading {
 
 /// Of the layouts and types that fit, takes the one that comes closest to `ours`. Integers that
 /// stand for floats are scaled by `known`, or else by the scale that fits best.
-DumpReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFormat& format,
-                     const std::optional<Quantisation>& known);
+SavedReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFormat& format,
+                      const std::optional<Quantisation>& known);
 
 }  // namespace irscope

@@ -24,7 +24,7 @@ struct Tolerance {
   double noise = 0;
   /// What a quantised integer may be off by.
   double steps = 0;
-  /// The step of a quantised dump. Elements may be off by it, unless a whole channel is zero.
+  /// Of a tensor saved as integers. Elements may be off by it, unless a whole channel is zero.
   double step = 0;
 };
 

@@ -145,9 +145,8 @@ std::vector<std::string> uncheckedOf(const PairedRuns& runs, const Comparison& c
         return tensor.reading.ends_with("fitted");
       })) {
     sentences.emplace_back(
-        "The dump's scales were fitted one by one, so an error of gain or offset alone cannot "
-        "show. "
-        "State them to check that too.");
+        "The scales of the saved tensors were fitted one by one, so an error of gain or offset "
+        "alone cannot show. State them to check that too.");
   }
   if (!comparison.delegated.empty()) {
     sentences.push_back(

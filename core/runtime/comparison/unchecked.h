@@ -11,7 +11,7 @@ void listLeftOut(const PairedRuns& runs, Comparison& comparison);
 /// Each comes with a key that is the same where another trial would say the same.
 std::map<std::string, std::string> uncheckedIn(const Comparison& trial, bool namesTrial);
 
-/// Sentences on what `listLeftOut` has listed, and on the reading of a dump.
+/// Sentences on what `listLeftOut` has listed, and on how saved tensors were read.
 std::vector<std::string> uncheckedOf(const PairedRuns& runs, const Comparison& comparison);
 
 }  // namespace irscope

@@ -51,7 +51,7 @@ class Cutter {
   /// Empty if it is no tensor that can be read like `ours`.
   Tensor referenceFor(const std::string& name, const Tensor& ours) {
     if (!reference_) {
-      const DumpReading reading =
+      const SavedReading reading =
           readLike(request_.expected->at(name), ours, request_.dumpFormat, {});
       return reading.fault.empty() ? reading.tensor : Tensor();
     }

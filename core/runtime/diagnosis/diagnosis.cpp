@@ -20,7 +20,7 @@ size_t lastUntouchedStage(const Timeline& timeline) {
 }
 
 /// A converter that folds a normalisation into a layer may keep the layer's name for the result.
-/// Gives the dump under the model's own names if the first fault may be of that kind.
+/// Gives the saved tensors under the model's own names if the first fault may be of that kind.
 std::optional<SavedTensors> withFoldedNames(const ComparisonRequest& request,
                                             const Comparison& comparison) {
   if (!request.expected || comparison.grounds != Grounds::Fault) return std::nullopt;
@@ -48,7 +48,7 @@ Diagnosis diagnoseAtOneStage(ComparisonRequest request, std::string savedPath,
     folded.expected = std::move(renamed);
     Comparison second = compareRuns(folded, progress);
     if (second.grounds != Grounds::Fault || second.firstDivergence > comparison.firstDivergence) {
-      second.asides.push_back(cat("The dump's '",
+      second.asides.push_back(cat("The saved tensor '",
                                   comparison.tensors[*comparison.firstDivergence].name,
                                   "' fits only with the next op folded into it, and was read so."));
       return {std::move(folded), std::move(savedPath), std::move(second)};
@@ -92,7 +92,7 @@ Diagnosis diagnose(ComparisonRequest request, std::string savedPath, const Progr
   Diagnosis before = diagnoseAtOneStage(std::move(earlier), savedPath, progress);
   const std::string sentence =
       cat("The stage ", timeline.headers()[request.a.stage].name, " has folded ", listed(folded, 3),
-          " away, so the dump was compared at ", timeline.headers()[early].name);
+          " away, so the saved tensors were compared at ", timeline.headers()[early].name);
   if (before.comparison.verdict == Verdict::Mismatch) {
     before.comparison.asides.push_back(sentence + '.');
     return before;

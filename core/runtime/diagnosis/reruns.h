@@ -12,7 +12,7 @@ class Reruns {
 
   const Slicer& slicer() const { return slicer_; }
   /// What A computes for a pair, from the paired tensors that lie `depth` layers above it.
-  Slice sliceFor(size_t pair, size_t depth = 1) const;
+  Slice sliceFor(size_t pair, size_t depth) const;
   /// The pairs among a slice's inputs; the rest are inputs of the model.
   std::vector<size_t> pairsFeeding(const Slice& slice) const;
 

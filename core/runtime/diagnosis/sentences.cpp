@@ -174,10 +174,10 @@ class Writer {
                  ", where the reference has ", expected, margin);
     }
     if (kind == Fault::Kind::Saved) {
-      return cat("In the dump, ", extent, ": the worst is ", observed, ", where the model makes ",
-                 expected, margin.substr(0, margin.size() - 1),
-                 tensor.fault->suspects.size() == 1 ? " of the dump's own operands."
-                                                    : " of the last tensors that the dump holds.");
+      return cat("In the saved tensors, ", extent, ": the worst is ", observed,
+                 ", where the model makes ", expected, margin.substr(0, margin.size() - 1),
+                 tensor.fault->suspects.size() == 1 ? " of the saved operands."
+                                                    : " of the last saved tensors before it.");
     }
     return cat("On that side, ", extent, ": the worst is ", observed,
                ", where ONNX's definition in f64 gives ", expected, margin);
@@ -197,7 +197,7 @@ class Writer {
     const Fault& fault = *tensor.fault;
     say(evidence());
     if (fault.kind == Fault::Kind::Saved && !tensor.reading.empty())
-      say(cat("That tensor of the dump was read as ", tensor.reading, '.'));
+      say(cat("That saved tensor was read as ", tensor.reading, '.'));
     if (tensor.local && fault.kind != Fault::Kind::ReferenceEngine &&
         std::isfinite(tensor.local->severity()) && !tensor.holdsMask) {
       say(cat("That is an error of ", shareText(tensor.local->relativeError),

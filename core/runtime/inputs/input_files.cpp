@@ -50,7 +50,7 @@ class InputReader {
   }
 
  private:
-  /// A lone array has no name of its own, and test data or a dump holds more than the inputs.
+  /// A lone array has no name of its own, and test data or saved tensors hold more than the inputs.
   SavedTensors inputsAmong(SavedTensors saved, bool mayBeUnnamed) const {
     if (mayBeUnnamed && saved.size() == 1 && schedule_.inputs.size() == 1) {
       return {{schedule_.inputs[0].name, saved.begin()->second}};

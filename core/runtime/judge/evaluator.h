@@ -17,7 +17,7 @@ struct EvaluationOptions {
   Reading reading = Reading::AsWritten;
   /// Without, only the values are computed.
   bool bounds = true;
-  /// For a dump: the coarsest type that its device computed in, which the bounds then allow for.
+  /// For saved tensors: the coarsest type that their device computed in. The bounds allow for it.
   DType device = DType::Unknown;
   /// Exact values to use in place of weights.
   std::map<OperandKey, Tensor> weights;

@@ -9,8 +9,7 @@ enum class Reading : uint8_t {
   /// With the roundings that the model asks for. This is what an engine has to compute.
   AsWritten,
   /// Without lower precisions and quantisers' steps, and with each constant as vague as its
-  /// storage.
-  /// This is what two forms of one model have in common.
+  /// storage. This is what two forms of one model have in common.
   AsMeant,
 };
 

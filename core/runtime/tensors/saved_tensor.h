@@ -9,7 +9,7 @@
 
 namespace irscope {
 
-/// A tensor in a file, read when it is needed: a device's dump can be larger than memory.
+/// A tensor in a file, read when it is needed: all that a device saved can be larger than memory.
 struct SavedTensor {
   SavedTensor() = default;
   SavedTensor(const Tensor& tensor) : load([tensor] { return tensor; }) {}
@@ -38,7 +38,7 @@ struct DumpFormat {
 /// The bytes of a raw file as a tensor.
 Tensor reinterpreted(const Tensor& bytes, DType dtype, const Shape& shape);
 
-/// A model's input from a dump or a raw file. What does not fit `type` is left for
+/// A model's input from a saved tensor, raw or not. What does not fit `type` is left for
 /// `completeInputs` to refuse.
 Tensor readAsInput(const SavedTensor& saved, const std::string& name, const Type& type,
                    const DumpFormat& format);

@@ -1,4 +1,4 @@
-#include "core/runtime/comparison/dump_survey.h"
+#include "core/runtime/comparison/saved_survey.h"
 
 #include <algorithm>
 #include <cmath>
@@ -18,7 +18,7 @@ bool areAlike(const Quantisation& a, const Quantisation& b) {
 
 }  // namespace
 
-void DumpSurveyor::add(const DumpReading& reading, bool isOutput) {
+void SavedSurveyor::add(const SavedReading& reading, bool isOutput) {
   if (!reading.fault.empty()) return;
   // An output in the model's own layout says nothing of the device's.
   if (reading.channelsLast && (*reading.channelsLast || !isOutput)) {
@@ -36,7 +36,7 @@ void DumpSurveyor::add(const DumpReading& reading, bool isOutput) {
 }
 
 /// Scales that were calibrated one by one agree only here and there, and each fills its range.
-std::optional<Quantisation> DumpSurveyor::sharedScale() const {
+std::optional<Quantisation> SavedSurveyor::sharedScale() const {
   constexpr size_t kFewest = 3;
   if (fits_.size() < kFewest || allFillTheirRange_) return std::nullopt;
   std::vector<Quantisation> sorted = fits_;
@@ -55,7 +55,7 @@ std::optional<Quantisation> DumpSurveyor::sharedScale() const {
   return changesOnce ? std::optional(fits_[0]) : std::nullopt;
 }
 
-DumpSurvey DumpSurveyor::conclude() const {
+SavedSurvey SavedSurveyor::conclude() const {
   return {votesForChannelsLast_ > 0, sharedScale(), device_};
 }
 

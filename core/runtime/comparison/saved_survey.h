@@ -4,20 +4,21 @@
 
 namespace irscope {
 
-/// What holds for a dump as a whole. Reading each tensor as suits it best would hide the odd one.
-struct DumpSurvey {
+/// What holds for all the saved tensors. Reading each tensor as suits it best would hide the odd
+/// one.
+struct SavedSurvey {
   bool channelsLast = false;
-  /// The one scale of all its integers; empty if each tensor has its own.
+  /// The one scale of all their integers; empty if each tensor has its own.
   std::optional<Quantisation> quantisation;
-  /// The coarsest type that it holds real numbers in.
+  /// The coarsest type that they hold real numbers in.
   DType device = DType::F32;
 };
 
-class DumpSurveyor {
+class SavedSurveyor {
  public:
   /// In order of execution, each read as suits it best.
-  void add(const DumpReading& reading, bool isOutput);
-  DumpSurvey conclude() const;
+  void add(const SavedReading& reading, bool isOutput);
+  SavedSurvey conclude() const;
 
  private:
   std::optional<Quantisation> sharedScale() const;
