@@ -52,9 +52,12 @@ std::string_view trimRight(std::string_view text) {
 std::string_view trim(std::string_view text) { return trimRight(trimLeft(text)); }
 
 std::string_view unquote(std::string_view text) {
-  const bool quoted =
-      text.size() >= 2 && (text.front() == '"' || text.front() == '\'') && text.back() == text[0];
+  const bool quoted = text.size() >= 2 && isQuote(text.front()) && text.back() == text[0];
   return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+std::string_view withoutPrefix(std::string_view text, std::string_view prefix) {
+  return text.substr(text.starts_with(prefix) ? prefix.size() : 0);
 }
 
 std::string_view leading(std::string_view text, bool (*belongs)(char)) {
@@ -188,8 +191,7 @@ std::string_view Cursor::takeLine() {
 }
 
 std::string_view Cursor::takeGroup() {
-  const bool isString = peek() == '"' || peek() == '\'';
-  const size_t end = isString ? stringEnd(rest(), 0) : bracketEnd(restOfLine(), 0);
+  const size_t end = isQuote(peek()) ? stringEnd(rest(), 0) : bracketEnd(restOfLine(), 0);
   if (end == kNowhere) throw Unreadable{"a string or a bracket is not closed"};
   return take(end);
 }

@@ -22,6 +22,7 @@ constexpr bool isLower(char c) { return c >= 'a' && c <= 'z'; }
 constexpr bool isUpper(char c) { return c >= 'A' && c <= 'Z'; }
 constexpr bool isLetter(char c) { return isLower(c) || isUpper(c) || c == '_'; }
 constexpr bool isSpace(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
+constexpr bool isQuote(char c) { return c == '"' || c == '\''; }
 constexpr bool isWordChar(char c) { return isLetter(c) || isDigit(c); }
 /// Of a dotted name, such as "nn.conv2d".
 constexpr bool isNameChar(char c) { return isWordChar(c) || c == '.'; }
@@ -37,6 +38,7 @@ std::string_view trimLeft(std::string_view text);
 std::string_view trimRight(std::string_view text);
 std::string_view trim(std::string_view text);
 std::string_view unquote(std::string_view text);
+std::string_view withoutPrefix(std::string_view text, std::string_view prefix);
 std::string_view leading(std::string_view text, bool (*belongs)(char));
 /// The text before the first `marker`, or all of it.
 std::string_view before(std::string_view text, std::string_view marker);

@@ -89,6 +89,11 @@ void traceOn(const Timeline& timeline, size_t stage, NodeId node, size_t lastSta
   lineage.heirs.assign(heirs.begin(), heirs.end());
 }
 
+/// 0 where no stage has a record.
+size_t lastOnRecord(const Timeline& timeline, size_t lastStage) {
+  return timeline.can(Can::StableIds) ? std::min(lastStage, timeline.lastGraphStage()) : 0;
+}
+
 }  // namespace
 
 std::string_view nameOf(Effect effect) {
@@ -110,8 +115,7 @@ Lineage lineageOf(const Timeline& timeline, size_t stage, NodeId node, size_t la
 std::vector<Refusal> whyNot(const Timeline& timeline, NodeId node, size_t lastStage,
                             const Progress& progress) {
   std::vector<Refusal> refusals;
-  const size_t last =
-      timeline.can(Can::StableIds) ? std::min(lastStage, timeline.lastGraphStage()) : 0;
+  const size_t last = lastOnRecord(timeline, lastStage);
   for (size_t index = 1; index <= last; ++index) {
     const StagePtr stage = timeline.stage(index, progress);
     for (const Declined& declined : stage->history.declined)
@@ -122,8 +126,7 @@ std::vector<Refusal> whyNot(const Timeline& timeline, NodeId node, size_t lastSt
 
 std::optional<RewritePlace> nextChange(const Timeline& timeline, NodeId node, RewritePlace from,
                                        size_t lastStage, const Progress& progress) {
-  const size_t last =
-      timeline.can(Can::StableIds) ? std::min(lastStage, timeline.lastGraphStage()) : 0;
+  const size_t last = lastOnRecord(timeline, lastStage);
   const auto holds = [&](const std::vector<NodeId>& ids) { return std::ranges::count(ids, node); };
   for (RewritePlace place = from; place.stage <= last; place = {place.stage + 1, 0}) {
     const StagePtr stage = timeline.stage(place.stage, progress);

@@ -5,13 +5,13 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/analysis/structural_diff.h"
+#include "core/compiler/syntax/scanning.h"
 #include "core/support/error.h"
 
 namespace irscope {
 
 bool Query::matchesOp(std::string_view op) const {
-  std::string_view name = text;
-  if (name.starts_with("torch.ops.")) name.remove_prefix(std::string_view("torch.ops.").size());
+  const std::string_view name = dumps::withoutPrefix(text, "torch.ops.");
   return op == name || (op.starts_with("aten.") && op.substr(0, op.rfind('.')) == name);
 }
 

@@ -91,7 +91,7 @@ void relateTorchRecords(std::vector<Dump>& dumps) {
 std::set<std::string_view> marksOf(const Dump& dump) {
   std::set<std::string_view> marks(dump.entry.marks.begin(), dump.entry.marks.end());
   for (const Section* piece : dump.entered)
-    if (piece->op == "func" && piece->endLine > piece->headLine + 1) marks.insert(piece->symbol);
+    if (piece->isDefinition()) marks.insert(piece->symbol);
   marks.erase("");
   return marks;
 }

@@ -50,10 +50,6 @@ std::string kernelOf(const Section& piece, const Module& module, const Node& op)
   return callsKernel ? op.callee : std::string();
 }
 
-bool isNamesake(const Section* a, const Section* b) {
-  return a->op == b->op && a->symbol == b->symbol;
-}
-
 }  // namespace
 
 /// The ops of some pieces, by their lines.
@@ -148,12 +144,12 @@ class LogTrace::Step {
  private:
   static bool isNamedIn(const Pieces& pieces, const Section* piece) {
     return std::ranges::any_of(pieces,
-                               [&](const Section* other) { return isNamesake(other, piece); });
+                               [&](const Section* other) { return other->isNamesakeOf(*piece); });
   }
 
   const Section* reprintOf(const Section& piece) const {
     for (const Section* other : to_)
-      if (isNamesake(other, &piece) && other->children.empty() && piece.children.empty() &&
+      if (other->isNamesakeOf(piece) && other->children.empty() && piece.children.empty() &&
           log_.keyOf(*other) == log_.keyOf(piece))
         return other;
     return nullptr;
@@ -201,7 +197,7 @@ class LogTrace::Step {
     const auto matters = [&](const Section* piece, bool isOfTo) {
       const Name name = nameOf(piece);
       if (std::ranges::any_of(changed,
-                              [&](const Holding& its) { return isNamesake(its.piece, piece); }))
+                              [&](const Holding& its) { return its.piece->isNamesakeOf(*piece); }))
         return true;
       if (!piece->children.empty()) return false;
       if (!inFrom.contains(name) || !inTo.contains(name)) return isOfTo || isGone;
@@ -326,7 +322,8 @@ void LogTrace::reach(size_t stage, const Progress& progress) {
   }
 }
 
-NodeId LogTrace::find(size_t stage, const Module& module) const {
+NodeId LogTrace::knownNodeIn(size_t stage, const Module& module) {
+  const std::scoped_lock lock(mutex_);
   const std::optional<Move>& move = moves_[stage];
   if (!move) return NodeId::None;
   const Node* node = nullptr;
@@ -342,11 +339,6 @@ NodeId LogTrace::find(size_t stage, const Module& module) const {
 NodeId LogTrace::nodeIn(size_t stage, const Module& module, const Progress& progress) {
   reach(stage, progress);
   return knownNodeIn(stage, module);
-}
-
-NodeId LogTrace::knownNodeIn(size_t stage, const Module& module) {
-  const std::scoped_lock lock(mutex_);
-  return find(stage, module);
 }
 
 std::optional<HistoryStep> LogTrace::stepAt(size_t stage, const Progress& progress) {

@@ -45,7 +45,6 @@ class LogTrace final : public OpTrace {
 
   void reach(size_t stage, const Progress& progress);
   void goBack(const Progress& progress);
-  NodeId find(size_t stage, const Module& module) const;
   std::shared_ptr<const Parsed> parse(const Pieces& pieces, const Progress& progress);
 
   DumpLog& log_;

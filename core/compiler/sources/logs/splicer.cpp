@@ -43,11 +43,8 @@ bool isOutermost(const Section& section) {
 
 /// Of the function that it is, or else of the only one that it holds.
 std::string functionIn(const Pieces& pieces) {
-  const auto isDefinition = [](const Section* piece) {
-    return piece->op == "func" && piece->endLine > piece->headLine + 1;
-  };
-  const bool hasOne = std::ranges::count_if(pieces, isDefinition) == 1;
-  return (hasOne ? *std::ranges::find_if(pieces, isDefinition) : pieces.front())->symbol;
+  const bool hasOne = std::ranges::count_if(pieces, &Section::isDefinition) == 1;
+  return (hasOne ? *std::ranges::find_if(pieces, &Section::isDefinition) : pieces.front())->symbol;
 }
 
 class Splicer {
@@ -154,7 +151,7 @@ class Splicer {
 
   Section* slotFor(const Section& part) {
     const auto isNamesake = [&](const Section* section) {
-      return section && section->op == part.op && section->symbol == part.symbol;
+      return section && section->isNamesakeOf(part);
     };
     // Each child speaks for the sections that hold one of its name.
     std::map<size_t, std::pair<Section*, size_t>> votes;

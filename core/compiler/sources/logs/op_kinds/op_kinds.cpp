@@ -50,7 +50,7 @@ std::string kindOf(OpView& op) {
   if (kind == "Conv" && op.isTorch() && op.operandIntegers(6) == Integers{1} &&
       op.argumentCount() > 8)
     return "ConvTranspose";
-  if (kind == "Max" || kind == "Min" || !kind.starts_with("ReduceM")) return std::string(kind);
+  if (!kind.starts_with("ReduceM")) return std::string(kind);
   return std::string(node.op.ends_with(".other") ||
                              (op.isOfPyTorch() && op.operandDims(1) && !op.name().starts_with('a'))
                          ? kind.substr(6)

@@ -123,6 +123,12 @@ void DumpBuilder::closeRegion(Node& owner) {
     functions_.emplace_back(owner.id, indexOf(lastNode_) - indexOf(owner.id));
 }
 
+void DumpBuilder::closeFunction(Node& function, std::string_view head) {
+  closeRegion(function);
+  place(function);
+  define(function, understoodFrom(head));
+}
+
 DumpBuilder::Checkpoint DumpBuilder::checkpoint() const {
   const size_t placed = open_.back().region.blocks.back().nodes.size();
   return {open_.size(), placed, spans_.size(), skipped_.size(), end_};

@@ -45,6 +45,8 @@ class DumpBuilder {
   void openBlock(std::string_view label);
   void addSuccessor(std::string_view label);
   void closeRegion(Node& owner);
+  /// Closes its body, places it, and defines it as all that was understood from `head` on.
+  void closeFunction(Node& function, std::string_view head);
   size_t depth() const { return open_.size(); }
 
   /// What had been read when a statement began, to go back to if it fails.

@@ -10,6 +10,8 @@
 namespace irscope::dumps {
 namespace {
 
+constexpr size_t kMaxDiagnostics = 100;
+
 /// By the scopes in the name of the layer that an op came from. A location may be a file instead.
 void addModuleOfLayer(Node& node, ModuleTree& modules) {
   const std::string& source = node.location.source;
@@ -24,8 +26,6 @@ void addModuleOfLayer(Node& node, ModuleTree& modules) {
 }
 
 }  // namespace
-
-constexpr size_t kMaxDiagnostics = 100;
 
 /// What follows the last thing understood is other output, but for the line that was cut.
 void DumpBuilder::reportSkipped() {

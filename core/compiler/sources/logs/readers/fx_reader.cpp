@@ -4,7 +4,6 @@
 #include "core/compiler/sources/logs/readers/readers.h"
 #include "core/compiler/sources/logs/readers/torch_syntax.h"
 #include "core/compiler/syntax/literals.h"
-#include "core/compiler/syntax/structure.h"
 #include "core/support/text.h"
 
 namespace irscope::dumps::torch {
@@ -85,9 +84,7 @@ class FxReader {
   }
 
   void closeFunction() {
-    builder_.closeRegion(*function_);
-    builder_.place(*function_);
-    builder_.define(*function_, builder_.understoodFrom(head_));
+    builder_.closeFunction(*function_, head_);
     function_ = nullptr;
   }
 
@@ -158,11 +155,8 @@ class FxReader {
 
   Node& addCall(std::string_view target, std::string_view text) {
     const bool isModule = target.starts_with("self.");
-    Node& node = builder_.addValue(Role::Op,
-                                   isModule                           ? "call_module"
-                                   : target.starts_with("torch.ops.") ? after(target, "torch.ops.")
-                                                                      : target,
-                                   text);
+    Node& node = builder_.addValue(
+        Role::Op, isModule ? "call_module" : withoutPrefix(target, "torch.ops."), text);
     if (isModule) node.attributes.set("target", std::string(after(target, ".")));
     return node;
   }

@@ -77,9 +77,7 @@ class HloReader {
     } else {
       builder_.markTruncated();
     }
-    builder_.closeRegion(function);
-    builder_.place(function);
-    builder_.define(function, builder_.understoodFrom(header));
+    builder_.closeFunction(function, header);
   }
 
   /// An attribute in JSON may take several lines.

@@ -7,7 +7,6 @@
 #include "core/compiler/sources/logs/readers/torch_syntax.h"
 #include "core/compiler/syntax/literals.h"
 #include "core/compiler/syntax/structure.h"
-#include "core/support/text.h"
 
 namespace irscope::dumps::torch {
 namespace {
@@ -71,9 +70,7 @@ class CodeReader {
       builder_.include(line);
     }
     if (!isClosed) builder_.markTruncated();
-    builder_.closeRegion(function);
-    builder_.place(function);
-    builder_.define(function, builder_.understoodFrom(head));
+    builder_.closeFunction(function, head);
   }
 
   /// The inputs for its benchmark are all that tell their element types.
@@ -155,8 +152,7 @@ class CodeReader {
 
   void addLibraryCall(std::string_view callee, std::string_view target, std::string_view arguments,
                       std::string_view text) {
-    Node& call = builder_.create(
-        Role::Op, callee.starts_with("torch.ops.") ? after(callee, "torch.ops.") : callee, text);
+    Node& call = builder_.create(Role::Op, withoutPrefix(callee, "torch.ops."), text);
     call.callee = callee;
     addArguments(builder_, call, arguments);
     addWritten(call, leading(after(arguments, " out="), isWordChar));

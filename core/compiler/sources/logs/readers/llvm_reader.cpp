@@ -21,12 +21,13 @@ std::string_view withoutComment(std::string_view line) {
   return trim(line);
 }
 
-bool isOpcode(std::string_view word) {
-  static const std::vector<std::string_view> opcodes = splitList(
-      "ret br switch indirectbr invoke callbr resume catchswitch catchret cleanupret unreachable "
-      "call store fence",
-      ' ');
-  return std::ranges::find(opcodes, word) != opcodes.end();
+bool endsBlock(std::string_view opcode) {
+  return isAnyOf(opcode, {"ret", "br", "switch", "indirectbr", "callbr", "resume", "catchswitch",
+                          "catchret", "cleanupret", "unreachable"});
+}
+
+bool mayLackResult(std::string_view opcode) {
+  return endsBlock(opcode) || isAnyOf(opcode, {"call", "invoke", "store", "fence"});
 }
 
 /// The first type that `text` names.
@@ -95,12 +96,6 @@ class LlvmReader {
     return function;
   }
 
-  void closeFunction(Node& function, std::string_view firstLine) {
-    builder_.closeRegion(function);
-    builder_.place(function);
-    builder_.define(function, builder_.understoodFrom(firstLine));
-  }
-
   void readFunction() {
     const std::string_view line = cursor_.takeLine();
     const std::string_view name = symbolAt(after(line, "@"));
@@ -112,7 +107,7 @@ class LlvmReader {
         builder_.addArgument(last, firstType(parameter), parameter);
     }
     if (!readBlocks(false)) builder_.markTruncated();
-    closeFunction(function, line);
+    builder_.closeFunction(function, line);
   }
 
   /// The blocks that a loop pass prints, or instructions that were pasted on their own.
@@ -121,7 +116,7 @@ class LlvmReader {
     Node& function = openFunction("define", "loop", line);
     builder_.expectUnboundNames();
     readBlocks(true);
-    closeFunction(function, line);
+    builder_.closeFunction(function, line);
   }
 
   /// Tells whether the closing brace came.
@@ -155,13 +150,12 @@ class LlvmReader {
     for (const std::string_view marker : {"tail", "musttail", "notail"}) words.eatWord(marker);
     words.skipBlanks();
     const std::string_view opcode = words.takeWhile(isWordChar);
-    if (opcode.empty() || (!assigns && !isOpcode(opcode))) {
+    if (opcode.empty() || (!assigns && !mayLackResult(opcode))) {
       builder_.skip(code, "it is no LLVM instruction");
       return false;
     }
     const std::string_view operands = takeContinuation(words.rest());
-    const bool ends =
-        !assigns && isOpcode(opcode) && !isAnyOf(opcode, {"call", "invoke", "store", "fence"});
+    const bool ends = !assigns && endsBlock(opcode);
     Node& node = builder_.create(ends ? Role::Terminator : Role::Op, opcode, code);
     if (assigns) {
       node.results.push_back({.type = resultType(opcode, operands)});
@@ -239,7 +233,7 @@ class LlvmReader {
       }
     }
     if (!isClosed) builder_.markTruncated();
-    closeFunction(function, first);
+    builder_.closeFunction(function, first);
   }
 
   void addMachineInstruction(std::string_view code) {

@@ -85,7 +85,7 @@ Aliases::Aliases(std::string_view code) {
     }
     const std::string_view definition = takeAliasDefinition(cursor);
     const std::string_view value = after(definition, " = ");
-    definitions_[before(definition, " = ")] = value.starts_with("type ") ? value.substr(5) : value;
+    definitions_[before(definition, " = ")] = withoutPrefix(value, "type ");
   }
 }
 

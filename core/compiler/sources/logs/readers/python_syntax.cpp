@@ -13,8 +13,6 @@ constexpr size_t kMaxWrappedLines = 2000;
 /// Each operator or subscript in a row deepens the tree.
 constexpr size_t kMaxChain = 64;
 
-bool isQuote(char c) { return c == '"' || c == '\''; }
-
 class Parser {
  public:
   explicit Parser(std::string_view text) : cursor_(text) {}

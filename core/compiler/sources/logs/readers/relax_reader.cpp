@@ -81,9 +81,7 @@ class RelaxReader {
     else
       next_ += readTirBody(builder_, function, std::span(lines_).subspan(next_), definition.indent,
                            tirRole_);
-    builder_.closeRegion(function);
-    builder_.place(function);
-    builder_.define(function, builder_.understoodFrom(decorator));
+    builder_.closeFunction(function, decorator);
     return function;
   }
 

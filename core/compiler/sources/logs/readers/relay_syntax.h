@@ -11,7 +11,7 @@ struct Annotation {
   Type type;
   std::string_view span;
 
-  /// Fills in what a node's first result and location do not have yet.
+  /// Gives a node's first result the type, and the node the span if it has none yet.
   void applyTo(Node& node) const;
 };
 

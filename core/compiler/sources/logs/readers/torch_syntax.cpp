@@ -9,8 +9,6 @@
 namespace irscope::dumps::torch {
 namespace {
 
-bool isQuoteMark(char c) { return c == '"' || c == '\''; }
-
 /// Splits at a separator outside strings and brackets. Python has no angle brackets.
 std::vector<std::string_view> splitAt(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
@@ -25,7 +23,7 @@ std::vector<std::string_view> splitAt(std::string_view text, char separator) {
       begin = at + 1;
     }
     if (isEnd) break;
-    if (const size_t end = isQuoteMark(c) ? stringEnd(text, at) : kNowhere; end != kNowhere)
+    if (const size_t end = isQuote(c) ? stringEnd(text, at) : kNowhere; end != kNowhere)
       at = end - 1;
     depth += (c == '(' || c == '[' || c == '{') - (c == ')' || c == ']' || c == '}');
   }
@@ -60,7 +58,7 @@ std::vector<std::string_view> statementsOf(std::string_view line) { return split
 bool addOperands(DumpBuilder& builder, Node& node, std::string_view text) {
   const size_t count = node.operands.size();
   for (size_t at = 0; at < text.size();) {
-    if (isQuoteMark(text[at])) {
+    if (isQuote(text[at])) {
       at = stringEnd(text, at);
       continue;
     }

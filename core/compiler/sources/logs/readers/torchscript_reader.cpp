@@ -3,7 +3,6 @@
 #include "core/compiler/sources/logs/readers/readers.h"
 #include "core/compiler/sources/logs/readers/torch_syntax.h"
 #include "core/compiler/syntax/literals.h"
-#include "core/support/text.h"
 
 namespace irscope::dumps::torch {
 namespace {

@@ -36,6 +36,9 @@ struct Section {
   /// What a later dump puts in its place.
   const Section* successor = nullptr;
 
+  /// A function with a body.
+  bool isDefinition() const { return op == "func" && endLine > headLine + 1; }
+  bool isNamesakeOf(const Section& other) const { return op == other.op && symbol == other.symbol; }
   /// The lines ahead of each child, and those after the last.
   std::vector<Stretch> ownText() const;
 };
