@@ -149,7 +149,7 @@ class TypeCarrier {
 }  // namespace
 
 Pass conversionPass(const Module& model) {
-  return {std::string(kConversionPass),
+  return {"convert-ops",
           cat("Says each of ", findDialect(model.info().dialect)->facts().title,
               "'s ops in ONNX's, which the later stages use."),
           [](Rewriter& ir, const Progress& progress) { Converter(ir).run(progress); }, Phase::Read};

@@ -4,8 +4,6 @@
 
 namespace irscope {
 
-inline constexpr std::string_view kConversionPass = "convert-ops";
-
 /// Turns the ops of a model that `awaitsConversion` into ours, one rewrite for each.
 Pass conversionPass(const Module& model);
 

@@ -9,7 +9,7 @@ struct OpConversion {
   std::string name;
   /// The op that does its work. The file's op has that one's family.
   std::string_view mainKind;
-  /// Null for one that `Dialect::prepare` takes care of.
+  /// Null for one that `Dialect::Facts::prepare` takes care of.
   std::function<void(Draft&)> convert;
   MacsRule macs = nullptr;
 };

@@ -33,6 +33,12 @@ std::pair<const Node*, uint32_t> Draft::sourceInFile(size_t operand) const {
   return {file.find(value.node), value.index};
 }
 
+bool Draft::isComplexInFile(size_t operand) const {
+  const auto [node, result] = sourceInFile(operand);
+  return node && node->results[result].declared &&
+         node->results[result].declared->dtype == DType::C64;
+}
+
 bool Draft::isWanted(size_t result) const {
   return result < root_.results.size() && (result == 0 || ir_.useCount(root_.result(result)) > 0);
 }

@@ -30,6 +30,7 @@ class Draft {
   const Attributes& attributes() const { return root_.attributes; }
   /// The node that made an operand in the file, and which of its results that is.
   std::pair<const Node*, uint32_t> sourceInFile(size_t operand) const;
+  bool isComplexInFile(size_t operand) const;
   /// The first result always is.
   bool isWanted(size_t result) const;
 

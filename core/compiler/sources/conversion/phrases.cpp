@@ -109,9 +109,9 @@ Value reversed(Draft& d, Value x, const Shape& axes) {
 
 Value filled(Draft& d, Value shape, Value scalar) { return d.op("Expand", {scalar, shape}); }
 
-Shape firstAxes(int64_t count) {
-  Shape axes(std::max<int64_t>(count, 0));
-  std::iota(axes.begin(), axes.end(), 0);
+Shape axesBetween(int64_t first, int64_t end) {
+  Shape axes(std::max(end, first) - first);
+  std::iota(axes.begin(), axes.end(), first);
   return axes;
 }
 

@@ -31,8 +31,9 @@ Value concat(Draft& d, const Values& parts, int64_t axis);
 Value stack(Draft& d, Values parts, int64_t axis);
 Value reversed(Draft& d, Value x, const Shape& axes);
 Value filled(Draft& d, Value shape, Value scalar);
-/// 0, 1, and so on.
-Shape firstAxes(int64_t count);
+/// From `first` up to `end`; none if that is no further.
+Shape axesBetween(int64_t first, int64_t end);
+inline Shape firstAxes(int64_t count) { return axesBetween(0, count); }
 
 /// Each element's place in row-major order. Moving these about shows where elements are.
 Value positionsOf(Draft& d, Value x);

@@ -100,12 +100,6 @@ DType Call::resultType(size_t result) const {
   return declared ? declared->dtype : DType::Unknown;
 }
 
-bool Call::isComplex(size_t operand) const {
-  const auto [node, result] = d.sourceInFile(operand);
-  return node && node->results[result].declared &&
-         node->results[result].declared->dtype == DType::C64;
-}
-
 int64_t Call::axisOf(int64_t written, int64_t added) const {
   return static_cast<int64_t>(normalizeAxis(written, std::max<int64_t>(selfRank() + added, 1)));
 }
@@ -115,6 +109,10 @@ void Call::finish(Value value, size_t result) const {
   const DType dtype = resultType(result);
   d.set(dtype == DType::Unknown || dtype == DType::C64 ? value : phrases::cast(d, value, dtype),
         result);
+}
+
+void Call::finishAll(const Values& results) const {
+  for (size_t i = 0; const Value result : results) finish(result, i++);
 }
 
 void addAs(OpConversions& all, std::initializer_list<const char*> names,

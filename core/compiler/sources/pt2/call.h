@@ -5,6 +5,9 @@
 
 namespace irscope::pt2 {
 
+inline constexpr std::string_view kDropsAtRandom =
+    "it drops elements at random; export the model after .eval()";
+
 /// One ATen op while it is converted: its arguments by the names in its schema, whether the file
 /// has them as literals or computes them. One that is None is absent.
 class Call {
@@ -45,7 +48,7 @@ class Call {
   /// `Unknown` if the file does not say.
   DType resultType(size_t result = 0) const;
   /// Such a tensor is held as reals, with a last axis of 2.
-  bool isComplex(size_t operand = 0) const;
+  bool isComplex(size_t operand = 0) const { return d.isComplexInFile(operand); }
   /// `self`, complex or not, and the rank that PyTorch gives it.
   Value anySelf() const;
   int64_t selfRank() const { return d.rank(anySelf()) - (isComplex() ? 1 : 0); }
@@ -57,6 +60,7 @@ class Call {
 
   /// Converts it to the type that the file gives it.
   void finish(Value value, size_t result = 0) const;
+  void finishAll(const Values& results) const;
 
  private:
   std::vector<std::string> names_;

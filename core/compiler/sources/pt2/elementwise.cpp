@@ -136,8 +136,7 @@ Value magnitude(Call& c) {
 }
 
 Value unchanged(Call& c) {
-  if (c.flag("train") && c.real("p", 0) > 0)
-    decline("it drops elements at random; export the model after .eval()");
+  if (c.flag("train") && c.real("p", 0) > 0) decline(kDropsAtRandom);
   return c.anySelf();
 }
 

@@ -73,8 +73,7 @@ Value putAtIndices(Call& c) {
   const Value values = c.promoted("values");
   const bool isMask = indices.size() == 1 && indices[0] && d.dtype(indices[0]) == DType::Bool;
   if (isMask && d.rank(values) == 0 && !c.flag("accumulate")) {
-    Shape later = firstAxes(d.rank(x));
-    std::erase_if(later, [&](int64_t axis) { return axis < d.rank(indices[0]); });
+    const Shape later = axesBetween(d.rank(indices[0]), d.rank(x));
     return choose(d, unsqueeze(d, indices[0], later), values, x);
   }
   return withValuesAt(d, x, indexed(d, positionsOf(d, x), indices), values, c.flag("accumulate"));

@@ -57,8 +57,7 @@ Value forEachQueryHead(Draft& d, Value x, int64_t heads) {
 /// In the steps of PyTorch's own ONNX export, so that the two pair.
 Value attention(Call& c) {
   Draft& d = c.d;
-  if (c.real("dropout_p", 0) != 0)
-    decline("it drops elements at random; export the model after .eval()");
+  if (c.real("dropout_p", 0) != 0) decline(kDropsAtRandom);
   const Value query = c.value("query");
   Value key = c.value("key");
   Value value = c.value("value");

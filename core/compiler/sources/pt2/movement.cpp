@@ -119,9 +119,8 @@ Value joined(Call& c) {
 }
 
 void splitBy(Call& c, Value sizes) {
-  const Values parts = c.d.ops(std::max<size_t>(c.resultCount(), 1), "Split", {c.self(), sizes},
-                               {{"axis", c.axis("dim")}});
-  for (size_t i = 0; const Value part : parts) c.finish(part, i++);
+  c.finishAll(c.d.ops(std::max<size_t>(c.resultCount(), 1), "Split", {c.self(), sizes},
+                      {{"axis", c.axis("dim")}}));
 }
 
 /// The last part has what is left.

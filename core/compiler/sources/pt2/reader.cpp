@@ -300,9 +300,8 @@ class ProgramReader {
   }
 
   void readNode(Graph& graph, const Json& json) {
-    std::string op = json.at("target");
-    if (op.starts_with("torch.ops.")) op = dumps::after(op, "torch.ops.");
-    Node& node = add(Role::Op, op);
+    const std::string target = json.at("target");
+    Node& node = add(Role::Op, std::string(dumps::withoutPrefix(target, "torch.ops.")));
     dialect().adopt(node);
     const std::vector<const Json*> bodies = readArguments(graph, json, node);
     for (const Json& output : listIn(json, "outputs")) {
@@ -311,7 +310,7 @@ class ProgramReader {
         if (const std::string name = nameIn(each); !name.empty()) define(graph, name, node);
     }
     if (json.contains("name") && json["name"].is_string() && depth_ == 0) node.name = json["name"];
-    if (node.name.empty()) node.name = unusedName(std::string(conversionNameOf(node)));
+    if (node.name.empty()) node.name = unusedName(conversionNameOf(node));
     for (const Json* body : bodies) readRegion(node, *body);
     const Json& metadata = json.at("metadata");
     authors_.add(node, scopesIn(metadata.value("nn_module_stack", "")),

@@ -81,10 +81,6 @@ Values whollySorted(Call& c) {
   return sorted(c, sizeOf(c.d, c.self(), c.axis("dim", -1)), c.flag("descending"));
 }
 
-void finishAll(Call& c, const Values& results) {
-  for (size_t i = 0; const Value result : results) c.finish(result, i++);
-}
-
 }  // namespace
 
 OpConversions reductionConversions() {
@@ -110,8 +106,8 @@ OpConversions reductionConversions() {
                return c.d.op("CumSum", {c.promoted("self"), c.d.integer(c.axis("dim"))});
              }),
       asCall("topk", "TopK",
-             [](Call& c) { finishAll(c, sorted(c, c.list("k"), c.flag("largest", true))); }),
-      asCall("sort", "TopK", [](Call& c) { finishAll(c, whollySorted(c)); }),
+             [](Call& c) { c.finishAll(sorted(c, c.list("k"), c.flag("largest", true))); }),
+      asCall("sort", "TopK", [](Call& c) { c.finishAll(whollySorted(c)); }),
       asCall("argsort", "TopK", [](Call& c) { return whollySorted(c)[1]; }),
   };
   addAs(all, {"linalg_vector_norm", "norm"}, asCall("", "ReduceL2", vectorNorm));

@@ -20,8 +20,7 @@ class RecurrentStack {
 
   void convert() {
     if (c_.overload() != "input") decline("its sequences are packed");
-    if (c_.flag("train") && c_.real("dropout", 0) > 0)
-      decline("it drops elements at random; export the model after .eval()");
+    if (c_.flag("train") && c_.real("dropout", 0) > 0) decline(kDropsAtRandom);
     const int64_t layers = c_.integer("num_layers");
     if (layers < 1 || layers > std::ssize(weights_) ||
         std::ssize(weights_) != layers * directions_ * perDirection_)

@@ -50,11 +50,8 @@ void addAll(Layer& layer) {
 void selectElements(Layer& layer) {
   Draft& d = layer.d;
   Value condition = layer.stored(0);
-  if (d.root().op == "SELECT" && d.rank(condition) == 1) {
-    Shape axes = phrases::firstAxes(std::max<int64_t>(d.rank(layer.stored(1)), 1));
-    axes.erase(axes.begin());
-    condition = phrases::unsqueeze(d, condition, axes);
-  }
+  if (d.root().op == "SELECT" && d.rank(condition) == 1)
+    condition = phrases::unsqueeze(d, condition, phrases::axesBetween(1, d.rank(layer.stored(1))));
   layer.finish(phrases::choose(d, condition, layer.copied(1), layer.copied(2)));
 }
 

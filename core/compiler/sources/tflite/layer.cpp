@@ -50,12 +50,6 @@ int64_t Layer::setting(size_t operand, std::string_view what) const {
   return values[0];
 }
 
-bool Layer::isComplex(size_t operand) const {
-  const auto [node, result] = d.sourceInFile(operand);
-  return node && node->results[result].declared &&
-         node->results[result].declared->dtype == DType::C64;
-}
-
 std::optional<Grid> Layer::gridOf(size_t operand) const {
   const auto [node, result] = d.sourceInFile(operand);
   return gridOfSmallIntegers(node, result);
@@ -192,8 +186,7 @@ bool Layer::isHybrid(size_t input, size_t weights) const {
 }
 
 Value Layer::quantisedAsItRuns(Value x, bool isAsymmetric) {
-  Shape axes = phrases::firstAxes(d.rank(x));
-  axes.erase(axes.begin());
+  const Shape axes = phrases::axesBetween(1, d.rank(x));
   const auto end = [&](std::string_view kind, std::string_view reduction, Value of) {
     return d.op(kind, {phrases::reduce(d, reduction, of, axes, false), d.like(x, 0)});
   };

@@ -27,7 +27,7 @@ class Layer {
   Value indices(size_t operand) const { return phrases::cast(d, stored(operand), DType::I64); }
   /// One constant integer.
   int64_t setting(size_t operand, std::string_view what) const;
-  bool isComplex(size_t operand) const;
+  bool isComplex(size_t operand) const { return d.isComplexInFile(operand); }
   std::optional<Grid> gridOf(size_t operand) const;
   std::optional<Grid> resultGrid(size_t result = 0) const;
   DType resultType(size_t result = 0) const;

@@ -290,9 +290,7 @@ Shape blocksFirst(int64_t blockedAxes, int64_t rank) {
 }
 
 Value padOfBlockedAxes(Layer& layer, Value x, Value amounts, int64_t count) {
-  Shape axes = firstAxes(count + 1);
-  axes.erase(axes.begin());
-  return layer.d.op("Pad", {x, amounts, {}, layer.d.ints(axes)});
+  return layer.d.op("Pad", {x, amounts, {}, layer.d.ints(axesBetween(1, count + 1))});
 }
 
 void spaceToBatch(Layer& layer) {
@@ -347,8 +345,7 @@ void oneHot(Layer& layer) {
   const int64_t axis = written < 0 ? rank : written;
   const Value classes =
       d.op("Range", {d.integer(0), reshape(d, layer.indices(1), d.ints({})), d.integer(1)});
-  Shape later = firstAxes(std::max<int64_t>(rank - axis, 0) + 1);
-  later.erase(later.begin());
+  const Shape later = axesBetween(1, rank - axis + 1);
   const Value isHot =
       d.op("Equal", {unsqueeze(d, layer.indices(0), {axis}), unsqueeze(d, classes, later)});
   layer.finish(choose(d, isHot, layer.real(2), layer.real(3)));
