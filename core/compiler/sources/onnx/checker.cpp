@@ -6,7 +6,6 @@
 
 #include "core/compiler/sources/onnx/model_file.h"
 #include "core/platform/files.h"
-#include "core/support/error.h"
 
 namespace irscope {
 namespace {

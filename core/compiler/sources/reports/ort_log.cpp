@@ -103,10 +103,6 @@ class OrtSession {
   }
 
  private:
-  static void fillReason(ReportedLayer& layer, std::string_view reason) {
-    if (layer.reason.empty()) layer.reason = reason;
-  }
-
   static bool isPartition(const ReportedLayer& layer) {
     return contains(layer.name, "ExecutionProvider") || layer.op == "EPContext";
   }
@@ -163,10 +159,10 @@ class OrtSession {
     const bool isTaken = contains(message, "upported: [1]");
     std::string_view name = after(message, "] name: [");
     name = before(before(name, "] supported: ["), "] as part of");
-    if (message.ends_with(cat(name)) && name.ends_with(']')) name.remove_suffix(1);
+    if (message.ends_with(name) && name.ends_with(']')) name.remove_suffix(1);
     const size_t layer = judge(name, before(after(message, "Operator type: ["), "]"),
                                countAfter(message, "index: ["), isTaken);
-    if (!isTaken) fillReason(judged_[layer], remark_);
+    if (!isTaken && judged_[layer].reason.empty()) judged_[layer].reason = remark_;
     remark_.clear();
   }
 

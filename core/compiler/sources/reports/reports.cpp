@@ -156,11 +156,9 @@ ToolReport readReports(const std::vector<std::string>& paths) {
     if (!report)
       fail(path,
            ": it says nothing of where ops run, in any form that irscope reads: ONNX Runtime's "
-           "verbose log "
-           "(log_severity_level = 0), QNN's op trace, RKNN's verbose log, Vitis AI's context, "
-           "provider report, "
-           "compiler log or inspection, trtexec's layer info or profile, or Vela's log or CSV of "
-           "layers");
+           "verbose log (log_severity_level = 0), QNN's op trace, RKNN's verbose log, Vitis AI's "
+           "context, provider report, compiler log or inspection, trtexec's layer info or profile, "
+           "or Vela's log or CSV of layers");
     reports.push_back(std::move(*report));
   }
   return mergeReports(std::move(reports));

@@ -28,8 +28,9 @@ std::string versionIn(const Json& json) {
 Reading readVitisJson(const Json& json) {
   const Json& statistics = json.contains("stat") ? json.at("stat") : json;
   if (!statistics.contains("nodeStat") && !json.contains("metaDef")) return std::nullopt;
-  ToolReport report{
-      .toolchain = "vitis", .title = "Vitis AI", .version = versionIn(json), .namesResults = true};
+  ToolReport report = reportOfProvider("VitisAI");
+  report.version = versionIn(json);
+  report.namesResults = true;
   std::map<std::string, size_t> places;
   for (const Json& node : statistics.value("nodeStat", Json::array())) {
     ReportedLayer layer{

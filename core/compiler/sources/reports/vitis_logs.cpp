@@ -9,8 +9,6 @@ namespace {
 
 using namespace dumps;
 
-ToolReport emptyVitisReport() { return {.toolchain = "vitis", .title = "Vitis AI"}; }
-
 void noteTarget(ToolReport& report, std::string_view target) {
   if (target.starts_with("DPUCZDX8G")) report.profile = "vitis-dpu";
 }
@@ -26,7 +24,7 @@ std::vector<ReportedTensor> tensorsNamedIn(std::string_view list) {
 }  // namespace
 
 Reading readVitisCompilerLog(const Lines& lines) {
-  ToolReport report = emptyVitisReport();
+  ToolReport report = reportOfProvider("VitisAI");
   report.rest = ToolReport::Rest::Offloaded;
   int64_t compilations = 0;
   for (const std::string_view line : lines) {
@@ -58,7 +56,7 @@ Reading readVitisCompilerLog(const Lines& lines) {
 }
 
 Reading readVitisInspection(const Lines& lines) {
-  ToolReport report = emptyVitisReport();
+  ToolReport report = reportOfProvider("VitisAI");
   std::vector<ReportedLayer>& layers = report.layers;
   for (const std::string_view line : lines) {
     const std::string_view key = before(line, ": ");
