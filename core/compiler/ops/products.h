@@ -17,6 +17,9 @@ void multiplyAdd(const double* a, const Factor* b, double* c, int64_t rows, int6
 /// As MatMul does; `shape` is that of the result.
 std::vector<double> multiplyMatrices(Tensor a, Tensor b, const Shape& shape);
 
+/// A result of this shape with each channel at its bias, or at 0 if `bias` is empty.
+std::vector<double> channelsAtBias(const Tensor& bias, const Shape& shape);
+
 /// As Conv does; `bias` may be empty.
 std::vector<double> convolve(const Tensor& input, const Tensor& weights, const Tensor& bias,
                              const Attributes& attributes, const Shape& shape);

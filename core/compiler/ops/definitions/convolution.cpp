@@ -30,14 +30,6 @@ Operands convolutionOperands(InferContext& c, size_t weights) {
   return operands;
 }
 
-/// The result, with each channel at its bias.
-std::vector<double> biased(const Tensor& bias, const Shape& shape) {
-  if (!bias) return std::vector<double>(elementCount(shape));
-  Shape perChannel(shape.size() - 1, 1);
-  perChannel[0] = shape[1];
-  return broadcastTo(bias.reshaped(perChannel), shape).toDoubles();
-}
-
 /// The reverse of gathering patches: adds each element of `patches` to the place in `planes` that
 /// the window would have read it from.
 void addPatches(const std::vector<std::vector<int64_t>>& taps, std::span<const double> patches,
@@ -89,7 +81,7 @@ void evaluateConvTranspose(EvalContext& c) {
   const Shape& x = c.operand(0).shape();
   const Shape& w = c.operand(1).shape();
   const Shape shape = c.shape();
-  std::vector<double> output = biased(c.optional(2), shape);
+  std::vector<double> output = channelsAtBias(c.optional(2), shape);
   if (output.empty() || c.operand(0).size() == 0) return c.set(output);
   const auto taps =
       windowTaps(resolveTransposedWindow(c.attributes(), spatial(x), spatial(w), spatial(shape)));
@@ -136,39 +128,6 @@ struct Col2Im {
 };
 
 }  // namespace
-
-std::vector<double> convolve(const Tensor& input, const Tensor& weights, const Tensor& bias,
-                             const Attributes& attributes, const Shape& shape) {
-  constexpr int64_t kStrip = 120;  // Output positions at a time, so that the patches stay small.
-  std::vector<double> output = biased(bias, shape);
-  if (output.empty() || weights.size() == 0) return output;
-  const Shape& x = input.shape();
-  const Shape& w = weights.shape();
-  const auto taps = windowTaps(resolveWindow(attributes, spatial(x), spatial(w)));
-  const std::vector<double> values = input.toDoubles();
-  const std::vector<double> factors = weights.toDoubles();
-
-  const int64_t groups = attributes.integer("group", 1);
-  const int64_t filters = w[0] / groups;
-  const int64_t depth = extentOf(w, 1);
-  const int64_t plane = extentOf(x, 2);
-  const int64_t positions = extentOf(shape, 2);
-  std::vector<double> patches(depth * kStrip);
-  for (int64_t slab = 0; slab < x[0] * groups; ++slab) {
-    for (int64_t first = 0; first < positions; first += kStrip) {
-      const int64_t count = std::min(kStrip, positions - first);
-      double* patch = patches.data();
-      for (int64_t channel = slab * w[1]; channel < (slab + 1) * w[1]; ++channel)
-        for (const std::vector<int64_t>& sources : taps)
-          for (const int64_t source : std::span(sources).subspan(first, count))
-            *patch++ = source < 0 ? 0 : values[channel * plane + source];
-      multiplyAdd(factors.data() + slab % groups * filters * depth, patches.data(),
-                  output.data() + slab * filters * positions + first, filters, depth, count,
-                  positions);
-    }
-  }
-  return output;
-}
 
 Dims dimsOfConvolution(InferContext& c, size_t weights) {
   const auto [input, filters, groups] = convolutionOperands(c, weights);

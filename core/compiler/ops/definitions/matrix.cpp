@@ -66,36 +66,6 @@ struct Gemm {
 
 }  // namespace
 
-std::vector<double> multiplyMatrices(Tensor a, Tensor b, const Shape& shape) {
-  std::vector<double> output(elementCount(shape));
-  if (output.empty()) return output;
-  Shape batch = shape;
-  batch.resize(batch.size() - (a.rank() > 1 ? 1 : 0) - (b.rank() > 1 ? 1 : 0));
-  if (a.rank() == 1) a = a.reshaped({1, a.size()});
-  if (b.rank() == 1) b = b.reshaped({b.size(), 1});
-  const int64_t rows = a.shape()[a.rank() - 2];
-  const int64_t depth = a.shape().back();
-  const int64_t columns = b.shape().back();
-  const auto batched = [&](const Tensor& matrices, int64_t height, int64_t width) {
-    Shape all = batch;
-    all.insert(all.end(), {height, width});
-    return broadcastTo(matrices, all);
-  };
-  const std::vector<double> left = batched(a, rows, depth).toDoubles();
-  const bool sharesRight = b.rank() == 2;
-  const Tensor right = sharesRight ? b : batched(b, depth, columns);
-  const auto multiplyBy = [&](const auto* factors) {
-    for (int64_t i = 0; i < elementCount(batch); ++i)
-      multiplyAdd(left.data() + i * rows * depth, factors + (sharesRight ? 0 : i * depth * columns),
-                  output.data() + i * rows * columns, rows, depth, columns, columns);
-  };
-  if (isFloat(b.dtype()) && b.dtype() != DType::F64)
-    multiplyBy(right.castTo(DType::F32).as<float>().data());
-  else
-    multiplyBy(right.castTo(DType::F64).as<double>().data());
-  return output;
-}
-
 void inferGemm(InferContext& c, size_t right) {
   Dims a = c.dims(0, 2);
   Dims b = c.dims(right, 2);
