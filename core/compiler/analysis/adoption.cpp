@@ -49,10 +49,7 @@ class Namesakes {
       return twin == twins_.end() ? name : twin->second.original;
     });
     linkBy(block.nodes, earlier.nodes, [](const Node& node) {
-      if (!node.data) return std::string();
-      const std::string_view bytes(reinterpret_cast<const char*>(node.data.bytes()),
-                                   node.data.byteSize());
-      return cat(std::hash<std::string_view>()(bytes));
+      return node.data ? cat(std::hash<std::string_view>()(node.data.byteView())) : std::string();
     });
   }
 
@@ -94,7 +91,7 @@ class Renumbering {
       : before_(before), written_(written), twins_(std::move(twins)), ids_(written.idLimit()) {
     const Namesakes namesakes(before, written, twins_);
     nodes_ = written.allNodes();
-    if (std::ranges::count(nodes_, &written.root()) == 0) nodes_.push_back(&written.root());
+    nodes_.push_back(&written.root());
     limit_ = before.idLimit();
     for (const Node* node : nodes_) {
       const NodeId earlier = namesakes.of(node->id);

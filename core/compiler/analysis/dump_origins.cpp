@@ -144,7 +144,7 @@ class OriginFinder {
         factsOf(operand.node).leadsToDynamic |= leads || yields;
         if (callee && operand && module_.type(operand).isDynamic()) callee->takesDynamic = true;
       }
-      if (importsInput(user) && user.isDynamic() && !user.operands.empty())
+      if (importsInput(user) && user.isDynamic())
         for (const Value operand : user.operands) imported_.insert(operand.node);
     }
   }

@@ -100,10 +100,8 @@ void Inference::noteDataNeed(const SizeCondition& condition, std::string_view ne
   for (const Dim dim : condition.dims())
     for (const Origin* origin : dim.origins()) sources.insert(origin->node);
   const Node* finder = sources.size() == 1 ? module_.find(*sources.begin()) : nullptr;
-  const auto asMany = [](int64_t count) {
-    return [count](Dim dim) { return isBareUnknown(dim) ? dim : dim.withUnknownsAs(count); };
-  };
-  if (finder && hasTrait(*finder, Trait::MayFindNothing) && failsIfChanged(condition, asMany(0)))
+  const auto withNone = [](Dim dim) { return isBareUnknown(dim) ? dim : dim.withUnknownsAs(0); };
+  if (finder && hasTrait(*finder, Trait::MayFindNothing) && failsIfChanged(condition, withNone))
     inquiry_->hazards.try_emplace(
         current_->id, cat(describe(*current_), lineRemarkOf(current_->authorship), " fails when ",
                           describe(*finder), " finds nothing: it needs ", need, '.'));

@@ -9,8 +9,7 @@ Hash ofBytes(const Number* first, size_t count) {
 }
 
 Hash ofTensor(const Tensor& tensor) {
-  return mix(ofBytes(tensor.shape().data(), tensor.shape().size()),
-             ofBytes(tensor.bytes(), tensor ? tensor.byteSize() : 0));
+  return mix(ofBytes(tensor.shape().data(), tensor.shape().size()), ofText(tensor.byteView()));
 }
 
 struct AttributeHasher {

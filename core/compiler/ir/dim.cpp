@@ -31,9 +31,8 @@ Dim compound(Kind kind, Dim left, Dim right, std::string text, Interval range) {
 Dim opaqueQuotient(Dim a, Dim b) {
   const auto operand = [](Dim dim, const char* looser) {
     const std::string text = dim.toString();
-    const Polynomial terms = DimExpr::termsOf(dim);
-    const bool isCall = terms.size() == 1 && terms[0].coefficient == 1 &&
-                        terms[0].factors.size() == 1 && terms[0].factors[0]->kind != Kind::Symbol;
+    const Atom* atom = soleAtomOf(dim);
+    const bool isCall = atom && atom->kind != Kind::Symbol;
     return isCall || text.find_first_of(looser) == std::string::npos ? text : cat('(', text, ')');
   };
   const Interval top = DimExpr::rangeOf(a);
@@ -143,10 +142,8 @@ Dim extreme(Kind kind, Dim a, Dim b) {
   if (lessOrEqual(b, a) == Answer::Yes) return wantsMin ? b : a;
   if (a.isStatic() || (!b.isStatic() && b.toString() < a.toString())) std::swap(a, b);
   // min(min(x,9999),512) is min(x,512).
-  const Term lead = DimExpr::termsOf(a).front();
-  if (const Atom* inner = soleFactor(lead); inner && inner->kind == kind &&
-                                            inner->right.isStatic() && b.isStatic() &&
-                                            a == ofTerm({1, {inner}}))
+  if (const Atom* inner = soleAtomOf(a);
+      inner && inner->kind == kind && inner->right.isStatic() && b.isStatic())
     return extreme(kind, inner->left, extreme(kind, inner->right, b));
   const Interval x = DimExpr::rangeOf(a);
   const Interval y = DimExpr::rangeOf(b);

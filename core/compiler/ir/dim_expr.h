@@ -5,7 +5,7 @@
 
 #include "core/compiler/ir/dim.h"
 
-// The representation behind `Dim`, for this folder only.
+// The representation behind `Dim`. For most needs, dim.h and dim_forms.h are enough.
 
 namespace irscope {
 

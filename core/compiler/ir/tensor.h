@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/compiler/ir/dtype.h"
@@ -42,6 +43,7 @@ class Tensor {
   size_t byteSize() const;
 
   const std::byte* bytes() const { return data_.get(); }
+  std::string_view byteView() const { return {reinterpret_cast<const char*>(bytes()), byteSize()}; }
   std::byte* mutableBytes() { return const_cast<std::byte*>(data_.get()); }
 
   template <typename T>

@@ -10,6 +10,13 @@ inline bool holdsData(const Node& node) {
   return node.role == Role::Constant || node.role == Role::Parameter;
 }
 
+/// Makes a constant of a parameter that has its data.
+inline void makeConstant(Node& parameter) {
+  parameter.role = Role::Constant;
+  parameter.op = "Constant";
+  parameter.results[0].type = Type::of(parameter.data);
+}
+
 /// An attribute of a parameter without data: a clause.
 inline constexpr std::string_view kWhyUnread = "unread";
 

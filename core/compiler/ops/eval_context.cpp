@@ -65,8 +65,7 @@ void EvalContext::set(const std::vector<int64_t>& values, size_t result) {
   if (result < results_.size()) set(Tensor::fromInts(dtype(result), shape(result), values), result);
 }
 
-std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands) {
-  if (!node.def || !node.def->evaluate) throw Unsupported(node.op);
+std::vector<Type> resultTypesFor(const Node& node, std::span<const Tensor> operands) {
   std::vector<Type> known(operands.size());
   std::vector<const Type*> given(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -74,7 +73,12 @@ std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands)
     known[i] = Type::of(operands[i]);
     given[i] = &known[i];
   }
-  const std::vector<Type> types = InferContext::applyAlone(node, given);
+  return InferContext::applyAlone(node, given);
+}
+
+std::vector<Tensor> evaluate(const Node& node, std::span<const Tensor> operands) {
+  if (!node.def || !node.def->evaluate) throw Unsupported(node.op);
+  const std::vector<Type> types = resultTypesFor(node, operands);
   try {
     return EvalContext::apply(node, operands, types);
   } catch (const Error& error) {

@@ -133,6 +133,9 @@ class Unsupported : public std::exception {
   std::string what_;
 };
 
+/// The types that `evaluate` would give, without computing anything large.
+std::vector<Type> resultTypesFor(const Node& node, std::span<const Tensor> operands);
+
 /// Computes a node without regions by its plain definition. An operand that was left out is an
 /// empty `Tensor`. Results may share bytes with operands. Throws `Unsupported` if there is no
 /// definition for it, and an `Error` naming the node if the operands are wrong.

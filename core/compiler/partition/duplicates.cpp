@@ -18,9 +18,7 @@ std::vector<std::vector<NodeId>> findDuplicates(const Module& module) {
     firstOf[indexOf(node->id)] = node->id;
     std::string key;
     if (node->data && node->data.size() <= kLargestCompared)
-      key = cat(typeText(node->data),
-                std::string_view(reinterpret_cast<const char*>(node->data.bytes()),
-                                 node->data.byteSize()));
+      key = cat(typeText(node->data), node->data.byteView());
     else if (node->isOp() && node->regions.empty() && !isRandom(*node))
       key = cat(node->op, ' ',
                 join(node->operands, " ",

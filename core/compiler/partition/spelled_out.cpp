@@ -15,7 +15,7 @@ class Speller {
 
   /// (x - mean) / Sqrt(mean((x - mean)²) + ε) · scale + bias.
   std::optional<SpelledOut> layerNorm() {
-    const Node* scaled = last_.is("Add") ? above(&last_, "Mul") : nullptr;
+    const Node* scaled = above(&last_, "Mul");
     const Node* quotient = above(scaled, "Div");
     const Node* centred = above(quotient, "Sub");
     const Node* mean = above(centred, "ReduceMean");

@@ -1,3 +1,4 @@
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/passes/framework/pass.h"
 
 namespace irscope {
@@ -14,13 +15,8 @@ void bindParameters(Rewriter& rewriter, bool keepsDefaults) {
       rewriter.decline("bind-parameter", node->id, "its data could not be read");
       continue;
     }
-    rewriter.transact("bind-parameter", {node->id}, [&] {
-      rewriter.update(node->id, [](Node& bound) {
-        bound.role = Role::Constant;
-        bound.op = "Constant";
-        bound.results[0].type = Type::of(bound.data);
-      });
-    });
+    rewriter.transact("bind-parameter", {node->id},
+                      [&] { rewriter.update(node->id, makeConstant); });
   }
 }
 

@@ -16,8 +16,7 @@ bool isRepeatable(const Node& node) {
 
 size_t hashOf(const Node& node) {
   const std::hash<std::string_view> ofText;
-  size_t hash = ofText(node.op) ^
-                ofText({reinterpret_cast<const char*>(node.data.bytes()), node.data.byteSize()});
+  size_t hash = ofText(node.op) ^ ofText(node.data.byteView());
   for (const Value operand : node.operands) hash = hash * 1000003 + std::hash<Value>()(operand);
   return hash;
 }

@@ -6,7 +6,7 @@
 #include "core/compiler/analysis/validity.h"
 #include "core/compiler/ops/channels_last.h"
 #include "core/compiler/ops/family.h"
-#include "core/compiler/ops/standard/type_constraints.h"
+#include "core/compiler/ops/standard/schemas.h"
 #include "core/compiler/ops/traits.h"
 #include "core/compiler/passes/framework/pass.h"
 #include "core/support/error.h"

@@ -63,10 +63,6 @@ ModulePtr applyPins(const ModulePtr& file, const Pins& pins) {
   if (pins.empty()) return file;
   const ModulePtr module = withSignature(file, pins.signature);
   const auto sizes = pinnedSymbols(*module, pins);
-  const auto sizeOf = [&](const std::string& symbol) {
-    const auto found = sizes.find(symbol);
-    return found == sizes.end() ? std::nullopt : std::optional<Dim>(found->second);
-  };
   checkStatedSizes(*module, sizes);
   const auto pin = [&](Node& input) {
     Type& type = input.results[0].type;
@@ -74,14 +70,13 @@ ModulePtr applyPins(const ModulePtr& file, const Pins& pins) {
       if (inputCalled(*module, name) == input.name)
         type = Type::tensor(type.dtype, {shape.begin(), shape.end()});
     for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis)
-      (*type.dims)[axis] = (*type.dims)[axis].substitute(sizeOf);
+      (*type.dims)[axis] = (*type.dims)[axis].substitute(sizes);
   };
   const auto pinAll = [&](Rewriter& rewriter, const Progress&) {
     rewriter.transact("pin-inputs", {}, [&] {
       for (const NodeId input : module->entry()->body().arguments) rewriter.update(input, pin);
       for (StatedSize& stated : rewriter.mutableInfo().statedSizes)
-        stated.condition =
-            stated.condition.changed([&](Dim dim) { return dim.substitute(sizeOf); });
+        stated.condition = stated.condition.changed([&](Dim dim) { return dim.substitute(sizes); });
     });
   };
   return runPass({.run = pinAll}, module).module;

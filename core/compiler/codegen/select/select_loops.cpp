@@ -7,8 +7,6 @@
 namespace irscope {
 namespace {
 
-bool isByte(DType dtype) { return dtype == DType::U8 || dtype == DType::I8; }
-
 /// Loops compute in f32, so they take only the types that it holds.
 bool fitsInLoop(DType dtype) {
   return dtype == DType::Bool || (isFloat(dtype) && dtype != DType::F64);

@@ -178,8 +178,7 @@ bool selectPrimitive(PlanBuilder& builder, const Node& op, Ops tail) {
   };
 
   if (!isPrimitive(op)) return false;
-  const DType dtype = builder.dtype(op.operand(0));
-  const bool poolsBytes = op.is("MaxPool") && (dtype == DType::U8 || dtype == DType::I8);
+  const bool poolsBytes = op.is("MaxPool") && isByte(builder.dtype(op.operand(0)));
   if (!poolsBytes && !std::ranges::all_of(op.operands, isF32)) return false;
   if (op.kind.starts_with("Conv")) return selectConvolution(builder, op, tail);
   if (op.is("Gemm") || op.is("MatMul")) return selectMatMul(builder, op, tail);

@@ -19,9 +19,7 @@ std::vector<Number> perChannel(const PlanBuilder& builder, Value value, int64_t 
   return values;
 }
 
-bool holdsBytes(const PlanBuilder& builder, Value value) {
-  return builder.dtype(value) == DType::U8 || builder.dtype(value) == DType::I8;
-}
+bool holdsBytes(const PlanBuilder& builder, Value value) { return isByte(builder.dtype(value)); }
 
 bool selectScaledLayer(PlanBuilder& builder, const Node& op) {
   const Shape& input = builder.shape(op.operand(0));

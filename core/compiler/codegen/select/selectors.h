@@ -9,6 +9,8 @@ namespace irscope {
 
 using Ops = std::span<const Node* const>;
 
+inline bool isByte(DType dtype) { return dtype == DType::U8 || dtype == DType::I8; }
+
 // Each selector adds kernels for its ops, whose results are declared and not empty, and binds the
 // last op's results. Or it returns false, having bound nothing.
 

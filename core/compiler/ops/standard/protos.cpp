@@ -19,15 +19,11 @@ void describeTensor(onnx::TensorProto& proto, const Tensor& tensor) {
   proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
 }
 
-std::string_view bytesOf(const Tensor& tensor) {
-  return {reinterpret_cast<const char*>(tensor.bytes()), tensor.byteSize()};
-}
-
 }  // namespace
 
 void writeTensor(onnx::TensorProto& proto, const Tensor& tensor) {
   describeTensor(proto, tensor);
-  proto.mutable_raw_data()->assign(bytesOf(tensor));
+  proto.mutable_raw_data()->assign(tensor.byteView());
 }
 
 void writeExternalTensor(onnx::TensorProto& proto, const Tensor& tensor, const std::string& file,
@@ -45,7 +41,7 @@ void writeExternalTensor(onnx::TensorProto& proto, const Tensor& tensor, const s
     entry.set_key(key);
     entry.set_value(value);
   }
-  data.pieces.push_back(bytesOf(tensor));
+  data.pieces.push_back(tensor.byteView());
   data.size += tensor.byteSize();
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/compiler/ops/standard/export_opset.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -36,6 +37,14 @@ std::string operandNameOf(const std::string& op, size_t index) {
   if (!schema || index >= schema->inputs().size()) return {};
   const auto& operand = schema->inputs()[index];
   return operand.GetOption() == onnx::OpSchema::Variadic ? std::string() : operand.GetName();
+}
+
+bool operandAccepts(const std::string& kind, size_t operand, DType dtype) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(kind, kExportOpset);
+  if (schema == nullptr || schema->inputs().empty()) return false;
+  const std::string_view type = dtype == DType::F16 ? "tensor(float16)" : "tensor(bfloat16)";
+  const auto& formal = schema->inputs()[std::min(operand, schema->inputs().size() - 1)];
+  return std::ranges::any_of(formal.GetTypes(), [&](onnx::DataType name) { return *name == type; });
 }
 
 std::string faultOf(const onnx::NodeProto& node, const std::map<std::string, int64_t>& opsets) {

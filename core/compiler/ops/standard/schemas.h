@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/compiler/ir/dtype.h"
+
 namespace onnx {
 class NodeProto;
 }
@@ -28,6 +30,9 @@ std::optional<int> sinceVersion(const std::string& op, int64_t opset);
 
 /// What the standard calls an operand, such as "W"; empty if it has no name of its own.
 std::string operandNameOf(const std::string& op, size_t index);
+
+/// Whether ONNX lets an operand of a standard op be a tensor of `dtype`, which is f16 or bf16.
+bool operandAccepts(const std::string& kind, size_t operand, DType dtype);
 
 /// What ONNX's checker holds against a node under these opsets, as a clause; empty if nothing.
 std::string faultOf(const onnx::NodeProto& node, const std::map<std::string, int64_t>& opsets);

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/compiler/analysis/inference.h"
 #include "core/compiler/ops/op_def.h"
 #include "core/compiler/passes/canonical/patterns.h"
 #include "core/support/error.h"
@@ -32,16 +31,8 @@ int64_t foldedBytes(const NodeTable& table) {
 }
 
 int64_t resultBytes(const Node& node, const std::vector<Tensor>& operands) {
-  std::vector<Type> types(operands.size());
-  std::vector<const Type*> given(operands.size());
-
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i]) continue;
-    types[i] = Type::of(operands[i]);
-    given[i] = &types[i];
-  }
   int64_t bytes = 0;
-  for (const Type& result : inferResults(node, given))
+  for (const Type& result : resultTypesFor(node, operands))
     bytes = std::min(bytes + result.byteSize().value_or(0), INT64_MAX / 2);
   return bytes;
 }

@@ -1,3 +1,4 @@
+#include "core/compiler/ir/weights.h"
 #include "core/compiler/passes/framework/fix_pass.h"
 
 namespace irscope {
@@ -8,11 +9,7 @@ void makeDefaultsConstant(Rewriter& rewriter, const Progress& /*progress*/) {
     if (!rewriter.find(id) || !rewriter.node(id).data) continue;
     rewriter.transact("make-constant", {id}, [&] {
       rewriter.mutableInfo().defaults.erase(id);
-      rewriter.update(id, [](Node& node) {
-        node.role = Role::Constant;
-        node.op = "Constant";
-        node.results[0].type = Type::of(node.data);
-      });
+      rewriter.update(id, makeConstant);
     });
   }
 }

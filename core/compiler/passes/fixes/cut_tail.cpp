@@ -54,7 +54,7 @@ void cutDataDependentTail(Rewriter& rewriter, const Progress& /*progress*/) {
 
   const Block& body = module->entry()->body();
   const Node& exit = module->node(body.nodes.back());
-  const std::vector<std::string> oldNames = exit.attributes.texts("names");
+  const std::vector<std::string> oldNames = outputNamesOf(*module);
   std::vector<std::string> names;
   for (const Value value : frontier) {
     const auto kept = std::ranges::find(exit.operands, value);

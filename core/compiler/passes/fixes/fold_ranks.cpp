@@ -68,8 +68,7 @@ class RankFolder {
     for (const Value value : values) {
       const Dims* dims = match_.dims(value);
       rank_ = std::max(rank_, dims ? dims->size() : 0);
-      isStatic &= !value || (match_.rewriter().type(value).byteSize() > 0 &&
-                             match_.rewriter().type(value).staticShape());
+      isStatic &= !value || match_.rewriter().type(value).byteSize() > 0;
     }
     if (rank_ <= kUsualRank || node_.def->fusion == Fusion::View) return false;
     if (!isStatic) return match_.decline("its sizes are not static");
@@ -105,7 +104,6 @@ class RankFolder {
     if (newRank >= rank_) return match_.decline("none of its axes can be joined");
     return match_.rewrite({}, [&] {
       Node copy = node_;
-      copy.sources.clear();
       build(copy);
       for (Result& result : copy.results) result = {.name = result.name + ".folded"};
       const NodeId id = match_.rewriter().insert(node_.id, std::move(copy));
