@@ -1,17 +1,12 @@
 """`irscope accuracy` against NumPy. Usage: test_accuracy.py IRSCOPE"""
 
-import json
-import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from program import CaseWithFolder, irscope
 
-PROGRAM = sys.argv.pop(1)
 RANDOM = np.random.default_rng(0)
 SAMPLES = RANDOM.standard_normal((12, 4, 64)).astype("f4")
 # One column of `first` is 30 times the others, and `second` makes little of it.
@@ -21,15 +16,6 @@ SECOND = RANDOM.standard_normal((32, 10)).astype("f4") / 4
 SECOND[5] = 0
 HIDDEN = SAMPLES @ FIRST
 WANTED = np.maximum(HIDDEN, 0) @ SECOND
-
-
-def irscope(*arguments, status=0):
-    command = [PROGRAM, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert result.returncode == status, result.stdout + result.stderr
-    if status == 2:
-        return result.stderr
-    return json.loads(result.stdout) if "--json" in command else result.stdout
 
 
 def error_of(got, wanted=WANTED):
@@ -54,9 +40,9 @@ def node(op, inputs, outputs, **attributes):
     return helper.make_node(op, inputs.split(), outputs, outputs[0], domain=domain, **attributes)
 
 
-class Case(unittest.TestCase):
+class Case(CaseWithFolder):
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        super().setUp()
         self.out = self.folder / "out.onnx"
         self.data = self.folder / "samples"
         self.data.mkdir()

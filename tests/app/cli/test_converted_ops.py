@@ -3,28 +3,15 @@
 The fixtures' make.py scripts recorded what LiteRT's reference kernels and PyTorch compute.
 """
 
-import json
-import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
+from program import FIXTURES, CaseWithFolder, irscope
 
-PROGRAM = sys.argv.pop(1)
-FIXTURES = Path(__file__).parents[2] / "fixtures"
 LITERT, PYTORCH = FIXTURES / "litert", FIXTURES / "pytorch"
 # LiteRT takes a 16-bit tanh from a table, which is itself that far from the function.
 KNOWN = {"layers_int16": {"tanh": "off by up to 2"}}
-
-
-def irscope(*arguments):
-    result = subprocess.run(
-        [PROGRAM, *map(str, arguments)], capture_output=True, text=True, check=False
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def excess(got, wanted):
@@ -39,17 +26,14 @@ def excess(got, wanted):
     return "" if np.all(apart <= allowed) else f"off by up to {apart.max():.3g}"
 
 
-class Agreement(unittest.TestCase):
+class Agreement(CaseWithFolder):
     maxDiff = None
-
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def outputs(self, model, inputs, *options):
         saved = self.folder / "out.npz"
         report = irscope("run", model, "--inputs", inputs, "--output", saved, "--json", *options)
         arrays = np.load(saved)
-        return {each["name"]: arrays[each["name"]] for each in json.loads(report)["outputs"]}
+        return {each["name"]: arrays[each["name"]] for each in report["outputs"]}
 
     def check(self, model, recording, *options):
         """Its own engines on the first and the last stage, and ONNX Runtime on its export."""

@@ -1,18 +1,13 @@
 """Exports and parts as ONNX's own library reads them. Usage: test_exports.py IRSCOPE"""
 
-import json
-import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
 
 import numpy as np
 import onnx
+import program
+from program import FIXTURES, ROOT, CaseWithFolder
 
-PROGRAM = sys.argv.pop(1)
-FIXTURES = Path(__file__).resolve().parents[2] / "fixtures"
-SAMPLES = FIXTURES.parents[1] / "samples"
+SAMPLES = ROOT / "samples"
 
 SPEECH = """(float[1,2,6] x) => (float[1,2,?] y)
     <float[2,2,1] w = {1,2,3,4}, float[2,2,3] v = {1,0,2,1,0,3,1,1,2,0,1,1}, float z = {0},
@@ -27,16 +22,12 @@ SPEECH = """(float[1,2,6] x) => (float[1,2,?] y)
 
 
 def irscope(*arguments, status=0):
-    result = subprocess.run(
-        [PROGRAM, *map(str, arguments), "--json"], capture_output=True, text=True, check=False
-    )
-    assert result.returncode == status, result.stderr
-    return json.loads(result.stdout) if status == 0 else result.stderr
+    return program.irscope(*arguments, "--json", status=status)
 
 
-class Case(unittest.TestCase):
+class Case(CaseWithFolder):
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        super().setUp()
         self.out = self.folder / "out.onnx"
 
     def saved(self, graph, opset=17):

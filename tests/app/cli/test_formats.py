@@ -9,9 +9,6 @@ import json
 import os
 import pickle
 import struct
-import subprocess
-import sys
-import tempfile
 import unittest
 import zipfile
 from pathlib import Path
@@ -19,28 +16,15 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import numpy_helper
+from program import FIXTURES, ROOT, CaseWithFolder, irscope, run
 
-PROGRAM = sys.argv.pop(1)
-FIXTURES = Path(__file__).parents[2] / "fixtures"
 NET = {kind: FIXTURES / "conversions" / f"net.{kind}" for kind in ("onnx", "pt2", "tflite")}
 UNET = FIXTURES / "vendors" / "unet.tflite"
 REPLAY = FIXTURES / "vendors" / "replay.sh"
-CORPUS = Path(os.environ.get("IRSCOPE_CORPUS", FIXTURES.parents[2] / "shared" / "corpus"))
+CORPUS = Path(os.environ.get("IRSCOPE_CORPUS", ROOT.parent / "shared" / "corpus"))
 
 
-def irscope(*arguments, status=0):
-    command = [PROGRAM, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert result.returncode == status, result.stdout + result.stderr
-    if status == 2:
-        return result.stderr
-    return json.loads(result.stdout) if "--json" in command else result.stdout
-
-
-class Case(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-
+class Case(CaseWithFolder):
     def saved(self, name, content):
         (self.folder / name).write_bytes(content)
         return self.folder / name
@@ -227,9 +211,9 @@ class Files(Case):
         path = self.program_with(rename)
         self.assertIn("mine.blur.default", irscope("print", path))
         self.assertRegex(irscope("run", path, status=2), "opaque: mine.blur.default 'gelu'")
-        command = [PROGRAM, "export", path, "-o", self.folder / "out.onnx"]
-        warning = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-        self.assertIn("not converted: mine.blur.default", warning)
+        export = run("export", path, "-o", self.folder / "out.onnx")
+        self.assertEqual(export.returncode, 0)
+        self.assertIn("not converted: mine.blur.default", export.stderr)
 
     def test_a_pickle_is_not_opened(self):
         class Trap:
@@ -349,8 +333,7 @@ class Corpus(Case):
         models = [CORPUS / f"tflite/resnet8_{form}.tflite" for form in ("int8", "float")]
         sizes = []
         for pair in (models, models[::-1]):
-            command = [PROGRAM, "compare", *pair, "--trials", "zero", "--json"]
-            report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+            report = json.loads(run("compare", *pair, "--trials", "zero", "--json").stdout)
             sizes.append(report["tensors"][-1]["max_abs"])
         self.assertAlmostEqual(*sizes, 4)
 
