@@ -2,16 +2,12 @@
 
 import json
 import math
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 from models import corpus_model, large_model, peer_python
+from processes import measure
 from spread import median_and_range
 
 TURNS = 5
@@ -19,32 +15,13 @@ SPEEDUP_TARGET = 3
 MEMORY_TARGET_MB = 2000
 
 
-@dataclass(frozen=True)
-class Outcome:
-    seconds: float
-    peak_mb: float
-    output: str
-
-
-def measure(command: list[str | Path]) -> Outcome:
-    """From launch to exit. The peak is that of the largest process."""
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            sys.exit(f"{command} failed")
-        output.seek(0)
-        return Outcome(seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
-
-
 def race(program: Path, python: Path, model: Path, trials: int) -> None:
     ours: list[str | Path] = [program, "compare", model, "--stage=import", "--against=ort"]
     ours += [f"--trials={trials}", "--json"]
     script = Path(__file__).with_name("polygraphy_compare.py")
-    turns = [(measure(ours), measure([python, script, model, str(trials)])) for _ in range(TURNS)]
+    turns = [
+        (measure(ours, (0, 1)), measure([python, script, model, str(trials)])) for _ in range(TURNS)
+    ]
     report = json.loads(turns[0][0].output)
     if not report["match"]:
         sys.exit(f"{model.stem}: the runs do not match, so the time means nothing")
@@ -59,7 +36,7 @@ def race(program: Path, python: Path, model: Path, trials: int) -> None:
 
 def weigh(program: Path) -> None:
     model = large_model("maskrcnn")
-    outcome = measure([program, "compare", model, "--trials=1", "--json"])
+    outcome = measure([program, "compare", model, "--trials=1", "--json"], (0, 1))
     report = json.loads(outcome.output)
     elements = sum(math.prod(tensor["shape"]) for tensor in report["tensors"])
     print(

@@ -3,11 +3,10 @@
 import json
 import os
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
+from processes import measure
 from real_logs import iree_log
 
 SAMPLES = Path(__file__).parents[2] / "samples" / "dumps"
@@ -36,23 +35,11 @@ def write_log(sample: Path, path: Path) -> None:
             log.write(block)
 
 
-def measure(command: list[str]) -> tuple[float, int, str]:
-    """Gives the seconds, the peak of resident bytes with shared libraries, and the output."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024, output
-
-
 def in_turns(*commands: list[str]) -> list[tuple[float, float]]:
     """Gives each command's median of seconds, and its peak in MB."""
-    turns = [[measure(command)[:2] for command in commands] for _ in range(RUNS)]
+    turns = [[measure(command) for command in commands] for _ in range(RUNS)]
     return [
-        (statistics.median(run[0] for run in runs), max(run[1] for run in runs) / 1e6)
+        (statistics.median(run.seconds for run in runs), max(run.peak_mb for run in runs))
         for runs in zip(*turns, strict=True)
     ]
 
@@ -86,11 +73,11 @@ def search(program: str, log: Path) -> None:
 
 def follow(program: str, log: Path) -> None:
     print(f"\nConvolutions of {log.stem}. Target: under 5 s, in under 500 MB.")
-    text = measure([program, "print", str(log), "--stage", "0"])[2]
+    text = measure([program, "print", str(log), "--stage", "0"]).output
     nodes = [line.split()[0] for line in text.splitlines() if "aten.convolution" in line]
     for node in (nodes[0], nodes[len(nodes) // 2], nodes[-1]):
         command = [program, "history", str(log), "--node", node, "--json"]
-        steps = json.loads(measure(command)[2])["steps"]
+        steps = json.loads(measure(command).output)["steps"]
         ((seconds, memory),) = in_turns(command)
         print(
             f"history {node:8}{seconds:6.2f}s{memory:6.0f} MB; {len(steps)} steps, "
@@ -117,7 +104,7 @@ def open_each_format(program: str) -> None:
         for name, (sample, header) in LOGS.items():
             write_log(SAMPLES / sample, log)
             grep = ["grep", "-c", "-F", header, str(log)]
-            dumps = int(measure(grep)[2])
+            dumps = int(measure(grep).output)
             # This fails unless irscope has found as many dumps as grep.
             ours = [program, "print", str(log), "--stage", str(dumps - 1)]
             (peer, _), (seconds, memory) = in_turns(grep, ours)

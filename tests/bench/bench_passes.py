@@ -1,12 +1,12 @@
 """The graph passes beside onnxsim and onnxslim, and the memory that their history takes."""
 
 import json
-import os
 import statistics
 import subprocess
 from pathlib import Path
 
 from models import ROOT, corpus_model, large_model, peer_python
+from processes import measure
 
 MODELS = ("gpt2_past", "gtcrn_stream", "bert_toy", "deimv2_atto")
 PEERS = ("onnxsim", "onnxslim")
@@ -28,13 +28,8 @@ def theirs(tool: str, model: Path) -> tuple[int, float]:
     return report["ops"], report["ms"]
 
 
-def peak_bytes(program: Path, model: Path) -> int:
-    command: list[str | Path] = [program, "stages", model, "--stage=fuse"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(status, command)
-    return usage.ru_maxrss * 1024
+def peak_mb(program: Path, model: Path) -> float:
+    return measure([program, "stages", model, "--stage=fuse"]).peak_mb
 
 
 def run(build: Path) -> None:
@@ -52,9 +47,9 @@ def run(build: Path) -> None:
         )
 
     resnet = large_model("resnet50")
-    held = peak_bytes(program, resnet) - peak_bytes(program, ROOT / "samples" / "classifier.onnx")
-    weights = 2 * resnet.stat().st_size
+    held = peak_mb(program, resnet) - peak_mb(program, ROOT / "samples" / "classifier.onnx")
+    weights = 2 * resnet.stat().st_size / 1e6
     print(
-        f"ResNet-50 with all its history: {held / 1e6:.0f} MB above the peak for a tiny model, "
+        f"ResNet-50 with all its history: {held:.0f} MB above the peak for a tiny model, "
         f"{held / weights:.2f} times its original and folded weights (target: under 1.20)."
     )

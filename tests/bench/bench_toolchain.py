@@ -6,6 +6,7 @@ from pathlib import Path
 
 from models import corpus_model, peer_python
 from spread import median_and_range
+from synthetic import probe
 
 MODELS = ("yolox_nano", "deimv2_atto", "gpt2_past")
 TURNS = 7
@@ -27,12 +28,9 @@ def run(build: Path) -> None:
         for _ in range(TURNS):
             peer: list[str | Path] = [python, "-c", CREATE_SESSION, model]
             sessions.append(float(subprocess.check_output(peer, stderr=subprocess.DEVNULL)))
-            output = subprocess.check_output(
-                [build / "tests" / "toolchain_probe", model], text=True
-            )
-            times = dict(line.split() for line in output.splitlines())
-            lists.append(float(times["list"]))
-            wholes.append(float(times["settled"]))
+            times = probe(build, "toolchain_probe", model)
+            lists.append(times["list"])
+            wholes.append(times["settled"])
         ratio = statistics.median(lists) / statistics.median(sessions)
         print(
             f"{model.stem:14}{median_and_range(sessions):>22}{median_and_range(lists):>22}"
