@@ -14,7 +14,7 @@ class StageRig {
   Selection selection;
   TimelinePtr timeline;
 
-  /// A file of this checkout.
+  /// A relative path is within this checkout.
   void open(const std::string& path, PipelineOptions options = {});
   void paste(const std::string& text);
   /// By name or index. The selection follows.

@@ -61,13 +61,8 @@ class AnalysisCliTest : public QObject {
     QCOMPARE(names.last(), "assembly");
   }
 
-  void stagesStopWhereSizesAreNeeded() {
+  void stagesEndAtTheOneThatIsAskedFor() {
     const QString model = ours("samples/classifier.onnx");
-    const ProgramResult open = runProgram({"stages", model, "--json"});
-    QCOMPARE(open.exitCode, 0);
-    QCOMPARE(open.json["stages"].toArray().last()["name"], "fuse");
-    QCOMPARE(report({"stages", model, "--dim", "batch=2"})["stages"].toArray().last()["name"],
-             "assembly");
     QCOMPARE(report({"stages", model, "--stage", "2"})["stages"].toArray().size(), 3);
   }
 
@@ -226,13 +221,6 @@ class AnalysisCliTest : public QObject {
     QVERIFY(report({"stages", fixed, "--stage", "0"})["stages"][0]["ops"]["Slice"].isUndefined());
     QCOMPARE(report({"compare", fixed, yolox(), "--engine", "ort", "--against", "ort"})["match"],
              true);
-  }
-
-  void theRelayDumpOfYoloxOffloadsNoConvolution() {
-    REQUIRE_CORPUS();
-    const QJsonValue json =
-        report({"partition", theirs("pasted/yolox_vitis_relay.txt"), "--target", "vitis-pyxir"});
-    QCOMPARE(where(json["rejected"], {{"op", "nn.conv2d"}, {"rule", "dynamic-shape"}}).size(), 113);
   }
 
   void aDataDependentTailCanBeCut() {

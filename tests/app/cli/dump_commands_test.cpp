@@ -86,12 +86,13 @@ class DumpCommandsTest : public QObject {
     const QString dump = QString::fromStdString(corpusPath("pasted/yolox_vitis_relay.txt"));
     const QJsonObject report =
         runProgram({"partition", dump, "--target", "vitis-pyxir", "--json"}).json;
-    QSet<QString> rejected;
+    QStringList rejected;
     for (const auto& entry : report["rejected"].toArray())
       if (const QJsonObject why = entry.toObject();
           why["op"] == "nn.conv2d" && why["rule"] == "dynamic-shape")
         rejected << why["node"].toString();
     QCOMPARE(rejected.size(), 113);
+    QCOMPARE(rejected.removeDuplicates(), 0);
   }
 };
 

@@ -65,7 +65,7 @@ class LogCasesTest : public QObject {
     QCOMPARE(failure["op"].toString(), "onnx.MyCustomOp");
     QVERIFY(failure["message"].toString().startsWith("failed to legalize operation"));
     QVERIFY(runProgram({"stages", smallLog("fail.log")}).out.contains("fail.mlir:3:8"));
-    QVERIFY(reportOf({"stages", smallLog("triton_before.log")})["failure"].isNull());
+    QVERIFY(reportOf({"stages", smallLog("triton_before.log")}).value("failure").isNull());
   }
 
   void aConvolutionBecomesTheOneWithItsLocation() {
@@ -119,7 +119,7 @@ class LogCasesTest : public QObject {
     QCOMPARE(each(reportOf({"find", log, "--op", "Conv"})["stages"], "count"), QStringList(2, "3"));
     QCOMPARE(each(reportOf({"find", log, "--text", "aten.relu"})["stages"], "count"),
              QStringList{"2"});
-    QVERIFY(reportOf({"find", log, "--op", "linalg.conv_2d"})["first"].isNull());
+    QVERIFY(reportOf({"find", log, "--op", "linalg.conv_2d"}).value("first").isNull());
     QCOMPARE(runProgram({"find", log}).exitCode, 2);
   }
 

@@ -16,8 +16,6 @@
 using namespace irscope;
 using namespace irscope::test;
 
-#define VERIFY_SAYS(text, words) QVERIFY2((text).contains(words), qPrintable(text))
-
 namespace {
 
 QString ortCase(const QString& name) {
@@ -122,7 +120,7 @@ class OrtCliTest : public QObject {
                          part + "/test_data_set_0"})
                  .exitCode,
              0);
-    VERIFY_SAYS(readAll(part + "/report.md"), cure);
+    VERIFY_CONTAINS(readAll(part + "/report.md"), cure);
     QCOMPARE(
         QProcess::execute(python(), {"-c", "import ast, sys; ast.parse(open(sys.argv[1]).read())",
                                      part + "/reproduce.py"}),
@@ -152,8 +150,10 @@ class OrtCliTest : public QObject {
     QCOMPARE(result.json["verdict"], "mismatch");
     QCOMPARE(result.json["first_divergence"]["rewrite"], rule);
     QCOMPARE(result.json["avoid"]["verified"], true);
-    VERIFY_SAYS(readAll(part + "/report.md"), "makes a model fail");
-    QVERIFY(!runProgram({"print", part + "/model.onnx"}).out.contains("Cos"));
+    VERIFY_CONTAINS(readAll(part + "/report.md"), "makes a model fail");
+    const ProgramResult printed = runProgram({"print", part + "/model.onnx"});
+    QCOMPARE(printed.exitCode, 0);
+    QVERIFY(!printed.out.contains("Cos"));
   }
 
   void aWrongNormIsFoundInHalfPrecisionToo() {
@@ -193,8 +193,8 @@ class OrtCliTest : public QObject {
     const ProgramResult result =
         runProgram({"compare", ortCase("pad_maxpool"), "--against", "ort"});
     QCOMPARE(result.exitCode, 0);
-    VERIFY_SAYS(result.out, "ONNX Runtime 1.24.2 ran with its optimiser off");
-    VERIFY_SAYS(result.out, "--toolchain ort");
+    VERIFY_CONTAINS(result.out, "ONNX Runtime 1.24.2 ran with its optimiser off");
+    VERIFY_CONTAINS(result.out, "--toolchain ort");
   }
 
   void toolchainsAreListedWithTheirVersions() {
@@ -226,11 +226,11 @@ class OrtCliTest : public QObject {
                       interpreter, "--toolchain-option", "timeout=2"});
       return result.exitCode == 2 && result.err.contains(interpreter) ? result.err : QString();
     };
-    VERIFY_SAYS(errorWith("/no/python"), "No such file");
-    VERIFY_SAYS(errorWith(script("bare", QString("exec '%1' -S \"$@\"").arg(python()))),
-                "has no package onnxruntime");
-    VERIFY_SAYS(errorWith(script("other", "exit 3")), "exit status 3");
-    VERIFY_SAYS(errorWith(script("asleep", "sleep 600")), "within 2 s");
+    VERIFY_CONTAINS(errorWith("/no/python"), "No such file");
+    VERIFY_CONTAINS(errorWith(script("bare", QString("exec '%1' -S \"$@\"").arg(python()))),
+                    "has no package onnxruntime");
+    VERIFY_CONTAINS(errorWith(script("other", "exit 3")), "exit status 3");
+    VERIFY_CONTAINS(errorWith(script("asleep", "sleep 600")), "within 2 s");
   }
 
   void aCrashOrAHangLeavesTheEarlierStages() {
@@ -241,11 +241,11 @@ class OrtCliTest : public QObject {
     const ProgramResult crashed = stagesOf("crash");
     QCOMPARE(crashed.exitCode, 1);
     QCOMPARE(crashed.json["stages"][2]["failed"], false);
-    VERIFY_SAYS(firstFailure(crashed.json),
-                "fails once Second is on: ONNX Runtime crashed (Segmentation fault)");
-    VERIFY_SAYS(firstFailure(stagesOf("hang").json),
-                "fails once Second is on: ONNX Runtime did not answer within 3 s");
-    VERIFY_SAYS(firstFailure(stagesOf("deaf").json), "cannot be told apart");
+    VERIFY_CONTAINS(firstFailure(crashed.json),
+                    "fails once Second is on: ONNX Runtime crashed (Segmentation fault)");
+    VERIFY_CONTAINS(firstFailure(stagesOf("hang").json),
+                    "fails once Second is on: ONNX Runtime did not answer within 3 s");
+    VERIFY_CONTAINS(firstFailure(stagesOf("deaf").json), "cannot be told apart");
     QCOMPARE(runProgram({"print", doubling("crash"), "--toolchain", "ort", "--python", fakePython(),
                          "--stage", "First"})
                  .exitCode,
@@ -277,4 +277,6 @@ class OrtCliTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(OrtCliTest)
+#include "tests/support/checks.h"
+
 #include "ort_cli_test.moc"

@@ -12,8 +12,6 @@
 using namespace irscope;
 using namespace irscope::test;
 
-#define VERIFY_HAS(text, words) QVERIFY2((text).contains(words), qPrintable(text))
-
 namespace {
 
 QString vendorFile(const std::string& name) {
@@ -82,7 +80,7 @@ class VendorsCliTest : public QObject {
     QCOMPARE(json["toolchain"]["version"], "2.7.0");
     QCOMPARE(json["partitions"].toArray().size(), 2);
     QCOMPARE(column(json["rejected"], "node"), "wide");
-    VERIFY_HAS(column(json["rejected"], "reason"), "only supports default dilation");
+    VERIFY_CONTAINS(column(json["rejected"], "reason"), "only supports default dilation");
     QCOMPARE(column(json["fixes"], "id"), "undilate-convtranspose");
     QCOMPARE(json["fixes"][0]["partitions_after"], 1);
     QCOMPARE(json["fixes"][0]["check"]["match"], true);
@@ -140,13 +138,13 @@ class VendorsCliTest : public QObject {
       return runProgram({"partition", vendorFile("rows.onnx"), "--toolchain", "rknn", "--python",
                          python, "--toolchain-option", "timeout=1", "--no-fixes"});
     };
-    VERIFY_HAS(with(failing("crash", "kill -SEGV $$")).out, "it crashed (Segmentation fault)");
-    VERIFY_HAS(with(failing("hang", "sleep 600")).err, "RKNN did not answer within 1 s");
-    VERIFY_HAS(
+    VERIFY_CONTAINS(with(failing("crash", "kill -SEGV $$")).out, "it crashed (Segmentation fault)");
+    VERIFY_CONTAINS(with(failing("hang", "sleep 600")).err, "RKNN did not answer within 1 s");
+    VERIFY_CONTAINS(
         with(failing("picky", "echo '[W:onnxruntime:, a.cc:1 ParseSocModel] No such chip'")).err,
         "does not accept an option: No such chip");
-    VERIFY_HAS(with(failing("mute", "true")).err, "wrote nothing on where its ops run");
-    VERIFY_HAS(
+    VERIFY_CONTAINS(with(failing("mute", "true")).err, "wrote nothing on where its ops run");
+    VERIFY_CONTAINS(
         with(script("bare",
                     QString("exec '%1' -S \"$@\"").arg(QStandardPaths::findExecutable("python"))))
             .err,
@@ -167,7 +165,7 @@ class VendorsCliTest : public QObject {
   void cuttingFindsTheFirstBadLayer() {
     const QJsonValue fine = comparedInHalf("fine", "a = Sin(x) y = Exp(a)");
     QCOMPARE(fine["verdict"], "match");
-    VERIFY_HAS(fine["unchecked"][0].toString(), "no real device");
+    VERIFY_CONTAINS(fine["unchecked"][0].toString(), "no real device");
 
     const QJsonValue large = comparedInHalf(
         "large", "a = Mul(x, big) b = Abs(a) square = Mul(b, b) c = Sqrt(square) y = Div(c, big)");
@@ -200,12 +198,12 @@ class VendorsCliTest : public QObject {
     };
     const ProgramResult failed = installWith("offline", "echo 'ERROR: no network'; exit 1");
     QCOMPARE(failed.exitCode, 2);
-    VERIFY_HAS(failed.err, "Rockchip's proprietary licence");
-    VERIFY_HAS(failed.err, "ERROR: no network");
+    VERIFY_CONTAINS(failed.err, "Rockchip's proprietary licence");
+    VERIFY_CONTAINS(failed.err, "ERROR: no network");
     QVERIFY(QDir(folder_.filePath("data/irscope/toolchains")).isEmpty());
     QCOMPARE(QJsonValue(installWith("online", "true").json)["toolchains"][0]["version"], "9.9");
-    VERIFY_HAS(column(runProgram({"toolchains", "--json"}).json.value("toolchains"), "version"),
-               "9.9");
+    VERIFY_CONTAINS(
+        column(runProgram({"toolchains", "--json"}).json.value("toolchains"), "version"), "9.9");
   }
 
   void liveQnnTakesGtcrnWhole() {
@@ -265,4 +263,6 @@ class VendorsCliTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(VendorsCliTest)
+#include "tests/support/checks.h"
+
 #include "vendors_cli_test.moc"

@@ -1,10 +1,8 @@
 #include <QHeaderView>
 #include <QPlainTextEdit>
-#include <QTemporaryDir>
 #include <QTest>
 #include <QTextBlock>
 
-#include "core/platform/files.h"
 #include "core/support/text.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/paths.h"
@@ -42,18 +40,6 @@ std::string nestedLog(const std::string& lowered) {
          dumpOf("Trim", functionOf("g", {"tan", "cos"})) + dumpOf("Grow", g) +
          dumpOf("Finish", moduleOf(functionOf("f", {"exp", "sin"}), g));
 }
-
-class Folder {
- public:
-  std::string write(const char* name, const std::string& text) const {
-    std::string path = folder_.filePath(name).toStdString();
-    writeFileAtomically(path, text);
-    return path;
-  }
-
- private:
-  QTemporaryDir folder_;
-};
 
 std::string selectedOp(Driver& user) {
   return user.snapshot().module().node(user.node(user.selectedName())).op;
@@ -95,7 +81,7 @@ class CompilationWindowTest : public QObject {
   }
 
   void passesOnOneFunctionFold() {
-    const Folder folder;
+    const Scratch folder;
     Driver user;
     user.open({folder.write("a.log", nestedLog("cos"))});
     QCOMPARE(user.column("Passes", NameColumn),
@@ -108,7 +94,7 @@ class CompilationWindowTest : public QObject {
   }
 
   void theListFiltersAndSortsByChange() {
-    const Folder folder;
+    const Scratch folder;
     Driver user;
     user.open({folder.write("a.log", nestedLog("cos"))});
     const QHeaderView& header = *user.table("Passes").header();
@@ -123,7 +109,7 @@ class CompilationWindowTest : public QObject {
   }
 
   void aSearchListsThePassesThatChangeTheCount() {
-    const Folder folder;
+    const Scratch folder;
     Driver user;
     user.open({folder.write("a.log", nestedLog("cos"))});
     user.press(Qt::Key_F, Qt::ControlModifier | Qt::AltModifier);
@@ -135,7 +121,7 @@ class CompilationWindowTest : public QObject {
   }
 
   void twoLogsOpenWhereTheyPart() {
-    const Folder folder;
+    const Scratch folder;
     Driver user;
     user.open({folder.write("a.log", nestedLog("cos"))});
     user.press(Qt::Key_D, Qt::ControlModifier | Qt::ShiftModifier);
@@ -156,5 +142,7 @@ class CompilationWindowTest : public QObject {
 };
 
 QTEST_MAIN(CompilationWindowTest)
+
+#include "tests/support/files.h"
 
 #include "compilation_window_test.moc"

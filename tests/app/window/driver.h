@@ -6,6 +6,7 @@
 #include "app/window/main_window.h"
 #include "app/workbench/dock.h"
 #include "app/workbench/workbench.h"
+#include "tests/support/checks.h"
 
 namespace irscope {
 class Table;
@@ -85,5 +86,3 @@ class Driver {
 };
 
 }  // namespace irscope::test
-
-#define VERIFY_CONTAINS(text, words) QVERIFY2((text).contains(words), qPrintable(text))

@@ -425,12 +425,11 @@ class GraphViewTest : public QObject {
 
   void plainRowsShowUntilAHungWorkerIsReplaced() {
     const QTemporaryDir folder;
-    const std::string program = folder.filePath("worker").toStdString();
     const std::string cure = folder.filePath("cured").toStdString();
-    writeFileAtomically(program, cat("#!/bin/sh\n[ -e '", cure, "' ] && exec '",
-                                     workerPath("irscope-layout"), "'\nexec sleep 600\n"));
-    QFile::setPermissions(qstr(program), QFile::ReadOwner | QFile::ExeOwner);
-    Rig rig(std::make_shared<Graphviz>(qstr(program), 60s));
+    const QString program = test::writeScript(
+        folder.filePath("worker"),
+        qcat("[ -e '", cure, "' ] && exec '", workerPath("irscope-layout"), "'\nexec sleep 600"));
+    Rig rig(std::make_shared<Graphviz>(program, 60s));
     int plainBoxes = 0;
     connect(&rig.canvas, &GraphCanvas::viewChanged, this, [&] {
       if (!rig.canvas.diagram() || !rig.diagram().provisional) return;
@@ -464,4 +463,6 @@ class GraphViewTest : public QObject {
 };
 
 QTEST_MAIN(GraphViewTest)
+#include "tests/support/program.h"
+
 #include "graph_view_test.moc"

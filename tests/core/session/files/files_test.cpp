@@ -8,7 +8,7 @@
 
 #include "core/compiler/ir/weights.h"
 #include "core/support/encodings.h"
-#include "tests/core/session/files/scratch.h"
+#include "tests/core/session/files/odd_files.h"
 #include "tests/support/paths.h"
 
 using namespace irscope;
@@ -160,8 +160,8 @@ class FilesTest : public QObject {
     QFETCH(std::string, bytes);
     QFETCH(QString, diagnosis);
     const QString refusal = refusalOf(scratch_.write("broken.onnx", bytes));
-    VERIFY_MENTIONS(refusal, "broken.onnx: ");
-    VERIFY_MENTIONS(refusal, diagnosis);
+    VERIFY_CONTAINS(refusal, "broken.onnx: ");
+    VERIFY_CONTAINS(refusal, diagnosis);
   }
 
   void aFaultyModelStillOpens_data() {
@@ -183,7 +183,7 @@ class FilesTest : public QObject {
   void aFaultyModelStillOpens() {
     QFETCH(std::string, text);
     QFETCH(QString, fault);
-    VERIFY_MENTIONS(faultsOf(*firstStageOf(scratch_.write("faulty.onnx", text))), fault);
+    VERIFY_CONTAINS(faultsOf(*firstStageOf(scratch_.write("faulty.onnx", text))), fault);
   }
 
   void externalWeightsStayInTheFolder_data() {
@@ -213,7 +213,8 @@ class FilesTest : public QObject {
       const TimelinePtr timeline = openTimeline({path}, {});
       const StagePtr last = timeline->stage(timeline->defaultStage(), Progress::none());
       QVERIFY(!last->failed);
-      VERIFY_MENTIONS(faultsOf(*last->module), fault);
+      QCOMPARE(faultsOf(*last->module).isEmpty(), fault.isEmpty());
+      VERIFY_CONTAINS(faultsOf(*last->module), fault);
       QCOMPARE(weightsOf(*last->module), fault.isEmpty() ? weights_ : std::vector<double>{});
       if (fault == "outside")
         QCOMPARE(weightsOf(*firstStageOf(path, {.allowsOutsideData = true})), weights_);
@@ -264,4 +265,7 @@ class FilesTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(FilesTest)
+#include "tests/support/checks.h"
+#include "tests/support/files.h"
+
 #include "files_test.moc"

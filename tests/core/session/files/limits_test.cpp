@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "core/support/text.h"
-#include "tests/core/session/files/scratch.h"
+#include "tests/core/session/files/odd_files.h"
 
 using namespace irscope;
 using namespace irscope::test;
@@ -74,7 +74,7 @@ class LimitsTest : public QObject {
     QFETCH(std::string, bytes);
     QFETCH(QString, reason);
     const QString refusal = refusalOf(scratch_.write("large", bytes));
-    VERIFY_MENTIONS(refusal, reason);
+    VERIFY_CONTAINS(refusal, reason);
     QCOMPARE_LT(refusal.size(), 400);
   }
 
@@ -128,4 +128,7 @@ class LimitsTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(LimitsTest)
+#include "tests/support/checks.h"
+#include "tests/support/files.h"
+
 #include "limits_test.moc"

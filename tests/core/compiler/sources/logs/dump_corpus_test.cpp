@@ -150,7 +150,7 @@ class DumpCorpusTest : public QObject {
     const TimelinePtr timeline = openCorpus(file);
     QCOMPARE(qt(timeline->format()), format);
     QCOMPARE(std::ssize(timeline->headers()),
-             occurrences(qt(readFile(corpusPath(file.toStdString()))), startOfDump));
+             occurrences(qt(contentsOf(corpusPath(file.toStdString()))), startOfDump));
     for (size_t index = 0; index < timeline->size(); ++index) {
       const Probe probe(timeline, index);
       QCOMPARE(flawIn(probe), QString());
@@ -175,4 +175,6 @@ class DumpCorpusTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(DumpCorpusTest)
+#include "tests/support/files.h"
+
 #include "dump_corpus_test.moc"

@@ -52,10 +52,6 @@ QString flawAfterOpening(const std::string& text) {
   return {};
 }
 
-std::string repeated(const std::string& text, int count) {
-  return qt(text).repeated(count).toStdString();
-}
-
 }  // namespace
 
 class DumpLogsTest : public QObject {
@@ -318,4 +314,6 @@ class DumpLogsTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(DumpLogsTest)
+#include "tests/support/files.h"
+
 #include "dump_logs_test.moc"

@@ -3,31 +3,27 @@
 #include <QDir>
 
 #include "core/compiler/analysis/dump_origins.h"
-#include "core/platform/files.h"
 #include "core/support/error.h"
+#include "tests/support/files.h"
 #include "tests/support/paths.h"
 
 namespace irscope::test {
 
-std::string readFile(const std::string& path) {
-  return std::string(MappedFile::open(path)->bytes());
-}
-
 std::string sampleDump(const std::string& name) {
-  return readFile(sourcePath("samples/dumps/" + name));
+  return contentsOf(sourcePath("samples/dumps/" + name));
 }
 
 std::string fixtureDump(const std::string& name) {
-  return readFile(sourcePath("tests/fixtures/dumps/" + name));
+  return contentsOf(sourcePath("tests/fixtures/dumps/" + name));
 }
 
 std::vector<std::pair<QString, std::string>> ownDumps() {
   std::vector<std::pair<QString, std::string>> dumps;
   for (const char* folder : {"samples/dumps", "tests/fixtures/dumps"})
     for (const QFileInfo& file : QDir(qt(sourcePath(folder))).entryInfoList(QDir::Files))
-      dumps.emplace_back(file.fileName(), readFile(file.filePath().toStdString()));
+      dumps.emplace_back(file.fileName(), contentsOf(file.filePath().toStdString()));
   for (const char* name : {"export_print.txt", "export_graph.txt"})
-    dumps.emplace_back(name, readFile(sourcePath(cat("tests/fixtures/logs/", name))) + '\n');
+    dumps.emplace_back(name, contentsOf(sourcePath(cat("tests/fixtures/logs/", name))) + '\n');
   return dumps;
 }
 

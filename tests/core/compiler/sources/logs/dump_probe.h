@@ -8,7 +8,6 @@
 
 namespace irscope::test {
 
-std::string readFile(const std::string& path);
 /// A file of samples/dumps, and of tests/fixtures/dumps.
 std::string sampleDump(const std::string& name);
 std::string fixtureDump(const std::string& name);

@@ -2,22 +2,11 @@
 
 #include <sys/resource.h>
 
-#include <QTemporaryDir>
+#include <QString>
 
 #include "core/session/open.h"
 
 namespace irscope::test {
-
-/// A folder for the files of one test.
-class Scratch {
- public:
-  std::string path(const std::string& name) const;
-  /// Makes the folders above it too. Gives its path.
-  std::string write(const std::string& name, std::string_view bytes) const;
-
- private:
-  QTemporaryDir folder_;
-};
 
 /// Lowers a limit of this process for as long as it lives.
 class ResourceCap {
@@ -32,9 +21,7 @@ class ResourceCap {
   rlimit before_{};
 };
 
-std::string contentsOf(const std::string& path);
 std::string gzipped(std::string_view bytes);
-std::string repeated(std::string_view text, size_t count);
 
 /// With the header that ONNX's text syntax needs.
 std::string modelText(const std::string& graph);
@@ -45,5 +32,3 @@ ModulePtr firstStageOf(const std::string& path, const PipelineOptions& options =
 QString faultsOf(const Module& module);
 
 }  // namespace irscope::test
-
-#define VERIFY_MENTIONS(text, part) QVERIFY2(QString(text).contains(part), qPrintable(text))

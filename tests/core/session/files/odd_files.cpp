@@ -1,9 +1,7 @@
-#include "tests/core/session/files/scratch.h"
+#include "tests/core/session/files/odd_files.h"
 
-#include <filesystem>
-
-#include "core/platform/files.h"
 #include "core/support/error.h"
+#include "tests/support/models.h"
 
 namespace irscope::test {
 namespace {
@@ -19,24 +17,10 @@ uint32_t crc32Of(std::string_view bytes) {
 
 }  // namespace
 
-std::string Scratch::path(const std::string& name) const {
-  return cat(folder_.path().toStdString(), '/', name);
-}
-
-std::string Scratch::write(const std::string& name, std::string_view bytes) const {
-  std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
-  writeFileAtomically(path(name), bytes);
-  return path(name);
-}
-
 ResourceCap::ResourceCap(int resource, rlim_t limit) : resource_(resource) {
   getrlimit(resource, &before_);
   const rlimit lowered{limit, before_.rlim_max};
   if (setrlimit(resource, &lowered) != 0) fail("cannot lower a limit");
-}
-
-std::string contentsOf(const std::string& path) {
-  return std::string(MappedFile::open(path)->bytes());
 }
 
 std::string gzipped(std::string_view bytes) {
@@ -48,23 +32,12 @@ std::string gzipped(std::string_view bytes) {
              std::string_view(reinterpret_cast<const char*>(trailer), sizeof trailer));
 }
 
-std::string repeated(std::string_view text, size_t count) {
-  std::string result;
-  while (count-- > 0) result += text;
-  return result;
-}
-
 std::string modelText(const std::string& graph) {
   return "<ir_version: 10, opset_import: [\"\": 21, \"local\": 1]>\nmain " + graph;
 }
 
 QString refusalOf(const std::string& path) {
-  try {
-    openTimeline({path}, {});
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return {};
+  return errorOf([&] { openTimeline({path}, {}); });
 }
 
 ModulePtr firstStageOf(const std::string& path, const PipelineOptions& options) {
