@@ -33,6 +33,7 @@
 #include "core/session/workspace.h"
 #include "core/toolchains/builtin/pipeline_file.h"
 #include "core/toolchains/toolchain.h"
+#include "tests/fuzz/program_slices.h"
 #include "tests/support/paths.h"
 
 namespace irscope::fuzz {
@@ -119,29 +120,48 @@ void evaluateOps(const Module& module, std::mt19937 random) {
 /// In a folder that is not there, so that no external weights are found.
 std::string modelPath() { return sourcePath("tests/fuzz/nowhere/model.onnx"); }
 
-void compileModule(const ModulePtr& imported, const std::string& input) {
-  const PipelineOptions options{.target = input.size() % 2 == 0 ? someProfile() : nullptr,
-                                .channelsLast = input.size() % 3 == 0,
-                                .precision = input.size() % 5 == 0 ? DType::F16 : DType::F32};
-  const TimelinePtr timeline =
+/// `variant` chooses the options.
+TimelinePtr compileModule(const ModulePtr& imported, size_t variant) {
+  const PipelineOptions options{.target = variant % 2 == 0 ? someProfile() : nullptr,
+                                .channelsLast = variant % 3 == 0,
+                                .precision = variant % 5 == 0 ? DType::F16 : DType::F32};
+  TimelinePtr timeline =
       compileModel(std::make_shared<const Model>(imported, modelPath()), options);
-  const StagePtr last = timeline->stage(timeline->lastGraphStage(), Progress::none());
   timeline->listing(timeline->lastGraphStage(), Progress::none());
+  return timeline;
+}
+
+void reportFindings(const TimelinePtr& timeline) {
   reportOn({timeline, timeline->defaultStage()}, Progress::none());
-  exportOnnx(last->module);
+}
+
+void exportLastGraph(const Timeline& timeline) {
+  exportOnnx(timeline.stage(timeline.lastGraphStage(), Progress::none())->module);
 }
 
 void compileOnnx(const std::string& input) {
   const ModulePtr imported = importOnnxBytes(input, modelPath());
   evaluateOps(*imported, std::mt19937(input.size()));
-  compileModule(imported, input);
+  const TimelinePtr timeline = compileModule(imported, input.size());
+  reportFindings(timeline);
+  exportLastGraph(*timeline);
 }
 
 template <ModulePtr (*kRead)(const ModelBytes&)>
 void compileConverted(const std::string& input) {
   const ModulePtr read = kRead(ModelBytes::holding(input));
   print(*read);
-  compileModule(read, input);
+  // Not by its size, which the mutations of a FlatBuffer keep.
+  const size_t variant = std::hash<std::string>()(input);
+  const TimelinePtr timeline = compileModule(read, variant);
+  // The findings compile the model again for each fix that they try, which is most of a run. So
+  // they are made for each new mix of ops, and now and then for a known one.
+  static std::set<std::pair<bool, std::string>> known;
+  const StagePtr stage = timeline->stage(timeline->defaultStage(), Progress::none());
+  const std::string ops = join(stage->counts.byOp, " ", [](const auto& op) { return op.first; });
+  const bool hasTarget = timeline->options().target != nullptr;
+  if (known.emplace(hasTarget, ops).second || variant % 7 == 0) reportFindings(timeline);
+  exportLastGraph(*timeline);
 }
 
 /// For the readers that take a path.
@@ -204,6 +224,14 @@ Target target(std::string name, void (*run)(const std::string&), const Places& p
           }};
 }
 
+/// The fixtures are small only as archives: most hold over 40 KB of JSON, with dozens of ops.
+std::vector<std::string> programSeeds() {
+  std::vector<std::string> seeds;
+  for (const std::string& program : filesIn(sourcePath("tests/fixtures/pytorch"), ".pt2"))
+    std::ranges::move(slicesOf(program), std::back_inserter(seeds));
+  return seeds;
+}
+
 Target dumpTarget(std::string name, const std::string& part) {
   return target(std::move(name), readDump,
                 {{sourcePath("samples/dumps"), part},
@@ -226,8 +254,7 @@ const std::vector<Target>& targets() {
       dumpTarget("torchscript", "torchscript"),
       target("tflite", compileConverted<tflite::readModel>,
              {{sourcePath("tests/fixtures/litert"), ".tflite"}}),
-      target("pt2", compileConverted<pt2::readProgram>,
-             {{sourcePath("tests/fixtures/pytorch"), ".pt2"}}),
+      {"pt2", compileConverted<pt2::readProgram>, programSeeds},
       target("model", compileOnnx,
              {{sourcePath("tests/fixtures"), ".onnx"},
               {test::onnxTestDataPath("node"), "model.onnx"}}),
