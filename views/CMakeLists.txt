@@ -4,7 +4,8 @@ pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 
 # Graphviz is not thread-safe and cannot be interrupted, so it gets a process of its own.
 add_executable(irscope-layout graph/worker/main.cpp)
-target_link_libraries(irscope-layout PRIVATE PkgConfig::Graphviz)
+find_library(GRAPHVIZ_DOT gvplugin_dot_layout PATH_SUFFIXES graphviz REQUIRED)
+target_link_libraries(irscope-layout PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT})
 set_target_properties(irscope-layout PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${IRSCOPE_WORKER_DIRECTORY})
 

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "core/platform/files.h"
+#include "core/platform/installation.h"
 #include "core/support/error.h"
 #include "views/common/theme.h"
 
@@ -20,8 +22,22 @@ void reportStartupFailure(QtMsgType type, const QMessageLogContext&, const QStri
   std::_Exit(2);
 }
 
+/// The wheel has libraries of its own, which would look for their data where they were built.
+void pointLibrariesAtTheirData() {
+  const std::string fonts = dataPath("fonts/fonts.conf");
+  if (!pathExists(fonts)) return;
+  // These lead to the plugins of another Qt. OpenCV's Python package sets one when it is imported.
+  qunsetenv("QT_PLUGIN_PATH");
+  qunsetenv("QT_QPA_PLATFORM_PLUGIN_PATH");
+  qputenv("FONTCONFIG_FILE", fonts.c_str());
+  for (const auto& [name, folder] : {std::pair{"XKB_CONFIG_ROOT", "/usr/share/X11/xkb"},
+                                     {"XLOCALEDIR", "/usr/share/X11/locale"}})
+    if (qEnvironmentVariableIsEmpty(name)) qputenv(name, folder);
+}
+
 /// Runs before Qt starts, and gives the count of the arguments that it may see: just the name.
 int& prepare(Application::Display display) {
+  pointLibrariesAtTheirData();
   if (display == Application::Display::Offscreen) qputenv("QT_QPA_PLATFORM", "offscreen");
 #ifdef Q_OS_LINUX
   if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM") && qEnvironmentVariableIsEmpty("DISPLAY") &&

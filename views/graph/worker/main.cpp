@@ -7,9 +7,13 @@
 
 #include <graphviz/gvc.h>
 
+#include <array>
 #include <iostream>
 #include <string>
 #include <vector>
+
+// NOLINTNEXTLINE(readability-identifier-naming): Graphviz's name
+extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library;
 
 namespace {
 
@@ -89,7 +93,10 @@ bool serve(GVC_t* context, size_t nodeCount, size_t edgeCount) {
 }  // namespace
 
 int main() {
-  GVC_t* context = gvContext();
+  // Linked in, so that no plugin is looked for in the folder where Graphviz was installed.
+  const std::array<lt_symlist_t, 2> plugins{
+      {{"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library}, {}}};
+  GVC_t* context = gvContextPlugins(plugins.data(), 0);
   size_t nodes = 0;
   size_t edges = 0;
   while (std::cin >> nodes >> edges)
