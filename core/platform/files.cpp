@@ -1,6 +1,7 @@
 #include "core/platform/files.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -113,6 +114,10 @@ bool isSameFile(const std::string& a, const std::string& b) {
 bool isInteractive() { return isErrorStreamATerminal() && ::isatty(STDIN_FILENO) != 0; }
 
 bool isErrorStreamATerminal() { return ::isatty(STDERR_FILENO) != 0; }
+
+bool matchesWildcards(const std::string& pattern, const std::string& path) {
+  return ::fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
+}
 
 void checkIsNotOpen(const std::string& path, std::span<const std::string> openFiles) {
   for (const std::string& file : openFiles)

@@ -21,6 +21,10 @@ std::filesystem::path prefix() {
 
 std::string workerPath(std::string_view name) { return prefix() / "libexec" / "irscope" / name; }
 
+std::string programPath() { return prefix() / "bin" / "irscope"; }
+
+std::string dataPath(std::string_view name) { return prefix() / "share" / "irscope" / name; }
+
 std::string userDataFolder() {
   if (const char* data = std::getenv("XDG_DATA_HOME"); data != nullptr && *data == '/')
     return cat(data, "/irscope");

@@ -9,6 +9,12 @@ namespace irscope {
 /// Of a worker such as "irscope-layout", or of a toolchain's driver script.
 std::string workerPath(std::string_view name);
 
+/// Of the program itself.
+std::string programPath();
+
+/// Of a file or folder that comes with the program, such as "samples".
+std::string dataPath(std::string_view name);
+
 /// Where irscope keeps what the user has had it install.
 std::string userDataFolder();
 

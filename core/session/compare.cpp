@@ -105,7 +105,7 @@ ComparisonRequest runsFor(const CompareRequest& request, const Progress& progres
                          .tolerance = settings.tolerance,
                          .threads = settings.threads,
                          .trials = settings.trials,
-                         .dumpFormat = settings.dumpFormat,
+                         .savedFormat = settings.savedFormat,
                          .detailed = request.detailed};
   runs.inputs = readInputFiles(settings.files, *moduleToFeed(tested, progress), settings.images);
   if (request.savedTensors.empty())

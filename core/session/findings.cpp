@@ -96,7 +96,8 @@ class Collector {
     }
     if (sizes.unchecked.empty()) return;
     Finding& open =
-        add(Severity::Note, "The model may need more of its sizes than irscope can work out.",
+        add(Severity::Note,
+            "The model's sizes may have to meet further conditions, which irscope cannot work out.",
             sizes.unchecked.front().message);
     open.stage = sizes.stage;
     for (const Diagnostic& gap : sizes.unchecked) open.nodes.push_back(gap.node);

@@ -90,8 +90,11 @@ std::string effectOf(const Offer& offer, const Offers::Baseline& before) {
       change("layers on the CPU", before.cpuLayers, fix.cpuLayersAfter);
     change("MACs offloaded", percent(before.macsShare), percent(fix.macsShareAfter));
   }
-  return (parts.empty() ? "no gain on its own" : join(parts, ", ")) +
-         (before.isObserved ? ", as " + before.source : "") + '.' + proofOf(offer);
+  if (parts.empty())
+    parts.emplace_back(before.hasTarget ? "by itself, it offloads no more"
+                                        : "as many ops stay dynamic");
+  return join(parts, ", ") + (before.isObserved ? ", as " + before.source : "") + '.' +
+         proofOf(offer);
 }
 
 }  // namespace irscope

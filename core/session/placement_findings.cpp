@@ -161,7 +161,7 @@ class PlacementWriter {
     else if (blocker.macsShareWithout <= placement_.macsShare &&
              blocker.partitionsWithout >= placement_.partitionCount())
       detail += std::exchange(hasSaidNoGain_, true)
-                    ? "No gain alone."
+                    ? "Supporting only these would not help either."
                     : "Supporting only these would offload no more MACs, and save no partition.";
     else
       detail += cat(observed_ ? "By irscope's estimate, if they were supported, "

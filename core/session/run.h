@@ -22,6 +22,10 @@ struct RunRequest {
   /// Whether ONNX Runtime may rewrite the graph.
   bool optimises = false;
   bool timesKernels = false;
+  /// Inner tensors to keep, by their own names or their nodes'. With any, the default stage is the
+  /// model as it was written, which has them all.
+  std::vector<std::string> tensors;
+  bool keepsEveryTensor = false;
 };
 
 struct RunReport {
@@ -33,6 +37,8 @@ struct RunReport {
   std::string compiledBy;
   std::map<std::string, int64_t> assumedDims;
   std::vector<NamedTensor> outputs;
+  /// Those that were asked for, under the names that were used.
+  std::vector<NamedTensor> tensors;
   std::vector<std::string> delegated;
   int64_t repeats = 0;
   double medianMilliseconds = 0;

@@ -12,7 +12,7 @@ struct RunSettings {
   uint64_t seed = 0;
   std::vector<Trial> trials = allTrials();
   std::optional<double> tolerance;
-  DumpFormat dumpFormat;
+  SavedFormat savedFormat;
   /// 0 for one a core.
   int threads = 0;
 };

@@ -37,7 +37,9 @@ class Splitter {
   SplitReport run() && {
     chooseStage();
     parts_ = partsOf(*whole_, request_.plan);
-    const std::string stem = fs::path(timeline_->paths().front()).stem();
+    fs::path name = timeline_->paths().front();
+    if (name.extension() == ".gz") name.replace_extension();
+    const std::string stem = name.stem();
     for (const ModelPart& part : parts_) {
       const std::string file =
           fs::path(request_.folder) / cat(stem, "_part", report_.parts.size() + 1, ".onnx");

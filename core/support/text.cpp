@@ -27,6 +27,15 @@ std::string concatenate(std::initializer_list<TextPiece> pieces) {
   return result;
 }
 
+std::string asMarkup(std::string_view text) {
+  std::string markup;
+  for (const char character : text) {
+    const bool isSpecial = std::string_view("&<>\"'").find(character) != std::string_view::npos;
+    markup += isSpecial ? cat("&#", static_cast<int>(character), ';') : std::string(1, character);
+  }
+  return markup;
+}
+
 size_t escapeLength(std::string_view text) {
   if (!text.substr(1).starts_with('[')) return 1;
   const size_t letter = text.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_");

@@ -79,6 +79,8 @@ int64_t occurrencesOf(std::string_view part, std::string_view text);
 std::string lowercase(std::string_view text);
 /// A name from a file must not be able to start a line of its own.
 std::string oneLine(std::string text);
+/// Nor a tag, in HTML or XML.
+std::string asMarkup(std::string_view text);
 
 /// Of the terminal's escape that `text` starts with, such as ESC [ 1 ; 32 m.
 size_t escapeLength(std::string_view text);

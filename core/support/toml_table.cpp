@@ -137,6 +137,11 @@ std::optional<int64_t> TomlTable::integer(std::string_view key) const {
   return source_->scalar<int64_t>(key, "a whole number");
 }
 
+std::optional<double> TomlTable::number(std::string_view key) const {
+  if (source_->table[key].is_integer()) return source_->table[key].value<double>();
+  return source_->scalar<double>(key, "a number");
+}
+
 bool TomlTable::isFlag(std::string_view key) const { return source_->table[key].is_boolean(); }
 
 void TomlTable::eachText(std::string_view key, const char* expected,
@@ -147,6 +152,19 @@ void TomlTable::eachText(std::string_view key, const char* expected,
 void TomlTable::eachInteger(std::string_view key, const char* expected,
                             const std::function<void(int64_t)>& take) const {
   source_->each<int64_t>(key, expected, take);
+}
+
+std::vector<std::string> TomlTable::words(std::string_view key) const {
+  std::vector<std::string> found;
+  for (const toml::node* item : source_->items(key)) {
+    std::ostringstream word;
+    if (item->is_number())
+      word << toml::toml_formatter(*item, toml::format_flags::none);
+    else
+      word << source_->as<std::string>(key, *item, "a string in quotes, or a number");
+    found.push_back(std::move(word).str());
+  }
+  return found;
 }
 
 std::vector<TomlTable> TomlTable::tables(std::string_view key, Keys keys) const {

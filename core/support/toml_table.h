@@ -15,7 +15,7 @@ namespace irscope {
 /// Keys that it was not told of are refused: a misspelt limit would limit nothing.
 class TomlTable {
  public:
-  using Keys = std::initializer_list<std::string_view>;
+  using Keys = const std::vector<std::string_view>&;
 
   /// The top of a file, whose key `format` must be from 1 to `newestFormat`. `what` is "a profile".
   static TomlTable parse(std::string_view text, const std::string& path, std::string_view what,
@@ -28,6 +28,7 @@ class TomlTable {
   std::string text(std::string_view key) const;
   bool flag(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key) const;
+  std::optional<double> number(std::string_view key) const;
   bool isFlag(std::string_view key) const;
 
   // One value stands for a list of one. An `Error` from `take` is reported at its item.
@@ -35,6 +36,8 @@ class TomlTable {
                 const std::function<void(const std::string&)>& take) const;
   void eachInteger(std::string_view key, const char* expected,
                    const std::function<void(int64_t)>& take) const;
+  /// Strings and numbers alike, as they would be typed on a command line.
+  std::vector<std::string> words(std::string_view key) const;
   std::vector<TomlTable> tables(std::string_view key, Keys keys) const;
 
  private:

@@ -103,7 +103,7 @@ void SettingsDialog::addGenerated(QFormLayout& form) {
 }
 
 void SettingsDialog::addSavedTensors(QFormLayout& form) {
-  const DumpFormat& format = settings_.dumpFormat;
+  const SavedFormat& format = settings_.savedFormat;
   addHeading(form, "Saved tensors, as run B");
   layout_ = addChoice(form, "Layout", {"recognise", "NCHW", "NHWC"},
                       format.channelsLast ? 1 + static_cast<int>(*format.channelsLast) : 0);
@@ -127,7 +127,7 @@ RunSettings SettingsDialog::read() const {
     if (!field->text().isEmpty()) settings.files.push_back({name, field->text().toStdString()});
   }
   if (!tolerance_->text().trimmed().isEmpty()) settings.tolerance = positiveNumberIn(*tolerance_);
-  DumpFormat& format = settings.dumpFormat;
+  SavedFormat& format = settings.savedFormat;
   if (layout_->currentIndex() > 0) format.channelsLast = layout_->currentIndex() == 2;
   format.rawType = parseDType(rawType_->currentText().toStdString()).value_or(DType::Unknown);
   for (const QString& scale : scales_->text().split(' ', Qt::SkipEmptyParts)) {

@@ -176,11 +176,15 @@ Dim Dim::symbol(const std::string& name) {
 }
 
 Dim Dim::unknown(uint32_t number, const Origin& origin) {
-  return DimExpr::of({.kind = Kind::Unknown,
-                      .text = number == 0 ? "?" : cat('?', number),
-                      .origin = number == 0 ? Origin{} : origin,
-                      .range = {0, kInfinity},
-                      .hasUnknown = true});
+  const auto make = [](std::string text, const Origin& from) {
+    return DimExpr::of({.kind = Kind::Unknown,
+                        .text = std::move(text),
+                        .origin = from,
+                        .range = {0, kInfinity},
+                        .hasUnknown = true});
+  };
+  static const Dim nameless = make("?", {});  // Each element of a tracked tensor may ask for it.
+  return number == 0 ? nameless : make(cat('?', number), origin);
 }
 
 bool Dim::hasUnknown() const { return expr_ && expr_->hasUnknown; }

@@ -63,6 +63,8 @@ bool isFloat(DType dtype) {
   return dtype == F32 || dtype == F16 || dtype == BF16 || dtype == F64;
 }
 
+bool isSignedInteger(DType dtype) { return nameOf(dtype).starts_with('i'); }
+
 bool isInteger(DType dtype) {
   using enum DType;
   return (dtype >= U8 && dtype <= I64) || dtype == U32 || dtype == U64;

@@ -49,6 +49,8 @@ int bitWidth(DType dtype);
 bool isFloat(DType dtype);
 /// Signed or unsigned, of 8 to 64 bits.
 bool isInteger(DType dtype);
+/// Of any width, also under 8 bits.
+bool isSignedInteger(DType dtype);
 /// A float, an integer or bool: the types whose elements we can read.
 bool isNumeric(DType dtype);
 

@@ -37,6 +37,10 @@ struct SizeCondition {
 
   /// With `change` applied to each of its dims, and what is then decided taken out.
   SizeCondition changed(const std::function<Dim(Dim)>& change) const;
+  /// Whatever the symbols that `sizes` leaves out.
+  bool isFalseAt(const SymbolSizes& sizes) const {
+    return changed([&](Dim dim) { return dim.substitute(sizes); }).isFalse();
+  }
   /// False where the arithmetic overflows.
   bool holdsAt(const SizeOfSymbol& sizeOf) const;
 

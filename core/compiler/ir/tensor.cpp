@@ -232,6 +232,11 @@ bool Tensor::operator==(const Tensor& other) const {
           std::memcmp(bytes(), other.bytes(), byteSize()) == 0);
 }
 
+bool holdsNan(const Tensor& tensor) {
+  return !isAllFinite(tensor) &&
+         std::ranges::any_of(tensor.toDoubles(), [](double value) { return std::isnan(value); });
+}
+
 bool isAllFinite(const Tensor& tensor) {
   const auto isFinite = [](auto value) { return std::isfinite(value); };
   if (tensor.dtype() == DType::F32) return std::ranges::all_of(tensor.as<float>(), isFinite);

@@ -80,6 +80,7 @@ class Tensor {
 
 /// True for whatever holds no floats.
 bool isAllFinite(const Tensor& tensor);
+bool holdsNan(const Tensor& tensor);
 
 /// "f32[1,3]".
 std::string typeText(const Tensor& tensor);

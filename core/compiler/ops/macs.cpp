@@ -41,6 +41,12 @@ std::optional<Dim> matrixMacs(const Node& node, const OperandDims& operands, con
   return product(result) * left[node.attributes.integer("transBatchA") != 0 ? 0 : left.size() - 2];
 }
 
+std::optional<Dim> denseMacs(const Node& /*node*/, const OperandDims& operands,
+                             const Dims& result) {
+  if (!operands(1) || operands(1)->empty()) return std::nullopt;
+  return product(result) * operands(1)->back();
+}
+
 std::optional<Dim> recurrentMacs(const Node& /*node*/, const OperandDims& operands,
                                  const Dims& /*result*/) {
   if (!operands(1) || !operands(2)) return std::nullopt;

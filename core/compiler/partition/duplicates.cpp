@@ -31,7 +31,8 @@ std::vector<std::vector<NodeId>> findDuplicates(const Module& module) {
     if (key.empty()) continue;
     const auto [begin, end] = firsts.equal_range(key);
     const auto same = std::find_if(begin, end, [&](const auto& entry) {
-      return entry.second->attributes == node->attributes;
+      return entry.second->attributes == node->attributes && entry.second->domain == node->domain &&
+             entry.second->results.size() == node->results.size();
     });
     if (same == end) {
       firsts.emplace(std::move(key), node);

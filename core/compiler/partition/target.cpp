@@ -26,7 +26,7 @@ Answer answerAt(const TomlTable& table, std::string_view key, Answer fallback) {
 /// The place of the key's word among `words`; the first is the default.
 template <typename Choice>
 Choice choiceAt(const TomlTable& table, std::string_view key, TomlTable::Keys words) {
-  const auto* found = table.has(key) ? std::ranges::find(words, table.text(key)) : words.begin();
+  const auto found = table.has(key) ? std::ranges::find(words, table.text(key)) : words.begin();
   if (found == words.end()) table.reject(key, "expected one of: " + join(words, ", "));
   return static_cast<Choice>(found - words.begin());
 }

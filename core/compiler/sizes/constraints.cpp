@@ -134,7 +134,7 @@ class Explorer {
 const Constraint* ConstraintReport::brokenBy(const SymbolSizes& sizes) const {
   const auto found = std::ranges::find_if(constraints, [&](const Constraint& constraint) {
     try {
-      return constraint.condition.changed([&](Dim dim) { return dim.substitute(sizes); }).isFalse();
+      return constraint.condition.isFalseAt(sizes);
     } catch (const Error&) {
       return true;
     }

@@ -174,7 +174,7 @@ SymbolSizes nearestSizes(const ConstraintReport& report, SymbolSizes wanted,
 
 void checkStatedSizes(const Module& module, const SymbolSizes& sizes) {
   for (const auto& [input, condition] : module.info().statedSizes)
-    if (condition.changed([&](Dim dim) { return dim.substitute(sizes); }).isFalse())
+    if (condition.isFalseAt(sizes))
       fail("the model was exported for ", condition.toString(), ", and not for ",
            join(condition.symbols(), ", ", [&](const std::string& symbol) {
              return sizes.contains(symbol) ? cat(symbol, '=', sizes.at(symbol)) : symbol;

@@ -70,7 +70,7 @@ QuantisedWeights perChannel(const Tensor& weights, size_t axis, DType dtype, boo
   const int64_t inner = extentOf(weights.shape(), axis + 1);
   const int64_t each = weights.size() / channels;
   const auto most = static_cast<float>((1 << (bitWidth(dtype) - 1)) - 1);
-  const float zero = nameOf(dtype).starts_with('i') ? 0 : most + 1;
+  const float zero = isSignedInteger(dtype) ? 0 : most + 1;
   Tensor integers(DType::F32, weights.shape());
   Tensor scales(DType::F32, {channels});
   std::vector<float> values(each);

@@ -33,7 +33,7 @@ struct ComparisonRequest {
   /// Without, tensors are only measured: no node is found at fault, and there are no local errors.
   bool judgesNodes = true;
   /// What the user says of `expected`.
-  DumpFormat dumpFormat;
+  SavedFormat savedFormat;
   /// Tensors whose `channels` are wanted, besides the first that diverges.
   std::set<std::string> detailed;
   /// The first to be tried.

@@ -148,9 +148,11 @@ const WeightSketch& LayerMatcher::sketchOf(const Layers& layers, const Node& op)
 }
 
 const Node* LayerMatcher::firstIdentical(const Node& op, const Ops& others) const {
-  const std::vector<Tensor> weights = weightsOf(a_.module(), op);
+  const std::vector<NamedTensor> weights = weightsOf(a_.module(), op);
   for (const Node* other : others)
-    if (op.attributes == other->attributes && weights == weightsOf(b_.module(), *other))
+    if (op.attributes == other->attributes &&
+        std::ranges::equal(weights, weightsOf(b_.module(), *other), {}, &NamedTensor::tensor,
+                           &NamedTensor::tensor))
       return other;
   return nullptr;
 }

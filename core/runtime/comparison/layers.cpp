@@ -53,6 +53,22 @@ Tensor convertedData(const Module& module, Value value, int depth = 3) {
   return tryEvaluate(op, operands);
 }
 
+void addWeights(const Module& module, const Node& op, std::vector<NamedTensor>& weights) {
+  for (size_t i = 0; i < op.operands.size(); ++i) {
+    Tensor data = convertedData(module, op.operands[i]);
+    if (!data || !isNumeric(data.dtype())) continue;
+    const Tensor scale = storedData(module, op.operand(i + 1));
+    if (takesScales(op) && !op.is("DequantizeLinear") && isInteger(data.dtype()) &&
+        data.size() > 1 && data.rank() > 1 && isFloat(scale.dtype())) {
+      const int64_t axis = layerKind(op) == "Conv" ? 0 : -1;
+      const Node dequantise = makeOp("DequantizeLinear", "", {}, {{"axis", axis}});
+      const std::vector<Tensor> operands{data, scale, storedData(module, op.operand(i + 2))};
+      if (const Tensor plain = tryEvaluate(dequantise, operands)) data = plain;
+    }
+    weights.push_back({module.name(module.throughGroups(op.operands[i])), data});
+  }
+}
+
 }  // namespace
 
 bool onlyConverts(const Node& op) {
@@ -72,7 +88,7 @@ Tensor constantOperandOf(const Module& module, const Node& op, size_t operand) {
 
 Tensor mainWeightsOf(const Module& module, const Node& op) {
   Tensor largest;
-  for (const Tensor& tensor : weightsOf(module, op)) {
+  for (const auto& [name, tensor] : weightsOf(module, op)) {
     if (tensor.size() > largest.size()) largest = tensor;
   }
   const bool isTransposed = op.attributes.integer("transB") != 0 && largest.rank() == 2;
@@ -85,20 +101,12 @@ std::string layerKind(const Node& op) {
   return std::string(kind == "Gemm" ? "MatMul" : kind);
 }
 
-std::vector<Tensor> weightsOf(const Module& module, const Node& op) {
-  std::vector<Tensor> weights;
-  for (size_t i = 0; i < op.operands.size(); ++i) {
-    Tensor data = convertedData(module, op.operands[i]);
-    if (!data || !isNumeric(data.dtype())) continue;
-    const Tensor scale = storedData(module, op.operand(i + 1));
-    if (takesScales(op) && !op.is("DequantizeLinear") && isInteger(data.dtype()) &&
-        data.size() > 1 && data.rank() > 1 && isFloat(scale.dtype())) {
-      const int64_t axis = layerKind(op) == "Conv" ? 0 : -1;
-      const Node dequantise = makeOp("DequantizeLinear", "", {}, {{"axis", axis}});
-      const std::vector<Tensor> operands{data, scale, storedData(module, op.operand(i + 2))};
-      if (const Tensor plain = tryEvaluate(dequantise, operands)) data = plain;
-    }
-    weights.push_back(data);
+std::vector<NamedTensor> weightsOf(const Module& module, const Node& node) {
+  std::vector<NamedTensor> weights;
+  if (holdsData(node) && isNumeric(node.data.dtype())) weights.push_back({node.name, node.data});
+  if (node.isOp()) addWeights(module, node, weights);
+  if (node.role == Role::Group && node.op == kFusedGroup) {
+    for (const Node* op : module.ungrouped(node.body())) addWeights(module, *op, weights);
   }
   return weights;
 }

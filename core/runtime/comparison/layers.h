@@ -59,7 +59,7 @@ Tensor mainWeightsOf(const Module& module, const Node& op);
 /// "Conv" also for QLinearConv and FusedConv.
 std::string layerKind(const Node& op);
 
-/// The constant operands of an op. Quantised ones come as floats.
-std::vector<Tensor> weightsOf(const Module& module, const Node& op);
+/// The constant operands of an op, or of the ops of a group. Quantised ones come as floats.
+std::vector<NamedTensor> weightsOf(const Module& module, const Node& node);
 
 }  // namespace irscope

@@ -145,9 +145,9 @@ SavedSurvey PairedRuns::surveySaved() {
     for (const Pair& pair : pairs_) {
       const Tensor ours = a_->take(pair.a.tensor, progress_);
       if (!ours) continue;
-      const auto stated = request_.dumpFormat.quantisationOf(pair.name);
+      const auto stated = request_.savedFormat.quantisationOf(pair.name);
       const Tensor plain = decode(ours, pair.a.form);
-      surveyor.add(readLike(request_.expected->at(pair.b.tensor), plain, request_.dumpFormat,
+      surveyor.add(readLike(request_.expected->at(pair.b.tensor), plain, request_.savedFormat,
                             stated ? stated : pair.b.form.quantisation),
                    pair.isOutput);
     }
@@ -158,7 +158,7 @@ SavedSurvey PairedRuns::surveySaved() {
 }
 
 Capture PairedRuns::takeSaved(const Pair& pair, const Tensor& ours) const {
-  DumpFormat format = request_.dumpFormat;
+  SavedFormat format = request_.savedFormat;
   const SavedTensor& saved = request_.expected->at(pair.b.tensor);
   // A device hands an output out in the model's layout, or else in its own.
   const bool isFree = ours.rank() < 4 || (pair.isOutput && survey_->channelsLast);

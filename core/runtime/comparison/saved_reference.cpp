@@ -25,7 +25,7 @@ void useSavedTensors(ComparisonRequest& request, const std::string& path,
     const auto found = saved.find(name);
     if (found == saved.end() || request.inputs.contains(name)) continue;
     const Type& type = typeOfInput(module->producer(value));
-    const Tensor tensor = readAsInput(found->second, name, type, request.dumpFormat);
+    const Tensor tensor = readAsInput(found->second, name, type, request.savedFormat);
     try {
       checkInputs(*module, {{name, tensor}});
     } catch (const Error& error) {

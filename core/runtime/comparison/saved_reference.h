@@ -4,7 +4,7 @@
 
 namespace irscope {
 
-/// Makes the tensors saved at `path` the reference of a request whose run A and `dumpFormat` are
+/// Makes the tensors saved at `path` the reference of a request whose run A and `savedFormat` are
 /// set. Inputs among them are used too, unless the request has others.
 void useSavedTensors(ComparisonRequest& request, const std::string& path,
                      const Progress& progress = Progress::none());

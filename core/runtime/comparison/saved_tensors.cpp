@@ -146,7 +146,7 @@ std::vector<bool> layoutsThatFit(const Tensor& stored, const Shape& shape,
 }
 
 std::string describeMisfit(const SavedTensor& saved, const Tensor& stored, const Tensor& ours,
-                           const DumpFormat& format) {
+                           const SavedFormat& format) {
   const Shape shape = format.channelsLast == true ? channelsLastShape(ours.shape()) : ours.shape();
   if (!saved.isRaw) {
     return cat("the saved tensor is ", typeText(stored), ", where ", nameOf(ours.dtype()),
@@ -160,7 +160,7 @@ std::string describeMisfit(const SavedTensor& saved, const Tensor& stored, const
 
 }  // namespace
 
-void addQuantisation(DumpFormat& format, const std::string& text) {
+void addQuantisation(SavedFormat& format, const std::string& text) {
   const size_t split = text.rfind('=');
   const std::vector<double> numbers = parseNumbers(std::string_view(text).substr(split + 1));
   if (numbers.empty() || numbers.size() > 2 || numbers[0] <= 0) {
@@ -170,7 +170,7 @@ void addQuantisation(DumpFormat& format, const std::string& text) {
       numbers[0], numbers.size() == 2 ? numbers[1] : 0};
 }
 
-SavedReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFormat& format,
+SavedReading readLike(const SavedTensor& saved, const Tensor& ours, const SavedFormat& format,
                       const std::optional<Quantisation>& known) {
   const Tensor stored = saved.load();
   std::vector<Tensor> guesses;

@@ -7,7 +7,7 @@
 namespace irscope {
 
 /// Parses "[NAME=]SCALE[,ZERO]" into `format`. Throws an `Error` that shows the syntax.
-void addQuantisation(DumpFormat& format, const std::string& text);
+void addQuantisation(SavedFormat& format, const std::string& text);
 
 /// A saved tensor, made comparable with ours.
 struct SavedReading {
@@ -30,7 +30,7 @@ struct SavedReading {
 
 /// Of the layouts and types that fit, takes the one that comes closest to `ours`. Integers that
 /// stand for floats are scaled by `known`, or else by the scale that fits best.
-SavedReading readLike(const SavedTensor& saved, const Tensor& ours, const DumpFormat& format,
+SavedReading readLike(const SavedTensor& saved, const Tensor& ours, const SavedFormat& format,
                       const std::optional<Quantisation>& known);
 
 }  // namespace irscope

@@ -52,7 +52,7 @@ class Cutter {
   Tensor referenceFor(const std::string& name, const Tensor& ours) {
     if (!reference_) {
       const SavedReading reading =
-          readLike(request_.expected->at(name), ours, request_.dumpFormat, {});
+          readLike(request_.expected->at(name), ours, request_.savedFormat, {});
       return reading.fault.empty() ? reading.tensor : Tensor();
     }
     reference_->start(inputs_, {name});

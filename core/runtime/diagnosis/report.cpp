@@ -42,17 +42,8 @@ circle { fill: var(--accent) } circle.bad { fill: var(--bad) } circle.local { fi
 )";
 
 /// Names come from strangers' files.
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char character : text) {
-    const bool isSpecial = std::string_view("&<>\"'").find(character) != std::string_view::npos;
-    html += isSpecial ? cat("&#", static_cast<int>(character), ';') : std::string(1, character);
-  }
-  return html;
-}
-
 std::string element(std::string_view tag, std::string_view style, std::string_view text) {
-  return cat('<', tag, style.empty() ? "" : cat(" class=\"", style, '"'), '>', escaped(text), "</",
+  return cat('<', tag, style.empty() ? "" : cat(" class=\"", style, '"'), '>', asMarkup(text), "</",
              tag, '>');
 }
 

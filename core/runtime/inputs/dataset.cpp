@@ -49,11 +49,6 @@ void requireKnownKind(const fs::path& file) {
 
 }  // namespace
 
-bool holdsNan(const Tensor& tensor) {
-  return !isAllFinite(tensor) &&
-         std::ranges::any_of(tensor.toDoubles(), [](double value) { return std::isnan(value); });
-}
-
 Dataset::Dataset(const std::string& path, const Module& model, ImageOptions images)
     : path_(path), images_(std::move(images)) {
   std::error_code error;

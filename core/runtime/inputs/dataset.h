@@ -32,8 +32,6 @@ class Dataset {
   NamedTensors stack_;
 };
 
-bool holdsNan(const Tensor& tensor);
-
 /// `problems` has a sentence for each.
 [[noreturn]] void failForEverySample(const std::vector<std::string>& problems);
 

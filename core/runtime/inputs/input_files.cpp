@@ -30,8 +30,8 @@ class InputReader {
       }
       saved = {{file.name, saved.size() == 1 ? saved.begin()->second : saved.at(file.name)}};
     } else {
-      saved =
-          inputsAmong(renamedForModel(saved, module_), !isFolder && !file.path.ends_with(".npz"));
+      saved = inputsAmong(renamedForModel(namedInOrder(std::move(saved)), module_),
+                          !isFolder && !file.path.ends_with(".npz"));
     }
     NamedTensors tensors;
     for (const auto& [name, tensor] : saved) {
@@ -50,6 +50,18 @@ class InputReader {
   }
 
  private:
+  /// NumPy calls the arrays that it saves without names `arr_0` and on.
+  SavedTensors namedInOrder(SavedTensors saved) const {
+    for (size_t index = 0; index < schedule_.inputs.size(); ++index) {
+      const std::string unnamed = cat("arr_", index);
+      const std::string& name = schedule_.inputs[index].name;
+      if (!saved.contains(unnamed) || typeOf(unnamed) != nullptr || saved.contains(name)) continue;
+      saved[name] = saved.at(unnamed);
+      saved.erase(unnamed);
+    }
+    return saved;
+  }
+
   /// A lone array has no name of its own, and test data or saved tensors hold more than the inputs.
   SavedTensors inputsAmong(SavedTensors saved, bool mayBeUnnamed) const {
     if (mayBeUnnamed && saved.size() == 1 && schedule_.inputs.size() == 1) {

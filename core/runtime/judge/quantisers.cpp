@@ -185,7 +185,7 @@ std::pair<double, double> rangeOf(DType dtype) {
     return {-largest, largest};
   }
   const double count = std::ldexp(1, bitWidth(dtype));
-  const double lowest = nameOf(dtype).starts_with('i') ? -count / 2 : 0;
+  const double lowest = isSignedInteger(dtype) ? -count / 2 : 0;
   return {lowest, lowest + count - 1};
 }
 

@@ -6,7 +6,7 @@
 
 namespace irscope {
 
-std::optional<Quantisation> DumpFormat::quantisationOf(const std::string& name) const {
+std::optional<Quantisation> SavedFormat::quantisationOf(const std::string& name) const {
   auto found = quantisations.find(name);
   if (found == quantisations.end()) found = quantisations.find("");
   return found == quantisations.end() ? std::nullopt : std::optional(found->second);
@@ -19,7 +19,7 @@ Tensor reinterpreted(const Tensor& bytes, DType dtype, const Shape& shape) {
 }
 
 Tensor readAsInput(const SavedTensor& saved, const std::string& name, const Type& type,
-                   const DumpFormat& format) {
+                   const SavedFormat& format) {
   Tensor tensor = saved.load();
   const std::optional<Shape> shape = type.staticShape();
   Form form{format.channelsLast == true, format.quantisationOf(name)};

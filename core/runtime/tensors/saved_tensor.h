@@ -25,7 +25,7 @@ struct SavedTensor {
 using SavedTensors = std::map<std::string, SavedTensor>;
 
 /// What the user states about saved tensors. What is left open is recognised.
-struct DumpFormat {
+struct SavedFormat {
   std::optional<bool> channelsLast;
   /// Of raw files.
   DType rawType = DType::Unknown;
@@ -41,6 +41,6 @@ Tensor reinterpreted(const Tensor& bytes, DType dtype, const Shape& shape);
 /// A model's input from a saved tensor, raw or not. What does not fit `type` is left for
 /// `completeInputs` to refuse.
 Tensor readAsInput(const SavedTensor& saved, const std::string& name, const Type& type,
-                   const DumpFormat& format);
+                   const SavedFormat& format);
 
 }  // namespace irscope

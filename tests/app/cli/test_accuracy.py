@@ -245,6 +245,17 @@ class Remedies(Case):
         self.assertEqual({remedy["remedy"] for remedy in search["remedies"]}, {"wider"})
         self.assertLess(search["after"]["relative_error"], 1.5e-5)
 
+    def test_wider_activations_raise_the_opset(self):
+        """QuantizeLinear has 16 bits from opset 21 on."""
+        step = step_of(SAMPLES)
+        nodes = [node("QuantizeLinear", "x sx z", "q"), node("DequantizeLinear", "q sx z", "d")]
+        nodes += [node("MatMul", "d a", "h"), node("Relu", "h", "r"), node("MatMul", "r b", "y")]
+        model = self.save("activations", nodes, sx=step, z=np.int8(0), a=FIRST, b=SECOND)
+        self.accuracy(model, "--max-error=1e-3", "-o", self.out)
+        onnx.checker.check_model(self.out, full_check=True)
+        opsets = {each.domain: each.version for each in onnx.load(self.out).opset_import}
+        self.assertEqual(opsets[""], 21)
+
     def test_a_budget_out_of_reach_is_a_finding(self):
         nodes = [node("MatMul", "x a", "h"), node("Abs", "h", "r"), node("MatMul", "r b", "y")]
         self.reference = self.save("other", nodes, a=FIRST, b=SECOND)

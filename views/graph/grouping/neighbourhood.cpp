@@ -47,6 +47,11 @@ void keepNeighbourhood(Diagram& diagram, uint32_t centre) {
 
   const std::vector<GraphBox> boxes = std::exchange(diagram.boxes, {});
   const std::vector<Link> links = std::exchange(diagram.links, {});
+  const auto addLike = [&diagram](Link link, uint32_t from, uint32_t to) {
+    link.from = from;
+    link.to = to;
+    diagram.links.push_back(std::move(link));
+  };
   for (auto& [before, now] : kept) now = diagram.add(boxes[before]);
   for (const auto [before, now] : kept) {
     for (const Direction& direction : directions) {
@@ -57,8 +62,7 @@ void keepNeighbourhood(Diagram& diagram, uint32_t centre) {
         const auto far = kept.find(link.*direction.farEnd);
         if (link.isGhost) continue;
         if (far == kept.end()) hidden.push_back(&link);
-        if (far != kept.end() && isDownstream)
-          diagram.links.push_back({now, far->second, link.label, link.tone});
+        if (far != kept.end() && isDownstream) addLike(link, now, far->second);
       }
       if (hidden.empty()) continue;
       const GraphBox& far = boxes[hidden.front()->*direction.farEnd];
@@ -67,8 +71,7 @@ void keepNeighbourhood(Diagram& diagram, uint32_t centre) {
                                          .node = far.node,
                                          .title = direction.words + far.title + more,
                                          .key = qHashMulti(boxes[before].key, isDownstream)});
-      diagram.links.push_back({isDownstream ? now : stub, isDownstream ? stub : now,
-                               hidden.front()->label, hidden.front()->tone});
+      addLike(*hidden.front(), isDownstream ? now : stub, isDownstream ? stub : now);
     }
   }
   std::erase_if(diagram.boxIndices,

@@ -50,7 +50,7 @@ Tensor quantized(std::vector<double> values, const std::vector<double>& zeros, D
     for (size_t i = 0; i < values.size(); ++i) values[i] += zeros[i];
     return encodeLowBit(dtype, shape, values, {.saturates = saturates});
   }
-  const bool isSigned = nameOf(dtype).starts_with('i');
+  const bool isSigned = isSignedInteger(dtype);
   const double count = std::ldexp(1, bitWidth(dtype));
   const double lowest = isSigned ? -count / 2 : 0;
   for (size_t i = 0; i < values.size(); ++i)

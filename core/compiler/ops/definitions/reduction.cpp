@@ -87,7 +87,7 @@ constexpr Exact kInexact;
 /// An infinity becomes the end of the type's range.
 int64_t saturated(double value, DType dtype) {
   if (!std::isinf(value)) return static_cast<int64_t>(value);
-  if (!nameOf(dtype).starts_with('i')) return value < 0 ? 0 : -1;
+  if (!isSignedInteger(dtype)) return value < 0 ? 0 : -1;
   const int64_t highest = INT64_MAX >> (64 - bitWidth(dtype));
   return value < 0 ? ~highest : highest;
 }

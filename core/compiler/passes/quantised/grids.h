@@ -12,7 +12,7 @@ struct TensorGrid {
 
   bool operator==(const TensorGrid&) const = default;
   int64_t lowest() const {
-    return nameOf(dtype).starts_with('i') ? -(int64_t{1} << (bitWidth(dtype) - 1)) : 0;
+    return isSignedInteger(dtype) ? -(int64_t{1} << (bitWidth(dtype) - 1)) : 0;
   }
   int64_t highest() const { return lowest() + (int64_t{1} << bitWidth(dtype)) - 1; }
   bool isOfBytes() const { return dtype == DType::U8 || dtype == DType::I8; }

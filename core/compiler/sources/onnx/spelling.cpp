@@ -217,7 +217,8 @@ class Speller {
       else if (!isAsWritten)
         refuse("it has no attribute ", name, ", which here is ", toString(value));
     }
-    if (isAsWritten) return;
+    // A remedy widens a quantiser in place, so one that is as written may have a newer type.
+    if (isAsWritten && !node_.is("QuantizeLinear") && !node_.is("DequantizeLinear")) return;
     if (std::ssize(node_.operands) > schema->max_input() ||
         std::ssize(node_.operands) < schema->min_input())
       refuse("it cannot have ", counted(std::ssize(node_.operands), "operand"));

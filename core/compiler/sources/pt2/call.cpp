@@ -41,8 +41,8 @@ Value Call::as(std::string_view name, DType dtype) const {
   const Value given = value(name);
   if (!given) return given;
   if (!isNumeric(dtype)) decline("its type is ", nameOf(dtype));
-  return d.attributes().has(name) ? d.constant(d.data(given)->castTo(dtype))
-                                  : phrases::cast(d, given, dtype);
+  return values(name).empty() ? d.constant(d.data(given)->castTo(dtype))
+                              : phrases::cast(d, given, dtype);
 }
 
 std::string_view Call::subject() const {

@@ -39,12 +39,6 @@ Value addedProduct(Call& c) {
   return beta == 0 ? result : d.op("Add", {result, times(c.self(), beta)});
 }
 
-std::optional<Dim> addedProductMacs(const Node& /*node*/, const OperandDims& operands,
-                                    const Dims& result) {
-  if (!operands(1) || operands(1)->empty()) return std::nullopt;
-  return product(result) * operands(1)->back();
-}
-
 Value forEachQueryHead(Draft& d, Value x, int64_t heads) {
   const int64_t own = d.extent(x, -3);
   if (own == heads || own == 0) return x;
@@ -187,8 +181,8 @@ OpConversion quantiser(std::string name, std::string_view kind) {
 OpConversions layerConversions() {
   OpConversions all{
       asCall("linear", "MatMul", linear, matrixMacs),
-      asCall("addmm", "Gemm", addedProduct, addedProductMacs),
-      asCall("baddbmm", "MatMul", addedProduct, addedProductMacs),
+      asCall("addmm", "Gemm", addedProduct, denseMacs),
+      asCall("baddbmm", "MatMul", addedProduct, denseMacs),
       asCall("outer", "Mul",
              [](Call& c) {
                return c.d.op("Mul", {unsqueeze(c.d, c.promoted("self"), {1}), c.promoted("vec2")});

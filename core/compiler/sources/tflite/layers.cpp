@@ -233,12 +233,6 @@ std::optional<Dim> transposedMacs(const Node& /*node*/, const OperandDims& opera
   return floorDiv(product(*operands(2)), operands(2)->back()) * product(*operands(1));
 }
 
-std::optional<Dim> denseMacs(const Node& /*node*/, const OperandDims& operands,
-                             const Dims& result) {
-  if (!operands(1) || operands(1)->empty()) return std::nullopt;
-  return product(result) * operands(1)->back();
-}
-
 std::optional<Dim> batchMacs(const Node& node, const OperandDims& operands, const Dims& result) {
   const Dims& left = *operands(0);
   const size_t fromEnd = node.attributes.integer("adj_x") != 0 && left.size() > 1 ? 2 : 1;

@@ -50,7 +50,7 @@ Tensor imageFor(const std::string& type, const std::string& file,
 
 }  // namespace
 
-class DeviceDumpsTest : public QObject {
+class SavedTensorsTest : public QObject {
   Q_OBJECT
 
   std::string path(const std::string& name = {}) const {
@@ -61,12 +61,12 @@ class DeviceDumpsTest : public QObject {
     writeFileAtomically(path(name), bytesOf(tensor));
   }
 
-  Comparison compare(const DumpFormat& format = {}, bool givesInput = true) const {
+  Comparison compare(const SavedFormat& format = {}, bool givesInput = true) const {
     ComparisonRequest request{
         .a = {modelOfText(
             R"((float[1,4,4,4] x) => (y) { "/block/neg:0" = Neg(x) y = Exp("/block/neg:0") })")},
         .threads = 1,
-        .dumpFormat = format};
+        .savedFormat = format};
     if (givesInput) request.inputs = {{"x", cubeOf(same)}};
     useSavedTensors(request, path());
     return compareRuns(request);
@@ -192,7 +192,7 @@ class DeviceDumpsTest : public QObject {
              fitted.reading.c_str());
     QCOMPARE_LT(fitted.maxAbs, 0.02);
 
-    DumpFormat format;
+    SavedFormat format;
     addQuantisation(format, "y=0.02,-100");
     QCOMPARE(compare(format).tensors[0].reading, "raw i8, NHWC, scale 0.02 and zero point -100");
     addQuantisation(format, "y=0.03,-100");
@@ -299,5 +299,5 @@ class DeviceDumpsTest : public QObject {
   }
 };
 
-QTEST_GUILESS_MAIN(DeviceDumpsTest)
-#include "device_dumps_test.moc"
+QTEST_GUILESS_MAIN(SavedTensorsTest)
+#include "saved_tensors_test.moc"
