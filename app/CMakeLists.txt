@@ -8,9 +8,11 @@ set_target_properties(irscope_app PROPERTIES AUTOMOC ON)
 qt_add_resources(irscope_app icons BASE ${PROJECT_SOURCE_DIR}/resources
   FILES ${PROJECT_SOURCE_DIR}/resources/icons/irscope.svg)
 
-# The welcome page finds the samples where an installation has them.
+# The program finds its data where an installation has it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/irscope)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/samples ${PROJECT_BINARY_DIR}/share/irscope/samples SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources/completion
+  ${PROJECT_BINARY_DIR}/share/irscope/completion SYMBOLIC)
 
 # For programs only: it replaces `operator new`.
 find_package(mimalloc CONFIG REQUIRED)

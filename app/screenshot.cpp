@@ -4,7 +4,6 @@
 #include <QBuffer>
 
 #include <algorithm>
-#include <iostream>
 #include <map>
 
 #include "app/common/application.h"
@@ -46,6 +45,8 @@ const std::map<std::string, Arrangement>& views() {
        }},
       {"tensors", [](Workbench& bench) { bench.docks.show(bench.tensors); }},
       {"profile", [](Workbench& bench) { bench.profile->run(); }},
+      {"accuracy",
+       [](Workbench& bench) { bench.docks.show(bench.docks.named("Accuracy").view()); }},
       {"memory", [](Workbench& bench) { bench.docks.show(bench.docks.named("Memory").view()); }}};
   return views;
 }
@@ -105,17 +106,15 @@ void select(MainWindow& window, const std::string& name) {
   window.selection().select(node);
 }
 
-void save(const QPixmap& picture, const std::string& path, bool json) {
+void save(const QPixmap& picture, const std::string& path) {
   QBuffer png;
   if (!picture.save(&png, "PNG")) fail(path, ": cannot encode the picture");
   writeFileAtomically(path, png.data().toStdString());
-  if (json)
-    std::cout << cat(R"({"width": )", picture.width(), R"(, "height": )", picture.height(), "}\n");
 }
 
 }  // namespace
 
-void saveScreenshot(const Request& request, const ScreenshotOptions& options) {
+PictureSize saveScreenshot(const Request& request, const ScreenshotOptions& options) {
   check(request, options);
   const QSize size = parseSize(options.size);
   const Workspace saved = request.workspace.value_or(Workspace());
@@ -141,7 +140,9 @@ void saveScreenshot(const Request& request, const ScreenshotOptions& options) {
   if (options.view == "tensors") window.workbench().tensors->run();
   settleOrFail(window);
   for (const std::string& keys : options.keys) press(window, keys);
-  save(window.grab(), options.output, request.json);
+  const QPixmap picture = window.grab();
+  save(picture, options.output);
+  return {picture.width(), picture.height()};
 }
 
 }  // namespace irscope::cli

@@ -5,6 +5,6 @@
 namespace irscope::cli {
 
 /// Opens the request's files in a window that needs no display, and saves a picture of it.
-void saveScreenshot(const Request& request, const ScreenshotOptions& options);
+PictureSize saveScreenshot(const Request& request, const ScreenshotOptions& options);
 
 }  // namespace irscope::cli

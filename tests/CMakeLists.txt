@@ -79,13 +79,12 @@ foreach(group own corpus)
     ${CMAKE_CURRENT_SOURCE_DIR}/mutation/test_mutants.py $<TARGET_FILE:irscope> ${group})
   set_tests_properties(mutants_${group}_test PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77)
 endforeach()
-add_test(NAME exports_cli_test COMMAND ${Python_EXECUTABLE} -B
-  ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_exports.py $<TARGET_FILE:irscope>)
-add_test(NAME accuracy_cli_test COMMAND ${Python_EXECUTABLE} -B
-  ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_accuracy.py $<TARGET_FILE:irscope>)
-foreach(name converted_ops formats)
-  add_test(NAME ${name}_cli_test COMMAND ${Python_EXECUTABLE} -B
-    ${CMAKE_CURRENT_SOURCE_DIR}/app/cli/test_${name}.py $<TARGET_FILE:irscope>)
+# Each of these is given the program: `app/cli/test_check.py` is `check_cli_test`.
+file(GLOB scripts CONFIGURE_DEPENDS app/cli/test_*.py python/test_*.py scripts/test_tutorials.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE ".*/([a-z]+)/test_([a-z_]+)\\.py" "\\2_\\1_test" name ${script})
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -B ${script} $<TARGET_FILE:irscope>)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77)
 endforeach()
 add_test(NAME layer_kernels_avx2_test COMMAND layer_kernels_test)
 set_tests_properties(layer_kernels_avx2_test PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)

@@ -165,11 +165,9 @@ class AccuracyCommand final : public Command {
         fail(output_, ": this measurement reads that file, so it will not write to it");
     const AccuracyReport report = measureAccuracy(asked_, ProgressLine().progress());
     const std::string written = output_.empty() ? "" : saveCure(report, output_) + '\n';
-    if (request.json)
-      printJson(toJson(report));
-    else
-      print(report);
-    (request.json ? std::cerr : std::cout) << written;
+    if (request.json) printJson(toJson(report));
+    if (request.text) print(report);
+    (request.text ? std::cout : std::cerr) << written;
     return !report.cure || meetsBudget(*report.cure) ? Exit::Fine : Exit::Finding;
   }
 

@@ -19,7 +19,7 @@ class Flags {
   virtual ~Flags() = default;
   virtual void add(const std::string& name, bool& value, const std::string& help) = 0;
   virtual void add(const std::string& name, std::string& value, const std::string& help) = 0;
-  /// Repeatable.
+  /// Repeatable. Without dashes, it takes all the words that no flag does.
   virtual void add(const std::string& name, std::vector<std::string>& values,
                    const std::string& help) = 0;
   /// Values below `least` are refused.
@@ -35,7 +35,9 @@ struct Request {
   /// `--stage`; empty if not given.
   std::string stage;
   PipelineOptions options;
+  /// What to write: the JSON, the report for people, or with `--save-json` both.
   bool json = false;
+  bool text = true;
   /// Set if the first file was a workspace. `files` are then its own, and `options` began as its.
   std::optional<Workspace> workspace;
   /// Likewise of a second file, for a command that takes two.

@@ -29,14 +29,15 @@ class Compare : public Command {
               "mixed,positive,negative,zero,masked,far,wide (default: all)");
     flags.add("--bisect", bisect_, "Find the first bad pass, and the rewrite in it");
     flags.add("--all", listsAll_, "List every tensor, and every node of a fix");
-    flags.add("--local", local_, "No longer needed: every node's own error is measured");
+    flags.add("--local", local_, "Has no effect: every node's own error is always measured");
     flags.add("--channels", detailed_, "List the error of each channel of this tensor; repeatable");
     flags.add("--reproducer", reproducer_,
               "Write the smallest subgraph that fails to this new folder");
     flags.add("-o,--output", report_, "Write a self-contained .html report");
-    flags.add("--dump-layout", dumpLayout_, "Of saved tensors: nchw or nhwc (default: recognised)");
-    flags.add("--dump-dtype", dumpType_, "Of raw files: f32, f16, i8, u8… (default: recognised)");
-    flags.add("--dump-scale", dumpScales_,
+    flags.add("--dump-layout", savedLayout_,
+              "Of saved tensors: nchw or nhwc (default: recognised)");
+    flags.add("--dump-dtype", savedType_, "Of raw files: f32, f16, i8, u8… (default: recognised)");
+    flags.add("--dump-scale", savedScales_,
               "[NAME=]SCALE[,ZERO] of quantised saved tensors (default: fitted); repeatable");
   }
 
@@ -48,9 +49,8 @@ class Compare : public Command {
     const bool matches = diagnosis.comparison.matches();
     const std::string written = !matches && !reproducer_.empty() ? reproduce(diagnosis) : "";
 
-    if (request.json) {
-      printDiagnosisAsJson(diagnosis, written.empty() ? "" : reproducer_, sampled_);
-    } else {
+    if (request.json) printDiagnosisAsJson(diagnosis, written.empty() ? "" : reproducer_, sampled_);
+    if (request.text) {
       printSamples(sampled_);
       printDiagnosis(diagnosis, listsAll_);
       std::cout << written;
@@ -120,7 +120,7 @@ class Compare : public Command {
                          .detailed = {detailed_.begin(), detailed_.end()}};
     warnOfIdleOptions(*asked.timeline);
     asked.settings.tolerance = tolerance_;
-    asked.settings.dumpFormat = dumpFormat();
+    asked.settings.savedFormat = savedFormat();
     if (!trials_.empty()) asked.settings.trials = parseTrials(trials_);
     if (namesFiles(*asked.timeline)) {
       if (dumps::endsWithAny(against_, {".onnx", ".tflite", ".pt2"}) && asked.otherModel.empty()) {
@@ -128,8 +128,10 @@ class Compare : public Command {
              ": --against takes saved tensors; give a reference model as the second file");
       }
       asked.savedTensors = against_;
-    } else if (!dumpLayout_.empty() || !dumpType_.empty() || !dumpScales_.empty()) {
-      fail("the --dump options describe saved tensors, so they need --against with a path");
+    } else if (!savedLayout_.empty() || !savedType_.empty() || !savedScales_.empty()) {
+      fail(
+          "--dump-layout, --dump-dtype and --dump-scale describe saved tensors, so they need "
+          "--against with a path");
     } else {
       asked.referenceEngine = findEngine(against_);
       asked.referenceStage = asked.referenceEngine ? "0" : against_;
@@ -138,22 +140,22 @@ class Compare : public Command {
     return asked;
   }
 
-  DumpFormat dumpFormat() const {
-    DumpFormat format;
-    if (!dumpLayout_.empty()) {
-      if (dumpLayout_ != "nchw" && dumpLayout_ != "nhwc") {
-        fail("--dump-layout takes nchw or nhwc, not '", dumpLayout_, '\'');
+  SavedFormat savedFormat() const {
+    SavedFormat format;
+    if (!savedLayout_.empty()) {
+      if (savedLayout_ != "nchw" && savedLayout_ != "nhwc") {
+        fail("--dump-layout takes nchw or nhwc, not '", savedLayout_, '\'');
       }
-      format.channelsLast = dumpLayout_ == "nhwc";
+      format.channelsLast = savedLayout_ == "nhwc";
     }
-    if (!dumpType_.empty()) {
-      format.rawType = parseDType(dumpType_).value_or(DType::Unknown);
+    if (!savedType_.empty()) {
+      format.rawType = parseDType(savedType_).value_or(DType::Unknown);
       if (!isNumeric(format.rawType)) {
-        fail("--dump-dtype takes a type of number, such as f32, f16, i8 or u8, not '", dumpType_,
+        fail("--dump-dtype takes a type of number, such as f32, f16, i8 or u8, not '", savedType_,
              '\'');
       }
     }
-    for (const std::string& scale : dumpScales_) addQuantisation(format, scale);
+    for (const std::string& scale : savedScales_) addQuantisation(format, scale);
     return format;
   }
 
@@ -180,9 +182,9 @@ class Compare : public Command {
   std::vector<std::string> detailed_;
   std::string reproducer_;
   std::string report_;
-  std::string dumpLayout_;
-  std::string dumpType_;
-  std::vector<std::string> dumpScales_;
+  std::string savedLayout_;
+  std::string savedType_;
+  std::vector<std::string> savedScales_;
 };
 
 const Registration<Compare> kCompareCommand{"compare",

@@ -7,6 +7,11 @@
 
 namespace irscope::cli {
 
+struct PictureSize {
+  int width = 0;
+  int height = 0;
+};
+
 struct ScreenshotOptions {
   std::string output;
   std::string view = "all";
@@ -29,7 +34,7 @@ struct OutlineBox {
 /// commands do without Qt's memory and start-up time.
 struct Desktop {
   void (*openWindow)(const Request& request);
-  void (*saveScreenshot)(const Request& request, const ScreenshotOptions& options);
+  PictureSize (*saveScreenshot)(const Request& request, const ScreenshotOptions& options);
   /// Gives the bytes of a stage's graph, in the format that the extension of `path` names.
   std::string (*exportGraph)(const TimelinePtr& timeline, size_t stage, const std::string& path);
   /// The boxes of a stage, as the window first shows them, from the inputs on.

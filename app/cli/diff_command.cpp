@@ -117,8 +117,9 @@ class DiffCommand final : public Command {
     if (request.json) {
       Json json = toJson(*before.module, *after.module, diff);
       if (!caveat.empty()) json["note"] = caveat;
-      return printJson(json);
+      printJson(json);
     }
+    if (!request.text) return;
     printAsText(before, after, diff);
     if (!caveat.empty()) std::cout << '\n' << caveat << '\n';
   }
@@ -180,7 +181,7 @@ class DiffCommand final : public Command {
       if (!row.a) onlyB.push_back(b->headers()[row.b.value()].name);
     }
     Json json{{"first_divergence", nullptr}, {"only_a", onlyA}, {"only_b", onlyB}};
-    if (!request.json) std::cout << oneLine(describe(alignment, *a, *b)) << '\n';
+    if (request.text) std::cout << oneLine(describe(alignment, *a, *b)) << '\n';
     if (const Alignment::Row* first = alignment.firstDivergence()) {
       const size_t inA = first->a.value();
       const size_t inB = first->b.value();
@@ -190,9 +191,10 @@ class DiffCommand final : public Command {
       json["first_divergence"] = {
           {"name", a->headers()[inA].name}, {"stage_a", inA}, {"stage_b", inB}};
       json.update(toJson(*before.module, *after.module, diff));
-      if (!request.json) printAsText(before, after, diff);
+      if (request.text) printAsText(before, after, diff);
     }
-    if (request.json) return printJson(json);
+    if (request.json) printJson(json);
+    if (!request.text) return;
     for (const auto& [file, passes] :
          {std::pair(request.files[0], onlyA), {request.files[1], onlyB}})
       if (!passes.empty())

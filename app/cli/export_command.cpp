@@ -55,9 +55,8 @@ class ExportCommand final : public Command {
     if (report.model)
       json.update({{"opset", report.model->opset}, {"ir_version", report.model->irVersion}});
     if (report.check) json["check"] = verdict;
-    if (request.json)
-      printJson(json);
-    else
+    if (request.json) printJson(json);
+    if (request.text)
       std::cout << "Wrote the stage " << stage << " to " << output_
                 << (report.model ? cat(", in opset ", report.model->opset) : "")
                 << (verdict.empty() ? "" : "; ") << verdict << ".\n";

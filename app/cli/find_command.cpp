@@ -29,7 +29,8 @@ class FindCommand final : public Command {
           const auto before = timeline->stageBefore(stage);
           const int64_t was = before ? counts.at(*before) : 0;
           if (stream && count > 0) stream->add({{"index", stage}, {"count", count}});
-          if (!stream && count != was) printChange(timeline->headers()[stage], stage, was, count);
+          if (request.text && count != was)
+            printChange(timeline->headers()[stage], stage, was, count);
           if (count == 0) return;
           first = first.value_or(stage);
           last = stage;
@@ -39,7 +40,9 @@ class FindCommand final : public Command {
     if (stream) {
       stream->finish(
           {{"first", first ? Json(*first) : Json()}, {"last", first ? Json(last) : Json()}});
-    } else if (first) {
+    }
+    if (!request.text) return Exit::Fine;
+    if (first) {
       std::cout << cat("\nIt is first in stage ", *first, " (",
                        oneLine(timeline->headers()[*first].name), "), and last in stage ", last,
                        " (", oneLine(timeline->headers()[last].name), ").\n");

@@ -78,18 +78,15 @@ class HistoryCommand final : public Command {
     if (request.json) stream.emplace(Json{{"node", node->name}, {"op", node->op}}, "steps");
     const OpHistory history = historyOf(
         {timeline, stage, module, node->id}, Progress::none(), [&](const HistoryStep& step) {
-          if (stream)
-            stream->add(toJson(*timeline, step));
-          else
+          if (stream) stream->add(toJson(*timeline, step));
+          if (request.text)
             std::cout << oneLine(cat(stageLabel(timeline->headers()[step.stage], step.stage), ": ",
                                      describe(step)))
                       << '\n';
           std::cout.flush();
         });
-    if (stream)
-      stream->finish({{"kernels", history.kernels().first}});
-    else
-      printConclusions(*timeline, history, stage);
+    if (stream) stream->finish({{"kernels", history.kernels().first}});
+    if (request.text) printConclusions(*timeline, history, stage);
     return Exit::Fine;
   }
 

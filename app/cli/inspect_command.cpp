@@ -113,7 +113,8 @@ class InspectCommand final : public Command {
       fail(request.title(), ": the stage ", timeline->headers()[stage].name, " has no node '", name,
            "'; --stage chooses another");
     const Json json = inspectionOf(*module, *node);
-    request.json ? printJson(json) : printInspection(json, *node);
+    if (request.json) printJson(json);
+    if (request.text) printInspection(json, *node);
     return Exit::Fine;
   }
 

@@ -11,31 +11,39 @@ namespace irscope::cli {
 
 using Json = nlohmann::ordered_json;
 
-/// Names come from files and need not be valid UTF-8; such bytes are replaced.
-inline void printJson(const Json& report) {
-  std::cout << report.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+/// Writes to stdout, unless `--save-json` has given it another buffer.
+inline std::ostream& jsonOutput() {
+  static std::ostream stream(std::cout.rdbuf());
+  return stream;
 }
+
+/// Names come from files and need not be valid UTF-8; such bytes are replaced.
+inline std::string indentedText(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+inline void printJson(const Json& report) { jsonOutput() << indentedText(report); }
 
 /// Prints an object with one long list, each entry on a line as soon as it is known.
 class JsonStream {
  public:
   /// The keys of `head` come ahead of the list.
   JsonStream(const Json& head, std::string_view list) {
-    std::cout << "{\n";
+    jsonOutput() << "{\n";
     for (const auto& [key, value] : head.items())
-      std::cout << "  \"" << key << "\": " << textOf(value) << ",\n";
-    std::cout << "  \"" << list << "\": [";
+      jsonOutput() << "  \"" << key << "\": " << textOf(value) << ",\n";
+    jsonOutput() << "  \"" << list << "\": [";
   }
 
   void add(const Json& entry) {
-    std::cout << (std::exchange(isEmpty_, false) ? "\n    " : ",\n    ") << textOf(entry);
+    jsonOutput() << (std::exchange(isEmpty_, false) ? "\n    " : ",\n    ") << textOf(entry);
   }
 
   void finish(const Json& tail = Json::object()) const {
-    std::cout << (isEmpty_ ? "]" : "\n  ]");
+    jsonOutput() << (isEmpty_ ? "]" : "\n  ]");
     for (const auto& [key, value] : tail.items())
-      std::cout << ",\n  \"" << key << "\": " << textOf(value);
-    std::cout << "\n}\n";
+      jsonOutput() << ",\n  \"" << key << "\": " << textOf(value);
+    jsonOutput() << "\n}\n";
   }
 
  private:

@@ -80,10 +80,8 @@ class MemoryCommand final : public Command {
     const size_t index = stageFor(request, *timeline);
     const ModulePtr module = withTypes(requireStage(*timeline, index)->module);
     const MemoryReport report = analyzeMemory(*module);
-    if (request.json)
-      printAsJson(*module, report);
-    else
-      printAsText(*module, report);
+    if (request.json) printAsJson(*module, report);
+    if (request.text) printAsText(*module, report);
     return Exit::Fine;
   }
 };

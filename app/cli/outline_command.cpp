@@ -18,10 +18,8 @@ class OutlineCommand final : public Command {
           {{"label", box.label}, {"ops", box.ops}, {"repeats", box.repeats}, {"notes", box.notes}});
       table.add({box.label, box.ops == 0 ? "" : cat(box.ops), join(box.notes, "; ")});
     }
-    if (request.json)
-      printJson({{"stage", timeline->headers()[stage].name}, {"boxes", boxes}});
-    else
-      table.print();
+    if (request.json) printJson({{"stage", timeline->headers()[stage].name}, {"boxes", boxes}});
+    if (request.text) table.print();
     return Exit::Fine;
   }
 };

@@ -5,6 +5,7 @@
 #include "app/cli/progress_line.h"
 #include "core/compiler/analysis/inference.h"
 #include "core/support/error.h"
+#include "core/support/lazy.h"
 
 namespace irscope::cli {
 namespace {
@@ -48,13 +49,14 @@ class PartitionCommand final : public Command {
       std::cerr << "irscope: " << caveat << '\n';
 
     bool passes = true;
-    if (allTargets_)
-      printOutlooks(
-          outlooksFor(*timeline, request.stage.empty() ? std::nullopt : std::optional(stage),
-                      Progress::none()),
-          request.json);
-    else
-      passes = report(timeline, stage, placed, request.json);
+    if (allTargets_) {
+      const auto outlooks = outlooksFor(
+          *timeline, request.stage.empty() ? std::nullopt : std::optional(stage), Progress::none());
+      if (request.json) printOutlooks(outlooks, true);
+      if (request.text) printOutlooks(outlooks, false);
+    } else {
+      passes = report(timeline, stage, placed, request);
+    }
     return passesGate("--max-dynamic", maxDynamic_, countOps(*module).dynamic) && passes
                ? Exit::Fine
                : Exit::Finding;
@@ -74,16 +76,18 @@ class PartitionCommand final : public Command {
   }
 
   /// False if the toolchain refuses the model, or there are too many partitions.
-  bool report(const TimelinePtr& timeline, size_t stage, size_t placed, bool json) const {
+  bool report(const TimelinePtr& timeline, size_t stage, size_t placed,
+              const Request& request) const {
     Report report = placementOf(timeline, placed, ProgressLine().progress());
     const Partitioning& placement = report.placement.value();
-    if (json) {
-      printPlacementAsJson(report, fixesFor(*timeline));
-    } else {
+    Lazy<std::vector<CheckedFix>> found;  // Slow, so the report starts without them.
+    const auto findFixes = [&] { return fixesFor(*timeline); };
+    if (request.json) printPlacementAsJson(report, *found.compute(findFixes));
+    if (request.text) {
       report.findings = collectFindings(*timeline, placement.observed ? placed : stage, &report);
       printPlacement(report, listsRejections_);
       const bool isAsked = placement.observed && placement.observed->reports.empty();
-      if (const auto fixes = fixesFor(*timeline); !fixes.empty())
+      if (const auto& fixes = *found.compute(findFixes); !fixes.empty())
         printFixes(fixes, isAsked);
       else if (isAsked && timeline->can(Can::Fix) && !skipsFixes_ && fixIds_.empty() &&
                placement.cpuLayers() > 0)

@@ -14,8 +14,7 @@ class PrintCommand final : public Command {
     const ListingPtr listing = timeline->listing(index, Progress::none());
     if (request.json)
       printJson({{"stage", timeline->headers()[index].name}, {"text", listing->text()}});
-    else
-      std::cout << listing->text() << (listing->text().ends_with('\n') ? "" : "\n");
+    if (request.text) std::cout << listing->text() << (listing->text().ends_with('\n') ? "" : "\n");
     return Exit::Fine;
   }
 };

@@ -12,16 +12,19 @@
 namespace irscope::cli {
 namespace {
 
+Json toJson(const std::vector<NamedTensor>& tensors) {
+  Json list = Json::array();
+  for (const auto& [name, tensor] : tensors)
+    list.push_back({{"name", name}, {"shape", tensor.shape()}, {"dtype", nameOf(tensor.dtype())}});
+  return list;
+}
+
 Json toJson(const RunReport& report) {
-  Json outputs = Json::array();
-  for (const auto& [name, tensor] : report.outputs) {
-    outputs.push_back(
-        {{"name", name}, {"shape", tensor.shape()}, {"dtype", nameOf(tensor.dtype())}});
-  }
   return {{"engine", report.engine->name},
           {"engine_version", report.engineVersion.empty() ? IRSCOPE_VERSION : report.engineVersion},
           {"stage", report.stage},
-          {"outputs", outputs},
+          {"outputs", toJson(report.outputs)},
+          {"tensors", toJson(report.tensors)},
           {"delegated", report.delegated},
           {"assumed_dims", report.assumedDims},
           {"median_ms", report.medianMilliseconds},
@@ -44,14 +47,22 @@ void printSlowest(const RunProfile& profile) {
   table.print();
 }
 
+/// The outputs, then the other tensors that were asked for.
+std::vector<NamedTensor> tensorsOf(const RunReport& report) {
+  std::vector<NamedTensor> all = report.outputs;
+  for (const NamedTensor& inner : report.tensors)
+    if (std::ranges::count(report.outputs, inner.name, &NamedTensor::name) == 0)
+      all.push_back(inner);
+  return all;
+}
+
 void print(const RunReport& report, bool isOptimised) {
-  Table table({"output", "type", ">min", ">max"});
-  for (const auto& [name, tensor] : report.outputs) {
+  Table table({report.tensors.empty() ? "output" : "tensor", "type", ">min", ">max"});
+  for (const auto& [name, tensor] : tensorsOf(report)) {
     std::vector<std::string> row{name, typeText(tensor), "", ""};
     if (isNumeric(tensor.dtype()) && tensor.size() > 0) {
       const std::vector<double> values = tensor.toDoubles();
-      const bool hasNaN =
-          std::ranges::any_of(values, [](double value) { return std::isnan(value); });
+      const bool hasNaN = holdsNan(tensor);
       row[2] = hasNaN ? "NaN" : cat(std::ranges::min(values));
       row[3] = hasNaN ? "NaN" : cat(std::ranges::max(values));
     }
@@ -77,6 +88,9 @@ class Run : public Command {
   void declare(Flags& flags) override {
     options_.declare(flags);
     flags.add("--output", output_, "Save the outputs as a .npz, or the only one as a .npy");
+    flags.add("--tensor", tensors_,
+              "Also give this inner tensor, by its name or its node's; repeatable");
+    flags.add("--all-tensors", keepsEveryTensor_, "Also give every inner tensor");
     flags.add("--repeat", repeat_, 1, "How many runs to time after the first (default 1)");
     flags.add("--ort-optimise", optimise_, "With --engine ort: let it rewrite the graph for speed");
     flags.add("--profile", profile_, "Save each kernel's time as a JSON trace for Perfetto");
@@ -85,13 +99,10 @@ class Run : public Command {
   Exit run(const Request& request) override {
     check(request);
     const RunReport report = measure(request);
-    if (!output_.empty()) writeTensors(output_, report.outputs);
+    if (!output_.empty()) writeTensors(output_, tensorsOf(report));
     if (!profile_.empty()) writeFileAtomically(profile_, traceOf(report.profile));
-    if (request.json) {
-      printJson(toJson(report));
-    } else {
-      print(report, optimise_);
-    }
+    if (request.json) printJson(toJson(report));
+    if (request.text) print(report, optimise_);
     return Exit::Fine;
   }
 
@@ -103,7 +114,9 @@ class Run : public Command {
                      .settings = options_.settings(request),
                      .repeats = repeat_.value_or(1),
                      .optimises = optimise_,
-                     .timesKernels = !profile_.empty()};
+                     .timesKernels = !profile_.empty(),
+                     .tensors = tensors_,
+                     .keepsEveryTensor = keepsEveryTensor_};
     warnOfIdleOptions(*asked.timeline);
     warnOfIdlePython(*asked.timeline, {asked.engine});
     if (asked.engine == nullptr) asked.engine = engineNamed(asked.timeline->defaultEngine());
@@ -127,6 +140,8 @@ class Run : public Command {
   std::string output_;
   std::string profile_;
   std::optional<int64_t> repeat_;
+  std::vector<std::string> tensors_;
+  bool keepsEveryTensor_ = false;
   bool optimise_ = false;
 };
 

@@ -1,4 +1,5 @@
 #include "app/cli/desktop.h"
+#include "app/cli/json.h"
 
 namespace irscope::cli {
 namespace {
@@ -11,8 +12,7 @@ class ScreenshotCommand : public Command {
     flags.add("-o,--output", options_.output, "The PNG file to write");
     flags.add("--view", options_.view,
               "What to bring forward: accuracy, all, findings, fixes, graph, memory, partitions, "
-              "profile, "
-              "targets, tensors, text");
+              "profile, targets, tensors, text");
     flags.add("--select", options_.node, "Select a node, by its name or its tensor's");
     flags.add("--press", options_.keys,
               "Then use the command with this shortcut, such as R or G,S");
@@ -21,7 +21,8 @@ class ScreenshotCommand : public Command {
   }
 
   Exit run(const Request& request) override {
-    desktop().saveScreenshot(request, options_);
+    const PictureSize size = desktop().saveScreenshot(request, options_);
+    if (request.json) printJson({{"width", size.width}, {"height", size.height}});
     return Exit::Fine;
   }
 

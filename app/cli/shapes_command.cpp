@@ -92,7 +92,7 @@ void printSizes(const SizeReport& sizes, const Timeline& timeline) {
   }
   for (const Diagnostic& hazard : sizes.hazards)
     std::cout << '\n' << oneLine(hazard.message) << '\n';
-  if (!sizes.unchecked.empty()) std::cout << "\nIt may need more of its sizes:\n";
+  if (!sizes.unchecked.empty()) std::cout << "\nIts sizes may have to meet further conditions:\n";
   for (size_t i = 0; i < std::min(sizes.unchecked.size(), kMostGaps); ++i)
     std::cout << "  " << oneLine(sizes.unchecked[i].message) << '\n';
   if (sizes.unchecked.size() > kMostGaps)
@@ -162,7 +162,8 @@ class ShapesCommand final : public Command {
             {{"id", fix.id}, {"title", fix.title}, {"description", fix.description}});
       json["toolchain"] = toolchainOf(*timeline);
       printJson(json);
-    } else {
+    }
+    if (request.text) {
       printReport(*module, report, counts);
       printSizes(sizes, *timeline);
       if (const OutsideCompiler* compiler = timeline->outsideCompiler())

@@ -70,7 +70,8 @@ class SplitCommand final : public Command {
       std::cerr << "irscope: " << report.refusal << '\n';
       return Exit::Finding;
     }
-    request.json ? printJson(splitAsJson(report, *asked.timeline)) : printSplit(report);
+    if (request.json) printJson(splitAsJson(report, *asked.timeline));
+    if (request.text) printSplit(report);
     return Exit::Fine;
   }
 

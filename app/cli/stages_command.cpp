@@ -147,15 +147,12 @@ class StagesCommand final : public Command {
         break;
       }
       passFailed = stage.halted;
-      if (stream)
-        stream->add(toJson(*timeline, index, std::move(stage)));
-      else
-        table.add(rowOf(timeline->headers()[index], index, stage));
+      if (request.text) table.add(rowOf(timeline->headers()[index], index, stage));
+      if (stream) stream->add(toJson(*timeline, index, std::move(stage)));
     }
 
-    if (stream) {
-      stream->finish();
-    } else {
+    if (stream) stream->finish();
+    if (request.text) {
       table.print();
       printRemarks(*timeline);
       if (const OutsideCompiler* compiler = timeline->outsideCompiler())

@@ -9,7 +9,7 @@
 namespace irscope::cli {
 namespace {
 
-void printToolchains(const std::vector<ToolchainStatus>& statuses, bool json) {
+void printToolchains(const std::vector<ToolchainStatus>& statuses, const Request& request) {
   Json list = Json::array();
   Table table({"toolchain", "title", "version", "licence"});
   for (const ToolchainStatus& status : statuses) {
@@ -23,7 +23,8 @@ void printToolchains(const std::vector<ToolchainStatus>& statuses, bool json) {
     table.add({toolchain.name, toolchain.title, status.version.empty() ? "-" : status.version,
                toolchain.licence});
   }
-  if (json) return printJson({{"toolchains", list}});
+  if (request.json) printJson({{"toolchains", list}});
+  if (!request.text) return;
   table.print();
   for (bool isFirst = true; const ToolchainStatus& status : statuses)
     if (!status.problem.empty())
@@ -37,21 +38,21 @@ class ToolchainsCommand final : public Command {
   void declare(Flags& flags) override {
     flags.add("ACTION", action_, "install, or nothing for the list");
     flags.add("NAME", name_, "The toolchain to install into an environment of its own");
+    flags.add("--python", python_, "The interpreter to ask");
     flags.add("--yes", isAgreed_, "Install without asking, once the licence has been named");
   }
 
   Exit run(const Request& request) override {
-    const std::string& python = request.options.toolchain.python;
     if (action_.empty() && !isAgreed_) {
-      printToolchains(listToolchains(python), request.json);
+      printToolchains(listToolchains(python_), request);
       return Exit::Fine;
     }
     if (action_ != "install" || name_.empty())
       fail("write it like: irscope toolchains install qnn");
     std::cerr << describeInstallation(name_) << '\n';
     if (!isAgreed_ && isInteractive() && !confirms()) fail("nothing was installed");
-    const ToolchainStatus installed = installToolchain(name_, python, ProgressLine().progress());
-    printToolchains({installed}, request.json);
+    const ToolchainStatus installed = installToolchain(name_, python_, ProgressLine().progress());
+    printToolchains({installed}, request);
     return Exit::Fine;
   }
 
@@ -65,6 +66,7 @@ class ToolchainsCommand final : public Command {
 
   std::string action_;
   std::string name_;
+  std::string python_;
   bool isAgreed_ = false;
 };
 

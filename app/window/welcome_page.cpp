@@ -1,11 +1,11 @@
 #include "app/window/welcome_page.h"
 
 #include <QAction>
-#include <QCoreApplication>
 #include <QDir>
 #include <QPushButton>
 
 #include "app/common/application.h"
+#include "core/platform/installation.h"
 #include "views/common/strings.h"
 #include "views/common/widgets.h"
 
@@ -36,7 +36,7 @@ QHBoxLayout* addCentredRow(QVBoxLayout& column) {
 }  // namespace
 
 std::vector<Sample> bundledSamples() {
-  const QDir folder(QCoreApplication::applicationDirPath() + "/../share/irscope/samples");
+  const QDir folder(QString::fromStdString(dataPath("samples")));
   std::vector<Sample> samples{{"detector.onnx", "See what keeps its layers off a DPU", "vitis-dpu"},
                               {"classifier.onnx", "Step through BatchNorm folding"},
                               {"dumps/stem_relay.log", "TVM Relay, pass by pass"},
