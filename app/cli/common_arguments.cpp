@@ -4,6 +4,7 @@
 #include <charconv>
 #include <iostream>
 
+#include "core/compiler/sizes/input_sizes.h"
 #include "core/support/error.h"
 #include "core/toolchains/builtin/pipeline_file.h"
 #include "core/toolchains/toolchain.h"
@@ -37,6 +38,29 @@ std::pair<std::string, Shape> parsePin(const char* flag, const std::string& text
   return {text.substr(0, equals), sizes};
 }
 
+std::pair<std::string, int64_t> parseDim(const char* flag, const std::string& text) {
+  const auto [name, sizes] = parsePin(flag, text, "batch=1");
+  if (sizes.size() != 1) fail(flag, " '", text, "': give one size, like batch=1");
+  return {name, sizes.front()};
+}
+
+/// For one command line that serves many models.
+void pinThosePresent(const std::vector<std::string>& dims, Request& request) {
+  std::vector<std::string> symbols;
+  if (!dims.empty() && !request.files.empty()) {
+    PipelineOptions plain{.pins = {.signature = request.options.pins.signature}};
+    plain.allowsOutsideData = request.options.allowsOutsideData;
+    symbols = inputSymbols(*requireStage(*openTimeline({request.files.front()}, plain), 0)->module);
+  }
+  for (const std::string& text : dims) {
+    const auto [name, size] = parseDim("--dim-if-present", text);
+    if (std::ranges::count(symbols, name) > 0)
+      request.options.pins.dims[name] = size;
+    else if (!request.files.empty())
+      std::cerr << "irscope: the model has no symbolic dimension '" << name << "' to pin\n";
+  }
+}
+
 /// A file from a stranger must not start a program.
 void warnOfUntrusted(const std::string& file, const Workspace& saved,
                      const ToolchainChoice& given) {
@@ -54,6 +78,7 @@ void CommonArguments::declare(Flags& flags) {
   const auto profileName = [](const BuiltinProfile& profile) { return profile.name; };
   flags.add("--stage", request.stage, "A stage, by index or name");
   flags.add("--dim", dims, "Pin a symbolic dimension: NAME=N");
+  flags.add("--dim-if-present", dimsIfPresent, "As --dim, but no error if the model lacks it");
   flags.add("--shape", shapes, "Pin an input's whole shape: INPUT=1x3x64x64");
   flags.add("--signature", request.options.pins.signature,
             "Which signature of a .tflite file to open (default: the first)");
@@ -103,6 +128,7 @@ Request CommonArguments::resolve() const {
     resolved.otherOptions = optionsOver({.pins = resolved.workspace->request.options.pins});
   resolved.options =
       optionsOver(resolved.workspace ? resolved.workspace->request.options : PipelineOptions());
+  pinThosePresent(dimsIfPresent, resolved);
   return resolved;
 }
 
@@ -126,9 +152,8 @@ PipelineOptions CommonArguments::optionsOver(PipelineOptions options) const {
     options.toolchain.options[text.substr(0, equals)] = text.substr(equals + 1);
   }
   for (const std::string& text : dims) {
-    const auto [name, sizes] = parsePin("--dim", text, "batch=1");
-    if (sizes.size() != 1) fail("--dim '", text, "': give one size, like batch=1");
-    options.pins.dims[name] = sizes.front();
+    const auto [name, size] = parseDim("--dim", text);
+    options.pins.dims[name] = size;
   }
   for (const std::string& text : shapes) {
     const auto [name, sizes] = parsePin("--shape", text, "images=1x3x64x64");

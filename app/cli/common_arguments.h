@@ -8,6 +8,7 @@ namespace irscope::cli {
 struct CommonArguments {
   Request request;
   std::vector<std::string> dims;
+  std::vector<std::string> dimsIfPresent;
   std::vector<std::string> shapes;
   std::vector<std::string> skipped;
   std::vector<std::string> passes;

@@ -21,7 +21,16 @@ from irscope._program import Error, program_environment, program_path
 _JOINED = {"at", "passes", "trials", "image_mean", "image_std"}
 # The options of every subcommand, which say what is opened; the window takes them too.
 _OPENING = {
-    *("stage", "dim", "shape", "signature", "allow_outside_data", "report", "target"),
+    *(
+        "stage",
+        "dim",
+        "dim_if_present",
+        "shape",
+        "signature",
+        "allow_outside_data",
+        "report",
+        "target",
+    ),
     *("toolchain", "python", "toolchain_option", "skip_pass", "passes", "pipeline"),
     *("layout", "precision", "keep_fp32"),
 }

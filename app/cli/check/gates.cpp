@@ -20,9 +20,9 @@ constexpr int64_t kLongestTimeout = 1'000'000;
 constexpr std::array<std::string_view, 5> kGateKinds{"shapes", "partition", "memory", "compare",
                                                      "accuracy"};
 /// A gates file neither starts a program nor writes a file, and each gate has one answer.
-constexpr std::array<std::string_view, 9> kNotInGates{"--python", "--output",      "--reproducer",
-                                                      "--json",   "--save-json",   "--help",
-                                                      "--local",  "--all-targets", "--max-error"};
+constexpr std::array<std::string_view, 10> kNotInGates{
+    "--dim-if-present", "--python", "--output", "--reproducer",  "--json",
+    "--save-json",      "--help",   "--local",  "--all-targets", "--max-error"};
 /// Their values may be paths.
 constexpr std::array<std::string_view, 6> kPathFlags{"--target", "--pipeline", "--report",
                                                      "--inputs", "--dataset",  "--against"};
@@ -37,6 +37,7 @@ std::map<std::string, DeclaredFlag> optionsOfGate(std::string_view subcommand) {
   for (const DeclaredFlag& flag : flagsOf(subcommand))
     if (flag.name.starts_with("--") && std::ranges::count(kNotInGates, flag.name) == 0)
       options.emplace(keyOfFlag(flag.name), flag);
+  options.at("dim").name = "--dim-if-present";  // Few folders have only models with a batch.
   return options;
 }
 
@@ -62,6 +63,7 @@ void checkOption(const TomlTable& table, const std::string& key, const Gate& gat
   try {
     Invocation invocation(gate.subcommand);
     invocation.parse(fixed.argumentsFor("model.onnx"));
+    invocation.common.request.files.clear();
     invocation.common.resolve();
   } catch (const Error& error) {
     table.reject(key, error.what());

@@ -9,6 +9,7 @@
 #include "core/compiler/sources/onnx/export.h"
 #include "core/platform/files.h"
 #include "core/runtime/formats/tensor_files.h"
+#include "tests/support/checks.h"
 #include "tests/support/models.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
@@ -277,6 +278,5 @@ class OrtCliTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(OrtCliTest)
-#include "tests/support/checks.h"
 
 #include "ort_cli_test.moc"

@@ -83,9 +83,9 @@ class Gates(Case):
         self.assertIn("broken.onnx", results["broken.onnx", "shapes"]["summary"])
 
     def test_options_reach_the_subcommand(self):
-        self.save("chain.onnx", chain(*WHOLE, batch="n"))
+        self.save("dynamic.onnx", chain(*WHOLE, batch="n"))
         self.gates('[[shapes]]\nmax_dynamic = 0\ndim = ["n=2"]')
-        self.assertIn("1 passed, 0 failed", irscope("check", "chain.onnx"))
+        self.assertIn("2 passed, 0 failed", irscope("check", "."))
 
     def test_partitions(self):
         self.gates('[[partition]]\ntarget = "chain_target.toml"\nmax_partitions = 1')
@@ -149,7 +149,7 @@ class Gates(Case):
             ("[[partition]]\nmax_partitions = 1", "irscope.toml:2: partition: this gate needs a"),
             ('[[shapes]]\npython = "./evil"', "irscope.toml:3: python: there is no such key"),
             ('[[compare]]\noutput = "a.html"', "irscope.toml:3: output: there is no such key"),
-            ('[[shapes]]\ndim = "n"', "irscope.toml:3: dim: --dim 'n'"),
+            ('[[shapes]]\ndim = "n"', "irscope.toml:3: dim: --dim-if-present 'n'"),
             ("[[shapes]]\n[[shapes]]", "irscope.toml:3: name: another gate is called 'shapes'"),
             (
                 '[[partition]]\ntarget = "nnapi"\nmin_macs_share = 90',

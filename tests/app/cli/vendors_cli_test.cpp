@@ -6,6 +6,7 @@
 #include <QTest>
 
 #include "core/platform/files.h"
+#include "tests/support/checks.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 
@@ -263,6 +264,5 @@ class VendorsCliTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(VendorsCliTest)
-#include "tests/support/checks.h"
 
 #include "vendors_cli_test.moc"

@@ -5,6 +5,7 @@
 
 #include "core/support/text.h"
 #include "tests/app/window/driver.h"
+#include "tests/support/files.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"
@@ -142,7 +143,5 @@ class CompilationWindowTest : public QObject {
 };
 
 QTEST_MAIN(CompilationWindowTest)
-
-#include "tests/support/files.h"
 
 #include "compilation_window_test.moc"

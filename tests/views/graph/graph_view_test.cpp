@@ -9,6 +9,7 @@
 #include "core/platform/files.h"
 #include "core/platform/installation.h"
 #include "tests/support/paths.h"
+#include "tests/support/program.h"
 #include "tests/views/stage_rig.h"
 #include "views/common/strings.h"
 #include "views/graph/canvas_margins.h"
@@ -463,6 +464,5 @@ class GraphViewTest : public QObject {
 };
 
 QTEST_MAIN(GraphViewTest)
-#include "tests/support/program.h"
 
 #include "graph_view_test.moc"

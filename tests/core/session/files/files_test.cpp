@@ -9,6 +9,8 @@
 #include "core/compiler/ir/weights.h"
 #include "core/support/encodings.h"
 #include "tests/core/session/files/odd_files.h"
+#include "tests/support/checks.h"
+#include "tests/support/files.h"
 #include "tests/support/paths.h"
 
 using namespace irscope;
@@ -265,7 +267,5 @@ class FilesTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(FilesTest)
-#include "tests/support/checks.h"
-#include "tests/support/files.h"
 
 #include "files_test.moc"

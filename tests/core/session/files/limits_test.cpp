@@ -4,6 +4,8 @@
 
 #include "core/support/text.h"
 #include "tests/core/session/files/odd_files.h"
+#include "tests/support/checks.h"
+#include "tests/support/files.h"
 
 using namespace irscope;
 using namespace irscope::test;
@@ -128,7 +130,5 @@ class LimitsTest : public QObject {
 };
 
 QTEST_GUILESS_MAIN(LimitsTest)
-#include "tests/support/checks.h"
-#include "tests/support/files.h"
 
 #include "limits_test.moc"

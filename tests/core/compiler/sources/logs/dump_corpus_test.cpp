@@ -3,6 +3,7 @@
 
 #include "core/compiler/analysis/memory.h"
 #include "tests/core/compiler/sources/logs/dump_probe.h"
+#include "tests/support/files.h"
 #include "tests/support/paths.h"
 
 using namespace irscope;
@@ -175,6 +176,5 @@ class DumpCorpusTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(DumpCorpusTest)
-#include "tests/support/files.h"
 
 #include "dump_corpus_test.moc"

@@ -12,6 +12,7 @@
 #include "core/platform/files.h"
 #include "core/support/error.h"
 #include "tests/core/compiler/sources/logs/dump_probe.h"
+#include "tests/support/files.h"
 #include "tests/support/models.h"
 
 using namespace irscope;
@@ -314,6 +315,5 @@ class DumpLogsTest : public QObject {
 };
 
 QTEST_APPLESS_MAIN(DumpLogsTest)
-#include "tests/support/files.h"
 
 #include "dump_logs_test.moc"
