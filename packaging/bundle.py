@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from symbol_versions import unversion_new_runtime_symbols
+
 HERE = Path(__file__).resolve().parent
 PLUGINS = [
     "iconengines/libqsvgicon.so",
@@ -109,6 +111,7 @@ class Bundle:
             if library.startswith(("libstdc++", "libgcc_s", "libgomp")):
                 output_of("strip", "--strip-debug", copy)
             self.add_libraries_of(copy)
+        unversion_new_runtime_symbols(binary)
         # An RPATH, unlike a RUNPATH, goes before LD_LIBRARY_PATH, which may lead to another Qt.
         libraries = Path("$ORIGIN", os.path.relpath(self.root / "lib", binary.parent))
         output_of("patchelf", "--force-rpath", "--set-rpath", libraries, binary)
@@ -128,7 +131,8 @@ class Bundle:
         (folder / "README.md").write_text(
             "# The libraries and fonts in this wheel\n\n"
             "Each is from the conda-forge package of this name, version and build, whose recipe names "
-            "its source code and patches. Its licence is in the folder of that name here.\n\n"
+            "its source code and patches. Only its search path for libraries, and the versions that it asks of the C++ runtime, "
+            "were changed. Its licence is in the folder of that name here.\n\n"
             "| Package | Version | Licence | Files |\n|---|---|---|---|\n" + "".join(rows)
         )
 
@@ -146,9 +150,12 @@ def output_of(*command: str | Path) -> str:
 def main() -> None:
     root, *environments = map(Path, sys.argv[1:])
     bundle = Bundle(root, environments)
-    ours = [*root.glob("bin/*"), *root.glob("lib/*.so"), *root.glob("libexec/irscope/irscope-*")]
+    programs = [*root.glob("bin/*"), *root.glob("libexec/irscope/irscope-*")]
+    for program in programs:
+        # The sysroot's start-up code brings a note that asks for x86-64-v2, and uses none of it.
+        output_of("objcopy", "--remove-section=.note.gnu.property", program)
     plugins = [bundle.take(f"lib/qt6/plugins/{name}", f"lib/plugins/{name}") for name in PLUGINS]
-    for binary in [*ours, *plugins]:
+    for binary in [*programs, *root.glob("lib/*.so"), *plugins]:
         bundle.add_libraries_of(binary)
     (root / "bin/qt.conf").write_text("[Paths]\nPrefix = ..\nPlugins = lib/plugins\n")
     for font in FONTS:
