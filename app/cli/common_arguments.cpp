@@ -57,7 +57,7 @@ void pinThosePresent(const std::vector<std::string>& dims, Request& request) {
     if (std::ranges::count(symbols, name) > 0)
       request.options.pins.dims[name] = size;
     else if (!request.files.empty())
-      std::cerr << "irscope: the model has no symbolic dimension '" << name << "' to pin\n";
+      std::cerr << "irscope: " << noteOnAbsentDim(name) << '\n';
   }
 }
 
@@ -73,6 +73,10 @@ void warnOfUntrusted(const std::string& file, const Workspace& saved,
 }
 
 }  // namespace
+
+std::string noteOnAbsentDim(const std::string& name) {
+  return cat("the model has no symbolic dimension '", name, "' to pin");
+}
 
 void CommonArguments::declare(Flags& flags) {
   const auto profileName = [](const BuiltinProfile& profile) { return profile.name; };

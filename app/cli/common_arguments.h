@@ -29,4 +29,7 @@ struct CommonArguments {
   PipelineOptions optionsOver(PipelineOptions options) const;
 };
 
+/// What `--dim-if-present` says of a size that the model lacks.
+std::string noteOnAbsentDim(const std::string& name);
+
 }  // namespace irscope::cli

@@ -76,7 +76,11 @@ void printCompletions(const std::vector<std::string>& words) {
     if (word.starts_with(typed))
       std::cout << word << (description.empty() ? "" : "\t") << description << '\n';
   };
-  if (typed.starts_with('-')) {
+  if (const size_t equals = typed.find('=');
+      typed.starts_with('-') && equals != std::string::npos) {
+    for (const std::string& value : valuesAfter(typed.substr(0, equals), words.front()))
+      offer(typed.substr(0, equals + 1) + value, "");
+  } else if (typed.starts_with('-')) {
     for (const DeclaredFlag& flag : flagsOf(words.front())) offer(flag.name, flag.help);
   } else if (words.size() < 2) {
     for (const CommandEntry& entry : commandRegistry()) offer(entry.name, entry.summary);

@@ -22,6 +22,10 @@ inline std::string indentedText(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+inline std::string asValidText(const std::string& text) {
+  return Json::parse(indentedText(text)).get<std::string>();
+}
+
 inline void printJson(const Json& report) { jsonOutput() << indentedText(report); }
 
 /// Prints an object with one long list, each entry on a line as soon as it is known.

@@ -88,9 +88,9 @@ class Run : public Command {
   void declare(Flags& flags) override {
     options_.declare(flags);
     flags.add("--output", output_, "Save the outputs as a .npz, or the only one as a .npy");
-    flags.add("--tensor", tensors_,
+    flags.add("--tensor", tensors_.names,
               "Also give this inner tensor, by its name or its node's; repeatable");
-    flags.add("--all-tensors", keepsEveryTensor_, "Also give every inner tensor");
+    flags.add("--all-tensors", tensors_.all, "Also give every inner tensor");
     flags.add("--repeat", repeat_, 1, "How many runs to time after the first (default 1)");
     flags.add("--ort-optimise", optimise_, "With --engine ort: let it rewrite the graph for speed");
     flags.add("--profile", profile_, "Save each kernel's time as a JSON trace for Perfetto");
@@ -99,6 +99,7 @@ class Run : public Command {
   Exit run(const Request& request) override {
     check(request);
     const RunReport report = measure(request);
+    if (!options_.settings(request).files.empty()) warnOfGeneratedInputs(report.generatedInputs);
     if (!output_.empty()) writeTensors(output_, tensorsOf(report));
     if (!profile_.empty()) writeFileAtomically(profile_, traceOf(report.profile));
     if (request.json) printJson(toJson(report));
@@ -115,8 +116,7 @@ class Run : public Command {
                      .repeats = repeat_.value_or(1),
                      .optimises = optimise_,
                      .timesKernels = !profile_.empty(),
-                     .tensors = tensors_,
-                     .keepsEveryTensor = keepsEveryTensor_};
+                     .tensors = tensors_};
     warnOfIdleOptions(*asked.timeline);
     warnOfIdlePython(*asked.timeline, {asked.engine});
     if (asked.engine == nullptr) asked.engine = engineNamed(asked.timeline->defaultEngine());
@@ -140,8 +140,7 @@ class Run : public Command {
   std::string output_;
   std::string profile_;
   std::optional<int64_t> repeat_;
-  std::vector<std::string> tensors_;
-  bool keepsEveryTensor_ = false;
+  WantedTensors tensors_;
   bool optimise_ = false;
 };
 

@@ -96,6 +96,12 @@ void warnOfIdlePython(const Timeline& timeline, std::initializer_list<const Engi
     std::cerr << "irscope: --python changes nothing here, as only irscope's own engines run\n";
 }
 
+void warnOfGeneratedInputs(const std::vector<std::string>& names) {
+  if (!names.empty())
+    std::cerr << "irscope: these inputs were not given, and were generated: "
+              << oneLine(listed(names)) << '\n';
+}
+
 void printCaveats(const std::map<std::string, int64_t>& assumedDims,
                   const std::vector<std::string>& delegated) {
   if (!assumedDims.empty()) {

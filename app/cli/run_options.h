@@ -44,4 +44,7 @@ void warnOfIdlePython(const Timeline& timeline, std::initializer_list<const Engi
 void printCaveats(const std::map<std::string, int64_t>& assumedDims,
                   const std::vector<std::string>& delegated);
 
+/// For a run that was given only some of its inputs: the others may have been forgotten.
+void warnOfGeneratedInputs(const std::vector<std::string>& names);
+
 }  // namespace irscope::cli

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/compiler/ir/schedule.h"
 #include "core/platform/cut_files.h"
 #include "core/runtime/run_spec.h"
 #include "core/session/open.h"
@@ -29,50 +28,6 @@ size_t stageToRun(const Timeline& timeline, const std::string& asked, const Engi
   return std::min(stage, timeline.lastGraphStage());
 }
 
-bool watches(const RunRequest& request) {
-  return request.keepsEveryTensor || !request.tensors.empty();
-}
-
-/// Each name as it was asked for, with that of its tensor.
-using Watched = std::vector<std::pair<std::string, std::string>>;
-
-Watched watchedBy(const RunRequest& request, const Module& module, const std::string& stage) {
-  Watched watched;
-  std::set<std::string> computed;
-  std::map<std::string, std::string> byNode;
-  std::set<std::string> taken(request.tensors.begin(), request.tensors.end());
-  for (const Step& step : scheduleOf(module, FusedGroups::Expand).steps) {
-    for (const Value value : step.results) {
-      const std::string& name = module.name(value);
-      computed.insert(name);
-      byNode.emplace(step.node->name, name);
-      if (request.keepsEveryTensor && taken.insert(name).second) watched.emplace_back(name, name);
-    }
-  }
-  for (const std::string& name : std::set(request.tensors.begin(), request.tensors.end())) {
-    if (!computed.contains(name) && !byNode.contains(name))
-      fail("the stage ", stage, " computes no tensor '", name, "', and has no such op");
-    watched.emplace_back(name, computed.contains(name) ? name : byNode.at(name));
-  }
-  return watched;
-}
-
-/// In a run of its own, which is not timed.
-std::vector<NamedTensor> watch(Engine& engine, const NamedTensors& inputs, const Watched& watched,
-                               const Progress& progress) {
-  NamedTensors seen;
-  Observer observer{
-      .onTensor = [&seen](const std::string& name, const Tensor& tensor) { seen[name] = tensor; }};
-  for (const auto& [asked, name] : watched)
-    if (engine.shows(name)) observer.watched.insert(name);
-  engine.start(inputs, std::move(observer));
-  while (engine.advance(progress)) continue;
-  std::vector<NamedTensor> tensors;
-  for (const auto& [asked, name] : watched)
-    if (seen.contains(name)) tensors.push_back({asked, seen.at(name)});
-  return tensors;
-}
-
 void measure(Engine& engine, const NamedTensors& inputs, const RunRequest& request,
              RunReport& report, const Progress& progress) {
   constexpr int64_t kMostRepeats = 25;
@@ -92,7 +47,8 @@ RunReport runModel(RunRequest request, const Progress& progress) {
   failIfFilesAreCut();
   RunSpec run{std::move(request.timeline)};
   run.engine = request.engine ? request.engine : engineNamed(run.timeline->defaultEngine());
-  if (watches(request) && request.stage.empty() && !run.engine->needsPython()) request.stage = "0";
+  if (request.tensors.any() && request.stage.empty() && !run.engine->needsPython())
+    request.stage = "0";
   run.stage = run.timeline->inOurOps(stageToRun(*run.timeline, request.stage, *run.engine));
   RunReport report{.engine = run.engine,
                    .stage = run.timeline->headers()[run.engine->isLiteRt ? 0 : run.stage].name};
@@ -101,7 +57,7 @@ RunReport runModel(RunRequest request, const Progress& progress) {
 
   const Stopwatch passes;
   ModulePtr module = requireStage(*run.timeline, run.stage, progress)->module;
-  const Watched watched = watches(request) ? watchedBy(request, *module, report.stage) : Watched();
+  const TensorWatch watch(request.tensors, *run.timeline, *module, report.stage, progress);
   EngineOptions options{.threads = request.settings.threads, .optimise = request.optimises};
   if (run.engine->compiles) {
     options.weights = takeWeights(module);
@@ -117,13 +73,16 @@ RunReport runModel(RunRequest request, const Progress& progress) {
     const ModelInputs inputs = completeInputs(*module, given, settings.seed, Trial::Mixed, guess);
     try {
       measure(*engine, inputs.tensors, request, report, progress);
-      if (!watched.empty()) report.tensors = watch(*engine, inputs.tensors, watched, progress);
+      report.tensors = watch.run(*engine, inputs.tensors, progress);
     } catch (const Error& error) {
       failWithAssumptions(error, inputs);
     }
+    report.generatedInputs.clear();
+    for (const auto& [name, tensor] : inputs.tensors)
+      if (!given.contains(name)) report.generatedInputs.push_back(name);
     return inputs.assumedDims;
   });
-  for (const std::string& name : request.tensors)
+  for (const std::string& name : request.tensors.names)
     if (std::ranges::count(report.tensors, name, &NamedTensor::name) == 0)
       fail("the engine ", run.engine->name, " does not show '", name, "' at the stage ",
            report.stage, ": it is inside a fused kernel, or is no plain tensor");

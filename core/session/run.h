@@ -6,6 +6,7 @@
 
 #include "core/runtime/profile.h"
 #include "core/session/run_settings.h"
+#include "core/session/tensor_watch.h"
 
 namespace irscope {
 
@@ -22,10 +23,8 @@ struct RunRequest {
   /// Whether ONNX Runtime may rewrite the graph.
   bool optimises = false;
   bool timesKernels = false;
-  /// Inner tensors to keep, by their own names or their nodes'. With any, the default stage is the
-  /// model as it was written, which has them all.
-  std::vector<std::string> tensors;
-  bool keepsEveryTensor = false;
+  /// With any, the default stage is the model as it was written, which has them all.
+  WantedTensors tensors;
 };
 
 struct RunReport {
@@ -36,6 +35,7 @@ struct RunReport {
   /// "ONNX Runtime 1.24.2", where another's compiler made the stage.
   std::string compiledBy;
   std::map<std::string, int64_t> assumedDims;
+  std::vector<std::string> generatedInputs;
   std::vector<NamedTensor> outputs;
   /// Those that were asked for, under the names that were used.
   std::vector<NamedTensor> tensors;

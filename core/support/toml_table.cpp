@@ -155,14 +155,22 @@ void TomlTable::eachInteger(std::string_view key, const char* expected,
 }
 
 std::vector<std::string> TomlTable::words(std::string_view key) const {
+  const auto wordOf = [&](const toml::node& item) {
+    if (!item.is_number())
+      return source_->as<std::string>(key, item, "a string in quotes, or a number");
+    std::ostringstream word;
+    word << toml::toml_formatter(item, toml::format_flags::none);
+    return std::move(word).str();
+  };
   std::vector<std::string> found;
   for (const toml::node* item : source_->items(key)) {
-    std::ostringstream word;
-    if (item->is_number())
-      word << toml::toml_formatter(*item, toml::format_flags::none);
-    else
-      word << source_->as<std::string>(key, *item, "a string in quotes, or a number");
-    found.push_back(std::move(word).str());
+    if (!item->is_table()) {
+      found.push_back(wordOf(*item));
+      continue;
+    }
+    for (const auto& [name, value] : *item->as_table())
+      found.push_back(cat(name.str(), '=',
+                          value.is_array() ? join(*value.as_array(), ",", wordOf) : wordOf(value)));
   }
   return found;
 }

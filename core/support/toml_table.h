@@ -36,7 +36,8 @@ class TomlTable {
                 const std::function<void(const std::string&)>& take) const;
   void eachInteger(std::string_view key, const char* expected,
                    const std::function<void(int64_t)>& take) const;
-  /// Strings and numbers alike, as they would be typed on a command line.
+  /// Strings and numbers alike, as they would be typed on a command line. A table gives
+  /// "KEY=VALUE"s.
   std::vector<std::string> words(std::string_view key) const;
   std::vector<TomlTable> tables(std::string_view key, Keys keys) const;
 

@@ -23,7 +23,8 @@ def _as_array(value: Any, name: str) -> NDArray[Any]:
         array = np.asarray(value)
     except ValueError as error:
         raise Error(f"{name}: {error}") from None
-    if array.dtype.name == "bfloat16":  # A .npy file has no such type.
+    # A .npy file has no bf16, and Python's own floats are mostly meant as f32.
+    if array.dtype.name == "bfloat16" or (array.dtype.kind == "f" and not hasattr(value, "dtype")):
         return array.astype(np.float32)
     if array.dtype.kind not in "biuf":
         raise Error(

@@ -81,6 +81,6 @@ def history(model: object, node: str, **options: Any) -> Result:
     return with_notices(Result("history", Request([model], {"node": node, **options})))
 
 
-def find(model: object, **options: Any) -> Result:
+def find(model: object, op: str | None = None, **options: Any) -> Result:
     """Counts an `op` or a `text` in every stage."""
-    return with_notices(Result("find", Request([model], options)))
+    return with_notices(Result("find", Request([model], {"op": op, **options})))

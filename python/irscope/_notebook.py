@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any
 
@@ -12,8 +12,14 @@ from irscope._request import Request
 
 _MOST_BARS = 12
 _BLUE, _RED = "#4c78c9", "#d0473f"
-# What the window is to bring forward for a subcommand.
-_VIEWS = {"shapes": "graph", "partition": "graph", "outline": "graph", "stages": "graph"}
+# Beyond this, a graph of every op is unreadable, and the window's outline is shown in its place.
+_MOST_OPS_DRAWN = 200
+_OP_COUNTS: dict[str, Callable[[Mapping[str, Any]], int]] = {
+    "stages": lambda answer: max(sum(stage["ops"].values()) for stage in answer["stages"]),
+    "shapes": lambda answer: len(answer["values"]),
+    "partition": lambda answer: answer.get("ops", _MOST_OPS_DRAWN + 1),
+    "outline": lambda _: _MOST_OPS_DRAWN + 1,
+}
 
 
 def _bars(title: str, rows: list[tuple[str, float, str]]) -> str:
@@ -48,15 +54,17 @@ def _gains_chart(answer: Mapping[str, Any]) -> str:
     return _bars("How far the error falls when just this part is restored", rows)
 
 
-def _window_picture(request: Request, view: str) -> str:
-    picture = request.folder / "picture.png"
-    if not picture.exists():
-        flags = [f"--output={picture}", f"--view={view}", "--size=1100x640"]
-        request.call("screenshot", *flags, *request.words(only_opening=True))
+def _graph_picture(request: Request, is_small: bool) -> str:
+    picture = request.folder / ("picture.svg" if is_small else "picture.png")
+    if request.folder.exists() and not picture.exists():
+        command = ["export"] if is_small else ["screenshot", "--view=graph", "--size=1100x700"]
+        request.call(*command, f"--output={picture}", *request.words(only_opening=True))
     if not picture.exists():
         return ""
+    kind = "svg+xml" if is_small else "png"
     data = base64.b64encode(picture.read_bytes()).decode()
-    return f'<img alt="The model in irscope" style="max-width:100%" src="data:image/png;base64,{data}">'
+    image = f'<img alt="The graph" style="max-width:100%" src="data:image/{kind};base64,{data}">'
+    return f'<div style="max-height:44em;overflow:auto">{image}</div>'
 
 
 def draw(subcommand: str, request: Request, answer: Mapping[str, Any], report: str) -> str:
@@ -65,7 +73,7 @@ def draw(subcommand: str, request: Request, answer: Mapping[str, Any], report: s
         figure = _errors_chart(answer)
     elif subcommand == "accuracy":
         figure = _gains_chart(answer)
-    elif subcommand in _VIEWS and "fix" not in request.flags:  # The window takes no fixes.
-        figure = _window_picture(request, _VIEWS[subcommand])
+    elif subcommand in _OP_COUNTS and "fix" not in request.flags:  # The window takes no fixes.
+        figure = _graph_picture(request, _OP_COUNTS[subcommand](answer) <= _MOST_OPS_DRAWN)
     text = f'<pre style="white-space:pre-wrap;max-height:32em;overflow:auto">{escape(report)}</pre>'
     return f"<div>{text}{figure}</div>"

@@ -67,11 +67,15 @@ class Request:
             if value is not None and value is not False
         }
 
+    def __deepcopy__(self, _: object) -> Request:
+        return self  # A copy of a result must keep the folder too.
+
     def words(self, *, only_opening: bool = False, most_files: int | None = None) -> list[str]:
         flags = [f for key, f in self.flags.items() if key in _OPENING or not only_opening]
-        return [*(word for words in flags for word in words), "--", *self.files[:most_files]]
+        return [*(word for words in flags for word in words), *self.files[:most_files]]
 
     def call(self, *words: str) -> subprocess.CompletedProcess[str]:
+        self.require_files()
         try:
             return subprocess.run(
                 [program_path(), *words],
@@ -86,13 +90,18 @@ class Request:
         except (OSError, ValueError) as error:
             raise Error(f"cannot start the program: {error}") from None
 
+    def require_files(self) -> None:
+        if not self.folder.exists():
+            raise Error("this result was pickled, and its model did not come with it; ask again")
+
     def without_folder(self, text: str) -> str:
         """The temporary folder means nothing to the reader."""
         return text.replace(f"{self.folder}/", "")
 
     def _file_of(self, model: Any) -> str:
         if is_path(model):
-            return os.fsdecode(model)
+            path = os.fsdecode(model)
+            return f"./{path}" if path.startswith("-") else path
         count = len(self.files)
         return str(save_model(model, self.folder / f"model{count + 1 if count else ''}"))
 
@@ -111,6 +120,8 @@ class Request:
             return [os.fsdecode(value)]
         if key == "dataset":
             return [str(save_samples(value, self.folder / key))]
+        if key == "inputs" and not isinstance(value, Mapping | list | tuple):
+            value = [value]
         if key == "inputs" or (key == "against" and not isinstance(value, int)):
             return [str(save_arrays(value, self.folder / key))]
         if isinstance(value, Mapping):

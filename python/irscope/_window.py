@@ -60,6 +60,7 @@ class Window:
 
 def open_window(request: Request, subcommand: str = "") -> Window:
     program = program_path()
+    request.require_files()
     takes_two_models = subcommand in ("compare", "accuracy", "diff")
     words = request.words(only_opening=bool(subcommand), most_files=1 if takes_two_models else None)
     folder = tempfile.mkdtemp(prefix="irscope-window-")

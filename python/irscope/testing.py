@@ -29,7 +29,7 @@ def assert_static_shapes(model: object, **options: Any) -> irscope.Result:
     """Fails if any op has a result of unknown or symbolic size. `dim` and `shape` pin inputs."""
     result = irscope.shapes(model, **{"max_dynamic": 0, **options})
     if not result:
-        raise AssertionError(repr(result))
+        raise AssertionError(result.report)
     return result
 
 

@@ -3,6 +3,8 @@
 Usage: test_package.py IRSCOPE
 """
 
+import base64
+import copy
 import gc
 import json
 import os
@@ -66,6 +68,19 @@ class Running(Case):
                 np.testing.assert_array_equal(result.tensor("/double"), [[0, 4, 0]])
         every = irscope.run(model(), input={"input_1": X, "input_2": Y}, all_tensors=True)
         self.assertCountEqual(every.arrays, ["active", "doubled", "out"])
+
+    def test_a_forgotten_input_is_a_warning(self):
+        for function in (irscope.run, irscope.compare):
+            with self.assertWarnsRegex(irscope.Notice, "were generated: input_2$"):
+                function(model(), inputs=X)
+
+    def test_bf16_and_pythons_own_floats(self):
+        narrow = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17]>
+            net (bfloat16[1, 3] x, float s) => (float[1, 3] y) {
+                wide = Cast<to = 1>(x)
+                y = Mul(wide, s)
+            }""")
+        np.testing.assert_array_equal(irscope.run(narrow, [X, 2.0]).arrays["y"], 2 * X)
 
     def test_a_tensor_that_is_not_there(self):
         with self.assertRaisesRegex(irscope.Error, "computes no tensor 'nope'"):
@@ -165,7 +180,14 @@ class Results(Case):
         chart = irscope.compare(model("Abs"), model(), inputs=[X, Y])._repr_html_()
         self.assertRegex(chart, "<td[^>]*>/act/&lt;b&gt;</td>")
         self.assertNotIn("<b>", chart)
-        self.assertIn("data:image/png;base64,iVBOR", irscope.shapes(model())._repr_html_())
+        graph = irscope.shapes(model())._repr_html_().split("svg+xml;base64,")[1].split('"')[0]
+        self.assertIn(b"Relu", base64.b64decode(graph))
+        self.assertIn("data:image/png;base64,iVBOR", irscope.outline(model())._repr_html_())
+
+    def test_a_copy_outlives_the_original(self):
+        twin = copy.deepcopy(irscope.run(model(), [X, Y]))
+        gc.collect()
+        np.testing.assert_array_equal(twin.tensor("active"), [[0, 2, 0]])
 
 
 class Assertions(Case):

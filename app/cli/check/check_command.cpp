@@ -2,11 +2,12 @@
 #include <atomic>
 #include <filesystem>
 #include <mutex>
+#include <ranges>
 #include <thread>
 
 #include "app/cli/check/baseline.h"
 #include "app/cli/check/summaries.h"
-#include "app/cli/command.h"
+#include "app/cli/common_arguments.h"
 #include "app/cli/progress_line.h"
 #include "core/compiler/syntax/scanning.h"
 #include "core/platform/files.h"
@@ -28,7 +29,8 @@ std::set<std::string> modelsInFolder(const std::string& folder) {
     std::error_code unreadable;
     if (name.starts_with('.') || name == "site-packages")
       entry.disable_recursion_pending();
-    else if (dumps::endsWithAny(lowercase(name), {".onnx", ".tflite", ".pt2"}) &&
+    else if (dumps::endsWithAny(lowercase(name),
+                                {".onnx", ".onnx.gz", ".tflite", ".tflite.gz", ".pt2"}) &&
              !entry->is_directory(unreadable))
       found.insert(entry->path().lexically_normal());
   }
@@ -60,7 +62,7 @@ CheckReport planCheck(const std::vector<std::string>& files, const std::vector<G
     const size_t before = report.outcomes.size();
     for (const Gate& gate : gates)
       if (gate.appliesTo(model))
-        report.outcomes.push_back({.gate = &gate, .file = file, .model = model});
+        report.outcomes.push_back({.gate = &gate, .file = file, .model = asValidText(model)});
     if (report.outcomes.size() == before) ungated.push_back(file);
   }
   if (!ungated.empty()) report.notes.push_back(cat("No gate applies to ", listed(ungated), '.'));
@@ -68,6 +70,22 @@ CheckReport planCheck(const std::vector<std::string>& files, const std::vector<G
     if (std::ranges::count(report.outcomes, &gate, &Outcome::gate) == 0)
       report.notes.push_back(cat("The gate '", gate.name, "' applies to none of these models."));
   return report;
+}
+
+/// A size that no model has is probably misspelt.
+void noteIdlePins(const Gate& gate, CheckReport& report) {
+  for (const auto& [flag, value] : gate.options) {
+    if (flag != "--dim-if-present" || !value) continue;
+    const std::string name = value->substr(0, value->rfind('='));
+    auto own = report.outcomes | std::views::filter([&](const Outcome& outcome) {
+                 return outcome.gate == &gate && outcome.status != Outcome::Status::Error;
+               });
+    if (!own.empty() && std::ranges::all_of(own, [&](const Outcome& outcome) {
+          return outcome.report.find(noteOnAbsentDim(name)) != std::string::npos;
+        }))
+      report.notes.push_back(
+          cat("The gate '", gate.name, "' pins '", name, "', which none of its models has."));
+  }
 }
 
 void runGates(std::vector<Outcome>& outcomes, int64_t mostJobs, const std::string& python) {
@@ -115,6 +133,7 @@ class CheckCommand final : public Command {
     if (report.outcomes.empty()) fail(gatesFile_, ": none of its gates applies to these models");
 
     runGates(report.outcomes, jobs_.value_or(threadsFor(0)), python_);
+    for (const Gate& gate : gates) noteIdlePins(gate, report);
     if (baseline) compareWith(*baseline, report);
 
     if (request.json) printJson(checkAsJson(report));

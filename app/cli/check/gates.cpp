@@ -27,6 +27,19 @@ constexpr std::array<std::string_view, 10> kNotInGates{
 constexpr std::array<std::string_view, 6> kPathFlags{"--target", "--pipeline", "--report",
                                                      "--inputs", "--dataset",  "--against"};
 
+/// A path that a gate gives, for one model, from the working folder.
+std::string pathIn(const Gate& gate, const std::string& written, const std::string& model) {
+  std::filesystem::path whole = std::filesystem::absolute(model);
+  if (whole.extension() == ".gz") whole.replace_extension();
+  const std::string filled = absl::StrReplaceAll(
+      written, {{"{folder}", whole.parent_path().string()}, {"{stem}", whole.stem().string()}});
+  return std::filesystem::proximate(gate.folder / filled);
+}
+
+std::string asFileArgument(const std::string& path) {
+  return path.starts_with('-') ? "./" + path : path;
+}
+
 std::string keyOfFlag(const std::string& flag) {
   return absl::StrReplaceAll(flag.substr(2), {{"-", "_"}});
 }
@@ -66,7 +79,7 @@ void checkOption(const TomlTable& table, const std::string& key, const Gate& gat
     invocation.common.request.files.clear();
     invocation.common.resolve();
   } catch (const Error& error) {
-    table.reject(key, error.what());
+    table.reject(key, absl::StrReplaceAll(error.what(), {{"--dim-if-present ", ""}}));
   }
 }
 
@@ -98,6 +111,9 @@ void checkNeeds(const TomlTable& table, const std::string& subcommand) {
   if (subcommand == "partition" &&
       std::ranges::none_of(std::array{"target", "toolchain", "report", "pipeline"}, has))
     table.reject(subcommand, "this gate needs a target, a toolchain or a report");
+  if (absl::StrReplaceAll(table.text("reference"), {{"{folder}", ""}, {"{stem}", ""}}).find('{') !=
+      std::string::npos)
+    table.reject("reference", "only {folder} and {stem} can stand in braces");
   if (subcommand == "accuracy" && !has("reference"))
     table.reject(subcommand, "this gate needs a reference: the model before it was quantised");
 }
@@ -116,20 +132,23 @@ std::vector<TomlTable> tablesOfKind(const TomlTable& top, std::string_view subco
 }  // namespace
 
 bool Gate::appliesTo(const std::string& model) const {
-  const auto matches = [&](const std::string& pattern) {
+  const auto matches = [&](const std::string& written) {
+    // Here one `*` already spans folders.
+    const std::string pattern = absl::StrReplaceAll(
+        std::filesystem::path(written).lexically_normal().string(), {{"**/", "*"}});
     return matchesWildcards(pattern, model) || matchesWildcards("*/" + pattern, model);
   };
+  const std::string file = folder / model;
+  if (!reference.empty() && isSameFile(file, pathIn(*this, reference, file))) return false;
   return (models.empty() || std::ranges::any_of(models, matches)) &&
          std::ranges::none_of(excepted, matches);
 }
 
 std::vector<std::string> Gate::argumentsFor(const std::string& model) const {
-  const std::filesystem::path whole = std::filesystem::absolute(model);
-  const auto pathFor = [&](const std::string& value, bool mayBeName) -> std::string {
-    const std::string filled = absl::StrReplaceAll(
-        value, {{"{folder}", whole.parent_path().string()}, {"{stem}", whole.stem().string()}});
-    if (mayBeName && filled.find_first_of("./") == std::string::npos) return filled;
-    return std::filesystem::proximate(folder / filled);
+  const auto pathFor = [&](const std::string& value, bool mayBeName) {
+    return mayBeName && value.find_first_of("./{") == std::string::npos
+               ? value
+               : pathIn(*this, value, model);
   };
   std::vector<std::string> words;
   for (const auto& [flag, given] : options) {
@@ -140,8 +159,8 @@ std::vector<std::string> Gate::argumentsFor(const std::string& model) const {
       value = value.substr(0, name) + pathFor(value.substr(name), false);
     words.push_back(given ? cat(flag, '=', value) : flag);
   }
-  words.insert(words.end(), {"--", model});
-  if (!reference.empty()) words.push_back(pathFor(reference, false));
+  words.push_back(asFileArgument(model));
+  if (!reference.empty()) words.push_back(asFileArgument(pathFor(reference, false)));
   return words;
 }
 

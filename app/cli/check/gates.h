@@ -25,7 +25,7 @@ struct Gate {
   /// Of the file, from which its paths are taken.
   std::filesystem::path folder;
 
-  /// `model` is a path from `folder`.
+  /// `model` is a path from `folder`. No gate applies to its own reference.
   bool appliesTo(const std::string& model) const;
   /// The words after the subcommand's name.
   std::vector<std::string> argumentsFor(const std::string& model) const;

@@ -51,7 +51,7 @@ std::string changeOf(const Outcome& outcome) {
 
 /// Valid UTF-8, with only the characters that XML allows.
 std::string printable(const std::string& text) {
-  std::string valid = Json::parse(indentedText(text)).get<std::string>();
+  std::string valid = asValidText(text);
   std::erase_if(valid, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
   return absl::StrReplaceAll(valid, {{"\uFFFE", ""}, {"\uFFFF", ""}});
 }

@@ -37,6 +37,9 @@ class InputReader {
     for (const auto& [name, tensor] : saved) {
       const Type* type = typeOf(name);
       tensors[name] = tensor.isRaw && type ? readAsInput(tensor, name, *type, {}) : tensor.load();
+      // NumPy has no bf16.
+      if (type && type->dtype == DType::BF16 && tensors[name].dtype() == DType::F32)
+        tensors[name] = tensors[name].castTo(DType::BF16);
       if (conforms && type) tensors[name] = conformedTo(*type, tensors[name]);
     }
     blaming(file.path, [&] { checkInputs(module_, tensors); });

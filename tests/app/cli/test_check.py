@@ -6,6 +6,7 @@ Usage: test_check.py IRSCOPE
 import json
 import os
 import random
+import re
 import shutil
 import unittest
 from xml.etree import ElementTree
@@ -84,8 +85,18 @@ class Gates(Case):
 
     def test_options_reach_the_subcommand(self):
         self.save("dynamic.onnx", chain(*WHOLE, batch="n"))
-        self.gates('[[shapes]]\nmax_dynamic = 0\ndim = ["n=2"]')
-        self.assertIn("2 passed, 0 failed", irscope("check", "."))
+        self.gates("[[shapes]]\nmax_dynamic = 0\ndim = {n = 2, typo = 1}")
+        said = irscope("check", ".")
+        self.assertIn("2 passed, 0 failed", said)
+        self.assertEqual(re.findall("pins '(.*)', which none", said), ["typo"])
+
+    def test_patterns_and_references(self):
+        for name in ("m/top.onnx", "m/deep/low.onnx", "m/golden.onnx"):
+            self.save(name, chain(*WHOLE))
+        self.gates('[[compare]]\nmodels = "./m/**/*.onnx"\nreference = "m/golden.onnx"')
+        self.assertEqual(
+            {model for model, _ in self.results(".", status=0)}, {"m/top.onnx", "m/deep/low.onnx"}
+        )
 
     def test_partitions(self):
         self.gates('[[partition]]\ntarget = "chain_target.toml"\nmax_partitions = 1')
@@ -149,7 +160,8 @@ class Gates(Case):
             ("[[partition]]\nmax_partitions = 1", "irscope.toml:2: partition: this gate needs a"),
             ('[[shapes]]\npython = "./evil"', "irscope.toml:3: python: there is no such key"),
             ('[[compare]]\noutput = "a.html"', "irscope.toml:3: output: there is no such key"),
-            ('[[shapes]]\ndim = "n"', "irscope.toml:3: dim: --dim-if-present 'n'"),
+            ('[[shapes]]\ndim = "n"', "irscope.toml:3: dim: 'n': write it like"),
+            ('[[compare]]\nreference = "{name}.pt2"', "irscope.toml:3: reference: only {folder}"),
             ("[[shapes]]\n[[shapes]]", "irscope.toml:3: name: another gate is called 'shapes'"),
             (
                 '[[partition]]\ntarget = "nnapi"\nmin_macs_share = 90',
@@ -189,6 +201,7 @@ class Baselines(Case):
 
     def test_format_1(self):
         shutil.copy(FIXTURES / "formats" / "gates_1.toml", "irscope.toml")
+        self.save(".golden/chain.onnx", chain(*WHOLE))
         baseline = FIXTURES / "formats" / "baseline_1.json"
         said = irscope("check", ".", "--baseline", baseline)
         self.assertIn("4 checks of 1 model: 4 passed, 0 failed. None got worse", said)

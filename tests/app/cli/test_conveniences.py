@@ -34,6 +34,7 @@ class Completion(unittest.TestCase):
     def test_values(self):
         self.assertIn("vitis-dpu", self.offers("partition", "--target", "vit"))
         self.assertEqual(self.offers("diff", "--stage", "fold-b"), ["fold-batchnorm"])
+        self.assertEqual(self.offers("run", "--engine", "=", "ref"), ["reference"])
         self.assertEqual(self.offers("shapes", ""), [])  # Bash then offers files.
 
     def test_unknown_shell(self):

@@ -62,6 +62,20 @@ class Agreement(CaseWithFolder):
                 self.folder / f"{Path(recording).name}{model.stem}.onnx",
             )
 
+    def test_inner_tensors_are_as_litert_has_them(self):
+        """After a fused activation, and in NHWC."""
+        layers = dict(np.load(FIXTURES / "conversions" / "net.layers.npz"))
+        np.save(self.folder / "x.npy", layers.pop("input"))
+        # The conversion merges this TRANSPOSE with the next.
+        del layers[next(name for name in layers if name.endswith("Net_wrapped;6"))]
+        saved = self.folder / "out.npz"
+        model = FIXTURES / "conversions" / "net.tflite"
+        for asked in (["--all-tensors"], [f"--tensor={name}" for name in layers]):
+            irscope("run", model, "--inputs", self.folder / "x.npy", "--output", saved, *asked)
+            got = np.load(saved)
+            self.assertCountEqual(got, layers)
+            self.assertEqual({excess(got[name], layers[name]) for name in layers}, {""})
+
     def test_litert(self):
         recordings = sorted(LITERT.glob("*.in.npz"))
         self.assertGreater(len(recordings), 12)
