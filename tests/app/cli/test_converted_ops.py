@@ -66,7 +66,7 @@ class Agreement(CaseWithFolder):
         """After a fused activation, and in NHWC."""
         layers = dict(np.load(FIXTURES / "conversions" / "net.layers.npz"))
         np.save(self.folder / "x.npy", layers.pop("input"))
-        # The conversion merges this TRANSPOSE with the next.
+        # This TRANSPOSE is to NCHW, in which irscope has its operand already, so no op is left of it.
         del layers[next(name for name in layers if name.endswith("Net_wrapped;6"))]
         saved = self.folder / "out.npz"
         model = FIXTURES / "conversions" / "net.tflite"
