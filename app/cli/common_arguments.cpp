@@ -50,7 +50,8 @@ void pinThosePresent(const std::vector<std::string>& dims, Request& request) {
   if (!dims.empty() && !request.files.empty()) {
     PipelineOptions plain{.pins = {.signature = request.options.pins.signature}};
     plain.allowsOutsideData = request.options.allowsOutsideData;
-    symbols = inputSymbols(*requireStage(*openTimeline({request.files.front()}, plain), 0)->module);
+    const ModulePtr file = requireStage(*openTimeline({request.files.front()}, plain), 0)->module;
+    if (file->entry() != nullptr) symbols = inputSymbols(*file);
   }
   for (const std::string& text : dims) {
     const auto [name, size] = parseDim("--dim-if-present", text);

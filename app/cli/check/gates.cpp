@@ -33,7 +33,9 @@ std::string pathIn(const Gate& gate, const std::string& written, const std::stri
   if (whole.extension() == ".gz") whole.replace_extension();
   const std::string filled = absl::StrReplaceAll(
       written, {{"{folder}", whole.parent_path().string()}, {"{stem}", whole.stem().string()}});
-  return std::filesystem::proximate(gate.folder / filled);
+  return (gate.folder / filled)
+      .lexically_normal()
+      .lexically_proximate(std::filesystem::current_path());
 }
 
 std::string asFileArgument(const std::string& path) {

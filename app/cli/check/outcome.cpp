@@ -70,6 +70,9 @@ std::string voidOf(const Gate& gate, const Json& report) {
   const Json::json_pointer refusal("/refusal/message");
   if (report.contains(refusal))
     return cat("the toolchain refuses it: ", report.at(refusal).get<std::string>());
+  if (const auto unsized = report.value("unsized_buffers", int64_t{0}); unsized > 0)
+    return cat("the peak is not known, as it leaves out ", counted(unsized, "buffer"),
+               " of unknown size");
   // No partition at all is within any `max_partitions`, and is not what its author meant.
   const bool expectsOne = std::ranges::any_of(gate.limits, [](const auto& limit) {
     return limit.first->key == "partition_count" && limit.second > 0;

@@ -126,6 +126,11 @@ class Gates(Case):
             {"same.onnx": "match", "other.onnx": "mismatch"},
         )
 
+    def test_a_peak_of_unknown_sizes_does_not_pass(self):
+        self.save("chain.onnx", chain(*WHOLE, batch="n"))
+        self.gates('[[memory]]\nstage = "infer-shapes"\nmax_bytes = 1000')
+        self.assertIn("the peak is not known", irscope("check", ".", status=1))
+
     def test_accuracy(self):
         self.save("scaled.onnx", chain("MatMul", gain=1.125))
         self.save("exact.onnx", chain("MatMul"))
