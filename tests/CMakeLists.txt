@@ -62,9 +62,10 @@ function(add_tests folder layer)
       add_dependencies(${name} irscope)
     endif()
     add_test(NAME ${name} COMMAND ${name})
-    # Some tests ask for more memory than there is, and expect an error.
+    # Some tests ask for more memory than there is, and expect an error. Under the sanitisers, one
+    # test function outlasts QtTest's usual five minutes.
     set_tests_properties(${name} PROPERTIES TIMEOUT 1800
-      ENVIRONMENT "QT_QPA_PLATFORM=offscreen;ASAN_OPTIONS=allocator_may_return_null=1")
+      ENVIRONMENT "QT_QPA_PLATFORM=offscreen;ASAN_OPTIONS=allocator_may_return_null=1;QTEST_FUNCTION_TIMEOUT=1800000")
   endforeach()
 endfunction()
 

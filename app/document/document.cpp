@@ -147,6 +147,7 @@ void Document::open(const Opening& opening) {
 
 void Document::reload() {
   if (!timeline_ || timeline_->paths().empty()) return;
+  reloadDelay_.stop();  // A second reload would discard a run that was started after this one.
   watchFiles();
   opening_.start(
       [paths = timeline_->paths(), options = timeline_->options()](const Progress& progress) {
