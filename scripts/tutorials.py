@@ -2,6 +2,8 @@
 
     python scripts/tutorials.py PATH_OF_IRSCOPE [--renew] [PAGE...]
 
+`--renew` needs pngquant. `./dev manual [PAGE...]` fetches that, builds, and renews.
+
 Each page gets a temporary folder with a copy of samples/, in which these are done in order:
 
 - In docs/tutorials/, each `$ COMMAND` of a ```console block is run. It is `irscope ...`,
@@ -11,7 +13,7 @@ Each page gets a temporary folder with a copy of samples/, in which these are do
 - A fenced block after `<!-- file: NAME -->` is written to NAME.
 - On any page of docs/, `<!-- picture: irscope screenshot ... -->` makes the image on the next line.
 
-Three pictures need more than the samples. They are made by hand, and shrunk by `with_palette`:
+Three pictures need more than the samples. They are made by hand, and shrunk by pngquant:
 
 - outline.png: `irscope screenshot fp32.onnx --size 1366x768`, on the SmolLM2-135M that
   `decoder("fp32")` of tests/bench/models.py makes.
@@ -26,20 +28,15 @@ import os
 import re
 import shlex
 import shutil
-import struct
 import subprocess
 import sys
 import tempfile
 import textwrap
-import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parents[1]
 TUTORIALS = ROOT / "docs" / "tutorials"
@@ -173,55 +170,11 @@ def wrapped(output: str) -> list[str]:
     return lines
 
 
-def pixels_of(png: bytes) -> NDArray[np.uint8]:
-    """The rows, columns and colours of a screenshot."""
-    width, height, depth, kind, interlaced = struct.unpack_from(">IIBBxxB", png, 16)
-    if (depth, kind, interlaced) != (8, 2, 0):
-        raise PageError("the screenshot is not a plain RGB picture")
-    packed, offset = b"", 8
-    while offset < len(png):
-        size, name = struct.unpack_from(">I4s", png, offset)
-        packed += png[offset + 8 : offset + 8 + size] if name == b"IDAT" else b""
-        offset += size + 12
-    rows = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(height, -1)
-    filters, residues = rows[:, :1], rows[:, 1:].reshape(height, width, 3)
-    # A pixel is predicted from those to its left and above, so a diagonal can be done at once.
-    image = np.zeros((height + 1, width + 1, 3), np.int16)
-    for diagonal in range(height + width - 1):
-        y = np.arange(max(0, diagonal - width + 1), min(height, diagonal + 1))
-        x = diagonal - y
-        left, above, corner = near = np.stack([image[y + 1, x], image[y, x + 1], image[y, x]])
-        paeth = np.choose(np.abs(left + above - corner - near).argmin(0), near)
-        guess = np.choose(filters[y], [0 * left, left, above, (left + above) // 2, paeth])
-        image[y + 1, x + 1] = (residues[y, x] + guess) % 256
-    return image[1:, 1:].astype(np.uint8)
-
-
-def with_palette(png: bytes) -> bytes:
-    """The picture in 256 colours, which takes a quarter of the bytes."""
-    pixels = pixels_of(png)
-    height, width, _ = pixels.shape
-    codes = pixels.reshape(-1, 3) @ np.array([1 << 16, 1 << 8, 1])
-    unique, where, counts = np.unique(codes, return_inverse=True, return_counts=True)
-    colours = unique[:, None] >> np.array([16, 8, 0]) & 255
-    palette, nearest, distance = b"", np.zeros(len(colours), np.uint8), np.full(len(colours), 1e6)
-    for index in range(256):
-        colour = colours[(distance * counts).argmax()]  # The one that is missed most
-        palette += bytes(colour.tolist())
-        to_colour = np.square(colours - colour).sum(1)
-        nearest[to_colour < distance] = index
-        distance = np.minimum(distance, to_colour)
-    rows = np.pad(nearest[where].reshape(height, width), [(0, 0), (1, 0)])
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBxxx", width, height, 8, 3),
-        b"PLTE" + palette,
-        b"IDAT" + zlib.compress(rows.tobytes(), 9),
-        b"IEND",
-    ]
-    return png[:8] + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
-    )
+def with_palette(picture: Path) -> bytes:
+    """The picture in 256 colours, which takes a third of the bytes."""
+    command = ["pngquant", "--nofs", "--strip", "-"]
+    done = subprocess.run(command, input=picture.read_bytes(), stdout=subprocess.PIPE, check=True)
+    return done.stdout
 
 
 class Reader:
@@ -270,7 +223,7 @@ class Reader:
         if real.status:
             raise PageError(f"{image} cannot be made:\n{real}")
         if self.renew:
-            png = with_palette((self.folder / "picture.png").read_bytes())
+            png = with_palette(self.folder / "picture.png")
             (self.page.parent / image).write_bytes(png)
 
     def follow(self, step: re.Match[str]) -> str:
