@@ -11,7 +11,6 @@ namespace irscope::cli {
 namespace {
 
 Json toJson(const Score& score) {
-  const auto orNull = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   return {{"relative_error", score.relativeError()},
           {"top1_agreement", orNull(score.top1Agreement())},
           {"kl", orNull(score.kl())}};

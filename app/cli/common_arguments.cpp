@@ -1,5 +1,7 @@
 #include "app/cli/common_arguments.h"
 
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <charconv>
 #include <iostream>
@@ -13,13 +15,8 @@ namespace irscope::cli {
 namespace {
 
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> parts;
-  for (size_t begin = 0; begin <= text.size() && !text.empty();) {
-    const size_t end = std::min(text.find_first_of(separators, begin), text.size());
-    parts.emplace_back(text.substr(begin, end - begin));
-    begin = end + 1;
-  }
-  return parts;
+  if (text.empty()) return {};
+  return absl::StrSplit(text, absl::ByAnyChar(separators));
 }
 
 /// Reads NAME=1x3x64. The name may hold any character, `=` too.

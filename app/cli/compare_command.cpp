@@ -5,7 +5,6 @@
 #include "app/cli/compare_output.h"
 #include "app/cli/progress_line.h"
 #include "app/cli/run_options.h"
-#include "core/compiler/ir/schedule.h"
 #include "core/compiler/syntax/scanning.h"
 #include "core/platform/files.h"
 #include "core/runtime/diagnosis/report.h"
@@ -15,14 +14,6 @@
 
 namespace irscope::cli {
 namespace {
-
-std::vector<std::string> inputsNotGiven(const ComparisonRequest& request) {
-  const ModulePtr module = moduleOf(request.a);
-  std::vector<std::string> names;
-  for (const NamedValue& input : scheduleOf(*module, FusedGroups::Keep).inputs)
-    if (!request.inputs.contains(input.name)) names.push_back(input.name);
-  return names;
-}
 
 class Compare : public Command {
  public:
@@ -90,8 +81,7 @@ class Compare : public Command {
     Diagnosis diagnosis =
         dataset_.empty() ? compare(toComparison(request), progress) : sampled_.worst;
     const Comparison& comparison = diagnosis.comparison;
-    if (comparison.hasGeneratedInputs && !diagnosis.request.inputs.empty())
-      warnOfGeneratedInputs(inputsNotGiven(diagnosis.request));
+    if (!diagnosis.request.inputs.empty()) warnOfGeneratedInputs(comparison.generatedInputs);
     for (const std::string& name : detailed_) {
       if (std::ranges::count(comparison.tensors, name, &TensorComparison::name) == 0) {
         fail("--channels: no tensor '", name, "' was compared");

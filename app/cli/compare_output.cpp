@@ -47,7 +47,7 @@ Json toJson(const TensorComparison& tensor) {
             {"ok", tensor.ok}};
   json.update(authorshipOf(tensor.authorship));
   json.update(toJson(static_cast<const ErrorMeasures&>(tensor)));
-  json["worst_channel"] = tensor.worstChannel ? Json(*tensor.worstChannel) : Json();
+  json["worst_channel"] = orNull(tensor.worstChannel);
   json["bad_channels"] = tensor.badChannels;
   json["note"] = tensor.note;
   json["reference"] = tensor.referenceName;
@@ -56,7 +56,7 @@ Json toJson(const TensorComparison& tensor) {
   json["local"] = tensor.local ? toJson(*tensor.local) : Json();
   if (tensor.local) json["local"]["ok"] = !tensor.fault;
   json["fault"] = tensor.fault.has_value();
-  json["unjudged"] = tensor.unjudged.empty() ? Json() : Json(tensor.unjudged);
+  json["unjudged"] = textOrNull(tensor.unjudged);
   json["within"] = toJson(tensor.place);
   for (const double error : tensor.iterations) json["iterations"].push_back(finite(error));
   for (const ErrorMeasures& channel : tensor.channels) json["channels"].push_back(toJson(channel));
@@ -85,7 +85,7 @@ Json firstDivergenceOf(const Diagnosis& diagnosis) {
   }
   if (bisection) {
     json["pass"] = bisection->pass();
-    json["rewrite"] = bisection->rule.empty() ? Json() : Json(bisection->rule);
+    json["rewrite"] = textOrNull(bisection->rule);
     json["rewrite_number"] = bisection->rewrite ? Json(*bisection->rewrite + 1) : Json();
     json["matched"] = bisection->matched;
   }
@@ -108,7 +108,7 @@ Json toJson(const DirectOutcome& outcome) {
           {"within_tolerance", outcome.isWithinTolerance},
           {"relative_error", finite(outcome.relativeError)},
           {"max_abs", finite(outcome.maxAbs)},
-          {"failure", outcome.failure.empty() ? Json() : Json(outcome.failure)}};
+          {"failure", textOrNull(outcome.failure)}};
 }
 
 Json avoidanceOf(const Diagnosis& diagnosis) {
@@ -372,7 +372,7 @@ void printDiagnosisAsJson(const Diagnosis& diagnosis, const std::string& reprodu
              {"unpaired", comparison.unpaired},
              {"delegated", comparison.delegated},
              {"assumed_dims", comparison.assumedDims},
-             {"reproducer", reproducer.empty() ? Json() : Json(reproducer)}});
+             {"reproducer", textOrNull(reproducer)}});
 }
 
 }  // namespace irscope::cli

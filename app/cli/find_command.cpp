@@ -38,8 +38,7 @@ class FindCommand final : public Command {
         Progress::none());
 
     if (stream) {
-      stream->finish(
-          {{"first", first ? Json(*first) : Json()}, {"last", first ? Json(last) : Json()}});
+      stream->finish({{"first", orNull(first)}, {"last", first ? Json(last) : Json()}});
     }
     if (!request.text) return Exit::Fine;
     if (first) {

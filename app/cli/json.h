@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <iostream>
+#include <optional>
 #include <utility>
 
 #include "core/compiler/timeline/timeline.h"
@@ -60,6 +61,11 @@ class JsonStream {
 
 inline Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+template <typename T>
+Json orNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
 /// An ordered object copies all its values whenever it has to grow.
 inline Json objectWithRoom(size_t keys) {
   Json json = Json::object();
@@ -72,9 +78,8 @@ inline Json authorshipOf(const AuthorshipPtr& authorship) {
   Json json = Json::object();
   if (authorship && authorship->module) json["module"] = authorship->module->path;
   if (const SourceLine* source = authorship ? authorship->source() : nullptr)
-    json["source"] = {{"file", source->file},
-                      {"line", source->line},
-                      {"code", source->code.empty() ? Json() : Json(source->code)}};
+    json["source"] = {
+        {"file", source->file}, {"line", source->line}, {"code", textOrNull(source->code)}};
   return json;
 }
 

@@ -8,7 +8,6 @@
 namespace irscope::cli {
 namespace {
 
-Json orNull(const std::optional<int64_t>& value) { return value ? Json(*value) : Json(); }
 std::string bytesOrUnknown(const std::optional<int64_t>& bytes) {
   return bytes ? byteSize(*bytes) : "?";
 }
@@ -140,7 +139,7 @@ void printRejections(const Module& module, const Partitioning& prediction) {
 Json toJson(const Module& module, const Observation& observed) {
   Json json{{"toolchain",
              {{"name", observed.name},
-              {"version", observed.version.empty() ? Json() : Json(observed.version)},
+              {"version", textOrNull(observed.version)},
               {"title", observed.title}}},
             {"reports", observed.reports},
             {"refusal", nullptr},
@@ -177,7 +176,7 @@ void printPlacementAsJson(const Report& report, const std::vector<CheckedFix>& f
   if (placement.observed) json.update(toJson(module, *placement.observed));
   if (report.predicted) {
     const Agreement agreement = agreementOf(placement, *report.predicted);
-    json["agreement"] = agreement.share() ? Json(*agreement.share()) : Json();
+    json["agreement"] = orNull(agreement.share());
     json["compared_ops"] = agreement.compared;
     json["compared_on_cpu"] = agreement.comparedOnCpu;
     json["disagreements"] = listOf(module, agreement.disagreements);

@@ -25,7 +25,7 @@ Json splitAsJson(const SplitReport& report, const Timeline& timeline) {
     parts.push_back({{"file", part.file},
                      {"inputs", part.inputs},
                      {"outputs", part.outputs},
-                     {"macs_share", part.macsShare ? Json(*part.macsShare) : Json()},
+                     {"macs_share", orNull(part.macsShare)},
                      {"ops", part.ops},
                      {"static", part.isStatic}});
   return {

@@ -17,9 +17,9 @@ void printToolchains(const std::vector<ToolchainStatus>& statuses, const Request
     list.push_back({{"name", toolchain.name},
                     {"title", toolchain.title},
                     {"available", !status.version.empty()},
-                    {"version", status.version.empty() ? Json() : Json(status.version)},
+                    {"version", textOrNull(status.version)},
                     {"licence", toolchain.licence},
-                    {"problem", status.problem.empty() ? Json() : Json(status.problem)}});
+                    {"problem", textOrNull(status.problem)}});
     table.add({toolchain.name, toolchain.title, status.version.empty() ? "-" : status.version,
                toolchain.licence});
   }

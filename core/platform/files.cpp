@@ -111,6 +111,11 @@ bool isSameFile(const std::string& a, const std::string& b) {
   return std::filesystem::equivalent(a, b, ignored);
 }
 
+std::string stemOf(const std::string& path) {
+  const std::filesystem::path whole = path;
+  return (whole.extension() == ".gz" ? whole.stem() : whole).stem();
+}
+
 bool isInteractive() { return isErrorStreamATerminal() && ::isatty(STDIN_FILENO) != 0; }
 
 bool isErrorStreamATerminal() { return ::isatty(STDERR_FILENO) != 0; }

@@ -41,6 +41,8 @@ void writeFileAtomically(const std::string& path, std::span<const std::string_vi
 bool pathExists(const std::string& path);
 /// Whether both paths exist and name one file.
 bool isSameFile(const std::string& a, const std::string& b);
+/// "model" for both "folder/model.onnx" and "folder/model.onnx.gz".
+std::string stemOf(const std::string& path);
 /// As a shell matches `*`, `?` and `[…]`, except that `*` matches slashes too.
 bool matchesWildcards(const std::string& pattern, const std::string& path);
 /// Throws an `Error` if writing to `path` would replace one of these.

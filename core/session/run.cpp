@@ -77,9 +77,7 @@ RunReport runModel(RunRequest request, const Progress& progress) {
     } catch (const Error& error) {
       failWithAssumptions(error, inputs);
     }
-    report.generatedInputs.clear();
-    for (const auto& [name, tensor] : inputs.tensors)
-      if (!given.contains(name)) report.generatedInputs.push_back(name);
+    report.generatedInputs = inputs.generated;
     return inputs.assumedDims;
   });
   for (const std::string& name : request.tensors.names)

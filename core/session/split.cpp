@@ -37,9 +37,7 @@ class Splitter {
   SplitReport run() && {
     chooseStage();
     parts_ = partsOf(*whole_, request_.plan);
-    fs::path name = timeline_->paths().front();
-    if (name.extension() == ".gz") name.replace_extension();
-    const std::string stem = name.stem();
+    const std::string stem = stemOf(timeline_->paths().front());
     for (const ModelPart& part : parts_) {
       const std::string file =
           fs::path(request_.folder) / cat(stem, "_part", report_.parts.size() + 1, ".onnx");
@@ -230,9 +228,8 @@ ModulePtr atLength(const ModelPart& part, int64_t length, const Progress& progre
   ModulePtr module = applyPins(part.module, pins);
   if (const auto& faults = module->info().invalidNodes; !faults.empty())
     fail("the layers do not take a length of ", length, ": ", faults.front().message);
-  const std::vector<Pass> passes = registeredPasses({});
   for (const char* name : {"dynamic-to-static", "canonicalize", "dce"})
-    module = runPass(*std::ranges::find(passes, name, &Pass::name), module, progress).module;
+    module = afterPass(name, module, progress);
   return module;
 }
 

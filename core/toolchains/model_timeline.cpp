@@ -62,10 +62,7 @@ Stage unchangedAfter(const Stage& before) {
           .error = before.error};
 }
 
-ModulePtr withBoundParameters(const ModulePtr& module) {
-  const std::vector<Pass> passes = registeredPasses({});
-  return runPass(*std::ranges::find(passes, "bind-params", &Pass::name), module).module;
-}
+ModulePtr withBoundParameters(const ModulePtr& module) { return afterPass("bind-params", module); }
 
 StageDiff replacementOf(const Module& before, const Module& after) {
   const auto opsOf = [](const Module& module) {

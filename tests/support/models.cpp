@@ -6,6 +6,8 @@
 
 namespace irscope::test {
 
+ModulePtr importOnnxText(const std::string& text) { return importOnnxBytes(text, "<text>"); }
+
 TimelinePtr modelOfText(const std::string& graph, int opset) {
   const std::string text =
       cat("<ir_version: 10, opset_import: [\"\": ", opset,

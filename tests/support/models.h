@@ -8,6 +8,9 @@
 
 namespace irscope::test {
 
+/// A whole model in ONNX's text syntax, with its header.
+ModulePtr importOnnxText(const std::string& text);
+
 /// A graph in ONNX's text syntax, such as "(float[2] x) => (y) { y = Relu(x) }".
 TimelinePtr modelOfText(const std::string& graph, int opset = 21);
 

@@ -29,10 +29,9 @@ constexpr std::array<std::string_view, 6> kPathFlags{"--target", "--pipeline", "
 
 /// A path that a gate gives, for one model, from the working folder.
 std::string pathIn(const Gate& gate, const std::string& written, const std::string& model) {
-  std::filesystem::path whole = std::filesystem::absolute(model);
-  if (whole.extension() == ".gz") whole.replace_extension();
-  const std::string filled = absl::StrReplaceAll(
-      written, {{"{folder}", whole.parent_path().string()}, {"{stem}", whole.stem().string()}});
+  const std::string folder = std::filesystem::absolute(model).parent_path();
+  const std::string filled =
+      absl::StrReplaceAll(written, {{"{folder}", folder}, {"{stem}", stemOf(model)}});
   return (gate.folder / filled)
       .lexically_normal()
       .lexically_proximate(std::filesystem::current_path());

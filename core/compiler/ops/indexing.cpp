@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "core/compiler/ops/infer_context.h"
@@ -35,6 +36,12 @@ int64_t extentOf(const Shape& shape, size_t begin, size_t end) {
   int64_t extent = 1;
   for (size_t axis = begin; axis < std::min(end, shape.size()); ++axis) extent *= shape[axis];
   return extent;
+}
+
+Shape axesBetween(int64_t first, int64_t end) {
+  Shape axes(std::max(end, first) - first);
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
 }
 
 Lines::Lines(const Shape& shape, size_t axis)

@@ -15,6 +15,10 @@ Shape stridesOf(const Shape& shape);
 /// The product of the extents from `begin` up to `end`, or up to the last.
 int64_t extentOf(const Shape& shape, size_t begin, size_t end = SIZE_MAX);
 
+/// From `first` up to `end`; none if that is no further.
+Shape axesBetween(int64_t first, int64_t end);
+inline Shape firstAxes(int64_t count) { return axesBetween(0, count); }
+
 /// A row-major tensor seen as lines along one axis. An empty tensor has none.
 struct Lines {
   int64_t count;

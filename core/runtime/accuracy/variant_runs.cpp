@@ -11,11 +11,6 @@ namespace {
 
 constexpr int64_t kMostKeptBytes = int64_t{3} << 29;
 
-ModulePtr afterPass(std::string_view name, const ModulePtr& module, const Progress& progress) {
-  static const std::vector<Pass> passes = registeredPasses({});
-  return runPass(*std::ranges::find(passes, name, &Pass::name), module, progress).module;
-}
-
 /// Sizes are left out: a variant has to work them out again to be planned as one piece.
 std::set<std::string> activationsOf(const Module& module) {
   const Block& body = module.entry()->body();

@@ -172,7 +172,7 @@ class Trials {
     result.trialCount = tried_.size();
     result.sizeGuess = request_.sizeGuess;
     result.assumedDims = runs.inputs().assumedDims;
-    result.hasGeneratedInputs = runs.inputs().hasGenerated;
+    result.generatedInputs = runs.inputs().generated;
     for (size_t i = 0; i < result.tensors.size(); ++i) {
       TensorComparison& tensor = result.tensors[i];
       if (i != result.firstDivergence && !request_.detailed.contains(tensor.name))

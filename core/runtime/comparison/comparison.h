@@ -281,7 +281,7 @@ struct Comparison {
   std::string ortVersion;
   /// The sizes that generated inputs have where the model leaves them open, by symbol.
   std::map<std::string, int64_t> assumedDims;
-  bool hasGeneratedInputs = false;
+  std::vector<std::string> generatedInputs;
 
   /// The one that `tensors` is of: that which decided the verdict, else the first.
   Trial trial = Trial::Mixed;

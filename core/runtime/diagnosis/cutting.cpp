@@ -26,7 +26,7 @@ class Cutter {
       inputs_ = inputs.tensors;
       result_.sizeGuess = guess;
       result_.assumedDims = inputs.assumedDims;
-      result_.hasGeneratedInputs = inputs.hasGenerated;
+      result_.generatedInputs = inputs.generated;
       try {
         if (reference_) reference_->start(inputs_, {});
         if (reference_) reference_->finish(progress_);
@@ -229,7 +229,7 @@ class Cutter {
         cat("Exposing tensors can change a vendor's answer, so none was exposed, and ",
             result_.cuts->output ? "only the outputs and the cuts were compared."
                                  : "only the outputs were compared."));
-    if (request_.trials.size() > 1 && result_.hasGeneratedInputs)
+    if (request_.trials.size() > 1 && !result_.generatedInputs.empty())
       result_.unchecked.push_back(cat("Each run needs a compilation, so only the ",
                                       nameOf(result_.trial), " trial was run."));
     if (!result_.assumedDims.empty())

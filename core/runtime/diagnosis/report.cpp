@@ -197,7 +197,8 @@ std::string htmlReport(const Diagnosis& diagnosis, const Progress& progress) {
   html += element(
       "p", "muted",
       cat("A is ", describe(diagnosis.request.a), ". B is ", describeReference(diagnosis), '.',
-          comparison.hasGeneratedInputs ? cat(" The seed is ", diagnosis.request.seed, '.') : ""));
+          comparison.generatedInputs.empty() ? ""
+                                             : cat(" The seed is ", diagnosis.request.seed, '.')));
   html += element("p", "muted", join(caveatsOf(diagnosis), " "));
   if (!comparison.unchecked.empty()) {
     html += element("p", "muted", "Not checked: " + join(comparison.unchecked, " "));

@@ -456,7 +456,7 @@ std::vector<std::string> caveatsOf(const Diagnosis& diagnosis) {
                             nameOf(comparison.trial), " one."));
   }
   std::ranges::copy(comparison.asides, std::back_inserter(sentences));
-  if (diagnosis.request.expected && comparison.hasGeneratedInputs && !comparison.matches()) {
+  if (diagnosis.request.expected && !comparison.generatedInputs.empty() && !comparison.matches()) {
     sentences.emplace_back(
         "Inputs were generated, as none were saved or given. Give those that "
         "the saved tensors were computed from.");

@@ -68,7 +68,7 @@ Tensor generate(const Module& module, const Node& input, const Sizes& sizes, uin
   for (const Dim dim : *type.dims)
     shape.push_back(dim.isStatic() ? dim.value() : sizes.at(dim.toString()));
   const Generated generated = generateInput(module, input, shape, sizes, seed, trial, reach);
-  result.hasGenerated = true;
+  result.generated.push_back(tensorName(input));
   result.hasGuessedIntegers |= generated.isGuess;
   return generated.tensor;
 }

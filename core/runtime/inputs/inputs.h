@@ -44,7 +44,8 @@ struct ModelInputs {
   bool hasUncheckedDims = false;
   /// The pinned and the given sizes already break a constraint.
   bool suitsNoSizes = false;
-  bool hasGenerated = false;
+  /// The names of those that were not given.
+  std::vector<std::string> generated;
   /// Some hold integers that the model may well refuse.
   bool hasGuessedIntegers = false;
 };

@@ -29,14 +29,6 @@ constexpr auto kDefaultOrder = std::to_array<std::string_view>({
     "fuse",  // After partitioning: a kernel stays within one partition.
 });
 
-const Pass& passNamed(const std::vector<Pass>& passes, std::string_view name) {
-  const auto found = std::ranges::find(passes, name, &Pass::name);
-  if (found == passes.end())
-    fail("there is no pass '", name,
-         "'; the passes are: ", join(passes, ", ", [](const Pass& pass) { return pass.name; }));
-  return *found;
-}
-
 std::vector<Pass> defaultPipeline(const PipelineOptions& options) {
   const std::vector<Pass> registered = registeredPasses(options);
   std::vector<Pass> passes;

@@ -6,10 +6,10 @@
 #include <QTest>
 
 #include "core/compiler/sources/onnx/export.h"
-#include "core/compiler/sources/onnx/import.h"
 #include "core/platform/files.h"
 #include "core/runtime/formats/npy.h"
 #include "tests/app/window/driver.h"
+#include "tests/support/models.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "views/accuracy/cost_chart.h"

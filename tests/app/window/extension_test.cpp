@@ -3,11 +3,11 @@
 #include <QTemporaryDir>
 #include <QTest>
 
-#include "core/compiler/sources/onnx/import.h"
 #include "core/compiler/sources/source.h"
 #include "core/platform/files.h"
 #include "core/toolchains/model_timeline.h"
 #include "tests/app/window/driver.h"
+#include "tests/support/models.h"
 #include "views/common/panels.h"
 #include "views/common/strings.h"
 #include "views/tensors/tensors_view.h"

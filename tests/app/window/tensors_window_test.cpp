@@ -22,6 +22,7 @@
 #include "core/platform/files.h"
 #include "core/runtime/formats/tensor_files.h"
 #include "tests/app/window/driver.h"
+#include "tests/support/models.h"
 #include "tests/support/paths.h"
 #include "views/common/strings.h"
 #include "views/common/table.h"

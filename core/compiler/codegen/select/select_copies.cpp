@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/compiler/codegen/select/selectors.h"
 #include "core/compiler/ops/indexing.h"
@@ -104,9 +103,7 @@ class CopyKernel {
   bool slice() {
     const auto starts = integers(1, {});
     if (!starts) return false;
-    Shape firstAxes(starts->size());
-    std::iota(firstAxes.begin(), firstAxes.end(), 0);
-    const auto axes = integers(3, firstAxes);
+    const auto axes = integers(3, firstAxes(std::ssize(*starts)));
     const auto steps = integers(4, Shape(starts->size(), 1));
     if (!axes || !steps) return false;
 

@@ -2,16 +2,11 @@
 #include <numeric>
 
 #include "core/compiler/ops/definitions/definitions.h"
+#include "core/compiler/ops/indexing.h"
 #include "core/compiler/ops/slicing.h"
 
 namespace irscope {
 namespace {
-
-std::vector<int64_t> firstAxes(size_t count) {
-  std::vector<int64_t> axes(count);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
 
 void setAllUnknown(InferContext& c, size_t operand, std::string_view what) {
   Dims dims = c.dims(0);

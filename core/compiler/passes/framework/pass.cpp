@@ -4,6 +4,7 @@
 
 #include "core/compiler/analysis/inference.h"
 #include "core/compiler/ir/verifier.h"
+#include "core/support/error.h"
 #include "core/support/text.h"
 
 namespace irscope {
@@ -47,11 +48,23 @@ std::vector<Pass> registeredPasses(const PipelineOptions& options) {
   return passes;
 }
 
+const Pass& passNamed(const std::vector<Pass>& passes, std::string_view name) {
+  const auto found = std::ranges::find(passes, name, &Pass::name);
+  if (found == passes.end())
+    fail("there is no pass '", name,
+         "'; the passes are: ", join(passes, ", ", [](const Pass& pass) { return pass.name; }));
+  return *found;
+}
+
 Rewriter::Outcome runPass(const Pass& pass, const ModulePtr& input, const Progress& progress) {
   if (!pass.run) return {input};
   Rewriter rewriter(input);
   pass.run(rewriter, progress);
   return verifyAndRetype(rewriter);
+}
+
+ModulePtr afterPass(std::string_view name, const ModulePtr& input, const Progress& progress) {
+  return runPass(passNamed(registeredPasses({}), name), input, progress).module;
 }
 
 ModulePtr runPassPartly(const Pass& pass, const ModulePtr& input, size_t count,

@@ -51,9 +51,16 @@ struct PassRegistration {
 /// In no particular order.
 std::vector<Pass> registeredPasses(const PipelineOptions& options);
 
+/// Throws an `Error` that lists the passes.
+const Pass& passNamed(const std::vector<Pass>& passes, std::string_view name);
+
 /// Runs a pass, brings the types up to date and verifies the result. Throws an `Error` if it fails.
 Rewriter::Outcome runPass(const Pass& pass, const ModulePtr& input,
                           const Progress& progress = Progress::none());
+
+/// Runs a registered pass with the default options.
+ModulePtr afterPass(std::string_view name, const ModulePtr& input,
+                    const Progress& progress = Progress::none());
 
 /// The IR after only the first `count` rewrites of a pass. Nodes have the ids of the whole run.
 ModulePtr runPassPartly(const Pass& pass, const ModulePtr& input, size_t count,

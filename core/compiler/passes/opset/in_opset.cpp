@@ -31,9 +31,7 @@ bool writeOutMissingOp(const Match& match, int opset, int own) {
 
 InOpset exactlyIn(ModulePtr module, int opset) {
   const int own = ownOpsetOf(*module);
-  if (opset != own)
-    for (const Pass& pass : registeredPasses({}))
-      if (pass.name == "inline-functions") module = runPass(pass, module).module;
+  if (opset != own) module = afterPass("inline-functions", module);
 
   std::set<std::string> caveats;
   std::vector<Pattern> patterns = olderForms(opset, caveats);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numbers>
-#include <numeric>
 
 #include "core/support/error.h"
 
@@ -108,12 +107,6 @@ Value reversed(Draft& d, Value x, const Shape& axes) {
 }
 
 Value filled(Draft& d, Value shape, Value scalar) { return d.op("Expand", {scalar, shape}); }
-
-Shape axesBetween(int64_t first, int64_t end) {
-  Shape axes(std::max(end, first) - first);
-  std::iota(axes.begin(), axes.end(), first);
-  return axes;
-}
 
 Value positionsOf(Draft& d, Value x) {
   const Dim count = product(d.dims(x));

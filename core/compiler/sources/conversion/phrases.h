@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/compiler/ops/indexing.h"
 #include "core/compiler/sources/conversion/draft.h"
 
 // What conversions often say in our ops.
@@ -31,9 +32,6 @@ Value concat(Draft& d, const Values& parts, int64_t axis);
 Value stack(Draft& d, Values parts, int64_t axis);
 Value reversed(Draft& d, Value x, const Shape& axes);
 Value filled(Draft& d, Value shape, Value scalar);
-/// From `first` up to `end`; none if that is no further.
-Shape axesBetween(int64_t first, int64_t end);
-inline Shape firstAxes(int64_t count) { return axesBetween(0, count); }
 
 /// Each element's place in row-major order. Moving these about shows where elements are.
 Value positionsOf(Draft& d, Value x);

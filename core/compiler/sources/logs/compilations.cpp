@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/compiler/syntax/scanning.h"
+#include "core/platform/files.h"
 #include "core/support/text.h"
 
 namespace irscope::dumps {
@@ -23,10 +24,6 @@ struct XlaName {
   std::string pass;
   std::string rest;
 };
-
-std::string stemOf(const std::filesystem::path& path) {
-  return (path.extension() == ".gz" ? path.stem() : path).stem();
-}
 
 std::optional<XlaName> xlaNameOf(const std::string& path) {
   const std::string stem = stemOf(path);

@@ -485,8 +485,4 @@ ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path, Outsi
   return importBytes(bytes, path, outside, nullptr);
 }
 
-ModulePtr importOnnxText(const std::string& text, const std::string& path) {
-  return importOnnxBytes(text, path);
-}
-
 }  // namespace irscope

@@ -14,12 +14,9 @@ enum class OutsideData : uint8_t { Refused, Allowed };
 /// form. Throws an `Error` that names the file and the cause.
 ModulePtr importOnnx(const std::string& path, OutsideData outside = OutsideData::Refused);
 
-/// Likewise from the bytes of the file.
+/// Likewise from the bytes of the file, which may be in ONNX's text syntax. `path` is for messages.
 ModulePtr importOnnxBytes(std::string_view bytes, const std::string& path,
                           OutsideData outside = OutsideData::Refused);
-
-/// Reads a model in ONNX's text syntax. `path` is for messages.
-ModulePtr importOnnxText(const std::string& text, const std::string& path = "<text>");
 
 /// Reads a serialised `TensorProto`, and its name if `name` is given.
 Tensor parseOnnxTensor(std::string_view bytes, std::string* name = nullptr);

@@ -51,7 +51,7 @@ void selectElements(Layer& layer) {
   Draft& d = layer.d;
   Value condition = layer.stored(0);
   if (d.root().op == "SELECT" && d.rank(condition) == 1)
-    condition = phrases::unsqueeze(d, condition, phrases::axesBetween(1, d.rank(layer.stored(1))));
+    condition = phrases::unsqueeze(d, condition, axesBetween(1, d.rank(layer.stored(1))));
   layer.finish(phrases::choose(d, condition, layer.copied(1), layer.copied(2)));
 }
 

@@ -121,7 +121,7 @@ Value Layer::read(size_t operand, const std::optional<Grid>& grid, Shape permuta
   if (const Node& source = d.producer(value);
       isTurnBack(source) ? grid || !isPlain() : source.is("Transpose") && !grid && !isPlain()) {
     const Shape first = source.attributes.integers("perm");
-    if (permutation.empty()) permutation = phrases::firstAxes(std::ssize(first));
+    if (permutation.empty()) permutation = firstAxes(std::ssize(first));
     if (permutation.size() != first.size()) fail("its operand has ", first.size(), " axes");
     for (int64_t& axis : permutation) axis = first[axis];
     value = source.operand(0);
@@ -138,7 +138,7 @@ Value Layer::read(size_t operand, const std::optional<Grid>& grid, Shape permuta
   }
   if (grid) value = dequantised(value, *grid);
   if (isPlain()) return value;
-  value = d.shared("Transpose", {phrases::unsqueeze(d, value, phrases::firstAxes(missing))},
+  value = d.shared("Transpose", {phrases::unsqueeze(d, value, firstAxes(missing))},
                    {{"perm", permutation}});
   // A layer is known for a quantised one by the dequantisers right before it.
   return grid && grid->isPerTensor() ? onGrid(value, *grid, d.dtype(stored(operand))) : value;
@@ -186,7 +186,7 @@ bool Layer::isHybrid(size_t input, size_t weights) const {
 }
 
 Value Layer::quantisedAsItRuns(Value x, bool isAsymmetric) {
-  const Shape axes = phrases::axesBetween(1, d.rank(x));
+  const Shape axes = axesBetween(1, d.rank(x));
   const auto end = [&](std::string_view kind, std::string_view reduction, Value of) {
     return d.op(kind, {phrases::reduce(d, reduction, of, axes, false), d.like(x, 0)});
   };

@@ -147,7 +147,7 @@ void fullyConnected(Layer& layer) {
 void batchProduct(Layer& layer) {
   Draft& d = layer.d;
   const auto factor = [&](size_t operand, std::string_view flag) {
-    Shape order = phrases::firstAxes(d.rank(layer.stored(operand)));
+    Shape order = firstAxes(d.rank(layer.stored(operand)));
     if (order.size() < 2) fail("a factor has fewer than two axes");
     if (layer.options().integer(flag) != 0) std::swap(order.back(), order[order.size() - 2]);
     return layer.permuted(operand, order);

@@ -179,7 +179,7 @@ class SavedTensorsTest : public QObject {
     save("y.raw", nhwc(cubeOf(exponential)));
     const Comparison comparison = compare({.channelsLast = true}, false);
     QCOMPARE(firstMismatch(comparison), "");
-    QVERIFY(!comparison.hasGeneratedInputs);
+    QVERIFY(comparison.generatedInputs.empty());
   }
 
   void aScaleIsFittedOrStated() {
