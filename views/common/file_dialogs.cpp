@@ -1,9 +1,20 @@
 #include "views/common/file_dialogs.h"
 
 #include <QFileDialog>
+#include <QLineEdit>
+#include <QListView>
 
 namespace irscope {
 namespace {
+
+/// While "parts" is typed, Qt's own dialog selects an entry "p" on the way, and may keep it. With
+/// two selected, it closes without choosing either. A desktop's dialog has none of these widgets.
+void selectOnlyWhatIsTyped(const QFileDialog& dialog) {
+  const auto* name = dialog.findChild<QLineEdit*>("fileNameEdit");
+  const auto* list = dialog.findChild<QListView*>("listView");
+  if (name && list)
+    QObject::connect(name, &QLineEdit::textEdited, list, &QListView::clearSelection);
+}
 
 QFileDialog* dialogFor(QWidget* parent, const FileQuestion& question, QFileDialog::FileMode mode) {
   auto* dialog =
@@ -11,6 +22,7 @@ QFileDialog* dialogFor(QWidget* parent, const FileQuestion& question, QFileDialo
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setFileMode(mode);
   dialog->setOption(QFileDialog::DontResolveSymlinks, !question.followsLinks);
+  selectOnlyWhatIsTyped(*dialog);
   return dialog;
 }
 

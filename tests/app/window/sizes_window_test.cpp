@@ -73,6 +73,20 @@ class SizesWindowTest : public QObject {
     QCOMPARE(QDir(parts.path()).entryList(QDir::Files),
              (QStringList{"baked_sequence_part1.onnx", "baked_sequence_part2.onnx"}));
   }
+
+  void aTypedFolderIsChosenThoughItsNameBeginsWithAnothers() {
+    const QTemporaryDir folder;
+    for (const char* name : {"models", "p", "parts"}) QVERIFY(QDir(folder.path()).mkdir(name));
+    const QString model = folder.filePath("models/model.onnx");
+    QVERIFY(QFile::copy(qstr(bakedSequence()), model));
+    Driver user;
+    user.open({model.toStdString()});
+    user.clickInGraph(user.node("heads"));
+    user.command("split the model");
+    user.answerDialog(folder.filePath("parts"));
+    QCOMPARE(QDir(folder.filePath("parts")).entryList(QDir::Files),
+             (QStringList{"model_part1.onnx", "model_part2.onnx"}));
+  }
 };
 
 QTEST_MAIN(SizesWindowTest)
