@@ -155,6 +155,8 @@ void stridedSlice(Layer& layer) {
       layer.options().integer("shrink_axis_mask") == 0)
     layer.turnIfFree();
   Value x = layer.copied(0);
+  if (indexed > d.rank(x))
+    fail("it cuts more axes than its operand has: ", indexed, " of ", d.rank(x));
 
   Cuts cuts;
   std::vector<std::pair<int64_t, Value>> picks;
