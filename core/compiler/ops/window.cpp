@@ -89,9 +89,9 @@ Window resolveWindow(const Attributes& attributes, const Shape& input, const Sha
   for (size_t i = 0; i < rank; ++i) {
     window.output.push_back(output[i].value());
     if (autoPad.starts_with("SAME")) {
-      const int64_t reach =
-          (window.output[i] - 1) * window.strides[i] + (kernel[i] - 1) * window.dilations[i] + 1;
-      const int64_t total = std::max<int64_t>(reach - input[i], 0);
+      const int64_t reach = (kernel[i] - 1) * window.dilations[i] + 1;
+      const int64_t leftForLast = input[i] - (window.output[i] - 1) * window.strides[i];
+      const int64_t total = std::max<int64_t>(reach - leftForLast, 0);
       window.padsBegin[i] = autoPad == "SAME_UPPER" ? total / 2 : total - total / 2;
       window.padsEnd[i] = total - window.padsBegin[i];
     } else if (autoPad != "VALID") {

@@ -77,6 +77,8 @@ Fact windowPads(const Subject& s, bool atEnd) {
   const Fact extents = kernel(s);
   if (!extents) return std::nullopt;
   const auto& given = std::get<Numbers>(*extents);
+  if (std::ranges::any_of(given, [](double extent) { return std::abs(extent) > INT32_MAX; }))
+    return std::nullopt;  // No real kernel, and its pads would overflow.
   const Dims input = spatialDims(s, inputDims(s)).value_or(Dims{});
   Shape shape(given.size(), 1);
   for (size_t i = 0; i < shape.size() && input.size() == shape.size(); ++i)
