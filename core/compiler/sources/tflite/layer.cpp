@@ -30,11 +30,11 @@ Tensor zerosIn(DType dtype, const Tensor& zeros) {
 
 Tensor transposedData(const Tensor& data, const Shape& permutation) {
   if (!isLowBit(data.dtype())) return transpose(data, permutation);
-  Tensor bytes(DType::I8, data.shape());
-  for (int64_t i = 0; int8_t& byte : bytes.mutableAs<int8_t>())
-    byte = static_cast<int8_t>(lowBitAt(data, i++));
-  bytes = transpose(bytes, permutation);
-  return encodeLowBit(data.dtype(), bytes.shape(), bytes.toDoubles());
+  Tensor wide(DType::F32, data.shape());
+  for (int64_t i = 0; float& value : wide.mutableAs<float>())
+    value = static_cast<float>(lowBitAt(data, i++));
+  wide = transpose(wide, permutation);
+  return encodeLowBit(data.dtype(), wide.shape(), wide.toDoubles(), {.saturates = false});
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
 #include <QTest>
 
+#include "core/compiler/ir/lookup.h"
+#include "core/compiler/ir/low_bit.h"
 #include "core/compiler/sources/conversion/dialect.h"
 #include "core/compiler/sources/pt2/conversions.h"
 #include "core/compiler/sources/pt2/sizes.h"
 #include "core/compiler/sources/tflite/conversions.h"
 #include "core/compiler/sources/tflite/torch_names.h"
 #include "core/platform/files.h"
+#include "core/session/open.h"
 #include "core/support/text.h"
 #include "tests/support/paths.h"
 
@@ -55,6 +58,23 @@ class ConversionTest : public QObject {
     QCOMPARE(tflite::torchScopesIn(tensor, true), ": a.Net/0: b.Block/0.conv: nn.Conv2d/");
     QCOMPARE(tflite::torchScopesIn(tensor, false), ": a.Net/0: b.Block/0.act_1: nn.ReLU/");
     QCOMPARE(tflite::torchScopesIn("model/tf.nn.relu/Relu;model/conv/Conv2D", true), "");
+  }
+
+  void aFilterOfEightBitFloatsKeepsItsValues() {
+    const TimelinePtr timeline =
+        openTimeline({test::sourcePath("tests/fuzz/findings/tflite/float8_filter.tflite")}, {});
+    const auto constantIn = [&](size_t stage, const char* name) {
+      const ModulePtr module = requireStage(*timeline, stage)->module;
+      return module->node(findNode(*module, name)).data;
+    };
+    const Tensor written = constantIn(0, "Conv2D_3");
+    const Tensor turned = constantIn(1, "Conv2D_3.turned");
+    QCOMPARE(written.shape(), (Shape{6, 3, 3, 2}));
+    for (int64_t filter = 0; filter < 6; ++filter)
+      for (int64_t place = 0; place < 9; ++place)
+        for (int64_t channel = 0; channel < 2; ++channel)
+          QCOMPARE(lowBitAt(turned, filter * 18 + channel * 9 + place),
+                   lowBitAt(written, filter * 18 + place * 2 + channel));
   }
 
   void theTableOfOpsIsCurrent() {
