@@ -30,10 +30,7 @@ Tensor zerosIn(DType dtype, const Tensor& zeros) {
 
 Tensor transposedData(const Tensor& data, const Shape& permutation) {
   if (!isLowBit(data.dtype())) return transpose(data, permutation);
-  Tensor wide(DType::F32, data.shape());
-  for (int64_t i = 0; float& value : wide.mutableAs<float>())
-    value = static_cast<float>(lowBitAt(data, i++));
-  wide = transpose(wide, permutation);
+  const Tensor wide = transpose(data.castTo(DType::F32), permutation);
   return encodeLowBit(data.dtype(), wide.shape(), wide.toDoubles(), {.saturates = false});
 }
 
